@@ -1,0 +1,24 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace tunefarm {
+
+// The farm or its environment is broken. A bad config is never one of these: it is a rejection.
+class Error : public std::runtime_error {
+ public:
+  template <class... Args>
+  explicit Error(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error{fmt::format(format, std::forward<Args>(args)...)} {}
+};
+
+// The user's input or usage is at fault; the message says what to change. Exit status 2.
+class InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace tunefarm

@@ -1,0 +1,46 @@
+#include "common/json.h"
+
+namespace tunefarm {
+
+Json parse_json(std::string_view text) {
+  constexpr int deepest = 32;
+  const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
+    if (depth > deepest) throw InputError{"the JSON is nested more than {} deep", deepest};
+    return true;
+  };
+  try {
+    return Json::parse(text, limit_depth);
+  } catch (const Json::exception& error) {
+    throw InputError{"{}", error.what()};
+  }
+}
+
+#define TUNEFARM_DEFINE_JSON(Type, ...)                                                      \
+  void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {                         \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))                 \
+  }                                                                                          \
+  void from_json(const Json& nlohmann_json_j, std::type_identity_t<Type>& nlohmann_json_t) { \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__))               \
+  }
+
+TUNEFARM_JSON(DeviceLimits, warp_size, shared_bytes, max_threads)
+TUNEFARM_JSON(Parameter, scalar, text)
+TUNEFARM_JSON(EntryPoint, name, parameters)
+TUNEFARM_JSON(Argument, buffer, scalar)
+TUNEFARM_JSON(Resources, registers, shared_bytes, scratch_bytes, max_threads)
+
+TUNEFARM_DEFINE_JSON(Target, backend, arch, compute_units, product, limits)
+TUNEFARM_DEFINE_JSON(Toolchain, compiler, runtime)
+TUNEFARM_DEFINE_JSON(DeviceInfo, target, uid)
+TUNEFARM_DEFINE_JSON(Source, text, options)
+TUNEFARM_DEFINE_JSON(Macro, name, value)
+TUNEFARM_DEFINE_JSON(Variant, macros, entries)
+TUNEFARM_DEFINE_JSON(Launch, grid, block, shared_bytes, arguments)
+TUNEFARM_DEFINE_JSON(Tensor, name, type, size, role, low, high, partial)
+TUNEFARM_DEFINE_JSON(Tolerance, absolute, relative, reduction_length)
+TUNEFARM_DEFINE_JSON(CompiledKernel, symbol, resources)
+TUNEFARM_DEFINE_JSON(Build, key, object, kernels)
+TUNEFARM_DEFINE_JSON(Timing, samples, verification, error)
+TUNEFARM_DEFINE_JSON(Rejection, fault, log)
+
+}  // namespace tunefarm

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <optional>
+#include <variant>
+
+#include "common/plan.h"
+#include "common/trial.h"
+
+// JSON for the shared types. This header is heavy: include it only in the source files that encode and decode.
+namespace tunefarm {
+
+using Json = nlohmann::json;
+
+// Logs may hold any bytes; those that are not UTF-8 are replaced.
+inline std::string dump(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+// Throws InputError for text that is not JSON or is nested more than 32 deep.
+Json parse_json(std::string_view text);
+
+// An alternative of a variant is named on the wire by its `tag`.
+template <class T>
+constexpr std::string_view tag_of = T::tag;
+template <>
+inline constexpr std::string_view tag_of<Timing> = "timing";
+template <>
+inline constexpr std::string_view tag_of<Rejection> = "rejection";
+
+// Every field is required when reading.
+#define TUNEFARM_JSON(Type, ...) NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, __VA_ARGS__)
+
+template <class T>
+  requires std::is_empty_v<T> && requires { T::tag; }
+void to_json(Json& json, const T& /*value*/) {
+  json = Json::object();
+}
+
+template <class T>
+  requires std::is_empty_v<T> && requires { T::tag; }
+void from_json(const Json& /*json*/, T& /*value*/) {}
+
+inline void to_json(Json& json, const Bytes& bytes) { json = to_base64(bytes); }
+inline void from_json(const Json& json, Bytes& bytes) { bytes = from_base64(json.get_ref<const std::string&>()); }
+inline void to_json(Json& json, const Hash& hash) { json = hash.hex; }
+inline void from_json(const Json& json, Hash& hash) { json.get_to(hash.hex); }
+
+// Compiled once, in json.cpp.
+#define TUNEFARM_DECLARE_JSON(Type)            \
+  void to_json(Json& json, const Type& value); \
+  void from_json(const Json& json, std::type_identity_t<Type>& value)
+
+TUNEFARM_DECLARE_JSON(Target);
+TUNEFARM_DECLARE_JSON(Toolchain);
+TUNEFARM_DECLARE_JSON(DeviceInfo);
+TUNEFARM_DECLARE_JSON(Source);
+TUNEFARM_DECLARE_JSON(Macro);
+TUNEFARM_DECLARE_JSON(Variant);
+TUNEFARM_DECLARE_JSON(Launch);
+TUNEFARM_DECLARE_JSON(Tensor);
+TUNEFARM_DECLARE_JSON(Tolerance);
+TUNEFARM_DECLARE_JSON(CompiledKernel);
+TUNEFARM_DECLARE_JSON(Build);
+TUNEFARM_DECLARE_JSON(Timing);
+TUNEFARM_DECLARE_JSON(Rejection);
+
+}  // namespace tunefarm
+
+namespace nlohmann {
+
+template <tunefarm::NamedEnum E>
+struct adl_serializer<E> {
+  static void to_json(json& out, E value) { out = tunefarm::name_of(value); }
+  static void from_json(const json& in, E& value) { value = tunefarm::parse_enum<E>(in.get_ref<const std::string&>()); }
+};
+
+template <>
+struct adl_serializer<tunefarm::Millis> {
+  static void to_json(json& out, tunefarm::Millis value) { out = value.count(); }
+  static void from_json(const json& in, tunefarm::Millis& value) { value = tunefarm::Millis{in.get<double>()}; }
+};
+
+template <class T>
+struct adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(nullptr); }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional<T>{in.get<T>()};
+  }
+};
+
+template <class... Ts>
+struct adl_serializer<std::variant<Ts...>> {
+  static void to_json(json& out, const std::variant<Ts...>& value) {
+    std::visit(
+        [&]<class T>(const T& alternative) {
+          out = alternative;
+          out["type"] = tunefarm::tag_of<T>;
+        },
+        value);
+  }
+
+  static void from_json(const json& in, std::variant<Ts...>& value) {
+    const auto& type = in.at("type").get_ref<const std::string&>();
+    if (!((type == tunefarm::tag_of<Ts> && (value = in.get<Ts>(), true)) || ...)) {
+      throw tunefarm::InputError{"'{}' is not a known type", type};
+    }
+  }
+};
+
+}  // namespace nlohmann

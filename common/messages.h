@@ -1,0 +1,228 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/ids.h"
+#include "common/solver/solver.h"
+#include "common/trial.h"
+
+// What workers and the coordinator say to each other. A worker's DEALER socket sends one frame, a request, and the
+// coordinator's ROUTER answers with one frame. A request that gets no reply may be sent again: a repeat is harmless.
+namespace tunefarm::message {
+
+inline constexpr int protocol_version = 1;
+inline constexpr std::size_t largest_message = 64 << 20;
+
+struct Lease {
+  JobId job{};
+  Attempt attempt{};
+  auto operator<=>(const Lease&) const = default;
+};
+
+// -> Welcome. Also the answer to Stranger.
+struct Hello {
+  static constexpr std::string_view tag = "hello";
+  std::string name;
+  std::string host;
+  Toolchain toolchain;
+  std::vector<DeviceInfo> devices;  // Empty for a worker that only compiles.
+};
+
+enum class Wish {
+  measure,           // A benchmark or finals job; the worker compiles what the store lacks.
+  measure_compiled,  // The same, but of benchmark jobs only those that a compile job has prepared.
+  compile,           // A compile job for any target with the back end and processor of the one given.
+};
+constexpr auto enum_names(Wish /*tag*/) { return names("measure", "measure_compiled", "compile"); }
+
+// -> Job or Idle. If the reply is lost, the lease is never renewed and lapses.
+struct Claim {
+  static constexpr std::string_view tag = "claim";
+  Wish wish = Wish::measure;
+  Target target;
+};
+
+// -> SolverBundle.
+struct FetchSolver {
+  static constexpr std::string_view tag = "fetch_solver";
+  Hash bundle;
+};
+
+// -> Builds, with those that the store has.
+struct FetchBuilds {
+  static constexpr std::string_view tag = "fetch_builds";
+  std::vector<Hash> keys;
+};
+
+// -> CodeObject.
+struct FetchObject {
+  static constexpr std::string_view tag = "fetch_object";
+  Hash object;
+};
+
+// -> Done. Send it before any report that names one of its builds.
+struct StoreObject {
+  static constexpr std::string_view tag = "store_object";
+  Bytes compressed;
+  std::vector<Build> builds;  // Each `object` is the hash of the uncompressed bytes.
+};
+
+struct Trial {
+  SearchId search{};
+  std::string config;
+  Outcome outcome;
+  std::optional<Hash> build;  // Its key, if it compiled.
+  std::string device;         // The uid of the device it ran on; empty if it reached none.
+  Millis spent{};             // The worker's time on it: its share of the compile, verifying and timing.
+};
+
+// A config that was compiled and is left for a later benchmark job.
+struct Compiled {
+  SearchId search{};
+  std::string config;
+  Hash build;
+  bool uses_scratch = false;
+  Millis spent{};
+};
+
+enum class JobEnd {
+  not_yet,
+  done,         // Every config is now reported, as a trial or as compiled.
+  impossible,   // No worker could do it, as when the reference does not compile. Its searches fail.
+  handed_back,  // This worker is stopping. It costs no attempt.
+  worker_fault  // This worker could not, as when its device is out of memory. It costs an attempt.
+};
+constexpr auto enum_names(JobEnd /*tag*/) {
+  return names("not_yet", "done", "impossible", "handed_back", "worker_fault");
+}
+
+// -> Receipt. A benchmark job reports as it goes. Finals send all their trials with `done`, so that they come from
+// one device. `compiled` is only sent with `done`.
+struct Report {
+  static constexpr std::string_view tag = "report";
+  Lease lease;
+  std::vector<Trial> trials;
+  std::vector<Compiled> compiled;
+  JobEnd end = JobEnd::not_yet;
+  std::string reason;  // For `impossible` and `worker_fault`.
+};
+
+// -> Lost. Renews exactly these leases. An idle worker sends it too, with none.
+struct Heartbeat {
+  static constexpr std::string_view tag = "heartbeat";
+  std::vector<Lease> leases;
+};
+
+// -> Done. Hands back whatever the worker still holds.
+struct Goodbye {
+  static constexpr std::string_view tag = "goodbye";
+};
+
+struct Request {
+  using Body =
+      std::variant<Hello, Claim, FetchSolver, FetchBuilds, FetchObject, StoreObject, Report, Heartbeat, Goodbye>;
+  std::uint64_t serial = 0;  // Echoed, so that a late reply to an earlier request can be dropped.
+  std::string worker;        // A random token that the worker keeps for its life.
+  Body body;
+};
+
+struct Welcome {
+  static constexpr std::string_view tag = "welcome";
+  Millis heartbeat{};  // How often to send one.
+};
+
+enum class JobKind { compile, benchmark, finals };
+constexpr auto enum_names(JobKind /*tag*/) { return names("compile", "benchmark", "finals"); }
+
+struct Shard {
+  SearchId search{};
+  Hash solver;  // Of its bundle.
+  std::vector<std::string> configs;
+  std::optional<Millis> best;  // The search's best time so far: clear losers need fewer samples.
+};
+
+struct Job {
+  static constexpr std::string_view tag = "job";
+  Lease lease;
+  JobKind kind = JobKind::benchmark;
+  std::string problem;  // Its key.
+  Target target;
+  std::vector<Shard> shards;  // One; finals have one for each solver, all of the same primitive.
+  std::uint64_t seed = 0;     // Of the inputs.
+  TimingMode timing_mode = TimingMode::cold;
+  std::optional<Millis> run_timeout;  // For one run of a config; otherwise scaled from the reference's time.
+  Millis compile_timeout{};
+  bool defer_scratch = false;  // Report configs that use scratch memory as compiled: they are tried last.
+};
+
+struct Idle {
+  static constexpr std::string_view tag = "idle";
+};
+
+struct SolverBundle {
+  static constexpr std::string_view tag = "solver_bundle";
+  Bundle bundle;
+};
+
+struct Builds {
+  static constexpr std::string_view tag = "builds";
+  std::vector<Build> builds;
+};
+
+struct CodeObject {
+  static constexpr std::string_view tag = "code_object";
+  std::optional<Bytes> compressed;  // Nothing if it was pruned.
+};
+
+enum class Verdict {
+  accepted,  // Committed.
+  stale,     // The lease is no longer the worker's, or the job has ended: drop the job. Nothing was stored.
+  invalid    // Nothing was stored, and the job was taken back.
+};
+constexpr auto enum_names(Verdict /*tag*/) { return names("accepted", "stale", "invalid"); }
+
+struct Receipt {
+  static constexpr std::string_view tag = "receipt";
+  Verdict verdict = Verdict::accepted;
+  std::string reason;
+};
+
+// The leases that the worker no longer holds.
+struct Lost {
+  static constexpr std::string_view tag = "lost";
+  std::vector<Lease> leases;
+};
+
+struct Done {
+  static constexpr std::string_view tag = "done";
+};
+
+// To any request: this coordinator has had no Hello from the worker. Its leases still hold. Say hello and ask again.
+struct Stranger {
+  static constexpr std::string_view tag = "stranger";
+};
+
+// To any request: it cannot be served, and sending it again will not help. The serial is 0 if it was unreadable.
+struct Refusal {
+  static constexpr std::string_view tag = "refusal";
+  std::string reason;
+};
+
+struct Reply {
+  using Body =
+      std::variant<Welcome, Job, Idle, SolverBundle, Builds, CodeObject, Receipt, Lost, Done, Stranger, Refusal>;
+  std::uint64_t serial = 0;
+  Body body;
+};
+
+std::string encode(const Request& request);
+std::string encode(const Reply& reply);
+
+// These throw InputError for a malformed message, or for another version of the protocol (naming both).
+Request decode_request(std::string_view text);
+Reply decode_reply(std::string_view text);
+
+}  // namespace tunefarm::message

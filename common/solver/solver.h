@@ -1,0 +1,105 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/expression/expression.h"
+#include "common/plan.h"
+#include "common/problem/problem.h"
+#include "common/space.h"
+
+namespace tunefarm {
+
+// A manifest with every file that it needs, by the names it uses for them. This is what is stored and sent.
+struct Bundle {
+  std::string manifest_name;
+  std::map<std::string, Bytes> files;
+
+  [[nodiscard]] Hash hash() const;
+};
+
+struct NamedExpression {
+  std::string name;
+  Expression expression;
+};
+
+struct ArgumentSpec {
+  std::string text;
+  std::optional<Expression> scalar;  // Nothing if `text` names a buffer.
+  std::optional<DataType> type;      // From i32(...) and the like; otherwise 64 bits.
+};
+
+struct KernelSpec {
+  std::string file;
+  std::string name;
+  std::vector<Expression> block;
+  std::vector<Expression> grid;
+  std::vector<ArgumentSpec> arguments;
+  std::optional<Expression> shared_bytes;
+  std::optional<Expression> when;  // The kernel is left out where this is false.
+};
+
+struct TensorSpec {
+  std::string name;
+  Expression type;
+  Expression size;
+  Expression role;
+  std::optional<Expression> range;
+  bool partial = false;
+};
+
+struct ToleranceSpec {
+  std::optional<Expression> absolute;
+  std::optional<Expression> relative;
+  std::optional<Expression> reduction_length;
+};
+
+// What a solver and a reference have in common.
+struct ProgramSpec {
+  std::vector<NamedExpression> macros;
+  std::vector<std::string> options;
+  std::vector<KernelSpec> kernels;
+  std::map<std::string, Bytes> sources;  // By KernelSpec::file, with local includes in place.
+};
+
+struct Primitive {
+  std::string name;
+  std::vector<std::string> fields;
+  std::vector<NamedExpression> derived;  // Each may use those before it.
+  std::vector<TensorSpec> tensors;
+  std::optional<ProgramSpec> reference;
+  ToleranceSpec tolerance;
+  Hash hash;  // Of all the above.
+};
+
+struct ParamSpec {
+  std::string name;
+  std::vector<Value> values;
+  std::vector<Value> spare;
+  std::optional<Expression> default_value;  // Otherwise the first value.
+};
+
+// A parsed manifest. Immutable.
+struct Solver {
+  std::string id;
+  std::string algorithm;
+  std::string description;
+  Primitive primitive;
+  std::vector<Expression> applicable;
+  std::vector<NamedExpression> derived;  // Names for the other expressions. They cannot use parameters.
+  std::vector<ParamSpec> params;
+  std::vector<Expression> constraints;
+  std::optional<Expression> workspace;
+  ToleranceSpec tolerance;  // Laid over the primitive's.
+  ProgramSpec program;
+
+  Bundle bundle;
+  // Of source, options and launch, but not of the lists of values, so that widening a space keeps what is known.
+  Hash content_hash;
+  // Of the reference, the tensors and the tolerance.
+  Hash verification_hash;
+};
+
+}  // namespace tunefarm

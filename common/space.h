@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/expression/expression.h"
+
+namespace tunefarm {
+
+// One value for each parameter, in the solver's order.
+using Config = std::vector<Value>;
+
+// The perf config: the values joined by commas. A solver with no parameters has the one config "".
+std::string serialize(const Config& config);
+
+struct Axis {
+  std::string name;
+  std::vector<Value> values;
+};
+
+// The Cartesian product of some axes, less the points that break a constraint. Nothing is ever listed: a point is
+// found from its index, in which the last axis varies fastest. A constraint that has no value at a point (division by
+// zero) excludes it. Not safe to share between threads, even when const.
+class Space {
+ public:
+  using Index = std::uint64_t;
+
+  // `fixed` holds the other names that the constraints use. Throws InputError for more than 2^62 points.
+  Space(std::vector<Axis> axes, const std::vector<Expression>& constraints, const Scope& fixed);
+
+  [[nodiscard]] const std::vector<Axis>& axes() const { return axes_; }
+  // Of the product, valid or not.
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] Config at(Index index) const;
+  [[nodiscard]] bool is_valid(Index index) const;
+
+  // The index of a perf config, if every value is on its axis. The point may still be invalid.
+  [[nodiscard]] std::optional<Index> find(std::string_view perf_config) const;
+
+  // `index` if it is valid. Otherwise a later index, or `size()`, such that nothing valid lies between.
+  [[nodiscard]] Index skip_invalid(Index index) const;
+
+  // The number of valid points, or `enough` if there are more. Nothing if that takes over `max_steps` assignments.
+  [[nodiscard]] std::optional<std::uint64_t> count(std::uint64_t enough, std::uint64_t max_steps) const;
+
+ private:
+  struct Constraint {
+    Expression expression;
+    std::vector<std::pair<std::size_t, std::size_t>> slots_and_axes;
+    std::size_t axes_needed = 0;  // It can be decided once this many leading axes have values.
+    mutable std::vector<Value> frame;
+
+    [[nodiscard]] bool holds(const Config& point) const;
+  };
+  class Counter;
+
+  void decode(Index index, Config& point) const;
+
+  std::vector<Axis> axes_;
+  std::vector<Index> strides_;
+  Index size_ = 1;
+  std::vector<Constraint> constraints_;  // By `axes_needed`.
+  mutable Config point_;
+};
+
+}  // namespace tunefarm

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tunefarm {
+
+std::string_view trim(std::string_view text);
+
+// Keeps empty fields, so there is always at least one.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// Splits at runs of white space.
+std::vector<std::string_view> words(std::string_view text);
+
+std::string join(std::span<const std::string> parts, std::string_view separator);
+std::string to_upper(std::string_view text);
+std::string to_lower(std::string_view text);
+bool is_identifier_char(char c);
+bool is_identifier(std::string_view text);
+
+// At most `limit` bytes of the start and end of `text`, with a mark where the middle was cut.
+std::string shorten(std::string_view text, std::size_t limit);
+
+// "1 problem", "2 problems".
+std::string counted(long long count, std::string_view one, std::string_view many = {});
+
+// The end of a message about an unknown word: "did you mean 'x'?" if a choice is close, else the list of choices.
+std::string suggest(std::string_view word, std::span<const std::string> choices);
+
+// The whole of `text` as a number, or nothing.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return value;
+}
+
+}  // namespace tunefarm

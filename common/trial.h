@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/enums.h"
+#include "common/time.h"
+
+namespace tunefarm {
+
+enum class Purpose { search, anchor, final };
+constexpr auto enum_names(Purpose /*tag*/) { return names("search", "anchor", "final"); }
+
+// Whether the device's cache is flushed before each timed run.
+enum class TimingMode { cold, warm };
+constexpr auto enum_names(TimingMode /*tag*/) { return names("cold", "warm"); }
+
+// How far a config's output was checked.
+enum class Verification { none, reference };
+constexpr auto enum_names(Verification /*tag*/) { return names("none", "reference"); }
+
+// What is wrong with a config.
+enum class Fault {
+  compile_failed,
+  compile_timed_out,
+  bad_arguments,
+  cannot_launch,
+  launch_failed,
+  crashed,
+  timed_out,
+  too_much_output,
+  out_of_bounds,
+  input_changed,
+  wrong_output,
+};
+constexpr auto enum_names(Fault /*tag*/) {
+  return names("compile_failed", "compile_timed_out", "bad_arguments", "cannot_launch", "launch_failed", "crashed",
+               "timed_out", "too_much_output", "out_of_bounds", "input_changed", "wrong_output");
+}
+
+inline constexpr std::size_t longest_log = 16384;
+inline constexpr std::size_t most_samples = 1000;
+
+struct Rejection {
+  Fault fault = Fault::crashed;
+  std::string log;
+};
+
+struct Timing {
+  std::vector<Millis> samples;  // Their median is the config's time.
+  Verification verification = Verification::none;
+  double error = 0;  // The largest error of any element, as a share of what the tolerance allows it.
+};
+
+using Outcome = std::variant<Timing, Rejection>;
+
+}  // namespace tunefarm

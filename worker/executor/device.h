@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/plan.h"
+#include "common/trial.h"
+
+namespace tunefarm::executor {
+
+// The kernel is at fault: it could not be loaded or launched, or it faulted. Any other Error is the machine's.
+class LaunchError : public Error {
+ public:
+  using Error::Error;
+};
+
+// Device memory, aligned to 256 bytes and freed on destruction. Every call is complete when it returns.
+class Buffer {
+ public:
+  virtual ~Buffer() = default;
+  // As a kernel sees it.
+  [[nodiscard]] virtual std::uint64_t address() const = 0;
+  virtual void write(std::size_t offset, std::span<const std::byte> data) = 0;
+  virtual void read(std::size_t offset, std::span<std::byte> data) const = 0;
+  virtual void fill(std::size_t offset, std::size_t size, std::byte value) = 0;
+};
+
+struct KernelCall {
+  std::string symbol;
+  Extent grid{};
+  Extent block{};
+  std::int64_t shared_bytes = 0;
+  std::vector<Bytes> arguments;  // Each as the kernel reads it: 1, 2, 4 or 8 bytes.
+};
+
+// A loaded code object, unloaded on destruction.
+class Module {
+ public:
+  virtual ~Module() = default;
+  // Runs the calls in order and waits for them. Returns their time on the device, without the latency of launching.
+  virtual Millis run(std::span<const KernelCall> calls, TimingMode mode) = 0;
+};
+
+// All that verifying and timing need of a back end. Outlives its buffers and modules.
+class Device {
+ public:
+  virtual ~Device() = default;
+  [[nodiscard]] virtual std::size_t free_bytes() const = 0;
+  virtual std::unique_ptr<Buffer> allocate(std::size_t size) = 0;
+  virtual std::unique_ptr<Module> load(const Bytes& object) = 0;
+};
+
+}  // namespace tunefarm::executor

@@ -1,0 +1,36 @@
+#include "worker/executor/protocol.h"
+
+#include "common/json.h"
+
+namespace tunefarm::executor {
+
+TUNEFARM_JSON(Compile, target, source, variants)
+TUNEFARM_JSON(Runnable, object, symbols, launches, workspace_bytes, macros)
+TUNEFARM_JSON(Prepare, device, tensors, reference, seed)
+TUNEFARM_JSON(Evaluate, program, tolerance, timing_mode, samples, give_up_above)
+TUNEFARM_JSON(Description, toolchain, devices, why_no_devices)
+TUNEFARM_JSON(Compiled, object, kernels)
+TUNEFARM_JSON(Prepared, reference_time)
+TUNEFARM_JSON(Measured, timing)
+TUNEFARM_JSON(Rejected, rejection)
+TUNEFARM_JSON(Trouble, message)
+
+namespace {
+
+template <class Message>
+Message decode(std::string_view line) {
+  try {
+    return parse_json(line).get<Message>();
+  } catch (const Json::exception& error) {
+    throw InputError{"malformed message: {}", error.what()};
+  }
+}
+
+}  // namespace
+
+std::string encode(const Request& request) { return dump(request); }
+std::string encode(const Reply& reply) { return dump(reply); }
+Request decode_request(std::string_view line) { return decode<Request>(line); }
+Reply decode_reply(std::string_view line) { return decode<Reply>(line); }
+
+}  // namespace tunefarm::executor

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/plan.h"
+#include "common/trial.h"
+
+// What a worker and an executor say to each other: one JSON line for each request on the executor's standard input,
+// answered on its standard output by any number of Alive lines and then one reply. Whatever compilers and kernels
+// print goes to its standard error. The program is `tunefarm-exec-BACKEND`, beside `tunefarm`; the replay executor
+// takes the path of its recording as its one argument. It exits at the end of its input.
+namespace tunefarm::executor {
+
+// -> Description, or Trouble if the back end's compiler is missing.
+struct Describe {
+  static constexpr std::string_view tag = "describe";
+};
+
+// -> Compiled, or Rejected (compile_failed, bad_arguments) for all variants together: the caller then tries each
+// alone. Needs no device. A compiler may crash on a target that it does not know.
+struct Compile {
+  static constexpr std::string_view tag = "compile";
+  Target target;
+  Source source;
+  std::vector<Variant> variants;
+};
+
+// A compiled program, ready to launch.
+struct Runnable {
+  Bytes object;
+  std::vector<std::string> symbols;  // One for each launch.
+  std::vector<Launch> launches;
+  std::int64_t workspace_bytes = 0;
+  std::vector<Macro> macros;  // The replay executor finds the config by these.
+};
+
+// -> Prepared, Rejected if the reference is at fault, or Trouble. Replaces the problem that was prepared before:
+// allocates and fills the tensors and runs the reference. An executor keeps to one device for its life.
+struct Prepare {
+  static constexpr std::string_view tag = "prepare";
+  int device = 0;  // Its position in the Description.
+  std::vector<Tensor> tensors;
+  std::optional<Runnable> reference;
+  std::uint64_t seed = 0;
+};
+
+// -> Measured, Rejected or Trouble. Loads, verifies, warms up, times and unloads. After Trouble, launch_failed or
+// out_of_bounds the executor cannot be trusted, and the caller starts another.
+struct Evaluate {
+  static constexpr std::string_view tag = "evaluate";
+  Runnable program;
+  Tolerance tolerance;
+  TimingMode timing_mode = TimingMode::cold;
+  int samples = 5;
+  std::optional<Millis> give_up_above;  // If the first sample is slower than this, it is the only one.
+};
+
+using Request = std::variant<Describe, Compile, Prepare, Evaluate>;
+
+struct Description {
+  static constexpr std::string_view tag = "description";
+  Toolchain toolchain;
+  std::vector<DeviceInfo> devices;
+  std::string why_no_devices;  // With what to do about it; empty if there are some.
+};
+
+struct Compiled {
+  static constexpr std::string_view tag = "compiled";
+  Bytes object;
+  std::vector<std::vector<CompiledKernel>> kernels;  // By variant, then by entry point.
+};
+
+struct Prepared {
+  static constexpr std::string_view tag = "prepared";
+  Millis reference_time{};  // Of its launches; 0 if there is none.
+};
+
+struct Measured {
+  static constexpr std::string_view tag = "measured";
+  Timing timing;
+};
+
+struct Rejected {
+  static constexpr std::string_view tag = "rejected";
+  Rejection rejection;
+};
+
+// The executor's own fault or its machine's, never the config's: no runtime, no memory, a lost device.
+struct Trouble {
+  static constexpr std::string_view tag = "trouble";
+  std::string message;
+};
+
+// A launch, or a piece of copying or checking, has finished; sent at most every 20 ms. The caller's deadline starts
+// again, so a timeout bounds one run of the kernels, whatever the number of samples and the size of the tensors.
+struct Alive {
+  static constexpr std::string_view tag = "alive";
+};
+
+using Reply = std::variant<Description, Compiled, Prepared, Measured, Rejected, Trouble, Alive>;
+
+// One line, without its ending.
+std::string encode(const Request& request);
+std::string encode(const Reply& reply);
+
+// These throw InputError.
+Request decode_request(std::string_view line);
+Reply decode_reply(std::string_view line);
+
+}  // namespace tunefarm::executor

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "worker/executor/device.h"
+#include "worker/executor/protocol.h"
+
+namespace tunefarm::executor {
+
+// Call it as work goes on; see Alive.
+using Pulse = std::function<void()>;
+
+// One back end's answers to the protocol. An exception becomes Trouble.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+  virtual Description describe() = 0;
+  virtual Reply compile(const Compile& request) = 0;
+  virtual Reply prepare(const Prepare& request, const Pulse& pulse) = 0;
+  virtual Reply evaluate(const Evaluate& request, const Pulse& pulse) = 0;
+};
+
+// An executor that really runs kernels. Verifying and timing are written here once, over Device.
+class DeviceExecutor : public Executor {
+ public:
+  DeviceExecutor();
+  ~DeviceExecutor() override;
+  Reply prepare(const Prepare& request, const Pulse& pulse) final;
+  Reply evaluate(const Evaluate& request, const Pulse& pulse) final;
+
+ protected:
+  // Called once. The device must own whatever it needs, because it outlives the derived executor's members.
+  virtual std::unique_ptr<Device> open_device(int position) = 0;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// An executor program's `main`: answers requests until standard input ends. If `make` throws, every request is
+// answered with Trouble.
+int serve(const std::function<std::unique_ptr<Executor>()>& make);
+
+}  // namespace tunefarm::executor
