@@ -1,0 +1,30 @@
+#pragma once
+
+#include "common/files.h"
+#include "common/target.h"
+#include "common/time.h"
+#include "worker/executor/protocol.h"
+
+// Questions about this machine's back ends. Each is put to an executor in a child process, so a runtime or compiler
+// that crashes cannot take the caller with it.
+namespace tunefarm::worker {
+
+struct BackendChoice {
+  Backend backend = Backend::host;
+  fs::path recording;  // For replay alone.
+};
+
+// Throws Error, with the executor's advice, if the back end cannot be used.
+executor::Description describe(const BackendChoice& choice);
+
+// hip if it has devices, else cuda if it has, else host.
+Backend best_backend();
+
+// Compiles an empty kernel. Throws InputError if the installed compiler does not know the target.
+void check_compiles_for(const BackendChoice& choice, const Target& target);
+
+// Compiles, verifies and times one tiny kernel on the device at this position of the description. Throws Error with
+// the reason if a step fails.
+Millis self_test(const BackendChoice& choice, int device);
+
+}  // namespace tunefarm::worker
