@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace tunefarm {
+
+// `Cell{}` is a missing value. So is a number that is not finite.
+using Cell = std::variant<std::monostate, std::string, std::int64_t, double>;
+
+// Rows of results, printed for people, spreadsheets or programs. Printing throws std::system_error if a write fails.
+class Table {
+ public:
+  explicit Table(std::vector<std::string> columns);
+
+  // Throws unless the row has one cell for each column.
+  void add_row(std::vector<Cell> row);
+  [[nodiscard]] bool empty() const { return rows_.empty(); }
+
+  // Aligned, with numbers on the right, fractions to 4 significant digits, "-" for a missing value, and no control
+  // characters.
+  void print_text(std::FILE* out = stdout) const;
+  // RFC 4180 quoting and full precision. Text that a spreadsheet would run as a formula gets a leading apostrophe;
+  // a perf config such as "-1,4" does not.
+  void print_csv(std::FILE* out = stdout) const;
+  // An array of objects, with the keys in column order.
+  void print_json(std::FILE* out = stdout) const;
+
+ private:
+  std::vector<std::string> columns_;
+  std::vector<std::vector<Cell>> rows_;
+};
+
+}  // namespace tunefarm
