@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/enums.h"
+#include "common/files.h"
+#include "common/solver/solver.h"
+#include "common/trial.h"
+
+namespace tunefarm {
+
+enum class Strategy { exhaustive, random };
+constexpr auto enum_names(Strategy /*tag*/) { return names("exhaustive", "random"); }
+
+struct CampaignSettings {
+  Strategy strategy = Strategy::random;
+  std::uint64_t seed = 0;                   // Below 2^63.
+  std::optional<std::int64_t> max_configs;  // For each search.
+  std::optional<Millis> max_time;           // For each search.
+  std::optional<Millis> run_timeout;        // For one run of a config; otherwise scaled from the reference's time.
+  Millis compile_timeout = std::chrono::minutes{2};
+  TimingMode timing_mode = TimingMode::cold;
+  bool compile_only = false;  // A campaign file cannot set it.
+};
+
+struct Campaign {
+  std::string name;
+  std::vector<std::shared_ptr<const Solver>> solvers;
+  std::vector<WeightedProblem> problems;  // At least one. There may be some that no solver can run.
+  std::vector<std::string> targets;       // Patterns; none for whatever the workers offer.
+  CampaignSettings settings;
+  std::string summary;  // Of the lines that the problems came from.
+};
+
+// Reads a campaign (a .toml file), or a problem list or log, which is tuned with every built-in solver. "-" is a list
+// on standard input. Each solver is tried on each problem, so that whatever can be known to be wrong is an InputError
+// now, before anything is enqueued.
+Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch);
+
+}  // namespace tunefarm

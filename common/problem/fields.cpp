@@ -1,0 +1,51 @@
+#include "common/problem/fields.h"
+
+#include <algorithm>
+
+#include "common/text.h"
+
+namespace tunefarm {
+namespace {
+
+// Values reach macros and file formats that have no quoting.
+bool is_plain_value(std::string_view text) {
+  constexpr std::size_t longest = 64;
+  const auto is_plain = [](char c) { return is_identifier_char(c) || c == '.' || c == '+' || c == '-'; };
+  return !text.empty() && text.size() <= longest && std::ranges::all_of(text, is_plain);
+}
+
+}  // namespace
+
+Scope read_fields(std::span<const std::string_view> assignments) {
+  Scope fields;
+  for (const std::string_view word : assignments) {
+    const std::vector<std::string_view> parts = split(word, '=');
+    if (parts.size() != 2 || !is_identifier(parts[0])) {
+      throw InputError{"'{}' is not of the form field=value; put spaces between fields and none around the =",
+                       shorten(word, 80)};
+    }
+    if (!is_plain_value(parts[1])) {
+      throw InputError{"'{}' needs a value of 1 to 64 letters, digits and the signs _ . + -", shorten(word, 80)};
+    }
+    if (!fields.emplace(parts[0], Value::parse(parts[1])).second) {
+      throw InputError{"the field '{}' is given twice; remove one", parts[0]};
+    }
+  }
+  return fields;
+}
+
+Problem make_problem(std::string_view primitive, std::span<const std::string> order, Scope fields) {
+  for (const auto& [name, value] : fields) {
+    if (std::ranges::find(order, name) != order.end()) continue;
+    throw InputError{"{} has no field '{}'; {}", primitive, name, suggest(name, order)};
+  }
+  std::string key{primitive};
+  for (const std::string& name : order) {
+    const auto found = fields.find(name);
+    if (found == fields.end()) throw InputError{"{0} needs the field '{1}'; add {1}=VALUE", primitive, name};
+    key += fmt::format(" {}={}", name, found->second.text());
+  }
+  return {.primitive = std::string{primitive}, .key = std::move(key), .fields = std::move(fields)};
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "common/files.h"
+#include "common/problem/problem.h"
+
+namespace tunefarm {
+
+// Gathers problems from lists and application logs, in memory that depends only on the distinct ones. A faulty problem
+// is an InputError that names the file and the line.
+class ProblemList {
+ public:
+  // conv is always known. `batch` replaces the n of a conv, and any field called batch.
+  ProblemList(std::map<std::string, std::vector<std::string>> fields_by_primitive, std::optional<std::int64_t> batch);
+
+  // "-" is standard input. Other text is counted and skipped, with a warning where it resembles a problem.
+  void add_file(const fs::path& path);
+
+  // Here other text is an error. `origin` starts each message, as in "campaign.toml:3".
+  void add_line(std::string_view line, std::string_view origin);
+
+  // In order of first appearance, each weighted by its number of lines. Throws InputError if there is none.
+  [[nodiscard]] const std::vector<WeightedProblem>& problems() const;
+
+  // How many lines were used, repeated and skipped, and why.
+  [[nodiscard]] std::string summary() const;
+
+ private:
+  struct Tally {
+    std::int64_t used = 0;
+    std::int64_t repeated = 0;
+    std::int64_t commented_out = 0;
+    std::int64_t near_misses = 0;
+    std::int64_t other_text = 0;
+    std::map<std::string, std::int64_t> other_operations;
+  };
+  enum class Reading { conv_command, problem, nothing_to_tune, other_text };
+  struct TextHash {
+    using is_transparent = void;
+    std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>{}(text); }
+  };
+  template <class T>
+  using ByText = std::unordered_map<std::string, T, TextHash, std::equal_to<>>;
+
+  Reading read(std::string_view line);
+  Reading read_command(std::string_view command);
+  [[nodiscard]] Problem read_find_key(std::string_view text) const;
+  [[nodiscard]] Problem read_assignments(std::string_view text) const;
+  std::vector<std::size_t> add(std::vector<Problem> found);
+  void skip(std::string_view line, std::string_view file, long number);
+
+  std::map<std::string, std::vector<std::string>> fields_by_primitive_;  // Without conv.
+  std::optional<std::int64_t> batch_;
+  std::vector<WeightedProblem> problems_;
+  ByText<std::size_t> position_by_key_;
+  ByText<std::vector<std::size_t>> recent_commands_;  // A log repeats few commands many times. Bounded.
+  std::vector<std::string> files_;
+  Tally tally_;
+};
+
+}  // namespace tunefarm

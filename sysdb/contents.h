@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/solver/solver.h"
+#include "common/trial.h"
+
+namespace tunefarm {
+
+enum class Origin { measured, imported };
+constexpr auto enum_names(Origin /*tag*/) { return names("measured", "imported"); }
+
+// A solver's confirmed best config for a problem.
+struct Record {
+  std::string problem;  // Its key.
+  std::string solver;   // Its id.
+  std::string config;   // The perf config.
+  Hash solver_bundle;   // The version of the solver that was measured.
+  Millis time{};
+  std::optional<std::string> default_config;
+  std::optional<Millis> default_time;
+  std::int64_t workspace_bytes = 0;
+  Origin origin = Origin::measured;
+  Verification verification = Verification::none;
+  TimingMode timing_mode = TimingMode::cold;
+  Toolchain toolchain;
+  std::string measured_at;    // ISO 8601.
+  std::optional<Hash> build;  // Its key.
+  bool operator==(const Record&) const = default;
+};
+
+// What a system DB holds, whatever its format. The order of the lists has no meaning.
+struct SystemDb {
+  Target target;
+  std::vector<Record> records;  // At most one for each problem and solver.
+  std::vector<std::shared_ptr<const Solver>> solvers;
+  std::vector<Build> builds;
+  std::map<Hash, Bytes> objects;  // Compressed with zstd; by the hash of the uncompressed bytes.
+};
+
+}  // namespace tunefarm
