@@ -1,0 +1,143 @@
+#include "coordinator/store/campaigns.h"
+
+#include "coordinator/store/catalog.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr auto add_campaign_sql = R"(
+  INSERT INTO campaign (name, fingerprint, strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms,
+                        timing_mode, compile_only, target_patterns, waiting_for)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11) RETURNING id)";
+
+// In order of key, so that two submissions cannot deadlock.
+constexpr auto put_problems_sql = R"(
+  INSERT INTO problem (key, primitive) SELECT * FROM unnest($1::text[], $2::text[]) ORDER BY 1 ON CONFLICT DO NOTHING)";
+
+constexpr auto link_problems_sql = R"(
+  INSERT INTO campaign_problem (campaign_id, position, problem_id, weight)
+  SELECT $1, listed.position, p.id, listed.weight
+  FROM unnest($2::text[], $3::bigint[]) WITH ORDINALITY AS listed (key, weight, position) JOIN problem p USING (key))";
+
+constexpr auto resumable_sql = R"(
+  SELECT id FROM (SELECT id, state FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
+  WHERE state <> 'failed')";
+
+constexpr auto find_campaign_sql = R"(
+  SELECT id FROM campaign WHERE $1::text IS NULL OR $1 IN (id::text, name) ORDER BY id::text = $1 DESC, id DESC LIMIT 1)";
+
+constexpr auto settings_sql = R"(
+  SELECT strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms, timing_mode, compile_only
+  FROM campaign WHERE id = $1)";
+
+constexpr auto awaited_sql = R"(
+  SELECT id, unnest(waiting_for), compile_only FROM campaign WHERE state = 'running' AND id = coalesce($1, id))";
+
+constexpr auto bind_sql = R"(
+  WITH bound AS (UPDATE campaign SET waiting_for = array_remove(waiting_for, $2) WHERE id = $1)
+  INSERT INTO campaign_target (campaign_id, target_id) SELECT $1, unnest($3::bigint[]) ON CONFLICT DO NOTHING)";
+
+constexpr auto unplanned_sql = R"(
+  WITH next AS (
+    SELECT t.* FROM campaign_target t JOIN campaign c ON c.id = t.campaign_id
+    WHERE c.state = 'running' AND c.id = coalesce($1, c.id)
+      AND EXISTS (SELECT FROM campaign_problem p WHERE p.campaign_id = c.id AND p.position = t.planned_problems + 1)
+    ORDER BY t.planned_problems, c.id LIMIT 1)
+  SELECT next.campaign_id, next.target_id, p.id, p.key
+  FROM next JOIN campaign_problem listed ON listed.campaign_id = next.campaign_id
+                 AND listed.position BETWEEN next.planned_problems + 1 AND next.planned_problems + $2
+            JOIN problem p ON p.id = listed.problem_id
+  ORDER BY listed.position)";
+
+constexpr auto mark_planned_sql = R"(
+  UPDATE campaign_target SET planned_problems = planned_problems + $3 WHERE campaign_id = $1 AND target_id = $2)";
+
+constexpr auto solvers_sql = R"(
+  SELECT v.id, v.bundle_hash FROM campaign_solver c JOIN solver_version v ON v.id = c.solver_version_id
+  WHERE c.campaign_id = $1 ORDER BY v.solver)";
+
+constexpr auto end_sql = R"(
+  UPDATE campaign c SET ended_at = now(), state = (
+    SELECT CASE WHEN bool_and(s.state = 'done') THEN 'done' ELSE 'failed' END
+    FROM search s JOIN finals f ON f.id = s.finals_id WHERE f.campaign_id = c.id)
+  WHERE c.state = 'running' AND c.waiting_for = '{}'
+    AND NOT EXISTS (SELECT FROM finals f WHERE f.campaign_id = c.id AND f.state = 'pending')
+    AND NOT EXISTS (SELECT FROM campaign_target t JOIN campaign_problem p USING (campaign_id)
+                    WHERE t.campaign_id = c.id AND p.position = t.planned_problems + 1)
+  RETURNING id, name, state)";
+
+}  // namespace
+
+CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const std::optional<Hash>& fingerprint) {
+  const CampaignSettings& settings = campaign.settings;
+  const auto id = tx.one<CampaignId>(add_campaign_sql, campaign.name, fingerprint, settings.strategy, settings.seed,
+                                     settings.max_configs, settings.max_time, settings.run_timeout,
+                                     settings.compile_timeout, settings.timing_mode, settings.compile_only,
+                                     campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets);
+  const std::string keys = sql::column(campaign.problems, [](const auto& each) { return each.problem.key; });
+  tx.run(put_problems_sql, keys, sql::column(campaign.problems, [](const auto& each) { return each.problem.primitive; }));
+  tx.run(link_problems_sql, id, keys, sql::column(campaign.problems, &WeightedProblem::weight));
+  for (const auto& solver : campaign.solvers) {
+    tx.run("INSERT INTO campaign_solver (campaign_id, solver_version_id) VALUES ($1, $2)", id, put_solver(tx, *solver));
+  }
+  return id;
+}
+
+std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint) {
+  return tx.first<CampaignId>(resumable_sql, fingerprint);
+}
+
+CampaignId find_campaign(sql::Transaction& tx, const std::optional<std::string>& name_or_number) {
+  if (const auto id = tx.first<CampaignId>(find_campaign_sql, name_or_number)) return *id;
+  if (!name_or_number) throw InputError{"the store has no campaign yet; start one with `tunefarm run` or `tunefarm submit`"};
+  throw InputError{"the store has no campaign '{}'; {}", *name_or_number,
+                   suggest(*name_or_number, tx.values<std::string>("SELECT DISTINCT name FROM campaign"))};
+}
+
+CampaignSettings get_settings(sql::Transaction& tx, CampaignId campaign) {
+  CampaignSettings settings;
+  tx.run(settings_sql, campaign).at(0).read(settings.strategy, settings.seed, settings.max_configs, settings.max_time,
+            settings.run_timeout, settings.compile_timeout, settings.timing_mode, settings.compile_only);
+  return settings;
+}
+
+std::vector<AwaitedTarget> awaited_targets(sql::Transaction& tx, Only only) {
+  std::vector<AwaitedTarget> awaited;
+  for (sql::Row& row : tx.run(awaited_sql, only)) {
+    awaited.push_back({row.next<CampaignId>(), row.next<std::string>(), row.next<bool>()});
+  }
+  return awaited;
+}
+
+void bind_targets(sql::Transaction& tx, const AwaitedTarget& awaited, const std::vector<TargetId>& targets) {
+  tx.run(bind_sql, awaited.campaign, awaited.pattern, targets);
+}
+
+std::optional<Unplanned> next_unplanned(sql::Transaction& tx, Only only, int most) {
+  Unplanned batch;
+  for (sql::Row& row : tx.run(unplanned_sql, only, most)) {
+    Unplanned::Entry& problem = batch.problems.emplace_back();
+    row.read(batch.campaign, batch.target, problem.id, problem.key);
+  }
+  return batch.problems.empty() ? std::nullopt : std::optional{batch};
+}
+
+void mark_planned(sql::Transaction& tx, const Unplanned& batch) {
+  tx.run(mark_planned_sql, batch.campaign, batch.target, batch.problems.size());
+}
+
+std::vector<CampaignSolver> campaign_solvers(sql::Transaction& tx, CampaignId campaign) {
+  std::vector<CampaignSolver> solvers;
+  for (sql::Row& row : tx.run(solvers_sql, campaign)) solvers.push_back({row.next<SolverVersionId>(), row.next<Hash>()});
+  return solvers;
+}
+
+std::vector<EndedCampaign> end_finished_campaigns(sql::Transaction& tx) {
+  std::vector<EndedCampaign> ended;
+  for (sql::Row& row : tx.run(end_sql)) {
+    ended.push_back({row.next<CampaignId>(), row.next<std::string>(), row.next<CampaignState>()});
+  }
+  return ended;
+}
+
+}  // namespace tunefarm::store

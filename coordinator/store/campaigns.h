@@ -1,0 +1,60 @@
+#pragma once
+
+#include "common/campaign.h"
+#include "common/ids.h"
+#include "coordinator/store/sql.h"
+
+namespace tunefarm::store {
+
+enum class CampaignState { running, done, failed };
+constexpr auto enum_names(CampaignState /*tag*/) { return names("running", "done", "failed"); }
+
+CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const std::optional<Hash>& fingerprint = {});
+
+// The latest campaign with this fingerprint, unless it failed.
+std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint);
+
+// By number, or the latest with this name, or the latest of all. Throws InputError if there is none.
+CampaignId find_campaign(sql::Transaction& tx, const std::optional<std::string>& name_or_number);
+
+CampaignSettings get_settings(sql::Transaction& tx, CampaignId campaign);
+
+// Here and elsewhere, `only` confines a call to one campaign.
+using Only = std::optional<CampaignId>;
+
+struct AwaitedTarget {
+  CampaignId campaign{};
+  std::string pattern;
+  bool compile_only = false;
+};
+std::vector<AwaitedTarget> awaited_targets(sql::Transaction& tx, Only only);
+void bind_targets(sql::Transaction& tx, const AwaitedTarget& awaited, const std::vector<TargetId>& targets);
+
+// The next problems of one campaign that have no searches yet on one of its targets.
+struct Unplanned {
+  struct Entry {
+    ProblemId id{};
+    std::string key;
+  };
+  CampaignId campaign{};
+  TargetId target{};
+  std::vector<Entry> problems;
+};
+std::optional<Unplanned> next_unplanned(sql::Transaction& tx, Only only, int most);
+void mark_planned(sql::Transaction& tx, const Unplanned& batch);
+
+struct CampaignSolver {
+  SolverVersionId id{};
+  Hash bundle;
+};
+std::vector<CampaignSolver> campaign_solvers(sql::Transaction& tx, CampaignId campaign);
+
+struct EndedCampaign {
+  CampaignId id{};
+  std::string name;
+  CampaignState state{};
+};
+// Ends the campaigns that have nothing left to do. One fails if a search did, or if no solver applied to any problem.
+std::vector<EndedCampaign> end_finished_campaigns(sql::Transaction& tx);
+
+}  // namespace tunefarm::store

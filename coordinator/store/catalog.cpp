@@ -1,0 +1,92 @@
+#include "coordinator/store/catalog.h"
+
+namespace tunefarm::store {
+namespace {
+
+// DO UPDATE, here and below, makes RETURNING yield the row that was already there.
+constexpr auto put_solver_sql = R"(
+  INSERT INTO solver_version (bundle_hash, solver, primitive, algorithm, param_names, content_hash, verification_hash,
+                              manifest_name)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+  ON CONFLICT (bundle_hash) DO UPDATE SET solver = excluded.solver RETURNING id)";
+
+constexpr auto put_file_sql = R"(
+  INSERT INTO solver_file (solver_version_id, name, content) VALUES ($1, $2, decode($3, 'base64'))
+  ON CONFLICT DO NOTHING)";
+
+constexpr auto find_bundle_sql = R"(
+  SELECT v.manifest_name, f.name, encode(f.content, 'base64')
+  FROM solver_version v JOIN solver_file f ON f.solver_version_id = v.id WHERE v.bundle_hash = $1)";
+
+constexpr auto put_target_sql = R"(
+  INSERT INTO target (backend, arch, compute_units, product, warp_size, shared_bytes, max_threads)
+  VALUES ($1, $2, $3, $4, $5, $6, $7)
+  ON CONFLICT (backend, arch, compute_units, product) DO UPDATE SET arch = excluded.arch RETURNING id)";
+
+constexpr auto get_target_sql = R"(
+  SELECT backend, arch, compute_units, product, warp_size, shared_bytes, max_threads FROM target WHERE id = $1)";
+
+constexpr auto put_toolchain_sql = R"(
+  INSERT INTO toolchain (compiler, runtime) VALUES ($1, $2)
+  ON CONFLICT (compiler, runtime) DO UPDATE SET runtime = excluded.runtime RETURNING id)";
+
+constexpr auto put_worker_sql = R"(
+  INSERT INTO worker (token, name, host, toolchain_id, alive_until)
+  VALUES ($1, $2, $3, $4, now() + $5 * interval '1 ms')
+  ON CONFLICT (token) DO UPDATE SET alive_until = excluded.alive_until RETURNING id)";
+
+constexpr auto put_device_sql = R"(
+  WITH stored AS (
+    INSERT INTO device (host, uid, target_id) VALUES ($1, $2, $3)
+    ON CONFLICT (host, uid, target_id) DO UPDATE SET uid = excluded.uid RETURNING id),
+  linked AS (INSERT INTO worker_device (worker_id, device_id) SELECT $4, id FROM stored ON CONFLICT DO NOTHING)
+  SELECT id FROM stored)";
+
+}  // namespace
+
+SolverVersionId put_solver(sql::Transaction& tx, const Solver& solver) {
+  const auto id = tx.one<SolverVersionId>(put_solver_sql, solver.bundle.hash(), solver.id, solver.primitive.name,
+                                          solver.algorithm, sql::column(solver.params, &ParamSpec::name),
+                                          solver.content_hash, solver.verification_hash, solver.bundle.manifest_name);
+  for (const auto& [name, content] : solver.bundle.files) tx.run(put_file_sql, id, name, content);
+  return id;
+}
+
+std::optional<Bundle> find_bundle(sql::Transaction& tx, const Hash& hash) {
+  Bundle bundle;
+  for (sql::Row& row : tx.run(find_bundle_sql, hash)) {
+    std::string name;
+    row.read(bundle.manifest_name, name);
+    row.read(bundle.files[name]);
+  }
+  return bundle.files.empty() ? std::nullopt : std::optional{bundle};
+}
+
+TargetId put_target(sql::Transaction& tx, const Target& target) {
+  return tx.one<TargetId>(put_target_sql, target.backend, target.arch, target.compute_units, target.product,
+                          target.limits.warp_size, target.limits.shared_bytes, target.limits.max_threads);
+}
+
+Target get_target(sql::Transaction& tx, TargetId id) {
+  Target target;
+  tx.run(get_target_sql, id).at(0).read(target.backend, target.arch, target.compute_units, target.product,
+            target.limits.warp_size, target.limits.shared_bytes, target.limits.max_threads);
+  return target;
+}
+
+Worker put_worker(sql::Transaction& tx, const std::string& token, const message::Hello& hello, Millis alive_for) {
+  Worker worker{.name = hello.name, .toolchain = hello.toolchain};
+  worker.toolchain_id = tx.one<ToolchainId>(put_toolchain_sql, hello.toolchain.compiler, hello.toolchain.runtime);
+  worker.id = tx.one<WorkerId>(put_worker_sql, token, hello.name, hello.host, worker.toolchain_id, alive_for);
+  for (const DeviceInfo& info : hello.devices) {
+    const TargetId target = put_target(tx, info.target);
+    worker.devices.push_back({tx.one<DeviceId>(put_device_sql, hello.host, info.uid, target, worker.id), target, info});
+  }
+  return worker;
+}
+
+void keep_worker_alive(sql::Transaction& tx, WorkerId worker, Millis alive_for) {
+  tx.run("UPDATE worker SET alive_until = now() + $2 * interval '1 ms' WHERE id = $1", worker, alive_for);
+}
+
+}  // namespace tunefarm::store

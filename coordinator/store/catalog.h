@@ -1,0 +1,33 @@
+#pragma once
+
+#include "common/ids.h"
+#include "common/messages.h"
+#include "coordinator/store/sql.h"
+
+// Solvers, targets and workers. Each `put` returns the same id for the same thing.
+namespace tunefarm::store {
+
+SolverVersionId put_solver(sql::Transaction& tx, const Solver& solver);
+std::optional<Bundle> find_bundle(sql::Transaction& tx, const Hash& hash);
+
+TargetId put_target(sql::Transaction& tx, const Target& target);
+Target get_target(sql::Transaction& tx, TargetId id);
+
+struct Device {
+  DeviceId id{};
+  TargetId target_id{};
+  DeviceInfo info;
+};
+
+struct Worker {
+  WorkerId id{};
+  std::string name;
+  ToolchainId toolchain_id{};
+  Toolchain toolchain;
+  std::vector<Device> devices;
+};
+
+Worker put_worker(sql::Transaction& tx, const std::string& token, const message::Hello& hello, Millis alive_for);
+void keep_worker_alive(sql::Transaction& tx, WorkerId worker, Millis alive_for);
+
+}  // namespace tunefarm::store

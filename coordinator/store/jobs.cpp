@@ -1,0 +1,114 @@
+#include "coordinator/store/jobs.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr auto queue_sql = R"(
+  INSERT INTO job (finals_id, kind, search_ids, configs, deferred) VALUES ($1, $2, $3, $4, $5) RETURNING id)";
+
+constexpr auto find_sql = R"(
+  WITH j AS (SELECT * FROM job WHERE id = $1 FOR UPDATE)
+  SELECT j.attempt, j.finals_id, j.kind, j.deferred, j.state, j.worker_id, c.search_id, c.config,
+         EXISTS (SELECT FROM trial t WHERE (t.search_id, t.config, t.job_id) = (c.search_id, c.config, j.id))
+  FROM j, unnest(j.search_ids, j.configs) WITH ORDINALITY AS c (search_id, config, position) ORDER BY c.position)";
+
+constexpr auto next_queued_sql = R"(
+  SELECT j.id FROM job j JOIN finals f ON f.id = j.finals_id JOIN campaign c ON c.id = f.campaign_id
+  WHERE j.state = 'queued' AND f.target_id = $1 AND c.compile_only = $2 AND (j.kind = 'compile') = $3
+    AND c.state = 'running' AND c.id = coalesce($4, c.id)
+    AND NOT (j.deferred AND EXISTS (SELECT FROM search s WHERE s.id = j.search_ids[1] AND s.state = 'open'))
+  ORDER BY j.kind <> 'finals', j.deferred, j.id LIMIT 1 FOR UPDATE OF j SKIP LOCKED)";
+
+constexpr auto backlog_sql = R"(
+  SELECT count(*) FROM job j JOIN finals f ON f.id = j.finals_id
+  WHERE j.state = 'queued' AND j.kind = 'benchmark' AND NOT j.deferred AND f.target_id = $1
+    AND f.campaign_id = coalesce($2, f.campaign_id))";
+
+constexpr auto lease_sql = R"(
+  UPDATE job SET state = 'leased', attempt = attempt + 1, worker_id = $2, lease_ends_at = now() + $3 * interval '1 ms'
+  WHERE id = $1)";
+
+constexpr auto requeue_sql = R"(
+  UPDATE job SET state = 'queued', failures = failures + $2::boolean::integer WHERE id = $1 RETURNING failures)";
+
+constexpr auto cancel_sql = R"(
+  UPDATE job SET state = 'cancelled' WHERE finals_id = $1 AND state IN ('queued', 'leased') AND $2 = ANY(search_ids))";
+
+constexpr auto renew_sql = R"(
+  UPDATE job SET lease_ends_at = now() + $4 * interval '1 ms'
+  WHERE state = 'leased' AND worker_id = $1 AND (id, attempt) IN (SELECT * FROM unnest($2::bigint[], $3::bigint[]))
+  RETURNING id, attempt)";
+
+constexpr auto lapsed_sql = R"(
+  SELECT j.id, w.name FROM job j JOIN worker w ON w.id = j.worker_id JOIN finals f ON f.id = j.finals_id
+  WHERE j.state = 'leased' AND j.lease_ends_at < now() AND f.campaign_id = coalesce($1, f.campaign_id))";
+
+constexpr auto hand_back_campaign_sql = R"(
+  WITH handed AS (
+    UPDATE job j SET state = 'queued' FROM finals f
+    WHERE j.state = 'leased' AND f.id = j.finals_id AND f.campaign_id = $1 RETURNING j.worker_id)
+  UPDATE worker SET alive_until = least(alive_until, now()) WHERE id IN (SELECT worker_id FROM handed))";
+
+}  // namespace
+
+JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, const std::vector<Candidate>& candidates,
+                bool deferred) {
+  return tx.one<JobId>(queue_sql, finals, kind, sql::column(candidates, &Candidate::search),
+                       sql::column(candidates, &Candidate::config), deferred);
+}
+
+std::optional<Job> find_job(sql::Transaction& tx, JobId id) {
+  Job job{.lease = {.job = id}};
+  for (sql::Row& row : tx.run(find_sql, id)) {
+    Candidate& candidate = job.candidates.emplace_back();
+    row.read(job.lease.attempt, job.finals, job.kind, job.deferred, job.state, job.worker, candidate.search, candidate.config);
+    if (!row.next<bool>()) job.untried.push_back(candidate);
+  }
+  return job.candidates.empty() ? std::nullopt : std::optional{job};
+}
+
+std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand, bool to_compile, Only only) {
+  return tx.first<JobId>(next_queued_sql, demand.target, demand.compile_only, to_compile, only);
+}
+
+std::size_t benchmark_backlog(sql::Transaction& tx, TargetId target, Only only) {
+  return tx.one<std::size_t>(backlog_sql, target, only);
+}
+
+void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term) { tx.run(lease_sql, job, worker, term); }
+
+void finish_job(sql::Transaction& tx, JobId job) { tx.run("UPDATE job SET state = 'done' WHERE id = $1", job); }
+
+std::int64_t requeue_job(sql::Transaction& tx, JobId job, bool count_failure) {
+  return tx.one<std::int64_t>(requeue_sql, job, count_failure);
+}
+
+void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search) { tx.run(cancel_sql, finals, search); }
+
+std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker, const std::vector<message::Lease>& leases,
+                                         Millis term) {
+  std::vector<message::Lease> held;
+  for (sql::Row& row : tx.run(renew_sql, worker, sql::column(leases, &message::Lease::job),
+                              sql::column(leases, &message::Lease::attempt), term)) {
+    held.push_back({row.next<JobId>(), row.next<Attempt>()});
+  }
+  return held;
+}
+
+void renew_all_leases(sql::Transaction& tx, Millis term) {
+  tx.run("UPDATE job SET lease_ends_at = now() + $1 * interval '1 ms' WHERE state = 'leased'", term);
+}
+
+std::vector<LapsedLease> lapsed_leases(sql::Transaction& tx, Only only) {
+  std::vector<LapsedLease> lapsed;
+  for (sql::Row& row : tx.run(lapsed_sql, only)) lapsed.push_back({row.next<JobId>(), row.next<std::string>()});
+  return lapsed;
+}
+
+void hand_back_jobs(sql::Transaction& tx, WorkerId worker) {
+  tx.run("UPDATE job SET state = 'queued' WHERE state = 'leased' AND worker_id = $1", worker);
+}
+
+void hand_back_jobs(sql::Transaction& tx, CampaignId campaign) { tx.run(hand_back_campaign_sql, campaign); }
+
+}  // namespace tunefarm::store

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "common/messages.h"
+#include "coordinator/store/searches.h"
+
+namespace tunefarm::store {
+
+enum class JobState { queued, leased, done, cancelled };
+constexpr auto enum_names(JobState /*tag*/) { return names("queued", "leased", "done", "cancelled"); }
+
+struct Candidate {
+  SearchId search{};
+  std::string config;
+  auto operator<=>(const Candidate&) const = default;
+};
+
+struct Job {
+  message::Lease lease;
+  FinalsId finals{};
+  message::JobKind kind{};
+  bool deferred = false;
+  JobState state{};
+  std::optional<WorkerId> worker;
+  std::vector<Candidate> candidates;
+  std::vector<Candidate> untried;  // The candidates that have no trial from this job.
+};
+
+JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, const std::vector<Candidate>& candidates,
+                bool deferred = false);
+
+// Locks the job until the transaction ends.
+std::optional<Job> find_job(sql::Transaction& tx, JobId id);
+
+// Locks and returns the queued job that should run next: a compile job, or else finals before benchmarks.
+std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand, bool to_compile, Only only);
+
+// The number of compiled batches that wait for a device.
+std::size_t benchmark_backlog(sql::Transaction& tx, TargetId target, Only only);
+
+void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term);
+void finish_job(sql::Transaction& tx, JobId job);
+
+// Returns the job's failures so far.
+std::int64_t requeue_job(sql::Transaction& tx, JobId job, bool count_failure);
+
+// Cancels the queued and leased jobs that hold one of the search's configs.
+void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search);
+
+// Returns those of `leases` that the worker still holds.
+std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker, const std::vector<message::Lease>& leases,
+                                         Millis term);
+void renew_all_leases(sql::Transaction& tx, Millis term);
+
+struct LapsedLease {
+  JobId job{};
+  std::string worker_name;
+};
+std::vector<LapsedLease> lapsed_leases(sql::Transaction& tx, Only only);
+
+// These requeue at no cost in failures.
+void hand_back_jobs(sql::Transaction& tx, WorkerId worker);
+void hand_back_jobs(sql::Transaction& tx, CampaignId campaign);
+
+}  // namespace tunefarm::store

@@ -1,0 +1,89 @@
+#include "coordinator/store/progress.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr auto progress_sql = R"(
+  WITH listed AS (SELECT count(*) AS problems FROM campaign_problem WHERE campaign_id = $1),
+  f AS (
+    SELECT count(*) FILTER (WHERE state = 'no_solver') AS no_solver, count(*) FILTER (WHERE state = 'pending') AS pending
+    FROM finals WHERE campaign_id = $1),
+  s AS (
+    SELECT count(*) AS searches, count(*) FILTER (WHERE s.state = 'done') AS done,
+           count(*) FILTER (WHERE s.state = 'failed') AS failed, coalesce(sum(passed), 0) AS passed,
+           coalesce(sum(rejected), 0) AS rejected, count(*) = count(planned) AS all_sized,
+           least(coalesce(sum(planned), 0), 1e18)::bigint AS planned
+    FROM search s JOIN finals ON finals.id = s.finals_id WHERE campaign_id = $1)
+  SELECT c.name, c.state, c.compile_only, array_to_string(c.waiting_for, ' '), listed.problems, f.no_solver, f.pending,
+         s.searches, s.done, s.failed, s.passed, s.rejected,
+         CASE WHEN s.all_sized AND c.waiting_for = '{}' AND NOT EXISTS (
+           SELECT FROM campaign_target WHERE campaign_id = $1 AND planned_problems < listed.problems) THEN s.planned END
+  FROM campaign c, listed, f, s WHERE c.id = $1)";
+
+constexpr auto recent_sql = R"(
+  SELECT id FROM campaign WHERE state = 'running' UNION (SELECT id FROM campaign ORDER BY id DESC LIMIT 10) ORDER BY id)";
+
+constexpr auto lead_sql = R"(
+  WITH last AS (
+    SELECT t.id, t.search_id, f.problem_id FROM trial t JOIN search s ON s.id = t.search_id
+         JOIN finals f ON f.id = s.finals_id
+    WHERE f.campaign_id = $1 AND t.status = 'ok' AND t.purpose = 'search' ORDER BY t.id DESC LIMIT 1),
+  good AS (
+    SELECT id, config, time_ms FROM search_trial
+    WHERE for_search_id = (SELECT search_id FROM last) AND status = 'ok' AND purpose = 'search')
+  SELECT p.key, good.config, good.time_ms, (SELECT min(time_ms) FROM good WHERE id > $2), last.id
+  FROM last JOIN problem p ON p.id = last.problem_id, good ORDER BY good.time_ms LIMIT 1)";
+
+constexpr auto shortfalls_sql = R"(
+  SELECT p.key, f.target_id, v.solver, coalesce(s.reason, f.reason),
+         (SELECT log FROM search_trial WHERE for_search_id = s.id AND status <> 'ok' ORDER BY id LIMIT 1)
+  FROM finals f JOIN problem p ON p.id = f.problem_id LEFT JOIN search s ON s.finals_id = f.id
+       LEFT JOIN solver_version v ON v.id = s.solver_version_id
+  WHERE f.campaign_id = $1 AND (f.state = 'no_solver' OR s.state = 'failed') ORDER BY f.id, s.id)";
+
+constexpr auto workers_sql = R"(
+  SELECT w.name, w.host, t.compiler, min(d.target_id), count(d.id),
+         (SELECT count(*) FROM job j WHERE j.worker_id = w.id AND j.state = 'leased')
+  FROM worker w JOIN toolchain t ON t.id = w.toolchain_id LEFT JOIN worker_device wd ON wd.worker_id = w.id
+       LEFT JOIN device d ON d.id = wd.device_id
+  WHERE w.alive_until > now() GROUP BY w.id, t.id ORDER BY w.id)";
+
+}  // namespace
+
+Progress get_progress(sql::Transaction& tx, CampaignId campaign) {
+  Progress p{.id = campaign};
+  tx.run(progress_sql, campaign).at(0).read(p.name, p.state, p.compile_only, p.waiting_for, p.problems,
+            p.problems_without_solver, p.finals_pending, p.searches, p.searches_done, p.searches_failed, p.passed,
+            p.rejected, p.planned);
+  return p;
+}
+
+std::vector<CampaignId> recent_campaigns(sql::Transaction& tx) { return tx.values<CampaignId>(recent_sql); }
+
+std::optional<Lead> get_lead(sql::Transaction& tx, CampaignId campaign, TrialId after) {
+  std::vector<sql::Row> rows = tx.run(lead_sql, campaign, after);
+  if (rows.empty()) return std::nullopt;
+  Lead lead;
+  rows[0].read(lead.problem, lead.config, lead.best, lead.recent_best, lead.last_trial);
+  return lead;
+}
+
+std::vector<Shortfall> shortfalls(sql::Transaction& tx, CampaignId campaign) {
+  std::vector<Shortfall> found;
+  for (sql::Row& row : tx.run(shortfalls_sql, campaign)) {
+    Shortfall& each = found.emplace_back();
+    row.read(each.problem, each.target, each.solver, each.reason, each.first_log);
+  }
+  return found;
+}
+
+std::vector<LiveWorker> live_workers(sql::Transaction& tx) {
+  std::vector<LiveWorker> workers;
+  for (sql::Row& row : tx.run(workers_sql)) {
+    LiveWorker& worker = workers.emplace_back();
+    row.read(worker.name, worker.host, worker.compiler, worker.target, worker.devices, worker.jobs);
+  }
+  return workers;
+}
+
+}  // namespace tunefarm::store

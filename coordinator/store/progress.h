@@ -1,0 +1,59 @@
+#pragma once
+
+#include "coordinator/store/searches.h"
+
+// How campaigns and workers are doing.
+namespace tunefarm::store {
+
+struct Progress {
+  CampaignId id{};
+  std::string name;
+  CampaignState state{};
+  bool compile_only = false;
+  std::string waiting_for;  // Target patterns, joined by spaces.
+  std::int64_t problems = 0;
+  std::int64_t problems_without_solver = 0;  // Once for each target.
+  std::int64_t finals_pending = 0;
+  std::int64_t searches = 0;
+  std::int64_t searches_done = 0;
+  std::int64_t searches_failed = 0;
+  std::int64_t passed = 0;
+  std::int64_t rejected = 0;
+  std::optional<std::int64_t> planned;  // Nothing while a search does not know its size, or is yet to be made.
+};
+Progress get_progress(sql::Transaction& tx, CampaignId campaign);
+
+// Those that are running, and the last few, oldest first.
+std::vector<CampaignId> recent_campaigns(sql::Transaction& tx);
+
+// Of the search that last had a good trial.
+struct Lead {
+  std::string problem;
+  std::string config;
+  Millis best{};
+  std::optional<Millis> recent_best;  // Among the trials after the one asked for.
+  TrialId last_trial{};
+};
+std::optional<Lead> get_lead(sql::Transaction& tx, CampaignId campaign, TrialId after);
+
+// A failed search, or a problem that no solver can run.
+struct Shortfall {
+  std::string problem;
+  TargetId target{};
+  std::optional<std::string> solver;
+  std::string reason;
+  std::optional<std::string> first_log;  // Of the search's first rejection.
+};
+std::vector<Shortfall> shortfalls(sql::Transaction& tx, CampaignId campaign);
+
+struct LiveWorker {
+  std::string name;
+  std::string host;
+  std::string compiler;
+  std::optional<TargetId> target;  // Of its first device.
+  std::int64_t devices = 0;
+  std::int64_t jobs = 0;
+};
+std::vector<LiveWorker> live_workers(sql::Transaction& tx);
+
+}  // namespace tunefarm::store

@@ -1,0 +1,52 @@
+#include "coordinator/store/schema.h"
+
+#include <map>
+
+#include "common/embedded.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr int lock_class = 0x74756E65;  // "tune"
+constexpr int migration_lock = 1;
+constexpr int coordinator_lock = 2;
+
+std::map<int, std::string_view> migrations() {
+  constexpr std::string_view folder = "schema/";
+  std::map<int, std::string_view> by_version;
+  for (const auto& [path, text] : embedded_files()) {
+    if (path.starts_with(folder)) by_version.emplace(parse_number<int>(path.substr(folder.size(), 4)).value(), text);
+  }
+  return by_version;
+}
+
+}  // namespace
+
+void migrate(sql::Connection& connection) {
+  sql::Transaction tx{connection};
+  tx.run("SELECT pg_advisory_xact_lock($1, $2)", lock_class, migration_lock);
+  // Asked first, so that a role which may only read can open a store that is up to date.
+  if (!tx.one<bool>("SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = 'migration' AND schemaname = ANY(current_schemas(false)))")) {
+    tx.script("CREATE TABLE migration (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())");
+  }
+  const int stored = tx.one<int>("SELECT coalesce(max(version), 0) FROM migration");
+  const std::map<int, std::string_view> all = migrations();
+  if (const int known = all.rbegin()->first; stored > known) {
+    throw InputError{"the store has schema version {} and this tunefarm knows only {}; use a newer tunefarm", stored, known};
+  }
+  for (const auto& [version, statements] : all) {
+    if (version <= stored) continue;
+    tx.script(statements);
+    tx.run("INSERT INTO migration (version) VALUES ($1)", version);
+  }
+  tx.commit();
+}
+
+bool try_lock_coordinator(sql::Connection& connection) {
+  sql::Transaction tx{connection};
+  const bool locked = tx.one<bool>("SELECT pg_try_advisory_lock($1, $2)", lock_class, coordinator_lock);
+  tx.commit();
+  return locked;
+}
+
+}  // namespace tunefarm::store

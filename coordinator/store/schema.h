@@ -1,0 +1,14 @@
+#pragma once
+
+#include "coordinator/store/sql.h"
+
+namespace tunefarm::store {
+
+// Applies the migrations in schema/ that the store lacks, all or none. Any number of processes may call it at once.
+// Throws InputError for a store that a newer tunefarm has migrated.
+void migrate(sql::Connection& connection);
+
+// Makes this connection the store's one coordinator until it closes. False if another is.
+[[nodiscard]] bool try_lock_coordinator(sql::Connection& connection);
+
+}  // namespace tunefarm::store

@@ -1,0 +1,108 @@
+#include "coordinator/store/searches.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr auto add_finals_sql = R"(
+  INSERT INTO finals (campaign_id, problem_id, target_id, state, reason) VALUES ($1, $2, $3, $4, $5) RETURNING id)";
+
+constexpr auto add_search_sql = R"(
+  INSERT INTO search (finals_id, solver_version_id, state, reason, default_config, planned)
+  VALUES ($1, $2, $3, $4, $5, $6))";
+
+constexpr auto get_search_sql = R"(
+  SELECT f.id, f.campaign_id, f.target_id, p.key, v.bundle_hash, s.default_config, s.planned
+  FROM search s JOIN finals f ON f.id = s.finals_id JOIN problem p ON p.id = f.problem_id
+                JOIN solver_version v ON v.id = s.solver_version_id
+  WHERE s.id = $1)";
+
+constexpr auto demands_sql = R"(
+  SELECT t.target_id, c.compile_only FROM campaign c JOIN campaign_target t ON t.campaign_id = c.id
+  WHERE c.state = 'running' AND c.id = coalesce($1, c.id) GROUP BY 1, 2 ORDER BY min(c.id), 1)";
+
+constexpr auto open_searches_sql = R"(
+  SELECT s.id FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
+  WHERE s.state = 'open' AND f.target_id = $1 AND c.compile_only = $2 AND c.state = 'running'
+    AND c.id = coalesce($3, c.id)
+  ORDER BY s.id LIMIT $4)";
+
+constexpr auto issued_sql = R"(
+  SELECT unnest(j.configs) FROM job j JOIN search s USING (finals_id)
+  WHERE s.id = $1 AND j.kind <> 'finals' AND j.search_ids[1] = s.id
+  UNION SELECT config FROM search_trial WHERE for_search_id = $1 AND reused)";
+
+constexpr auto add_progress_sql = R"(
+  UPDATE search SET passed = passed + $2, rejected = rejected + $3, spent_ms = spent_ms + $4 WHERE id = $1
+  RETURNING spent_ms)";
+
+constexpr auto end_search_sql = R"(
+  UPDATE search SET state = $2, reason = $3, planned = passed + rejected WHERE id = $1)";
+
+constexpr auto searches_of_sql = R"(
+  SELECT s.id, s.state, s.passed,
+         EXISTS (SELECT FROM job j WHERE j.finals_id = $1 AND j.state IN ('queued', 'leased') AND s.id = ANY(j.search_ids)),
+         EXISTS (SELECT FROM record r WHERE r.search_id = s.id)
+  FROM search s WHERE s.finals_id = $1 ORDER BY s.id)";
+
+}  // namespace
+
+void add_finals(sql::Transaction& tx, const Unplanned& batch, ProblemId problem, const std::vector<NewSearch>& searches,
+                const std::string& reason) {
+  if (searches.empty()) {
+    tx.run(add_finals_sql, batch.campaign, problem, batch.target, FinalsState::no_solver, reason);
+    return;
+  }
+  const bool any_runs = std::ranges::any_of(searches, [](const NewSearch& search) { return !search.failure; });
+  const auto finals = tx.one<FinalsId>(add_finals_sql, batch.campaign, problem, batch.target,
+                                       any_runs ? FinalsState::pending : FinalsState::done, sql::Text{});
+  for (const NewSearch& search : searches) {
+    tx.run(add_search_sql, finals, search.solver, search.failure ? SearchState::failed : SearchState::open,
+           search.failure, search.default_config, search.planned);
+  }
+}
+
+void end_finals(sql::Transaction& tx, FinalsId finals) { tx.run("UPDATE finals SET state = 'done' WHERE id = $1", finals); }
+
+Search get_search(sql::Transaction& tx, SearchId id) {
+  Search search{.id = id};
+  tx.run(get_search_sql, id).at(0).read(search.finals, search.campaign, search.target, search.problem, search.bundle,
+            search.default_config, search.planned);
+  return search;
+}
+
+std::vector<Demand> demands(sql::Transaction& tx, Only only) {
+  std::vector<Demand> found;
+  for (sql::Row& row : tx.run(demands_sql, only)) found.push_back({row.next<TargetId>(), row.next<bool>()});
+  return found;
+}
+
+std::vector<SearchId> open_searches(sql::Transaction& tx, const Demand& demand, Only only, std::size_t most) {
+  return tx.values<SearchId>(open_searches_sql, demand.target, demand.compile_only, only, most);
+}
+
+std::vector<std::string> issued_configs(sql::Transaction& tx, SearchId search) {
+  return tx.values<std::string>(issued_sql, search);
+}
+
+Millis add_progress(sql::Transaction& tx, SearchId search, std::int64_t passed, std::int64_t rejected, Millis spent) {
+  return tx.one<Millis>(add_progress_sql, search, passed, rejected, spent);
+}
+
+void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued) {
+  tx.run("UPDATE search SET state = 'draining', planned = $2 WHERE id = $1 AND state = 'open'", search, issued);
+}
+
+void end_search(sql::Transaction& tx, SearchId search, const std::optional<std::string>& failure) {
+  tx.run(end_search_sql, search, failure ? SearchState::failed : SearchState::done, failure);
+}
+
+std::vector<SearchStatus> searches_of(sql::Transaction& tx, FinalsId finals) {
+  std::vector<SearchStatus> searches;
+  for (sql::Row& row : tx.run(searches_of_sql, finals)) {
+    SearchStatus& search = searches.emplace_back();
+    row.read(search.id, search.state, search.passed, search.has_jobs, search.has_record);
+  }
+  return searches;
+}
+
+}  // namespace tunefarm::store

@@ -1,0 +1,255 @@
+-- Solvers, problems and targets: shared by all campaigns, and never changed once stored.
+
+CREATE TABLE solver_version (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  bundle_hash text NOT NULL UNIQUE,
+  solver text NOT NULL,
+  primitive text NOT NULL,
+  algorithm text NOT NULL,
+  param_names text[] NOT NULL,  -- The order of the values in a perf config.
+  content_hash text NOT NULL,
+  verification_hash text NOT NULL,
+  manifest_name text NOT NULL
+);
+
+CREATE TABLE solver_file (
+  solver_version_id bigint NOT NULL REFERENCES solver_version,
+  name text NOT NULL,
+  content bytea NOT NULL,
+  PRIMARY KEY (solver_version_id, name)
+);
+
+CREATE TABLE problem (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  key text NOT NULL UNIQUE,
+  primitive text NOT NULL
+);
+
+CREATE TABLE target (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  backend text NOT NULL,
+  arch text NOT NULL,
+  compute_units integer NOT NULL,  -- 0 for a target that was only named, to compile for.
+  product text NOT NULL,
+  warp_size integer NOT NULL,
+  shared_bytes bigint NOT NULL,
+  max_threads integer NOT NULL,
+  UNIQUE (backend, arch, compute_units, product)
+);
+
+CREATE TABLE toolchain (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  compiler text NOT NULL,
+  runtime text NOT NULL,
+  UNIQUE (compiler, runtime)
+);
+
+-- Workers. One row for each process; a device keeps its row across processes.
+
+CREATE TABLE worker (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  token text NOT NULL UNIQUE,
+  name text NOT NULL,
+  host text NOT NULL,
+  toolchain_id bigint NOT NULL REFERENCES toolchain,
+  joined_at timestamptz NOT NULL DEFAULT now(),
+  alive_until timestamptz NOT NULL
+);
+
+CREATE TABLE device (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  host text NOT NULL,
+  uid text NOT NULL,
+  target_id bigint NOT NULL REFERENCES target,
+  UNIQUE (host, uid, target_id)
+);
+
+CREATE TABLE worker_device (
+  worker_id bigint NOT NULL REFERENCES worker,
+  device_id bigint NOT NULL REFERENCES device,
+  PRIMARY KEY (worker_id, device_id)
+);
+
+-- Campaigns.
+
+CREATE TABLE campaign (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  name text NOT NULL,
+  fingerprint text,  -- Set by `run`, which resumes the campaign that has the same one.
+  state text NOT NULL DEFAULT 'running' CHECK (state IN ('running', 'done', 'failed')),
+  strategy text NOT NULL,
+  seed bigint NOT NULL,
+  max_configs bigint,
+  max_time_ms double precision,
+  run_timeout_ms double precision,
+  compile_timeout_ms double precision NOT NULL,
+  timing_mode text NOT NULL,
+  compile_only boolean NOT NULL,
+  target_patterns text[] NOT NULL,
+  waiting_for text[] NOT NULL,  -- The patterns that no worker has matched yet.
+  submitted_at timestamptz NOT NULL DEFAULT now(),
+  ended_at timestamptz
+);
+
+CREATE TABLE campaign_problem (
+  campaign_id bigint NOT NULL REFERENCES campaign,
+  position bigint NOT NULL,  -- From 1.
+  problem_id bigint NOT NULL REFERENCES problem,
+  weight bigint NOT NULL CHECK (weight > 0),
+  PRIMARY KEY (campaign_id, position),
+  UNIQUE (campaign_id, problem_id)
+);
+
+CREATE TABLE campaign_solver (
+  campaign_id bigint NOT NULL REFERENCES campaign,
+  solver_version_id bigint NOT NULL REFERENCES solver_version,
+  PRIMARY KEY (campaign_id, solver_version_id)
+);
+
+CREATE TABLE campaign_target (
+  campaign_id bigint NOT NULL REFERENCES campaign,
+  target_id bigint NOT NULL REFERENCES target,
+  planned_problems bigint NOT NULL DEFAULT 0,  -- Problems up to this position have their searches.
+  PRIMARY KEY (campaign_id, target_id)
+);
+
+-- One problem on one target: it waits for its searches, and is then confirmed by a finals job.
+CREATE TABLE finals (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  campaign_id bigint NOT NULL REFERENCES campaign,
+  problem_id bigint NOT NULL REFERENCES problem,
+  target_id bigint NOT NULL REFERENCES target,
+  state text NOT NULL CHECK (state IN ('pending', 'done', 'no_solver')),
+  reason text,  -- Why no solver applies.
+  UNIQUE (problem_id, target_id, campaign_id)
+);
+CREATE INDEX finals_by_campaign ON finals (campaign_id, state);
+
+-- An open search has configs left to hand out; a draining one only waits for its jobs.
+CREATE TABLE search (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  finals_id bigint NOT NULL REFERENCES finals,
+  solver_version_id bigint NOT NULL REFERENCES solver_version,
+  state text NOT NULL CHECK (state IN ('open', 'draining', 'done', 'failed')),
+  reason text,  -- Why it failed.
+  default_config text,
+  planned bigint,  -- Configs to try; null while the number of valid ones is unknown.
+  passed bigint NOT NULL DEFAULT 0,
+  rejected bigint NOT NULL DEFAULT 0,
+  spent_ms double precision NOT NULL DEFAULT 0,  -- Workers' time, which max_time bounds.
+  UNIQUE (finals_id, solver_version_id)
+);
+CREATE INDEX open_search ON search (id) WHERE state = 'open';
+
+-- The queue.
+CREATE TABLE job (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  finals_id bigint NOT NULL REFERENCES finals,
+  kind text NOT NULL CHECK (kind IN ('compile', 'benchmark', 'finals')),
+  search_ids bigint[] NOT NULL,  -- One for each config.
+  configs text[] NOT NULL,
+  deferred boolean NOT NULL,  -- Its configs use scratch memory, so it waits until its search is draining.
+  state text NOT NULL DEFAULT 'queued' CHECK (state IN ('queued', 'leased', 'done', 'cancelled')),
+  attempt bigint NOT NULL DEFAULT 0,  -- Rises with every lease, and fences the earlier ones.
+  failures bigint NOT NULL DEFAULT 0,
+  worker_id bigint REFERENCES worker,
+  lease_ends_at timestamptz,
+  CHECK (cardinality(search_ids) = cardinality(configs))
+);
+CREATE INDEX job_by_finals ON job (finals_id, state);
+CREATE INDEX queued_job ON job (id) WHERE state = 'queued';
+CREATE INDEX leased_job ON job (worker_id) WHERE state = 'leased';
+
+-- Results. Trials and records are only ever added.
+
+CREATE TABLE trial (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  job_id bigint NOT NULL REFERENCES job,
+  search_id bigint NOT NULL REFERENCES search,
+  config text NOT NULL,
+  purpose text NOT NULL CHECK (purpose IN ('search', 'anchor', 'final')),
+  status text NOT NULL,  -- 'ok', or the fault.
+  time_ms double precision CHECK (time_ms > 0 AND time_ms < 'Infinity'),
+  samples_ms double precision[],
+  verification text,
+  error double precision,  -- The worst element's, as a share of its tolerance.
+  log text,
+  timing_mode text NOT NULL,
+  build_key text,  -- Not a reference, because builds can be pruned.
+  worker_id bigint NOT NULL REFERENCES worker,
+  device_id bigint REFERENCES device,
+  toolchain_id bigint NOT NULL REFERENCES toolchain,
+  stored_at timestamptz NOT NULL DEFAULT now(),
+  voided_at timestamptz,
+  UNIQUE (search_id, config, job_id),
+  CHECK ((status = 'ok') = (time_ms IS NOT NULL))
+);
+
+-- A trial of an earlier search that this one counts as its own.
+CREATE TABLE reused_trial (
+  search_id bigint NOT NULL REFERENCES search,
+  trial_id bigint NOT NULL REFERENCES trial,
+  PRIMARY KEY (search_id, trial_id)
+);
+
+-- Every trial that counts for a search.
+CREATE VIEW search_trial AS
+  SELECT t.search_id AS for_search_id, false AS reused, t.* FROM trial t WHERE t.voided_at IS NULL
+  UNION ALL
+  SELECT r.search_id, true, t.* FROM reused_trial r JOIN trial t ON t.id = r.trial_id WHERE t.voided_at IS NULL;
+
+CREATE TABLE record (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  problem_id bigint NOT NULL REFERENCES problem,
+  target_id bigint NOT NULL REFERENCES target,
+  solver text NOT NULL,
+  config text NOT NULL,
+  time_ms double precision NOT NULL,
+  default_config text,
+  default_time_ms double precision,
+  workspace_bytes bigint NOT NULL,
+  origin text NOT NULL CHECK (origin IN ('measured', 'imported')),
+  verification text NOT NULL,
+  trial_id bigint UNIQUE REFERENCES trial,  -- The final trial that confirmed it.
+  search_id bigint UNIQUE REFERENCES search,
+  stored_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX record_by_problem ON record (problem_id, target_id, solver, id);
+
+-- The newest record is the current one: the one before it ran in the same finals.
+CREATE VIEW current_record AS
+  SELECT DISTINCT ON (problem_id, target_id, solver) * FROM record ORDER BY problem_id, target_id, solver, id DESC;
+
+-- Compiled code. All of it can be made again.
+
+CREATE TABLE code_object (
+  hash text PRIMARY KEY,
+  compressed bytea NOT NULL,  -- zstd
+  stored_at timestamptz NOT NULL DEFAULT now()
+);
+ALTER TABLE code_object ALTER compressed SET STORAGE EXTERNAL;
+
+CREATE TABLE build (
+  key text PRIMARY KEY,  -- The hash of source, options, macros, processor and compiler.
+  object_hash text NOT NULL REFERENCES code_object ON DELETE CASCADE
+);
+CREATE INDEX build_by_object ON build (object_hash);
+
+CREATE TABLE build_kernel (
+  build_key text NOT NULL REFERENCES build ON DELETE CASCADE,
+  position integer NOT NULL,
+  symbol text NOT NULL,
+  registers integer NOT NULL,
+  shared_bytes bigint NOT NULL,
+  scratch_bytes bigint NOT NULL,
+  max_threads integer NOT NULL,
+  PRIMARY KEY (build_key, position)
+);
+
+-- The result of a compile-only search.
+CREATE TABLE compiled_config (
+  search_id bigint NOT NULL REFERENCES search,
+  config text NOT NULL,
+  build_key text NOT NULL,
+  PRIMARY KEY (search_id, config)
+);
