@@ -3,7 +3,7 @@
 namespace tunefarm {
 
 Json parse_json(std::string_view text) {
-  constexpr int deepest = 32;
+  static constexpr int deepest = 32;
   const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
     if (depth > deepest) throw InputError{"the JSON is nested more than {} deep", deepest};
     return true;

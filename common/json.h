@@ -32,16 +32,6 @@ inline constexpr std::string_view tag_of<Rejection> = "rejection";
 // Every field is required when reading.
 #define TUNEFARM_JSON(Type, ...) NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, __VA_ARGS__)
 
-template <class T>
-  requires std::is_empty_v<T> && requires { T::tag; }
-void to_json(Json& json, const T& /*value*/) {
-  json = Json::object();
-}
-
-template <class T>
-  requires std::is_empty_v<T> && requires { T::tag; }
-void from_json(const Json& /*json*/, T& /*value*/) {}
-
 inline void to_json(Json& json, const Bytes& bytes) { json = to_base64(bytes); }
 inline void from_json(const Json& json, Bytes& bytes) { bytes = from_base64(json.get_ref<const std::string&>()); }
 inline void to_json(Json& json, const Hash& hash) { json = hash.hex; }
@@ -74,6 +64,13 @@ template <tunefarm::NamedEnum E>
 struct adl_serializer<E> {
   static void to_json(json& out, E value) { out = tunefarm::name_of(value); }
   static void from_json(const json& in, E& value) { value = tunefarm::parse_enum<E>(in.get_ref<const std::string&>()); }
+};
+
+template <class T>
+  requires std::is_empty_v<T> && requires { T::tag; }
+struct adl_serializer<T> {
+  static void to_json(json& out, const T& /*value*/) { out = json::object(); }
+  static void from_json(const json& /*in*/, T& /*value*/) {}
 };
 
 template <>
