@@ -1,0 +1,19 @@
+add_executable(tunefarm-keeper keeper.cpp)
+target_link_libraries(tunefarm-keeper PRIVATE tunefarm_private_server)
+
+# What the subcommands are written with, apart so that it can be tested without them.
+set(frame command_line.cpp table.cpp)
+add_library(tunefarm_cli_frame STATIC ${frame})
+find_package(CLI11 REQUIRED)
+target_link_libraries(tunefarm_cli_frame PUBLIC tunefarm_common PRIVATE CLI11::CLI11)
+target_compile_definitions(tunefarm_cli_frame PRIVATE TUNEFARM_VERSION="${PROJECT_VERSION}")
+# Optimising CLI11 takes longer than everything it will ever parse.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources keeper.cpp ${frame})
+add_executable(tunefarm ${sources})
+target_link_libraries(tunefarm PRIVATE tunefarm_cli_frame tunefarm_private_server
+  $<TARGET_NAME_IF_EXISTS:tunefarm_coordinator> $<TARGET_NAME_IF_EXISTS:tunefarm_worker>
+  $<TARGET_NAME_IF_EXISTS:tunefarm_sysdb>)
+add_dependencies(tunefarm executors tunefarm-keeper)

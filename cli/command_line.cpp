@@ -1,0 +1,106 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include <limits>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace tunefarm {
+namespace {
+
+// An empty value is most often a shell variable that was never set.
+std::string refuse_empty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }
+
+// CLI11's own conversion would read "010" as 8 and "0x10" as 16.
+std::int64_t parse_integer(const std::string& name, const std::string& text, std::int64_t least) {
+  const auto number = parse_number<std::int64_t>(text);
+  if (number && *number >= least) return *number;
+  throw InputError{"{} needs a whole number from {} to {}, not '{}'", name, least,
+                   std::numeric_limits<std::int64_t>::max(), text};
+}
+
+void check_command_name(const std::string& word, const std::vector<std::string>& names) {
+  if (word.starts_with('-') || std::ranges::find(names, word) != names.end()) return;
+  throw InputError{"'{}' is not a command; {}", word, suggest(word, names)};
+}
+
+}  // namespace
+
+Subcommand& Subcommand::argument(const std::string& name, std::string& value, const std::string& help) {
+  return required_option(name, value, help);
+}
+
+Subcommand& Subcommand::option(const std::string& name, std::string& value, const std::string& help) {
+  app_.add_option(name, value, help)->check(refuse_empty)->capture_default_str();
+  return *this;
+}
+
+Subcommand& Subcommand::option(const std::string& name, std::optional<std::string>& value, const std::string& help) {
+  const auto store = [&value](const std::string& text) { value = text; };
+  app_.add_option_function<std::string>(name, store, help)->check(refuse_empty);
+  return *this;
+}
+
+Subcommand& Subcommand::option(const std::string& name, std::vector<std::string>& values, const std::string& help) {
+  app_.add_option(name, values, help)->check(refuse_empty)->allow_extra_args(false);
+  return *this;
+}
+
+Subcommand& Subcommand::option(const std::string& name, std::optional<std::int64_t>& value, const std::string& help,
+                               std::int64_t least) {
+  const auto store = [&value, name, least](const std::string& text) { value = parse_integer(name, text, least); };
+  app_.add_option_function<std::string>(name, store, help)->type_name("N");
+  return *this;
+}
+
+Subcommand& Subcommand::required_option(const std::string& name, std::string& value, const std::string& help) {
+  app_.add_option(name, value, help)->check(refuse_empty)->required();
+  return *this;
+}
+
+Subcommand& Subcommand::flag(const std::string& name, bool& value, const std::string& help) {
+  app_.add_flag(name, value, help);
+  return *this;
+}
+
+Subcommand& Subcommand::example(const std::string& text) {
+  examples_ += "\n  " + text;
+  app_.footer("Examples:" + examples_);
+  return *this;
+}
+
+void Subcommand::run(std::function<int()> action) { action_ = std::move(action); }
+
+CommandLine::CommandLine()
+    : app_{std::make_unique<CLI::App>("Finds the fastest correct config of GPU kernels for your shapes.", "tunefarm")} {
+  app_->set_version_flag("--version", "tunefarm " TUNEFARM_VERSION);
+  app_->require_subcommand(0, 1);
+}
+
+CommandLine::~CommandLine() = default;
+
+Subcommand& CommandLine::add(const std::string& name, const std::string& summary) {
+  return subcommands_.emplace_back(*app_->add_subcommand(name, summary));
+}
+
+int CommandLine::run(int argc, const char* const* argv) {
+  std::vector<std::string> names;
+  for (const Subcommand& subcommand : subcommands_) names.push_back(subcommand.app_.get_name());
+  if (argc > 1) check_command_name(argv[1], names);
+  try {
+    app_->parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app_->exit(request);
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> chosen = app_->get_subcommands();
+    throw InputError{"{}; see 'tunefarm {}--help'", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " "};
+  }
+  for (const Subcommand& subcommand : subcommands_) {
+    if (subcommand.app_.parsed()) return subcommand.action_();
+  }
+  throw InputError{"name a command: {}; see 'tunefarm --help'", join(names, ", ")};
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,2 @@
+tunefarm_test(cli_frame_tests tunefarm_cli_frame)
+add_dependencies(cli_frame_tests tunefarm)
