@@ -1,0 +1,69 @@
+# Sourced by the other scripts. Moves to the repository's root, and defines how to install and build.
+# shellcheck shell=bash
+
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit 1
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+can_install() {
+  grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release && { ((EUID == 0)) || command -v sudo >/dev/null; }
+}
+
+# Debian would otherwise create and start a system-wide PostgreSQL cluster, which tunefarm does not use.
+apt_install() (
+  no_cluster=/etc/postgresql-common/createcluster.d/tunefarm.conf
+  if [[ " $* " == *" postgresql-15 "* ]]; then
+    trap 'as_root rm -f "$no_cluster"' EXIT
+    as_root mkdir -p "${no_cluster%/*}"
+    echo 'create_main_cluster = false' | as_root tee "$no_cluster" >/dev/null
+  fi
+  # One unreachable source need not stop the rest; the install says so if it matters.
+  as_root apt-get update -qq || true
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "$@"
+)
+
+# Installs those of the named Debian packages that are missing. Where it cannot, it names them and goes on.
+install_missing() {
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if can_install; then
+    echo "Installing ${missing[*]}"
+    apt_install "${missing[@]}"
+  else
+    echo "Packages are installed only on Debian 12, as root or through sudo."
+    echo "If a step below fails, install what your system has for: ${missing[*]}"
+  fi
+} >&2
+
+has_own_rocm() {
+  compgen -G "${ROCM_PATH:-/opt/rocm}/lib/libamdhip64.so*" >/dev/null
+}
+
+# Installs what building and running need, and the packages named.
+install_for_build() {
+  local packages=(
+    g++ cmake ninja-build ccache pkg-config cppzmq-dev libpqxx-dev libcli11-dev nlohmann-json3-dev
+    libtomlplusplus-dev libspdlog-dev libfmt-dev libsqlite3-dev libboost-context-dev libsodium-dev libzstd-dev
+    zlib1g-dev postgresql-15
+  )
+  has_own_rocm || packages+=(libamdhip64-5)
+  install_missing "${packages[@]}" "$@"
+}
+
+install_for_tests() {
+  install_for_build catch2 libamdhip64-dev bzip2 sqlite3 libdnnl-dev "$@"
+}
+
+configure() {
+  cmake --preset release --log-level=WARNING ${TUNEFARM_WERROR:+"-DTUNEFARM_WERROR=$TUNEFARM_WERROR"} "$@" >&2
+}
+
+build() {
+  cmake --build --preset release --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
+}
