@@ -1,0 +1,55 @@
+#pragma once
+
+#include "worker/executor/comparison.h"
+#include "worker/executor/guarded_buffer.h"
+
+namespace tunefarm::executor {
+
+// What outputs hold before a run. Floats are always NaN. No integer is safe from being a right answer, so integer
+// outputs are checked after a run on each of two values.
+enum class Poison { first, second };
+
+// One tensor on the device, with this process's copies of what it starts as and what it must become.
+class DeviceTensor {
+ public:
+  // An input is filled from `seed` and `number`, its position among the problem's tensors.
+  DeviceTensor(Device& device, Tensor tensor, std::uint64_t seed, std::size_t number, Pulse pulse);
+
+  [[nodiscard]] const Tensor& tensor() const { return tensor_; }
+  GuardedBuffer& buffer() { return buffer_; }
+
+  // Undoes what a correct kernel does.
+  void reset(Poison poison);
+
+  // What a kernel changed in an input, if anything. Repairs it.
+  std::optional<std::string> take_changes();
+
+  // Keeps the output of a reference that ran on the first poison. Returns true if that leaves it open which elements
+  // were written: then call `confirm_unwritten` after a run on the second.
+  bool adopt_as_expected();
+  void confirm_unwritten();
+  // Why the adopted output cannot be compared with, if so.
+  [[nodiscard]] std::optional<std::string> expectation_flaw() const;
+
+  [[nodiscard]] Comparison compare(const Tolerance& tolerance, std::int64_t largest_input) const;
+
+ private:
+  // Not zeroed: for a large tensor that would be long without a pulse.
+  using Memory = std::unique_ptr<std::byte[]>;
+
+  void read_pieces(const std::function<void(std::size_t offset, std::span<const std::byte>)>& visit) const;
+  [[nodiscard]] std::byte poison_byte(Poison poison) const;
+  void survey_floats(std::size_t offset, std::span<const std::byte> piece);
+  void ignore(std::size_t index);
+
+  Tensor tensor_;
+  Pulse pulse_;
+  GuardedBuffer buffer_;
+  Memory initial_;
+  Memory expected_;
+  std::vector<bool> ignored_;  // Unwritten or NaN in the reference; empty if none is.
+  long double sum_of_squares_ = 0;
+  std::int64_t finite_ = 0;
+};
+
+}  // namespace tunefarm::executor

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "common/data_type.h"
+#include "common/random.h"
+
+// Tensor elements as bytes and as numbers.
+namespace tunefarm::executor {
+
+// Fills `data` uniformly with values of `type` in [low, high]; with the nearest value if the range holds none.
+void fill_uniform(DataType type, double low, double high, Random& random, std::span<std::byte> data);
+
+// `values` has one place for each element of `data`. Exact, except for integers past 2^53.
+void decode(DataType type, std::span<const std::byte> data, std::span<double> values);
+
+// The element that `data` starts with, exactly.
+std::string format_element(DataType type, std::span<const std::byte> data);
+
+// Of a floating type.
+double smallest_subnormal(DataType type);
+
+}  // namespace tunefarm::executor

@@ -1,0 +1,107 @@
+#include "worker/executor/fixture.h"
+
+namespace tunefarm::executor {
+
+Fixture::Fixture(Device& device, const std::vector<Tensor>& tensors, std::uint64_t seed, const Pulse& pulse)
+    : device_{device} {
+  // As a double, because the sizes are the user's and their sum may overflow.
+  double needed = 0;
+  for (const Tensor& tensor : tensors) {
+    needed += static_cast<double>(tensor.size) * static_cast<double>(size_of(tensor.type)) +
+              static_cast<double>(GuardedBuffer::footprint(0));
+    if (tensor.role != Role::output) largest_input_ = std::max(largest_input_, tensor.size);
+  }
+  require_memory("the problem's tensors need", needed);
+  tensors_.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) tensors_.emplace_back(device, tensor, seed, tensors_.size(), pulse);
+}
+
+std::vector<KernelCall> Fixture::bind(const Runnable& program) {
+  const auto size = static_cast<std::size_t>(program.workspace_bytes);
+  if (!workspace_ || workspace_->size() != size) {
+    workspace_.reset();
+    require_memory("the workspace needs", static_cast<double>(GuardedBuffer::footprint(size)));
+    workspace_.emplace(device_, size, DataType::u8, tensors_.size());
+  }
+  std::vector<KernelCall> calls;
+  for (const Launch& launch : program.launches) {
+    KernelCall call{program.symbols.at(calls.size()), launch.grid, launch.block, launch.shared_bytes};
+    for (const Argument& argument : launch.arguments) {
+      if (argument.buffer.empty()) {
+        call.arguments.push_back(argument.scalar);
+      } else {
+        const std::uint64_t address = address_of(argument.buffer);
+        call.arguments.push_back({std::string{reinterpret_cast<const char*>(&address), sizeof address}});
+      }
+    }
+    calls.push_back(std::move(call));
+  }
+  return calls;
+}
+
+void Fixture::reset(Poison poison) {
+  for (DeviceTensor& tensor : tensors_) tensor.reset(poison);
+  if (workspace_->size() > 0) workspace_->fill(std::byte{0xFF});
+}
+
+std::optional<Rejection> Fixture::check_memory() {
+  std::optional<Rejection> first;
+  const auto check_bands = [&](GuardedBuffer& buffer, std::string_view name) {
+    const std::optional<std::string> place = buffer.take_damage();
+    if (!place || first) return;
+    first = {Fault::out_of_bounds, fmt::format("a write reached {} of '{}' ({} bytes)", *place, name, buffer.size())};
+  };
+  for (DeviceTensor& tensor : tensors_) check_bands(tensor.buffer(), tensor.tensor().name);
+  check_bands(*workspace_, workspace_name);
+  for (DeviceTensor& tensor : tensors_) {
+    if (tensor.tensor().role != Role::input) continue;
+    const std::optional<std::string> change = tensor.take_changes();
+    if (change && !first) first = {Fault::input_changed, *change};
+  }
+  return first;
+}
+
+std::optional<Rejection> Fixture::adopt_outputs(const std::function<void()>& run_again) {
+  bool open = false;
+  for (DeviceTensor& tensor : tensors_) {
+    if (tensor.tensor().role == Role::input) continue;
+    open |= tensor.adopt_as_expected();
+    has_expected_outputs_ = true;
+  }
+  if (open) {
+    run_again();
+    for (DeviceTensor& tensor : tensors_) tensor.confirm_unwritten();
+  }
+  for (const DeviceTensor& tensor : tensors_) {
+    if (const auto flaw = tensor.expectation_flaw()) return Rejection{Fault::wrong_output, *flaw};
+  }
+  return std::nullopt;
+}
+
+std::variant<double, Rejection> Fixture::check_outputs(const Tolerance& tolerance) const {
+  double error = 0;
+  for (const DeviceTensor& tensor : tensors_) {
+    if (!has_expected_outputs_ || tensor.tensor().role == Role::input) continue;
+    const Comparison comparison = tensor.compare(tolerance, largest_input_);
+    if (const auto failure = comparison.failure()) return Rejection{Fault::wrong_output, *failure};
+    error = std::max(error, comparison.error());
+  }
+  return error;
+}
+
+void Fixture::require_memory(std::string_view what, double bytes) const {
+  const std::size_t available = device_.free_bytes();
+  if (bytes > static_cast<double>(available)) {
+    throw Error{"{} {:.0f} bytes of device memory, and only {} are free", what, bytes, available};
+  }
+}
+
+std::uint64_t Fixture::address_of(const std::string& buffer) {
+  if (buffer == workspace_name) return workspace_->address();
+  for (DeviceTensor& tensor : tensors_) {
+    if (tensor.tensor().name == buffer) return tensor.buffer().address();
+  }
+  throw Error{"a launch names the tensor '{}', which the prepared problem does not have", buffer};
+}
+
+}  // namespace tunefarm::executor

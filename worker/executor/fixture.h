@@ -1,0 +1,45 @@
+#pragma once
+
+#include <variant>
+
+#include "worker/executor/device_tensor.h"
+
+namespace tunefarm::executor {
+
+// One problem's memory on a device, and the checks of what a program did to it. A check repairs whatever it finds, so
+// that the next program is judged fairly.
+class Fixture {
+ public:
+  // Throws Error, before allocating, if the device has too little memory.
+  Fixture(Device& device, const std::vector<Tensor>& tensors, std::uint64_t seed, const Pulse& pulse);
+
+  // The program's launches on these tensors and on a workspace of just the size that it declares. Valid until the next
+  // call.
+  std::vector<KernelCall> bind(const Runnable& program);
+
+  // Poisons the outputs and the workspace, and restores the tensors that are changed in place.
+  void reset(Poison poison);
+
+  // Checks the guard bands and the inputs.
+  std::optional<Rejection> check_memory();
+
+  // Takes the outputs of the last run, which was on the first poison, for the expected ones. Calls `run_again`, for a
+  // run on the second, if it must tell unwritten integers from written ones.
+  std::optional<Rejection> adopt_outputs(const std::function<void()>& run_again);
+  [[nodiscard]] bool has_expected_outputs() const { return has_expected_outputs_; }
+
+  // The largest error as a share of the tolerance; 0 if no outputs are expected.
+  [[nodiscard]] std::variant<double, Rejection> check_outputs(const Tolerance& tolerance) const;
+
+ private:
+  void require_memory(std::string_view what, double bytes) const;
+  std::uint64_t address_of(const std::string& buffer);
+
+  Device& device_;
+  std::vector<DeviceTensor> tensors_;
+  std::optional<GuardedBuffer> workspace_;
+  std::int64_t largest_input_ = 0;
+  bool has_expected_outputs_ = false;
+};
+
+}  // namespace tunefarm::executor

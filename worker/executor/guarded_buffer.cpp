@@ -1,0 +1,63 @@
+#include "worker/executor/guarded_buffer.h"
+
+#include <cstring>
+
+#include "common/text.h"
+
+namespace tunefarm::executor {
+namespace {
+
+// A signalling NaN, so that reading it spoils a result and adding to it changes it. Each buffer has its own, so that
+// copying from one band to another shows too.
+std::vector<std::byte> band_for(DataType type, std::size_t number) {
+  const std::uint64_t payload = 1 + number % 63;
+  std::uint64_t word = (0x7FA5C380 | payload) * 0x100000001;
+  if (type == DataType::fp16) word = (0x7D40 | payload) * 0x1000100010001;
+  if (type == DataType::bf16) word = (0x7F80 | payload) * 0x1000100010001;
+  if (type == DataType::fp64) word = 0x7FF5C3A5C3A5C380 | payload;
+  std::vector<std::byte> band(GuardedBuffer::band_bytes);
+  for (std::size_t at = 0; at < band.size(); at += sizeof word) std::memcpy(&band[at], &word, sizeof word);
+  return band;
+}
+
+}  // namespace
+
+void for_each_piece(std::size_t size, const Pulse& pulse,
+                    const std::function<void(std::size_t offset, std::size_t size)>& visit) {
+  constexpr std::size_t piece = 1 << 20;
+  for (std::size_t offset = 0; offset < size; offset += piece) {
+    visit(offset, std::min(piece, size - offset));
+    pulse();
+  }
+}
+
+GuardedBuffer::GuardedBuffer(Device& device, std::size_t size, DataType type, std::size_t number)
+    : buffer_{device.allocate(footprint(size))}, size_{size}, band_{band_for(type, number)} {
+  write_bands();
+}
+
+std::optional<std::string> GuardedBuffer::take_damage() {
+  std::vector<std::byte> found(band_bytes);
+  const auto differs = [&](std::size_t offset) {
+    buffer_->read(offset, found);
+    return std::memcmp(found.data(), band_.data(), band_bytes) != 0;
+  };
+  std::string place;
+  if (differs(0)) {
+    place = counted(found.end() - std::ranges::mismatch(found, band_).in1, "byte") + " before the start";
+  } else if (differs(band_bytes + size_)) {
+    const auto last = std::mismatch(found.rbegin(), found.rend(), band_.rbegin()).first;
+    place = counted(found.rend() - last, "byte") + " past the end";
+  } else {
+    return std::nullopt;
+  }
+  write_bands();
+  return place;
+}
+
+void GuardedBuffer::write_bands() {
+  buffer_->write(0, band_);
+  buffer_->write(band_bytes + size_, band_);
+}
+
+}  // namespace tunefarm::executor

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "worker/executor/device.h"
+#include "worker/executor/serve.h"
+
+namespace tunefarm::executor {
+
+// Visits [0, size) in pieces that hold whole elements of any type, with a pulse after each.
+void for_each_piece(std::size_t size, const Pulse& pulse,
+                    const std::function<void(std::size_t offset, std::size_t size)>& visit);
+
+// Device memory between two guard bands. Offsets leave the bands out.
+class GuardedBuffer {
+ public:
+  static constexpr std::size_t band_bytes = 16384;
+  static constexpr std::size_t footprint(std::size_t size) { return size + 2 * band_bytes; }
+
+  // Buffers that a kernel sees together need different `number`s.
+  GuardedBuffer(Device& device, std::size_t size, DataType type, std::size_t number);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::uint64_t address() const { return buffer_->address() + band_bytes; }
+  void write(std::size_t offset, std::span<const std::byte> data) { buffer_->write(band_bytes + offset, data); }
+  void read(std::size_t offset, std::span<std::byte> data) const { buffer_->read(band_bytes + offset, data); }
+  void fill(std::byte value) { buffer_->fill(band_bytes, size_, value); }
+
+  // How far the bands were written, if at all: "4 bytes before the start", "1 byte past the end". Repairs the bands.
+  std::optional<std::string> take_damage();
+
+ private:
+  void write_bands();
+
+  std::unique_ptr<Buffer> buffer_;
+  std::size_t size_;
+  std::vector<std::byte> band_;
+};
+
+}  // namespace tunefarm::executor
