@@ -1,0 +1,1 @@
+tunefarm_executor(cuda tunefarm_gpu)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "worker/executor/serve.h"
+#include "worker/gpu/runtime.h"
+
+namespace tunefarm::gpu {
+
+// What `hip` and `cuda` share. The runtime is opened only when asked for, so compiling needs no driver.
+class GpuExecutor : public executor::DeviceExecutor {
+ public:
+  executor::Description describe() final;
+
+ protected:
+  // `prelude_file` is the vendor's part of the prelude, in worker/prelude.
+  explicit GpuExecutor(std::string_view prelude_file);
+
+  // With its version: "hiprtc 6.3.42134".
+  [[nodiscard]] virtual std::string compiler_name() const = 0;
+  // Throws Error, with what to do, if there is no runtime, driver or device.
+  [[nodiscard]] virtual std::unique_ptr<Runtime> open_runtime() const = 0;
+
+  [[nodiscard]] const std::string& prelude() const { return prelude_; }
+  // Throws Error unless `processor` is one of `known`.
+  void check_processor(const std::string& processor, std::span<const std::string> known) const;
+
+ private:
+  std::unique_ptr<executor::Device> open_device(int position) final;
+  const std::shared_ptr<Runtime>& runtime();
+
+  std::string prelude_;
+  std::shared_ptr<Runtime> runtime_;
+};
+
+}  // namespace tunefarm::gpu

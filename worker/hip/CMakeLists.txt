@@ -1,0 +1,1 @@
+tunefarm_executor(hip tunefarm_gpu)
