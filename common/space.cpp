@@ -60,9 +60,10 @@ Config Space::at(Index index) const {
   return config;
 }
 
-bool Space::is_valid(Index index) const { return skip_invalid(index) == index; }
+bool Space::is_valid(Index index) const { return index < size_ && skip_invalid(index) == index; }
 
 Space::Index Space::skip_invalid(Index index) const {
+  if (index >= size_) return size_;
   decode(index, point_);
   for (const Constraint& constraint : constraints_) {
     if (constraint.holds(point_)) continue;
@@ -113,7 +114,8 @@ class Space::Counter {
       }
     }
     const std::uint64_t total = product(plan(std::move(open), pending));
-    return steps_left_ == 0 ? std::nullopt : std::optional{total};
+    // A count that was cut short is still a lower bound.
+    return cut_short_ && total < enough_ ? std::nullopt : std::optional{total};
   }
 
  private:
@@ -185,7 +187,9 @@ class Space::Counter {
     const auto holds = [&](const Constraint* constraint) { return constraint->holds(space_.point_); };
     std::uint64_t total = 0;
     for (const Value& value : values) {
-      if (total >= enough_ || steps_left_ == 0) break;
+      if (total >= enough_) break;
+      cut_short_ = steps_left_ == 0;
+      if (cut_short_) break;
       --steps_left_;
       space_.point_[step.axis] = value;
       if (std::ranges::all_of(step.decided, holds)) total += product(step.independent_rest);
@@ -196,6 +200,7 @@ class Space::Counter {
   const Space& space_;
   std::uint64_t enough_;
   std::uint64_t steps_left_;
+  bool cut_short_ = false;
 };
 
 std::optional<std::uint64_t> Space::count(std::uint64_t enough, std::uint64_t max_steps) const {

@@ -35,12 +35,14 @@ class Instance {
   [[nodiscard]] Tolerance tolerance() const;
 
  private:
+  [[nodiscard]] std::optional<std::string> find_obstacle();
   [[nodiscard]] Space make_space(bool with_spare) const;
 
   std::shared_ptr<const Solver> solver_;
   Scope scope_;
   std::optional<std::string> obstacle_;
   std::optional<Space> widest_;
+  bool main_is_empty_ = false;
 };
 
 }  // namespace tunefarm

@@ -68,10 +68,12 @@ struct Primitive {
   std::string name;
   std::vector<std::string> fields;
   std::vector<NamedExpression> derived;  // Each may use those before it.
+  std::vector<Expression> applicable;    // Where the tensors and the reference are defined.
+  std::vector<NamedExpression> macros;   // A program whose source mentions one of these gets it.
   std::vector<TensorSpec> tensors;
   std::optional<ProgramSpec> reference;
   ToleranceSpec tolerance;
-  Hash hash;  // Of all the above.
+  Hash hash;  // Of the name, fields, tensors, reference and tolerance, with the derived names that they use.
 };
 
 struct ParamSpec {

@@ -1,0 +1,140 @@
+#include "common/solver/manifest.h"
+
+#include <algorithm>
+
+#include "common/embedded.h"
+#include "common/solver/reader.h"
+#include "common/text.h"
+
+namespace tunefarm {
+namespace manifest {
+
+void check_format(const Toml& document) {
+  const Toml& format = document.at("format");
+  if (format.integer() != 1) format.fail("this version of tunefarm reads only format = 1");
+}
+
+namespace {
+
+// Ids and algorithms stand unquoted in MIOpen's files, between its separators.
+std::string read_id(const Toml& value) {
+  constexpr std::size_t longest = 128;
+  constexpr std::string_view marks = "-+.<>";
+  const std::string& id = value.string();
+  const auto is_allowed = [&](char c) { return is_identifier_char(c) || marks.find(c) != std::string_view::npos; };
+  if (id.empty() || id.size() > longest || !std::ranges::all_of(id, is_allowed)) {
+    value.fail(fmt::format("use 1 to {} letters, digits or any of _{}", longest, marks));
+  }
+  return id;
+}
+
+void check_size(const std::vector<ParamSpec>& params) {
+  std::vector<Axis> axes;
+  for (const ParamSpec& param : params) {
+    axes.push_back({param.name, std::vector<Value>(param.values.size() + param.spare.size())});
+  }
+  (void)Space{std::move(axes), {}, {}};
+}
+
+std::span<const Toml> param_tables(const Toml& document) {
+  const Toml* params = document.find("params");
+  return params != nullptr ? params->list() : std::span<const Toml>{};
+}
+
+// What is the same for every config.
+void read_problem_part(const Toml& document, Names& names, Solver& solver) {
+  for (const Toml& table : param_tables(document)) {
+    table.allow_keys({"name", "values", "spare", "default"});
+    names.define_param(table.at("name").string(), table.at("name"));
+  }
+  solver.derived = read_derived(document, names);
+  solver.applicable = names.list(document, "applicable");
+  solver.workspace = names.optional(document, "workspace");
+  solver.tolerance = read_tolerance(document, names);
+  if (solver.workspace) names.admit_workspace();
+}
+
+void read_config_part(const Toml& document, Names& names, const Place& place, Solver& solver) {
+  for (const Toml& table : param_tables(document)) {
+    names.admit(solver.params.emplace_back(read_param(table, names)).name);
+    table.explained([&] { check_size(solver.params); });
+  }
+  solver.constraints = names.list(document, "constraints");
+  const Toml& kernels = document.at("kernels");
+  if (kernels.list().empty()) kernels.fail("add at least one [[kernels]] table");
+  for (const Toml& kernel : kernels.list()) {
+    kernel.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "when"});
+  }
+  solver.program = read_program(document, kernels.list(), solver.primitive, names, place);
+}
+
+// `shown_name` is the manifest's name in messages.
+std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string& shown_name) {
+  const Place place{files, files.bundle().manifest_name};
+  const std::string* text = files.find(place.file);
+  if (text == nullptr) throw InputError{"{}: there is no such file", shown_name};
+  const Toml document = Toml::parse(*text, shown_name);
+  check_format(document);
+  document.allow_keys({"format", "id", "algorithm", "description", "primitive", "applicable", "constraints", "derived",
+                       "macros", "options", "workspace", "tolerance", "params", "kernels"});
+
+  Names names;
+  Solver solver{.id = read_id(document.at("id")), .algorithm = read_id(document.at("algorithm"))};
+  if (const Toml* description = document.find("description")) solver.description = description->string();
+  solver.primitive = read_primitive(document.at("primitive"), names, place);
+  read_problem_part(document, names, solver);
+  read_config_part(document, names, place, solver);
+  solver.bundle = files.bundle();
+  solver.content_hash = content_hash(solver);
+  solver.verification_hash = verification_hash(solver);
+  return std::make_shared<const Solver>(std::move(solver));
+}
+
+// `name` is relative to solvers/FOLDER/, unless it has the built-in prefix.
+std::optional<std::string> fetch_embedded(const fs::path& folder, const std::string& name) {
+  const fs::path path =
+      name.starts_with(builtin_prefix) ? "solvers" / fs::path{name.substr(builtin_prefix.size())} : folder / name;
+  const auto found = embedded_files().find(path.lexically_normal().string());
+  return found != embedded_files().end() ? std::optional<std::string>{found->second} : std::nullopt;
+}
+
+std::vector<std::shared_ptr<const Solver>> read_builtin_solvers() {
+  std::vector<std::shared_ptr<const Solver>> solvers;
+  for (const auto& [name, content] : embedded_files()) {
+    const fs::path path{name};
+    if (!name.starts_with("solvers/") || path.extension() != ".toml" || path.stem() == "primitive") continue;
+    const auto fetch = [&](const std::string& file) { return fetch_embedded(path.parent_path(), file); };
+    solvers.push_back(read_solver({path.filename(), fetch}, path));
+  }
+  std::ranges::sort(solvers, {}, &Solver::id);
+  return solvers;
+}
+
+}  // namespace
+}  // namespace manifest
+
+std::shared_ptr<const Solver> load_solver(const fs::path& manifest) {
+  const auto fetch = [&](const std::string& name) -> std::optional<std::string> {
+    if (name.starts_with(builtin_prefix)) return manifest::fetch_embedded({}, name);
+    const fs::path path = manifest.parent_path() / name;
+    std::error_code absent;
+    if (!fs::is_regular_file(path, absent)) return std::nullopt;
+    return read_file(path, name == manifest.filename() ? Toml::largest_file : largest_bundle);
+  };
+  return manifest::read_solver({manifest.filename(), fetch}, manifest);
+}
+
+std::shared_ptr<const Solver> load_solver(const Bundle& bundle) {
+  const auto fetch = [&](const std::string& name) {
+    const auto found = bundle.files.find(name);
+    return found != bundle.files.end() ? std::optional{found->second.data} : std::nullopt;
+  };
+  return manifest::read_solver({bundle.manifest_name, fetch}, bundle.manifest_name);
+}
+
+const std::vector<std::shared_ptr<const Solver>>& builtin_solvers() {
+  static const std::vector<std::shared_ptr<const Solver>> solvers = manifest::read_builtin_solvers();
+  return solvers;
+}
+
+}  // namespace tunefarm

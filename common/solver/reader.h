@@ -1,0 +1,73 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/solver/solver.h"
+#include "common/solver/sources.h"
+#include "common/toml_reader.h"
+
+// The parts of reading a manifest. Private to this folder. Every error is an InputError with file, line and key.
+namespace tunefarm::manifest {
+
+// The names that a manifest has defined so far. Copy it to open an inner scope.
+class Names {
+ public:
+  // These throw if the name is taken or malformed. A parameter may not be used until it is admitted.
+  void define(const std::string& name, const Toml& where);
+  void define_buffer(const std::string& name, const Toml& where);
+  void define_param(const std::string& name, const Toml& where);
+  void admit(const std::string& name) { usable_.push_back(name); }
+  void admit_device();
+  void admit_workspace() { buffers_.emplace_back(workspace_name); }
+
+  [[nodiscard]] const std::vector<std::string>& usable() const { return usable_; }
+  [[nodiscard]] const std::vector<std::string>& buffers() const { return buffers_; }
+  [[nodiscard]] const std::vector<std::string>& params() const { return params_; }
+
+  // From a string or a number. These throw if it uses any name but the usable ones.
+  [[nodiscard]] Expression expression(const Toml& value) const;
+  [[nodiscard]] Expression expression(std::string text, const Toml& where) const;
+  // Nothing, or none, if the table lacks the key.
+  [[nodiscard]] std::optional<Expression> optional(const Toml& table, std::string_view key) const;
+  [[nodiscard]] std::vector<Expression> list(const Toml& table, std::string_view key) const;
+
+ private:
+  void check_free(const std::string& name, const Toml& where) const;
+
+  std::vector<std::string> usable_;
+  std::vector<std::string> buffers_;
+  std::vector<std::string> params_;
+};
+
+bool contains(std::span<const std::string> names, std::string_view name);
+
+// Each reads its key of `table`, which may be absent.
+std::vector<NamedExpression> read_derived(const Toml& table, Names& names);
+std::vector<NamedExpression> read_macros(const Toml& table, const Names& names);
+ToleranceSpec read_tolerance(const Toml& table, const Names& names);
+
+// Where a table stands: the name of its file among `files`.
+struct Place {
+  BundleBuilder& files;
+  std::string file;
+};
+
+// `table` has the macros and options.
+ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Primitive& primitive,
+                         const Names& names, const Place& place);
+
+// From a table, or from a built-in primitive's name. Defines its names.
+Primitive read_primitive(const Toml& value, Names& names, const Place& place);
+
+// The parameter has been defined, and those before it admitted.
+ParamSpec read_param(const Toml& table, const Names& names);
+
+void check_format(const Toml& document);
+
+Hash primitive_hash(const Primitive& primitive);
+Hash content_hash(const Solver& solver);
+Hash verification_hash(const Solver& solver);
+
+}  // namespace tunefarm::manifest
