@@ -1,5 +1,3 @@
-#include <cstdlib>
-
 #include "worker/cuda/runtime.h"
 #include "worker/executor/unit.h"
 #include "worker/gpu/code_object.h"
@@ -111,7 +109,9 @@ class CudaExecutor final : public GpuExecutor {
     std::vector<std::string> options = translate_options(request.source.options, Backend::cuda);
     options.insert(options.end(), {"--gpu-architecture=" + request.target.processor(), "--ptxas-options=-v",
                                    "--device-as-default-execution-space"});
-    // Each of these headers takes longer to compile than a small kernel.
+    // NVRTC's cache starts the driver in every compile process, and ptxas does not run, or report, on a hit.
+    if (std::pair{major_, minor_} >= std::pair{12, 9}) options.emplace_back("--no-cache");
+    // These headers would lengthen every compile, and a node may have NVRTC without them.
     const bool bf16 = mentions(request, {"bfloat16"});
     const bool fp16 = bf16 || mentions(request, {"half"});
     if (bf16) options.emplace_back("-DTUNEFARM_BF16");
@@ -144,7 +144,5 @@ class CudaExecutor final : public GpuExecutor {
 }  // namespace tunefarm::gpu
 
 int main() {
-  // Late versions of NVRTC keep results in the driver's cache, and ptxas does not run, or report, for those.
-  setenv("CUDA_CACHE_DISABLE", "1", 1);
   return tunefarm::executor::serve([] { return std::make_unique<tunefarm::gpu::CudaExecutor>(); });
 }

@@ -52,11 +52,14 @@ typedef unsigned long ulong;
 #define DBL_MIN 2.22507385850720138309e-308
 #define DBL_MAX 1.79769313486231570815e+308
 #define DBL_EPSILON 2.22044604925031308085e-16
-#ifndef INFINITY
-#define INFINITY __builtin_huge_valf()
-#endif
-#ifndef NAN
-#define NAN __builtin_nanf("")
+#undef INFINITY
+#undef NAN
+#ifdef __CUDACC_RTC__
+#define INFINITY (1.0F / 0.0F)
+#define NAN (0.0F / 0.0F)
+#else
+#define INFINITY __builtin_bit_cast(float, 0x7f800000)
+#define NAN __builtin_bit_cast(float, 0x7fc00000)
 #endif
 #define HUGE_VALF INFINITY
 #define HUGE_VAL static_cast<double>(INFINITY)
@@ -98,11 +101,6 @@ typedef unsigned long ulong;
 // Each compiler version declares a different part of std. A qualified name is looked up here only if std itself
 // lacks it, so these never clash.
 namespace tunefarm_std {
-
-using ::abs, ::ceil, ::cos, ::erf, ::exp, ::exp2, ::fabs, ::floor, ::fma, ::fmax, ::fmin, ::fmod, ::isfinite;
-using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t;
-using ::intptr_t, ::ptrdiff_t, ::size_t, ::uintptr_t;
-using ::isinf, ::isnan, ::log, ::log1p, ::log2, ::pow, ::round, ::sin, ::sqrt, ::tan, ::tanh, ::trunc;
 
 template <class T, T constant>
 struct integral_constant {
@@ -177,4 +175,9 @@ TUNEFARM_LIMITS(unsigned long, 0, 0, ULONG_MAX, 0, 0);
 
 namespace std {
 using namespace tunefarm_std;
-}
+// Functions join the overloads that std may already have.
+using ::abs, ::ceil, ::cos, ::erf, ::exp, ::exp2, ::fabs, ::floor, ::fma, ::fmax, ::fmin, ::fmod, ::isfinite;
+using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t;
+using ::intptr_t, ::ptrdiff_t, ::size_t, ::uintptr_t;
+using ::isinf, ::isnan, ::log, ::log1p, ::log2, ::pow, ::round, ::sin, ::sqrt, ::tan, ::tanh, ::trunc;
+}  // namespace std
