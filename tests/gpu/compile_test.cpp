@@ -131,8 +131,8 @@ void check_refusals(const Setup& setup, std::string_view target, std::string_vie
                        request_for(target, {variant_of(64)}, std::string{kernels} + "int broken = undeclared_name;"),
                        bad_option, request_for(target, {helper}, "__device__ void helper() {}")});
 
-  CHECK_CONTAINS(reply_at<Trouble>(transcript, 0).message, fmt::format("does not know {}", unknown_target));
-  CHECK_CONTAINS(reply_at<Trouble>(transcript, 0).message, target);
+  CHECK_CONTAINS(reply_at<Rejected>(transcript, 0).rejection.log, fmt::format("does not know {}", unknown_target));
+  CHECK_CONTAINS(reply_at<Rejected>(transcript, 0).rejection.log, target);
   CHECK(reply_at<Rejected>(transcript, 1).rejection.fault == Fault::bad_arguments);
   CHECK_CONTAINS(reply_at<Rejected>(transcript, 1).rejection.log, "argument 4");
   CHECK_CONTAINS(reply_at<Rejected>(transcript, 2).rejection.log, "undeclared_name");

@@ -73,7 +73,8 @@ class CudaExecutor final : public GpuExecutor {
   executor::Reply compile(const executor::Compile& request) override {
     const std::string processor = request.target.processor();
     // sm_90a and sm_100f are sm_90 and sm_100 with further instructions.
-    check_processor(processor.substr(0, processor.find_last_not_of("af") + 1), processors_);
+    const std::string base = processor.substr(0, processor.find_last_not_of("af") + 1);
+    if (const auto refusal = refuse_unknown(base, processors_)) return *refusal;
     const std::size_t variants = request.variants.size();
     RtcProgram program{api_, executor::assemble_unit(prelude(), request.source, request.variants)};
     for (std::size_t v = 0; v < variants; ++v) {

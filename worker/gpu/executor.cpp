@@ -29,10 +29,11 @@ executor::Description GpuExecutor::describe() {
   return description;
 }
 
-void GpuExecutor::check_processor(const std::string& processor, std::span<const std::string> known) const {
-  if (std::ranges::find(known, processor) != known.end()) return;
-  throw Error{"{} does not know {}; install a version that does, or choose one of {}", compiler_name(), processor,
-              join(known, ", ")};
+std::optional<executor::Rejected> GpuExecutor::refuse_unknown(const std::string& processor,
+                                                              std::span<const std::string> known) const {
+  if (std::ranges::find(known, processor) != known.end()) return std::nullopt;
+  return executor::Rejected{{Fault::compile_failed, fmt::format("{} does not know {}; it knows {}", compiler_name(),
+                                                                processor, join(known, ", "))}};
 }
 
 std::unique_ptr<executor::Device> GpuExecutor::open_device(int position) {

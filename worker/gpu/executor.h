@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -24,8 +25,9 @@ class GpuExecutor : public executor::DeviceExecutor {
   [[nodiscard]] virtual std::unique_ptr<Runtime> open_runtime() const = 0;
 
   [[nodiscard]] const std::string& prelude() const { return prelude_; }
-  // Throws Error unless `processor` is one of `known`.
-  void check_processor(const std::string& processor, std::span<const std::string> known) const;
+  // The answer to a compile for `processor`, unless it is one of `known`.
+  [[nodiscard]] std::optional<executor::Rejected> refuse_unknown(const std::string& processor,
+                                                                 std::span<const std::string> known) const;
 
  private:
   std::unique_ptr<executor::Device> open_device(int position) final;

@@ -83,7 +83,7 @@ class HipExecutor final : public GpuExecutor {
 
   executor::Reply compile(const executor::Compile& request) override {
     // hiprtc ends the process on a target that it does not know.
-    check_processor(request.target.processor(), processors_);
+    if (const auto refusal = refuse_unknown(request.target.processor(), processors_)) return *refusal;
     std::vector<std::string> options{"--offload-arch=" + request.target.processor(), "-O3", "-nostdinc"};
     std::ranges::move(translate_options(request.source.options, Backend::hip), std::back_inserter(options));
     RtcProgram program{api_, executor::assemble_unit(prelude(), request.source, request.variants)};
