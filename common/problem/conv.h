@@ -57,6 +57,9 @@ struct ConvProblem {
   ConvTensor y;
   std::string suffix;  // What follows the group count in the find key, unchanged: casts, and whatever MIOpen adds.
   bool operator==(const ConvProblem&) const = default;
+
+  // The first of `axes` that the problem really has.
+  [[nodiscard]] std::size_t first_axis() const { return spatial_dim == 2 ? 1 : 0; }
 };
 
 inline constexpr std::int64_t largest_conv_number = 0x7FFFFFFF;

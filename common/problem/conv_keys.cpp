@@ -52,16 +52,14 @@ void set_sides(ConvProblem& conv, const Side& in, const Side& out) {
   }
 }
 
-std::size_t first_axis(const ConvProblem& conv) { return conv.spatial_dim == 2 ? 1 : 0; }
-
 std::string side_text(const ConvProblem& conv, const Side& side) {
-  return fmt::format("{}-{}", side.channels, fmt::join(std::span{side.lengths}.subspan(first_axis(conv)), "-"));
+  return fmt::format("{}-{}", side.channels, fmt::join(std::span{side.lengths}.subspan(conv.first_axis()), "-"));
 }
 
 std::string axes_text(const ConvProblem& conv, std::int64_t ConvAxis::* member) {
   const auto& [depth, height, width] = conv.axes;
   const std::array values{depth.*member, height.*member, width.*member};
-  return fmt::format("{}", fmt::join(std::span{values}.subspan(first_axis(conv)), "x"));
+  return fmt::format("{}", fmt::join(std::span{values}.subspan(conv.first_axis()), "x"));
 }
 
 std::string layouts_text(Layout in, Layout weights, Layout out) {
@@ -84,7 +82,7 @@ std::int64_t read_number(std::string_view text) {
 
 Side read_side(const ConvProblem& conv, Parts parts) {
   Side side{.channels = read_number(parts[0])};
-  for (std::size_t i = first_axis(conv), part = 1; i < 3; ++i) side.lengths.at(i) = read_number(parts[part++]);
+  for (std::size_t i = conv.first_axis(), part = 1; i < 3; ++i) side.lengths.at(i) = read_number(parts[part++]);
   return side;
 }
 
@@ -93,7 +91,7 @@ void read_axes(ConvProblem& conv, std::int64_t ConvAxis::* member, std::string_v
   if (std::ssize(parts) != conv.spatial_dim) {
     throw InputError{"'{}' should be {} numbers joined by x", text, conv.spatial_dim};
   }
-  for (std::size_t i = first_axis(conv), part = 0; i < 3; ++i) conv.axes.at(i).*member = read_number(parts[part++]);
+  for (std::size_t i = conv.first_axis(), part = 0; i < 3; ++i) conv.axes.at(i).*member = read_number(parts[part++]);
 }
 
 // Of in, weights and out.
@@ -172,7 +170,7 @@ ConvProblem read_perf_key(std::string_view key) {
   Side in{.channels = number(1)};
   Side out{.channels = number(8)};
   std::tie(in.tensor, conv.w, out.tensor) = std::tuple_cat(read_tensors(Parts{parts}.subspan(21, 1), parts[22]));
-  for (std::size_t i = first_axis(conv); i < 3; ++i) {
+  for (std::size_t i = conv.first_axis(); i < 3; ++i) {
     const std::size_t at = (i + 2) % 3;  // Depth comes last here.
     ConvAxis& axis = conv.axes.at(i);
     axis = {number(2 + at), number(5 + at), number(10 + at), number(13 + at), number(16 + at)};

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/files.h"
+#include "common/problem/line.h"
 #include "common/problem/problem.h"
 
 namespace tunefarm {
@@ -18,7 +19,7 @@ namespace tunefarm {
 class ProblemList {
  public:
   // conv is always known. `batch` replaces the n of a conv, and any field called batch.
-  ProblemList(std::map<std::string, std::vector<std::string>> fields_by_primitive, std::optional<std::int64_t> batch);
+  ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<std::int64_t> batch);
 
   // "-" is standard input. Other text is counted and skipped, with a warning where it resembles a problem.
   void add_file(const fs::path& path);
@@ -41,7 +42,6 @@ class ProblemList {
     std::int64_t other_text = 0;
     std::map<std::string, std::int64_t> other_operations;
   };
-  enum class Reading { conv_command, problem, nothing_to_tune, other_text };
   struct TextHash {
     using is_transparent = void;
     std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>{}(text); }
@@ -49,14 +49,15 @@ class ProblemList {
   template <class T>
   using ByText = std::unordered_map<std::string, T, TextHash, std::equal_to<>>;
 
-  Reading read(std::string_view line);
-  Reading read_command(std::string_view command);
+  void read(const Line& line);
+  void read_command(std::string_view command);
   [[nodiscard]] Problem read_find_key(std::string_view text) const;
   [[nodiscard]] Problem read_assignments(std::string_view text) const;
+  // Counts one line, and returns where its problems are.
   std::vector<std::size_t> add(std::vector<Problem> found);
-  void skip(std::string_view line, std::string_view file, long number);
+  void skip(std::string_view text, std::string_view file, long number);
 
-  std::map<std::string, std::vector<std::string>> fields_by_primitive_;  // Without conv.
+  FieldsByPrimitive fields_by_primitive_;  // Without conv.
   std::optional<std::int64_t> batch_;
   std::vector<WeightedProblem> problems_;
   ByText<std::size_t> position_by_key_;

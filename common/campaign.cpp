@@ -1,0 +1,186 @@
+#include "common/campaign.h"
+
+#include "common/problem/problem_list.h"
+#include "common/solver/instance.h"
+#include "common/solver/manifest.h"
+#include "common/text.h"
+#include "common/toml_reader.h"
+
+namespace tunefarm {
+namespace {
+
+using Solvers = std::vector<std::shared_ptr<const Solver>>;
+
+const std::vector<Toml>& list_under(const Toml& table, std::string_view key) {
+  static const std::vector<Toml> none;
+  const Toml* found = table.find(key);
+  return found == nullptr ? none : found->list();
+}
+
+// As text that is safe in a table's cell and a log's line.
+bool is_good_name(std::string_view name) {
+  constexpr std::size_t longest = 255;
+  const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7F; };
+  return !trim(name).empty() && name.size() <= longest && std::ranges::none_of(name, is_control);
+}
+
+void refuse_manifest(const Toml& file, const fs::path& path) {
+  if (file.find("kernels") == nullptr && file.find("primitive") == nullptr) return;
+  std::string example = "conv -n 1 -c 64 -H 56 -W 56 -k 64 -y 3 -x 3 -F 1";
+  const Toml* primitive = file.find("primitive");
+  if (primitive != nullptr && primitive->is_table()) {
+    example = primitive->at("name").string();
+    for (const Toml& field : list_under(*primitive, "fields")) example += fmt::format(" {}=VALUE", field.string());
+  }
+  throw InputError{
+      "{}: this is a solver's manifest, which names no problems to tune. Write a campaign beside it, and give that "
+      "instead:\n  solvers = [{:?}]\n  problems = [{:?}]",
+      path.string(), path.filename().string(), example};
+}
+
+std::shared_ptr<const Solver> find_solver(const Toml& entry, const fs::path& folder) {
+  const std::string& name = entry.string();
+  if (name.find_first_of("./") != std::string::npos) {
+    if (!fs::is_regular_file(folder / name)) {
+      entry.fail(fmt::format("there is no file {}; paths are relative to the campaign", (folder / name).string()));
+    }
+    return load_solver(folder / name);
+  }
+  std::vector<std::string> ids;
+  for (const auto& solver : builtin_solvers()) {
+    if (solver->id == name) return solver;
+    ids.push_back(solver->id);
+  }
+  entry.fail(fmt::format("'{}' is neither a manifest's path, which ends in .toml, nor a built-in solver; {}", name,
+                         suggest(name, ids)));
+}
+
+Solvers read_solvers(const Toml& file, const fs::path& folder) {
+  Solvers solvers;
+  for (const Toml& entry : list_under(file, "solvers")) {
+    std::shared_ptr<const Solver> solver = find_solver(entry, folder);
+    for (const auto& earlier : solvers) {
+      if (earlier->id == solver->id) {
+        entry.fail(fmt::format("two solvers have the id '{}'; remove one, or change its id", solver->id));
+      }
+      if (earlier->primitive.name == solver->primitive.name && earlier->primitive.hash != solver->primitive.hash) {
+        entry.fail(fmt::format(
+            "{} and {} define the primitive '{}' differently, so their times cannot be compared; give them the same "
+            "[primitive] table and reference, or rename one primitive",
+            earlier->id, solver->id, solver->primitive.name));
+      }
+    }
+    solvers.push_back(std::move(solver));
+  }
+  return solvers.empty() ? builtin_solvers() : solvers;
+}
+
+std::vector<std::string> read_targets(const Toml& file) {
+  std::vector<std::string> targets;
+  for (const Toml& entry : list_under(file, "targets")) {
+    entry.explained([&] { check_target_pattern(entry.string()); });
+    if (std::ranges::find(targets, entry.string()) == targets.end()) targets.push_back(entry.string());
+  }
+  return targets;
+}
+
+template <NamedEnum E>
+E read_enum(const Toml& value) {
+  return value.explained([&] { return parse_enum<E>(value.string()); });
+}
+
+Millis read_duration(const Toml& value) {
+  if (!value.is_string()) value.fail(R"(write a number and a unit in quotes, such as "30s" or "10m")");
+  return value.explained([&] { return parse_duration(value.string()); });
+}
+
+CampaignSettings read_settings(const Toml& file) {
+  CampaignSettings settings;
+  if (const Toml* value = file.find("strategy")) settings.strategy = read_enum<Strategy>(*value);
+  if (const Toml* value = file.find("seed")) settings.seed = value->integer(0);
+  if (const Toml* value = file.find("max_configs")) settings.max_configs = value->integer(1);
+  if (const Toml* value = file.find("max_time")) settings.max_time = read_duration(*value);
+  if (const Toml* value = file.find("run_timeout")) settings.run_timeout = read_duration(*value);
+  if (const Toml* value = file.find("compile_timeout")) settings.compile_timeout = read_duration(*value);
+  if (const Toml* value = file.find("timing")) settings.timing_mode = read_enum<TimingMode>(*value);
+  return settings;
+}
+
+ProblemList list_for(const Solvers& solvers, std::optional<std::int64_t> batch) {
+  FieldsByPrimitive fields;
+  for (const auto& solver : solvers) fields[solver->primitive.name] = solver->primitive.fields;
+  return {std::move(fields), batch};
+}
+
+void add_problems(const Toml& file, const fs::path& folder, ProblemList& list) {
+  const std::vector<Toml>& lines = list_under(file, "problems");
+  const std::vector<Toml>& files = list_under(file, "problem_files");
+  if (lines.empty() && files.empty()) {
+    file.fail(R"(the campaign has no problems; add problems = ["..."] or problem_files = ["..."])");
+  }
+  for (const Toml& line : lines) list.add_line(line.string(), line.origin());
+  for (const Toml& entry : files) {
+    const fs::path path = folder / entry.string();
+    if (entry.string().empty() || !fs::exists(path)) {
+      entry.fail(fmt::format("there is no file {}; paths are relative to the campaign", path.string()));
+    }
+    list.add_file(path);
+  }
+}
+
+void take_problems(const ProblemList& list, Campaign& campaign) {
+  campaign.problems = list.problems();
+  campaign.summary = list.summary();
+}
+
+Campaign read_campaign_file(const fs::path& path, std::optional<std::int64_t> batch) {
+  const Toml file = Toml::read(path);
+  refuse_manifest(file, path);
+  file.allow_keys({"name", "solvers", "problems", "problem_files", "targets", "strategy", "seed", "max_configs",
+                   "max_time", "run_timeout", "compile_timeout", "timing"});
+  Campaign campaign{.name = path.stem(),
+                    .solvers = read_solvers(file, path.parent_path()),
+                    .targets = read_targets(file),
+                    .settings = read_settings(file)};
+  if (const Toml* name = file.find("name")) {
+    if (!is_good_name(name->string())) name->fail("write 1 to 255 characters, on one line");
+    campaign.name = name->string();
+  }
+  ProblemList list = list_for(campaign.solvers, batch);
+  add_problems(file, path.parent_path(), list);
+  file.explained([&] { take_problems(list, campaign); });
+  return campaign;
+}
+
+Campaign read_problem_file(const fs::path& path, std::optional<std::int64_t> batch) {
+  Campaign campaign{.name = path == "-" ? "stdin" : path.stem(), .solvers = builtin_solvers()};
+  ProblemList list = list_for(campaign.solvers, batch);
+  list.add_file(path);
+  take_problems(list, campaign);
+  return campaign;
+}
+
+void try_solvers(const Campaign& campaign) {
+  for (const auto& [problem, weight] : campaign.problems) {
+    for (const auto& solver : campaign.solvers) {
+      if (solver->primitive.name != problem.primitive) continue;
+      try {
+        const Instance instance{solver, problem, Target{}};
+        if (!instance.obstacle()) static_cast<void>(instance.tensors());
+      } catch (const InputError& error) {
+        throw InputError{"{} (solver {}, problem {})", error.what(), solver->id, problem.key};
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch) {
+  const bool is_campaign = to_lower(input.extension().string()) == ".toml";
+  Campaign campaign = is_campaign ? read_campaign_file(input, problem_batch) : read_problem_file(input, problem_batch);
+  try_solvers(campaign);
+  return campaign;
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/problem/conv.h"
+#include "common/problem/flags.h"
+
+namespace tunefarm {
+
+FlagTable conv_flags();
+
+// The problems that MIOpenDriver would run, one for each direction. `command` is the operation ("convfp16") and its
+// arguments, and `batch` stands in for -n. Throws InputError.
+std::vector<ConvProblem> read_conv_command(std::span<const std::string> command, std::optional<std::int64_t> batch);
+
+}  // namespace tunefarm

@@ -1,0 +1,206 @@
+#include "common/problem/problem_list.h"
+
+#include "common/log.h"
+#include "common/problem/conv_command.h"
+#include "common/problem/conv_keys.h"
+#include "common/problem/fields.h"
+#include "common/text.h"
+
+namespace tunefarm {
+namespace {
+
+constexpr std::size_t longest_command = 65536;
+constexpr std::size_t most_recent_commands = 16384;
+constexpr std::size_t longest_recent_command = 1024;
+constexpr std::size_t most_operations_named = 16;
+constexpr std::int64_t most_warnings = 5;
+
+constexpr std::string_view forms = "an MIOpenDriver conv command, a find key, or name field=value ...";
+
+// Like for_each_line, but joins lines that end in a backslash, under the number of the first.
+void for_each_joined_line(const fs::path& path, std::string_view name,
+                          const std::function<void(std::string_view, long)>& visit) {
+  std::string joined;
+  long first = 0;
+  for_each_line(path, [&](std::string_view line, long number) {
+    if (line.find('\0') != std::string_view::npos) {
+      throw InputError{
+          "{}:{}: it holds NUL bytes, so it is not plain text; decompress it, or if it is UTF-16 (as from PowerShell) "
+          "convert it with: iconv -f UTF-16 -t UTF-8",
+          name, number};
+    }
+    line = trim(line);
+    const bool continues = line.ends_with('\\') && !line.starts_with('#');
+    if (joined.empty() && !continues) return visit(line, number);
+    if (joined.empty()) first = number;
+    if (line.starts_with("> ") && trim(line.substr(1)).starts_with('-')) line.remove_prefix(1);  // The shell's prompt.
+    joined.append(line.substr(0, line.size() - (continues ? 1 : 0))).push_back(' ');
+    if (joined.size() > longest_command) {
+      throw InputError{"{}:{}: the line and its continuations are longer than 64 KiB", name, first};
+    }
+    if (!continues) visit(std::exchange(joined, {}), first);
+  });
+  if (!joined.empty()) visit(joined, first);
+}
+
+bool is_conv_command(const Line& line) {
+  return line.kind == LineKind::command && to_lower(line.text.substr(0, conv_name.size())) == conv_name;
+}
+
+}  // namespace
+
+ProblemList::ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<std::int64_t> batch)
+    : fields_by_primitive_{std::move(fields_by_primitive)}, batch_{batch} {
+  fields_by_primitive_.erase(std::string{conv_name});
+  if (batch && (*batch < 1 || *batch > largest_conv_number)) {
+    throw InputError{"the batch size is {}; it must be from 1 to {}", *batch, largest_conv_number};
+  }
+}
+
+void ProblemList::add_file(const fs::path& path) {
+  const std::string name = path == "-" ? "standard input" : path.string();
+  files_.push_back(name);
+  bool after_command = false;
+  for_each_joined_line(path, name, [&](std::string_view text, long number) {
+    try {
+      const Line line = classify(text, fields_by_primitive_);
+      if (line.kind != LineKind::other_text) {
+        read(line);
+      } else if (after_command && starts_with_conv_flag(line.text)) {
+        // Skipping it would leave the command above with defaults in place of these flags.
+        throw InputError{"these flags belong to no command; end the line above with a backslash"};
+      } else {
+        skip(line.text, name, number);
+      }
+      if (line.kind != LineKind::blank) after_command = is_conv_command(line);
+    } catch (const InputError& error) {
+      throw InputError{"{}:{}: {}", name, number, error.what()};
+    }
+  });
+}
+
+void ProblemList::add_line(std::string_view line, std::string_view origin) {
+  try {
+    if (trim(line).find_first_of("\r\n") != std::string_view::npos) {
+      throw InputError{"the text has several lines; give one problem, on one line"};
+    }
+    const Line found = classify(line, fields_by_primitive_);
+    if (found.kind != LineKind::other_text) return read(found);
+    if (const auto reason = near_miss(found.text, fields_by_primitive_)) throw InputError{"{}", *reason};
+    if (found.text.find('=') == std::string_view::npos) {
+      throw InputError{"'{}' is not a problem; write {}", shorten(found.text, 80), forms};
+    }
+    std::vector<std::string> known{std::string{conv_name}};
+    for (const auto& [name, fields] : fields_by_primitive_) known.push_back(name);
+    const std::string_view name = words(found.text).front();
+    throw InputError{
+        "no solver is for a primitive called '{}', so name its manifest under `solvers`, or correct it: {}",
+        shorten(name, 80), suggest(name, known)};
+  } catch (const InputError& error) {
+    throw InputError{"{}: {}", origin, error.what()};
+  }
+}
+
+void ProblemList::read(const Line& line) {
+  switch (line.kind) {
+    case LineKind::command: read_command(line.text); break;
+    case LineKind::find_key: add({read_find_key(line.text)}); break;
+    case LineKind::assignments: add({read_assignments(line.text)}); break;
+    case LineKind::commented_out: ++tally_.commented_out; break;
+    case LineKind::blank:
+    case LineKind::other_text: break;
+  }
+}
+
+void ProblemList::read_command(std::string_view command) {
+  if (!is_conv_command({LineKind::command, command})) {
+    std::string operation = shorten(command.substr(0, command.find_first_of(" \t")), 40);
+    auto& counts = tally_.other_operations;
+    if (counts.size() >= most_operations_named && !counts.contains(operation)) operation = "others";
+    ++counts[operation];
+    return;
+  }
+  if (const auto known = recent_commands_.find(command); known != recent_commands_.end()) {
+    for (const std::size_t position : known->second) ++problems_[position].weight;
+    ++tally_.repeated;
+    return;
+  }
+  std::vector<Problem> found;
+  for (const ConvProblem& conv : read_conv_command(shell_words(command), batch_)) found.push_back(to_problem(conv));
+  std::vector<std::size_t> positions = add(std::move(found));
+  if (recent_commands_.size() == most_recent_commands) recent_commands_.clear();
+  if (command.size() <= longest_recent_command) recent_commands_.emplace(command, std::move(positions));
+}
+
+Problem ProblemList::read_find_key(std::string_view text) const {
+  // A find-db's record is its key, '=' and the solvers.
+  const std::vector<std::string> parts = shell_words(text.substr(0, text.find('=')));
+  if (parts.size() > 1) throw InputError{"'{}' follows the find key; put a # before it", shorten(parts[1], 80)};
+  ConvProblem conv = from_find_key(parts.empty() ? text : parts[0]);
+  if (batch_ && *batch_ != conv.n) {
+    conv.n = *batch_;
+    check_conv(conv);
+    infer_layouts(conv);
+  }
+  return to_problem(conv);
+}
+
+Problem ProblemList::read_assignments(std::string_view text) const {
+  const std::vector<std::string> parts = shell_words(text);
+  const std::vector<std::string_view> assignments{parts.begin() + 1, parts.end()};
+  Scope fields = read_fields(assignments);
+  if (batch_ && fields.contains("batch")) fields["batch"] = *batch_;
+  return make_problem(parts[0], fields_by_primitive_.at(parts[0]), std::move(fields));
+}
+
+std::vector<std::size_t> ProblemList::add(std::vector<Problem> found) {
+  const std::size_t known = problems_.size();
+  std::vector<std::size_t> positions;
+  for (Problem& problem : found) {
+    const auto [entry, is_new] = position_by_key_.emplace(problem.key, problems_.size());
+    if (is_new) problems_.push_back({std::move(problem), 0});
+    ++problems_[entry->second].weight;
+    positions.push_back(entry->second);
+  }
+  ++(problems_.size() > known ? tally_.used : tally_.repeated);
+  return positions;
+}
+
+void ProblemList::skip(std::string_view text, std::string_view file, long number) {
+  const std::optional<std::string> reason = near_miss(text, fields_by_primitive_);
+  ++(reason ? tally_.near_misses : tally_.other_text);
+  if (reason && tally_.near_misses <= most_warnings) log::warn("{}:{}: skipped: {}", file, number, *reason);
+}
+
+const std::vector<WeightedProblem>& ProblemList::problems() const {
+  if (!problems_.empty()) return problems_;
+  throw InputError{
+      "{}{}{}. A problem is {} with a campaign that names the primitive's solver. An application logs its commands "
+      "under MIOPEN_ENABLE_LOGGING_CMD=1",
+      join(files_, ", "), files_.empty() ? "" : ": ", summary(), forms};
+}
+
+std::string ProblemList::summary() const {
+  std::vector<std::string> reasons;
+  std::int64_t skipped = 0;
+  const auto note = [&](std::int64_t count, std::string_view why) {
+    if (count > 0) reasons.push_back(fmt::format("{} {}", count, why));
+    skipped += count;
+  };
+  std::vector<std::string> operations;
+  std::int64_t for_operations = 0;
+  for (const auto& [operation, count] : tally_.other_operations) {
+    operations.push_back(fmt::format("{} {}", count, operation));
+    for_operations += count;
+  }
+  note(for_operations, fmt::format("for operations that are not tuned: {}", join(operations, ", ")));
+  note(tally_.near_misses, "resembling a problem");
+  note(tally_.commented_out, "commented out");
+  note(tally_.other_text, "of other text");
+  return fmt::format("{} from {}: {} used, {} repeated, {} skipped{}",
+                     problems_.empty() ? "no problem" : counted(std::ssize(problems_), "problem"),
+                     counted(tally_.used + tally_.repeated + skipped, "line"), tally_.used, tally_.repeated, skipped,
+                     reasons.empty() ? "" : fmt::format(" ({})", join(reasons, "; ")));
+}
+
+}  // namespace tunefarm

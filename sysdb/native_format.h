@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tunefarm::native_format {
+
+inline constexpr std::int64_t application_id = 0x54464442;  // "TFDB".
+inline constexpr std::int64_t version = 1;                  // SQLite's user_version.
+
+inline constexpr const char* schema = R"(
+CREATE TABLE target (
+  backend TEXT NOT NULL,
+  arch TEXT NOT NULL,
+  compute_units INTEGER NOT NULL,
+  product TEXT NOT NULL,
+  warp_size INTEGER NOT NULL,
+  shared_bytes INTEGER NOT NULL,
+  max_threads INTEGER NOT NULL
+);
+CREATE TABLE solver_version (
+  id INTEGER PRIMARY KEY,
+  solver TEXT NOT NULL,
+  primitive TEXT NOT NULL,
+  algorithm TEXT NOT NULL,
+  manifest TEXT NOT NULL,
+  bundle_hash TEXT NOT NULL UNIQUE,
+  content_hash TEXT NOT NULL,
+  verification_hash TEXT NOT NULL
+);
+CREATE TABLE solver_file (
+  solver_version INTEGER NOT NULL REFERENCES solver_version,
+  name TEXT NOT NULL,
+  content BLOB NOT NULL,
+  PRIMARY KEY (solver_version, name)
+);
+CREATE TABLE toolchain (
+  id INTEGER PRIMARY KEY,
+  compiler TEXT NOT NULL,
+  runtime TEXT NOT NULL
+);
+CREATE TABLE record (
+  problem TEXT NOT NULL,
+  solver TEXT NOT NULL,
+  config TEXT NOT NULL,
+  solver_version INTEGER NOT NULL REFERENCES solver_version,
+  time_ms REAL NOT NULL,
+  default_config TEXT,
+  default_time_ms REAL,
+  workspace_bytes INTEGER NOT NULL,
+  origin TEXT NOT NULL,
+  verification TEXT NOT NULL,
+  timing_mode TEXT NOT NULL,
+  toolchain INTEGER NOT NULL REFERENCES toolchain,
+  measured_at TEXT NOT NULL,
+  build TEXT,
+  PRIMARY KEY (problem, solver)
+) WITHOUT ROWID;
+CREATE TABLE build (
+  key TEXT PRIMARY KEY,
+  object TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE build_kernel (
+  build TEXT NOT NULL REFERENCES build,
+  position INTEGER NOT NULL,
+  symbol TEXT NOT NULL,
+  registers INTEGER NOT NULL,
+  shared_bytes INTEGER NOT NULL,
+  scratch_bytes INTEGER NOT NULL,
+  max_threads INTEGER NOT NULL,
+  PRIMARY KEY (build, position)
+) WITHOUT ROWID;
+CREATE TABLE code_object (
+  hash TEXT NOT NULL PRIMARY KEY,
+  zstd BLOB NOT NULL
+);
+)";
+
+}  // namespace tunefarm::native_format

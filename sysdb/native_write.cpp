@@ -1,0 +1,128 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "common/text.h"
+#include "sysdb/native.h"
+#include "sysdb/native_format.h"
+#include "sysdb/sqlite.h"
+
+// Rows are numbered and inserted in the order of their contents, so that equal contents give equal bytes.
+namespace tunefarm {
+namespace {
+
+using SolverVersions = std::map<Hash, std::int64_t>;
+using Toolchains = std::map<std::pair<std::string, std::string>, std::int64_t>;
+
+std::string file_name_part(std::string_view text) {
+  std::string part{text.substr(0, 48)};
+  std::ranges::replace_if(part, [](char c) { return !is_identifier_char(c); }, ' ');
+  return fmt::format("{}", fmt::join(words(part), "_"));
+}
+
+void write_target(const sqlite::Database& file, const Target& target) {
+  file.prepare("INSERT INTO target VALUES (?, ?, ?, ?, ?, ?, ?)")
+      .run({name_of(target.backend), target.arch, target.compute_units, target.product, target.limits.warp_size,
+            target.limits.shared_bytes, target.limits.max_threads});
+}
+
+SolverVersions write_solvers(const sqlite::Database& file, const SystemDb& db) {
+  std::map<Hash, const Solver*> by_bundle;
+  for (const auto& solver : db.solvers) by_bundle.emplace(solver->bundle.hash(), solver.get());
+  sqlite::Statement add_version = file.prepare("INSERT INTO solver_version VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+  sqlite::Statement add_file = file.prepare("INSERT INTO solver_file VALUES (?, ?, ?)");
+  SolverVersions versions;
+  for (const auto& [bundle, solver] : by_bundle) {
+    const std::int64_t id = std::ssize(versions) + 1;
+    versions.emplace(bundle, id);
+    add_version.run({id, solver->id, solver->primitive.name, solver->algorithm, solver->bundle.manifest_name, bundle,
+                     solver->content_hash, solver->verification_hash});
+    for (const auto& [name, content] : solver->bundle.files) add_file.run({id, name, content});
+  }
+  return versions;
+}
+
+Toolchains write_toolchains(const sqlite::Database& file, const SystemDb& db) {
+  Toolchains toolchains;
+  for (const Record& record : db.records) toolchains[{record.toolchain.compiler, record.toolchain.runtime}];
+  sqlite::Statement add = file.prepare("INSERT INTO toolchain VALUES (?, ?, ?)");
+  std::int64_t count = 0;
+  for (auto& [toolchain, id] : toolchains) {
+    id = ++count;
+    add.run({id, toolchain.first, toolchain.second});
+  }
+  return toolchains;
+}
+
+void write_records(const sqlite::Database& file, const SystemDb& db) {
+  const SolverVersions versions = write_solvers(file, db);
+  const Toolchains toolchains = write_toolchains(file, db);
+  std::vector<const Record*> records;
+  for (const Record& record : db.records) records.push_back(&record);
+  std::ranges::sort(records, {}, [](const Record* record) { return std::tie(record->problem, record->solver); });
+
+  sqlite::Statement add = file.prepare("INSERT INTO record VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  for (const Record* record : records) {
+    const auto version = versions.find(record->solver_bundle);
+    if (version == versions.end()) {
+      throw Error{"the record of {} for {} comes without its solver", record->solver, record->problem};
+    }
+    const auto default_ms = record->default_time ? std::optional{record->default_time->count()} : std::nullopt;
+    add.run({record->problem, record->solver, record->config, version->second, record->time.count(),
+             record->default_config, default_ms, record->workspace_bytes, name_of(record->origin),
+             name_of(record->verification), name_of(record->timing_mode),
+             toolchains.at({record->toolchain.compiler, record->toolchain.runtime}), record->measured_at,
+             record->build});
+  }
+}
+
+void write_code(const sqlite::Database& file, const SystemDb& db) {
+  std::map<Hash, const Build*> by_key;
+  for (const Build& build : db.builds) by_key.emplace(build.key, &build);
+  sqlite::Statement add_build = file.prepare("INSERT INTO build VALUES (?, ?)");
+  sqlite::Statement add_kernel = file.prepare("INSERT INTO build_kernel VALUES (?, ?, ?, ?, ?, ?, ?)");
+  for (const auto& [key, build] : by_key) {
+    add_build.run({key, build->object});
+    for (std::size_t position = 0; position < build->kernels.size(); ++position) {
+      const auto& [symbol, needs] = build->kernels[position];
+      add_kernel.run(
+          {key, position, symbol, needs.registers, needs.shared_bytes, needs.scratch_bytes, needs.max_threads});
+    }
+  }
+  sqlite::Statement add_object = file.prepare("INSERT INTO code_object VALUES (?, ?)");
+  for (const auto& [hash, compressed] : db.objects) add_object.run({hash, compressed});
+}
+
+}  // namespace
+
+std::string native_file_name(const Target& target) {
+  // The readable part drops features and punctuation. The hash tells apart what it does not.
+  const std::string limits = fmt::format("{} {} {} {}", target.compute_units, target.limits.warp_size,
+                                         target.limits.shared_bytes, target.limits.max_threads);
+  const Hash hash = Hasher{}.add(name_of(target.backend)).add(target.arch).add(target.product).add(limits).finish();
+  std::vector<std::string> parts{is_gpu(target.backend) ? "" : std::string{name_of(target.backend)},
+                                 file_name_part(target.processor()),
+                                 target.compute_units > 0 ? std::to_string(target.compute_units) : "",
+                                 file_name_part(target.product), hash.hex.substr(0, 8)};
+  std::erase(parts, "");
+  return join(parts, "-") + ".tfdb";
+}
+
+void write_native(const SystemDb& db, const fs::path& path) {
+  try {
+    replace_file(path, [&](const fs::path& draft) {
+      sqlite::Database file = sqlite::Database::create(draft);
+      file.execute(fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
+                               native_format::application_id, native_format::version, native_format::schema));
+      write_target(file, db.target);
+      write_records(file, db);
+      write_code(file, db);
+      file.execute("COMMIT");
+    });
+  } catch (const std::runtime_error& error) {
+    throw Error{"cannot write {}: {}", path.string(), error.what()};
+  }
+}
+
+}  // namespace tunefarm
