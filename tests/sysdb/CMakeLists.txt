@@ -1,0 +1,1 @@
+tunefarm_test(sysdb_test tunefarm_sysdb)
