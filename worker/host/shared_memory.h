@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/bytes.h"
+
+namespace tunefarm::host {
+
+// Turns each `extern __shared__` array into a pointer to the block's dynamic shared memory, and drops a `static` that
+// the prelude's `__shared__` would repeat. Lines stay where they are.
+std::string rewrite_shared_declarations(std::string_view source);
+
+struct SharedVariable {
+  std::string symbol;        // Mangled.
+  std::uint64_t offset = 0;  // From where the object is loaded.
+  std::uint64_t size = 0;
+};
+
+// The `__shared__` variables of the variant that `exported` belongs to. Throws LaunchError if `object` is malformed.
+std::vector<SharedVariable> shared_variables(const Bytes& object, std::string_view exported);
+
+}  // namespace tunefarm::host
