@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,5 +29,8 @@ struct WorkerOptions {
 //
 // Throws InputError for bad options, and Error if there is nothing to work with or the coordinator refuses it.
 void run_worker(const WorkerOptions& options);
+
+// The same, until `should_stop`, which is asked on the calling thread.
+void run_worker(const WorkerOptions& options, const std::function<bool()>& should_stop);
 
 }  // namespace tunefarm::worker

@@ -1,0 +1,203 @@
+#include "worker/agent/agent.h"
+
+#include <map>
+
+#include "common/log.h"
+#include "common/text.h"
+#include "worker/agent/connection.h"
+#include "worker/agent/crew.h"
+#include "worker/agent/device_lock.h"
+#include "worker/agent/policy.h"
+
+namespace tunefarm::worker {
+namespace {
+
+constexpr Millis glance{20};
+constexpr Millis parting_patience{2000};
+
+// The main thread: claims jobs, keeps their leases and carries the crew's requests to the coordinator.
+class Agent {
+ public:
+  Agent(const WorkerOptions& options, const Site& site, const Capacity& capacity, Connection& connection)
+      : site_{site},
+        capacity_{capacity},
+        connection_{connection},
+        crew_{options, site, capacity.compile_threads, outbox_},
+        backoffs_(site.lanes.size()) {}
+
+  ~Agent() { abandon_all(); }
+
+  void work(const Connection::GiveUp& should_stop) {
+    give_up_ = should_stop;
+    heartbeat_at_ = after(connection_.heartbeat());
+    while (!give_up_()) {
+      // Only what is here now, so that a stream of reports cannot hold up the claims.
+      for (std::size_t letters = outbox_.size(); letters > 0 && deliver(); --letters) renew_leases();
+      renew_leases();
+      outbox_.wait_until(claim_jobs());
+    }
+  }
+
+  void leave() {
+    abandon_all();
+    crew_.stop();
+    give_up_ = [deadline = after(parting_patience)] { return Clock::now() >= deadline; };
+    // A job whose last report is already in the outbox is released by that one, and this is then not sent.
+    for (const auto& [lease, held] : held_) {
+      outbox_.post(message::Report{.lease = lease, .end = message::JobEnd::handed_back});
+    }
+    while (deliver()) {
+    }
+    if (!connection_.call(message::Goodbye{}, give_up_) && !held_.empty()) {
+      log::warn("the coordinator does not answer; {} will lapse", counted(std::ssize(held_), "lease"));
+    }
+    if (const std::string busy = crew_.describe_busy_times(); !busy.empty()) log::info("{}", busy);
+  }
+
+ private:
+  struct Backoff {
+    Millis wait{};
+    Clock::time_point until;
+  };
+
+  // False if there was no letter, or if it gave up.
+  bool deliver() {
+    std::optional<Outbox::Letter> letter = outbox_.take();
+    if (!letter) return false;
+    const auto* report = std::get_if<message::Report>(&letter->request);
+    if (report != nullptr && !held_.contains(report->lease)) return true;
+    auto reply = connection_.call(letter->request, give_up_);
+    if (!reply) {
+      outbox_.put_back(std::move(*letter));
+    } else if (letter->reply) {
+      letter->reply->set_value(std::move(*reply));
+    } else if (report != nullptr) {
+      heed_receipt(*report, *reply);
+    } else if (const auto* refusal = std::get_if<message::Refusal>(&*reply)) {
+      log::warn("the coordinator refused a code object: {}", refusal->reason);
+    }
+    return reply.has_value();
+  }
+
+  void heed_receipt(const message::Report& report, const message::Reply::Body& reply) {
+    const auto* receipt = std::get_if<message::Receipt>(&reply);
+    const auto* refusal = std::get_if<message::Refusal>(&reply);
+    const message::Verdict verdict = receipt ? receipt->verdict : message::Verdict::invalid;
+    if (verdict == message::Verdict::invalid) {
+      const std::string reason = refusal ? refusal->reason : "it gave no receipt";
+      log::warn("the coordinator did not take a report of job {}: {}", number_of(report.lease.job),
+                receipt ? receipt->reason : reason);
+    }
+    if (verdict == message::Verdict::invalid || report.end == message::JobEnd::worker_fault) {
+      paused_until_ = after(pause_after_fault);
+    }
+    if (verdict != message::Verdict::accepted || report.end != message::JobEnd::not_yet) release(report.lease);
+  }
+
+  void renew_leases() {
+    if (Clock::now() < heartbeat_at_) return;
+    message::Heartbeat heartbeat;
+    for (const auto& [lease, held] : held_) heartbeat.leases.push_back(lease);
+    const auto reply = connection_.call(heartbeat, give_up_);
+    heartbeat_at_ = after(connection_.heartbeat());
+    if (const auto* lost = reply ? std::get_if<message::Lost>(&*reply) : nullptr) {
+      for (const message::Lease& lease : lost->leases) {
+        log::info("dropping job {}: its lease is lost", number_of(lease.job));
+        release(lease);
+      }
+    }
+  }
+
+  // Claims at most one job for each lane. Returns when there may be more to do.
+  Clock::time_point claim_jobs() {
+    auto next = after(glance);
+    // Lanes take turns to go first, or the first would get every shared place.
+    for (std::size_t turn = 0, first = next_lane_; turn < site_.lanes.size(); ++turn) {
+      const std::size_t lane = (first + turn) % site_.lanes.size();
+      if (!has_room(capacity_, loads(), lane)) continue;
+      const auto due = [&] { return std::max(paused_until_, backoffs_[lane].until); };
+      if (Clock::now() >= due()) claim(lane);
+      next = std::min(next, due());
+    }
+    return next;
+  }
+
+  void claim(std::size_t lane) {
+    auto reply = connection_.call(message::Claim{capacity_.wish, site_.lanes[lane].target}, give_up_);
+    if (!reply) return;
+    if (auto* job = std::get_if<message::Job>(&*reply)) {
+      const auto held = std::make_shared<HeldJob>(std::move(*job), lane);
+      if (held_.emplace(held->job.lease, held).second) crew_.start(held);
+      backoffs_[lane] = {};
+      next_lane_ = lane + 1;
+    } else if (const auto* refusal = std::get_if<message::Refusal>(&*reply)) {
+      log::warn("the coordinator refused a claim for {}: {}", site_.lanes[lane].target.describe(), refusal->reason);
+      backoffs_[lane].until = after(10 * pause_after_fault);
+    } else {
+      const Millis wait = next_idle_wait(backoffs_[lane].wait);
+      backoffs_[lane] = {wait, after(wait)};
+    }
+  }
+
+  [[nodiscard]] std::vector<Load> loads() const {
+    std::vector<Load> all;
+    for (const Lane& lane : site_.lanes) all.push_back({.devices = static_cast<int>(lane.stations.size())});
+    for (const auto& [lease, held] : held_) ++all[held->lane].jobs;
+    return all;
+  }
+
+  void release(const message::Lease& lease) {
+    if (const auto node = held_.extract(lease)) node.mapped()->abandoned = true;
+    // The end of a job is what makes the coordinator plan new ones.
+    std::ranges::fill(backoffs_, Backoff{});
+  }
+
+  void abandon_all() {
+    for (const auto& [lease, held] : held_) held->abandoned = true;
+  }
+
+  const Site& site_;
+  Capacity capacity_;
+  Connection& connection_;
+  Connection::GiveUp give_up_;
+  Outbox outbox_;
+  Crew crew_;
+  std::map<message::Lease, std::shared_ptr<HeldJob>> held_;  // Until the receipt for a job's last report.
+  std::vector<Backoff> backoffs_;                            // One for each lane.
+  std::size_t next_lane_ = 0;
+  Clock::time_point paused_until_;
+  Clock::time_point heartbeat_at_;
+};
+
+std::string describe_work(const Site& site) {
+  std::vector<std::string> parts;
+  for (const Lane& lane : site.lanes) {
+    parts.push_back(lane.stations.empty()
+                        ? "compiling for " + lane.target.describe()
+                        : fmt::format("measuring on {} x {}", lane.stations.size(), lane.target.describe()));
+  }
+  return join(parts, ", ");
+}
+
+}  // namespace
+
+void run_worker(const WorkerOptions& options) { run_worker(options, stop_requested); }
+
+void run_worker(const WorkerOptions& options, const std::function<bool()>& should_stop) {
+  Connection connection{options.endpoint};
+  const Site site = occupy_site(options, describe(options.backend), lock_folder());
+  const std::vector<DeviceInfo> devices = site.devices();
+  const Capacity capacity = plan_capacity(options, static_cast<int>(devices.size()), usable_cores());
+  for (const Lane& lane : site.lanes) {
+    if (!should_stop()) check_compiles_for(options.backend, lane.target);
+  }
+
+  const std::string name = options.name.empty() ? host_name() : options.name;
+  if (!connection.greet({name, host_name(), site.toolchain, devices}, should_stop)) return;
+  log::info("{} is {}, with {}", name, describe_work(site), site.toolchain.compiler);
+  Agent agent{options, site, capacity, connection};
+  agent.work(should_stop);
+  agent.leave();
+}
+
+}  // namespace tunefarm::worker

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+
+#include "worker/agent/cache.h"
+#include "worker/agent/executor_process.h"
+#include "worker/agent/job.h"
+#include "worker/agent/outbox.h"
+
+namespace tunefarm::worker {
+
+// What a worker's compile threads remember together.
+struct BuildMemory {
+  explicit BuildMemory(std::size_t object_bytes) : objects{object_bytes} {}
+
+  Cache<Bytes> objects;
+  Cache<Build> builds{32768};
+  Cache<Solver> solvers{256};
+  Cache<std::monostate> unbatchable_sources{1024};  // A batch failed although each of its configs compiles alone.
+};
+
+// Finds code objects in the worker's memory, else in the store, else compiles and stores them. For one thread.
+class Builder {
+ public:
+  Builder(Command executor, Toolchain toolchain, BuildMemory& memory, Outbox& outbox);
+
+  // Gives each program a build or a rejection. Throws Abandoned, or Error where the worker is at fault.
+  void build(const HeldJob& held, std::span<Buildable* const> programs);
+
+ private:
+  struct Need {
+    Hash key;
+    Buildable* code;
+  };
+  using Needs = std::vector<Need>;
+
+  void recall(const Needs& needs);
+  void fetch(const HeldJob& held, const Needs& needs);
+  std::shared_ptr<const Bytes> fetch_object(const Hash& hash);
+  void compile_missing(const HeldJob& held, const Needs& needs);
+  void compile_batch(const HeldJob& held, std::span<const Need> batch);
+  std::optional<Rejection> compile_together(const HeldJob& held, std::span<const Need> batch);
+  void remember(const Buildable& code);
+
+  ExecutorProcess executor_;
+  Toolchain toolchain_;
+  BuildMemory& memory_;
+  Outbox& outbox_;
+};
+
+}  // namespace tunefarm::worker

@@ -1,0 +1,88 @@
+#include "worker/agent/crew.h"
+
+#include "common/log.h"
+#include "common/text.h"
+#include "worker/agent/job_compiler.h"
+
+namespace tunefarm::worker {
+namespace {
+
+void rest(const std::stop_token& stop, Millis duration) {
+  std::mutex mutex;
+  std::unique_lock lock{mutex};
+  std::condition_variable_any{}.wait_until(lock, stop, after(duration), [] { return false; });
+}
+
+}  // namespace
+
+Crew::Crew(const WorkerOptions& options, const Site& site, int compile_threads, Outbox& outbox)
+    : outbox_{outbox},
+      toolchain_{site.toolchain},
+      executor_{executor_command(options.backend, scratch_.path())},
+      memory_{options.cache_bytes},
+      built_(site.lanes.size()) {
+  for (int i = 0; i < compile_threads; ++i) {
+    threads_.emplace_back([this](const std::stop_token& stop) { compile_jobs(stop); });
+  }
+  for (std::size_t lane = 0; lane < site.lanes.size(); ++lane) {
+    for (const Station& station : site.lanes[lane].stations) {
+      BusyTime& busy = busy_times_.emplace_back(station.device.uid, BusyTime{}).second;
+      threads_.emplace_back(
+          [this, lane, station, &busy](const std::stop_token& stop) { measure_jobs(stop, lane, station, busy); });
+    }
+  }
+}
+
+Crew::~Crew() { stop(); }
+
+void Crew::start(std::shared_ptr<HeldJob> held) { claimed_.push(std::move(held)); }
+
+void Crew::stop() {
+  for (std::jthread& thread : threads_) thread.request_stop();
+  outbox_.end_calls();
+  threads_.clear();
+}
+
+std::string Crew::describe_busy_times() const {
+  std::vector<std::string> parts;
+  for (const auto& [uid, busy] : busy_times_) parts.push_back(fmt::format("device {}: {}", uid, busy.describe()));
+  return join(parts, "; ");
+}
+
+void Crew::compile_jobs(const std::stop_token& stop) {
+  JobCompiler compiler{executor_, toolchain_, memory_, outbox_};
+  while (const auto held = claimed_.pop(stop)) {
+    guard(**held, stop, [&] {
+      if (auto built = compiler.run(*held)) built_[(*held)->lane].push(std::move(*built));
+    });
+  }
+}
+
+void Crew::measure_jobs(const std::stop_token& stop, std::size_t lane, const Station& station, BusyTime& busy) {
+  Measurer measurer{executor_, station, busy, outbox_};
+  while (auto built = built_[lane].pop(stop)) {
+    const std::shared_ptr<HeldJob> held = built->held;
+    guard(*held, stop, [&] { measurer.run(std::move(*built)); });
+  }
+}
+
+// Does a part of a job, and turns its failure into the job's last report.
+void Crew::guard(const HeldJob& held, const std::stop_token& stop, const std::function<void()>& work) {
+  const auto end = [&](message::JobEnd how, std::string_view reason) {
+    log::warn("job {} ({}) ends as {}: {}", number_of(held.job.lease.job), held.job.problem, name_of(how),
+              shorten(reason, 400));
+    outbox_.post(message::Report{.lease = held.job.lease, .end = how, .reason = shorten(reason, longest_log)});
+  };
+  try {
+    if (!held.abandoned) work();
+  } catch (const Abandoned&) {
+    return;
+  } catch (const Impossible& error) {
+    end(message::JobEnd::impossible, error.what());
+  } catch (const std::exception& error) {
+    end(message::JobEnd::worker_fault, error.what());
+    rest(stop, pause_after_fault);
+  }
+}
+
+}  // namespace tunefarm::worker

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+#include <thread>
+
+#include "worker/agent/builder.h"
+#include "worker/agent/queue.h"
+#include "worker/agent/site.h"
+
+namespace tunefarm::worker {
+
+// How long a worker holds off after a fault of its own, so that a broken one does not use up the attempts of many jobs.
+inline constexpr Millis pause_after_fault{1000};
+
+// The threads that do a worker's jobs: compile threads, which run ahead of one measurer for each device. Every job
+// ends in a report in the outbox, unless it is abandoned.
+class Crew {
+ public:
+  Crew(const WorkerOptions& options, const Site& site, int compile_threads, Outbox& outbox);
+  ~Crew();
+
+  void start(std::shared_ptr<HeldJob> held);
+
+  // Ends the threads and their executors. It waits for the jobs in hand, so abandon them first.
+  void stop();
+
+  // "device UID: busy 93.1% of 12.3 s", for each device. Only after `stop`.
+  [[nodiscard]] std::string describe_busy_times() const;
+
+ private:
+  void compile_jobs(const std::stop_token& stop);
+  void measure_jobs(const std::stop_token& stop, std::size_t lane, const Station& station, BusyTime& busy);
+  void guard(const HeldJob& held, const std::stop_token& stop, const std::function<void()>& work);
+
+  Outbox& outbox_;
+  Toolchain toolchain_;
+  ScratchFolder scratch_;
+  Command executor_;
+  BuildMemory memory_;
+  Queue<std::shared_ptr<HeldJob>> claimed_;
+  std::deque<Queue<BuiltJob>> built_;                        // One for each lane.
+  std::deque<std::pair<std::string, BusyTime>> busy_times_;  // By device.
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace tunefarm::worker

@@ -1,0 +1,165 @@
+#include "worker/agent/executor_process.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "common/text.h"
+
+namespace tunefarm::worker {
+namespace {
+
+constexpr std::size_t most_output = std::size_t{1} << 20;
+constexpr std::size_t kept_output = longest_log - 1024;
+constexpr std::size_t longest_reply = 4 * largest_code_object;
+constexpr int glance_ms = 20;
+
+// A socket rather than a pipe, because writing to a dead executor must not raise SIGPIPE.
+struct SocketPair {
+  SocketPair() {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_errno("cannot create a socket");
+    ours = Descriptor{ends[0]};
+    theirs = Descriptor{ends[1]};
+  }
+  Descriptor ours;
+  Descriptor theirs;
+};
+
+short events_now(const Descriptor& descriptor) {
+  pollfd watch{descriptor.get(), POLLIN, 0};
+  return poll(&watch, 1, 0) > 0 ? watch.revents : short{0};
+}
+
+// Appends what one read gives, and returns how much that is: 0 at the end.
+std::size_t read_some(const Descriptor& from, std::string& to) {
+  std::array<char, 1 << 16> buffer;
+  const ssize_t size = TEMP_FAILURE_RETRY(read(from.get(), buffer.data(), buffer.size()));
+  if (size < 0) throw_errno("cannot read from an executor");
+  to.append(buffer.data(), static_cast<std::size_t>(size));
+  return static_cast<std::size_t>(size);
+}
+
+}  // namespace
+
+class ExecutorProcess::Child {
+ public:
+  explicit Child(Command command) : process_{attach(std::move(command))} {
+    input_.theirs.close();
+    replies_.write_end.close();
+    errors_.write_end.close();
+  }
+
+  [[nodiscard]] bool alive() const { return (events_now(replies_.read_end) & POLLHUP) == 0; }
+
+  Answer ask(const executor::Request& request, Millis patience, const std::atomic<bool>& abandon) {
+    const std::string line = executor::encode(request) + '\n';
+    std::string_view unsent = line;
+    printed_.clear();
+    for (auto deadline = after(patience); !abandon;) {
+      const bool has_reply = exchange(unsent);
+      if (printed_.size() > most_output) return die(Fault::too_much_output, "it printed more than 1 MiB");
+      if (!has_reply) {
+        // Only when nothing is waiting, so that the worker's own delays cannot time a config out.
+        if (Clock::now() < deadline) continue;
+        return die(Fault::timed_out, fmt::format("it was still running after {}", format_duration(patience)));
+      }
+      const std::size_t searched = received_.size();
+      if (read_some(replies_.read_end, received_) == 0) {
+        return die(Fault::crashed, "the executor " + process_.kill().describe());
+      }
+      if (received_.size() > longest_reply) return die(Fault::crashed, "the executor's reply is too long");
+      for (auto end = received_.find('\n', searched); end != std::string::npos; end = received_.find('\n')) {
+        Answer answer = take_line(end);
+        if (reply_as<executor::Alive>(answer) == nullptr) return answer;
+        deadline = after(patience);
+      }
+    }
+    throw Abandoned{};
+  }
+
+ private:
+  Command attach(Command command) const {
+    command.input = input_.theirs.get();
+    command.output = replies_.write_end.get();
+    command.errors = errors_.write_end.get();
+    return command;
+  }
+
+  // Waits a moment, sends what it can and collects what was printed. True if the replies can be read.
+  bool exchange(std::string_view& unsent) {
+    std::array<pollfd, 3> watched{{{unsent.empty() ? -1 : input_.ours.get(), POLLOUT, 0},
+                                   {errors_.read_end.get(), POLLIN, 0},
+                                   {replies_.read_end.get(), POLLIN, 0}}};
+    if (poll(watched.data(), watched.size(), glance_ms) < 0 && errno != EINTR) throw_errno("cannot watch an executor");
+    if (watched[0].revents != 0) {
+      const ssize_t sent = send(input_.ours.get(), unsent.data(), unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+      if (sent >= 0) unsent.remove_prefix(static_cast<std::size_t>(sent));
+      if (sent < 0 && errno != EAGAIN && errno != EINTR) unsent = {};  // It has died; its replies will end.
+    }
+    if (watched[1].revents != 0) collect_printed();
+    return watched[2].revents != 0;
+  }
+
+  void collect_printed() {
+    while (printed_.size() <= most_output && events_now(errors_.read_end) != 0) {
+      if (read_some(errors_.read_end, printed_) == 0) errors_.read_end.close();
+    }
+  }
+
+  Answer take_line(std::size_t end) {
+    try {
+      executor::Reply reply = executor::decode_reply(std::string_view{received_}.substr(0, end));
+      received_.erase(0, end + 1);
+      return reply;
+    } catch (const Error& error) {
+      return die(Fault::crashed, "the executor's reply is damaged: " + shorten(error.what(), 400));
+    }
+  }
+
+  Death die(Fault fault, const std::string& what) {
+    process_.kill();
+    collect_printed();
+    const std::string_view printed = trim(printed_);
+    if (printed.empty()) return {fault, what};
+    const std::string_view tail = printed.substr(printed.size() - std::min(printed.size(), kept_output));
+    return {fault, fmt::format("{}\n{}", what, tail)};
+  }
+
+  SocketPair input_;
+  Pipe replies_;
+  Pipe errors_;
+  Process process_;
+  std::string received_;
+  std::string printed_;  // During the request in flight.
+};
+
+Command executor_command(const BackendChoice& choice, const fs::path& scratch) {
+  Command command{.arguments = {program_folder() / fmt::format("tunefarm-exec-{}", name_of(choice.backend))},
+                  .environment = {"TMPDIR=" + scratch.string()}};
+  if (choice.backend == Backend::replay) command.arguments.push_back(choice.recording);
+  return command;
+}
+
+ExecutorProcess::ExecutorProcess(Command command) : command_{std::move(command)} {}
+
+ExecutorProcess::~ExecutorProcess() = default;
+
+Answer ExecutorProcess::ask(const executor::Request& request, Millis patience, const std::atomic<bool>& abandon) {
+  if (abandon) throw Abandoned{};
+  if (!running()) child_ = std::make_unique<Child>(command_);
+  // The child is kept only if the exchange ends in a sound reply.
+  std::unique_ptr<Child> child = std::move(child_);
+  Answer answer = child->ask(request, patience, abandon);
+  if (const auto* trouble = reply_as<executor::Trouble>(answer)) throw Error{"{}", trouble->message};
+  if (!std::holds_alternative<Death>(answer)) child_ = std::move(child);
+  return answer;
+}
+
+bool ExecutorProcess::running() const { return child_ && child_->alive(); }
+
+void ExecutorProcess::kill() { child_.reset(); }
+
+}  // namespace tunefarm::worker

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "common/messages.h"
+#include "worker/executor/protocol.h"
+
+// A job on its way through the worker: claimed, then built by a compile thread, then measured on a device.
+namespace tunefarm::worker {
+
+// No worker could do the job.
+class Impossible : public Error {
+ public:
+  using Error::Error;
+};
+
+struct HeldJob {
+  HeldJob(message::Job claimed, std::size_t claimed_for) : job{std::move(claimed)}, lane{claimed_for} {}
+
+  const message::Job job;
+  const std::size_t lane;              // Which of the worker's targets it was claimed for.
+  std::atomic<bool> abandoned{false};  // Its lease is lost or the worker is stopping.
+};
+
+// A program, and what came of building it.
+struct Buildable {
+  Program program;
+  std::optional<Rejection> rejection;
+  std::optional<Build> build;           // If it compiled, even when it cannot launch.
+  std::shared_ptr<const Bytes> object;  // With the build; a compile job may leave it in the store.
+  Millis spent{};
+};
+
+// What the configs of one shard are run on and checked against.
+struct Setup {
+  Hash identity;  // Of the problem, the primitive and the seed.
+  std::vector<Tensor> tensors;
+  std::optional<Buildable> reference;
+  Tolerance tolerance;
+};
+
+struct Candidate {
+  std::size_t shard = 0;
+  std::string config;
+  Buildable code;
+};
+
+struct BuiltJob {
+  std::shared_ptr<HeldJob> held;
+  std::vector<Setup> setups;          // One for each shard.
+  std::vector<Candidate> candidates;  // Those still to be measured.
+  message::Report closing;            // What goes with `done`.
+};
+
+// `device` is empty for a candidate that reached none.
+inline message::Trial make_trial(const message::Job& job, const Candidate& candidate, Outcome outcome,
+                                 std::string device) {
+  return {.search = job.shards[candidate.shard].search,
+          .config = candidate.config,
+          .outcome = std::move(outcome),
+          .build = candidate.code.build ? std::optional{candidate.code.build->key} : std::nullopt,
+          .device = std::move(device),
+          .spent = candidate.code.spent};
+}
+
+}  // namespace tunefarm::worker

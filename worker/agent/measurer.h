@@ -1,0 +1,51 @@
+#pragma once
+
+#include "worker/agent/executor_process.h"
+#include "worker/agent/job.h"
+#include "worker/agent/outbox.h"
+
+namespace tunefarm::worker {
+
+// A device that this worker may use.
+struct Station {
+  int position = 0;  // In the executor's description.
+  DeviceInfo device;
+};
+
+// How much of the time from the start of its first measurement to the end of its last a device was at work.
+class BusyTime {
+ public:
+  void add(Clock::time_point start, Clock::time_point end);
+  // "busy 93.1% of 12.3 s".
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  std::optional<Clock::time_point> first_;
+  Millis span_{};
+  Millis busy_{};
+};
+
+// Verifies and times built jobs on one device, never waiting for the network. For one thread.
+class Measurer {
+ public:
+  Measurer(Command executor, Station station, BusyTime& busy, Outbox& outbox);
+
+  // Reports every candidate, then `done`. Throws Impossible, Abandoned, or Error where the worker is at fault.
+  void run(BuiltJob built);
+
+ private:
+  void benchmark(BuiltJob& built);
+  void finals(BuiltJob& built);
+  Outcome measure(const BuiltJob& built, Candidate& candidate, int samples, std::optional<Millis> best);
+  void ensure_prepared(const HeldJob& held, const Setup& setup);
+
+  ExecutorProcess executor_;
+  Station station_;
+  BusyTime& busy_;
+  Outbox& outbox_;
+  Hash prepared_;  // The identity of the setup that the executor holds, while it runs.
+  Millis reference_time_{};
+  std::optional<Millis> first_good_time_;  // Of the job in hand.
+};
+
+}  // namespace tunefarm::worker

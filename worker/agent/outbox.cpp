@@ -1,0 +1,85 @@
+#include "worker/agent/outbox.h"
+
+#include "worker/agent/executor_process.h"
+
+namespace tunefarm::worker {
+namespace {
+
+// Even with the longest logs, each byte escaped, a report of this many stays under the largest message.
+constexpr std::size_t most_joined_trials = 256;
+
+}  // namespace
+
+void Outbox::post(message::Request::Body request) {
+  const std::scoped_lock lock{mutex_};
+  auto* report = std::get_if<message::Report>(&request);
+  if (report == nullptr || !join_waiting_report(*report)) letters_.push_back({std::move(request)});
+  arrived_.notify_one();
+}
+
+bool Outbox::join_waiting_report(message::Report& report) {
+  for (auto letter = letters_.rbegin(); letter != letters_.rend(); ++letter) {
+    auto* waiting = std::get_if<message::Report>(&letter->request);
+    if (waiting == nullptr || waiting->lease != report.lease) continue;
+    // Trials are results whatever becomes of the job, so they do not share the fate of a report of failure.
+    const bool goes_well = report.end == message::JobEnd::not_yet || report.end == message::JobEnd::done;
+    if (!goes_well || waiting->end != message::JobEnd::not_yet) return false;
+    if (waiting->trials.size() + report.trials.size() > most_joined_trials) return false;
+    std::ranges::move(report.trials, std::back_inserter(waiting->trials));
+    waiting->compiled = std::move(report.compiled);
+    waiting->end = report.end;
+    return true;
+  }
+  return false;
+}
+
+message::Reply::Body Outbox::await(message::Request::Body request) {
+  std::promise<message::Reply::Body> promise;
+  auto future = promise.get_future();
+  {
+    const std::scoped_lock lock{mutex_};
+    if (calls_ended_) throw Abandoned{};
+    letters_.push_back({std::move(request), std::move(promise)});
+    arrived_.notify_one();
+  }
+  try {
+    message::Reply::Body reply = future.get();
+    if (const auto* refusal = std::get_if<message::Refusal>(&reply)) {
+      throw Error{"the coordinator refused: {}", refusal->reason};
+    }
+    return reply;
+  } catch (const std::future_error&) {
+    throw Abandoned{};  // The letter was destroyed unanswered.
+  }
+}
+
+void Outbox::end_calls() {
+  const std::scoped_lock lock{mutex_};
+  calls_ended_ = true;
+  std::erase_if(letters_, [](const Letter& letter) { return letter.reply.has_value(); });
+}
+
+std::size_t Outbox::size() const {
+  const std::scoped_lock lock{mutex_};
+  return letters_.size();
+}
+
+std::optional<Outbox::Letter> Outbox::take() {
+  const std::scoped_lock lock{mutex_};
+  if (letters_.empty()) return std::nullopt;
+  Letter letter = std::move(letters_.front());
+  letters_.pop_front();
+  return letter;
+}
+
+void Outbox::put_back(Letter letter) {
+  const std::scoped_lock lock{mutex_};
+  letters_.push_front(std::move(letter));
+}
+
+void Outbox::wait_until(Clock::time_point deadline) {
+  std::unique_lock lock{mutex_};
+  arrived_.wait_until(lock, deadline, [&] { return !letters_.empty(); });
+}
+
+}  // namespace tunefarm::worker

@@ -1,0 +1,91 @@
+#include "worker/agent/policy.h"
+
+#include <algorithm>
+
+namespace tunefarm::worker {
+
+using namespace std::chrono_literals;
+
+Capacity plan_capacity(const WorkerOptions& options, int devices, int cores) {
+  constexpr int most_compilers = 1024;
+  const int fewest = options.duty == Duty::compile_only ? 1 : 0;
+  if (options.compilers && (*options.compilers < fewest || *options.compilers > most_compilers)) {
+    throw InputError{"this worker cannot have {} compilers; choose from {} to {}", *options.compilers, fewest,
+                     most_compilers};
+  }
+  if (options.duty == Duty::measure_only) {
+    return {.wish = message::Wish::measure_compiled, .jobs_for_each_device = 3, .compile_threads = devices};
+  }
+  // On the host, a compile would disturb the timings that share its cores.
+  const bool measures_on_cores = options.duty == Duty::both && options.backend.backend == Backend::host;
+  const int compilers = options.compilers.value_or(measures_on_cores ? 0 : std::max(1, cores - devices));
+  return {.wish = options.duty == Duty::both ? message::Wish::measure : message::Wish::compile,
+          .shared_jobs = compilers,
+          .compile_threads = std::max(1, compilers)};
+}
+
+bool has_room(const Capacity& capacity, std::span<const Load> loads, std::size_t target) {
+  const auto excess = [&](const Load& load) { return load.jobs - load.devices * capacity.jobs_for_each_device; };
+  int shared = 0;
+  for (const Load& load : loads) shared += std::max(0, excess(load));
+  return excess(loads[target]) < 0 || shared < capacity.shared_jobs;
+}
+
+Millis next_idle_wait(Millis previous) { return std::clamp<Millis>(2 * previous, 20ms, 250ms); }
+
+std::vector<std::vector<std::size_t>> plan_batches(std::span<const Source* const> sources) {
+  std::vector<std::vector<std::size_t>> batches;
+  for (std::size_t position = 0; position < sources.size(); ++position) {
+    const auto open = std::ranges::find_if(batches, [&](const std::vector<std::size_t>& batch) {
+      return batch.size() < largest_batch && *sources[batch[0]] == *sources[position];
+    });
+    (open == batches.end() ? batches.emplace_back() : *open).push_back(position);
+  }
+  return batches;
+}
+
+std::optional<Rejection> check_launches(const Program& program, std::span<const CompiledKernel> kernels,
+                                        const Target& target) {
+  for (std::size_t i = 0; i < program.launches.size(); ++i) {
+    const Resources resources = kernels.empty() ? Resources{} : kernels[i].resources;
+    if (const auto obstacle = launch_obstacle(program.launches[i], resources, target)) {
+      return Rejection{Fault::cannot_launch, fmt::format("{}: {}", program.variant.entries[i].name, *obstacle)};
+    }
+  }
+  return std::nullopt;
+}
+
+// A reference is written to be plain, and may be far slower than any config.
+Millis prepare_deadline(std::optional<Millis> run_timeout) {
+  return run_timeout ? std::max<Millis>(60s, 100 * *run_timeout) : Millis{10min};
+}
+
+Millis run_deadline(std::optional<Millis> run_timeout, Millis reference_time, std::optional<Millis> first_good_time) {
+  return run_timeout.value_or(std::max<Millis>({5s, 20 * reference_time, 20 * first_good_time.value_or(0ms)}));
+}
+
+std::optional<Millis> give_up_above(std::optional<Millis> best) {
+  if (!best) return std::nullopt;
+  return 1.5 * *best;
+}
+
+std::vector<std::size_t> finals_order(std::size_t candidates, int round) {
+  // Rounded up, so that even two candidates take turns to go first.
+  const std::size_t step = (candidates + finals_rounds - 1) / finals_rounds;
+  std::vector<std::size_t> order(candidates);
+  for (std::size_t i = 0; i < candidates; ++i) order[i] = (i + step * static_cast<std::size_t>(round)) % candidates;
+  return order;
+}
+
+Outcome add_round(Outcome so_far, const Outcome& round) {
+  auto* total = std::get_if<Timing>(&so_far);
+  if (total == nullptr) return so_far;
+  const auto* timing = std::get_if<Timing>(&round);
+  if (timing == nullptr || total->samples.empty()) return round;
+  total->samples.insert(total->samples.end(), timing->samples.begin(), timing->samples.end());
+  total->verification = std::min(total->verification, timing->verification);
+  total->error = std::max(total->error, timing->error);
+  return so_far;
+}
+
+}  // namespace tunefarm::worker

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "common/messages.h"
+#include "worker/agent/agent.h"
+
+// The worker's decisions, as plain functions.
+namespace tunefarm::worker {
+
+inline constexpr int search_samples = 5;
+inline constexpr int finals_rounds = 3;
+inline constexpr int finals_samples = 3;  // In each round.
+inline constexpr std::size_t largest_batch = 16;
+
+// How many jobs a worker holds, and who works on them.
+struct Capacity {
+  message::Wish wish = message::Wish::measure;
+  int jobs_for_each_device = 1;
+  int shared_jobs = 0;  // On top of those, for any target.
+  int compile_threads = 1;
+};
+
+// `devices` is 0 for a worker that only compiles. Throws InputError for a number of compilers that cannot work.
+Capacity plan_capacity(const WorkerOptions& options, int devices, int cores);
+
+// A worker's devices of one target, and the jobs that it holds for them.
+struct Load {
+  int devices = 0;
+  int jobs = 0;
+};
+
+// Whether to claim another job for `loads[target]`. No target's jobs can keep another's devices empty.
+bool has_room(const Capacity& capacity, std::span<const Load> loads, std::size_t target);
+
+// How long to wait after one more Idle, given the wait before it (0 for none).
+Millis next_idle_wait(Millis previous);
+
+// Groups positions in `sources` into compiles: only equal sources share one.
+std::vector<std::vector<std::size_t>> plan_batches(std::span<const Source* const> sources);
+
+// Why one of the program's launches cannot start. `kernels` is empty before it is compiled.
+std::optional<Rejection> check_launches(const Program& program, std::span<const CompiledKernel> kernels,
+                                        const Target& target);
+
+Millis prepare_deadline(std::optional<Millis> run_timeout);
+Millis run_deadline(std::optional<Millis> run_timeout, Millis reference_time, std::optional<Millis> first_good_time);
+
+// A config whose first sample is slower than this is not worth more.
+std::optional<Millis> give_up_above(std::optional<Millis> best);
+
+// The order of the candidates in one round of finals. It rotates, so that drift favours none of them.
+std::vector<std::size_t> finals_order(std::size_t candidates, int round);
+
+// A candidate's outcome after one more round. One rejection rejects it.
+Outcome add_round(Outcome so_far, const Outcome& round);
+
+}  // namespace tunefarm::worker

@@ -1,0 +1,117 @@
+#include "worker/agent/probe.h"
+
+#include "common/statistics.h"
+#include "common/text.h"
+#include "worker/agent/steps.h"
+
+namespace tunefarm::worker {
+namespace {
+
+// The first use of a GPU runtime on a cold network file system can take this long.
+constexpr Millis patience = std::chrono::minutes{2};
+const std::atomic<bool> never{false};
+
+// An executor for one question.
+struct Probe {
+  explicit Probe(const BackendChoice& choice) : process{executor_command(choice, scratch.path())} {}
+
+  executor::Description describe() {
+    Answer answer = process.ask(executor::Describe{}, patience, never);
+    if (auto* description = reply_as<executor::Description>(answer)) return std::move(*description);
+    const auto* death = std::get_if<Death>(&answer);
+    throw Error{"the back end could not describe itself: {}", death ? death->log : "its reply is of another kind"};
+  }
+
+  OrRejection<executor::Compiled> build(const Program& program, const Target& target) {
+    return compile(process, {target, program.source, {program.variant}}, patience, never);
+  }
+
+  ScratchFolder scratch;
+  ExecutorProcess process;
+};
+
+template <class Result>
+Result expect(OrRejection<Result> result, std::string_view step) {
+  if (const auto* rejection = std::get_if<Rejection>(&result)) {
+    throw Error{"{} failed with {}", step, explain(*rejection)};
+  }
+  return std::get<Result>(std::move(result));
+}
+
+constexpr std::int64_t test_blocks = 4;
+constexpr std::int64_t test_threads = 64;
+
+Program elementwise(std::string_view formula) {
+  const std::string text = fmt::format(R"(extern "C" __global__ void self_test(const float* x, float* y) {{
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  y[i] = {};
+}}
+)",
+                                       formula);
+  return {.source = {.text = {text}},
+          .variant = {.entries = {{"self_test", {{.text = "x"}, {.text = "y"}}}}},
+          .launches = {{.grid = {test_blocks, 1, 1}, .block = {test_threads, 1, 1}, .arguments = {{"x"}, {"y"}}}}};
+}
+
+}  // namespace
+
+executor::Description describe(const BackendChoice& choice) {
+  if (choice.backend != Backend::replay) return Probe{choice}.describe();
+  if (choice.recording.empty()) throw InputError{"the replay back end needs a recording; name its file"};
+  try {
+    return Probe{choice}.describe();
+  } catch (const Error& error) {
+    // All that replay depends on is the user's file.
+    throw InputError{"{}", error.what()};
+  }
+}
+
+Backend best_backend() {
+  const auto has_devices = [](Backend backend) {
+    try {
+      return !describe({backend}).devices.empty();
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  if (has_devices(Backend::hip)) return Backend::hip;
+  return has_devices(Backend::cuda) ? Backend::cuda : Backend::host;
+}
+
+void check_compiles_for(const BackendChoice& choice, const Target& target) {
+  const Program empty{.source = {.text = {"extern \"C\" __global__ void nothing() {}\n"}},
+                      .variant = {.entries = {{"nothing"}}}};
+  Probe probe{choice};
+  const auto result = probe.build(empty, target);
+  if (const auto* rejection = std::get_if<Rejection>(&result)) {
+    throw InputError{
+        "this compiler ({}) does not know the target {}; check the name, or use a newer toolchain. Compiling an empty "
+        "kernel gave: {}",
+        probe.describe().toolchain.compiler, target.processor(), shorten(rejection->log, 600)};
+  }
+}
+
+Millis self_test(const BackendChoice& choice, int device) {
+  if (choice.backend == Backend::replay)
+    throw InputError{"the replay back end runs no kernels, so it has no self-test"};
+  Probe probe{choice};
+  const executor::Description description = probe.describe();
+  if (device < 0 || device >= std::ssize(description.devices)) {
+    throw Error{"there is no {} device {}. {}", name_of(choice.backend), device, description.why_no_devices};
+  }
+  const auto runnable = [&](std::string_view formula) {
+    const Program program = elementwise(formula);
+    const auto compiled = expect(probe.build(program, description.devices[device].target), "compiling");
+    return make_runnable(program, compiled.object, compiled.kernels[0]);
+  };
+  constexpr std::int64_t size = test_blocks * test_threads;
+  const executor::Prepare problem{
+      .device = device,
+      .tensors = {{.name = "x", .size = size}, {.name = "y", .size = size, .role = Role::output}},
+      .reference = runnable("x[i] + x[i]")};
+  const executor::Evaluate candidate{.program = runnable("2.0f * x[i]")};
+  expect(prepare(probe.process, problem, patience, never), "running the reference");
+  return median(expect<Timing>(evaluate(probe.process, candidate, patience, never), "verifying and timing").samples);
+}
+
+}  // namespace tunefarm::worker

@@ -1,0 +1,74 @@
+#include "worker/agent/steps.h"
+
+#include "common/text.h"
+
+namespace tunefarm::worker {
+namespace {
+
+template <class Result>
+OrRejection<Result> interpret(Answer answer) {
+  if (auto* result = reply_as<Result>(answer)) return std::move(*result);
+  if (const auto* death = std::get_if<Death>(&answer)) return Rejection{death->fault, death->log};
+  if (const auto* rejected = reply_as<executor::Rejected>(answer)) {
+    return Rejection{rejected->rejection.fault, shorten(rejected->rejection.log, longest_log)};
+  }
+  throw Error{"the executor's reply is not '{}'", Result::tag};
+}
+
+}  // namespace
+
+OrRejection<executor::Compiled> compile(ExecutorProcess& process, const executor::Compile& request, Millis patience,
+                                        const std::atomic<bool>& abandon) {
+  Answer answer = process.ask(request, patience, abandon);
+  if (auto* death = std::get_if<Death>(&answer)) {
+    death->fault = death->fault == Fault::timed_out ? Fault::compile_timed_out : Fault::compile_failed;
+  }
+  auto result = interpret<executor::Compiled>(std::move(answer));
+  const auto* compiled = std::get_if<executor::Compiled>(&result);
+  if (compiled == nullptr) return result;
+  if (compiled->object.data.size() > largest_code_object) {
+    return Rejection{Fault::compile_failed, fmt::format("the code object has {} bytes, over the limit of {}",
+                                                        compiled->object.data.size(), largest_code_object)};
+  }
+  const auto complete = [](const auto& kernels, const Variant& variant) {
+    return kernels.size() == variant.entries.size();
+  };
+  if (!std::ranges::equal(compiled->kernels, request.variants, complete)) {
+    throw Error{"the executor did not give one kernel for each entry point"};
+  }
+  return result;
+}
+
+OrRejection<executor::Prepared> prepare(ExecutorProcess& process, const executor::Prepare& request, Millis patience,
+                                        const std::atomic<bool>& abandon) {
+  auto result = interpret<executor::Prepared>(process.ask(request, patience, abandon));
+  if (std::holds_alternative<Rejection>(result)) process.kill();
+  return result;
+}
+
+Outcome evaluate(ExecutorProcess& process, const executor::Evaluate& request, Millis patience,
+                 const std::atomic<bool>& abandon) {
+  auto result = interpret<executor::Measured>(process.ask(request, patience, abandon));
+  if (auto* rejection = std::get_if<Rejection>(&result)) {
+    if (rejection->fault == Fault::launch_failed || rejection->fault == Fault::out_of_bounds) process.kill();
+    return std::move(*rejection);
+  }
+  Timing& timing = std::get<executor::Measured>(result).timing;
+  if (timing.samples.empty()) throw Error{"the executor gave a timing with no samples"};
+  return std::move(timing);
+}
+
+executor::Runnable make_runnable(const Program& program, const Bytes& object, std::span<const CompiledKernel> kernels) {
+  executor::Runnable runnable{.object = object,
+                              .launches = program.launches,
+                              .workspace_bytes = program.workspace_bytes,
+                              .macros = program.variant.macros};
+  for (const CompiledKernel& kernel : kernels) runnable.symbols.push_back(kernel.symbol);
+  return runnable;
+}
+
+std::string explain(const Rejection& rejection) {
+  return fmt::format("{}: {}", name_of(rejection.fault), rejection.log);
+}
+
+}  // namespace tunefarm::worker

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+
+#include "worker/agent/executor_process.h"
+
+// An executor's steps, with its deaths turned into rejections. Each throws as ExecutorProcess::ask does.
+namespace tunefarm::worker {
+
+template <class Result>
+using OrRejection = std::variant<Result, Rejection>;
+
+// A result has one kernel for each entry point of each variant.
+OrRejection<executor::Compiled> compile(ExecutorProcess& process, const executor::Compile& request, Millis patience,
+                                        const std::atomic<bool>& abandon);
+
+// The executor is killed after a rejection.
+OrRejection<executor::Prepared> prepare(ExecutorProcess& process, const executor::Prepare& request, Millis patience,
+                                        const std::atomic<bool>& abandon);
+
+// A timing has at least one sample. The executor is killed after a rejection that may have damaged it.
+Outcome evaluate(ExecutorProcess& process, const executor::Evaluate& request, Millis patience,
+                 const std::atomic<bool>& abandon);
+
+executor::Runnable make_runnable(const Program& program, const Bytes& object, std::span<const CompiledKernel> kernels);
+
+// "compile_failed: LOG".
+std::string explain(const Rejection& rejection);
+
+}  // namespace tunefarm::worker
