@@ -1,0 +1,3 @@
+find_package(ZLIB REQUIRED)
+
+tunefarm_executor(replay tunefarm_executor ZLIB::ZLIB)
