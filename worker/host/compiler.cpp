@@ -26,7 +26,8 @@ constexpr auto flags =
 
 std::string prelude_for(int warp_size) {
   std::string prelude = fmt::format("#define TUNEFARM_WARP_SIZE {}\n", warp_size);
-  for (const std::string_view part : {"host_abi.h", "host.h", "host_math.h", "host_types.h", "host_warp.h"}) {
+  for (const std::string_view part :
+       {"host_abi.h", "host.h", "host_math.h", "hip_and_cuda.h", "host_intrinsics.h", "host_types.h", "host_warp.h"}) {
     prelude +=
         fmt::format("#line 1 \"tunefarm-{}\"\n{}", part, embedded_files().at(fmt::format("worker/prelude/{}", part)));
   }

@@ -24,61 +24,8 @@
 #define __shared__ static __attribute__((noinit))
 #define HIP_DYNAMIC_SHARED(type, name) type* const name = tunefarm_dynamic_shared{};
 
-typedef __INT8_TYPE__ int8_t;
-typedef __INT16_TYPE__ int16_t;
-typedef __INT32_TYPE__ int32_t;
-typedef __INT64_TYPE__ int64_t;
-typedef __UINT8_TYPE__ uint8_t;
-typedef __UINT16_TYPE__ uint16_t;
-typedef __UINT32_TYPE__ uint32_t;
-typedef __UINT64_TYPE__ uint64_t;
-typedef __INTPTR_TYPE__ intptr_t;
-typedef __UINTPTR_TYPE__ uintptr_t;
 typedef __SIZE_TYPE__ size_t;
-typedef __PTRDIFF_TYPE__ ptrdiff_t;
-typedef unsigned char uchar;
-typedef unsigned short ushort;
-typedef unsigned uint;
-typedef unsigned long ulong;
-
-namespace std {
-using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t;
-using ::intptr_t, ::ptrdiff_t, ::size_t, ::uintptr_t;
-}  // namespace std
-
-#define NULL __null
 #define offsetof(type, member) __builtin_offsetof(type, member)
-#define CHAR_BIT 8
-#define SCHAR_MIN (-128)
-#define SCHAR_MAX 127
-#define UCHAR_MAX 255
-#define SHRT_MIN (-32768)
-#define SHRT_MAX 32767
-#define USHRT_MAX 65535
-#define INT_MIN (-INT_MAX - 1)
-#define INT_MAX __INT_MAX__
-#define UINT_MAX __UINT32_MAX__
-#define LONG_MIN (-LONG_MAX - 1)
-#define LONG_MAX __LONG_MAX__
-#define ULONG_MAX __UINT64_MAX__
-#define LLONG_MIN (-LLONG_MAX - 1)
-#define LLONG_MAX __LONG_LONG_MAX__
-#define ULLONG_MAX (~0ULL)
-#define INT8_MIN SCHAR_MIN
-#define INT8_MAX SCHAR_MAX
-#define UINT8_MAX UCHAR_MAX
-#define INT16_MIN SHRT_MIN
-#define INT16_MAX SHRT_MAX
-#define UINT16_MAX USHRT_MAX
-#define INT32_MIN INT_MIN
-#define INT32_MAX INT_MAX
-#define UINT32_MAX UINT_MAX
-#define INT64_MIN LONG_MIN
-#define INT64_MAX LONG_MAX
-#define UINT64_MAX ULONG_MAX
-#define SIZE_MAX __SIZE_MAX__
-#define INT64_C(value) value##L
-#define UINT64_C(value) value##UL
 
 extern "C" {
 int printf(const char*, ...);
@@ -117,19 +64,6 @@ struct dim3 {
 static dim3 threadIdx, blockIdx, blockDim, gridDim;
 static TunefarmBlock* tunefarm_block;
 constexpr int warpSize = TUNEFARM_WARP_SIZE;
-
-#define hipThreadIdx_x threadIdx.x
-#define hipThreadIdx_y threadIdx.y
-#define hipThreadIdx_z threadIdx.z
-#define hipBlockIdx_x blockIdx.x
-#define hipBlockIdx_y blockIdx.y
-#define hipBlockIdx_z blockIdx.z
-#define hipBlockDim_x blockDim.x
-#define hipBlockDim_y blockDim.y
-#define hipBlockDim_z blockDim.z
-#define hipGridDim_x gridDim.x
-#define hipGridDim_y gridDim.y
-#define hipGridDim_z gridDim.z
 
 alignas(256) static unsigned char tunefarm_shared_bytes[TunefarmKernel::shared_capacity + TunefarmKernel::shared_guard];
 // What an `extern __shared__` array is rewritten to point at.
