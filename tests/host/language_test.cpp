@@ -148,57 +148,57 @@ TEST_CASE("what only a GPU can run is named as such") {
     return host.compile({.source = fmt::format("__global__ void kernel(float* x, float* y) {{\n{}\n}}", body)});
   };
   for (const auto& [body, feature] : std::vector<std::pair<std::string_view, std::string>>{
-    {"*y = __builtin_amdgcn_mfma_f32_4x4x1f32(*x, *x, *y, 0, 0, 0);", "matrix instructions"},
-        {"hipTextureObject_t t; *y = tex2D<float>(t, 0, 0);", "textures"}, {R"(asm volatile("s_waitcnt lgkmcnt(0)");)", "inline GPU assembly"},
+           {"*y = __builtin_amdgcn_mfma_f32_4x4x1f32(*x, *x, *y, 0, 0, 0);", "matrix instructions"},
+           {"hipTextureObject_t t; *y = tex2D<float>(t, 0, 0);", "textures"},
+           {R"(asm volatile("s_sleep 1");)", "inline GPU assembly"},
            {R"(asm("v_mov_b32 %0, %1" : "=v"(*y) : "v"(*x));)", "inline GPU assembly"},
-           {R"(asm("ex2.approx.f32 %0, %1;" : "=f"(*y) : "f"(*x));)", "inline GPU assembly"}
-    }) {
+           {R"(asm("ex2.approx.f32 %0, %1;" : "=f"(*y) : "f"(*x));)", "inline GPU assembly"}}) {
     CHECK_CONTAINS(rejection_of(with(body)), "compile_failed: the host back end cannot run " + feature);
   }
-    expect<Compiled>(with("#ifdef __gfx90a__\nasm(\"s_nop 0\");\n#endif"));
+  expect<Compiled>(with("#ifdef __gfx90a__\nasm(\"s_nop 0\");\n#endif"));
 }
 
 TEST_CASE("indices, barriers, shared memory, atomics, types and maths behave as on a GPU") {
-    HostProcess host;
-    run_self_check(host, "indices_and_barriers", {5, 4, 3});
-    run_self_check(host, "dynamic_shared", {8, 4, 1}, 128);
-    run_self_check(host, "types_and_maths", {1, 1, 1});
+  HostProcess host;
+  run_self_check(host, "indices_and_barriers", {5, 4, 3});
+  run_self_check(host, "dynamic_shared", {8, 4, 1}, 128);
+  run_self_check(host, "types_and_maths", {1, 1, 1});
 }
 
 TEST_CASE("shuffles and votes work for warps of 64 and of 32, also inside a branch") {
-    HostProcess wide;
-    HostProcess narrow{{"TUNEFARM_HOST_WARP_SIZE=32"}};
-    CHECK(wide.target().limits.warp_size == 64);
-    CHECK(narrow.target().limits.warp_size == 32);
-    CHECK(narrow.target().arch == wide.target().arch + ":warp32+");
-    CHECK(expect<Description>(wide.ask(Describe{})).toolchain != expect<Description>(narrow.ask(Describe{})).toolchain);
-    for (HostProcess* host : {&wide, &narrow}) {
-      run_self_check(*host, "whole_warps", {16, 8, 1});
-      run_self_check(*host, "branches", {128, 1, 1});
-      run_self_check(*host, "short_warp", {72, 1, 1});
-    }
+  HostProcess wide;
+  HostProcess narrow{{"TUNEFARM_HOST_WARP_SIZE=32"}};
+  CHECK(wide.target().limits.warp_size == 64);
+  CHECK(narrow.target().limits.warp_size == 32);
+  CHECK(narrow.target().arch == wide.target().arch + ":warp32+");
+  CHECK(expect<Description>(wide.ask(Describe{})).toolchain != expect<Description>(narrow.ask(Describe{})).toolchain);
+  for (HostProcess* host : {&wide, &narrow}) {
+    run_self_check(*host, "whole_warps", {16, 8, 1});
+    run_self_check(*host, "branches", {128, 1, 1});
+    run_self_check(*host, "short_warp", {72, 1, 1});
+  }
 }
 
 TEST_CASE("launches that the host cannot honour fail, and say why") {
-    HostProcess host;
-    expect<Prepared>(host.ask(Prepare{.tensors = x_and_y(64, 64)}));
-    const Kernel kernel{
-        .source = "__global__ void kernel(float*, float*) { extern __shared__ int s[]; s[threadIdx.x] = 0; }",
-        .shared_bytes = 252};
-    Runnable program = host.build(kernel);
-    CHECK_CONTAINS(rejection_of(host.evaluate(program)), "launch_failed: a block wrote past its 252 bytes");
-    program.launches[0].block = {32, 33, 1};
-    CHECK_CONTAINS(rejection_of(host.evaluate(program)), "at most 1024 threads");
-    program.symbols[0] = "absent";
-    CHECK_CONTAINS(rejection_of(host.evaluate(program)), "no kernel absent");
-    program.object.data = "damaged";
-    CHECK_CONTAINS(rejection_of(host.evaluate(program)), "cannot load");
+  HostProcess host;
+  expect<Prepared>(host.ask(Prepare{.tensors = x_and_y(64, 64)}));
+  const Kernel kernel{
+      .source = "__global__ void kernel(float*, float*) { extern __shared__ int s[]; s[threadIdx.x] = 0; }",
+      .shared_bytes = 252};
+  Runnable program = host.build(kernel);
+  CHECK_CONTAINS(rejection_of(host.evaluate(program)), "launch_failed: a block wrote past its 252 bytes");
+  program.launches[0].block = {32, 33, 1};
+  CHECK_CONTAINS(rejection_of(host.evaluate(program)), "at most 1024 threads");
+  program.symbols[0] = "absent";
+  CHECK_CONTAINS(rejection_of(host.evaluate(program)), "no kernel absent");
+  program.object.data = "damaged";
+  CHECK_CONTAINS(rejection_of(host.evaluate(program)), "cannot load");
 }
 
 TEST_CASE("a missing compiler or a bad setting is trouble, with what to do") {
-    CHECK_CONTAINS(expect<Trouble>(HostProcess{{"TUNEFARM_HOST_CXX=/absent/g++"}}.ask(Describe{})).message,
-                   "TUNEFARM_HOST_CXX");
-    CHECK_CONTAINS(expect<Trouble>(HostProcess{{"TUNEFARM_HOST_WARP_SIZE=16"}}.ask(Describe{})).message, "32 or 64");
+  CHECK_CONTAINS(expect<Trouble>(HostProcess{{"TUNEFARM_HOST_CXX=/absent/g++"}}.ask(Describe{})).message,
+                 "TUNEFARM_HOST_CXX");
+  CHECK_CONTAINS(expect<Trouble>(HostProcess{{"TUNEFARM_HOST_WARP_SIZE=16"}}.ask(Describe{})).message, "32 or 64");
 }
 
 }  // namespace tunefarm::test

@@ -32,7 +32,10 @@ void for_each_piece(std::size_t size, const Pulse& pulse,
 }
 
 GuardedBuffer::GuardedBuffer(Device& device, std::size_t size, DataType type, std::size_t number)
-    : buffer_{device.allocate(footprint(size))}, size_{size}, band_{band_for(type, number)} {
+    : buffer_{device.allocate(footprint(size))},
+      size_{size},
+      width_{static_cast<std::ptrdiff_t>(size_of(type))},
+      band_{band_for(type, number)} {
   write_bands();
 }
 
@@ -42,12 +45,14 @@ std::optional<std::string> GuardedBuffer::take_damage() {
     buffer_->read(offset, found);
     return std::memcmp(found.data(), band_.data(), band_bytes) != 0;
   };
+  // Part of an element may be written with what the band held.
+  const auto reach = [&](std::ptrdiff_t bytes) { return counted((bytes + width_ - 1) / width_ * width_, "byte"); };
   std::string place;
   if (differs(0)) {
-    place = counted(found.end() - std::ranges::mismatch(found, band_).in1, "byte") + " before the start";
+    place = reach(found.end() - std::ranges::mismatch(found, band_).in1) + " before the start";
   } else if (differs(band_bytes + size_)) {
     const auto last = std::mismatch(found.rbegin(), found.rend(), band_.rbegin()).first;
-    place = counted(found.rend() - last, "byte") + " past the end";
+    place = reach(found.rend() - last) + " past the end";
   } else {
     return std::nullopt;
   }

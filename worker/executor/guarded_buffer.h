@@ -35,6 +35,7 @@ class GuardedBuffer {
 
   std::unique_ptr<Buffer> buffer_;
   std::size_t size_;
+  std::ptrdiff_t width_;  // Of an element.
   std::vector<std::byte> band_;
 };
 

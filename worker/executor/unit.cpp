@@ -1,5 +1,6 @@
 #include "worker/executor/unit.h"
 
+#include <functional>
 #include <set>
 
 #include "common/embedded.h"
@@ -119,11 +120,43 @@ std::string argument_check(const EntryPoint& entry, const std::string& exported)
   return text;
 }
 
+// The names that the source's templates give their parameters.
+std::set<std::string_view> template_parameters(std::string_view text) {
+  std::set<std::string_view> declared;
+  for (std::string_view line : split(text, '\n')) {
+    line = trim(line);
+    if (leading_identifier(line) != "template") continue;
+    const std::string_view rest = text.substr(line.data() - text.data());
+    const std::string_view head = rest.substr(0, rest.find('>'));
+    for (const std::string_view parameter : split(head.substr(head.find('<') + 1), ',')) {
+      const std::vector<std::string_view> parts = words(parameter.substr(0, parameter.find('=')));
+      if (parts.size() > 1) declared.insert(parts.back());
+    }
+  }
+  return declared;
+}
+
+bool is_template_argument(std::string_view name, const Variant& variant) {
+  return std::ranges::any_of(variant.entries, [&](const EntryPoint& entry) {
+    std::string text = entry.name;
+    std::ranges::replace_if(text, std::not_fn(is_identifier_char), ' ');
+    const std::vector<std::string_view> parts = words(text);
+    return std::ranges::find(parts, name) != parts.end();
+  });
+}
+
 std::string copy_for(std::string_view text, const Variant& variant, std::size_t position) {
-  std::string copy = "#line 1 \"tunefarm-macros\"\n";
-  for (const Macro& macro : variant.macros)
-    copy += fmt::format("#undef {0}\n#define {0} {1}\n", macro.name, macro.value);
-  copy += fmt::format("#line 1 \"tunefarm-source\"\n{}\n#line 1 \"tunefarm-entry-points\"\n", text);
+  // With `rmsnorm<T, BLOCK>` for `template <class T, int BLOCK>`, the macros would wreck the declaration.
+  const std::set<std::string_view> declared = template_parameters(text);
+  std::string before;
+  std::string after;
+  for (const Macro& macro : variant.macros) {
+    (declared.contains(macro.name) && is_template_argument(macro.name, variant) ? after : before) +=
+        fmt::format("#undef {0}\n#define {0} {1}\n", macro.name, macro.value);
+  }
+  std::string copy = fmt::format(
+      "#line 1 \"tunefarm-macros\"\n{}#line 1 \"tunefarm-source\"\n{}\n#line 1 \"tunefarm-entry-points\"\n{}", before,
+      text, after);
   for (std::size_t i = 0; i < variant.entries.size(); ++i) {
     const std::string exported = export_name(position, i);
     copy += argument_check(variant.entries[i], exported);

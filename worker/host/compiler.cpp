@@ -75,7 +75,7 @@ Options translate(std::span<const std::string> given) {
 // What only a GPU has, if that is what the compiler stumbled on. The log is asked, and not the source, because such
 // code is often behind an #if.
 std::optional<std::string_view> gpu_only_feature(std::string_view log) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 15> signs{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 17> signs{{
       {"_mfma_", "matrix instructions"},
       {"wmma", "matrix instructions"},
       {"mma.h", "matrix instructions"},
@@ -86,6 +86,8 @@ std::optional<std::string_view> gpu_only_feature(std::string_view log) {
       {"TextureObject_t", "textures"},
       {"SurfaceObject_t", "surfaces"},
       {"'asm'", "inline GPU assembly"},
+      {"output constraint", "inline GPU assembly"},
+      {"input constraint", "inline GPU assembly"},
       {"no such instruction", "inline GPU assembly"},
       {"unknown mnemonic", "inline GPU assembly"},
       {"invalid character", "inline GPU assembly"},
