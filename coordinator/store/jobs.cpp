@@ -14,7 +14,7 @@ constexpr auto find_sql = R"(
 
 constexpr auto next_queued_sql = R"(
   SELECT j.id FROM job j JOIN finals f ON f.id = j.finals_id JOIN campaign c ON c.id = f.campaign_id
-  WHERE j.state = 'queued' AND f.target_id = $1 AND c.compile_only = $2 AND (j.kind = 'compile') = $3
+  WHERE j.state = 'queued' AND f.target_id = $1 AND c.compile_only = $2 AND j.kind = ANY($3::text[])
     AND c.state = 'running' AND c.id = coalesce($4, c.id)
     AND NOT (j.deferred AND EXISTS (SELECT FROM search s WHERE s.id = j.search_ids[1] AND s.state = 'open'))
   ORDER BY j.kind <> 'finals', j.deferred, j.id LIMIT 1 FOR UPDATE OF j SKIP LOCKED)";
@@ -25,7 +25,8 @@ constexpr auto backlog_sql = R"(
     AND f.campaign_id = coalesce($2, f.campaign_id))";
 
 constexpr auto lease_sql = R"(
-  UPDATE job SET state = 'leased', attempt = attempt + 1, worker_id = $2, lease_ends_at = now() + $3 * interval '1 ms'
+  UPDATE job SET state = 'leased', attempt = attempt + 1, worker_id = $2, lease_ends_at = now() + $3 * interval '1 ms',
+                 kind = CASE kind WHEN 'compile' THEN $4 ELSE kind END
   WHERE id = $1)";
 
 constexpr auto requeue_sql = R"(
@@ -67,15 +68,15 @@ std::optional<Job> find_job(sql::Transaction& tx, JobId id) {
   return job.candidates.empty() ? std::nullopt : std::optional{job};
 }
 
-std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand, bool to_compile, Only only) {
-  return tx.first<JobId>(next_queued_sql, demand.target, demand.compile_only, to_compile, only);
+std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand, const std::vector<message::JobKind>& kinds, Only only) {
+  return tx.first<JobId>(next_queued_sql, demand.target, demand.compile_only, kinds, only);
 }
 
 std::size_t benchmark_backlog(sql::Transaction& tx, TargetId target, Only only) {
   return tx.one<std::size_t>(backlog_sql, target, only);
 }
 
-void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term) { tx.run(lease_sql, job, worker, term); }
+void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, message::JobKind wanted) { tx.run(lease_sql, job, worker, term, wanted); }
 
 void finish_job(sql::Transaction& tx, JobId job) { tx.run("UPDATE job SET state = 'done' WHERE id = $1", job); }
 

@@ -31,13 +31,16 @@ JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, co
 // Locks the job until the transaction ends.
 std::optional<Job> find_job(sql::Transaction& tx, JobId id);
 
-// Locks and returns the queued job that should run next: a compile job, or else finals before benchmarks.
-std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand, bool to_compile, Only only);
+// Locks and returns the queued job of these kinds that should run next: finals first, deferred jobs last.
+std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand, const std::vector<message::JobKind>& kinds, Only only);
 
 // The number of compiled batches that wait for a device.
 std::size_t benchmark_backlog(sql::Transaction& tx, TargetId target, Only only);
 
-void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term);
+// A compile job becomes the `wanted` kind, so that a worker with a device can do it all when the compile workers
+// have gone.
+void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, message::JobKind wanted);
+
 void finish_job(sql::Transaction& tx, JobId job);
 
 // Returns the job's failures so far.

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "coordinator/context.h"
+
+namespace tunefarm {
+
+struct CoordinatorOptions {
+  // Serve this campaign alone, and take back its leases at once: whoever held them ended with the last `run`.
+  store::Only only;
+  Millis lease_term = std::chrono::seconds{30};
+};
+
+// Answers workers' requests from the store, with no network of its own. It may be killed at any instant: each
+// request is one transaction, and the reply is returned only after the commit. For one thread.
+class Coordinator {
+ public:
+  // Throws InputError if the store already has a coordinator.
+  Coordinator(sql::Connection& connection, const CoordinatorOptions& options);
+
+  // A bad request is refused. Only a failure of the store is thrown.
+  message::Reply answer(const message::Request& request, Clock::time_point now);
+
+  // Takes back lapsed leases, plans searches and ends campaigns. Call it a few times a second, and again at once if
+  // it returns true.
+  bool tick(Clock::time_point now);
+
+ private:
+  message::Reply::Body serve(const Context& context, const message::Request& request, Clock::time_point now);
+
+  sql::Connection& connection_;
+  CoordinatorOptions options_;
+  Cache cache_;
+  Roster roster_;
+};
+
+}  // namespace tunefarm

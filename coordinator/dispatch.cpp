@@ -1,0 +1,142 @@
+#include "coordinator/dispatch.h"
+
+#include "coordinator/lifecycle.h"
+#include "coordinator/store/trials.h"
+
+namespace tunefarm {
+namespace {
+
+using message::JobKind;
+using message::Wish;
+
+// Compiled batches that may wait for each device: enough to cover a gap, and little waste when a budget ends.
+constexpr std::size_t backlog_for_each_device = 4;
+
+// Shards that turn out to be reused whole make no job. This bounds how many one claim goes through.
+constexpr int shards_for_each_claim = 64;
+
+constexpr std::size_t searches_to_choose_from = 64;
+
+// One kind of work that a claim can be served from.
+struct Opening {
+  store::Demand demand;
+  JobKind kind{};
+  bool may_shard = false;
+  std::optional<ToolchainId> toolchain;  // Of the trials that the work will lead to.
+  std::size_t consumers = 0;
+};
+
+std::optional<Opening> opening_for(const Context& context, const store::Worker& worker, const message::Claim& claim,
+                                   const store::Demand& demand) {
+  const Roster& roster = context.roster;
+  const std::size_t devices = roster.devices_of(demand.target);
+  if (claim.wish != Wish::compile) {
+    const bool has_device = std::ranges::any_of(worker.devices, [&](const store::Device& device) {
+      return device.target_id == demand.target && device.info.target == claim.target;
+    });
+    if (!has_device || demand.compile_only) return std::nullopt;
+    return Opening{demand, JobKind::benchmark, claim.wish == Wish::measure, worker.toolchain_id, devices};
+  }
+  const Target& target = context.cache.target(context.tx, demand.target);
+  if (target.backend != claim.target.backend || target.processor() != claim.target.processor()) return std::nullopt;
+  if (demand.compile_only) return Opening{demand, JobKind::compile, true, std::nullopt, roster.compilers()};
+  const store::Worker* measurer = roster.measurer_for(demand.target, worker.toolchain.compiler);
+  if (measurer == nullptr) return std::nullopt;
+  const bool has_room = store::benchmark_backlog(context.tx, demand.target, context.only) < backlog_for_each_device * devices;
+  return Opening{demand, JobKind::compile, has_room, measurer->toolchain_id, std::max(devices, roster.compilers())};
+}
+
+// A worker stays with its search, whose reference it has already run; otherwise it takes the least crowded.
+SearchId choose_search(const Roster& roster, const Member& member, const std::vector<SearchId>& open) {
+  if (std::ranges::count(open, member.last_search) > 0) return *member.last_search;
+  return std::ranges::min(open, {}, [&](SearchId search) { return roster.working_on(search); });
+}
+
+void drop_reused(sql::Transaction& tx, const ActiveSearch& search, ToolchainId toolchain, std::vector<std::string>& configs) {
+  const auto reused = store::reuse_trials(tx, search.facts.id, search.equivalents, toolchain, configs);
+  if (reused.empty()) return;
+  for (const store::Reused& trial : reused) std::erase(configs, trial.config);
+  const std::int64_t passed = std::ranges::count(reused, true, &store::Reused::passed);
+  store::add_progress(tx, search.facts.id, passed, std::ssize(reused) - passed, Millis{0});
+}
+
+// False if there was nothing to shard. True does not promise a job, since every config may have been reused.
+bool queue_shard(const Context& context, Member& member, const Opening& opening) {
+  sql::Transaction& tx = context.tx;
+  const std::vector<SearchId> open = store::open_searches(tx, opening.demand, context.only, searches_to_choose_from);
+  if (open.empty()) return false;
+  const SearchId id = choose_search(context.roster, member, open);
+  member.last_search = id;
+  ActiveSearch& search = context.cache.search(tx, id);
+  // While there are searches enough for everyone, none needs to be spread thin.
+  const std::uint64_t remaining = open.size() > opening.consumers ? UINT64_MAX : search.proposer.remaining();
+  std::vector<std::string> configs = search.proposer.propose(job_size(remaining, opening.consumers));
+  const bool advanced = !configs.empty() || search.proposer.exhausted();
+  if (opening.toolchain) drop_reused(tx, search, *opening.toolchain, configs);
+  std::vector<store::Candidate> candidates;
+  for (std::string& config : configs) candidates.push_back({id, std::move(config)});
+  if (!candidates.empty()) store::queue_job(tx, search.facts.finals, opening.kind, candidates);
+  if (search.proposer.exhausted()) {
+    store::drain_search(tx, id, search.proposer.issued());
+    settle(context, search.facts.finals);
+  }
+  return advanced;
+}
+
+message::Job describe(const Context& context, const store::Job& job) {
+  const ActiveSearch& first = context.cache.search(context.tx, job.untried.front().search);
+  // A problem's searches share inputs, and so a reference run. Finals get fresh ones.
+  Hasher inputs;
+  inputs.add(std::to_string(first.settings.seed)).add(first.facts.problem);
+  if (job.kind == JobKind::finals) inputs.add(std::to_string(number_of(job.lease.job)));
+  message::Job described{.lease = job.lease,
+                         .kind = job.kind,
+                         .problem = first.facts.problem,
+                         .target = context.cache.target(context.tx, first.facts.target),
+                         .seed = seed_from(inputs.finish()),
+                         .timing_mode = first.settings.timing_mode,
+                         .run_timeout = first.settings.run_timeout,
+                         .compile_timeout = first.settings.compile_timeout,
+                         .defer_scratch = job.kind == JobKind::benchmark && !job.deferred};
+  for (const auto& [search, config] : job.untried) {
+    if (described.shards.empty() || described.shards.back().search != search) {
+      described.shards.push_back({.search = search,
+                                  .solver = context.cache.search(context.tx, search).facts.bundle,
+                                  .best = store::best_time(context.tx, search)});
+    }
+    described.shards.back().configs.push_back(config);
+  }
+  return described;
+}
+
+std::optional<message::Job> lease_queued(const Context& context, const Member& member, const Opening& opening) {
+  sql::Transaction& tx = context.tx;
+  std::vector kinds{opening.kind};
+  if (opening.kind == JobKind::benchmark) kinds.push_back(JobKind::finals);
+  if (opening.kind == JobKind::benchmark && opening.may_shard) kinds.push_back(JobKind::compile);
+  while (const auto id = store::next_queued_job(tx, opening.demand, kinds, context.only)) {
+    store::lease_job(tx, *id, member.worker.id, context.lease_term, opening.kind);
+    const store::Job job = store::find_job(tx, *id).value();
+    if (!job.untried.empty()) return describe(context, job);
+    // Its last holder stored every trial, and was lost before it could say so.
+    store::finish_job(tx, *id);
+    settle(context, job.finals);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<message::Job> dispatch(const Context& context, Member& member, const message::Claim& claim) {
+  for (const store::Demand& demand : store::demands(context.tx, context.only)) {
+    const std::optional<Opening> opening = opening_for(context, member.worker, claim, demand);
+    if (!opening) continue;
+    for (int shards = 0;; ++shards) {
+      if (auto job = lease_queued(context, member, *opening)) return job;
+      if (!opening->may_shard || shards == shards_for_each_claim || !queue_shard(context, member, *opening)) break;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace tunefarm

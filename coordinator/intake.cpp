@@ -1,0 +1,134 @@
+#include "coordinator/intake.h"
+
+#include <set>
+
+#include "common/statistics.h"
+#include "coordinator/lifecycle.h"
+#include "coordinator/search/finals.h"
+#include "coordinator/store/builds.h"
+#include "coordinator/store/trials.h"
+#include "coordinator/validation.h"
+
+namespace tunefarm {
+namespace {
+
+using message::JobEnd;
+using message::JobKind;
+using message::Verdict;
+
+std::optional<std::string> flaw_in(const Context& context, const store::Worker& worker, const store::Job& job,
+                                   const message::Report& report) {
+  const TargetId target = context.cache.search(context.tx, job.candidates.front().search).facts.target;
+  std::vector<std::string> devices;
+  for (const store::Device& device : worker.devices) {
+    if (device.target_id == target) devices.push_back(device.info.uid);
+  }
+  const auto is_valid = [&](const store::Candidate& candidate) {
+    return context.cache.search(context.tx, candidate.search).instance.parse_config(candidate.config).has_value();
+  };
+  return find_flaw(report, {job, devices, is_valid});
+}
+
+void make_records(const Context& context, const store::Job& job, const std::vector<message::Trial>& trials) {
+  std::map<SearchId, std::vector<Finalist>> passed;
+  for (const message::Trial& trial : trials) {
+    if (const auto* timing = std::get_if<Timing>(&trial.outcome)) {
+      passed[trial.search].push_back({trial.config, median(timing->samples)});
+    }
+  }
+  for (const auto& [id, finalists] : passed) {
+    const ActiveSearch& search = context.cache.search(context.tx, id);
+    const Finalist& winner = choose_winner(finalists, search.facts.default_config, store::current_record_config(context.tx, id));
+    store::add_record(context.tx, job.lease.job, {id, winner.config}, search.instance.workspace_bytes());
+  }
+}
+
+void queue_benchmarks(sql::Transaction& tx, const store::Job& job, const std::vector<message::Compiled>& compiled) {
+  for (const bool deferred : {false, true}) {
+    std::vector<store::Candidate> candidates;
+    for (const message::Compiled& each : compiled) {
+      if (each.uses_scratch == deferred) candidates.push_back({each.search, each.config});
+    }
+    if (!candidates.empty()) store::queue_job(tx, job.finals, JobKind::benchmark, candidates, deferred);
+  }
+}
+
+// Returns whether the search has used up its time.
+bool advance_search(sql::Transaction& tx, const ActiveSearch& search, const store::Job& job,
+                    const std::vector<message::Trial>& trials, const std::vector<message::Compiled>& compiled) {
+  std::int64_t passed = 0;
+  std::int64_t rejected = 0;
+  Millis spent{0};
+  for (const message::Trial& trial : trials) {
+    ++(std::holds_alternative<Timing>(trial.outcome) ? passed : rejected);
+    spent += trial.spent;
+  }
+  for (const message::Compiled& each : compiled) spent += each.spent;
+  if (search.settings.compile_only) {
+    store::add_compiled(tx, compiled);
+    passed += std::ssize(compiled);
+  } else {
+    queue_benchmarks(tx, job, compiled);
+  }
+  const Millis total = store::add_progress(tx, search.facts.id, passed, rejected, spent);
+  if (!search.settings.max_time || total < *search.settings.max_time) return false;
+  // A budget that compiling alone used up must still end with one measured config.
+  return search.settings.compile_only || !trials.empty();
+}
+
+}  // namespace
+
+message::Receipt take_report(const Context& context, const store::Worker& worker, const message::Report& report) {
+  sql::Transaction& tx = context.tx;
+  const std::optional<store::Job> job = store::find_job(tx, report.lease.job);
+  if (!job || job->lease != report.lease || job->worker != worker.id) return {Verdict::stale};
+  if (job->state == store::JobState::done) return {Verdict::accepted};
+  if (job->state != store::JobState::leased) return {Verdict::stale};
+  if (const auto flaw = flaw_in(context, worker, *job, report)) {
+    retry(context, *job, fmt::format("worker {} sent an invalid report: {}", worker.name, *flaw));
+    return {Verdict::invalid, *flaw};
+  }
+
+  std::vector<message::Trial> trials = report.trials;
+  std::erase_if(trials, [&](const message::Trial& trial) {
+    return std::ranges::count(job->untried, store::Candidate{trial.search, trial.config}) == 0;
+  });
+  const ActiveSearch& search = context.cache.search(tx, job->candidates.front().search);
+  store::add_trials(tx, *job, worker, search.settings.timing_mode, trials);
+  if (report.end == JobEnd::done) store::finish_job(tx, job->lease.job);
+  if (job->kind == JobKind::finals) {
+    make_records(context, *job, trials);
+  } else if (advance_search(tx, search, *job, trials, report.compiled)) {
+    store::drain_search(tx, search.facts.id, search.proposer.issued());
+    store::cancel_jobs(tx, job->finals, search.facts.id);
+    settle(context, job->finals);
+    return {Verdict::accepted};
+  }
+
+  switch (report.end) {
+    case JobEnd::not_yet: break;
+    case JobEnd::done: settle(context, job->finals); break;
+    case JobEnd::impossible: abandon(context, *job, report.reason); break;
+    case JobEnd::handed_back: store::requeue_job(tx, job->lease.job, false); break;
+    case JobEnd::worker_fault: retry(context, *job, fmt::format("worker {} could not do it: {}", worker.name, report.reason)); break;
+  }
+  return {Verdict::accepted};
+}
+
+void take_object(const Context& context, const message::StoreObject& upload) {
+  Hash object;
+  try {
+    object = hash_of(decompress(upload.compressed, largest_code_object).data);
+  } catch (const Error& error) {
+    throw InputError{"the code object cannot be stored: {}", error.what()};
+  }
+  std::set<Hash> keys;
+  for (const Build& build : upload.builds) {
+    if (build.object != object || build.kernels.empty() || !keys.insert(build.key).second) {
+      throw InputError{"a build does not match its code object"};
+    }
+  }
+  store::put_object(context.tx, object, upload.compressed, upload.builds);
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "coordinator/context.h"
+
+// What workers send is checked here before it is stored.
+namespace tunefarm {
+
+// A repeat of a report stores nothing more, and is accepted again.
+message::Receipt take_report(const Context& context, const store::Worker& worker, const message::Report& report);
+
+// Throws InputError unless the object is what its builds say it is.
+void take_object(const Context& context, const message::StoreObject& upload);
+
+}  // namespace tunefarm

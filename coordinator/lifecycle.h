@@ -1,0 +1,19 @@
+#pragma once
+
+#include "coordinator/context.h"
+#include "coordinator/store/jobs.h"
+
+// How searches and finals move on.
+namespace tunefarm {
+
+// Call after anything that may have been a search's last work. Ends the searches that have nothing left, and after
+// the last of them queues the finals job, or ends the finals. It may forget the searches' cache entries.
+void settle(const Context& context, FinalsId finals);
+
+// Fails every search that has a config in the job.
+void abandon(const Context& context, const store::Job& job, const std::string& reason);
+
+// Queues the job for another attempt, or abandons it if too many have failed.
+void retry(const Context& context, const store::Job& job, const std::string& reason);
+
+}  // namespace tunefarm

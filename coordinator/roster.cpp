@@ -1,0 +1,62 @@
+#include "coordinator/roster.h"
+
+#include <algorithm>
+
+namespace tunefarm {
+namespace {
+
+std::size_t count_devices(const store::Worker& worker, TargetId target) {
+  return std::ranges::count(worker.devices, target, &store::Device::target_id);
+}
+
+}  // namespace
+
+Member& Roster::join(const std::string& token, store::Worker worker, Clock::time_point now) {
+  return members_[token] = {.worker = std::move(worker), .last_heard = now};
+}
+
+Member* Roster::hear_from(const std::string& token, Clock::time_point now) {
+  const auto found = members_.find(token);
+  if (found == members_.end()) return nullptr;
+  found->second.last_heard = now;
+  return &found->second;
+}
+
+void Roster::forget_silent(Clock::time_point since) {
+  std::erase_if(members_, [&](const auto& entry) { return entry.second.last_heard < since; });
+}
+
+std::vector<Target> Roster::offers(bool to_compile) const {
+  std::vector<Target> targets;
+  for (const auto& [token, member] : members_) {
+    if (to_compile) {
+      targets.insert(targets.end(), member.compiles_for.begin(), member.compiles_for.end());
+    } else {
+      for (const store::Device& device : member.worker.devices) targets.push_back(device.info.target);
+    }
+  }
+  return targets;
+}
+
+std::size_t Roster::devices_of(TargetId target) const {
+  std::size_t devices = 0;
+  for (const auto& [token, member] : members_) devices += count_devices(member.worker, target);
+  return devices;
+}
+
+std::size_t Roster::compilers() const {
+  return std::ranges::count_if(members_, [](const auto& entry) { return !entry.second.compiles_for.empty(); });
+}
+
+std::size_t Roster::working_on(SearchId search) const {
+  return std::ranges::count_if(members_, [&](const auto& entry) { return entry.second.last_search == search; });
+}
+
+const store::Worker* Roster::measurer_for(TargetId target, const std::string& compiler) const {
+  for (const auto& [token, member] : members_) {
+    if (member.worker.toolchain.compiler == compiler && count_devices(member.worker, target) > 0) return &member.worker;
+  }
+  return nullptr;
+}
+
+}  // namespace tunefarm

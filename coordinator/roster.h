@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "coordinator/store/catalog.h"
+
+namespace tunefarm {
+
+struct Member {
+  store::Worker worker;
+  Clock::time_point last_heard;
+  std::vector<Target> compiles_for;      // Learnt from its claims.
+  std::optional<SearchId> last_search;  // Its executors already hold that problem's reference output.
+};
+
+// The workers that this coordinator has heard from lately. Durable facts about them are in the store.
+class Roster {
+ public:
+  Member& join(const std::string& token, store::Worker worker, Clock::time_point now);
+  void leave(const std::string& token) { members_.erase(token); }
+  // Null for a stranger. Valid until the member leaves.
+  Member* hear_from(const std::string& token, Clock::time_point now);
+  void forget_silent(Clock::time_point since);
+
+  // The targets that members measure, or else those that they compile for. One may be listed several times.
+  [[nodiscard]] std::vector<Target> offers(bool to_compile) const;
+
+  [[nodiscard]] std::size_t devices_of(TargetId target) const;
+  [[nodiscard]] std::size_t compilers() const;
+  [[nodiscard]] std::size_t working_on(SearchId search) const;
+
+  // A worker with a device of `target` that can use what `compiler` builds; null if there is none.
+  [[nodiscard]] const store::Worker* measurer_for(TargetId target, const std::string& compiler) const;
+
+ private:
+  std::map<std::string, Member> members_;
+};
+
+}  // namespace tunefarm

@@ -1,0 +1,57 @@
+#include "coordinator/search/proposer.h"
+
+#include <algorithm>
+
+namespace tunefarm {
+namespace {
+
+// About a tenth of a second, for which the coordinator answers nobody else.
+constexpr int steps_for_each_call = 500'000;
+
+// A vast space with almost nothing valid would otherwise be searched for years.
+constexpr std::uint64_t hopeless_misses = 200'000'000;
+
+}  // namespace
+
+Proposer::Proposer(Space space, const Plan& plan, const std::vector<std::string>& issued)
+    : space_{std::move(space)},
+      strategy_{plan.strategy},
+      order_{space_.size(), plan.seed},
+      most_{std::min<std::uint64_t>(space_.size(), plan.most.value_or(INT64_MAX))} {
+  if (plan.default_config) default_ = space_.find(*plan.default_config);
+  for (const std::string& config : issued) issued_.insert(space_.find(config).value());
+}
+
+bool Proposer::exhausted() const {
+  return remaining() == 0 || position_ >= space_.size() || misses_in_a_row_ >= hopeless_misses;
+}
+
+std::uint64_t Proposer::remaining() const { return most_ - std::min<std::uint64_t>(most_, issued_.size()); }
+
+std::optional<Space::Index> Proposer::step() {
+  if (default_) return std::exchange(default_, std::nullopt);
+  if (strategy_ == Strategy::random) {
+    const Space::Index index = order_(position_++);
+    return space_.is_valid(index) ? std::optional{index} : std::nullopt;
+  }
+  const Space::Index index = position_;
+  position_ = space_.skip_invalid(index);
+  return position_ == index ? std::optional{position_++} : std::nullopt;
+}
+
+std::vector<std::string> Proposer::propose(std::size_t count) {
+  std::vector<std::string> configs;
+  for (int steps = 0; steps < steps_for_each_call && configs.size() < count && !exhausted(); ++steps) {
+    const std::optional<Space::Index> index = step();
+    misses_in_a_row_ = index ? 0 : misses_in_a_row_ + 1;
+    if (index && issued_.insert(*index).second) configs.push_back(serialize(space_.at(*index)));
+  }
+  return configs;
+}
+
+std::size_t job_size(std::uint64_t remaining, std::size_t consumers) {
+  constexpr std::uint64_t full = 8;
+  return std::clamp<std::uint64_t>(remaining / (2 * std::max<std::size_t>(consumers, 1)), 1, full);
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "common/campaign.h"
+#include "common/random.h"
+#include "common/space.h"
+
+namespace tunefarm {
+
+// Chooses the configs of one search: the default first, then the strategy's order. No config is proposed twice, and
+// the same arguments give the same configs, however they are divided between calls or restarts.
+class Proposer {
+ public:
+  struct Plan {
+    Strategy strategy = Strategy::random;
+    std::uint64_t seed = 0;
+    std::optional<std::string> default_config;
+    std::optional<std::int64_t> most;  // Configs in all.
+  };
+
+  // `issued` are the perf configs that were proposed before a restart.
+  Proposer(Space space, const Plan& plan, const std::vector<std::string>& issued);
+
+  // Up to `count` perf configs. The effort of one call is bounded, so there may be none though the search goes on.
+  std::vector<std::string> propose(std::size_t count);
+
+  [[nodiscard]] bool exhausted() const;
+  [[nodiscard]] std::size_t issued() const { return issued_.size(); }
+  // An upper bound.
+  [[nodiscard]] std::uint64_t remaining() const;
+
+ private:
+  // Looks at one more point.
+  std::optional<Space::Index> step();
+
+  Space space_;
+  Strategy strategy_;
+  Permutation order_;
+  std::uint64_t most_;
+  std::optional<Space::Index> default_;
+  std::unordered_set<Space::Index> issued_;
+  Space::Index position_ = 0;
+  std::uint64_t misses_in_a_row_ = 0;
+};
+
+// How many configs the next job gets. Full jobs share one compile and one reference run; near the end they shrink, so
+// that every consumer has some.
+std::size_t job_size(std::uint64_t remaining, std::size_t consumers);
+
+}  // namespace tunefarm

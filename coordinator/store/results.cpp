@@ -1,0 +1,105 @@
+#include "coordinator/store/results.h"
+
+#include <set>
+
+#include "common/solver/manifest.h"
+#include "coordinator/store/builds.h"
+#include "coordinator/store/catalog.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr auto declare_trials_sql = R"(
+  DECLARE trials NO SCROLL CURSOR FOR
+  SELECT t.id, p.key, v.solver, f.target_id, t.config, t.purpose, nullif(t.status, 'ok'), t.time_ms,
+         cardinality(t.samples_ms), t.error, t.timing_mode, t.job_id, w.name, d.uid, t.reused, t.log, k.*
+  FROM finals f JOIN problem p ON p.id = f.problem_id JOIN search s ON s.finals_id = f.id
+       JOIN solver_version v ON v.id = s.solver_version_id JOIN search_trial t ON t.for_search_id = s.id
+       JOIN worker w ON w.id = t.worker_id LEFT JOIN device d ON d.id = t.device_id,
+       LATERAL (SELECT max(registers), max(shared_bytes), max(scratch_bytes)
+                FROM build_kernel WHERE build_key = t.build_key) k
+  WHERE f.campaign_id = $1 ORDER BY t.id)";
+
+constexpr auto records_sql = R"(
+  SELECT r.target_id, listed.weight, p.key, r.solver, r.config, v.bundle_hash, r.time_ms, r.default_config,
+         r.default_time_ms, r.workspace_bytes, r.origin, r.verification, t.timing_mode, c.compiler, c.runtime,
+         to_char(t.stored_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'), t.build_key
+  FROM record r JOIN problem p ON p.id = r.problem_id JOIN trial t ON t.id = r.trial_id
+       JOIN toolchain c ON c.id = t.toolchain_id JOIN search s ON s.id = r.search_id
+       JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
+       JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (f.campaign_id, f.problem_id)
+  WHERE f.campaign_id = $1 OR ($1 IS NULL AND r.id IN (SELECT id FROM current_record))
+  ORDER BY r.target_id, CASE WHEN $1 IS NULL THEN p.id ELSE listed.position END, r.time_ms, r.solver)";
+
+constexpr auto compiled_sql = R"(
+  SELECT p.key, v.solver, f.target_id, c.config, c.build_key
+  FROM compiled_config c JOIN search s ON s.id = c.search_id JOIN finals f ON f.id = s.finals_id
+       JOIN problem p ON p.id = f.problem_id JOIN solver_version v ON v.id = s.solver_version_id
+  WHERE f.campaign_id = $1 ORDER BY s.id, c.config)";
+
+StoredTrial read_trial(sql::Row& row) {
+  StoredTrial t;
+  row.read(t.id, t.problem, t.solver, t.target, t.config, t.purpose, t.fault, t.time, t.samples, t.error, t.timing_mode,
+           t.job, t.worker, t.device, t.reused, t.log);
+  if (const auto registers = row.next<std::optional<int>>()) {
+    t.resources = {*registers, row.next<std::int64_t>(), row.next<std::int64_t>()};
+  }
+  return t;
+}
+
+void add_solvers_and_code(sql::Transaction& tx, SystemDb& db) {
+  std::set<Hash> bundles;
+  std::vector<Hash> keys;
+  for (const Record& record : db.records) {
+    bundles.insert(record.solver_bundle);
+    if (record.build) keys.push_back(*record.build);
+  }
+  for (const Hash& bundle : bundles) db.solvers.push_back(load_solver(find_bundle(tx, bundle).value()));
+  db.builds = find_builds(tx, keys);
+  for (const Build& build : db.builds) {
+    if (!db.objects.contains(build.object)) db.objects[build.object] = find_compressed_object(tx, build.object).value();
+  }
+}
+
+}  // namespace
+
+void for_each_trial(sql::Transaction& tx, CampaignId campaign, const std::function<void(const StoredTrial&)>& visit) {
+  tx.run(declare_trials_sql, campaign);
+  for (std::vector<sql::Row> rows; !(rows = tx.run("FETCH 10000 FROM trials")).empty();) {
+    for (sql::Row& row : rows) visit(read_trial(row));
+  }
+  tx.run("CLOSE trials");
+}
+
+std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign) {
+  std::vector<StoredRecord> records;
+  for (sql::Row& row : tx.run(records_sql, campaign)) {
+    auto& [target, weight, r] = records.emplace_back();
+    row.read(target, weight, r.problem, r.solver, r.config, r.solver_bundle, r.time, r.default_config, r.default_time,
+             r.workspace_bytes, r.origin, r.verification, r.timing_mode, r.toolchain.compiler, r.toolchain.runtime,
+             r.measured_at, r.build);
+  }
+  return records;
+}
+
+std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vector<StoredRecord>& records) {
+  std::map<TargetId, std::vector<Record>> by_target;
+  for (const StoredRecord& each : records) by_target[each.target].push_back(each.record);
+  std::vector<SystemDb> dbs;
+  for (auto& [target, its_records] : by_target) {
+    dbs.push_back({.target = get_target(tx, target), .records = std::move(its_records)});
+    add_solvers_and_code(tx, dbs.back());
+  }
+  return dbs;
+}
+
+std::vector<CompiledConfig> compiled_configs(sql::Transaction& tx, CampaignId campaign) {
+  std::vector<CompiledConfig> configs;
+  for (sql::Row& row : tx.run(compiled_sql, campaign)) {
+    CompiledConfig& each = configs.emplace_back();
+    row.read(each.problem, each.solver, each.target, each.config, each.build);
+  }
+  return configs;
+}
+
+}  // namespace tunefarm::store

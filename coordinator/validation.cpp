@@ -1,0 +1,91 @@
+#include "coordinator/validation.h"
+
+#include <cmath>
+#include <set>
+
+namespace tunefarm {
+namespace {
+
+using message::JobEnd;
+using message::JobKind;
+using Flaw = std::optional<std::string_view>;
+
+// Generous, yet small enough that sums of such times stay finite.
+bool is_plausible(Millis time) { return time >= Millis{0} && time <= std::chrono::days{365}; }
+
+Flaw flaw_of(const Timing& timing) {
+  const auto is_time = [](Millis sample) { return is_plausible(sample) && sample >= Millis{1e-9}; };
+  if (timing.samples.empty() || timing.samples.size() > most_samples) return "it has no samples, or too many";
+  if (!std::ranges::all_of(timing.samples, is_time)) return "a time is not finite and positive";
+  if (!(timing.error >= 0 && timing.error <= 1)) return "its error is beyond the tolerance";
+  return std::nullopt;
+}
+
+Flaw flaw_of(const message::Trial& trial, const Expectation& expected) {
+  const auto* timing = std::get_if<Timing>(&trial.outcome);
+  if ((timing != nullptr || !trial.device.empty()) && std::ranges::count(expected.devices, trial.device) == 0) {
+    return "its device is not one that the worker has of the job's target";
+  }
+  if (timing == nullptr) {
+    // Bytes that are not UTF-8 grow threefold on the way.
+    return std::get<Rejection>(trial.outcome).log.size() > 3 * longest_log ? Flaw{"its log is too long"} : std::nullopt;
+  }
+  return expected.job.kind == JobKind::compile ? "a compile job measures nothing" : flaw_of(*timing);
+}
+
+Flaw flaw_of(const message::Compiled& compiled, const Expectation& expected) {
+  const store::Job& job = expected.job;
+  if (job.kind == JobKind::compile || (job.kind == JobKind::benchmark && !job.deferred && compiled.uses_scratch)) {
+    return std::nullopt;
+  }
+  return "it had to be measured, not only compiled";
+}
+
+template <class Result>
+std::optional<std::string> first_flaw(const std::vector<Result>& results, const Expectation& expected,
+                                      std::set<store::Candidate>& reported) {
+  for (const Result& result : results) {
+    const store::Candidate candidate{result.search, result.config};
+    const Flaw flaw = [&]() -> Flaw {
+      if (std::ranges::count(expected.job.candidates, candidate) == 0) return "it is not in the job";
+      if (!expected.is_valid(candidate)) return "it is not a valid perf config for the problem";
+      if (!reported.insert(candidate).second) return "it is reported twice";
+      if (!is_plausible(result.spent)) return "the time spent on it is impossible";
+      return flaw_of(result, expected);
+    }();
+    if (flaw) return fmt::format("config '{}': {}", shorten(result.config, 200), *flaw);
+  }
+  return std::nullopt;
+}
+
+bool is_from_one_device(const std::vector<message::Trial>& trials) {
+  std::set<std::string> devices;
+  for (const message::Trial& trial : trials) {
+    if (std::holds_alternative<Timing>(trial.outcome)) devices.insert(trial.device);
+  }
+  return devices.size() <= 1;
+}
+
+}  // namespace
+
+std::optional<std::string> find_flaw(const message::Report& report, const Expectation& expected) {
+  const store::Job& job = expected.job;
+  const bool done = report.end == JobEnd::done;
+  std::set<store::Candidate> reported;
+  if (auto flaw = first_flaw(report.trials, expected, reported)) return flaw;
+  if (auto flaw = first_flaw(report.compiled, expected, reported)) return flaw;
+  for (const message::Compiled& compiled : report.compiled) {
+    if (!done || std::ranges::count(job.untried, store::Candidate{compiled.search, compiled.config}) == 0) {
+      return "only a job's last report may leave configs compiled, and only those with no trial";
+    }
+  }
+  if (job.kind == JobKind::finals && !report.trials.empty() && !(done && is_from_one_device(report.trials))) {
+    return "finals must be reported whole, and from one device";
+  }
+  for (const store::Candidate& candidate : job.untried) {
+    if (done && !reported.contains(candidate)) return fmt::format("config '{}' has no result", candidate.config);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tunefarm

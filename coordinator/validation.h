@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "coordinator/store/jobs.h"
+
+namespace tunefarm {
+
+// What a report is held against.
+struct Expectation {
+  const store::Job& job;
+  std::span<const std::string> devices;  // The uids of the worker's devices of the job's target.
+  // Whether the solver itself accepts the perf config for the search's problem.
+  std::function<bool(const store::Candidate&)> is_valid;
+};
+
+// Why the report cannot be stored; nothing if it can.
+std::optional<std::string> find_flaw(const message::Report& report, const Expectation& expected);
+
+}  // namespace tunefarm
