@@ -4,6 +4,30 @@
 
 namespace tunefarm {
 
-void add_commands(CommandLine& command_line);
+inline constexpr int exit_done = 0;
+// A search failed, a wait timed out or a check found faults.
+inline constexpr int exit_faults = 1;
+inline constexpr int exit_interrupted = 130;
+
+// Each is in the file named after its subcommand.
+void add_run(CommandLine& command_line);
+void add_coordinator(CommandLine& command_line);
+void add_worker(CommandLine& command_line);
+void add_doctor(CommandLine& command_line);
+void add_submit(CommandLine& command_line);
+void add_status(CommandLine& command_line);
+void add_problems(CommandLine& command_line);
+void add_space(CommandLine& command_line);
+void add_trials(CommandLine& command_line);
+void add_best(CommandLine& command_line);
+void add_export(CommandLine& command_line);
+void add_prune(CommandLine& command_line);
+
+inline void add_commands(CommandLine& command_line) {
+  for (const auto add : {add_run, add_coordinator, add_worker, add_doctor, add_submit, add_status, add_problems,
+                         add_space, add_trials, add_best, add_export, add_prune}) {
+    add(command_line);
+  }
+}
 
 }  // namespace tunefarm

@@ -21,7 +21,11 @@ spdlog::level::level_enum convert(Level level) {
 
 }  // namespace
 
-void as_service(const std::string& role) { logger().set_pattern("%Y-%m-%d %T " + role + ": %v"); }
+void as_service(const std::string& role) {
+  std::string pattern = "%Y-%m-%d %T ";
+  for (const char c : role) pattern.append(c == '%' ? 2 : 1, c);
+  logger().set_pattern(pattern + ": %v");
+}
 
 void set_threshold(Level level) { logger().set_level(convert(level)); }
 

@@ -29,9 +29,16 @@ bool matches(std::string_view pattern, const Target& target) {
   });
 }
 
+std::optional<Backend> backend_of(std::string_view pattern) {
+  const std::string_view first = split(pattern, ':').front();
+  return names_gpu(pattern) ? gpu_backend_of(first) : find_enum<Backend>(first);
+}
+
+bool names_gpu(std::string_view pattern) { return gpu_backend_of(split(pattern, ':').front()).has_value(); }
+
 void check_target_pattern(std::string_view pattern) {
   const std::vector<std::string_view> parts = split(pattern, ':');
-  const bool known = parts[0] == "*" || find_enum<Backend>(parts[0]) || gpu_backend_of(parts[0]);
+  const bool known = parts[0] == "*" || backend_of(pattern);
   const auto is_detail = [](std::string_view part) {
     return parse_number<int>(part) > 0 || part.ends_with('+') || part.ends_with('-');
   };

@@ -53,6 +53,12 @@ bool matches(std::string_view pattern, const Target& target);
 // Throws InputError for a pattern that no target could match.
 void check_target_pattern(std::string_view pattern);
 
+// The back end that a pattern implies; nothing for "*".
+std::optional<Backend> backend_of(std::string_view pattern);
+
+// Whether the pattern starts with a GPU's processor, which is enough to compile for it.
+bool names_gpu(std::string_view pattern);
+
 // The GPU target called `name` ("gfx90a", "gfx90a:104", "sm_90"), with the limits of its family. Throws InputError.
 Target named_target(std::string_view name);
 

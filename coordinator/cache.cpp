@@ -26,7 +26,8 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
   const Proposer::Plan plan{settings.strategy, seed_from(order), facts.default_config,
                             facts.planned ? facts.planned : settings.max_configs};
   Proposer proposer{instance.space(), plan, store::issued_configs(tx, id)};
-  ActiveSearch search{std::move(facts), settings, std::move(instance), std::move(proposer), store::equivalent_searches(tx, id)};
+  ActiveSearch search{std::move(facts), settings, std::move(instance), std::move(proposer),
+                      store::equivalent_searches(tx, id)};
   return searches_.emplace(id, std::move(search)).first->second;
 }
 

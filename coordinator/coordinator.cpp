@@ -19,17 +19,6 @@ using namespace message;
 // Several heartbeats may be lost or late before a lease lapses.
 constexpr int heartbeats_for_each_term = 10;
 
-void lock_store(sql::Connection& connection) {
-  // The server needs a moment to notice that a killed coordinator is gone.
-  for (const auto deadline = after(std::chrono::seconds{3}); !store::try_lock_coordinator(connection);) {
-    if (Clock::now() > deadline) {
-      throw InputError{"this store already has a coordinator or a `tunefarm run`; wait for it to end, or use another "
-                       "store (--state DIR). A running coordinator takes more campaigns from `tunefarm submit`"};
-    }
-    std::this_thread::sleep_for(Millis{50});
-  }
-}
-
 Reply::Body claim_job(const Context& context, Member& member, const Claim& claim) {
   if (claim.wish == Wish::compile && std::ranges::count(member.compiles_for, claim.target) == 0) {
     member.compiles_for.push_back(claim.target);
@@ -53,9 +42,21 @@ SolverBundle fetch_solver(sql::Transaction& tx, const Hash& hash) {
 
 }  // namespace
 
+void take_over_store(sql::Connection& connection) {
+  // The server needs a moment to notice that a killed coordinator is gone.
+  for (const auto deadline = after(std::chrono::seconds{3}); !store::try_lock_coordinator(connection);) {
+    if (Clock::now() > deadline) {
+      throw InputError{
+          "this store already has a coordinator or a `tunefarm run`; wait for it to end, or use another "
+          "store (--state DIR). A running coordinator takes more campaigns from `tunefarm submit`"};
+    }
+    std::this_thread::sleep_for(Millis{50});
+  }
+}
+
 Coordinator::Coordinator(sql::Connection& connection, const CoordinatorOptions& options)
     : connection_{connection}, options_{options} {
-  lock_store(connection_);
+  take_over_store(connection_);
   sql::Transaction tx{connection_};
   if (options_.only) {
     store::hand_back_jobs(tx, *options_.only);
@@ -89,7 +90,8 @@ Reply::Body Coordinator::serve(const Context& context, const Request& request, C
       Overloaded{
           [&](const Hello& hello) -> Body {
             roster_.join(request.worker, store::put_worker(tx, request.worker, hello, context.lease_term), now);
-            log::info("worker {} joined with {}", hello.name, counted(std::ssize(hello.devices), "device"));
+            if (options_.verbose)
+              log::info("worker {} joined with {}", hello.name, counted(std::ssize(hello.devices), "device"));
             return Welcome{context.lease_term / heartbeats_for_each_term};
           },
           [&](const Claim& claim) -> Body { return claim_job(context, *member, claim); },
@@ -105,7 +107,7 @@ Reply::Body Coordinator::serve(const Context& context, const Request& request, C
           [&](const Goodbye&) -> Body {
             store::hand_back_jobs(tx, member->worker.id);
             store::keep_worker_alive(tx, member->worker.id, Millis{0});
-            log::info("worker {} left", member->worker.name);
+            if (options_.verbose) log::info("worker {} left", member->worker.name);
             roster_.leave(request.worker);
             return Done{};
           }},
@@ -126,7 +128,9 @@ bool Coordinator::tick(Clock::time_point now) {
   const bool planned = plan_some_searches(context);
   const std::vector<store::EndedCampaign> ended = store::end_finished_campaigns(tx);
   tx.commit();
-  for (const auto& [id, name, state] : ended) log::info("campaign {} ({}): {}", number_of(id), name, name_of(state));
+  for (const auto& [id, name, state] : ended) {
+    if (options_.verbose) log::info("campaign {} ({}): {}", number_of(id), name, name_of(state));
+  }
   return planned;
 }
 

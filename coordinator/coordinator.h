@@ -8,13 +8,17 @@ struct CoordinatorOptions {
   // Serve this campaign alone, and take back its leases at once: whoever held them ended with the last `run`.
   store::Only only;
   Millis lease_term = std::chrono::seconds{30};
+  bool verbose = true;  // Log workers that come and go, and campaigns that end.
 };
+
+// Makes this connection the store's one coordinator until it closes. Throws InputError if another is.
+void take_over_store(sql::Connection& connection);
 
 // Answers workers' requests from the store, with no network of its own. It may be killed at any instant: each
 // request is one transaction, and the reply is returned only after the commit. For one thread.
 class Coordinator {
  public:
-  // Throws InputError if the store already has a coordinator.
+  // Calls take_over_store.
   Coordinator(sql::Connection& connection, const CoordinatorOptions& options);
 
   // A bad request is refused. Only a failure of the store is thrown.

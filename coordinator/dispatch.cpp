@@ -42,7 +42,8 @@ std::optional<Opening> opening_for(const Context& context, const store::Worker& 
   if (demand.compile_only) return Opening{demand, JobKind::compile, true, std::nullopt, roster.compilers()};
   const store::Worker* measurer = roster.measurer_for(demand.target, worker.toolchain.compiler);
   if (measurer == nullptr) return std::nullopt;
-  const bool has_room = store::benchmark_backlog(context.tx, demand.target, context.only) < backlog_for_each_device * devices;
+  const bool has_room =
+      store::benchmark_backlog(context.tx, demand.target, context.only) < backlog_for_each_device * devices;
   return Opening{demand, JobKind::compile, has_room, measurer->toolchain_id, std::max(devices, roster.compilers())};
 }
 
@@ -52,7 +53,8 @@ SearchId choose_search(const Roster& roster, const Member& member, const std::ve
   return std::ranges::min(open, {}, [&](SearchId search) { return roster.working_on(search); });
 }
 
-void drop_reused(sql::Transaction& tx, const ActiveSearch& search, ToolchainId toolchain, std::vector<std::string>& configs) {
+void drop_reused(sql::Transaction& tx, const ActiveSearch& search, ToolchainId toolchain,
+                 std::vector<std::string>& configs) {
   const auto reused = store::reuse_trials(tx, search.facts.id, search.equivalents, toolchain, configs);
   if (reused.empty()) return;
   for (const store::Reused& trial : reused) std::erase(configs, trial.config);

@@ -38,7 +38,8 @@ void make_records(const Context& context, const store::Job& job, const std::vect
   }
   for (const auto& [id, finalists] : passed) {
     const ActiveSearch& search = context.cache.search(context.tx, id);
-    const Finalist& winner = choose_winner(finalists, search.facts.default_config, store::current_record_config(context.tx, id));
+    const Finalist& winner =
+        choose_winner(finalists, search.facts.default_config, store::current_record_config(context.tx, id));
     store::add_record(context.tx, job.lease.job, {id, winner.config}, search.instance.workspace_bytes());
   }
 }
@@ -110,7 +111,9 @@ message::Receipt take_report(const Context& context, const store::Worker& worker
     case JobEnd::done: settle(context, job->finals); break;
     case JobEnd::impossible: abandon(context, *job, report.reason); break;
     case JobEnd::handed_back: store::requeue_job(tx, job->lease.job, false); break;
-    case JobEnd::worker_fault: retry(context, *job, fmt::format("worker {} could not do it: {}", worker.name, report.reason)); break;
+    case JobEnd::worker_fault:
+      retry(context, *job, fmt::format("worker {} could not do it: {}", worker.name, report.reason));
+      break;
   }
   return {Verdict::accepted};
 }

@@ -25,13 +25,15 @@ std::vector<store::Candidate> finalists_of(sql::Transaction& tx, const ActiveSea
   for (const auto& config : {search.facts.default_config, store::current_record_config(tx, id)}) {
     if (!config || !search.instance.parse_config(*config)) continue;
     const store::Candidate candidate{id, *config};
-    if (std::ranges::count(finalists, candidate) == 0 && !store::was_rejected(tx, candidate)) finalists.push_back(candidate);
+    if (std::ranges::count(finalists, candidate) == 0 && !store::was_rejected(tx, candidate))
+      finalists.push_back(candidate);
   }
   return finalists;
 }
 
 // A search whose finalists were all rejected comes here again, and sends its next leaders.
-std::vector<store::Candidate> gather_finalists(const Context& context, const std::vector<store::SearchStatus>& searches) {
+std::vector<store::Candidate> gather_finalists(const Context& context,
+                                               const std::vector<store::SearchStatus>& searches) {
   std::vector<store::Candidate> all;
   for (const store::SearchStatus& status : searches) {
     if (status.state != SearchState::done || status.has_record) continue;
@@ -54,7 +56,8 @@ void settle(const Context& context, FinalsId finals) {
     busy = busy || search.has_jobs || search.state == SearchState::open;
     if (search.state != SearchState::draining || search.has_jobs) continue;
     search.state = search.passed > 0 ? SearchState::done : SearchState::failed;
-    store::end_search(tx, search.id, search.passed > 0 ? std::nullopt : std::optional{why_nothing_passed(tx, search.id)});
+    store::end_search(tx, search.id,
+                      search.passed > 0 ? std::nullopt : std::optional{why_nothing_passed(tx, search.id)});
   }
   if (busy) return;
   if (const auto finalists = gather_finalists(context, searches); !finalists.empty()) {

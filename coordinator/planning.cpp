@@ -8,12 +8,11 @@ constexpr int problems_for_each_call = 16;
 constexpr std::uint64_t counting_steps = 200'000;
 
 std::vector<Target> matching_targets(const Context& context, const store::AwaitedTarget& awaited) {
-  const std::string_view first = split(awaited.pattern, ':').front();
-  // Compiling needs only the name of a GPU.
-  if (awaited.compile_only && first != "*" && !find_enum<Backend>(first)) return {named_target(awaited.pattern)};
+  if (awaited.compile_only && names_gpu(awaited.pattern)) return {named_target(awaited.pattern)};
   std::vector<Target> targets;
   for (Target& target : context.roster.offers(awaited.compile_only)) {
-    if (matches(awaited.pattern, target) && std::ranges::count(targets, target) == 0) targets.push_back(std::move(target));
+    if (matches(awaited.pattern, target) && std::ranges::count(targets, target) == 0)
+      targets.push_back(std::move(target));
   }
   return targets;
 }
@@ -31,7 +30,8 @@ store::NewSearch size_up(const Instance& instance, SolverVersionId solver, const
 void bind_offered_targets(const Context& context) {
   for (const store::AwaitedTarget& awaited : store::awaited_targets(context.tx, context.only)) {
     std::vector<TargetId> ids;
-    for (const Target& target : matching_targets(context, awaited)) ids.push_back(store::put_target(context.tx, target));
+    for (const Target& target : matching_targets(context, awaited))
+      ids.push_back(store::put_target(context.tx, target));
     if (!ids.empty()) store::bind_targets(context.tx, awaited, ids);
   }
 }

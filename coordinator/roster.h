@@ -11,7 +11,7 @@ namespace tunefarm {
 struct Member {
   store::Worker worker;
   Clock::time_point last_heard;
-  std::vector<Target> compiles_for;      // Learnt from its claims.
+  std::vector<Target> compiles_for;     // Learnt from its claims.
   std::optional<SearchId> last_search;  // Its executors already hold that problem's reference output.
 };
 

@@ -13,7 +13,8 @@ constexpr Millis tick_interval{100};
 
 bool is_local_endpoint(std::string_view endpoint) {
   const std::string_view address = endpoint.substr(0, endpoint.rfind(':'));
-  const bool loopback = address.starts_with("tcp://127.") && address.find_first_not_of("0123456789.", 6) == std::string_view::npos;
+  const bool loopback =
+      address.starts_with("tcp://127.") && address.find_first_not_of("0123456789.", 6) == std::string_view::npos;
   return endpoint.starts_with("ipc://") || loopback || address == "tcp://lo";
 }
 
@@ -30,8 +31,10 @@ Server::Server(Coordinator& coordinator, const std::string& endpoint)
   try {
     router.bind(endpoint);
   } catch (const zmq::error_t& error) {
-    throw InputError{"cannot listen on '{}': {}; an endpoint is like tcp://127.0.0.1:5555, with an address or an interface "
-                     "of this machine and a free port", endpoint, error.what()};
+    throw InputError{
+        "cannot listen on '{}': {}; an endpoint is like tcp://127.0.0.1:5555, with an address or an interface "
+        "of this machine and a free port",
+        endpoint, error.what()};
   }
 }
 

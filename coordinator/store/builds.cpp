@@ -26,7 +26,8 @@ constexpr auto prune_sql = R"(
 }  // namespace
 
 void put_object(sql::Transaction& tx, const Hash& object, const Bytes& compressed, std::vector<Build> builds) {
-  const auto known = tx.values<Hash>("SELECT key FROM build WHERE key = ANY($1::text[])", sql::column(builds, &Build::key));
+  const auto known =
+      tx.values<Hash>("SELECT key FROM build WHERE key = ANY($1::text[])", sql::column(builds, &Build::key));
   std::erase_if(builds, [&](const Build& build) { return std::ranges::count(known, build.key) > 0; });
   if (builds.empty()) return;
   tx.run(put_object_sql, object, compressed, sql::column(builds, &Build::key));

@@ -21,7 +21,9 @@ constexpr auto link_problems_sql = R"(
 
 constexpr auto resumable_sql = R"(
   SELECT id FROM (SELECT id, state FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
-  WHERE state <> 'failed')";
+  WHERE state = 'running' OR (state = 'done' AND id = (SELECT max(id) FROM campaign) AND NOT EXISTS (
+    SELECT FROM compiled_config c JOIN search s ON s.id = c.search_id JOIN finals f ON f.id = s.finals_id
+    WHERE f.campaign_id = latest.id AND NOT EXISTS (SELECT FROM build WHERE key = c.build_key))))";
 
 constexpr auto find_campaign_sql = R"(
   SELECT id FROM campaign WHERE $1::text IS NULL OR $1 IN (id::text, name) ORDER BY id::text = $1 DESC, id DESC LIMIT 1)";
@@ -75,7 +77,8 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
                                      settings.compile_timeout, settings.timing_mode, settings.compile_only,
                                      campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets);
   const std::string keys = sql::column(campaign.problems, [](const auto& each) { return each.problem.key; });
-  tx.run(put_problems_sql, keys, sql::column(campaign.problems, [](const auto& each) { return each.problem.primitive; }));
+  tx.run(put_problems_sql, keys,
+         sql::column(campaign.problems, [](const auto& each) { return each.problem.primitive; }));
   tx.run(link_problems_sql, id, keys, sql::column(campaign.problems, &WeightedProblem::weight));
   for (const auto& solver : campaign.solvers) {
     tx.run("INSERT INTO campaign_solver (campaign_id, solver_version_id) VALUES ($1, $2)", id, put_solver(tx, *solver));
@@ -89,15 +92,18 @@ std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Ha
 
 CampaignId find_campaign(sql::Transaction& tx, const std::optional<std::string>& name_or_number) {
   if (const auto id = tx.first<CampaignId>(find_campaign_sql, name_or_number)) return *id;
-  if (!name_or_number) throw InputError{"the store has no campaign yet; start one with `tunefarm run` or `tunefarm submit`"};
+  if (!name_or_number)
+    throw InputError{"the store has no campaign yet; start one with `tunefarm run` or `tunefarm submit`"};
   throw InputError{"the store has no campaign '{}'; {}", *name_or_number,
                    suggest(*name_or_number, tx.values<std::string>("SELECT DISTINCT name FROM campaign"))};
 }
 
 CampaignSettings get_settings(sql::Transaction& tx, CampaignId campaign) {
   CampaignSettings settings;
-  tx.run(settings_sql, campaign).at(0).read(settings.strategy, settings.seed, settings.max_configs, settings.max_time,
-            settings.run_timeout, settings.compile_timeout, settings.timing_mode, settings.compile_only);
+  tx.run(settings_sql, campaign)
+      .at(0)
+      .read(settings.strategy, settings.seed, settings.max_configs, settings.max_time, settings.run_timeout,
+            settings.compile_timeout, settings.timing_mode, settings.compile_only);
   return settings;
 }
 
@@ -128,7 +134,8 @@ void mark_planned(sql::Transaction& tx, const Unplanned& batch) {
 
 std::vector<CampaignSolver> campaign_solvers(sql::Transaction& tx, CampaignId campaign) {
   std::vector<CampaignSolver> solvers;
-  for (sql::Row& row : tx.run(solvers_sql, campaign)) solvers.push_back({row.next<SolverVersionId>(), row.next<Hash>()});
+  for (sql::Row& row : tx.run(solvers_sql, campaign))
+    solvers.push_back({row.next<SolverVersionId>(), row.next<Hash>()});
   return solvers;
 }
 

@@ -11,7 +11,8 @@ constexpr auto enum_names(CampaignState /*tag*/) { return names("running", "done
 
 CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const std::optional<Hash>& fingerprint = {});
 
-// The latest campaign with this fingerprint, unless it failed.
+// The latest campaign with this fingerprint, if it is still running, or if it is done, is the last of all (which other
+// commands read by default) and has lost no code to pruning. Otherwise a new campaign should reuse its trials.
 std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint);
 
 // By number, or the latest with this name, or the latest of all. Throws InputError if there is none.

@@ -69,8 +69,10 @@ TargetId put_target(sql::Transaction& tx, const Target& target) {
 
 Target get_target(sql::Transaction& tx, TargetId id) {
   Target target;
-  tx.run(get_target_sql, id).at(0).read(target.backend, target.arch, target.compute_units, target.product,
-            target.limits.warp_size, target.limits.shared_bytes, target.limits.max_threads);
+  tx.run(get_target_sql, id)
+      .at(0)
+      .read(target.backend, target.arch, target.compute_units, target.product, target.limits.warp_size,
+            target.limits.shared_bytes, target.limits.max_threads);
   return target;
 }
 

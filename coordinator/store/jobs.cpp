@@ -62,13 +62,15 @@ std::optional<Job> find_job(sql::Transaction& tx, JobId id) {
   Job job{.lease = {.job = id}};
   for (sql::Row& row : tx.run(find_sql, id)) {
     Candidate& candidate = job.candidates.emplace_back();
-    row.read(job.lease.attempt, job.finals, job.kind, job.deferred, job.state, job.worker, candidate.search, candidate.config);
+    row.read(job.lease.attempt, job.finals, job.kind, job.deferred, job.state, job.worker, candidate.search,
+             candidate.config);
     if (!row.next<bool>()) job.untried.push_back(candidate);
   }
   return job.candidates.empty() ? std::nullopt : std::optional{job};
 }
 
-std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand, const std::vector<message::JobKind>& kinds, Only only) {
+std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand,
+                                     const std::vector<message::JobKind>& kinds, Only only) {
   return tx.first<JobId>(next_queued_sql, demand.target, demand.compile_only, kinds, only);
 }
 
@@ -76,7 +78,9 @@ std::size_t benchmark_backlog(sql::Transaction& tx, TargetId target, Only only) 
   return tx.one<std::size_t>(backlog_sql, target, only);
 }
 
-void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, message::JobKind wanted) { tx.run(lease_sql, job, worker, term, wanted); }
+void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, message::JobKind wanted) {
+  tx.run(lease_sql, job, worker, term, wanted);
+}
 
 void finish_job(sql::Transaction& tx, JobId job) { tx.run("UPDATE job SET state = 'done' WHERE id = $1", job); }
 
@@ -86,8 +90,8 @@ std::int64_t requeue_job(sql::Transaction& tx, JobId job, bool count_failure) {
 
 void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search) { tx.run(cancel_sql, finals, search); }
 
-std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker, const std::vector<message::Lease>& leases,
-                                         Millis term) {
+std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker,
+                                         const std::vector<message::Lease>& leases, Millis term) {
   std::vector<message::Lease> held;
   for (sql::Row& row : tx.run(renew_sql, worker, sql::column(leases, &message::Lease::job),
                               sql::column(leases, &message::Lease::attempt), term)) {

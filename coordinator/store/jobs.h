@@ -32,7 +32,8 @@ JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, co
 std::optional<Job> find_job(sql::Transaction& tx, JobId id);
 
 // Locks and returns the queued job of these kinds that should run next: finals first, deferred jobs last.
-std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand, const std::vector<message::JobKind>& kinds, Only only);
+std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand,
+                                     const std::vector<message::JobKind>& kinds, Only only);
 
 // The number of compiled batches that wait for a device.
 std::size_t benchmark_backlog(sql::Transaction& tx, TargetId target, Only only);
@@ -50,8 +51,8 @@ std::int64_t requeue_job(sql::Transaction& tx, JobId job, bool count_failure);
 void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search);
 
 // Returns those of `leases` that the worker still holds.
-std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker, const std::vector<message::Lease>& leases,
-                                         Millis term);
+std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker,
+                                         const std::vector<message::Lease>& leases, Millis term);
 void renew_all_leases(sql::Transaction& tx, Millis term);
 
 struct LapsedLease {

@@ -52,9 +52,10 @@ constexpr auto workers_sql = R"(
 
 Progress get_progress(sql::Transaction& tx, CampaignId campaign) {
   Progress p{.id = campaign};
-  tx.run(progress_sql, campaign).at(0).read(p.name, p.state, p.compile_only, p.waiting_for, p.problems,
-            p.problems_without_solver, p.finals_pending, p.searches, p.searches_done, p.searches_failed, p.passed,
-            p.rejected, p.planned);
+  tx.run(progress_sql, campaign)
+      .at(0)
+      .read(p.name, p.state, p.compile_only, p.waiting_for, p.problems, p.problems_without_solver, p.finals_pending,
+            p.searches, p.searches_done, p.searches_failed, p.passed, p.rejected, p.planned);
   return p;
 }
 

@@ -26,13 +26,15 @@ void migrate(sql::Connection& connection) {
   sql::Transaction tx{connection};
   tx.run("SELECT pg_advisory_xact_lock($1, $2)", lock_class, migration_lock);
   // Asked first, so that a role which may only read can open a store that is up to date.
-  if (!tx.one<bool>("SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = 'migration' AND schemaname = ANY(current_schemas(false)))")) {
+  if (!tx.one<bool>("SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = 'migration' AND schemaname = "
+                    "ANY(current_schemas(false)))")) {
     tx.script("CREATE TABLE migration (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())");
   }
   const int stored = tx.one<int>("SELECT coalesce(max(version), 0) FROM migration");
   const std::map<int, std::string_view> all = migrations();
   if (const int known = all.rbegin()->first; stored > known) {
-    throw InputError{"the store has schema version {} and this tunefarm knows only {}; use a newer tunefarm", stored, known};
+    throw InputError{"the store has schema version {} and this tunefarm knows only {}; use a newer tunefarm", stored,
+                     known};
   }
   for (const auto& [version, statements] : all) {
     if (version <= stored) continue;
@@ -47,6 +49,10 @@ bool try_lock_coordinator(sql::Connection& connection) {
   const bool locked = tx.one<bool>("SELECT pg_try_advisory_lock($1, $2)", lock_class, coordinator_lock);
   tx.commit();
   return locked;
+}
+
+std::string server_version(sql::Connection& connection) {
+  return sql::Transaction{connection}.one<std::string>("SHOW server_version");
 }
 
 }  // namespace tunefarm::store

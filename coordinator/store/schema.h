@@ -11,4 +11,6 @@ void migrate(sql::Connection& connection);
 // Makes this connection the store's one coordinator until it closes. False if another is.
 [[nodiscard]] bool try_lock_coordinator(sql::Connection& connection);
 
+std::string server_version(sql::Connection& connection);
+
 }  // namespace tunefarm::store

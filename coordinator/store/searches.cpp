@@ -61,12 +61,16 @@ void add_finals(sql::Transaction& tx, const Unplanned& batch, ProblemId problem,
   }
 }
 
-void end_finals(sql::Transaction& tx, FinalsId finals) { tx.run("UPDATE finals SET state = 'done' WHERE id = $1", finals); }
+void end_finals(sql::Transaction& tx, FinalsId finals) {
+  tx.run("UPDATE finals SET state = 'done' WHERE id = $1", finals);
+}
 
 Search get_search(sql::Transaction& tx, SearchId id) {
   Search search{.id = id};
-  tx.run(get_search_sql, id).at(0).read(search.finals, search.campaign, search.target, search.problem, search.bundle,
-            search.default_config, search.planned);
+  tx.run(get_search_sql, id)
+      .at(0)
+      .read(search.finals, search.campaign, search.target, search.problem, search.bundle, search.default_config,
+            search.planned);
   return search;
 }
 

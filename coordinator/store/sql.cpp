@@ -71,7 +71,8 @@ Connection::Connection(const std::string& url) {
   }
   Transaction tx{*this};
   // JIT compiling costs more than any of our statements.
-  tx.script("SET client_encoding = 'UTF8'; SET client_min_messages = warning; SET extra_float_digits = 3; SET jit = off");
+  tx.script(
+      "SET client_encoding = 'UTF8'; SET client_min_messages = warning; SET extra_float_digits = 3; SET jit = off");
   tx.commit();
 }
 

@@ -1,0 +1,57 @@
+#include "cli/open_store.h"
+
+#include "coordinator/store/campaigns.h"
+#include "coordinator/store/catalog.h"
+#include "coordinator/store/schema.h"
+
+namespace tunefarm {
+
+void StoreOptions::declare(Subcommand& command) {
+  command.option("--db", db, "The store's PostgreSQL URL (or set TUNEFARM_DB)")
+      .option("--state", state, "The private server's folder, used with no --db (default: ~/.local/state/tunefarm)");
+}
+
+std::optional<std::string> StoreOptions::url() const {
+  if (db && state) throw InputError{"--db and --state each name a store; give only one"};
+  if (db == "" || state == "") throw InputError{"{} is empty", db ? "--db" : "--state"};
+  if (db || state) return db;
+  const std::string from_environment = environment("TUNEFARM_DB");
+  return from_environment.empty() ? std::nullopt : std::optional{from_environment};
+}
+
+fs::path StoreOptions::state_folder() const { return state ? fs::path{*state} : default_state_folder(); }
+
+OpenStore::OpenStore(const StoreOptions& options, IfAbsent if_absent) {
+  std::optional<std::string> url = options.url();
+  if (!url) {
+    const fs::path state = options.state_folder();
+    if (if_absent == IfAbsent::refuse && !has_private_store(state)) {
+      throw InputError{"there is no store in {}; give the --state or --db that the campaign ran with", state.string()};
+    }
+    url = server_.emplace(state).url();
+  }
+  store::migrate(connection_.emplace(*url));
+}
+
+void CampaignChoice::declare(Subcommand& command) {
+  command.option("--campaign", campaign, "The campaign's name or number (default: the latest)");
+  store.declare(command);
+}
+
+void RecordChoice::declare(Subcommand& command) {
+  command.flag("--all", all, "The current records of every campaign");
+  choice.declare(command);
+}
+
+std::optional<CampaignId> RecordChoice::campaign(sql::Transaction& tx) const {
+  if (all && choice.campaign) throw InputError{"give only one of --all and --campaign"};
+  return all ? std::nullopt : std::optional{store::find_campaign(tx, choice.campaign)};
+}
+
+const std::string& TargetNames::operator()(TargetId target) {
+  std::string& name = names_[target];
+  if (name.empty()) name = store::get_target(tx_, target).describe();
+  return name;
+}
+
+}  // namespace tunefarm

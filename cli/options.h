@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command_line.h"
+#include "cli/table.h"
+#include "common/campaign.h"
+#include "worker/agent/probe.h"
+
+// Options that several subcommands share.
+namespace tunefarm {
+
+// `parse(text)`, with the option's name in front of any InputError.
+template <class Parse>
+auto parse_option(std::string_view name, const std::string& text, const Parse& parse) {
+  try {
+    return parse(text);
+  } catch (const InputError& error) {
+    throw InputError{"{}: {}", name, error.what()};
+  }
+}
+
+// What to tune: a file, and the flags that override it.
+struct InputOptions {
+  std::string input;
+  std::optional<std::int64_t> problem_batch;
+  std::optional<std::int64_t> max_configs;
+  std::vector<std::string> targets;
+  bool compile_only = false;
+
+  void declare(Subcommand& command);
+  [[nodiscard]] Campaign load() const;
+};
+
+struct BackendOptions {
+  std::optional<std::string> backend;
+  std::optional<std::string> recording;
+
+  void declare(Subcommand& command);
+  // With no --backend, the one that `targets` imply, else the best that has devices here.
+  [[nodiscard]] worker::BackendChoice choose(const std::vector<std::string>& targets) const;
+};
+
+struct FormatOptions {
+  bool csv = false;
+  bool json = false;
+
+  void declare(Subcommand& command);
+  [[nodiscard]] bool for_people() const { return !csv && !json; }
+  void print(const Table& table) const;
+};
+
+inline Cell cell(const std::optional<std::string>& text) { return text ? Cell{*text} : Cell{}; }
+inline Cell cell(const std::optional<std::int64_t>& number) { return number ? Cell{*number} : Cell{}; }
+inline Cell cell(const std::optional<Millis>& time) { return time ? Cell{time->count()} : Cell{}; }
+
+template <NamedEnum E>
+Cell cell(E value) {
+  return std::string{name_of(value)};
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,95 @@
+#include "cli/out_folder.h"
+
+#include <unistd.h>
+
+#include <set>
+
+#include "cli/table.h"
+#include "common/log.h"
+#include "coordinator/store/builds.h"
+#include "coordinator/store/catalog.h"
+#include "coordinator/store/results.h"
+#include "sysdb/miopen_text.h"
+#include "sysdb/native.h"
+
+namespace tunefarm {
+namespace {
+
+std::string object_file_name(const Target& target, const Hash& object) {
+  const std::string_view ending = target.backend == Backend::hip    ? "hsaco"
+                                  : target.backend == Backend::cuda ? "cubin"
+                                                                    : "so";
+  return fmt::format(
+      "{}-{}.{}",
+      is_gpu(target.backend) && is_identifier(target.processor()) ? target.processor() : name_of(target.backend),
+      object.hex, ending);
+}
+
+void write_csv(const Table& table, const fs::path& path) {
+  replace_file(path, [&](const fs::path& draft) {
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(draft.c_str(), "we"), std::fclose};
+    if (file) table.print_csv(file.get());
+    if (!file || std::fflush(file.get()) != 0) throw_errno("cannot write " + path.string());
+  });
+}
+
+std::vector<fs::path> export_code_objects(sql::Transaction& tx, CampaignId campaign, const fs::path& folder) {
+  Table index{
+      {"problem", "solver", "config", "target", "file", "symbol", "registers", "shared_bytes", "scratch_bytes"}};
+  std::set<std::string> written;
+  std::int64_t pruned = 0;
+  for (const store::CompiledConfig& each : store::compiled_configs(tx, campaign)) {
+    const std::vector<Build> builds = store::find_builds(tx, {each.build});
+    if (builds.empty()) {
+      ++pruned;
+      continue;
+    }
+    const Target target = store::get_target(tx, each.target);
+    const std::string name = object_file_name(target, builds[0].object);
+    if (written.insert(name).second) {
+      const Bytes object = decompress(store::find_compressed_object(tx, builds[0].object).value(), largest_code_object);
+      replace_file(folder / name, [&](const fs::path& draft) { write_file(draft, object.data); });
+    }
+    for (const auto& [symbol, resources] : builds[0].kernels) {
+      index.add_row({each.problem, each.solver, each.config, target.describe(), name, symbol,
+                     std::int64_t{resources.registers}, resources.shared_bytes, resources.scratch_bytes});
+    }
+  }
+  if (pruned > 0) log::warn("the code of {} was pruned; run the campaign again", counted(pruned, "config"));
+  if (index.empty()) return {};
+  const fs::path path = folder / "code-objects.csv";
+  write_csv(index, path);
+  return {path};
+}
+
+}  // namespace
+
+void prepare_out_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) throw InputError{"--out: cannot write into the folder '{}': {}", folder.string(), error.message()};
+}
+
+std::vector<fs::path> export_results(sql::Transaction& tx, store::Only campaign, ExportFormat format,
+                                     const fs::path& folder) {
+  if (campaign && store::get_settings(tx, *campaign).compile_only) return export_code_objects(tx, *campaign, folder);
+  std::vector<fs::path> files;
+  for (const SystemDb& db : store::assemble_system_dbs(tx, store::get_records(tx, campaign))) {
+    if (format == ExportFormat::native) {
+      write_native(db, files.emplace_back(folder / native_file_name(db.target)));
+      continue;
+    }
+    for (const fs::path& file : write_miopen_text(db, folder)) {
+      if (std::ranges::count(files, file) > 0) {
+        log::warn("MIOpen has one name for two of these targets, so {} holds only {}", file.string(),
+                  db.target.describe());
+      } else {
+        files.push_back(file);
+      }
+    }
+  }
+  return files;
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,35 @@
+#include "cli/commands.h"
+#include "cli/options.h"
+
+namespace tunefarm {
+namespace {
+
+struct Options {
+  InputOptions input;
+  FormatOptions format;
+};
+
+int run(const Options& options) {
+  const Campaign campaign = options.input.load();
+  Table table{{"problem", "primitive", "weight"}};
+  for (const auto& [problem, weight] : campaign.problems) {
+    table.add_row({problem.key, problem.primitive, weight});
+    if (options.format.for_people()) fmt::print("{}\n", problem.key);
+  }
+  if (!options.format.for_people()) options.format.print(table);
+  return exit_done;
+}
+
+}  // namespace
+
+void add_problems(CommandLine& command_line) {
+  const auto options = std::make_shared<Options>();
+  Subcommand& command = command_line.add("problems", "Print the key of each distinct problem in a file");
+  command
+      .argument("FILE", options->input.input, "A problem list, an application log or a campaign; - for standard input")
+      .option("--problem-batch", options->input.problem_batch, "Replace every problem's batch size, and so its key", 1);
+  options->format.declare(command);
+  command.example("tunefarm problems app.log").run([options] { return run(*options); });
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,80 @@
+#include "cli/progress_display.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "common/log.h"
+
+namespace tunefarm {
+namespace {
+
+constexpr std::chrono::seconds line_interval{3};
+constexpr std::string_view erase_line = "\r\033[K";
+
+std::int64_t tried(const store::Progress& progress) { return progress.passed + progress.rejected; }
+
+// A line that reaches the last column would wrap, and could not be drawn over.
+std::size_t usable_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col - 1 : 79;
+}
+
+}  // namespace
+
+ProgressDisplay::ProgressDisplay(sql::Connection& connection, CampaignId campaign)
+    : connection_{connection},
+      campaign_{campaign},
+      on_terminal_{isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"},
+      next_line_{after(line_interval)} {}
+
+ProgressDisplay::~ProgressDisplay() {
+  if (on_terminal_) std::ignore = std::fwrite(erase_line.data(), 1, erase_line.size(), stderr);
+}
+
+store::CampaignState ProgressDisplay::update() {
+  sql::Transaction tx{connection_};
+  const store::Progress progress = store::get_progress(tx, campaign_);
+  if (!start_ && progress.searches > 0) start_.emplace(Clock::now(), tried(progress));
+  if (on_terminal_) {
+    draw_bar(progress, store::get_lead(tx, campaign_, last_shown_));
+  } else if (Clock::now() >= next_line_) {
+    print_line(progress, store::get_lead(tx, campaign_, last_shown_));
+  }
+  return progress.state;
+}
+
+std::string ProgressDisplay::counts_and_eta(const store::Progress& progress) const {
+  if (progress.searches == 0 && !progress.waiting_for.empty()) {
+    return progress.waiting_for == "*" ? "waiting for a worker" : "waiting for a worker with " + progress.waiting_for;
+  }
+  const std::string counts = fmt::format("done/failed/total {}/{}/{}", tried(progress), progress.rejected,
+                                         progress.planned ? std::to_string(*progress.planned) : "?");
+  if (progress.planned == tried(progress)) return counts + ", finals";
+  if (!progress.planned || !start_ || tried(progress) == start_->second) return counts + ", ETA ?";
+  const Millis each = Millis{Clock::now() - start_->first} / (tried(progress) - start_->second);
+  return fmt::format("{}, ETA {}", counts, format_duration(each * (*progress.planned - tried(progress))));
+}
+
+void ProgressDisplay::draw_bar(const store::Progress& progress, const std::optional<store::Lead>& lead) const {
+  constexpr std::int64_t width = 16;
+  const std::int64_t filled = progress.planned > 0 ? std::min(width, width * tried(progress) / *progress.planned) : 0;
+  std::string line = fmt::format("[{:-<{}}] {}", std::string(filled, '#'), width, counts_and_eta(progress));
+  if (lead) line += fmt::format(", best {:.4g} ms for {}", lead->best.count(), lead->problem);
+  fmt::print(stderr, "{}{}\r", erase_line, line.substr(0, usable_columns()));
+}
+
+void ProgressDisplay::print_line(const store::Progress& progress, const std::optional<store::Lead>& lead) {
+  std::string line = counts_and_eta(progress);
+  if (lead) {
+    line +=
+        fmt::format("; {}: best {:.4g} ms ({}), since the last line {}", lead->problem, lead->best.count(),
+                    lead->config, lead->recent_best ? fmt::format("{:.4g} ms", lead->recent_best->count()) : "none");
+    last_shown_ = lead->last_trial;
+  }
+  log::info("{}", line);
+  next_line_ = after(line_interval);
+}
+
+}  // namespace tunefarm

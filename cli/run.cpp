@@ -1,0 +1,117 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/local_workers.h"
+#include "cli/open_store.h"
+#include "cli/out_folder.h"
+#include "cli/outcome.h"
+#include "cli/progress_display.h"
+#include "common/log.h"
+#include "coordinator/server.h"
+
+namespace tunefarm {
+namespace {
+
+struct Options {
+  InputOptions input;
+  BackendOptions backend;
+  StoreOptions store;
+  FormatOptions format;
+  std::optional<std::string> out;
+  std::optional<std::int64_t> workers;
+  bool verbose = false;
+};
+
+// Equal for two commands that ask for the same work on the same machine.
+Hash fingerprint(const Campaign& campaign, const LocalPlan& plan) {
+  const CampaignSettings& s = campaign.settings;
+  const auto milliseconds = [](std::optional<Millis> time) { return time.value_or(Millis{0}).count(); };
+  Hasher hasher;
+  hasher.add(campaign.name).add(plan.identity).add(join(campaign.targets, " "));
+  hasher.add(fmt::format("{} {} {} {} {} {} {} {}", name_of(s.strategy), s.seed, s.max_configs.value_or(0),
+                         milliseconds(s.max_time), milliseconds(s.run_timeout), s.compile_timeout.count(),
+                         name_of(s.timing_mode), s.compile_only));
+  for (const auto& solver : campaign.solvers) hasher.add(solver->bundle.hash().hex);
+  for (const auto& [problem, weight] : campaign.problems) hasher.add(problem.key).add(std::to_string(weight));
+  return hasher.finish();
+}
+
+CampaignId resume_or_add(sql::Connection& connection, const Campaign& campaign, const Hash& fingerprint) {
+  sql::Transaction tx{connection};
+  std::optional<CampaignId> id = store::find_resumable_campaign(tx, fingerprint);
+  if (id) {
+    const store::Progress progress = store::get_progress(tx, *id);
+    log::info("{} campaign {}, with {} stored",
+              progress.state == store::CampaignState::done ? "showing finished" : "resuming", number_of(*id),
+              counted(progress.passed + progress.rejected, "config"));
+  } else {
+    id = store::add_campaign(tx, campaign, fingerprint);
+  }
+  tx.commit();
+  return *id;
+}
+
+// False if it was interrupted.
+bool work_until_ended(sql::Connection& connection, CampaignId campaign, const LocalPlan& plan, bool verbose) {
+  ProgressDisplay display{connection, campaign};
+  if (display.update() != store::CampaignState::running) return true;
+  Coordinator coordinator{connection, {.only = campaign, .verbose = verbose}};
+  // A socket's path must be short, and the temporary folder's need not be.
+  const ScratchFolder folder;
+  const Descriptor handle{folder.path(), O_PATH};
+  const std::string endpoint = fmt::format("ipc:///proc/{}/fd/{}/coordinator", getpid(), handle.get());
+  Server server{coordinator, endpoint};
+  LocalWorkers workers{plan, endpoint, verbose};
+  bool ended = false;
+  while (!ended && !stop_requested()) {
+    if (!workers.any_running()) throw Error{"every worker has ended; `tunefarm doctor` may tell why"};
+    server.serve_for(Millis{200});
+    ended = display.update() != store::CampaignState::running;
+  }
+  workers.ask_to_stop();
+  // They still deliver the trials that they have finished.
+  for (const auto deadline = after(std::chrono::seconds{5}); workers.any_running() && Clock::now() < deadline;) {
+    server.serve_for(Millis{10});
+  }
+  return ended;
+}
+
+int run(const Options& options) {
+  const Campaign campaign = options.input.load();
+  const LocalPlan plan = plan_local_run(campaign, options.backend.choose(campaign.targets), options.workers);
+  if (options.out) prepare_out_folder(*options.out);
+  OpenStore store{options.store, IfAbsent::create};
+  take_over_store(store.connection());
+  catch_stop_signals();
+  const CampaignId id = resume_or_add(store.connection(), campaign, fingerprint(campaign, plan));
+  if (!work_until_ended(store.connection(), id, plan, options.verbose)) {
+    log::info("interrupted; what was measured is stored, and the same command resumes");
+    return exit_interrupted;
+  }
+  sql::Transaction tx{store.connection()};
+  std::vector<fs::path> files;
+  if (options.out) files = export_results(tx, id, ExportFormat::native, *options.out);
+  const int status = report_outcome(tx, id, options.format);
+  for (const fs::path& file : files) log::info("wrote {}", file.string());
+  return status;
+}
+
+}  // namespace
+
+void add_run(CommandLine& command_line) {
+  const auto options = std::make_shared<Options>();
+  Subcommand& command = command_line.add("run", "Tune on this machine; running it again resumes");
+  options->input.declare(command);
+  command.option("--out", options->out, "Export the system DB, or the compiled code, into this folder")
+      .option("--workers", options->workers, "Workers on the CPU; on other back ends, compile processes", 1)
+      .flag("--verbose", options->verbose, "Show the coordinator's and the workers' logs");
+  options->backend.declare(command);
+  options->store.declare(command);
+  options->format.declare(command);
+  command.example("tunefarm run app.log --max-configs 50 --out db")
+      .example("tunefarm run app.log --compile-only --backend hip --target gfx90a")
+      .run([options] { return run(*options); });
+}
+
+}  // namespace tunefarm

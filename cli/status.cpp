@@ -1,0 +1,82 @@
+#include "cli/commands.h"
+#include "cli/open_store.h"
+#include "cli/outcome.h"
+#include "coordinator/store/progress.h"
+
+namespace tunefarm {
+namespace {
+
+struct Options {
+  CampaignChoice choice;
+  bool json = false;
+};
+
+Table campaign_table(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
+  Table table{{"campaign", "name", "state", "problems", "no_solver", "searches", "searches_done", "searches_failed",
+               "passed", "rejected", "total", "waiting_for"}};
+  for (const CampaignId id : campaigns) {
+    const store::Progress p = store::get_progress(tx, id);
+    table.add_row({number_of(id), p.name, cell(p.state), p.problems, p.problems_without_solver, p.searches,
+                   p.searches_done, p.searches_failed, p.passed, p.rejected, cell(p.planned),
+                   p.waiting_for.empty() ? Cell{} : Cell{p.waiting_for == "*" ? "any worker" : p.waiting_for}});
+  }
+  return table;
+}
+
+Table worker_table(sql::Transaction& tx) {
+  TargetNames name_of_target{tx};
+  Table table{{"worker", "host", "devices", "target", "compiler", "jobs"}};
+  for (const store::LiveWorker& w : store::live_workers(tx)) {
+    table.add_row({w.name, w.host, w.devices, w.target ? Cell{name_of_target(*w.target)} : Cell{}, w.compiler, w.jobs});
+  }
+  return table;
+}
+
+Table shortfall_table(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
+  TargetNames name_of_target{tx};
+  Table table{{"campaign", "problem", "target", "solver", "reason"}};
+  for (const CampaignId id : campaigns) {
+    for (const store::Shortfall& each : store::shortfalls(tx, id)) {
+      table.add_row({number_of(id), each.problem, name_of_target(each.target), cell(each.solver), each.reason});
+    }
+  }
+  return table;
+}
+
+int run(const Options& options) {
+  OpenStore store{options.choice.store, IfAbsent::refuse};
+  sql::Transaction tx{store.connection()};
+  const std::vector<CampaignId> campaigns = options.choice.campaign
+                                                ? std::vector{store::find_campaign(tx, options.choice.campaign)}
+                                                : store::recent_campaigns(tx);
+  const Table workers = worker_table(tx);
+  if (options.json) {
+    fmt::print("{{\"campaigns\": ");
+    campaign_table(tx, campaigns).print_json();
+    fmt::print(", \"workers\": ");
+    workers.print_json();
+    fmt::print(", \"shortfalls\": ");
+    shortfall_table(tx, campaigns).print_json();
+    fmt::print("}}\n");
+    return exit_done;
+  }
+  campaign_table(tx, campaigns).print_text();
+  fmt::print("\n{}", workers.empty() ? "No worker is connected.\n" : "");
+  if (!workers.empty()) workers.print_text();
+  std::ignore = std::fflush(stdout);
+  if (!campaigns.empty()) log_shortfalls(tx, campaigns.back());
+  return exit_done;
+}
+
+}  // namespace
+
+void add_status(CommandLine& command_line) {
+  const auto options = std::make_shared<Options>();
+  Subcommand& command = command_line.add("status", "Show recent campaigns, live workers, and why searches failed");
+  options->choice.declare(command);
+  command.flag("--json", options->json, "Print JSON").example("tunefarm status").run([options] {
+    return run(*options);
+  });
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,69 @@
+#include <thread>
+
+#include "cli/commands.h"
+#include "cli/open_store.h"
+#include "cli/outcome.h"
+#include "cli/progress_display.h"
+#include "common/log.h"
+
+namespace tunefarm {
+namespace {
+
+struct Options {
+  InputOptions input;
+  StoreOptions store;
+  FormatOptions format;
+  bool wait = false;
+  std::optional<std::string> timeout;
+};
+
+// False if the deadline came first.
+bool wait_for_end(sql::Connection& connection, CampaignId campaign, Clock::time_point deadline) {
+  ProgressDisplay display{connection, campaign};
+  while (display.update() == store::CampaignState::running) {
+    if (Clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(Millis{200});
+  }
+  return true;
+}
+
+int run(const Options& options) {
+  const auto deadline =
+      options.timeout ? after(parse_option("--timeout", *options.timeout, parse_duration)) : Clock::time_point::max();
+  const Campaign campaign = options.input.load();
+  OpenStore store{options.store, IfAbsent::create};
+  const CampaignId id = [&] {
+    sql::Transaction tx{store.connection()};
+    const CampaignId added = store::add_campaign(tx, campaign);
+    tx.commit();
+    return added;
+  }();
+  if (!options.wait && !options.timeout) {
+    Table table{{"campaign", "name", "problems"}};
+    table.add_row({number_of(id), campaign.name, std::ssize(campaign.problems)});
+    options.format.print(table);
+    return exit_done;
+  }
+  log::info("enqueued campaign {} ({})", number_of(id), campaign.name);
+  if (!wait_for_end(store.connection(), id, deadline)) {
+    log::warn("the wait timed out; campaign {} goes on, and `tunefarm status` follows it", number_of(id));
+    return exit_faults;
+  }
+  sql::Transaction tx{store.connection()};
+  return report_outcome(tx, id, options.format);
+}
+
+}  // namespace
+
+void add_submit(CommandLine& command_line) {
+  const auto options = std::make_shared<Options>();
+  Subcommand& command = command_line.add("submit", "Enqueue a campaign");
+  options->input.declare(command);
+  command.flag("--wait", options->wait, "Show progress until it ends, then its records")
+      .option("--timeout", options->timeout, "Wait at most this long, such as 30s or 2h");
+  options->store.declare(command);
+  options->format.declare(command);
+  command.example("tunefarm submit campaign.toml --wait").run([options] { return run(*options); });
+}
+
+}  // namespace tunefarm

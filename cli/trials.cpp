@@ -1,0 +1,68 @@
+#include "cli/commands.h"
+#include "cli/open_store.h"
+#include "cli/options.h"
+#include "coordinator/store/results.h"
+
+namespace tunefarm {
+namespace {
+
+struct Options {
+  CampaignChoice choice;
+  FormatOptions format;
+};
+
+Cell status_of(const store::StoredTrial& trial) { return trial.fault ? cell(*trial.fault) : Cell{"ok"}; }
+
+// The line of a log that most likely says what went wrong.
+Cell gist_of(const std::optional<std::string>& log) {
+  if (!log) return {};
+  const std::vector<std::string_view> lines = split(trim(*log), '\n');
+  const auto error =
+      std::ranges::find_if(lines, [](std::string_view line) { return line.find("error") != std::string_view::npos; });
+  return shorten(error == lines.end() ? lines.front() : *error, 160);
+}
+
+Table brief_table(sql::Transaction& tx, CampaignId campaign) {
+  Table table{{"trial", "problem", "solver", "config", "purpose", "status", "time_ms", "log"}};
+  store::for_each_trial(tx, campaign, [&](const store::StoredTrial& t) {
+    table.add_row(
+        {number_of(t.id), t.problem, t.solver, t.config, cell(t.purpose), status_of(t), cell(t.time), gist_of(t.log)});
+  });
+  return table;
+}
+
+Table full_table(sql::Transaction& tx, CampaignId campaign) {
+  TargetNames name_of_target{tx};
+  Table table{{"problem", "solver", "config", "time_ms", "purpose", "status", "trial", "job", "worker", "device",
+               "target", "timing_mode", "samples", "error", "reused", "registers", "shared_bytes", "scratch_bytes",
+               "log"}};
+  store::for_each_trial(tx, campaign, [&](const store::StoredTrial& t) {
+    const auto resource = [&](auto field) { return t.resources ? Cell{std::int64_t{*t.resources.*field}} : Cell{}; };
+    table.add_row({t.problem, t.solver, t.config, cell(t.time), cell(t.purpose), status_of(t), number_of(t.id),
+                   number_of(t.job), t.worker, cell(t.device), name_of_target(t.target), cell(t.timing_mode),
+                   cell(t.samples), t.error ? Cell{*t.error} : Cell{}, std::int64_t{t.reused ? 1 : 0},
+                   resource(&Resources::registers), resource(&Resources::shared_bytes),
+                   resource(&Resources::scratch_bytes), cell(t.log)});
+  });
+  return table;
+}
+
+int run(const Options& options) {
+  OpenStore store{options.choice.store, IfAbsent::refuse};
+  sql::Transaction tx{store.connection()};
+  const CampaignId campaign = store::find_campaign(tx, options.choice.campaign);
+  options.format.print(options.format.for_people() ? brief_table(tx, campaign) : full_table(tx, campaign));
+  return exit_done;
+}
+
+}  // namespace
+
+void add_trials(CommandLine& command_line) {
+  const auto options = std::make_shared<Options>();
+  Subcommand& command = command_line.add("trials", "List a campaign's trials, rejections and their logs too");
+  options->choice.declare(command);
+  options->format.declare(command);
+  command.example("tunefarm trials --csv > trials.csv").run([options] { return run(*options); });
+}
+
+}  // namespace tunefarm
