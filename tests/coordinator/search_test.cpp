@@ -1,0 +1,80 @@
+#include <set>
+
+#include "common/messages.h"
+#include "coordinator/search/finals.h"
+#include "coordinator/search/proposer.h"
+#include "coordinator/server.h"
+#include "tests/support/test.h"
+
+namespace tunefarm::test {
+namespace {
+
+Space triangle() {
+  std::vector<Value> values;
+  for (int i = 0; i < 12; ++i) values.emplace_back(i);
+  return {{{"a", values}, {"b", values}}, {Expression{"b < a"}}, {}};
+}
+
+std::vector<std::string> everything(const Proposer::Plan& plan) { return Proposer{triangle(), plan, {}}.propose(1000); }
+
+}  // namespace
+
+TEST_CASE("a search proposes its default first, and every valid config once, across restarts") {
+  Random random{5};
+  for (const Strategy strategy : {Strategy::exhaustive, Strategy::random}) {
+    const Proposer::Plan plan{strategy, random.next(), "7,3"};
+    const std::vector<std::string> whole = everything(plan);
+    CHECK(whole.front() == "7,3");
+    CHECK(whole.size() == 66);
+    CHECK(std::set(whole.begin(), whole.end()).size() == 66);
+    std::vector<std::string> pieces;
+    for (bool exhausted = false; !exhausted;) {
+      Proposer restarted{triangle(), plan, pieces};
+      for (std::string& config : restarted.propose(1 + random.below(9))) pieces.push_back(std::move(config));
+      exhausted = restarted.exhausted();
+    }
+    CHECK(pieces == whole);
+  }
+}
+
+TEST_CASE("the seed decides a random search's order") {
+  CHECK(everything({.seed = 1}) == everything({.seed = 1}));
+  CHECK(everything({.seed = 1}) != everything({.seed = 2}));
+  CHECK(everything({.seed = 1, .most = 10}).size() == 10);
+}
+
+TEST_CASE("jobs shrink so that a small search reaches every device") {
+  CHECK(job_size(1000, 2) == 8);
+  CHECK(job_size(16, 4) == 2);
+  CHECK(job_size(3, 64) == 1);
+}
+
+TEST_CASE("a tie keeps the record, then the default, and the winner is never slower than the default") {
+  const auto winner = [](double leader, double standard, double record) {
+    const std::vector<Finalist> finalists{
+        {"leader", Millis{leader}}, {"default", Millis{standard}}, {"record", Millis{record}}};
+    return choose_winner(finalists, "default", "record").config;
+  };
+  CHECK(winner(100, 150, 103) == "leader");
+  CHECK(winner(100, 150, 101) == "record");
+  CHECK(winner(100, 101, 150) == "default");
+  CHECK(winner(100, 100.5, 101) == "default");
+}
+
+TEST_CASE("a message of another version, or a malformed one, is refused with its cause") {
+  const auto refusal = [](std::string_view text) {
+    return message_of<InputError>([&] { message::decode_request(text); });
+  };
+  CHECK_CONTAINS(refusal(R"({"version": 99})"), "worker speaks protocol version 99 and the coordinator version 1");
+  CHECK_CONTAINS(refusal(R"({"version": 1, "serial": 1, "worker": "w", "body": {"type": "dance"}})"), "'dance'");
+  CHECK_CONTAINS(refusal(std::string(100, '[')), "nested");
+}
+
+TEST_CASE("only loopback and Unix sockets count as local") {
+  CHECK(is_local_endpoint("tcp://127.0.0.1:*"));
+  CHECK(is_local_endpoint("ipc:///tmp/farm"));
+  CHECK_FALSE(is_local_endpoint("tcp://*:5555"));
+  CHECK_FALSE(is_local_endpoint("tcp://127.example.org:5555"));
+}
+
+}  // namespace tunefarm::test

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <functional>
+
+#include "coordinator/coordinator.h"
+#include "coordinator/private_server/private_server.h"
+#include "coordinator/store/progress.h"
+#include "coordinator/store/results.h"
+#include "coordinator/store/schema.h"
+#include "tests/support/toy.h"
+
+namespace tunefarm::test {
+
+// A real coordinator on a real store. The test plays the workers, each with one device named after it.
+class TestFarm {
+ public:
+  using Times = std::function<Outcome(const std::string& config)>;
+
+  TestFarm() {
+    store::migrate(connection);
+    restart();
+  }
+
+  void restart() { coordinator_.emplace(connection, CoordinatorOptions{.verbose = false}); }
+
+  CampaignId submit(const Toy& toy, bool compile_only = false) {
+    Campaign loaded = load_campaign(toy.write(folder_.path()), std::nullopt);
+    loaded.settings.compile_only = compile_only;
+    sql::Transaction tx{connection};
+    campaign = store::add_campaign(tx, loaded);
+    tx.commit();
+    return campaign;
+  }
+
+  message::Reply::Body ask(const std::string& worker, message::Request::Body body) {
+    return coordinator_->answer({.worker = worker, .body = std::move(body)}, Clock::now()).body;
+  }
+
+  void join(const std::string& worker, bool with_device = true, const std::string& compiler = "cc 1") {
+    message::Hello hello{.name = worker, .host = "node", .toolchain = {compiler, "rt"}};
+    if (with_device) hello.devices.push_back({target, worker});
+    std::ignore = std::get<message::Welcome>(ask(worker, hello));
+  }
+
+  void tick() {
+    while (coordinator_->tick(Clock::now())) {
+    }
+  }
+
+  std::optional<message::Job> claim(const std::string& worker, message::Wish wish = message::Wish::measure) {
+    tick();
+    const message::Reply::Body reply = ask(worker, message::Claim{wish, target});
+    return std::holds_alternative<message::Idle>(reply) ? std::nullopt : std::optional{std::get<message::Job>(reply)};
+  }
+
+  static Outcome took(double ms) { return Timing{{Millis{ms}}, Verification::reference}; }
+
+  // BLOCK milliseconds, so that the default is the fastest.
+  static Outcome by_block(const std::string& config) { return took(std::stod(config)); }
+
+  static message::Report results(const std::string& worker, const message::Job& job, const Times& times = by_block) {
+    message::Report report{.lease = job.lease, .end = message::JobEnd::done};
+    for (const message::Shard& shard : job.shards) {
+      for (const std::string& config : shard.configs) {
+        report.trials.push_back({shard.search, config, times(config), std::nullopt, worker, Millis{1000}});
+      }
+    }
+    return report;
+  }
+
+  message::Verdict send(const std::string& worker, const message::Report& report) {
+    return std::get<message::Receipt>(ask(worker, report)).verdict;
+  }
+
+  // Does every job there is, and returns them.
+  std::vector<message::Job> work(const std::string& worker, const Times& times = by_block) {
+    std::vector<message::Job> jobs;
+    while (const std::optional<message::Job> job = claim(worker)) {
+      send(worker, results(worker, jobs.emplace_back(*job), times));
+    }
+    tick();
+    return jobs;
+  }
+
+  void expire_leases() {
+    sql::Transaction tx{connection};
+    tx.run("UPDATE job SET lease_ends_at = now() - interval '1 s'");
+    tx.commit();
+    tick();
+  }
+
+  template <class Read>
+  auto read(const Read& from_store) {
+    sql::Transaction tx{connection};
+    return from_store(tx, campaign);
+  }
+
+  std::vector<store::StoredTrial> trials(Purpose purpose = Purpose::search) {
+    std::vector<store::StoredTrial> found;
+    sql::Transaction tx{connection};
+    store::for_each_trial(tx, campaign, [&](const store::StoredTrial& trial) {
+      if (trial.purpose == purpose) found.push_back(trial);
+    });
+    return found;
+  }
+
+ private:
+  ScratchFolder folder_;
+
+ public:
+  PrivateServer server{folder_.path() / "state"};
+  sql::Connection connection{server.url()};
+  Target target{.backend = Backend::hip, .arch = "gfx90a:xnack-", .compute_units = 104, .product = "Imagined"};
+  CampaignId campaign{};
+
+ private:
+  std::optional<Coordinator> coordinator_;
+};
+
+}  // namespace tunefarm::test
