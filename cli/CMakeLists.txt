@@ -13,7 +13,6 @@ set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM sources keeper.cpp ${frame})
 add_executable(tunefarm ${sources})
-target_link_libraries(tunefarm PRIVATE tunefarm_cli_frame tunefarm_private_server
-  $<TARGET_NAME_IF_EXISTS:tunefarm_coordinator> $<TARGET_NAME_IF_EXISTS:tunefarm_worker>
-  $<TARGET_NAME_IF_EXISTS:tunefarm_sysdb>)
+target_link_libraries(tunefarm PRIVATE tunefarm_cli_frame tunefarm_private_server tunefarm_coordinator tunefarm_worker
+  tunefarm_sysdb)
 add_dependencies(tunefarm executors tunefarm-keeper)

@@ -33,16 +33,31 @@ Table brief_table(sql::Transaction& tx, CampaignId campaign) {
 
 Table full_table(sql::Transaction& tx, CampaignId campaign) {
   TargetNames name_of_target{tx};
-  Table table{{"problem", "solver", "config", "time_ms", "purpose", "status", "trial", "job", "worker", "device",
-               "target", "timing_mode", "samples", "error", "reused", "registers", "shared_bytes", "scratch_bytes",
-               "log"}};
+  Table table{{"problem", "solver",    "config",    "time_ms",      "purpose",       "status",  "trial",
+               "job",     "worker",    "device",    "target",       "timing_mode",   "samples", "error",
+               "reused",  "stored_at", "registers", "shared_bytes", "scratch_bytes", "log"}};
   store::for_each_trial(tx, campaign, [&](const store::StoredTrial& t) {
     const auto resource = [&](auto field) { return t.resources ? Cell{std::int64_t{*t.resources.*field}} : Cell{}; };
-    table.add_row({t.problem, t.solver, t.config, cell(t.time), cell(t.purpose), status_of(t), number_of(t.id),
-                   number_of(t.job), t.worker, cell(t.device), name_of_target(t.target), cell(t.timing_mode),
-                   cell(t.samples), t.error ? Cell{*t.error} : Cell{}, std::int64_t{t.reused ? 1 : 0},
-                   resource(&Resources::registers), resource(&Resources::shared_bytes),
-                   resource(&Resources::scratch_bytes), cell(t.log)});
+    table.add_row({t.problem,
+                   t.solver,
+                   t.config,
+                   cell(t.time),
+                   cell(t.purpose),
+                   status_of(t),
+                   number_of(t.id),
+                   number_of(t.job),
+                   t.worker,
+                   cell(t.device),
+                   name_of_target(t.target),
+                   cell(t.timing_mode),
+                   cell(t.samples),
+                   t.error ? Cell{*t.error} : Cell{},
+                   std::int64_t{t.reused ? 1 : 0},
+                   t.stored_at,
+                   resource(&Resources::registers),
+                   resource(&Resources::shared_bytes),
+                   resource(&Resources::scratch_bytes),
+                   cell(t.log)});
   });
   return table;
 }

@@ -12,7 +12,8 @@ namespace {
 constexpr auto declare_trials_sql = R"(
   DECLARE trials NO SCROLL CURSOR FOR
   SELECT t.id, p.key, v.solver, f.target_id, t.config, t.purpose, nullif(t.status, 'ok'), t.time_ms,
-         cardinality(t.samples_ms), t.error, t.timing_mode, t.job_id, w.name, d.uid, t.reused, t.log, k.*
+         cardinality(t.samples_ms), t.error, t.timing_mode, t.job_id, w.name, d.uid, t.reused,
+         extract(epoch FROM t.stored_at), t.log, k.*
   FROM finals f JOIN problem p ON p.id = f.problem_id JOIN search s ON s.finals_id = f.id
        JOIN solver_version v ON v.id = s.solver_version_id JOIN search_trial t ON t.for_search_id = s.id
        JOIN worker w ON w.id = t.worker_id LEFT JOIN device d ON d.id = t.device_id,
@@ -40,7 +41,7 @@ constexpr auto compiled_sql = R"(
 StoredTrial read_trial(sql::Row& row) {
   StoredTrial t;
   row.read(t.id, t.problem, t.solver, t.target, t.config, t.purpose, t.fault, t.time, t.samples, t.error, t.timing_mode,
-           t.job, t.worker, t.device, t.reused, t.log);
+           t.job, t.worker, t.device, t.reused, t.stored_at, t.log);
   if (const auto registers = row.next<std::optional<int>>()) {
     t.resources = {*registers, row.next<std::int64_t>(), row.next<std::int64_t>()};
   }

@@ -24,6 +24,7 @@ struct StoredTrial {
   std::string worker;
   std::optional<std::string> device;
   bool reused = false;
+  double stored_at = 0;  // Unix time.
   std::optional<Resources> resources;  // The largest of its kernels'.
   std::optional<std::string> log;
 };
