@@ -165,6 +165,12 @@ TEST_CASE("indices, barriers, shared memory, atomics, types and maths behave as 
   run_self_check(host, "types_and_maths", {1, 1, 1});
 }
 
+TEST_CASE("the ordinary kernel that the GPU back ends compile is compiled too") {
+  expect<Compiled>(HostProcess{}.compile({.source = read_file(source_path("tests/gpu/ordinary.hip"), 1 << 20),
+                                          .name = "ordinary",
+                                          .buffers = {"in", "h", "b", "out", "counts"}}));
+}
+
 TEST_CASE("shuffles and votes work for warps of 64 and of 32, also inside a branch") {
   HostProcess wide;
   HostProcess narrow{{"TUNEFARM_HOST_WARP_SIZE=32"}};
