@@ -2,7 +2,7 @@
 
 #include "common/solver/manifest.h"
 #include "common/text.h"
-#include "tests/farm/site.h"
+#include "tests/support/site.h"
 #include "tests/support/test.h"
 #include "tests/support/toy.h"
 

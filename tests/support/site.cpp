@@ -1,4 +1,4 @@
-#include "tests/farm/site.h"
+#include "tests/support/site.h"
 
 #include <fcntl.h>
 
@@ -54,9 +54,12 @@ Running::Running(Command command, const fs::path& stem) : stem_{stem} {
 std::string Running::out() const { return read_file(stem_.string() + ".out", largest_output); }
 std::string Running::err() const { return read_file(stem_.string() + ".err", largest_output); }
 
-Site::Site()
-    : environment{"XDG_STATE_HOME=" + folder().string(), "TMPDIR=" + folder().string(),
-                  "TUNEFARM_LOCK_DIR=" + folder().string(), "TUNEFARM_DB="} {}
+Site::Site() {
+  for (const std::string name : {"XDG_STATE_HOME=", "TMPDIR=", "TUNEFARM_LOCK_DIR="}) {
+    environment.push_back(name + folder().string());
+  }
+  environment.emplace_back("TUNEFARM_DB=");
+}
 
 Running Site::start(const Arguments& arguments) {
   Command command{.arguments = {program_folder() / "tunefarm"}, .environment = environment};
