@@ -87,6 +87,7 @@ class Parser {
     if (rest_[0] == '\'' || rest_[0] == '"') {
       const std::size_t end = rest_.find(rest_[0], 1);
       if (end == std::string_view::npos) throw InputError{"a string has no closing quote"};
+      if (rest_.find('\\') < end) throw InputError{"a string cannot hold a backslash"};
       return end + 1;
     }
     if (is_identifier_char(rest_[0]) || rest_[0] == '.') {
@@ -235,6 +236,8 @@ class Parser {
     if (!hex && digits.find_first_of(".eE") != std::string::npos) {
       if (const auto real = parse_number<double>(digits)) return *real;
     } else {
+      // C would read it as octal, and Python refuses it.
+      if (!hex && digits[0] == '0' && digits.size() > 1) throw InputError{"remove the leading zero of '{}'", token};
       std::int64_t integer = 0;
       const char* last = digits.data() + digits.size();
       const auto [end, error] = std::from_chars(digits.data() + (hex ? 2 : 0), last, integer, hex ? 16 : 10);

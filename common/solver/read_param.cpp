@@ -22,9 +22,9 @@ class ValueReader {
  private:
   Value checked(const Value& value, const Toml& where) {
     const std::string text = value.text();
-    if (text.empty() || trim(text) != text || text.find_first_of(",;:=\r\n\0", 0, 7) != std::string::npos) {
+    if (text.empty() || trim(text) != text || text.find_first_of(",;:=\\\r\n\0", 0, 8) != std::string::npos) {
       where.fail(fmt::format(
-          "{:?} cannot stand in a perf config; a value is not empty, has none of ,;:= and no line break, and has no "
+          "{:?} cannot stand in a perf config; a value is not empty, has none of ,;:=\\ and no line break, and has no "
           "white space at its ends",
           text));
     }

@@ -1,0 +1,2 @@
+tunefarm_test(solver_test tunefarm_executor_protocol)
+add_dependencies(solver_test executors)
