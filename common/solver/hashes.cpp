@@ -112,6 +112,7 @@ Hash manifest::content_hash(const Solver& solver) {
 Hash manifest::verification_hash(const Solver& solver) {
   SpecHasher hasher{solver.primitive, solver.derived};
   hasher.add(solver.primitive.hash.hex, solver.tolerance);
+  if (solver.shares_file_with_reference()) hasher.add(solver.program.macros, solver.program.options);
   return hasher.finish();
 }
 

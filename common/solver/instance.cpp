@@ -17,6 +17,15 @@ constexpr std::uint64_t steps_to_find_a_config = 200000;
 
 bool is_empty(const Space& space) { return space.count(1, steps_to_find_a_config) == 0; }
 
+// The first valid config, or the first point where none is found soon.
+Config first_config(const Space& space) {
+  Space::Index index = 0;
+  for (std::uint64_t step = 0; step < steps_to_find_a_config && !space.is_valid(index); ++step) {
+    index = space.skip_invalid(index);
+  }
+  return space.at(space.is_valid(index) ? index : 0);
+}
+
 // The first of `conditions` that is false, after adding `derived` to the scope. A derived name may have no value for a
 // problem that a condition turns away, so its error waits until the name is needed.
 const Expression* first_unmet(const std::vector<NamedExpression>& derived, const std::vector<Expression>& conditions,
@@ -228,7 +237,20 @@ std::vector<Tensor> Instance::tensors() const {
 
 std::optional<Program> Instance::reference() const {
   const std::optional<ProgramSpec>& spec = solver_->primitive.reference;
-  return spec ? std::optional{evaluate_program(*spec, scope_, {})} : std::nullopt;
+  if (!spec) return std::nullopt;
+  Program reference = evaluate_program(*spec, scope_, {});
+  if (!solver_->shares_file_with_reference()) return reference;
+
+  // The tuned kernels beside it must compile too.
+  const std::optional<Config> preferred = default_config();
+  const Program neighbour = program(preferred ? *preferred : first_config(space()));
+  std::vector<Macro>& macros = reference.variant.macros;
+  for (const Macro& macro : neighbour.variant.macros) {
+    if (std::ranges::find(macros, macro.name, &Macro::name) == macros.end()) macros.push_back(macro);
+  }
+  std::vector<std::string>& options = reference.source.options;
+  options.insert(options.begin(), neighbour.source.options.begin(), neighbour.source.options.end());
+  return reference;
 }
 
 Tolerance Instance::tolerance() const {

@@ -102,6 +102,11 @@ struct Solver {
   Hash content_hash;
   // Of the reference, the tensors and the tolerance.
   Hash verification_hash;
+
+  // If so, the reference is compiled with the solver's options and one config's macros.
+  [[nodiscard]] bool shares_file_with_reference() const {
+    return primitive.reference && program.sources.contains(primitive.reference->kernels.front().file);
+  }
 };
 
 }  // namespace tunefarm

@@ -80,6 +80,17 @@ TEST_CASE("the RowSum manifest comes to a space, tensors and launches") {
   CHECK(number_in<std::int64_t>(program.launches.at(0).arguments.at(3)) == 1024);
 }
 
+TEST_CASE("a reference gets a config's macros only if it shares a file with a kernel") {
+  Example example;
+  const auto macros = [&] { return example.on().reference().value().variant.macros; };
+  example.add("macros.T = \"'float'\"");
+  CHECK(macros() == std::vector<Macro>{{"BLOCK", "64"}, {"UNROLL", "1"}, {"T", "float"}});
+  example.edit("<= cols", "== 256").edit("reference = {", "reference = { macros.T = \"'double'\",");
+  CHECK(macros() == std::vector<Macro>{{"T", "double"}, {"BLOCK", "32"}, {"UNROLL", "8"}});
+  example.write("plain.hip", "").edit("rowsum.hip", "plain.hip");
+  CHECK(macros() == std::vector<Macro>{{"T", "double"}});
+}
+
 TEST_CASE("an obstacle says why a solver does not apply") {
   Example example;
   CHECK_CONTAINS(example.on("rowsum rows=1 cols=8").obstacle().value(), "\"cols >= 32\"");
