@@ -56,7 +56,8 @@ __global__ void __launch_bounds__(threads)
   // The grid's y and z together count the tiles of columns in every slice: a group, or one phase of it.
   constexpr unsigned columns = Gemm::columns;
   constexpr unsigned column_tiles = (columns + TILE_N - 1) / TILE_N;
-  const unsigned position = blockIdx.z * gridDim.y + blockIdx.y;
+  // Where z is used, y is at its limit. Multiplying by gridDim.y instead can crash ROCm 5.2's compiler.
+  const unsigned position = blockIdx.z * 65535 + blockIdx.y;
   if (position >= column_tiles * Gemm::slices) return;
   const Gemm gemm{x, w, y, position / column_tiles};
   const unsigned rows = gemm.rows(), terms = gemm.terms();
