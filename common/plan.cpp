@@ -14,6 +14,7 @@ Hash build_key(const Program& program, const Target& target, const Toolchain& to
     // The compile checks these against the kernel's own.
     for (const Parameter& parameter : entry.parameters) hasher.add(parameter.scalar ? name_of(*parameter.scalar) : "*");
   }
+  for (const std::string& symbol : program.variant.constants) hasher.add("constant").add(symbol);
   return hasher.finish();
 }
 

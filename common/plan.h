@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,7 @@ struct EntryPoint {
 struct Variant {
   std::vector<Macro> macros;
   std::vector<EntryPoint> entries;
+  std::vector<std::string> constants;  // The __constant__ symbols that are filled after loading.
   bool operator==(const Variant&) const = default;
 };
 
@@ -65,11 +67,28 @@ struct Launch {
   [[nodiscard]] std::int64_t threads() const { return block[0] * block[1] * block[2]; }
 };
 
+// A tensor that is copied to the start of a __constant__ symbol.
+struct ConstantBinding {
+  std::string symbol;
+  std::string tensor;
+  bool operator==(const ConstantBinding&) const = default;
+};
+
+// A program that runs one config by itself, and prints a time and a verdict.
+struct CommandPlan {
+  std::vector<std::string> arguments;  // The first is the program.
+  std::map<std::string, Bytes> files;  // By paths inside its working folder.
+  bool operator==(const CommandPlan&) const = default;
+};
+
 struct Program {
   Source source;
   Variant variant;
   std::vector<Launch> launches;  // One for each of the variant's entries, run in order.
   std::int64_t workspace_bytes = 0;
+  double work = 1;                         // Times are divided by this.
+  std::vector<ConstantBinding> constants;  // One for each of the variant's constants.
+  std::optional<CommandPlan> command;      // If set, there are no launches and nothing to compile.
 };
 
 // Names a compiled program wherever it is cached or stored.
@@ -85,7 +104,9 @@ struct Tensor {
   Role role = Role::input;
   double low = -1;  // Inputs are uniform in [low, high].
   double high = 1;
-  bool partial = false;  // Only the elements that the reference writes are compared.
+  bool partial = false;           // Only the elements that the reference writes are compared.
+  std::optional<Bytes> content;   // Raw elements, in place of random ones.
+  std::optional<Bytes> expected;  // Raw elements, in place of a reference's.
   bool operator==(const Tensor&) const = default;
 
   [[nodiscard]] std::size_t bytes() const { return static_cast<std::size_t>(size) * size_of(type); }

@@ -187,6 +187,12 @@ Space Instance::make_space(bool with_spare) const {
   return {std::move(axes), solver_->constraints, scope_};
 }
 
+Scope Instance::scope_with(const Config& config) const {
+  Scope scope = scope_;
+  for (std::size_t at = 0; const ParamSpec& param : solver_->params) scope.emplace(param.name, config.at(at++));
+  return scope;
+}
+
 Space Instance::space() const { return make_space(main_is_empty_); }
 
 std::optional<Config> Instance::default_config() const {
@@ -225,6 +231,21 @@ std::int64_t Instance::workspace_bytes() const {
   return solver_->workspace ? solver_->workspace->integer(scope_, 0) : 0;
 }
 
+std::optional<double> Instance::efficiency() const {
+  if (!solver_->efficiency) return std::nullopt;
+  const double value = solver_->efficiency->real(scope_);
+  if (value <= 0 || value > 1) {
+    solver_->efficiency->fail(fmt::format("the result is {}, and must be above 0 and at most 1", value));
+  }
+  return value;
+}
+
+std::optional<CostShape> Instance::cost(const Config& config) const {
+  if (!solver_->cost) return std::nullopt;
+  const Scope scope = scope_with(config);
+  return CostShape{.tiles = solver_->cost->tiles.integer(scope, 1), .steps = solver_->cost->steps.integer(scope, 1)};
+}
+
 std::vector<Tensor> Instance::tensors() const {
   const std::vector<TensorSpec>& specs = solver_->primitive.tensors;
   std::vector<Tensor> tensors;
@@ -235,7 +256,9 @@ std::vector<Tensor> Instance::tensors() const {
   return tensors;
 }
 
-std::optional<Program> Instance::reference() const {
+std::vector<Tensor> Instance::tensors_with_data() const { return tensors(); }
+
+std::optional<Program> Instance::reference(const Config& /*config*/) const {
   const std::optional<ProgramSpec>& spec = solver_->primitive.reference;
   if (!spec) return std::nullopt;
   Program reference = evaluate_program(*spec, scope_, {});

@@ -6,6 +6,13 @@
 
 namespace tunefarm {
 
+// A config's work seen as a tiled matrix product, for the cost model.
+struct CostShape {
+  std::int64_t tiles = 1;  // Of the output.
+  std::int64_t steps = 1;  // Of the reduction, for each tile.
+  bool operator==(const CostShape&) const = default;
+};
+
 // A solver applied to one problem on one target. Calls throw InputError where one of the manifest's expressions has
 // no usable value. Not safe to share between threads.
 class Instance {
@@ -29,14 +36,22 @@ class Instance {
   [[nodiscard]] Program program(const Config& config) const;
   [[nodiscard]] std::int64_t workspace_bytes() const;
 
+  // Nothing where the manifest gives none. The efficiency is in (0, 1].
+  [[nodiscard]] std::optional<double> efficiency() const;
+  [[nodiscard]] std::optional<CostShape> cost(const Config& config) const;
+
+  // Cheap: data files are checked against the problem, but `content` and `expected` stay empty. None for a command.
   [[nodiscard]] std::vector<Tensor> tensors() const;
-  // Nothing for a primitive that has none.
-  [[nodiscard]] std::optional<Program> reference() const;
+  [[nodiscard]] std::vector<Tensor> tensors_with_data() const;
+  // Nothing for a command, or a primitive that has none. Only the parameters in the primitive's `depends_on` are read,
+  // so where there are none the config may be empty.
+  [[nodiscard]] std::optional<Program> reference(const Config& config) const;
   [[nodiscard]] Tolerance tolerance() const;
 
  private:
   [[nodiscard]] std::optional<std::string> find_obstacle();
   [[nodiscard]] Space make_space(bool with_spare) const;
+  [[nodiscard]] Scope scope_with(const Config& config) const;
 
   std::shared_ptr<const Solver> solver_;
   Scope scope_;

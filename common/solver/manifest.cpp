@@ -28,6 +28,21 @@ std::string read_id(const Toml& value) {
   return id;
 }
 
+std::vector<std::string> read_former_ids(const Toml& list, const std::string& id) {
+  std::vector<std::string> ids;
+  for (const Toml& value : list.list()) {
+    std::string former = read_id(value);
+    if (former == id || contains(ids, former)) value.fail(fmt::format("'{}' is given twice; remove one", former));
+    ids.push_back(std::move(former));
+  }
+  return ids;
+}
+
+CostSpec read_cost(const Toml& table, const Names& names) {
+  table.allow_keys({"tiles", "steps"});
+  return {.tiles = names.expression(table.at("tiles")), .steps = names.expression(table.at("steps"))};
+}
+
 void check_size(const std::vector<ParamSpec>& params) {
   std::vector<Axis> axes;
   for (const ParamSpec& param : params) {
@@ -51,6 +66,7 @@ void read_problem_part(const Toml& document, Names& names, Solver& solver) {
   solver.applicable = names.list(document, "applicable");
   solver.workspace = names.optional(document, "workspace");
   solver.tolerance = read_tolerance(document, names);
+  solver.efficiency = names.optional(document, "efficiency");
   if (solver.workspace) names.admit_workspace();
 }
 
@@ -60,12 +76,14 @@ void read_config_part(const Toml& document, Names& names, const Place& place, So
     table.explained([&] { check_size(solver.params); });
   }
   solver.constraints = names.list(document, "constraints");
+  if (const Toml* cost = document.find("cost")) solver.cost = read_cost(*cost, names);
   const Toml& kernels = document.at("kernels");
   if (kernels.list().empty()) kernels.fail("add at least one [[kernels]] table");
   for (const Toml& kernel : kernels.list()) {
     kernel.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "when"});
   }
-  solver.program = read_program(document, kernels.list(), solver.primitive, names, place);
+  solver.program = read_program(document, kernels.list(), names, place);
+  if (!solver.dynamic) inherit_macros(solver.primitive, document, names, solver.program);
 }
 
 // `shown_name` is the manifest's name in messages.
@@ -76,11 +94,14 @@ std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string
   const Toml document = Toml::parse(*text, shown_name);
   check_format(document);
   document.allow_keys({"format", "id", "algorithm", "description", "primitive", "applicable", "constraints", "derived",
-                       "macros", "options", "workspace", "tolerance", "params", "kernels"});
+                       "macros", "options", "workspace", "tolerance", "params", "kernels", "former_ids", "dynamic",
+                       "efficiency", "cost"});
 
   Names names;
   Solver solver{.id = read_id(document.at("id")), .algorithm = read_id(document.at("algorithm"))};
   if (const Toml* description = document.find("description")) solver.description = description->string();
+  if (const Toml* ids = document.find("former_ids")) solver.former_ids = read_former_ids(*ids, solver.id);
+  if (const Toml* dynamic = document.find("dynamic")) solver.dynamic = dynamic->boolean();
   solver.primitive = read_primitive(document.at("primitive"), names, place);
   read_problem_part(document, names, solver);
   read_config_part(document, names, place, solver);
@@ -135,6 +156,13 @@ std::shared_ptr<const Solver> load_solver(const Bundle& bundle) {
 const std::vector<std::shared_ptr<const Solver>>& builtin_solvers() {
   static const std::vector<std::shared_ptr<const Solver>> solvers = manifest::read_builtin_solvers();
   return solvers;
+}
+
+std::shared_ptr<const Solver> find_builtin_solver(std::string_view id_or_former_id) {
+  for (const std::shared_ptr<const Solver>& solver : builtin_solvers()) {
+    if (solver->id == id_or_former_id || manifest::contains(solver->former_ids, id_or_former_id)) return solver;
+  }
+  return nullptr;
 }
 
 }  // namespace tunefarm

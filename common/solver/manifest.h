@@ -17,4 +17,7 @@ std::shared_ptr<const Solver> load_solver(const Bundle& bundle);
 // The solvers that are compiled into the program, by id.
 const std::vector<std::shared_ptr<const Solver>>& builtin_solvers();
 
+// Null if there is none.
+std::shared_ptr<const Solver> find_builtin_solver(std::string_view id_or_former_id);
+
 }  // namespace tunefarm

@@ -58,7 +58,8 @@ Primitive read_table(const Toml& table, Names& names, const Place& place) {
   primitive.macros = read_macros(table, names);
   const Toml& reference = table.at("reference");
   reference.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "macros", "options"});
-  primitive.reference = read_program(reference, {&reference, 1}, primitive, names, place);
+  primitive.reference = read_program(reference, {&reference, 1}, names, place);
+  inherit_macros(primitive, reference, names, *primitive.reference);
   primitive.hash = primitive_hash(primitive);
   return primitive;
 }

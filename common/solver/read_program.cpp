@@ -76,8 +76,7 @@ bool needs(const ProgramSpec& program, const std::string& macro) {
 
 }  // namespace
 
-ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Primitive& primitive,
-                         const Names& names, const Place& place) {
+ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Names& names, const Place& place) {
   ProgramSpec program{.macros = read_macros(table, names)};
   if (const Toml* options = table.find("options")) program.options = options->strings();
   for (const Toml& kernel : kernels) {
@@ -85,6 +84,10 @@ ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const
     if (program.sources.contains(file)) continue;
     program.sources[file] = kernel.at("file").explained([&] { return read_source(file, place.files); });
   }
+  return program;
+}
+
+void inherit_macros(const Primitive& primitive, const Toml& table, const Names& names, ProgramSpec& program) {
   for (const NamedExpression& macro : primitive.macros) {
     if (contains(names.params(), macro.name) ||
         std::ranges::count(program.macros, macro.name, &NamedExpression::name)) {
@@ -94,7 +97,6 @@ ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const
     }
     if (needs(program, macro.name)) program.macros.push_back(macro);
   }
-  return program;
 }
 
 }  // namespace tunefarm::manifest

@@ -55,8 +55,10 @@ struct Place {
 };
 
 // `table` has the macros and options.
-ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Primitive& primitive,
-                         const Names& names, const Place& place);
+ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Names& names, const Place& place);
+
+// Adds those of the primitive's macros that the program mentions. `table` is the one that it was read from.
+void inherit_macros(const Primitive& primitive, const Toml& table, const Names& names, ProgramSpec& program);
 
 // From a table, or from a built-in primitive's name. Defines its names.
 Primitive read_primitive(const Toml& value, Names& names, const Place& place);

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "common/expression/expression.h"
@@ -41,6 +43,13 @@ struct KernelSpec {
   std::optional<Expression> when;  // The kernel is left out where this is false.
 };
 
+// A .npy file that a tensor names.
+struct DataFile {
+  std::string origin;  // For messages: the manifest's line and key, and the file's name.
+  DataType type = DataType::fp32;
+  Bytes elements;
+};
+
 struct TensorSpec {
   std::string name;
   Expression type;
@@ -48,6 +57,10 @@ struct TensorSpec {
   Expression role;
   std::optional<Expression> range;
   bool partial = false;
+  std::optional<DataFile> file;
+  std::optional<DataFile> expected;
+  std::optional<Expression> fill;  // May use the element's index, `i`.
+  std::optional<std::string> constant;
 };
 
 struct ToleranceSpec {
@@ -56,12 +69,29 @@ struct ToleranceSpec {
   std::optional<Expression> reduction_length;
 };
 
+enum class Conventions { tunefarm, kernel_tuner };
+constexpr auto enum_names(Conventions /*tag*/) { return names("tunefarm", "kernel_tuner"); }
+
 // What a solver and a reference have in common.
 struct ProgramSpec {
   std::vector<NamedExpression> macros;
   std::vector<std::string> options;
   std::vector<KernelSpec> kernels;
   std::map<std::string, Bytes> sources;  // By KernelSpec::file, with local includes in place.
+  std::vector<ConstantBinding> constants;
+  Conventions conventions = Conventions::tunefarm;
+};
+
+struct CommandSpec {
+  using Piece = std::variant<std::string, Expression>;
+
+  std::vector<std::vector<Piece>> arguments;  // Each is its pieces, joined.
+  std::map<std::string, Bytes> files;
+};
+
+struct CostSpec {
+  Expression tiles;
+  Expression steps;
 };
 
 struct Primitive {
@@ -72,6 +102,8 @@ struct Primitive {
   std::vector<NamedExpression> macros;   // A program whose source mentions one of these gets it.
   std::vector<TensorSpec> tensors;
   std::optional<ProgramSpec> reference;
+  std::vector<std::string> depends_on;  // The solver's parameters that the reference uses.
+  bool verify = true;                   // If false, there is no reference and no expected output.
   ToleranceSpec tolerance;
   Hash hash;  // Of the name, fields, tensors, reference and tolerance, with the derived names that they use.
 };
@@ -86,8 +118,10 @@ struct ParamSpec {
 // A parsed manifest. Immutable.
 struct Solver {
   std::string id;
+  std::vector<std::string> former_ids;
   std::string algorithm;
   std::string description;
+  bool dynamic = false;  // One binary serves all shapes.
   Primitive primitive;
   std::vector<Expression> applicable;
   std::vector<NamedExpression> derived;  // Names for the other expressions. They cannot use parameters.
@@ -95,7 +129,11 @@ struct Solver {
   std::vector<Expression> constraints;
   std::optional<Expression> workspace;
   ToleranceSpec tolerance;  // Laid over the primitive's.
-  ProgramSpec program;
+  std::optional<Expression> efficiency;
+  std::optional<CostSpec> cost;
+  std::optional<Expression> work;
+  ProgramSpec program;  // Empty if there is a command.
+  std::optional<CommandSpec> command;
 
   Bundle bundle;
   // Of source, options and launch, but not of the lists of values, so that widening a space keeps what is known.
@@ -106,6 +144,12 @@ struct Solver {
   // If so, the reference is compiled with the solver's options and one config's macros.
   [[nodiscard]] bool shares_file_with_reference() const {
     return primitive.reference && program.sources.contains(primitive.reference->kernels.front().file);
+  }
+
+  // Whether some parameter has more than one value.
+  [[nodiscard]] bool tunable() const {
+    return std::ranges::any_of(params,
+                               [](const ParamSpec& param) { return param.values.size() + param.spare.size() > 1; });
   }
 };
 

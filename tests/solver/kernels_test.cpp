@@ -115,7 +115,7 @@ TEST_CASE("the default of implicit GEMM is in the space and can launch, whatever
       REQUIRE(config);
       CHECK(instance.space().find(serialize(*config)));
       CHECK(launch_obstacle(instance.program(*config).launches.at(0), {}, target).value_or("") == "");
-      CHECK(launch_obstacle(instance.reference()->launches.at(0), {}, target).value_or("") == "");
+      CHECK(launch_obstacle(instance.reference({})->launches.at(0), {}, target).value_or("") == "");
     }
   }
 }
@@ -153,7 +153,7 @@ TEST_CASE("hiprtc compiles the conv kernels, within the shared memory that the c
     CHECK(used.shared_bytes > 0);
     CHECK(used.shared_bytes <= 4 * k * (m + n + 8) + 20 * (m + 2 * k));
     CHECK(used.scratch_bytes == 0);
-    CHECK(runner.compile(std::array{instance.reference().value()}, target).kernels.size() == 1);
+    CHECK(runner.compile(std::array{instance.reference({}).value()}, target).kernels.size() == 1);
   }
 }
 

@@ -70,7 +70,7 @@ TEST_CASE("the RowSum manifest comes to a space, tensors and launches") {
   CHECK(serialize(instance.default_config().value()) == "64,1");
   CHECK(instance.tensors() ==
         std::vector<Tensor>{{.name = "x", .size = 524288}, {.name = "y", .size = 512, .role = Role::output}});
-  CHECK(instance.reference().value().launches.at(0).grid == Extent{8, 1, 1});
+  CHECK(instance.reference({}).value().launches.at(0).grid == Extent{8, 1, 1});
   for (const char* invalid : {"256,8", "48,1", "64", ""}) CHECK(!instance.parse_config(invalid));
 
   const Program program = instance.program(instance.parse_config("128,4").value());
@@ -82,7 +82,7 @@ TEST_CASE("the RowSum manifest comes to a space, tensors and launches") {
 
 TEST_CASE("a reference gets a config's macros only if it shares a file with a kernel") {
   Example example;
-  const auto macros = [&] { return example.on().reference().value().variant.macros; };
+  const auto macros = [&] { return example.on().reference({}).value().variant.macros; };
   example.add("macros.T = \"'float'\"");
   CHECK(macros() == std::vector<Macro>{{"BLOCK", "64"}, {"UNROLL", "1"}, {"T", "float"}});
   example.edit("<= cols", "== 256").edit("reference = {", "reference = { macros.T = \"'double'\",");

@@ -67,7 +67,7 @@ std::vector<executor::Runnable> SolverRunner::build(std::span<const Program> pro
 }
 
 std::vector<std::string> SolverRunner::verify(const Instance& instance, std::span<const Config> configs) {
-  const executor::Runnable reference = build(std::array{instance.reference().value()}).front();
+  const executor::Runnable reference = build(std::array{instance.reference({}).value()}).front();
   expect<executor::Prepared>(executor::Prepare{.tensors = instance.tensors(), .reference = reference, .seed = 1});
   std::vector<Program> programs;
   for (const Config& config : configs) programs.push_back(instance.program(config));

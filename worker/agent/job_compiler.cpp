@@ -14,7 +14,7 @@ Setup plan_setup(const Instance& instance, const message::Job& job) {
   Setup setup{.identity = Hasher{}.add(job.problem).add(primitive.hex).add(std::to_string(job.seed)).finish(),
               .tensors = instance.tensors(),
               .tolerance = instance.tolerance()};
-  if (auto reference = instance.reference()) setup.reference = Buildable{std::move(*reference)};
+  if (auto reference = instance.reference({})) setup.reference = Buildable{std::move(*reference)};
   return setup;
 }
 
