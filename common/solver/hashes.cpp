@@ -48,6 +48,7 @@ class SpecHasher {
  private:
   void put(const std::string& text) { hasher_.add(text); }
   void put(DataType type) { hasher_.add(name_of(type)); }
+  void put(Conventions conventions) { hasher_.add(name_of(conventions)); }
   void put(bool flag) { hasher_.add(flag ? "true" : "false"); }
 
   void put(const Expression& expression) {
@@ -59,17 +60,33 @@ class SpecHasher {
 
   void put(const NamedExpression& macro) { add(macro.name, macro.expression); }
   void put(const ParamSpec& param) { add(param.name); }
-  void put(const TensorSpec& spec) { add(spec.name, spec.type, spec.size, spec.role, spec.range, spec.partial); }
+  void put(const DataFile& file) { add(file.type, hash_of(file.elements.data).hex); }
+  void put(const ConstantBinding& binding) { add(binding.symbol, binding.tensor); }
   void put(const ToleranceSpec& spec) { add(spec.absolute, spec.relative, spec.reduction_length); }
   void put(const ArgumentSpec& spec) { add(spec.scalar ? std::string{} : spec.text, spec.scalar, spec.type); }
+
+  // The symbol is left to the programs that bind it.
+  void put(const TensorSpec& spec) {
+    add(spec.name, spec.type, spec.size, spec.role, spec.range, spec.partial, spec.file, spec.expected, spec.fill);
+  }
 
   void put(const KernelSpec& spec) {
     add(spec.file, without_layout(spec.name), spec.block, spec.grid, spec.arguments, spec.shared_bytes, spec.when);
   }
 
   void put(const ProgramSpec& spec) {
-    add(spec.macros, spec.options, spec.kernels);
+    add(spec.macros, spec.options, spec.kernels, spec.constants, spec.conventions);
     for (const auto& [file, text] : spec.sources) put(text.data);
+  }
+
+  void put(const CommandSpec::Piece& piece) {
+    put(std::holds_alternative<Expression>(piece));
+    std::visit([&](const auto& part) { put(part); }, piece);
+  }
+
+  void put(const CommandSpec& spec) {
+    add(spec.arguments);
+    for (const auto& [name, content] : spec.files) add(name, content.data);
   }
 
   template <class Part>
@@ -99,20 +116,21 @@ Hash Bundle::hash() const {
 
 Hash manifest::primitive_hash(const Primitive& primitive) {
   SpecHasher hasher{primitive};
-  hasher.add(primitive.fields, primitive.tensors, primitive.reference, primitive.tolerance);
+  hasher.add(primitive.fields, primitive.tensors, primitive.reference, primitive.depends_on, primitive.tolerance);
   return hasher.finish();
 }
 
 Hash manifest::content_hash(const Solver& solver) {
   SpecHasher hasher{solver.primitive, solver.derived};
-  hasher.add(solver.params, solver.workspace, solver.program);
+  hasher.add(solver.params, solver.workspace, solver.work, solver.program, solver.command);
   return hasher.finish();
 }
 
 Hash manifest::verification_hash(const Solver& solver) {
   SpecHasher hasher{solver.primitive, solver.derived};
   hasher.add(solver.primitive.hash.hex, solver.tolerance);
-  if (solver.shares_file_with_reference()) hasher.add(solver.program.macros, solver.program.options);
+  if (solver.shares_file_with_reference())
+    hasher.add(solver.program.macros, solver.program.options, solver.program.conventions);
   return hasher.finish();
 }
 

@@ -1,12 +1,12 @@
 #include "common/solver/instance.h"
 
 #include <algorithm>
-#include <cmath>
 #include <exception>
-#include <limits>
 #include <utility>
 
-#include "common/solver/choice.h"
+#include "common/solver/kernel_tuner.h"
+#include "common/solver/programs.h"
+#include "common/solver/tensors.h"
 #include "common/text.h"
 
 namespace tunefarm {
@@ -47,106 +47,22 @@ const Expression* first_unmet(const std::vector<NamedExpression>& derived, const
   return nullptr;
 }
 
-template <class Number>
-Bytes bytes_of(Number number) {
-  return {std::string{reinterpret_cast<const char*>(&number), sizeof number}};
+// For `params`, whose values are in the scope.
+std::vector<Macro> macros_of(std::span<const std::string> params, const Scope& scope) {
+  std::vector<Macro> macros;
+  for (const std::string& name : params) macros.push_back({name, scope.at(name).text()});
+  return macros;
 }
 
-template <class Integer>
-Bytes integer_bytes(const Expression& expression, const Scope& scope, DataType type) {
-  const std::int64_t value = expression.integer(scope, INT64_MIN);
-  if (!std::in_range<Integer>(value)) expression.fail(fmt::format("{} does not fit in {}", value, name_of(type)));
-  return bytes_of(static_cast<Integer>(value));
+Program evaluate_kernels(const Solver& solver, const Scope& scope) {
+  std::vector<std::string> params;
+  for (const ParamSpec& param : solver.params) params.push_back(param.name);
+  return evaluate_program(solver.program, scope, macros_of(params, scope));
 }
 
-Bytes scalar_bytes(const Expression& expression, const Scope& scope, DataType type) {
-  switch (type) {
-    case DataType::i32: return integer_bytes<std::int32_t>(expression, scope, type);
-    case DataType::u32: return integer_bytes<std::uint32_t>(expression, scope, type);
-    case DataType::i64: return integer_bytes<std::int64_t>(expression, scope, type);
-    case DataType::u64: return integer_bytes<std::uint64_t>(expression, scope, type);
-    default: break;
-  }
-  const double value = expression.real(scope);
-  if (type == DataType::fp64) return bytes_of(value);
-  if (std::abs(value) > std::numeric_limits<float>::max())
-    expression.fail(fmt::format("{} does not fit in f32", value));
-  return bytes_of(static_cast<float>(value));
-}
-
-Extent evaluate_extent(const std::vector<Expression>& sizes, const Scope& scope) {
-  Extent extent{1, 1, 1};
-  for (std::size_t axis = 0; axis < sizes.size(); ++axis) extent.at(axis) = sizes[axis].integer(scope, 1);
-  return extent;
-}
-
-void add_kernel(const KernelSpec& kernel, const Scope& scope, Program& program) {
-  EntryPoint entry{.name = kernel.name};
-  Launch launch{.grid = evaluate_extent(kernel.grid, scope),
-                .block = evaluate_extent(kernel.block, scope),
-                .shared_bytes = kernel.shared_bytes ? kernel.shared_bytes->integer(scope, 0) : 0};
-  for (const ArgumentSpec& argument : kernel.arguments) {
-    if (!argument.scalar) {
-      entry.parameters.push_back({.text = argument.text});
-      launch.arguments.push_back({.buffer = argument.text});
-      continue;
-    }
-    const bool integer = argument.scalar->evaluate(scope).is_integer();
-    const DataType type = argument.type.value_or(integer ? DataType::i64 : DataType::fp64);
-    entry.parameters.push_back({.scalar = type, .text = argument.text});
-    launch.arguments.push_back({.scalar = scalar_bytes(*argument.scalar, scope, type)});
-  }
-  program.variant.entries.push_back(std::move(entry));
-  program.launches.push_back(std::move(launch));
-}
-
-Program evaluate_program(const ProgramSpec& spec, const Scope& scope, std::vector<Macro> macros) {
-  Program program{.source = {.options = spec.options}, .variant = {.macros = std::move(macros)}};
-  for (const auto& [name, expression] : spec.macros) {
-    std::string value = expression.evaluate(scope).text();
-    if (value.find_first_of("\r\n") != std::string::npos) expression.fail("a macro's value must be on one line");
-    program.variant.macros.push_back({name, std::move(value)});
-  }
-  for (auto kernel = spec.kernels.begin(); kernel != spec.kernels.end(); ++kernel) {
-    // Every file goes in, whatever `when` says, so that all configs have one source and can be compiled together.
-    if (std::ranges::find(spec.kernels, kernel->file, &KernelSpec::file) == kernel) {
-      program.source.text.data += spec.sources.at(kernel->file).data;
-    }
-    if (!kernel->when || kernel->when->evaluate(scope).truth()) add_kernel(*kernel, scope, program);
-  }
-  if (program.launches.empty()) spec.kernels.back().when->fail("every kernel is left out; at least one must run");
-  return program;
-}
-
-// The least and the greatest value of an integer type.
-std::pair<double, double> limits_of(DataType type) {
-  const double count = std::exp2(8.0 * static_cast<double>(size_of(type)));
-  return name_of(type).starts_with('u') ? std::pair{0.0, count - 1} : std::pair{-count / 2, count / 2 - 1};
-}
-
-void apply_range(const Expression& range, const Scope& scope, Tensor& tensor) {
-  const std::vector<Value> bounds = range.evaluate_list(scope);
-  if (bounds[0].is_string() || bounds[1].is_string()) range.fail("the bounds must be numbers");
-  tensor.low = bounds[0].real();
-  tensor.high = bounds[1].real();
-  if (tensor.low > tensor.high) range.fail("the first bound is above the second; swap them");
-  if (is_floating(tensor.type)) return;
-  const auto [least, most] = limits_of(tensor.type);
-  if (tensor.low < least || tensor.high > most)
-    range.fail(fmt::format("this does not fit in {}", name_of(tensor.type)));
-}
-
-Tensor evaluate_tensor(const TensorSpec& spec, const Scope& scope) {
-  constexpr std::int64_t most_elements = std::int64_t{1} << 56;
-  Tensor tensor{.name = spec.name,
-                .type = evaluate_choice<DataType>(spec.type, scope),
-                .size = spec.size.integer(scope, 1),
-                .role = evaluate_choice<Role>(spec.role, scope),
-                .partial = spec.partial};
-  if (tensor.size > most_elements) spec.size.fail("the tensor has more than 2^56 elements");
-  if (!is_floating(tensor.type)) tensor.low = std::max(tensor.low, limits_of(tensor.type).first);
-  if (spec.range) apply_range(*spec.range, scope, tensor);
-  return tensor;
+void apply_conventions(const Solver& solver, Program& program) {
+  if (solver.program.conventions == Conventions::kernel_tuner)
+    kernel_tuner::declare_unroll_factors(solver.params, program);
 }
 
 }  // namespace
@@ -215,15 +131,15 @@ std::optional<Config> Instance::parse_config(std::string_view perf_config) const
 }
 
 Program Instance::program(const Config& config) const {
-  Scope scope = scope_;
-  std::vector<Macro> macros;
-  for (const ParamSpec& param : solver_->params) {
-    const Value& value = config.at(macros.size());
-    scope.emplace(param.name, value);
-    macros.push_back({param.name, value.text()});
-  }
-  Program program = evaluate_program(solver_->program, scope, std::move(macros));
+  const Scope scope = scope_with(config);
+  Program program = solver_->command ? Program{.command = evaluate_command(*solver_->command, scope)}
+                                     : evaluate_kernels(*solver_, scope);
+  apply_conventions(*solver_, program);
   program.workspace_bytes = workspace_bytes();
+  if (solver_->work) {
+    program.work = solver_->work->real(scope);
+    if (program.work <= 0) solver_->work->fail(fmt::format("the result is {}, and must be above 0", program.work));
+  }
   return program;
 }
 
@@ -247,32 +163,54 @@ std::optional<CostShape> Instance::cost(const Config& config) const {
 }
 
 std::vector<Tensor> Instance::tensors() const {
+  if (solver_->command) return {};
   const std::vector<TensorSpec>& specs = solver_->primitive.tensors;
   std::vector<Tensor> tensors;
   for (const TensorSpec& spec : specs) tensors.push_back(evaluate_tensor(spec, scope_));
-  if (std::ranges::count(tensors, Role::input, &Tensor::role) == std::ssize(tensors)) {
+  if (solver_->primitive.verify && std::ranges::count(tensors, Role::input, &Tensor::role) == std::ssize(tensors)) {
     specs.back().role.fail("no tensor is an output for this problem");
   }
   return tensors;
 }
 
-std::vector<Tensor> Instance::tensors_with_data() const { return tensors(); }
+std::vector<Tensor> Instance::tensors_with_data() const {
+  std::vector<Tensor> all = tensors();
+  for (std::size_t at = 0; at < all.size(); ++at) add_data(solver_->primitive.tensors[at], scope_, all[at]);
+  return all;
+}
 
-std::optional<Program> Instance::reference(const Config& /*config*/) const {
-  const std::optional<ProgramSpec>& spec = solver_->primitive.reference;
-  if (!spec) return std::nullopt;
-  Program reference = evaluate_program(*spec, scope_, {});
+Config Instance::config_with(const Scope& pinned) const {
+  std::optional<Config> preferred = default_config();
+  std::vector<Axis> axes = (pinned.empty() ? space() : widest_.value()).axes();
+  for (std::size_t at = 0; at < axes.size(); ++at) {
+    const auto found = pinned.find(axes[at].name);
+    if (found == pinned.end()) continue;
+    axes[at].values = {found->second};
+    if (preferred) preferred->at(at) = found->second;
+  }
+  if (preferred && parse_config(serialize(*preferred))) return *preferred;
+  return first_config({std::move(axes), solver_->constraints, scope_});
+}
+
+std::optional<Program> Instance::reference(const Config& config) const {
+  const Primitive& primitive = solver_->primitive;
+  if (solver_->command || !primitive.reference) return std::nullopt;
+  Scope pinned;
+  for (const std::string& name : primitive.depends_on) pinned.emplace(name, scope_with(config).at(name));
+  Scope scope = scope_;
+  scope.insert(pinned.begin(), pinned.end());
+  Program reference = evaluate_program(*primitive.reference, scope, macros_of(primitive.depends_on, scope));
   if (!solver_->shares_file_with_reference()) return reference;
 
-  // The tuned kernels beside it must compile too.
-  const std::optional<Config> preferred = default_config();
-  const Program neighbour = program(preferred ? *preferred : first_config(space()));
+  // The tuned kernels beside it must compile too, and all configs with the pinned values share one reference.
+  const Program neighbour = evaluate_kernels(*solver_, scope_with(config_with(pinned)));
   std::vector<Macro>& macros = reference.variant.macros;
   for (const Macro& macro : neighbour.variant.macros) {
     if (std::ranges::find(macros, macro.name, &Macro::name) == macros.end()) macros.push_back(macro);
   }
   std::vector<std::string>& options = reference.source.options;
   options.insert(options.begin(), neighbour.source.options.begin(), neighbour.source.options.end());
+  apply_conventions(*solver_, reference);
   return reference;
 }
 

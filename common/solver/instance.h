@@ -52,6 +52,8 @@ class Instance {
   [[nodiscard]] std::optional<std::string> find_obstacle();
   [[nodiscard]] Space make_space(bool with_spare) const;
   [[nodiscard]] Scope scope_with(const Config& config) const;
+  // The default config with the `pinned` values, or else the first valid one that has them.
+  [[nodiscard]] Config config_with(const Scope& pinned) const;
 
   std::shared_ptr<const Solver> solver_;
   Scope scope_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/embedded.h"
+#include "common/solver/kernel_tuner.h"
 #include "common/solver/reader.h"
 #include "common/text.h"
 
@@ -70,20 +71,36 @@ void read_problem_part(const Toml& document, Names& names, Solver& solver) {
   if (solver.workspace) names.admit_workspace();
 }
 
-void read_config_part(const Toml& document, Names& names, const Place& place, Solver& solver) {
+void read_config_part(const Toml& document, Names& names, Solver& solver) {
   for (const Toml& table : param_tables(document)) {
     names.admit(solver.params.emplace_back(read_param(table, names)).name);
     table.explained([&] { check_size(solver.params); });
   }
   solver.constraints = names.list(document, "constraints");
   if (const Toml* cost = document.find("cost")) solver.cost = read_cost(*cost, names);
+  solver.work = names.optional(document, "work");
+}
+
+void read_kernel_part(const Toml& document, const Names& names, const Place& place, Solver& solver) {
   const Toml& kernels = document.at("kernels");
   if (kernels.list().empty()) kernels.fail("add at least one [[kernels]] table");
   for (const Toml& kernel : kernels.list()) {
-    kernel.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "when"});
+    kernel.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "when", "problem_size", "grid_div_x",
+                       "grid_div_y", "grid_div_z"});
   }
   solver.program = read_program(document, kernels.list(), names, place);
   if (!solver.dynamic) inherit_macros(solver.primitive, document, names, solver.program);
+  bind_constants(solver.primitive.tensors, solver.program);
+  if (solver.program.conventions != Conventions::kernel_tuner) return;
+  for (std::size_t at = 0; const Toml& table : param_tables(document))
+    kernel_tuner::check_param(table, solver.params[at++]);
+}
+
+void read_command_part(const Toml& document, const Names& names, const Place& place, Solver& solver) {
+  for (const std::string_view key : {"kernels", "macros", "options", "conventions", "tolerance"}) {
+    if (const Toml* value = document.find(key)) value->fail("this does not go with [command]; remove one of them");
+  }
+  solver.command = read_command(document.at("command"), names, place);
 }
 
 // `shown_name` is the manifest's name in messages.
@@ -93,18 +110,21 @@ std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string
   if (text == nullptr) throw InputError{"{}: there is no such file", shown_name};
   const Toml document = Toml::parse(*text, shown_name);
   check_format(document);
-  document.allow_keys({"format", "id", "algorithm", "description", "primitive", "applicable", "constraints", "derived",
-                       "macros", "options", "workspace", "tolerance", "params", "kernels", "former_ids", "dynamic",
-                       "efficiency", "cost"});
+  document.allow_keys({"format",     "id",      "algorithm",  "description", "primitive", "applicable",  "constraints",
+                       "derived",    "macros",  "options",    "workspace",   "tolerance", "params",      "kernels",
+                       "former_ids", "dynamic", "efficiency", "cost",        "work",      "conventions", "command"});
 
   Names names;
   Solver solver{.id = read_id(document.at("id")), .algorithm = read_id(document.at("algorithm"))};
   if (const Toml* description = document.find("description")) solver.description = description->string();
   if (const Toml* ids = document.find("former_ids")) solver.former_ids = read_former_ids(*ids, solver.id);
   if (const Toml* dynamic = document.find("dynamic")) solver.dynamic = dynamic->boolean();
-  solver.primitive = read_primitive(document.at("primitive"), names, place);
+  const bool is_command = document.find("command") != nullptr;
+  solver.primitive = read_primitive(document.at("primitive"), is_command, names, place);
   read_problem_part(document, names, solver);
-  read_config_part(document, names, place, solver);
+  read_config_part(document, names, solver);
+  (is_command ? read_command_part : read_kernel_part)(document, names, place, solver);
+  check_primitive_fits(document.at("primitive"), solver);
   solver.bundle = files.bundle();
   solver.content_hash = content_hash(solver);
   solver.verification_hash = verification_hash(solver);

@@ -52,16 +52,34 @@ ToleranceSpec read_tolerance(const Toml& table, const Names& names);
 struct Place {
   BundleBuilder& files;
   std::string file;
+
+  // Of the file that `path` names from here. `content` throws if there is none.
+  [[nodiscard]] std::string name(const Toml& path) const;
+  [[nodiscard]] const std::string& content(const Toml& path) const;
 };
 
-// `table` has the macros and options.
+// One to three sizes. The key must be there.
+std::vector<Expression> read_extent(const Toml& kernel, std::string_view key, const Names& names);
+
+// Defines their names.
+std::vector<TensorSpec> read_tensors(const Toml& table, Names& names, const Place& place);
+
+CommandSpec read_command(const Toml& table, const Names& names, const Place& place);
+
+// `table` has the macros, options and conventions.
 ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Names& names, const Place& place);
 
 // Adds those of the primitive's macros that the program mentions. `table` is the one that it was read from.
 void inherit_macros(const Primitive& primitive, const Toml& table, const Names& names, ProgramSpec& program);
 
-// From a table, or from a built-in primitive's name. Defines its names.
-Primitive read_primitive(const Toml& value, Names& names, const Place& place);
+// Binds the constant tensors whose symbols the program mentions.
+void bind_constants(std::span<const TensorSpec> tensors, ProgramSpec& program);
+
+// From a table, or from a built-in primitive's name. Defines its names. That of a command needs no tensors.
+Primitive read_primitive(const Toml& value, bool for_command, Names& names, const Place& place);
+
+// Throws unless the solver has the parameters and symbols that its primitive, read from `value`, counts on.
+void check_primitive_fits(const Toml& value, const Solver& solver);
 
 // The parameter has been defined, and those before it admitted.
 ParamSpec read_param(const Toml& table, const Names& names);

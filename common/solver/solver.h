@@ -50,6 +50,9 @@ struct DataFile {
   Bytes elements;
 };
 
+// What `fill` calls the element's index.
+inline constexpr std::string_view index_name = "i";
+
 struct TensorSpec {
   std::string name;
   Expression type;
@@ -59,7 +62,7 @@ struct TensorSpec {
   bool partial = false;
   std::optional<DataFile> file;
   std::optional<DataFile> expected;
-  std::optional<Expression> fill;  // May use the element's index, `i`.
+  std::optional<Expression> fill;
   std::optional<std::string> constant;
 };
 
@@ -136,9 +139,9 @@ struct Solver {
   std::optional<CommandSpec> command;
 
   Bundle bundle;
-  // Of source, options and launch, but not of the lists of values, so that widening a space keeps what is known.
+  // Of source, options, launch and work, but not of the lists of values, so that widening a space keeps what is known.
   Hash content_hash;
-  // Of the reference, the tensors and the tolerance.
+  // Of the reference, the tensors with their data, and the tolerance.
   Hash verification_hash;
 
   // If so, the reference is compiled with the solver's options and one config's macros.

@@ -126,8 +126,8 @@ class Inliner {
 
   void write(std::string_view line) {
     text_.append(line).push_back('\n');
-    if (text_.size() > largest_bundle) {
-      throw InputError{"with its includes in place, {} is over the limit of {} bytes", open_.front(), largest_bundle};
+    if (text_.size() > largest_source) {
+      throw InputError{"with its includes in place, {} is over the limit of {} bytes", open_.front(), largest_source};
     }
   }
 
@@ -156,5 +156,15 @@ std::string name_beside(const std::string& from, const std::string& relative) {
 }
 
 std::string inline_includes(const std::string& name, BundleBuilder& files) { return Inliner{files}.run(name); }
+
+bool mentions(std::string_view text, std::string_view word) {
+  for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || !is_identifier_char(text[at - 1])) && (end == text.size() || !is_identifier_char(text[end]))) {
+      return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace tunefarm

@@ -12,8 +12,9 @@ namespace tunefarm {
 // The files of built-in primitives go by names such as "builtin:conv/primitive.toml".
 inline constexpr std::string_view builtin_prefix = "builtin:";
 
-// In bytes. Also the limit for one source with its includes in place.
-inline constexpr std::size_t largest_bundle = 8 << 20;
+// In bytes. A bundle must fit in one message, as base64.
+inline constexpr std::size_t largest_bundle = 24 << 20;
+inline constexpr std::size_t largest_source = 8 << 20;  // With its includes in place.
 
 // Fetches files by their names relative to the manifest, and keeps each in a bundle.
 class BundleBuilder {
@@ -38,5 +39,8 @@ std::string name_beside(const std::string& from, const std::string& relative);
 // The text of the file `name`, which exists, with its local includes in place and #line directives that keep a
 // compiler's messages true. Throws InputError.
 std::string inline_includes(const std::string& name, BundleBuilder& files);
+
+// Whether `word` stands in `text` other than as part of a longer identifier.
+bool mentions(std::string_view text, std::string_view word);
 
 }  // namespace tunefarm
