@@ -12,7 +12,7 @@ struct Options {
 int run(const Options& options) {
   const Campaign campaign = options.input.load();
   Table table{{"problem", "primitive", "weight"}};
-  for (const auto& [problem, weight] : campaign.problems) {
+  for (const auto& [problem, weight, tags] : campaign.problems) {
     table.add_row({problem.key, problem.primitive, weight});
     if (options.format.for_people()) fmt::print("{}\n", problem.key);
   }

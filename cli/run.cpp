@@ -33,7 +33,7 @@ Hash fingerprint(const Campaign& campaign, const LocalPlan& plan) {
                          milliseconds(s.max_time), milliseconds(s.run_timeout), s.compile_timeout.count(),
                          name_of(s.timing_mode), s.compile_only));
   for (const auto& solver : campaign.solvers) hasher.add(solver->bundle.hash().hex);
-  for (const auto& [problem, weight] : campaign.problems) hasher.add(problem.key).add(std::to_string(weight));
+  for (const auto& [problem, weight, tags] : campaign.problems) hasher.add(problem.key).add(std::to_string(weight));
   return hasher.finish();
 }
 

@@ -161,7 +161,7 @@ Campaign read_problem_file(const fs::path& path, std::optional<std::int64_t> bat
 }
 
 void try_solvers(const Campaign& campaign) {
-  for (const auto& [problem, weight] : campaign.problems) {
+  for (const auto& [problem, weight, tags] : campaign.problems) {
     for (const auto& solver : campaign.solvers) {
       if (solver->primitive.name != problem.primitive) continue;
       try {

@@ -5,16 +5,12 @@
 #include "common/text.h"
 
 namespace tunefarm {
-namespace {
 
-// Values reach macros and file formats that have no quoting.
 bool is_plain_value(std::string_view text) {
   constexpr std::size_t longest = 64;
   const auto is_plain = [](char c) { return is_identifier_char(c) || c == '.' || c == '+' || c == '-'; };
   return !text.empty() && text.size() <= longest && std::ranges::all_of(text, is_plain);
 }
-
-}  // namespace
 
 Scope read_fields(std::span<const std::string_view> assignments) {
   Scope fields;

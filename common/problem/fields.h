@@ -9,6 +9,9 @@
 // Problems that are written `name field=value ...`. These throw InputError.
 namespace tunefarm {
 
+// 1 to 64 letters, digits and the signs _ . + -: values reach macros and file formats that have no quoting.
+bool is_plain_value(std::string_view text);
+
 // Reads words of the form `field=value`. No field may come twice.
 Scope read_fields(std::span<const std::string_view> assignments);
 

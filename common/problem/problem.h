@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/expression/value.h"
 
@@ -20,7 +21,8 @@ struct Problem {
 
 struct WeightedProblem {
   Problem problem;
-  std::int64_t weight = 1;  // How often the application calls it.
+  std::int64_t weight = 1;        // How often the application calls it.
+  std::vector<std::string> tags;  // Sorted and distinct.
 };
 
 }  // namespace tunefarm

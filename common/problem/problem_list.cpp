@@ -1,5 +1,7 @@
 #include "common/problem/problem_list.h"
 
+#include <algorithm>
+
 #include "common/log.h"
 #include "common/problem/conv_command.h"
 #include "common/problem/conv_keys.h"
@@ -47,6 +49,29 @@ bool is_conv_command(const Line& line) {
   return line.kind == LineKind::command && to_lower(line.text.substr(0, conv_name.size())) == conv_name;
 }
 
+std::vector<std::string> checked_tags(std::span<const std::string> given, std::span<const std::string_view> more = {}) {
+  std::vector<std::string> tags{given.begin(), given.end()};
+  tags.insert(tags.end(), more.begin(), more.end());
+  for (const std::string& tag : tags) {
+    if (is_plain_value(tag)) continue;
+    throw InputError{"'{}' cannot be a tag; write 1 to 64 letters, digits and the signs _ . + -", shorten(tag, 80)};
+  }
+  return tags;
+}
+
+// What a line `# tag: a, b` lists, which may be nothing.
+std::optional<std::vector<std::string_view>> tags_listed_in(std::string_view line) {
+  const std::size_t colon = line.starts_with('#') ? line.find(':') : std::string_view::npos;
+  if (colon == std::string_view::npos) return std::nullopt;
+  const std::string label = to_lower(trim(line.substr(1, colon - 1)));
+  if (label != "tag" && label != "tags") return std::nullopt;
+  const std::string_view listed = trim(line.substr(colon + 1, line.find('#', colon) - colon - 1));
+  std::vector<std::string_view> tags;
+  if (!listed.empty()) tags = split(listed, ',');
+  std::ranges::transform(tags, tags.begin(), trim);
+  return tags;
+}
+
 }  // namespace
 
 ProblemList::ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<std::int64_t> batch)
@@ -57,12 +82,14 @@ ProblemList::ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<st
   }
 }
 
-void ProblemList::add_file(const fs::path& path) {
+void ProblemList::add_file(const fs::path& path, std::span<const std::string> tags) {
+  tags_ = checked_tags(tags);
   const std::string name = path == "-" ? "standard input" : path.string();
   files_.push_back(name);
   bool after_command = false;
   for_each_joined_line(path, name, [&](std::string_view text, long number) {
     try {
+      if (const auto listed = tags_listed_in(text)) tags_ = checked_tags(tags, *listed);
       const Line line = classify(text, fields_by_primitive_);
       if (line.kind != LineKind::other_text) {
         read(line);
@@ -79,8 +106,9 @@ void ProblemList::add_file(const fs::path& path) {
   });
 }
 
-void ProblemList::add_line(std::string_view line, std::string_view origin) {
+void ProblemList::add_line(std::string_view line, std::string_view origin, std::span<const std::string> tags) {
   try {
+    tags_ = checked_tags(tags);
     if (trim(line).find_first_of("\r\n") != std::string_view::npos) {
       throw InputError{"the text has several lines; give one problem, on one line"};
     }
@@ -121,7 +149,7 @@ void ProblemList::read_command(std::string_view command) {
     return;
   }
   if (const auto known = recent_commands_.find(command); known != recent_commands_.end()) {
-    for (const std::size_t position : known->second) ++problems_[position].weight;
+    for (const std::size_t position : known->second) count(position);
     ++tally_.repeated;
     return;
   }
@@ -158,12 +186,21 @@ std::vector<std::size_t> ProblemList::add(std::vector<Problem> found) {
   std::vector<std::size_t> positions;
   for (Problem& problem : found) {
     const auto [entry, is_new] = position_by_key_.emplace(problem.key, problems_.size());
-    if (is_new) problems_.push_back({std::move(problem), 0});
-    ++problems_[entry->second].weight;
+    if (is_new) problems_.push_back({.problem = std::move(problem), .weight = 0});
+    count(entry->second);
     positions.push_back(entry->second);
   }
   ++(problems_.size() > known ? tally_.used : tally_.repeated);
   return positions;
+}
+
+void ProblemList::count(std::size_t position) {
+  WeightedProblem& entry = problems_[position];
+  ++entry.weight;
+  for (const std::string& tag : tags_) {
+    const auto place = std::ranges::lower_bound(entry.tags, tag);
+    if (place == entry.tags.end() || *place != tag) entry.tags.insert(place, tag);
+  }
 }
 
 void ProblemList::skip(std::string_view text, std::string_view file, long number) {

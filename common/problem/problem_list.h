@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -22,10 +23,12 @@ class ProblemList {
   ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<std::int64_t> batch);
 
   // "-" is standard input. Other text is counted and skipped, with a warning where it resembles a problem.
-  void add_file(const fs::path& path);
+  // Its problems get `tags`, and those of the last `# tag: a, b` line above them. A tag is 1 to 64 letters, digits and
+  // the signs _ . + -
+  void add_file(const fs::path& path, std::span<const std::string> tags = {});
 
   // Here other text is an error. `origin` starts each message, as in "campaign.toml:3".
-  void add_line(std::string_view line, std::string_view origin);
+  void add_line(std::string_view line, std::string_view origin, std::span<const std::string> tags = {});
 
   // In order of first appearance, each weighted by its number of lines. Throws InputError if there is none.
   [[nodiscard]] const std::vector<WeightedProblem>& problems() const;
@@ -55,6 +58,7 @@ class ProblemList {
   [[nodiscard]] Problem read_assignments(std::string_view text) const;
   // Counts one line, and returns where its problems are.
   std::vector<std::size_t> add(std::vector<Problem> found);
+  void count(std::size_t position);
   void skip(std::string_view text, std::string_view file, long number);
 
   FieldsByPrimitive fields_by_primitive_;  // Without conv.
@@ -63,6 +67,7 @@ class ProblemList {
   ByText<std::size_t> position_by_key_;
   ByText<std::vector<std::size_t>> recent_commands_;  // A log repeats few commands many times. Bounded.
   std::vector<std::string> files_;
+  std::vector<std::string> tags_;  // Of the line being read.
   Tally tally_;
 };
 

@@ -108,7 +108,7 @@ TEST_CASE("a built-in solver is named by its id") {
 TEST_CASE("the example list has six layers, all three directions and a repeat") {
   const Campaign campaign = load_campaign(source_path("examples/resnet50.txt"), 2);
   std::set<std::string> directions;
-  for (const auto& [problem, weight] : campaign.problems) {
+  for (const auto& [problem, weight, tags] : campaign.problems) {
     directions.insert(problem.fields.at("direction").string());
     CHECK(problem.fields.at("n").integer() == 2);
   }

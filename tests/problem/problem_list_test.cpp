@@ -29,7 +29,8 @@ ProblemList list_of(std::string_view text, std::optional<std::int64_t> batch = {
 // A line for each problem: its weight and its key.
 std::string shown(const ProblemList& list) {
   std::vector<std::string> lines;
-  for (const auto& [problem, weight] : list.problems()) lines.push_back(fmt::format("{} {}", weight, problem.key));
+  for (const auto& [problem, weight, tags] : list.problems())
+    lines.push_back(fmt::format("{} {}", weight, problem.key));
   return join(lines, "\n");
 }
 
