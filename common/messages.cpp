@@ -9,7 +9,7 @@ TUNEFARM_JSON(Bundle, manifest_name, files)
 namespace message {
 
 TUNEFARM_JSON(Lease, job, attempt)
-TUNEFARM_JSON(Hello, name, host, toolchain, devices)
+TUNEFARM_JSON(Hello, name, host, toolchain, devices, runs_commands)
 TUNEFARM_JSON(Claim, wish, target)
 TUNEFARM_JSON(FetchSolver, bundle)
 TUNEFARM_JSON(FetchBuilds, keys)

@@ -29,6 +29,7 @@ struct Hello {
   std::string host;
   Toolchain toolchain;
   std::vector<DeviceInfo> devices;  // Empty for a worker that only compiles.
+  bool runs_commands = false;       // Whether it may be given the jobs of command solvers.
 };
 
 enum class Wish {

@@ -199,12 +199,23 @@ TEST_CASE("finals report every candidate of every shard once, with the samples o
   const message::Report ending = farm.finish(farm.coordinator.jobs.back());
   CHECK(ending.end == JobEnd::done);
   CHECK(ending.trials.size() == 4);
-  CHECK(farm.timing("0").samples.size() == 9);
-  CHECK(farm.timing("1").samples.size() == 9);
+  CHECK(farm.timing("0").samples.size() >= 6);
+  CHECK(farm.timing("1").samples.size() >= 6);
   CHECK(farm.trial("1").search == SearchId{8});
   CHECK_CONTAINS(farm.status(is_wrong), "wrong_output");
   // The shards' references are the same program, and are compiled once.
   CHECK(farm.coordinator.heard<message::FetchBuilds>().at(0).keys.size() == 4);
+  worker.stop();
+}
+
+TEST_CASE("finals spend their later rounds on the candidates that can still win") {
+  Farm farm;
+  RunningWorker worker{farm.coordinator, farm.replay()};
+  farm.offer({"0", "1"}, JobKind::finals).shards.push_back({SearchId{8}, farm.solver, {"2"}});
+  farm.finish(farm.coordinator.jobs.back());
+  CHECK(farm.timing("1").samples.size() == 1);
+  CHECK(farm.timing("0").samples.size() == 2);
+  CHECK(farm.timing("2").samples.size() == 3);
   worker.stop();
 }
 

@@ -179,6 +179,16 @@ TEST_CASE("each round of finals has every candidate, and starts with another") {
   }
 }
 
+TEST_CASE("configs and shards that are far behind sit out of later rounds") {
+  const auto at = [](std::size_t shard, Millis time) { return Standing{shard, Timing{{time}}}; };
+  CHECK(contenders(std::vector<Standing>{{0}, {1}}, 0) == std::vector{true, true});
+  std::vector standings{at(0, 10ms), at(0, 12ms), at(0, 14ms), at(1, 21ms), at(1, 28ms), at(2, 19ms), {2, Rejection{}}};
+  CHECK(contenders(standings, 1) == std::vector{true, true, false, true, false, true, false});
+  CHECK(contenders(standings, 2) == std::vector{true, true, false, false, false, true, false});
+  standings[0].outcome = Rejection{};
+  CHECK(contenders(standings, 2) == std::vector{false, true, true, true, false, true, false});
+}
+
 TEST_CASE("rounds add up, and one rejection rejects") {
   const Outcome first = add_round(Timing{}, Timing{{1ms}, Verification::reference, 0.5});
   const auto both = std::get<Timing>(add_round(first, Timing{{2ms}, Verification::reference, 0.25}));

@@ -184,10 +184,26 @@ TEST_CASE("warm-up ends when times settle, and is bounded in count and time") {
 }
 
 TEST_CASE("a config whose first sample is too slow gets no other") {
-  Script slow{{30}};
+  Script slow{{15, 14, 13}};
+  CHECK(samples_of(slow, {.samples = 5, .give_up_above = Millis{12}}) == std::vector{Millis{13}});
+  Script fast{{15, 14, 11, 13}};
+  CHECK(samples_of(fast, {.samples = 5, .give_up_above = Millis{12}}).size() == 5);
+}
+
+TEST_CASE("a long verifying run that is too slow is the only run") {
+  Script slow{{30, 1}};
   CHECK(samples_of(slow, {.samples = 5, .give_up_above = Millis{29}}) == std::vector{Millis{30}});
-  Script fast{{30, 28, 31}};
-  CHECK(samples_of(fast, {.samples = 5, .give_up_above = Millis{29}}).size() == 5);
+  CHECK(slow.runs.size() == 1);
+  Script close{{30, 1}};
+  CHECK(samples_of(close, {.samples = 5, .give_up_above = Millis{31}}) == std::vector(5, Millis{1}));
+}
+
+TEST_CASE("sampling ends once the samples add up to 100 ms") {
+  for (const auto& [time, samples] : {std::pair{24.0, 5U}, {25, 4}, {60, 2}, {5000, 1}}) {
+    Script script{{time}};
+    CHECK(samples_of(script, {.samples = 5}).size() == samples);
+    CHECK(script.runs.size() == samples + 1);
+  }
 }
 
 TEST_CASE("memory need is checked before anything is allocated, and large tensors pulse") {

@@ -193,7 +193,7 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
   }
 
   const std::string name = options.name.empty() ? host_name() : options.name;
-  if (!connection.greet({name, host_name(), site.toolchain, devices}, should_stop)) return;
+  if (!connection.greet({name, host_name(), site.toolchain, devices, options.allow_commands}, should_stop)) return;
   log::info("{} is {}, with {}", name, describe_work(site), site.toolchain.compiler);
   Agent agent{options, site, capacity, connection};
   agent.work(should_stop);

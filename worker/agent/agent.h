@@ -21,6 +21,7 @@ struct WorkerOptions {
   std::vector<Target> targets;   // For compile_only on a GPU back end; host and replay compile for their own.
   std::optional<int> compilers;  // Compile processes that run ahead of the devices.
   std::size_t cache_bytes = std::size_t{256} << 20;  // Of code objects held in memory.
+  bool allow_commands = false;  // Whether to run the programs of command solvers, which can do all that this user can.
 };
 
 // Works for the coordinator until `stop_requested`, waiting for it whenever it is away. Then kills its executors,

@@ -57,17 +57,19 @@ void Measurer::benchmark(BuiltJob& built) {
 }
 
 void Measurer::finals(BuiltJob& built) {
-  std::vector<Outcome> outcomes(built.candidates.size(), Timing{});
+  std::vector<Standing> standings;
+  for (const Candidate& candidate : built.candidates) standings.push_back({candidate.shard});
   for (int round = 0; round < finals_rounds; ++round) {
-    for (const std::size_t i : finals_order(outcomes.size(), round)) {
-      if (std::holds_alternative<Rejection>(outcomes[i])) continue;
+    const std::vector<bool> running = contenders(standings, round);
+    for (const std::size_t i : finals_order(standings.size(), round)) {
+      if (!running[i]) continue;
       const Outcome outcome = measure(built, built.candidates[i], finals_samples, std::nullopt);
-      outcomes[i] = add_round(std::move(outcomes[i]), outcome);
+      standings[i].outcome = add_round(std::move(standings[i].outcome), outcome);
     }
   }
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+  for (std::size_t i = 0; i < standings.size(); ++i) {
     built.closing.trials.push_back(
-        make_trial(built.held->job, built.candidates[i], std::move(outcomes[i]), station_.device.uid));
+        make_trial(built.held->job, built.candidates[i], std::move(standings[i].outcome), station_.device.uid));
   }
 }
 

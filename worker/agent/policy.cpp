@@ -1,6 +1,9 @@
 #include "worker/agent/policy.h"
 
 #include <algorithm>
+#include <map>
+
+#include "common/statistics.h"
 
 namespace tunefarm::worker {
 
@@ -75,6 +78,29 @@ std::vector<std::size_t> finals_order(std::size_t candidates, int round) {
   std::vector<std::size_t> order(candidates);
   for (std::size_t i = 0; i < candidates; ++i) order[i] = (i + step * static_cast<std::size_t>(round)) % candidates;
   return order;
+}
+
+std::vector<bool> contenders(std::span<const Standing> standings, int round) {
+  constexpr double config_margin = 1.3;
+  constexpr double shard_margin = 2;
+  std::map<std::size_t, Millis> bests;
+  Millis best_of_all = Millis::max();
+  for (const auto& [shard, outcome] : standings) {
+    const auto* timing = std::get_if<Timing>(&outcome);
+    if (timing == nullptr || timing->samples.empty()) continue;
+    Millis& best = bests.try_emplace(shard, Millis::max()).first->second;
+    best = std::min(best, median(timing->samples));
+    best_of_all = std::min(best_of_all, best);
+  }
+  const auto contends = [&](const Standing& standing) {
+    const auto* timing = std::get_if<Timing>(&standing.outcome);
+    if (timing == nullptr || timing->samples.empty()) return timing != nullptr;
+    const Millis best = bests.at(standing.shard);
+    return median(timing->samples) <= config_margin * best && (round < 2 || best <= shard_margin * best_of_all);
+  };
+  std::vector<bool> running;
+  std::ranges::transform(standings, std::back_inserter(running), contends);
+  return running;
 }
 
 Outcome add_round(Outcome so_far, const Outcome& round) {

@@ -54,6 +54,16 @@ std::optional<Millis> give_up_above(std::optional<Millis> best);
 // The order of the candidates in one round of finals. It rotates, so that drift favours none of them.
 std::vector<std::size_t> finals_order(std::size_t candidates, int round);
 
+// A candidate in finals, after some rounds.
+struct Standing {
+  std::size_t shard = 0;
+  Outcome outcome = Timing{};
+};
+
+// Which candidates run in `round`, counted from 0. Those far behind their shard's best sit out, and from the third
+// round so do shards far behind the best of all. Only the standings count: one comes back if its leader is rejected.
+std::vector<bool> contenders(std::span<const Standing> standings, int round);
+
 // A candidate's outcome after one more round. One rejection rejects it.
 Outcome add_round(Outcome so_far, const Outcome& round);
 

@@ -9,6 +9,8 @@ namespace {
 // A run this long has raised the clocks and loaded the code by itself.
 constexpr Millis warm_up_time{20};
 constexpr std::size_t most_warm_up_runs = 10;
+// Runs that fill this much time have averaged out what more samples would.
+constexpr Millis sampling_time{100};
 
 // A program, loaded and bound to a problem's memory.
 class LoadedProgram {
@@ -49,11 +51,14 @@ void warm_up(LoadedProgram& program, Millis first_run) {
   }
 }
 
+bool is_loser(Millis time, const Evaluate& request) { return request.give_up_above && time > *request.give_up_above; }
+
 std::vector<Millis> take_samples(LoadedProgram& program, const Evaluate& request) {
   std::vector<Millis> samples{program.run(Poison::second, request.timing_mode)};
-  if (request.give_up_above && samples[0] > *request.give_up_above) return samples;
-  while (std::ssize(samples) < request.samples && samples.size() < most_samples) {
-    samples.push_back(program.run(Poison::second, request.timing_mode));
+  if (is_loser(samples[0], request)) return samples;
+  const std::size_t wanted = std::min<std::size_t>(request.samples, most_samples);
+  for (Millis spent = samples[0]; samples.size() < wanted && spent < sampling_time;) {
+    spent += samples.emplace_back(program.run(Poison::second, request.timing_mode));
   }
   return samples;
 }
@@ -63,6 +68,10 @@ Reply measure(Device& device, Fixture& fixture, const Evaluate& request, const P
   Timing timing{.verification = fixture.has_expected_outputs() ? Verification::reference : Verification::none};
   const Millis first_run = program.run(Poison::first, TimingMode::warm);
   if (auto rejection = check(fixture, request.tolerance, timing.error)) return Rejected{*rejection};
+  if (first_run >= warm_up_time && is_loser(first_run, request)) {
+    timing.samples = {first_run};
+    return Measured{timing};
+  }
   warm_up(program, first_run);
   timing.samples = take_samples(program, request);
   if (auto rejection = check(fixture, request.tolerance, timing.error)) {

@@ -54,8 +54,9 @@ struct Evaluate {
   Runnable program;
   Tolerance tolerance;
   TimingMode timing_mode = TimingMode::cold;
-  int samples = 5;
-  std::optional<Millis> give_up_above;  // If the first sample is slower than this, it is the only one.
+  int samples = 5;  // Fewer are taken once they add up to 100 ms.
+  // If the first sample is slower than this, it is the only one. So is a verifying run that is also 20 ms or longer.
+  std::optional<Millis> give_up_above;
 };
 
 using Request = std::variant<Describe, Compile, Prepare, Evaluate>;
