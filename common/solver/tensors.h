@@ -2,7 +2,7 @@
 
 #include "common/solver/solver.h"
 
-// Tensors and scalars for one problem. Private to this folder. Every error is an InputError with file, line and key.
+// Tensors and scalars for one problem. Every error is an InputError with file, line and key.
 namespace tunefarm {
 
 // The expression's value as a kernel reads it. Throws if it does not fit in `type`.

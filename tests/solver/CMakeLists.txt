@@ -1,2 +1,2 @@
-tunefarm_test(solver_test tunefarm_executor_protocol)
+tunefarm_test(solver_test tunefarm_executor)
 add_dependencies(solver_test executors)

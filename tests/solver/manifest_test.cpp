@@ -1,65 +1,13 @@
 #include "common/solver/manifest.h"
 
-#include <cstring>
-
-#include "common/process.h"
-#include "common/solver/instance.h"
 #include "common/text.h"
-#include "tests/support/test.h"
+#include "tests/solver/example.h"
 
 namespace tunefarm {
 namespace {
 
-// A private copy of the RowSum example to edit.
-class Example {
- public:
-  Example() { fs::copy(test::source_path("examples/rowsum"), folder_.path()); }
-
-  [[nodiscard]] fs::path path(const std::string& name = "rowsum.toml") const { return folder_.path() / name; }
-
-  Example& write(const std::string& name, std::string_view text) {
-    fs::create_directories(path(name).parent_path());
-    write_file(path(name), text);
-    return *this;
-  }
-
-  // Replaces the first `from`.
-  Example& edit(std::string_view from, std::string_view to, const std::string& name = "rowsum.toml") {
-    std::string text = read_file(path(name), 1 << 20);
-    REQUIRE(test::contains(text, from));
-    return write(name, text.replace(text.find(from), from.size(), to));
-  }
-
-  // Puts top-level keys on line 2.
-  Example& add(const std::string& keys) { return edit("format = 1\n", "format = 1\n" + keys + "\n"); }
-  Example& args(const std::string& list) { return edit(R"(["x", "y", "rows", "cols"]   #)", list + " #"); }
-
-  [[nodiscard]] std::shared_ptr<const Solver> load() const { return load_solver(path()); }
-  [[nodiscard]] std::string error() const {
-    return test::message_of<InputError>([&] { (void)load(); });
-  }
-  [[nodiscard]] Instance on(std::string_view key = "rowsum rows=512 cols=1024") const {
-    return {load(), Problem::from_key(key), named_target("gfx90a")};
-  }
-  [[nodiscard]] Program program() const { return on().program(on().default_config().value()); }
-
-  // What a real compiler says of the source, which needs no HIP.
-  [[nodiscard]] Finished compile() {
-    write("unit.cpp", program().source.text.data);
-    return run_to_end({.arguments = {"g++", "-fsyntax-only", path("unit.cpp")}});
-  }
-
- private:
-  ScratchFolder folder_;
-};
-
-template <class Number>
-Number number_in(const Argument& argument) {
-  Number number{};
-  REQUIRE(argument.scalar.data.size() == sizeof number);
-  std::memcpy(&number, argument.scalar.data.data(), sizeof number);
-  return number;
-}
+using test::Example;
+using test::number_in;
 
 std::uint64_t count(const Instance& instance) { return instance.space().count(UINT64_MAX, UINT64_MAX).value(); }
 
@@ -140,9 +88,63 @@ TEST_CASE("scalar arguments take the type that is asked for, if they fit") {
   CHECK(number_in<float>(arguments.at(2)) == 0.25F);
   CHECK(number_in<double>(arguments.at(3)) == 0.5);
   CHECK(program.variant.entries.at(0).parameters.at(4).scalar == DataType::i64);
-  for (const std::string misfit : {"i32(2 ** 31)", "u64(-1)", "i64(0.5)", "f32(1e39)", "'text'"}) {
+  for (const std::string misfit : {"i32(2 ** 31)", "u64(-1)", "i64(0.5)", "i8(128)", "u8(-1)", "i16(-32769)",
+                                   "u16(65536)", "f32(1e39)", "'text'"}) {
     CHECK_CONTAINS(test::message_of([&] { (void)Example{}.args("[\"" + misfit + "\"]").program(); }), "kernels.args");
   }
+}
+
+TEST_CASE("scalar arguments may be narrow, or truth values") {
+  const Program program =
+      Example{}.args(R"x(["i8(-128)", "u8(255)", "i16(-2)", "u16(65535)", "bool(rows)", "bool(0)"])x").program();
+  const std::vector<Argument>& arguments = program.launches.at(0).arguments;
+  CHECK(number_in<std::int8_t>(arguments.at(0)) == -128);
+  CHECK(number_in<std::uint8_t>(arguments.at(1)) == 255);
+  CHECK(number_in<std::int16_t>(arguments.at(2)) == -2);
+  CHECK(number_in<std::uint16_t>(arguments.at(3)) == 65535);
+  CHECK(number_in<std::uint8_t>(arguments.at(4)) == 1);
+  CHECK(number_in<std::uint8_t>(arguments.at(5)) == 0);
+}
+
+TEST_CASE("efficiency, cost and work follow the problem and the config") {
+  const Config config{128, 4};
+  CHECK(!Example{}.on().efficiency());
+  CHECK(!Example{}.on().cost(config));
+  CHECK(Example{}.program().work == 1);
+
+  Example example;
+  example.add(
+      "efficiency = 'cols / 2048'\nwork = 'UNROLL / 2 - 1'\ncost = { tiles = 'rows', steps = 'cols // BLOCK' }");
+  CHECK(example.on().efficiency() == 0.5);
+  CHECK(example.on().cost(config) == CostShape{512, 8});
+  CHECK(example.on().program({32, 8}).work == 3);
+  CHECK_CONTAINS(test::message_of([&] { (void)example.on("rowsum rows=1 cols=4096").efficiency(); }), ":2: efficiency");
+  CHECK_CONTAINS(test::message_of([&] { (void)example.on().program({32, 2}); }), ":3: work");
+  CHECK_CONTAINS(test::message_of([&] { (void)example.on("rowsum rows=1 cols=64").cost(config); }), ":4: cost.steps");
+}
+
+TEST_CASE("a solver is tunable if some parameter has a choice") {
+  Example example;
+  CHECK(example.edit("[32, 64, 128, 256]", "[64]").load()->tunable());
+  CHECK(!example.edit("[1, 2, 4, 8]", "[1]").load()->tunable());
+  CHECK(example.edit("values = [1]", "values = [1]\nspare = [2]").load()->tunable());
+}
+
+TEST_CASE("a renamed solver keeps its hashes, as does one with new estimates") {
+  Example example;
+  const auto before = example.load();
+  example.edit("RowSum", "SumOfRows").add("former_ids = ['RowSum']\nefficiency = 1\ncost = { tiles = 1, steps = 1 }");
+  CHECK(example.load()->former_ids == std::vector<std::string>{"RowSum"});
+  CHECK(example.load()->content_hash == before->content_hash);
+  CHECK(example.load()->verification_hash == before->verification_hash);
+}
+
+TEST_CASE("every id and former id finds its own built-in solver") {
+  for (const auto& solver : builtin_solvers()) {
+    CHECK(find_builtin_solver(solver->id) == solver);
+    for (const std::string& id : solver->former_ids) CHECK(find_builtin_solver(id) == solver);
+  }
+  CHECK(find_builtin_solver("RowSum") == nullptr);
 }
 
 TEST_CASE("types, roles, ranges, macros and tolerances follow the problem") {
@@ -219,6 +221,24 @@ TEST_CASE("a mistake in a manifest names its line and key") {
       {"default = 1", "default = 3", ":22: params.default", "not among the values"},
       {"[\"BLOCK\"]", "[1, 1, 1, 1]", ":27: kernels.block", "three sizes"},
       {"\"cols\"]   #", "\"workspace\"] #", ":29: kernels.args", "no workspace"},
+      {"id =", "former_ids = ['RowSum']\nid =", ":2: former_ids", "given twice"},
+      {"id =", "former_ids = ['a b']\nid =", ":2: former_ids", "letters"},
+      {"id =", "dynamic = 'yes'\nid =", ":2: dynamic", "true or false"},
+      {"id =", "efficiency = '1 / BLOCK'\nid =", ":2: efficiency", "the parameter 'BLOCK'"},
+      {"id =", "cost.tiles = 1\nid =", ":2: cost", "'steps' is missing"},
+      {"\"fp32\"", "'fp32', file = 'x.npy'", ":10: primitive.tensors.x.file", "no file 'x.npy'"},
+      {"\"fp32\"", "'fp32', file = 'x.npy', fill = 1", ":10: primitive.tensors.x.file", "only one of"},
+      {"\"fp32\"", "'fp32', range = [0, 1], fill = 1", ":10: primitive.tensors.x.fill", "only one of"},
+      {"\"fp32\"", "'fp32', fill = 'BLOCK'", ":10: primitive.tensors.x.fill", "'BLOCK' is not known"},
+      {"tensors.x = {", "derived.i = 1\ntensors.x = { fill = 'i',", ":11: primitive.tensors.x.fill", "rename"},
+      {"\"fp32\"", "'fp32', expected = 'x.npy'", ":10: primitive.tensors.x.expected", "an input is not checked"},
+      {"\"fp32\"", "'fp32', constant = 'absent'", ":10: primitive.tensors.x.constant", "no source mentions"},
+      {"\"fp32\"", "'fp32', constant = 'x[0]'", ":10: primitive.tensors.x.constant", "write the name"},
+      {"\"output\"", "'output', fill = 0", ":11: primitive.tensors.y.fill", "inout"},
+      {"\"output\"", "'output', constant = 'y'", ":11: primitive.tensors.y.constant", "must be input"},
+      {"reference =", "depends_on = ['UNROL']\nreference =", ":12: primitive.depends_on", "did you mean 'UNROLL'?"},
+      {"reference =", "depends_on = ['UNROLL'] #", ":12: primitive.depends_on", "add a reference"},
+      {"ceil_div(rows, 64)", "UNROLL", ":12: primitive.reference.grid", "'UNROLL' is not known"},
       {"\"cols\"]   #", "\"xx\"] #", ":29: kernels.args", "did you mean 'x'?"},
   };
   for (const Mistake& mistake : mistakes) {
@@ -284,6 +304,8 @@ TEST_CASE("the content hash follows source, options and launch, and nothing else
   CHECK(!keeps_content(Example{}.edit("half /= 2", "half >>= 1", "rowsum.hip")));
   CHECK(!keeps_content(Example{}.add("options = ['-ffast-math']")));
   CHECK(!keeps_content(Example{}.add("macros.A = 1")));
+  CHECK(!keeps_content(Example{}.add("work = 'UNROLL'")));
+  CHECK(!keeps_content(Example{}.add("conventions = 'kernel_tuner'")));
   CHECK(!keeps_content(Example{}.edit("grid = [\"rows\"]", "grid = [\"rows + 1\"]")));
   CHECK(!keeps_content(Example{}.edit("* UNROLL", "* STEP").edit("\"UNROLL\"", "\"STEP\"")));
   CHECK(!keeps_content(Example{}.edit("\"UNROLL\"", "'BLOCK'").edit("\"BLOCK\"", "'UNROLL'")));
@@ -319,7 +341,7 @@ TEST_CASE("a bundle's own copy of a built-in primitive is the one that counts") 
   CHECK(load_solver(older)->content_hash == solver->content_hash);
 }
 
-TEST_CASE("a solver gets the primitive's macros that its source mentions") {
+TEST_CASE("a solver gets the primitive's macros that its source mentions, unless it is dynamic") {
   Example example;
   example.write("rowsum.toml", R"(format = 1
 id = "Mine"
@@ -332,6 +354,8 @@ kernels = [{ file = "rowsum.hip", name = "mine", block = [1], grid = [1], args =
   CHECK(macros() == 1);
   example.write("rowsum.hip", "#include \"builtin:conv/conv.h\"");
   CHECK(macros() == example.load()->primitive.macros.size());
+  CHECK(example.add("dynamic = true").load()->dynamic);
+  CHECK(macros() == 0);
 }
 
 }  // namespace
