@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/expression/expression.h"
+#include "common/expression/incremental.h"
 
 namespace tunefarm {
 
@@ -46,23 +46,41 @@ class Space {
   [[nodiscard]] std::optional<std::uint64_t> count(std::uint64_t enough, std::uint64_t max_steps) const;
 
  private:
-  struct Constraint {
-    Expression expression;
-    std::vector<std::pair<std::size_t, std::size_t>> slots_and_axes;
-    std::size_t axes_needed = 0;  // It can be decided once this many leading axes have values.
-    mutable std::vector<Value> frame;
+  // For each axis, the position of a value on it.
+  using Point = std::vector<std::size_t>;
 
-    [[nodiscard]] bool holds(const Config& point) const;
+  struct Use {
+    std::size_t slot = 0;
+    std::size_t axis = 0;
+    std::size_t position = SIZE_MAX;  // Of the value that the slot holds.
+  };
+  struct Constraint {
+    IncrementalExpression expression;
+    std::vector<Use> uses;
+    std::size_t axes_needed = 0;  // It can be decided once this many leading axes have values.
+
+    void move_to(const Point& point, const std::vector<Axis>& axes) {
+      for (Use& use : uses) {
+        if (use.position == point[use.axis]) continue;
+        use.position = point[use.axis];
+        expression.set(use.slot, axes[use.axis].values[use.position]);
+      }
+    }
   };
   class Counter;
 
-  void decode(Index index, Config& point) const;
+  // At `point_`.
+  [[nodiscard]] bool holds(Constraint& constraint) const {
+    constraint.move_to(point_, axes_);
+    return constraint.expression.holds();
+  }
+  void decode(Index index) const;
 
   std::vector<Axis> axes_;
   std::vector<Index> strides_;
   Index size_ = 1;
-  std::vector<Constraint> constraints_;  // By `axes_needed`.
-  mutable Config point_;
+  mutable std::vector<Constraint> constraints_;  // By `axes_needed`.
+  mutable Point point_;
 };
 
 }  // namespace tunefarm

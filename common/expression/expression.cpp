@@ -1,6 +1,7 @@
 #include "common/expression/expression.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "common/expression/syntax.h"
 #include "common/text.h"
@@ -55,20 +56,24 @@ class Evaluation {
 
   bool contains(const Node& node) {
     const Value wanted = value(node.operands[0]);
-    return std::ranges::count(list(node.operands[1]), wanted) > 0;
+    const Node& among = node.operands[1];
+    if (among.op != Op::list) return std::ranges::count(list(among), wanted) > 0;
+    return std::ranges::count_if(among.operands, [&](const Node& item) { return value(item) == wanted; }) > 0;
   }
 
   Value extreme(const Node& node) {
-    std::vector<Value> items;
+    std::optional<Value> best;
+    const auto consider = [&](const Value& item) {
+      if (!best || syntax::apply(node.op == Op::min ? Op::less : Op::greater, item, *best).truth()) best = item;
+    };
     // A name holds one value, so its largest is itself. T1 files rely on this, as in max(tile_size).
     if (node.operands.size() == 1 && node.operands[0].op != Op::name) {
-      items = list(node.operands[0]);
+      for (const Value& item : list(node.operands[0])) consider(item);
     } else {
-      for (const Node& operand : node.operands) items.push_back(value(operand));
+      for (const Node& operand : node.operands) consider(value(operand));
     }
-    if (items.empty()) throw ArithmeticError{"an empty list has no least or largest element"};
-    const auto less = [](const Value& a, const Value& b) { return syntax::apply(Op::less, a, b).truth(); };
-    return node.op == Op::min ? std::ranges::min(items, less) : std::ranges::max(items, less);
+    if (!best) throw ArithmeticError{"an empty list has no least or largest element"};
+    return *best;
   }
 
   void push(std::vector<Value>& items, const Value& item) {
@@ -113,7 +118,24 @@ class Evaluation {
   int elements_ = 0;
 };
 
+// `kept` gets the names that are still free. Slots are renumbered to match, which leaves variables where they are.
+void put_lists(Node& node, const syntax::Tree& original, const std::map<std::string, std::vector<Value>>& lists,
+               std::vector<std::string>& kept) {
+  for (Node& operand : node.operands) put_lists(operand, original, lists, kept);
+  if (node.op != Op::name || node.slot >= original.names.size()) return;
+  const std::string& name = original.names[node.slot];
+  if (const auto found = lists.find(name); found != lists.end()) {
+    node = {.op = Op::list};
+    for (const Value& item : found->second) node.operands.push_back({.constant = item});
+  } else {
+    node.slot = static_cast<std::size_t>(std::ranges::find(kept, name) - kept.begin());
+    if (node.slot == kept.size()) kept.push_back(name);
+  }
+}
+
 }  // namespace
+
+Value syntax::evaluate(const Node& node, std::span<Value> frame) { return Evaluation{frame}.value(node); }
 
 template <class Compute>
 auto Expression::explained(const Compute& compute) const {
@@ -142,6 +164,14 @@ void Expression::check_names(std::span<const std::string> known) const {
       fail(fmt::format("'{}' is not known here; {}", name, suggest(name, known)));
     }
   }
+}
+
+Expression Expression::with_lists(const std::map<std::string, std::vector<Value>>& lists) const {
+  syntax::Tree tree{.root = tree_->root, .slots = tree_->slots};
+  put_lists(tree.root, *tree_, lists, tree.names);
+  Expression changed = *this;
+  changed.tree_ = std::make_shared<const syntax::Tree>(std::move(tree));
+  return changed;
 }
 
 std::vector<Value> Expression::bind(const Scope& scope) const {

@@ -33,6 +33,9 @@ class Expression {
   // For list displays, comprehensions, ranges and their sums.
   [[nodiscard]] std::vector<Value> evaluate_list(const Scope& scope) const;
 
+  // The same formula, in which each name of `lists` stands for its whole list, and so needs no value.
+  [[nodiscard]] Expression with_lists(const std::map<std::string, std::vector<Value>>& lists) const;
+
   // The fast path. `bind` makes a frame whose first slots hold the values of `names()`; names missing from `scope`
   // are left for the caller to fill in.
   [[nodiscard]] std::vector<Value> bind(const Scope& scope) const;
@@ -42,6 +45,8 @@ class Expression {
   [[noreturn]] void fail(std::string_view problem) const;
 
  private:
+  friend class IncrementalExpression;
+
   [[nodiscard]] std::vector<Value> bind_all(const Scope& scope) const;
   template <class Compute>
   auto explained(const Compute& compute) const;

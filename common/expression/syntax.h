@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -70,6 +71,9 @@ struct Tree {
 
 // Throws InputError.
 Tree parse(std::string_view text);
+
+// Throws InputError.
+Value evaluate(const Node& node, std::span<Value> frame);
 
 // Python's rules, except that an integer which leaves 64 bits is an ArithmeticError.
 Value apply(Op op, const Value& operand);
