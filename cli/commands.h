@@ -10,6 +10,7 @@ inline constexpr int exit_faults = 1;
 inline constexpr int exit_interrupted = 130;
 
 // Each is in the file named after its subcommand.
+void add_init(CommandLine& command_line);
 void add_run(CommandLine& command_line);
 void add_coordinator(CommandLine& command_line);
 void add_worker(CommandLine& command_line);
@@ -24,8 +25,8 @@ void add_export(CommandLine& command_line);
 void add_prune(CommandLine& command_line);
 
 inline void add_commands(CommandLine& command_line) {
-  for (const auto add : {add_run, add_coordinator, add_worker, add_doctor, add_submit, add_status, add_problems,
-                         add_space, add_trials, add_best, add_export, add_prune}) {
+  for (const auto add : {add_init, add_run, add_coordinator, add_worker, add_doctor, add_submit, add_status,
+                         add_problems, add_space, add_trials, add_best, add_export, add_prune}) {
     add(command_line);
   }
 }

@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "common/embedded.h"
+#include "common/error.h"
+#include "common/files.h"
+#include "common/log.h"
+#include "common/text.h"
+
+namespace tunefarm {
+namespace {
+
+constexpr std::string_view example_folder = "examples/rowsum/";
+
+// As one word for a shell, and never as an option.
+std::string shell_word(const fs::path& path) {
+  const std::string text = (path.string().starts_with('-') ? "./" : "") + path.string();
+  const auto is_plain = [](char c) { return is_identifier_char(c) || c == '/' || c == '.' || c == '-'; };
+  if (std::ranges::all_of(text, is_plain)) return text;
+  const std::vector<std::string_view> pieces = split(text, '\'');
+  return fmt::format("'{}'", fmt::join(pieces, R"('\'')"));
+}
+
+int run(const fs::path& folder) {
+  std::map<fs::path, std::string_view> files;
+  for (const auto& [name, content] : embedded_files()) {
+    if (name.starts_with(example_folder)) files.emplace(folder / name.substr(example_folder.size()), content);
+  }
+  std::error_code error;
+  for (const auto& [path, content] : files) {
+    if (fs::exists(fs::symlink_status(path, error))) {
+      throw InputError{"{} exists, so nothing was written; name another folder", path.string()};
+    }
+  }
+  fs::create_directories(folder, error);
+  if (error) throw InputError{"cannot make the folder {}: {}", folder.string(), error.message()};
+  for (const auto& [path, content] : files) {
+    write_file(path, content);
+    log::info("wrote {}", path.string());
+  }
+  log::info("to tune it, run:");
+  fmt::print("tunefarm run {} --out {}\n", shell_word((folder / "campaign.toml").lexically_normal()),
+             shell_word((folder / "db").lexically_normal()));
+  return exit_done;
+}
+
+}  // namespace
+
+void add_init(CommandLine& command_line) {
+  const auto folder = std::make_shared<std::string>(".");
+  command_line.add("init", "Write a working example to start from: a kernel, its manifest and a campaign")
+      .option("DIR", *folder, "The folder, which is made if need be; no file is overwritten")
+      .example("tunefarm init rowsum")
+      .run([folder] { return run(*folder); });
+}
+
+}  // namespace tunefarm
