@@ -169,6 +169,9 @@ struct GemmView<Direction::backward_data> {
 
 using Gemm = GemmView<direction>;
 
+// For a grid that uses z only once y is at its limit. Multiplying by gridDim.y instead can crash ROCm 5.2's compiler.
+__device__ inline unsigned position_in_y_and_z() { return blockIdx.z * 65535 + blockIdx.y; }
+
 // An element of A; 0 in the padding.
 __device__ inline float element_of_a(const Gemm& gemm, const Site& row, const Site& term) {
   const bool inside = Gemm::is_inside<Depth>(row.d + term.d) && Gemm::is_inside<Height>(row.h + term.h) &&
