@@ -84,7 +84,7 @@ struct Trial {
 struct Compiled {
   SearchId search{};
   std::string config;
-  Hash build;
+  Hash build;  // Empty for a command.
   bool uses_scratch = false;
   Millis spent{};
 };

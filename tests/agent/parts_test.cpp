@@ -189,6 +189,20 @@ TEST_CASE("configs and shards that are far behind sit out of later rounds") {
   CHECK(contenders(standings, 2) == std::vector{false, true, true, true, false, true, false});
 }
 
+TEST_CASE("a cross-section shows every value of every parameter in a few configs") {
+  std::vector<Axis> axes{{"A"}, {"B"}, {"C"}};
+  for (Axis& axis : axes) {
+    for (std::int64_t value = 0; value < 12; ++value) axis.values.emplace_back(value);
+  }
+  const std::vector<Config> configs = cross_section({axes, {}, {}});
+  CHECK(configs.size() <= 36);
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    std::set<std::string> shown;
+    for (const Config& config : configs) shown.insert(serialize({config[axis]}));
+    CHECK(shown.size() == 12);
+  }
+}
+
 TEST_CASE("rounds add up, and one rejection rejects") {
   const Outcome first = add_round(Timing{}, Timing{{1ms}, Verification::reference, 0.5});
   const auto both = std::get<Timing>(add_round(first, Timing{{2ms}, Verification::reference, 0.25}));

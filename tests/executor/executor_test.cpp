@@ -58,6 +58,8 @@ class ScriptedDevice final : public Device {
       script.runs.push_back(mode);
       return Millis{script.times[std::min(script.runs.size(), script.times.size()) - 1]};
     }
+    Variable find_constant(const std::string& /*symbol*/) override { return {}; }
+    void write(std::uint64_t /*address*/, std::span<const std::byte> /*data*/) override {}
     Script& script;
   };
 
@@ -204,6 +206,21 @@ TEST_CASE("sampling ends once the samples add up to 100 ms") {
     CHECK(samples_of(script, {.samples = 5}).size() == samples);
     CHECK(script.runs.size() == samples + 1);
   }
+}
+
+TEST_CASE("a trial is verified only if every output has an expectation") {
+  const Bytes one{std::string{"\1\0\0\0", 4}};
+  const auto verification = [&](std::optional<Bytes> second) {
+    Script script{{1}};
+    ScriptedExecutor executor{script};
+    const Tensor a{.name = "a", .type = DataType::i32, .size = 1, .role = Role::inout, .content = one, .expected = one};
+    Tensor b = a;
+    b.expected = std::move(second);
+    executor.prepare({.tensors = {a, b}}, [] {});
+    return std::get<Measured>(executor.evaluate({}, [] {})).timing.verification;
+  };
+  CHECK(verification(one) == Verification::reference);
+  CHECK(verification(std::nullopt) == Verification::none);
 }
 
 TEST_CASE("memory need is checked before anything is allocated, and large tensors pulse") {

@@ -18,6 +18,11 @@ __global__ void scale(const float* x, float factor, float* y, long long n) {
   const long long i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) y[i] = factor * x[i];
 }
+__constant__ float weights[2];
+__global__ void weigh(const float* x, float factor, float* y, long long n) {
+  const long long i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = weights[0] * factor * x[i];
+}
 __global__ void fault() { *static_cast<volatile int*>(nullptr) = 0; }
 )";
 
@@ -30,7 +35,8 @@ Argument scalar(T value) {
 class Bench {
  public:
   Bench(Setup fake, std::string_view target_name) : setup{std::move(fake)}, target{named_target(target_name)} {
-    const Variant variant{.entries = {{"scale", scale_parameters()}, {"fault", {}}}};
+    const Variant variant{.entries = {{"scale", scale_parameters()}, {"fault", {}}, {"weigh", scale_parameters()}},
+                          .constants = {"weights"}};
     compiled_ = ask<Compiled>(setup, Compile{target, {.text = {kernels}}, {variant}});
   }
 
@@ -39,6 +45,13 @@ class Bench {
                         .block = {block, 1, 1},
                         .arguments = {{"x"}, scalar(factor), {"y"}, scalar(elements)}};
     return {compiled_.object, {compiled_.kernels[0][0].symbol}, {launch}};
+  }
+
+  [[nodiscard]] Runnable weigh(ConstantBinding binding) const {
+    Runnable program = scale(128, 0.5);
+    program.symbols = {compiled_.kernels[0][2].symbol};
+    program.constants = {std::move(binding)};
+    return program;
   }
 
   [[nodiscard]] Runnable fault() const { return {compiled_.object, {compiled_.kernels[0][1].symbol}, {Launch{}}}; }
@@ -151,6 +164,17 @@ void check_blame(const Bench& bench) {
   CHECK_CONTAINS(ask<Rejected>(failing(invalid_value), bench.prepare()).rejection.log, launch);
 }
 
+void check_constants(const Bench& bench) {
+  Prepare problem = bench.prepare();
+  problem.tensors.push_back({.name = "four", .size = 1, .low = 4, .high = 4});
+  const Transcript transcript =
+      converse(bench.setup, {problem, Evaluate{bench.weigh({"weights", "four"})},
+                             Evaluate{bench.weigh({"weights", "x"})}, Evaluate{bench.weigh({"absent", "four"})}});
+  CHECK(reply_at<Measured>(transcript, 1).timing.verification == Verification::reference);
+  CHECK_CONTAINS(reply_at<Rejected>(transcript, 2).rejection.log, "'weights' has 8 bytes");
+  CHECK_CONTAINS(reply_at<Rejected>(transcript, 3).rejection.log, "'absent' must be a __constant__ variable");
+}
+
 void check_every_failure(const Bench& bench) {
   const std::vector<Request> requests{Describe{}, bench.prepare(), Evaluate{.program = bench.scale(128), .samples = 1}};
   const std::vector<std::string> calls = trace(bench.setup, requests).calls;
@@ -191,6 +215,7 @@ void on_fake_cuda(void (*check)(const Bench&)) {
 TEST_CASE("hip describes and selects each device") { on_fake_hip(check_devices); }
 TEST_CASE("hip times kernels between events, behind a gate, and flushes only when cold") { on_fake_hip(check_timing); }
 TEST_CASE("hip tells a kernel's faults from the machine's") { on_fake_hip(check_blame); }
+TEST_CASE("hip fills constant memory that is large enough") { on_fake_hip(check_constants); }
 TEST_CASE("hip reports the failure of any runtime call and leaks nothing") { on_fake_hip(check_every_failure); }
 TEST_CASE("hip does not measure after a failed release") { on_fake_hip(check_failed_release); }
 
@@ -199,6 +224,7 @@ TEST_CASE("cuda times kernels between events, behind a gate, and flushes only wh
   on_fake_cuda(check_timing);
 }
 TEST_CASE("cuda tells a kernel's faults from the machine's") { on_fake_cuda(check_blame); }
+TEST_CASE("cuda fills constant memory that is large enough") { on_fake_cuda(check_constants); }
 TEST_CASE("cuda reports the failure of any driver call and leaks nothing") { on_fake_cuda(check_every_failure); }
 
 }  // namespace

@@ -3,10 +3,13 @@
 #include <hip/hip_fp16.h>
 #include <hip/hip_runtime.h>
 
+#include <algorithm>
 #include <cassert>
 #include <cfloat>
 #include <cmath>
 #include <cstdint>
+#include <limits>
+#include <type_traits>
 
 __constant__ float weights[4] = {1, 2, 3, 4};
 
@@ -16,6 +19,8 @@ static_assert(sizeof(int8_t) == 1 && sizeof(uint16_t) == 2 && sizeof(std::int64_
 static_assert(sizeof(hip_bfloat16) == 2 && sizeof(half2) == 4 && sizeof(std::size_t) == 8);
 static_assert(std::is_same<std::conditional_t<true, int, float>, int>::value && !std::is_same_v<int, float>);
 static_assert(std::numeric_limits<float>::max() == FLT_MAX && INT_MIN < 0 && UINT64_MAX + 1 == 0);
+static_assert(std::is_floating_point_v<const float> && std::is_integral<size_t>::value && !std::is_signed_v<unsigned>);
+static_assert(std::is_same_v<std::remove_cv_t<std::remove_reference_t<const int&>>, int> && std::clamp(5, 1, 3) == 3);
 static_assert(INFINITY > FLT_MAX && !(NAN < 0) && !(NAN >= 0));
 
 template <class T>
@@ -37,6 +42,8 @@ __device__ float across_lanes(float v, int64_t wide) {
 __device__ float maths(float v) {
   v = expf(v) + __expf(v) + rsqrtf(v) + tanhf(v) + erff(v) + fmaf(v, v, v) + powf(v, 1.5F) + __fdividef(v, 3);
   v += std::sqrt(v) + std::exp(v) + std::abs(v) + std::max(v, 0.0F) + min(v, 1.0F) + max(1, 2) + std::isnan(v);
+  float other = std::numeric_limits<float>::quiet_NaN();
+  if (v > 9) std::swap(v, other);
   const float floor = v > 0 ? -INFINITY : std::numeric_limits<float>::infinity();
   return v < FLT_EPSILON ? NAN : fmaxf(v, floor) * static_cast<float>(M_PI);
 }

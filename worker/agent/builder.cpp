@@ -89,11 +89,20 @@ std::shared_ptr<const Bytes> Builder::fetch_object(const Hash& hash) {
 }
 
 void Builder::compile_missing(const HeldJob& held, const Needs& needs) {
+  Needs batchable;
   std::vector<const Source*> sources;
-  for (const Need& need : needs) sources.push_back(&need.code->program.source);
+  for (const Need& need : needs) {
+    if (need.code->program.constants.empty()) {
+      batchable.push_back(need);
+      sources.push_back(&need.code->program.source);
+    } else {
+      // In a batch's namespaces a constant would lose the name that it is found by.
+      compile_batch(held, {&need, 1});
+    }
+  }
   for (const std::vector<std::size_t>& positions : plan_batches(sources)) {
     Needs batch;
-    for (const std::size_t position : positions) batch.push_back(needs[position]);
+    for (const std::size_t position : positions) batch.push_back(batchable[position]);
     compile_batch(held, batch);
   }
 }

@@ -16,6 +16,7 @@ struct BuildMemory {
   Cache<Bytes> objects;
   Cache<Build> builds{32768};
   Cache<Solver> solvers{256};
+  Cache<std::vector<Tensor>> tensors{std::size_t{256} << 20};  // Computing their content can take seconds.
   Cache<std::monostate> unbatchable_sources{1024};  // A batch failed although each of its configs compiles alone.
 };
 

@@ -18,6 +18,7 @@ void rest(const std::stop_token& stop, Millis duration) {
 Crew::Crew(const WorkerOptions& options, const Site& site, int compile_threads, Outbox& outbox)
     : outbox_{outbox},
       toolchain_{site.toolchain},
+      allow_commands_{options.allow_commands},
       executor_{executor_command(options.backend, scratch_.path())},
       memory_{options.cache_bytes},
       built_(site.lanes.size()) {
@@ -50,7 +51,7 @@ std::string Crew::describe_busy_times() const {
 }
 
 void Crew::compile_jobs(const std::stop_token& stop) {
-  JobCompiler compiler{executor_, toolchain_, memory_, outbox_};
+  JobCompiler compiler{executor_, toolchain_, allow_commands_, memory_, outbox_};
   while (const auto held = claimed_.pop(stop)) {
     guard(**held, stop, [&] {
       if (auto built = compiler.run(*held)) built_[(*held)->lane].push(std::move(*built));

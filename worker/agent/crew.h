@@ -34,6 +34,7 @@ class Crew {
 
   Outbox& outbox_;
   Toolchain toolchain_;
+  bool allow_commands_;
   ScratchFolder scratch_;
   Command executor_;
   BuildMemory memory_;

@@ -29,29 +29,30 @@ struct HeldJob {
 struct Buildable {
   Program program;
   std::optional<Rejection> rejection;
-  std::optional<Build> build;           // If it compiled, even when it cannot launch.
+  std::optional<Build> build;           // If it compiled, even when it cannot launch. A command has none.
   std::shared_ptr<const Bytes> object;  // With the build; a compile job may leave it in the store.
   Millis spent{};
 };
 
-// What the configs of one shard are run on and checked against.
+// What configs of one shard are run on and checked against.
 struct Setup {
-  Hash identity;  // Of the problem, the primitive and the seed.
-  std::vector<Tensor> tensors;
+  Hash identity;  // Of the problem, the primitive, the seed and the values that the reference depends on.
+  std::shared_ptr<const std::vector<Tensor>> tensors;  // Null in a compile job.
   std::optional<Buildable> reference;
   Tolerance tolerance;
 };
 
 struct Candidate {
   std::size_t shard = 0;
+  std::size_t setup = 0;
   std::string config;
   Buildable code;
 };
 
 struct BuiltJob {
   std::shared_ptr<HeldJob> held;
-  std::vector<Setup> setups;          // One for each shard.
-  std::vector<Candidate> candidates;  // Those still to be measured.
+  std::vector<Setup> setups;
+  std::vector<Candidate> candidates;  // Those still to be measured, with those that share a reference together.
   message::Report closing;            // What goes with `done`.
 };
 

@@ -1,6 +1,5 @@
 #include "worker/agent/job_compiler.h"
 
-#include "common/solver/instance.h"
 #include "common/solver/manifest.h"
 #include "common/text.h"
 #include "worker/agent/policy.h"
@@ -9,38 +8,67 @@
 namespace tunefarm::worker {
 namespace {
 
-Setup plan_setup(const Instance& instance, const message::Job& job) {
-  const Hash& primitive = instance.solver().primitive.hash;
-  Setup setup{.identity = Hasher{}.add(job.problem).add(primitive.hex).add(std::to_string(job.seed)).finish(),
-              .tensors = instance.tensors(),
-              .tolerance = instance.tolerance()};
-  if (auto reference = instance.reference({})) setup.reference = Buildable{std::move(*reference)};
-  return setup;
+Hash setup_identity(const message::Job& job, const Solver& solver, const Config& config) {
+  Hasher hasher;
+  hasher.add(job.problem).add(solver.primitive.hash.hex).add(std::to_string(job.seed));
+  for (const std::string& name : solver.primitive.depends_on) {
+    const auto position = std::ranges::find(solver.params, name, &ParamSpec::name) - solver.params.begin();
+    hasher.add(serialize({config.at(position)}));
+  }
+  return hasher.finish();
 }
 
-Buildable plan_config(const Instance& instance, const std::string& perf_config) {
-  const std::optional<Config> config = instance.parse_config(perf_config);
-  if (!config) throw Error{"'{}' is not a valid config of {} for this problem", perf_config, instance.solver().id};
+Buildable plan_config(const Instance& instance, const Config& config) {
   try {
-    return {instance.program(*config)};
+    return {instance.program(config)};
   } catch (const InputError& error) {
     return {.rejection = Rejection{Fault::cannot_launch, shorten(error.what(), longest_log)}};
   }
 }
 
+void group_by_reference(BuiltJob& built) {
+  std::ranges::stable_sort(built.candidates, {}, [&](const Candidate& candidate) {
+    return std::ranges::find(built.setups, built.setups[candidate.setup].identity, &Setup::identity);
+  });
+}
+
+std::vector<Buildable*> programs_of(BuiltJob& built) {
+  std::vector<Buildable*> programs;
+  for (Candidate& candidate : built.candidates) programs.push_back(&candidate.code);
+  for (Setup& setup : built.setups) {
+    if (setup.reference) programs.push_back(&*setup.reference);
+  }
+  return programs;
+}
+
+bool needs_gpu(const Buildable& code) {
+  return code.rejection && code.rejection->log.starts_with(executor::host_cannot_run);
+}
+
+// Whether it shows that some configs get past what only a GPU has.
+bool gives_hope(const Buildable& code) {
+  return code.build || !(needs_gpu(code) || (code.rejection && code.rejection->fault == Fault::cannot_launch));
+}
+
 }  // namespace
 
-JobCompiler::JobCompiler(Command executor, Toolchain toolchain, BuildMemory& memory, Outbox& outbox)
-    : builder_{std::move(executor), std::move(toolchain), memory, outbox}, memory_{memory}, outbox_{outbox} {}
+JobCompiler::JobCompiler(Command executor, Toolchain toolchain, bool allow_commands, BuildMemory& memory,
+                         Outbox& outbox)
+    : builder_{std::move(executor), std::move(toolchain), memory, outbox},
+      allow_commands_{allow_commands},
+      memory_{memory},
+      outbox_{outbox} {}
 
 std::optional<BuiltJob> JobCompiler::run(const std::shared_ptr<HeldJob>& held) {
   BuiltJob built{.held = held, .closing = {.lease = held->job.lease, .end = message::JobEnd::done}};
   try {
-    plan(built);
+    for (std::size_t shard = 0; shard < held->job.shards.size(); ++shard) plan_shard(built, shard);
   } catch (const InputError& error) {
     throw Impossible{"{}", error.what()};
   }
-  build(built);
+  group_by_reference(built);
+  build(*held, programs_of(built));
+  refuse_gpu_only_solver(built);
   settle(built);
   for (const Setup& setup : built.setups) {
     if (setup.reference && setup.reference->rejection) {
@@ -61,34 +89,79 @@ std::shared_ptr<const Solver> JobCompiler::fetch_solver(const Hash& hash) {
   return solver;
 }
 
-void JobCompiler::plan(BuiltJob& built) {
+Instance JobCompiler::instance_for(const message::Job& job, std::size_t shard) {
+  return {fetch_solver(job.shards[shard].solver), Problem::from_key(job.problem), job.target};
+}
+
+std::shared_ptr<const std::vector<Tensor>> JobCompiler::tensors_for(const message::Job& job, const Instance& instance) {
+  if (job.kind == message::JobKind::compile) return nullptr;
+  // A command has no tensors, whatever its primitive.
+  if (instance.solver().command) return std::make_shared<const std::vector<Tensor>>();
+  const Hash key =
+      Hasher{}.add(job.problem).add(instance.solver().primitive.hash.hex).add(job.target.describe()).finish();
+  if (auto tensors = memory_.tensors.find(key)) return tensors;
+  auto tensors = std::make_shared<const std::vector<Tensor>>(instance.tensors_with_data());
+  std::size_t bytes = 0;
+  for (const Tensor& tensor : *tensors) {
+    bytes += sizeof tensor + (tensor.content ? tensor.bytes() : 0) + (tensor.expected ? tensor.bytes() : 0);
+  }
+  memory_.tensors.insert(key, tensors, bytes);
+  return tensors;
+}
+
+void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard) {
   const message::Job& job = built.held->job;
-  const Problem problem = Problem::from_key(job.problem);
-  for (std::size_t shard = 0; shard < job.shards.size(); ++shard) {
-    const Instance instance{fetch_solver(job.shards[shard].solver), problem, job.target};
-    if (instance.obstacle()) throw Impossible{"{} does not apply: {}", instance.solver().id, *instance.obstacle()};
-    built.setups.push_back(plan_setup(instance, job));
-    for (const std::string& config : job.shards[shard].configs) {
-      built.candidates.push_back({shard, config, plan_config(instance, config)});
+  const Instance instance = instance_for(job, shard);
+  const Solver& solver = instance.solver();
+  if (instance.obstacle()) throw Impossible{"{} does not apply: {}", solver.id, *instance.obstacle()};
+  if (solver.command && !allow_commands_ && job.kind != message::JobKind::compile) {
+    throw Error{"{} runs a command, and this worker was started without --allow-commands", solver.id};
+  }
+  const auto tensors = tensors_for(job, instance);
+  std::map<Hash, std::size_t> setups;
+  for (const std::string& perf_config : job.shards[shard].configs) {
+    const std::optional<Config> config = instance.parse_config(perf_config);
+    if (!config) throw Error{"'{}' is not a valid config of {} for this problem", perf_config, solver.id};
+    const auto [entry, is_new] = setups.emplace(setup_identity(job, solver, *config), built.setups.size());
+    if (is_new) {
+      Setup& setup = built.setups.emplace_back(
+          Setup{.identity = entry->first, .tensors = tensors, .tolerance = instance.tolerance()});
+      if (auto reference = instance.reference(*config)) setup.reference = Buildable{std::move(*reference)};
     }
+    built.candidates.push_back({shard, entry->second, perf_config, plan_config(instance, *config)});
   }
 }
 
-void JobCompiler::build(BuiltJob& built) {
-  const Target& target = built.held->job.target;
-  std::vector<Buildable*> programs;
-  const auto add = [&](Buildable& code) {
-    if (!code.rejection) code.rejection = check_launches(code.program, {}, target);
-    if (!code.rejection) programs.push_back(&code);
-  };
-  for (Candidate& candidate : built.candidates) add(candidate.code);
-  for (Setup& setup : built.setups) {
-    if (setup.reference) add(*setup.reference);
-  }
-  builder_.build(*built.held, programs);
+void JobCompiler::build(const HeldJob& held, std::span<Buildable* const> programs) {
+  const Target& target = held.job.target;
+  std::vector<Buildable*> compilable;
   for (Buildable* code : programs) {
+    if (!code->rejection) code->rejection = check_launches(code->program, {}, target);
+    if (!code->rejection && !code->program.command) compilable.push_back(code);
+  }
+  builder_.build(held, compilable);
+  for (Buildable* code : compilable) {
     if (code->build) code->rejection = check_launches(code->program, code->build->kernels, target);
   }
+}
+
+// Says once what would else be said for every config. The job's configs are too few to tell, as a parameter may switch
+// such code off, so a cross-section of the space must fail in the same way.
+void JobCompiler::refuse_gpu_only_solver(const BuiltJob& built) {
+  const message::Job& job = built.held->job;
+  const auto refused = std::ranges::find_if(built.candidates, needs_gpu, &Candidate::code);
+  if (refused == built.candidates.end() || job.kind == message::JobKind::finals || job.shards[0].best) return;
+  if (std::ranges::any_of(built.candidates, gives_hope, &Candidate::code)) return;
+  const Instance instance = instance_for(job, 0);
+  std::vector<Config> configs = cross_section(instance.space());
+  if (std::optional<Config> config = instance.default_config()) configs.insert(configs.begin(), std::move(*config));
+  for (const Config& config : configs) {
+    if (std::ranges::count(built.candidates, serialize(config), &Candidate::config) > 0) continue;
+    Buildable code = plan_config(instance, config);
+    build(*built.held, std::array{&code});
+    if (gives_hope(code)) return;
+  }
+  throw Impossible{"{}", refused->code.rejection->log};
 }
 
 // Takes out the candidates that this job will not measure.
@@ -97,12 +170,13 @@ void JobCompiler::settle(BuiltJob& built) {
   std::vector<message::Trial> rejected;
   for (Candidate& candidate : std::exchange(built.candidates, {})) {
     const Buildable& code = candidate.code;
+    const bool uses_scratch = code.build && code.build->uses_scratch();
     if (code.rejection) {
       rejected.push_back(make_trial(job, candidate, *code.rejection, ""));
     } else if (job.kind == message::JobKind::compile ||
-               (job.kind == message::JobKind::benchmark && job.defer_scratch && code.build->uses_scratch())) {
-      built.closing.compiled.push_back({job.shards[candidate.shard].search, candidate.config, code.build->key,
-                                        code.build->uses_scratch(), code.spent});
+               (job.kind == message::JobKind::benchmark && job.defer_scratch && uses_scratch)) {
+      built.closing.compiled.push_back({job.shards[candidate.shard].search, candidate.config,
+                                        code.build ? code.build->key : Hash{}, uses_scratch, code.spent});
     } else {
       built.candidates.push_back(std::move(candidate));
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/solver/instance.h"
 #include "worker/agent/builder.h"
 
 namespace tunefarm::worker {
@@ -7,7 +8,7 @@ namespace tunefarm::worker {
 // All of a job that needs no device: plans its programs, builds them and rejects what cannot run. For one thread.
 class JobCompiler {
  public:
-  JobCompiler(Command executor, Toolchain toolchain, BuildMemory& memory, Outbox& outbox);
+  JobCompiler(Command executor, Toolchain toolchain, bool allow_commands, BuildMemory& memory, Outbox& outbox);
 
   // What is left to measure; nothing if the job is already reported as done. Throws Impossible, Abandoned, or Error
   // where the worker is at fault.
@@ -15,11 +16,15 @@ class JobCompiler {
 
  private:
   std::shared_ptr<const Solver> fetch_solver(const Hash& hash);
-  void plan(BuiltJob& built);
-  void build(BuiltJob& built);
+  Instance instance_for(const message::Job& job, std::size_t shard);
+  std::shared_ptr<const std::vector<Tensor>> tensors_for(const message::Job& job, const Instance& instance);
+  void plan_shard(BuiltJob& built, std::size_t shard);
+  void build(const HeldJob& held, std::span<Buildable* const> programs);
+  void refuse_gpu_only_solver(const BuiltJob& built);
   void settle(BuiltJob& built);
 
   Builder builder_;
+  bool allow_commands_;
   BuildMemory& memory_;
   Outbox& outbox_;
 };

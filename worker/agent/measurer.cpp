@@ -1,6 +1,7 @@
 #include "worker/agent/measurer.h"
 
 #include "common/statistics.h"
+#include "worker/agent/command.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/steps.h"
 
@@ -9,6 +10,18 @@ namespace {
 
 executor::Runnable runnable_of(const Buildable& code) {
   return make_runnable(code.program, *code.object, code.build->kernels);
+}
+
+void divide_by_work(Timing& timing, double work) {
+  if (work == 1) return;
+  for (Millis& sample : timing.samples) {
+    const Millis whole = std::exchange(sample, sample / work);
+    if (sample >= executor::shortest_time && sample <= executor::longest_time) continue;
+    throw Impossible{
+        "{:g} ms divided by a work of {:g} is outside the times that can be stored; give `work` in a unit that brings "
+        "it nearer to 1",
+        whole.count(), work};
+  }
 }
 
 }  // namespace
@@ -73,19 +86,33 @@ void Measurer::finals(BuiltJob& built) {
   }
 }
 
+// `best` and the result are times for one unit of work.
 Outcome Measurer::measure(const BuiltJob& built, Candidate& candidate, int samples, std::optional<Millis> best) {
-  const message::Job& job = built.held->job;
-  const Setup& setup = built.setups[candidate.shard];
+  const Program& program = candidate.code.program;
   const auto start = Clock::now();
-  ensure_prepared(*built.held, setup);
+  if (program.command) {
+    executor_.kill();  // The program gets all of the device's memory.
+  } else {
+    ensure_prepared(*built.held, built.setups[candidate.setup]);
+  }
   const auto prepared = Clock::now();
-  const executor::Evaluate request{runnable_of(candidate.code), setup.tolerance, job.timing_mode, samples,
-                                   give_up_above(best)};
-  const Millis patience = run_deadline(job.run_timeout, reference_time_, first_good_time_);
-  Outcome outcome = evaluate(executor_, request, patience, built.held->abandoned);
+  if (best) *best *= program.work;
+  Outcome outcome = program.command ? run_command(*program.command, *built.held, station_.position)
+                                    : run_kernels(built, candidate, samples, best);
   const auto end = Clock::now();
   busy_.add(start, end);
   candidate.code.spent += end - prepared;
+  if (auto* timing = std::get_if<Timing>(&outcome)) divide_by_work(*timing, program.work);
+  return outcome;
+}
+
+Outcome Measurer::run_kernels(const BuiltJob& built, const Candidate& candidate, int samples,
+                              std::optional<Millis> best) {
+  const message::Job& job = built.held->job;
+  const executor::Evaluate request{runnable_of(candidate.code), built.setups[candidate.setup].tolerance,
+                                   job.timing_mode, samples, give_up_above(best)};
+  const Millis patience = run_deadline(job.run_timeout, reference_time_, first_good_time_);
+  Outcome outcome = evaluate(executor_, request, patience, built.held->abandoned);
   if (const auto* timing = std::get_if<Timing>(&outcome); timing != nullptr && !first_good_time_) {
     first_good_time_ = median(timing->samples);
   }
@@ -95,7 +122,7 @@ Outcome Measurer::measure(const BuiltJob& built, Candidate& candidate, int sampl
 void Measurer::ensure_prepared(const HeldJob& held, const Setup& setup) {
   const bool used_before = executor_.running();
   if (used_before && prepared_ == setup.identity) return;
-  executor::Prepare request{.device = station_.position, .tensors = setup.tensors, .seed = held.job.seed};
+  executor::Prepare request{.device = station_.position, .tensors = *setup.tensors, .seed = held.job.seed};
   if (setup.reference) request.reference = runnable_of(*setup.reference);
   const auto attempt = [&] {
     return prepare(executor_, request, prepare_deadline(held.job.run_timeout), held.abandoned);
@@ -105,6 +132,7 @@ void Measurer::ensure_prepared(const HeldJob& held, const Setup& setup) {
   if (used_before && std::holds_alternative<Rejection>(result)) result = attempt();
   if (const auto* rejection = std::get_if<Rejection>(&result)) {
     if (setup.reference) throw Impossible{"the reference was rejected with {}", explain(*rejection)};
+    if (rejection->fault == Fault::wrong_output) throw Impossible{"an expected output is unfit: {}", rejection->log};
     throw Error{"preparing the tensors failed with {}", explain(*rejection)};
   }
   prepared_ = setup.identity;

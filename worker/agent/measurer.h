@@ -37,6 +37,7 @@ class Measurer {
   void benchmark(BuiltJob& built);
   void finals(BuiltJob& built);
   Outcome measure(const BuiltJob& built, Candidate& candidate, int samples, std::optional<Millis> best);
+  Outcome run_kernels(const BuiltJob& built, const Candidate& candidate, int samples, std::optional<Millis> best);
   void ensure_prepared(const HeldJob& held, const Setup& setup);
 
   ExecutorProcess executor_;

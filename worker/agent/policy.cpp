@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "common/random.h"
 #include "common/statistics.h"
 
 namespace tunefarm::worker {
@@ -65,6 +67,27 @@ Millis prepare_deadline(std::optional<Millis> run_timeout) {
 
 Millis run_deadline(std::optional<Millis> run_timeout, Millis reference_time, std::optional<Millis> first_good_time) {
   return run_timeout.value_or(std::max<Millis>({5s, 20 * reference_time, 20 * first_good_time.value_or(0ms)}));
+}
+
+// A program may compile its own kernels first.
+Millis command_deadline(std::optional<Millis> run_timeout) { return run_timeout.value_or(10min); }
+
+std::vector<Config> cross_section(const Space& space) {
+  constexpr std::size_t fewest = 8;
+  constexpr std::size_t most = 48;
+  constexpr Space::Index most_points = 1 << 17;
+  if (space.size() == 0) return {};
+  const Permutation order{space.size(), 0};
+  std::set<std::pair<std::size_t, std::string>> shown;
+  std::vector<Config> configs;
+  for (Space::Index i = 0; i < std::min(space.size(), most_points) && configs.size() < most; ++i) {
+    if (!space.is_valid(order(i))) continue;
+    Config config = space.at(order(i));
+    const std::size_t known = shown.size();
+    for (std::size_t axis = 0; axis < config.size(); ++axis) shown.emplace(axis, serialize({config[axis]}));
+    if (configs.size() < fewest || shown.size() > known) configs.push_back(std::move(config));
+  }
+  return configs;
 }
 
 std::optional<Millis> give_up_above(std::optional<Millis> best) {

@@ -47,6 +47,11 @@ std::optional<Rejection> check_launches(const Program& program, std::span<const 
 
 Millis prepare_deadline(std::optional<Millis> run_timeout);
 Millis run_deadline(std::optional<Millis> run_timeout, Millis reference_time, std::optional<Millis> first_good_time);
+Millis command_deadline(std::optional<Millis> run_timeout);
+
+// A few valid configs that stand for the space: all of a small one, else enough to show each value of each parameter,
+// up to 48.
+std::vector<Config> cross_section(const Space& space);
 
 // A config whose first sample is slower than this is not worth more.
 std::optional<Millis> give_up_above(std::optional<Millis> best);

@@ -62,7 +62,8 @@ executor::Runnable make_runnable(const Program& program, const Bytes& object, st
   executor::Runnable runnable{.object = object,
                               .launches = program.launches,
                               .workspace_bytes = program.workspace_bytes,
-                              .macros = program.variant.macros};
+                              .macros = program.variant.macros,
+                              .constants = program.constants};
   for (const CompiledKernel& kernel : kernels) runnable.symbols.push_back(kernel.symbol);
   return runnable;
 }

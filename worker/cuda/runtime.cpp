@@ -100,6 +100,7 @@ class CudaRuntime final : public Runtime {
     library.bind(api_.load_module, "cuModuleLoadData");
     library.bind(api_.unload_module, "cuModuleUnload");
     library.bind(api_.find_function, "cuModuleGetFunction");
+    library.bind(api_.find_variable, "cuModuleGetGlobal_v2");
     library.bind(api_.launch, "cuLaunchKernel");
     api_.end_of_launch_options = 0;
   }

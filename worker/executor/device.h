@@ -41,8 +41,27 @@ struct KernelCall {
 class Module {
  public:
   virtual ~Module() = default;
+  // Copies `data` to the start of a __constant__ variable. Throws LaunchError if there is none, or it is too small.
+  void write_constant(const std::string& symbol, std::span<const std::byte> data) {
+    const Variable variable = find_constant(symbol);
+    if (data.size() > variable.size) {
+      throw LaunchError{"the __constant__ variable '{}' has {} bytes, too few for its tensor of {}", symbol,
+                        variable.size, data.size()};
+    }
+    if (!data.empty()) write(variable.address, data);
+  }
   // Runs the calls in order and waits for them. Returns their time on the device, without the latency of launching.
   virtual Millis run(std::span<const KernelCall> calls, TimingMode mode) = 0;
+
+ protected:
+  struct Variable {
+    std::uint64_t address = 0;
+    std::size_t size = 0;
+  };
+
+ private:
+  virtual Variable find_constant(const std::string& symbol) = 0;
+  virtual void write(std::uint64_t address, std::span<const std::byte> data) = 0;
 };
 
 // All that verifying and timing need of a back end. Outlives its buffers and modules.

@@ -17,6 +17,7 @@ class LoadedProgram {
  public:
   LoadedProgram(Device& device, Fixture& fixture, const Runnable& program, const Pulse& pulse)
       : fixture_{fixture}, pulse_{pulse}, calls_{fixture.bind(program)}, module_{device.load(program.object)} {
+    for (const auto& [symbol, tensor] : program.constants) module_->write_constant(symbol, fixture.content_of(tensor));
     pulse_();
   }
 
@@ -65,7 +66,7 @@ std::vector<Millis> take_samples(LoadedProgram& program, const Evaluate& request
 
 Reply measure(Device& device, Fixture& fixture, const Evaluate& request, const Pulse& pulse) {
   LoadedProgram program{device, fixture, request.program, pulse};
-  Timing timing{.verification = fixture.has_expected_outputs() ? Verification::reference : Verification::none};
+  Timing timing{.verification = fixture.checks_every_output() ? Verification::reference : Verification::none};
   const Millis first_run = program.run(Poison::first, TimingMode::warm);
   if (auto rejection = check(fixture, request.tolerance, timing.error)) return Rejected{*rejection};
   if (first_run >= warm_up_time && is_loser(first_run, request)) {
@@ -122,6 +123,7 @@ Reply DeviceExecutor::prepare(const Prepare& request, const Pulse& pulse) {
   auto fixture =
       std::make_unique<Fixture>(*state.device, request.tensors, request.seed, [&state] { (*state.pulse)(); });
   Reply reply = rejecting_launch_errors([&]() -> Reply {
+    if (auto rejection = fixture->check_expectations()) return Rejected{*rejection};
     return request.reference ? run_reference(*state.device, *fixture, *request.reference, pulse) : Prepared{};
   });
   if (std::holds_alternative<Prepared>(reply)) state.fixture = std::move(fixture);

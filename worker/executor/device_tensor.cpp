@@ -16,12 +16,19 @@ bool consists_of(std::span<const std::byte> element, std::byte value) {
 
 DeviceTensor::DeviceTensor(Device& device, Tensor tensor, std::uint64_t seed, std::size_t number, Pulse pulse)
     : tensor_{std::move(tensor)}, pulse_{std::move(pulse)}, buffer_{device, tensor_.bytes(), tensor_.type, number} {
+  if (tensor_.expected) {
+    expected_ = take(tensor_.expected);
+    for_each_piece(tensor_.bytes(), pulse_, [&](std::size_t offset, std::size_t size) {
+      if (is_floating(tensor_.type)) survey_floats(offset, {&expected_[offset], size});
+    });
+  }
   if (tensor_.role == Role::output) return;
-  initial_ = std::make_unique_for_overwrite<std::byte[]>(tensor_.bytes());
+  const bool is_given = tensor_.content.has_value();
+  initial_ = is_given ? take(tensor_.content) : std::make_unique_for_overwrite<std::byte[]>(tensor_.bytes());
   Random random{scramble(seed ^ scramble(number + 1))};
   for_each_piece(tensor_.bytes(), pulse_, [&](std::size_t offset, std::size_t size) {
     const std::span piece{&initial_[offset], size};
-    fill_uniform(tensor_.type, tensor_.low, tensor_.high, random, piece);
+    if (!is_given) fill_uniform(tensor_.type, tensor_.low, tensor_.high, random, piece);
     buffer_.write(offset, piece);
   });
 }
@@ -94,6 +101,16 @@ Comparison DeviceTensor::compare(const Tolerance& tolerance, std::int64_t larges
       tensor_, {expected_.get(), tensor_.bytes()}, ignored_, bounds_for(tolerance, tensor_, largest_input, rms)};
   read_pieces([&](std::size_t offset, std::span<const std::byte> piece) { comparison.add(offset, piece); });
   return comparison;
+}
+
+DeviceTensor::Memory DeviceTensor::take(std::optional<Bytes>& given) const {
+  if (given->data.size() != tensor_.bytes()) {
+    throw Error{"the data for '{}' has {} bytes, not {}", tensor_.name, given->data.size(), tensor_.bytes()};
+  }
+  Memory memory = std::make_unique_for_overwrite<std::byte[]>(tensor_.bytes());
+  std::memcpy(memory.get(), given->data.data(), tensor_.bytes());
+  given.reset();
+  return memory;
 }
 
 void DeviceTensor::read_pieces(const std::function<void(std::size_t, std::span<const std::byte>)>& visit) const {

@@ -12,11 +12,14 @@ enum class Poison { first, second };
 // One tensor on the device, with this process's copies of what it starts as and what it must become.
 class DeviceTensor {
  public:
-  // An input is filled from `seed` and `number`, its position among the problem's tensors.
+  // An input with no content is filled from `seed` and `number`, its position among the problem's tensors.
   DeviceTensor(Device& device, Tensor tensor, std::uint64_t seed, std::size_t number, Pulse pulse);
 
   [[nodiscard]] const Tensor& tensor() const { return tensor_; }
   GuardedBuffer& buffer() { return buffer_; }
+  // What it starts as; empty for an output.
+  [[nodiscard]] std::span<const std::byte> content() const { return {initial_.get(), initial_ ? tensor_.bytes() : 0}; }
+  [[nodiscard]] bool has_expectation() const { return expected_ != nullptr; }
 
   // Undoes what a correct kernel does.
   void reset(Poison poison);
@@ -28,7 +31,7 @@ class DeviceTensor {
   // were written: then call `confirm_unwritten` after a run on the second.
   bool adopt_as_expected();
   void confirm_unwritten();
-  // Why the adopted output cannot be compared with, if so.
+  // Why the expected output cannot be compared with, if so.
   [[nodiscard]] std::optional<std::string> expectation_flaw() const;
 
   [[nodiscard]] Comparison compare(const Tolerance& tolerance, std::int64_t largest_input) const;
@@ -37,6 +40,8 @@ class DeviceTensor {
   // Not zeroed: for a large tensor that would be long without a pulse.
   using Memory = std::unique_ptr<std::byte[]>;
 
+  // Moves the bytes out of `given`. Throws Error unless they are as many as the tensor has.
+  [[nodiscard]] Memory take(std::optional<Bytes>& given) const;
   void read_pieces(const std::function<void(std::size_t offset, std::span<const std::byte>)>& visit) const;
   [[nodiscard]] std::byte poison_byte(Poison poison) const;
   void survey_floats(std::size_t offset, std::span<const std::byte> piece);

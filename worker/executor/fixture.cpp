@@ -39,6 +39,8 @@ std::vector<KernelCall> Fixture::bind(const Runnable& program) {
   return calls;
 }
 
+std::span<const std::byte> Fixture::content_of(const std::string& tensor) { return find(tensor).content(); }
+
 void Fixture::reset(Poison poison) {
   for (DeviceTensor& tensor : tensors_) tensor.reset(poison);
   if (workspace_->size() > 0) workspace_->fill(std::byte{0xFF});
@@ -64,24 +66,33 @@ std::optional<Rejection> Fixture::check_memory() {
 std::optional<Rejection> Fixture::adopt_outputs(const std::function<void()>& run_again) {
   bool open = false;
   for (DeviceTensor& tensor : tensors_) {
-    if (tensor.tensor().role == Role::input) continue;
-    open |= tensor.adopt_as_expected();
-    has_expected_outputs_ = true;
+    if (tensor.tensor().role != Role::input && !tensor.has_expectation()) open |= tensor.adopt_as_expected();
   }
   if (open) {
     run_again();
     for (DeviceTensor& tensor : tensors_) tensor.confirm_unwritten();
   }
+  return check_expectations();
+}
+
+std::optional<Rejection> Fixture::check_expectations() const {
   for (const DeviceTensor& tensor : tensors_) {
     if (const auto flaw = tensor.expectation_flaw()) return Rejection{Fault::wrong_output, *flaw};
   }
   return std::nullopt;
 }
 
+bool Fixture::checks_every_output() const {
+  const auto is_covered = [](const DeviceTensor& tensor) {
+    return tensor.tensor().role == Role::input || tensor.has_expectation();
+  };
+  return std::ranges::any_of(tensors_, &DeviceTensor::has_expectation) && std::ranges::all_of(tensors_, is_covered);
+}
+
 std::variant<double, Rejection> Fixture::check_outputs(const Tolerance& tolerance) const {
   double error = 0;
   for (const DeviceTensor& tensor : tensors_) {
-    if (!has_expected_outputs_ || tensor.tensor().role == Role::input) continue;
+    if (!tensor.has_expectation()) continue;
     const Comparison comparison = tensor.compare(tolerance, largest_input_);
     if (const auto failure = comparison.failure()) return Rejection{Fault::wrong_output, *failure};
     error = std::max(error, comparison.error());
@@ -96,12 +107,15 @@ void Fixture::require_memory(std::string_view what, double bytes) const {
   }
 }
 
-std::uint64_t Fixture::address_of(const std::string& buffer) {
-  if (buffer == workspace_name) return workspace_->address();
+DeviceTensor& Fixture::find(const std::string& name) {
   for (DeviceTensor& tensor : tensors_) {
-    if (tensor.tensor().name == buffer) return tensor.buffer().address();
+    if (tensor.tensor().name == name) return tensor;
   }
-  throw Error{"a launch names the tensor '{}', which the prepared problem does not have", buffer};
+  throw Error{"a program names the tensor '{}', which the prepared problem does not have", name};
+}
+
+std::uint64_t Fixture::address_of(const std::string& buffer) {
+  return buffer == workspace_name ? workspace_->address() : find(buffer).buffer().address();
 }
 
 }  // namespace tunefarm::executor

@@ -17,29 +17,34 @@ class Fixture {
   // call.
   std::vector<KernelCall> bind(const Runnable& program);
 
+  // What an input holds.
+  [[nodiscard]] std::span<const std::byte> content_of(const std::string& tensor);
+
   // Poisons the outputs and the workspace, and restores the tensors that are changed in place.
   void reset(Poison poison);
 
   // Checks the guard bands and the inputs.
   std::optional<Rejection> check_memory();
 
-  // Takes the outputs of the last run, which was on the first poison, for the expected ones. Calls `run_again`, for a
-  // run on the second, if it must tell unwritten integers from written ones.
+  // Takes the outputs of the last run, which was on the first poison, for the expected ones where none were given.
+  // Calls `run_again`, for a run on the second, if it must tell unwritten integers from written ones.
   std::optional<Rejection> adopt_outputs(const std::function<void()>& run_again);
-  [[nodiscard]] bool has_expected_outputs() const { return has_expected_outputs_; }
+  // Why an expected output cannot be compared with, if so.
+  [[nodiscard]] std::optional<Rejection> check_expectations() const;
+  [[nodiscard]] bool checks_every_output() const;
 
   // The largest error as a share of the tolerance; 0 if no outputs are expected.
   [[nodiscard]] std::variant<double, Rejection> check_outputs(const Tolerance& tolerance) const;
 
  private:
   void require_memory(std::string_view what, double bytes) const;
+  DeviceTensor& find(const std::string& name);
   std::uint64_t address_of(const std::string& buffer);
 
   Device& device_;
   std::vector<DeviceTensor> tensors_;
   std::optional<GuardedBuffer> workspace_;
   std::int64_t largest_input_ = 0;
-  bool has_expected_outputs_ = false;
 };
 
 }  // namespace tunefarm::executor

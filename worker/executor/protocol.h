@@ -14,13 +14,21 @@
 // takes the path of its recording as its one argument. It exits at the end of its input.
 namespace tunefarm::executor {
 
+// How the log of a rejection starts where the source needs what only a GPU has. Its first line says all of it.
+inline constexpr std::string_view host_cannot_run = "the host back end cannot run";
+
+// The range of the times that a trial may hold.
+inline constexpr Millis shortest_time{1e-9};
+inline constexpr Millis longest_time = std::chrono::days{365};
+
 // -> Description, or Trouble if the back end's compiler is missing.
 struct Describe {
   static constexpr std::string_view tag = "describe";
 };
 
 // -> Compiled, or Rejected (compile_failed, bad_arguments) for all variants together: the caller then tries each
-// alone. Needs no device. A compiler may crash on a target that it does not know.
+// alone. A variant with constants must come alone. Needs no device. A compiler may crash on a target that it does not
+// know.
 struct Compile {
   static constexpr std::string_view tag = "compile";
   Target target;
@@ -35,10 +43,13 @@ struct Runnable {
   std::vector<Launch> launches;
   std::int64_t workspace_bytes = 0;
   std::vector<Macro> macros;  // The replay executor finds the config by these.
+  std::vector<ConstantBinding> constants;
+  std::optional<CommandPlan> command;  // All that the command executor reads; no other does.
 };
 
-// -> Prepared, Rejected if the reference is at fault, or Trouble. Replaces the problem that was prepared before:
-// allocates and fills the tensors and runs the reference. An executor keeps to one device for its life.
+// -> Prepared, Rejected if the reference or an expected output is at fault, or Trouble. Replaces the problem that was
+// prepared before: allocates and fills the tensors and runs the reference. An executor keeps to one device for its
+// life.
 struct Prepare {
   static constexpr std::string_view tag = "prepare";
   int device = 0;  // Its position in the Description.

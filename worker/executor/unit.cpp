@@ -30,9 +30,10 @@ Directive directive_of(std::string_view line) {
 }
 
 bool prelude_stands_in_for(std::string_view header) {
-  constexpr auto headers = names("cuda_runtime.h", "cuda.h", "cuda_fp16.h", "cuda_bf16.h", "cstdint", "stdint.h",
-                                 "cstddef", "stddef.h", "cmath", "math.h", "cfloat", "float.h", "climits", "limits.h",
-                                 "cstdio", "stdio.h", "cstdlib", "stdlib.h", "cassert", "assert.h");
+  constexpr auto headers =
+      names("cuda_runtime.h", "cuda.h", "cuda_fp16.h", "cuda_bf16.h", "cstdint", "stdint.h", "cstddef", "stddef.h",
+            "cmath", "math.h", "cfloat", "float.h", "climits", "limits.h", "cstdio", "stdio.h", "cstdlib", "stdlib.h",
+            "cassert", "assert.h", "limits", "type_traits", "algorithm");
   return (header.starts_with("hip/") && header.ends_with(".h")) || std::ranges::find(headers, header) != headers.end();
 }
 
@@ -162,6 +163,9 @@ std::string copy_for(std::string_view text, const Variant& variant, std::size_t 
     copy += argument_check(variant.entries[i], exported);
     copy += fmt::format("TUNEFARM_EXPORT({}, {});\n", exported, variant.entries[i].name);
   }
+  for (const std::string& symbol : variant.constants) {
+    copy += fmt::format("TUNEFARM_CONSTANT({}, {});\n", constant_export_name(symbol), symbol);
+  }
   return copy;
 }
 
@@ -186,6 +190,8 @@ std::string assemble_unit(std::string_view prelude, const Source& source, std::s
 std::string export_name(std::size_t variant, std::size_t entry) {
   return fmt::format("tunefarm_entry_{}_{}", variant, entry);
 }
+
+std::string constant_export_name(std::string_view symbol) { return fmt::format("tunefarm_constant_{}", symbol); }
 
 std::string variant_namespace(std::size_t variant, std::size_t variants) {
   return variants > 1 ? fmt::format("tunefarm_variant_{}", variant) : "";

@@ -161,6 +161,23 @@ class GpuModule final : public executor::Module {
   }
 
  private:
+  Variable find_constant(const std::string& symbol) override {
+    Variable variable;
+    try {
+      stream_.runtime.call<Suspect::kernel>(stream_.api.find_variable, &variable.address, &variable.size, module_.get(),
+                                            symbol.c_str());
+    } catch (const LaunchError& error) {
+      throw LaunchError{"{}; '{}' must be a __constant__ variable that is neither static nor in a namespace",
+                        error.what(), symbol};
+    }
+    return variable;
+  }
+
+  void write(std::uint64_t address, std::span<const std::byte> data) override {
+    stream_.enqueue(stream_.api.copy_in, address, data.data(), data.size());
+    stream_.wait();
+  }
+
   // Returns whether any of them is new.
   bool find_functions(std::span<const KernelCall> calls) {
     const std::size_t known = functions_.size();

@@ -32,6 +32,7 @@ struct Api {
   Function<Handle*, const void*> load_module;
   Function<Handle> unload_module;
   Function<Handle*, Handle, const char*> find_function;
+  Function<Address*, std::size_t*, Handle, const char*> find_variable;
   Function<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**, void**> launch;
   std::uintptr_t end_of_launch_options = 0;
 };

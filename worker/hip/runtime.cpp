@@ -79,6 +79,7 @@ class HipRuntime final : public Runtime {
     library.bind(api_.load_module, "hipModuleLoadData");
     library.bind(api_.unload_module, "hipModuleUnload");
     library.bind(api_.find_function, "hipModuleGetFunction");
+    library.bind(api_.find_variable, "hipModuleGetGlobal");
     library.bind(api_.launch, "hipModuleLaunchKernel");
     api_.end_of_launch_options = 3;
   }

@@ -18,6 +18,8 @@ constexpr auto flags =
     names("-std=c++17", "-O2", "-w", "-pipe", "-fPIC", "-shared", "-nostdlib", "-Wl,-z,defs", "-fmax-errors=5",
           "-fno-exceptions", "-fno-asynchronous-unwind-tables", "-fno-threadsafe-statics", "-fno-math-errno",
           "-fno-trapping-math",
+          "-fno-schedule-insns2",             // The processor reorders instructions itself.
+          "--param=ggc-min-heapsize=524288",  // In KiB. Spares the compiler its garbage collection.
           "-fwhole-program",          // Drops the kernels that are not exported, and keeps every other symbol private.
           "-fpeel-loops",             // In place of `#pragma unroll`, which is how tiles get into registers.
           "-fno-strict-aliasing",     // Kernels load vectors through casts.
@@ -106,7 +108,7 @@ std::optional<std::string_view> gpu_only_feature(std::string_view log) {
 Rejection explain(const Finished& compiler) {
   if (compiler.output.find("No space left on device") != none) throw Error{"{}", shorten(compiler.output, 1000)};
   if (const auto feature = gpu_only_feature(compiler.output)) {
-    const std::string log = fmt::format("the host back end cannot run {}; use a GPU\n{}", *feature, compiler.output);
+    const std::string log = fmt::format("{} {}; use a GPU\n{}", executor::host_cannot_run, *feature, compiler.output);
     return {Fault::compile_failed, shorten(log, longest_log)};
   }
   if (compiler.output.empty()) return {Fault::compile_failed, "the compiler " + compiler.status.describe()};

@@ -4,12 +4,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cstring>
 #include <ctime>
 #include <map>
 
 #include "common/files.h"
 #include "common/text.h"
+#include "worker/executor/unit.h"
 #include "worker/host/scheduler.h"
 #include "worker/host/shared_memory.h"
 
@@ -136,6 +138,17 @@ class HostModule final : public executor::Module {
   struct Unload {
     void operator()(void* library) const { dlclose(library); }
   };
+
+  Variable find_constant(const std::string& symbol) override {
+    const std::string exported = executor::constant_export_name(symbol);
+    const auto* constant = static_cast<const TunefarmConstant*>(dlsym(library_.get(), exported.c_str()));
+    if (constant == nullptr) throw executor::LaunchError{"the code object has no __constant__ variable '{}'", symbol};
+    return {std::bit_cast<std::uint64_t>(constant->address), constant->size};
+  }
+
+  void write(std::uint64_t address, std::span<const std::byte> data) override {
+    std::memcpy(std::bit_cast<void*>(address), data.data(), data.size());
+  }
 
   [[nodiscard]] Kernel find_kernel(const std::string& symbol) const {
     Kernel kernel{static_cast<const TunefarmKernel*>(dlsym(library_.get(), symbol.c_str()))};

@@ -137,6 +137,56 @@ struct enable_if<true, T> {
 template <bool condition, class T = void>
 using enable_if_t = typename enable_if<condition, T>::type;
 
+#define TUNEFARM_REMOVE(name, pattern) \
+  template <class T>                   \
+  struct name {                        \
+    using type = T;                    \
+  };                                   \
+  template <class T>                   \
+  struct name<pattern> {               \
+    using type = T;                    \
+  };                                   \
+  template <class T>                   \
+  using name##_t = typename name<T>::type
+TUNEFARM_REMOVE(remove_const, const T);
+TUNEFARM_REMOVE(remove_volatile, volatile T);
+TUNEFARM_REMOVE(remove_pointer, T*);
+TUNEFARM_REMOVE(remove_reference, T&);
+#undef TUNEFARM_REMOVE
+template <class T>
+struct remove_reference<T&&> : remove_reference<T> {};
+template <class T>
+struct remove_cv : remove_const<remove_volatile_t<T>> {};
+template <class T>
+using remove_cv_t = typename remove_cv<T>::type;
+
+template <class T, class... Choices>
+constexpr bool tunefarm_is_among = (is_same_v<remove_cv_t<T>, Choices> || ...);
+#define TUNEFARM_TRAIT(name, ...)        \
+  template <class T>                     \
+  constexpr bool name##_v = __VA_ARGS__; \
+  template <class T>                     \
+  struct name : integral_constant<bool, name##_v<T>> {}
+TUNEFARM_TRAIT(is_floating_point, tunefarm_is_among<T, float, double, long double>);
+TUNEFARM_TRAIT(is_signed, is_floating_point_v<T> || tunefarm_is_among<T, int8_t, int16_t, int, long, int64_t> ||
+                              (tunefarm_is_among<T, char> && static_cast<char>(-1) < 0));
+TUNEFARM_TRAIT(
+    is_integral,
+    tunefarm_is_among<T, bool, char, int8_t, int16_t, int, long, int64_t, uchar, ushort, uint, ulong, uint64_t>);
+TUNEFARM_TRAIT(is_unsigned, is_integral_v<T> && !is_signed_v<T>);
+TUNEFARM_TRAIT(is_arithmetic, is_integral_v<T> || is_floating_point_v<T>);
+#undef TUNEFARM_TRAIT
+
+template <class T>
+__device__ constexpr T clamp(T value, T low, T high) {
+  return value < low ? low : high < value ? high : value;
+}
+template <class T>
+__device__ constexpr void swap(T& a, T& b) {
+  const T first = a;
+  a = b;
+  b = first;
+}
 template <class T>
 __device__ constexpr T min(T a, T b) {
   return b < a ? b : a;
@@ -148,14 +198,15 @@ __device__ constexpr T max(T a, T b) {
 
 template <class T>
 struct numeric_limits;
-#define TUNEFARM_LIMITS(T, lowest_value, min_value, max_value, gap, infinite) \
-  template <>                                                                 \
-  struct numeric_limits<T> {                                                  \
-    __device__ static constexpr T lowest() { return lowest_value; }           \
-    __device__ static constexpr T min() { return min_value; }                 \
-    __device__ static constexpr T max() { return max_value; }                 \
-    __device__ static constexpr T epsilon() { return gap; }                   \
-    __device__ static constexpr T infinity() { return infinite; }             \
+#define TUNEFARM_LIMITS(T, lowest_value, min_value, max_value, gap, infinite)                          \
+  template <>                                                                                          \
+  struct numeric_limits<T> {                                                                           \
+    __device__ static constexpr T lowest() { return lowest_value; }                                    \
+    __device__ static constexpr T min() { return min_value; }                                          \
+    __device__ static constexpr T max() { return max_value; }                                          \
+    __device__ static constexpr T epsilon() { return gap; }                                            \
+    __device__ static constexpr T quiet_NaN() { return is_integral_v<T> ? T{} : static_cast<T>(NAN); } \
+    __device__ static constexpr T infinity() { return infinite; }                                      \
   }
 TUNEFARM_LIMITS(float, -FLT_MAX, FLT_MIN, FLT_MAX, FLT_EPSILON, INFINITY);
 TUNEFARM_LIMITS(double, -DBL_MAX, DBL_MIN, DBL_MAX, DBL_EPSILON, HUGE_VAL);

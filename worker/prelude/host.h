@@ -175,3 +175,7 @@ void tunefarm_run_threads(TunefarmBlock* block) {
   extern "C" __attribute__((__externally_visible__)) const TunefarmKernel tunefarm_name { \
     &tunefarm_run_threads<&__VA_ARGS__>, tunefarm_shared_bytes, TUNEFARM_WARP_SIZE        \
   }
+
+// Its address escapes here, so the compiler cannot take the variable for zeros.
+#define TUNEFARM_CONSTANT(tunefarm_name, symbol) \
+  extern "C" __attribute__((__externally_visible__)) const TunefarmConstant tunefarm_name { &symbol, sizeof symbol }

@@ -43,4 +43,10 @@ struct TunefarmKernel {
   unsigned warp_size;
 };
 
+// What the exported name of a __constant__ variable stands for.
+struct TunefarmConstant {
+  void* address;
+  unsigned long long size;
+};
+
 #endif

@@ -1,6 +1,11 @@
 // What a kernel's parameters are, for the check of a manifest's arguments. It follows every back end's prelude.
 // Class templates only: NVRTC takes a function without qualifiers for host code.
 
+// A GPU's runtime finds a variable by its own name. A const one may be compiled into the kernels, so it is refused.
+#ifndef TUNEFARM_CONSTANT
+#define TUNEFARM_CONSTANT(name, symbol) static_assert(sizeof(static_cast<void*>(&::symbol)) > 0, "")
+#endif
+
 // 0 for a pointer, the size for an integer, minus the size for a float, and 100 for what no manifest can pass.
 template <class tunefarm_type>
 struct tunefarm_kind {

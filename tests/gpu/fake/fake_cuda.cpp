@@ -106,6 +106,9 @@ CUresult cuModuleUnload(CUmodule module) { ANSWER(gpu().unload(module)); }
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   ANSWER(return gpu().find_function(reinterpret_cast<void**>(function), module, name));
 }
+CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule module, const char* name) {
+  ANSWER(return gpu().find_variable(reinterpret_cast<void**>(address), size, module, name));
+}
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                         unsigned block_y, unsigned block_z, unsigned /*shared_bytes*/, CUstream stream,

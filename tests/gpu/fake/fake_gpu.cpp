@@ -39,6 +39,29 @@ std::string packed_arguments(const Launch& launch) {
   return {static_cast<const char*>(extra[1]), *static_cast<const std::size_t*>(extra[3])};
 }
 
+template <class T>
+T read_at(const std::string& image, std::size_t offset) {
+  T value{};
+  std::memcpy(&value, &image.at(offset), sizeof value);
+  return value;
+}
+
+// 0 if the code object has no such variable.
+std::size_t size_of_variable(const std::string& image, std::string_view name) {
+  const auto header = read_at<Elf64_Ehdr>(image, 0);
+  const auto section = [&](std::size_t i) {
+    return read_at<Elf64_Shdr>(image, header.e_shoff + i * sizeof(Elf64_Shdr));
+  };
+  for (std::size_t i = 0; i < header.e_shnum; ++i) {
+    const Elf64_Shdr table = section(i);
+    for (std::size_t at = 0; table.sh_type == SHT_SYMTAB && at < table.sh_size; at += sizeof(Elf64_Sym)) {
+      const auto symbol = read_at<Elf64_Sym>(image, table.sh_offset + at);
+      if (name == &image.at(section(table.sh_link).sh_offset + symbol.st_name)) return symbol.st_size;
+    }
+  }
+  return 0;
+}
+
 }  // namespace
 
 void require(bool kept, const char* contract) {
@@ -197,13 +220,14 @@ int Gpu::load(void** module, const void* image) {
   Elf64_Ehdr header;
   std::memcpy(&header, image, sizeof header);
   *module = new_handle();
-  modules_[*module].assign(bytes, header.e_shoff);
+  modules_[*module].assign(bytes, header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr));
   return success;
 }
 
 void Gpu::unload(void* module) {
   require(running_kernels_ == 0, "a module is unloaded only when its kernels have finished");
   require(modules_.erase(module) == 1, "only a loaded module is unloaded");
+  while (const auto variable = variables_.extract(module)) free(variable.mapped());
 }
 
 int Gpu::find_function(void** function, void* module, const char* name) {
@@ -211,6 +235,16 @@ int Gpu::find_function(void** function, void* module, const char* name) {
   if (modules_[module].find(std::string{name} + '\0') == std::string::npos) return not_found;
   *function = new_handle();
   kernels_[*function] = {module, name};
+  return success;
+}
+
+int Gpu::find_variable(void** address, std::size_t* size, void* module, const char* name) {
+  require(modules_.contains(module), "variables come from a loaded module");
+  *size = size_of_variable(modules_[module], name);
+  if (*size == 0) return not_found;
+  if (const int status = allocate(address, *size); status != success) return status;
+  variables_.emplace(module, *address);
+  last_variable_ = static_cast<const float*>(std::memset(*address, 0, *size));
   return success;
 }
 
@@ -223,14 +257,15 @@ int Gpu::launch(const Launch& launch) {
   ++running_kernels_;
   enqueue(launch.stream, [=, this, name = kernel->second.name, arguments = packed_arguments(launch)] {
     if (name.find("fault") != std::string::npos) fault_ = illegal_address;
-    if (name.find("scale") != std::string::npos) scale(arguments, threads);
+    if (name.find("scale") != std::string::npos) scale(arguments, threads, 1);
+    if (name.find("weigh") != std::string::npos) scale(arguments, threads, *last_variable_);
     clock_ += 1.0 / static_cast<double>(block);
     --running_kernels_;
   });
   return success;
 }
 
-void Gpu::scale(const std::string& arguments, std::size_t threads) const {
+void Gpu::scale(const std::string& arguments, std::size_t threads, float weight) const {
   struct {
     const float* x;
     float factor;
@@ -242,7 +277,7 @@ void Gpu::scale(const std::string& arguments, std::size_t threads) const {
   const std::size_t count = std::min<std::size_t>(threads, given.n);
   check_range(given.x, count * sizeof(float));
   check_range(given.y, count * sizeof(float));
-  for (std::size_t i = 0; i < count; ++i) given.y[i] = given.factor * given.x[i];
+  for (std::size_t i = 0; i < count; ++i) given.y[i] = weight * given.factor * given.x[i];
 }
 
 }  // namespace tunefarm::test::fake

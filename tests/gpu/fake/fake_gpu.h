@@ -14,6 +14,7 @@
 //
 // Work on the stream is put off until the stream is synchronized. Kernels are emulated by their symbol:
 //   holding "scale"  (const float* x, float factor, float* y, long long n): y = factor * x, one element a thread
+//   holding "weigh"  the same, with factor multiplied by the first float of the variable that was last looked up
 //   holding "fault"  an illegal address
 //   any other        writes nothing
 // The device's clock advances by 1 ms / (threads in a block) for a kernel, and by 1000 ms for a fill.
@@ -76,6 +77,8 @@ class Gpu {
   int load(void** module, const void* image);
   void unload(void* module);
   int find_function(void** function, void* module, const char* name);
+  // The size is the one in the code object's symbol table.
+  int find_variable(void** address, std::size_t* size, void* module, const char* name);
   int launch(const Launch& launch);
 
  private:
@@ -90,7 +93,7 @@ class Gpu {
 
   void* new_handle();
   void check_range(const void* address, std::size_t size) const;
-  void scale(const std::string& arguments, std::size_t threads) const;
+  void scale(const std::string& arguments, std::size_t threads, float weight) const;
   void drain();
 
   int devices_ = 1;
@@ -112,6 +115,8 @@ class Gpu {
   std::map<void*, Event> events_;
   std::map<void*, std::string> modules_;
   std::map<void*, Kernel> kernels_;
+  std::multimap<void*, void*> variables_;  // By module.
+  const float* last_variable_ = nullptr;
 };
 
 Gpu& gpu();

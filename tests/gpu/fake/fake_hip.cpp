@@ -90,6 +90,9 @@ hipError_t hipModuleUnload(hipModule_t module) { ANSWER(gpu().unload(module)); }
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) {
   ANSWER(return gpu().find_function(reinterpret_cast<void**>(function), module, name));
 }
+hipError_t hipModuleGetGlobal(hipDeviceptr_t* address, size_t* size, hipModule_t module, const char* name) {
+  ANSWER(return gpu().find_variable(address, size, module, name));
+}
 
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                  unsigned block_x, unsigned block_y, unsigned block_z, unsigned /*shared_bytes*/,
