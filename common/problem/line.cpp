@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/problem/builtin.h"
 #include "common/problem/conv_command.h"
 #include "common/text.h"
 
@@ -83,6 +84,16 @@ bool is_primitive(std::string_view word, const FieldsByPrimitive& primitives) {
   return std::ranges::any_of(primitives, [&](const auto& entry) { return entry.first == word; });
 }
 
+// Any application may log "pool size=4", so a built-in primitive's line must name one of its fields.
+bool is_assignments(const FirstWord& first, const FieldsByPrimitive& primitives) {
+  if (!is_primitive(first.word, primitives)) return false;
+  if (!is_builtin(first.word, primitives)) return first.rest.empty() || first.rest.find('=') != npos;
+  const std::vector<std::string>& fields = primitives.at(std::string{first.word});
+  return std::ranges::any_of(words(first.rest), [&](std::string_view word) {
+    return word.find('=') != npos && std::ranges::count(fields, word.substr(0, word.find('='))) > 0;
+  });
+}
+
 bool has_several_conv_flags(std::string_view line) {
   int flags = 0;
   for (std::size_t at = line.find('-'); at != npos; at = line.find('-', at + 1)) {
@@ -103,6 +114,8 @@ const std::string* owner_of_fields(std::string_view text, const FieldsByPrimitiv
     const auto is_field = [&](std::string_view word) {
       return std::ranges::count(primitive.second, word.substr(0, word.find('='))) > 0;
     };
+    // "step batch=3" is not a misspelt gemm.
+    if (assignments.size() < 3 && is_builtin(primitive.first, primitives)) continue;
     if (std::ranges::all_of(assignments, is_field)) return &primitive.first;
   }
   return nullptr;
@@ -127,8 +140,7 @@ Line classify(std::string_view line, const FieldsByPrimitive& primitives) {
   if (line[0] == '#') return {after_program(line).empty() ? LineKind::blank : LineKind::commented_out};
   if (is_bare_command) return {LineKind::command, start};
   if (looks_like_find_key(first.word)) return {LineKind::find_key, start};
-  const bool has_fields = first.rest.empty() || first.rest.find('=') != npos;
-  if (has_fields && is_primitive(first.word, primitives)) return {LineKind::assignments, start};
+  if (is_assignments(first, primitives)) return {LineKind::assignments, start};
   const std::string_view command = after_program(line);
   return command.empty() ? Line{LineKind::other_text, line} : Line{LineKind::command, command};
 }

@@ -25,7 +25,7 @@ struct Line {
   std::string_view text;  // From the operation, the key or the primitive's name to the end of the line.
 };
 
-// Quick, and allocates nothing: most lines of a log are other text.
+// Quick for other text, which is most of a log.
 Line classify(std::string_view line, const FieldsByPrimitive& primitives);
 
 // For a line of other text that looks as if it was meant as a problem: what keeps it from being one.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "common/log.h"
+#include "common/problem/builtin.h"
+#include "common/problem/builtin_commands.h"
 #include "common/problem/conv_command.h"
 #include "common/problem/conv_keys.h"
 #include "common/problem/fields.h"
@@ -17,7 +19,7 @@ constexpr std::size_t longest_recent_command = 1024;
 constexpr std::size_t most_operations_named = 16;
 constexpr std::int64_t most_warnings = 5;
 
-constexpr std::string_view forms = "an MIOpenDriver conv command, a find key, or name field=value ...";
+constexpr std::string_view forms = "an MIOpenDriver command, a find key, or name field=value ...";
 
 // Like for_each_line, but joins lines that end in a backslash, under the number of the first.
 void for_each_joined_line(const fs::path& path, std::string_view name,
@@ -45,8 +47,12 @@ void for_each_joined_line(const fs::path& path, std::string_view name,
   if (!joined.empty()) visit(joined, first);
 }
 
-bool is_conv_command(const Line& line) {
-  return line.kind == LineKind::command && to_lower(line.text.substr(0, conv_name.size())) == conv_name;
+std::string_view first_word(std::string_view text) { return text.substr(0, text.find_first_of(" \t\"'`;")); }
+
+bool is_conv(std::string_view operation) { return to_lower(operation.substr(0, conv_name.size())) == conv_name; }
+
+bool starts_with_flag_of(std::string_view operation, std::string_view line) {
+  return is_conv(operation) ? starts_with_conv_flag(line) : is_flag_of(operation, first_word(line));
 }
 
 std::vector<std::string> checked_tags(std::span<const std::string> given, std::span<const std::string_view> more = {}) {
@@ -77,6 +83,7 @@ std::optional<std::vector<std::string_view>> tags_listed_in(std::string_view lin
 ProblemList::ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<std::int64_t> batch)
     : fields_by_primitive_{std::move(fields_by_primitive)}, batch_{batch} {
   fields_by_primitive_.erase(std::string{conv_name});
+  fields_by_primitive_.insert(builtin_fields().begin(), builtin_fields().end());
   if (batch && (*batch < 1 || *batch > largest_conv_number)) {
     throw InputError{"the batch size is {}; it must be from 1 to {}", *batch, largest_conv_number};
   }
@@ -86,20 +93,20 @@ void ProblemList::add_file(const fs::path& path, std::span<const std::string> ta
   tags_ = checked_tags(tags);
   const std::string name = path == "-" ? "standard input" : path.string();
   files_.push_back(name);
-  bool after_command = false;
+  std::string operation_above;  // Empty unless the last line was a command.
   for_each_joined_line(path, name, [&](std::string_view text, long number) {
     try {
       if (const auto listed = tags_listed_in(text)) tags_ = checked_tags(tags, *listed);
       const Line line = classify(text, fields_by_primitive_);
       if (line.kind != LineKind::other_text) {
         read(line);
-      } else if (after_command && starts_with_conv_flag(line.text)) {
+      } else if (starts_with_flag_of(operation_above, line.text)) {
         // Skipping it would leave the command above with defaults in place of these flags.
         throw InputError{"these flags belong to no command; end the line above with a backslash"};
       } else {
         skip(line.text, name, number);
       }
-      if (line.kind != LineKind::blank) after_command = is_conv_command(line);
+      if (line.kind != LineKind::blank) operation_above = line.kind == LineKind::command ? first_word(line.text) : "";
     } catch (const InputError& error) {
       throw InputError{"{}:{}: {}", name, number, error.what()};
     }
@@ -141,21 +148,22 @@ void ProblemList::read(const Line& line) {
 }
 
 void ProblemList::read_command(std::string_view command) {
-  if (!is_conv_command({LineKind::command, command})) {
-    std::string operation = shorten(command.substr(0, command.find_first_of(" \t")), 40);
-    auto& counts = tally_.other_operations;
-    if (counts.size() >= most_operations_named && !counts.contains(operation)) operation = "others";
-    ++counts[operation];
-    return;
-  }
+  const std::string_view operation = first_word(command);
+  if (!is_conv(operation) && !is_builtin_operation(operation)) return skip_operation(shorten(operation, 40));
   if (const auto known = recent_commands_.find(command); known != recent_commands_.end()) {
     for (const std::size_t position : known->second) count(position);
     ++tally_.repeated;
     return;
   }
-  std::vector<Problem> found;
-  for (const ConvProblem& conv : read_conv_command(shell_words(command), batch_)) found.push_back(to_problem(conv));
-  std::vector<std::size_t> positions = add(std::move(found));
+  const std::vector<std::string> parts = shell_words(command);
+  CommandProblems found;
+  if (is_conv(operation)) {
+    for (const ConvProblem& conv : read_conv_command(parts, batch_)) found.problems.push_back(to_problem(conv));
+  } else {
+    found = read_builtin_command(parts, batch_);
+  }
+  if (found.problems.empty()) return skip_operation(fmt::format("{} {}", operation, found.obstacle));
+  std::vector<std::size_t> positions = add(std::move(found.problems));
   if (recent_commands_.size() == most_recent_commands) recent_commands_.clear();
   if (command.size() <= longest_recent_command) recent_commands_.emplace(command, std::move(positions));
 }
@@ -177,7 +185,9 @@ Problem ProblemList::read_assignments(std::string_view text) const {
   const std::vector<std::string> parts = shell_words(text);
   const std::vector<std::string_view> assignments{parts.begin() + 1, parts.end()};
   Scope fields = read_fields(assignments);
-  if (batch_ && fields.contains("batch")) fields["batch"] = *batch_;
+  const bool builtin = is_builtin(parts[0], fields_by_primitive_);
+  if (batch_ && (builtin || fields.contains("batch"))) fields["batch"] = *batch_;
+  if (builtin) return make_builtin_problem(parts[0], std::move(fields));
   return make_problem(parts[0], fields_by_primitive_.at(parts[0]), std::move(fields));
 }
 
@@ -201,6 +211,12 @@ void ProblemList::count(std::size_t position) {
     const auto place = std::ranges::lower_bound(entry.tags, tag);
     if (place == entry.tags.end() || *place != tag) entry.tags.insert(place, tag);
   }
+}
+
+void ProblemList::skip_operation(std::string operation) {
+  auto& counts = tally_.other_operations;
+  if (counts.size() >= most_operations_named && !counts.contains(operation)) operation = "others";
+  ++counts[operation];
 }
 
 void ProblemList::skip(std::string_view text, std::string_view file, long number) {

@@ -19,7 +19,8 @@ namespace tunefarm {
 // is an InputError that names the file and the line.
 class ProblemList {
  public:
-  // conv is always known. `batch` replaces the n of a conv, and any field called batch.
+  // The built-in primitives are always known, unless one given here takes such a name with other fields. `batch`
+  // replaces the n of a conv, and any field called batch.
   ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<std::int64_t> batch);
 
   // "-" is standard input. Other text is counted and skipped, with a warning where it resembles a problem.
@@ -59,6 +60,7 @@ class ProblemList {
   // Counts one line, and returns where its problems are.
   std::vector<std::size_t> add(std::vector<Problem> found);
   void count(std::size_t position);
+  void skip_operation(std::string operation);
   void skip(std::string_view text, std::string_view file, long number);
 
   FieldsByPrimitive fields_by_primitive_;  // Without conv.

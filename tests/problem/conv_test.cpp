@@ -204,8 +204,8 @@ TEST_CASE("the shipped find keys map onto the shipped perf keys") {
 TEST_CASE("real command lists give the known numbers of keys") {
   if (samples_are_absent()) return;
   const std::set<std::string> shipped = keys_in_db("gfx90a68.HIP.fdb.txt.bz2");
-  for (const auto& [name, keys, found] : {std::tuple{"resnet50.txt", 59, 59},
-                                          {"vgg16.txt", 26, 26},
+  for (const auto& [name, keys, found] : {std::tuple{"resnet50.txt", 61, 59},
+                                          {"vgg16.txt", 36, 26},
                                           {"resnet50_pytorch.txt", 180, 180},
                                           {"conv_configs_NHWC.txt", 5, 3},
                                           {"Resnet50_v1.5_FP16_BS256.txt", 131, 72}}) {

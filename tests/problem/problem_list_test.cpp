@@ -94,11 +94,13 @@ TEST_CASE("weights stay exact when a log has very many different spellings") {
 
 TEST_CASE("the summary says why lines were skipped") {
   const ProblemList list = list_of(
-      "conv -F 1\n\n# comment\n# MIOpenDriver conv -n 2\nMIOpenDriver pool -n 1\npool -n 2\nMIOpenDriver lrn -n 1\n"
+      "conv -F 1\n\n# comment\n# MIOpenDriver conv -n 2\nMIOpenDriver softmax -n 1\nMIOpenDriver softmax -n "
+      "2\nMIOpenDriver lrn -n 1\n"
       "epoch=1 loss=0.5\nconv layers: 53\nBuilding MIOpenDriver now\n2024-01-02 - INFO - step\nother a=1\n");
-  CHECK(list.summary() ==
-        "1 problem from 10 lines: 1 used, 0 repeated, 9 skipped (3 for operations that are not tuned: 1 lrn, 2 pool; "
-        "1 commented out; 5 of other text)");
+  CHECK(
+      list.summary() ==
+      "1 problem from 10 lines: 1 used, 0 repeated, 9 skipped (3 for operations that are not tuned: 1 lrn, 2 softmax; "
+      "1 commented out; 5 of other text)");
 }
 
 TEST_CASE("a line that is nearly a problem is reported") {
@@ -138,7 +140,7 @@ TEST_CASE("a faulty line is named by its file and number") {
 
 TEST_CASE("a file with no problem is an error that says what it held") {
   CHECK_CONTAINS(refusal_of(""), "app.log: no problem from 0 lines");
-  CHECK_CONTAINS(refusal_of("MIOpenDriver bnormfp16 -n 4"), "1 bnormfp16");
+  CHECK_CONTAINS(refusal_of("MIOpenDriver lrnfp16 -n 4"), "1 lrnfp16");
   CHECK_CONTAINS(message_of<InputError>([] { empty_list().add_file("absent.txt"); }), "absent.txt: cannot read it");
 }
 
