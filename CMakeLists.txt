@@ -19,6 +19,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wn
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # g++ 12 raises these inside std::string and std::variant on correct code.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # This one takes the files of a unity build for headers.
+  add_compile_options(-Wno-subobject-linkage)
 endif()
 if(TUNEFARM_WERROR)
   add_compile_options(-Werror)

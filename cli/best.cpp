@@ -6,16 +6,18 @@
 namespace tunefarm {
 namespace {
 
-struct Options {
+struct BestArguments {
   RecordChoice records;
   FormatOptions format;
 };
 
-int run(const Options& options) {
+int best_command(const BestArguments& options) {
   OpenStore store{options.records.choice.store, IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
-  const std::vector<store::StoredRecord> records = store::get_records(tx, options.records.campaign(tx));
-  if (records.empty()) log::info("there are no records; `tunefarm status` shows how far the campaign is");
+  const std::vector<store::StoredRecord> records =
+      store::get_records(tx, options.records.campaign(tx), options.records.tags);
+  if (records.empty())
+    log::info("there are no records; `tunefarm status` lists the campaigns, and --campaign or --all chooses");
   print_records(tx, records, options.format);
   return exit_done;
 }
@@ -23,11 +25,11 @@ int run(const Options& options) {
 }  // namespace
 
 void add_best(CommandLine& command_line) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<BestArguments>();
   Subcommand& command = command_line.add("best", "List a campaign's records, each problem's fastest solver first");
   options->records.declare(command);
   options->format.declare(command);
-  command.example("tunefarm best --campaign resnet50 --csv").run([options] { return run(*options); });
+  command.example("tunefarm best --campaign resnet50 --csv").run([options] { return best_command(*options); });
 }
 
 }  // namespace tunefarm

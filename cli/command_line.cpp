@@ -65,6 +65,11 @@ Subcommand& Subcommand::flag(const std::string& name, bool& value, const std::st
   return *this;
 }
 
+Subcommand& Subcommand::exclusive(const std::string& one, const std::string& other) {
+  app_.get_option(one)->excludes(other);
+  return *this;
+}
+
 Subcommand& Subcommand::example(const std::string& text) {
   examples_ += "\n  " + text;
   app_.footer("Examples:" + examples_);

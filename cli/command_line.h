@@ -34,6 +34,9 @@ class Subcommand {
   Subcommand& required_option(const std::string& name, std::string& value, const std::string& help);
   Subcommand& flag(const std::string& name, bool& value, const std::string& help);
 
+  // Refuses two options, already declared, when they are given together.
+  Subcommand& exclusive(const std::string& one, const std::string& other);
+
   // A line of the help's "Examples".
   Subcommand& example(const std::string& text);
 

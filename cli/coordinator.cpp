@@ -8,14 +8,16 @@
 namespace tunefarm {
 namespace {
 
-struct Options {
+struct CoordinatorArguments {
   StoreOptions store;
   std::string listen;
   std::string lease = "30s";
   bool insecure = false;
 };
 
-int run(const Options& options) {
+int coordinator_command(const CoordinatorArguments& options) {
+  if (options.listen.starts_with("tcp://localhost:"))
+    throw InputError{"--listen takes an address, not a name; write 127.0.0.1"};
   const Millis lease_term = parse_option("--lease", options.lease, parse_duration);
   if (lease_term < std::chrono::seconds{1}) throw InputError{"--lease must be at least 1s"};
   if (!options.insecure && !is_local_endpoint(options.listen)) {
@@ -37,13 +39,15 @@ int run(const Options& options) {
 }  // namespace
 
 void add_coordinator(CommandLine& command_line) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CoordinatorArguments>();
   Subcommand& command = command_line.add("coordinator", "Hand jobs to workers and store their results");
   command.required_option("--listen", options->listen, "The ZeroMQ endpoint that workers connect to")
       .option("--lease", options->lease, "How long a silent worker keeps its jobs")
       .flag("--insecure", options->insecure, "Listen beyond this machine, with no authentication");
   options->store.declare(command);
-  command.example("tunefarm coordinator --listen tcp://127.0.0.1:5555").run([options] { return run(*options); });
+  command.example("tunefarm coordinator --listen tcp://127.0.0.1:5555").run([options] {
+    return coordinator_command(*options);
+  });
 }
 
 }  // namespace tunefarm

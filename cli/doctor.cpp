@@ -6,7 +6,7 @@
 namespace tunefarm {
 namespace {
 
-struct Options {
+struct DoctorArguments {
   BackendOptions backend;
   StoreOptions store;
   std::vector<std::string> targets;
@@ -98,7 +98,7 @@ std::string examine_store(const StoreOptions& options) {
                      state.string());
 }
 
-int run(const Options& options) {
+int doctor_command(const DoctorArguments& options) {
   std::vector<Target> targets;
   for (const std::string& target : options.targets) targets.push_back(parse_option("--target", target, named_target));
   Examination exam;
@@ -117,13 +117,13 @@ int run(const Options& options) {
 }  // namespace
 
 void add_doctor(CommandLine& command_line) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<DoctorArguments>();
   Subcommand& command = command_line.add("doctor", "Check this machine's back ends, devices and store");
   options->backend.declare(command);
   command.option("--target", options->targets, "Also check that the compiler knows this GPU; may be repeated")
       .flag("--json", options->json, "Print JSON");
   options->store.declare(command);
-  command.example("tunefarm doctor --target gfx942").run([options] { return run(*options); });
+  command.example("tunefarm doctor --target gfx942").run([options] { return doctor_command(*options); });
 }
 
 }  // namespace tunefarm

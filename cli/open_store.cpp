@@ -30,7 +30,11 @@ OpenStore::OpenStore(const StoreOptions& options, IfAbsent if_absent) {
     }
     url = server_.emplace(state).url();
   }
-  store::migrate(connection_.emplace(*url));
+  connection_.emplace(*url);
+  if (if_absent == IfAbsent::refuse && !store::exists(*connection_)) {
+    throw InputError{"the database holds no store yet; `tunefarm run`, `submit` or `coordinator` makes one"};
+  }
+  store::migrate(*connection_);
 }
 
 void CampaignChoice::declare(Subcommand& command) {
@@ -39,7 +43,8 @@ void CampaignChoice::declare(Subcommand& command) {
 }
 
 void RecordChoice::declare(Subcommand& command) {
-  command.flag("--all", all, "The current records of every campaign");
+  command.flag("--all", all, "The current records of every campaign")
+      .option("--tag", tags, "Only the problems with this tag; may be repeated");
   choice.declare(command);
 }
 

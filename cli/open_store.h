@@ -46,6 +46,7 @@ struct CampaignChoice {
 struct RecordChoice {
   CampaignChoice choice;
   bool all = false;
+  std::vector<std::string> tags;
 
   void declare(Subcommand& command);
   // Nothing for all.

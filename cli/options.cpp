@@ -9,16 +9,32 @@ void InputOptions::declare(Subcommand& command) {
       .option("--problem-batch", problem_batch, "Replace every problem's batch size, and so its key", 1)
       .option("--max-configs", max_configs, "Try at most this many configs in each search", 1)
       .option("--target", targets, "Tune for this target, such as gfx942 or gfx90a:104; may be repeated")
+      .option("--tag", selection.tags, "Only the problems with this tag; may be repeated")
+      .option("--algorithm", selection.algorithms, "Only solvers of this algorithm, such as winograd; may be repeated")
+      .option("--skip-algorithm", selection.skip_algorithms, "No solver of this algorithm; may be repeated")
+      .flag("--dynamic-only", selection.dynamic_only, "Only solvers whose one binary serves every shape")
+      .option("--max-workspace", max_workspace, "Skip solvers that need more, such as 0 or 256MiB")
+      .flag("--find-only", find_only, "Rank each solver's stored or default config, with no search")
       .flag("--compile-only", compile_only, "Fill the store with code objects, and measure nothing");
 }
 
 Campaign InputOptions::load() const {
   for (const std::string& target : targets) parse_option("--target", target, check_target_pattern);
-  Campaign campaign = load_campaign(input, problem_batch);
+  Campaign campaign = load_campaign(input, problem_batch, selection);
   if (max_configs) campaign.settings.max_configs = max_configs;
   if (!targets.empty()) campaign.targets = targets;
+  if (max_workspace) campaign.settings.max_workspace = parse_option("--max-workspace", *max_workspace, parse_bytes);
+  campaign.settings.find_only = campaign.settings.find_only || find_only;
   campaign.settings.compile_only = compile_only;
+  if (compile_only && campaign.settings.find_only)
+    throw InputError{"a campaign cannot be both find-only and compile-only"};
   log::info("{}", campaign.summary);
+  const auto has_batch = [](const WeightedProblem& each) {
+    return each.problem.primitive == "conv" || each.problem.fields.contains("batch");
+  };
+  if (problem_batch && std::ranges::none_of(campaign.problems, has_batch)) {
+    log::warn("--problem-batch changes nothing: no problem has a field called batch");
+  }
   return campaign;
 }
 
@@ -43,11 +59,12 @@ worker::BackendChoice BackendOptions::choose(const std::vector<std::string>& tar
 }
 
 void FormatOptions::declare(Subcommand& command) {
-  command.flag("--csv", csv, "Print CSV, with every column").flag("--json", json, "Print JSON, with every column");
+  command.flag("--csv", csv, "Print CSV, with every column")
+      .flag("--json", json, "Print JSON, with every column")
+      .exclusive("--csv", "--json");
 }
 
 void FormatOptions::print(const Table& table) const {
-  if (csv && json) throw InputError{"give only one of --csv and --json"};
   if (csv) {
     table.print_csv();
   } else if (json) {

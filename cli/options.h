@@ -28,6 +28,9 @@ struct InputOptions {
   std::optional<std::int64_t> problem_batch;
   std::optional<std::int64_t> max_configs;
   std::vector<std::string> targets;
+  Selection selection;
+  std::optional<std::string> max_workspace;
+  bool find_only = false;
   bool compile_only = false;
 
   void declare(Subcommand& command);

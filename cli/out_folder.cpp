@@ -71,11 +71,23 @@ void prepare_out_folder(const fs::path& folder) {
   if (error) throw InputError{"--out: cannot write into the folder '{}': {}", folder.string(), error.message()};
 }
 
-std::vector<fs::path> export_results(sql::Transaction& tx, store::Only campaign, ExportFormat format,
-                                     const fs::path& folder) {
-  if (campaign && store::get_settings(tx, *campaign).compile_only) return export_code_objects(tx, *campaign, folder);
+std::vector<fs::path> export_results(sql::Transaction& tx, const ExportRequest& request) {
+  const auto& [campaign, folder, format, tags, allow_unverified] = request;
+  if (campaign && store::get_settings(tx, *campaign).compile_only) {
+    if (format == ExportFormat::native) return export_code_objects(tx, *campaign, folder);
+    throw InputError{"campaign {} only compiled, and has no records; choose another with --campaign, or --all",
+                     number_of(*campaign)};
+  }
+  std::vector<store::StoredRecord> records = store::get_records(tx, campaign, tags);
+  const auto is_unverified = [](const store::StoredRecord& each) {
+    return each.record.verification == Verification::none;
+  };
+  if (const auto left_out = allow_unverified ? 0 : std::erase_if(records, is_unverified); left_out > 0) {
+    log::warn("left out of the export: {} whose output was never checked; --allow-unverified includes such records",
+              counted(static_cast<long long>(left_out), "record"));
+  }
   std::vector<fs::path> files;
-  for (const SystemDb& db : store::assemble_system_dbs(tx, store::get_records(tx, campaign))) {
+  for (const SystemDb& db : store::assemble_system_dbs(tx, records)) {
     if (format == ExportFormat::native) {
       write_native(db, files.emplace_back(folder / native_file_name(db.target)));
       continue;

@@ -12,9 +12,16 @@ constexpr auto enum_names(ExportFormat /*tag*/) { return names("native", "miopen
 // Creates it. Throws InputError if it cannot be written, so call this before any long work.
 void prepare_out_folder(const fs::path& folder);
 
-// Writes one campaign's records, or else all current ones; for a compile-only campaign, its code objects and their
-// index. Returns the system DB files, or the index.
-std::vector<fs::path> export_results(sql::Transaction& tx, store::Only campaign, ExportFormat format,
-                                     const fs::path& folder);
+struct ExportRequest {
+  store::Only campaign;  // Otherwise all current records.
+  fs::path folder;
+  ExportFormat format = ExportFormat::native;
+  std::vector<std::string> tags;
+  bool allow_unverified = false;  // Otherwise such records are left out, with a warning.
+};
+
+// Writes the records; for a compile-only campaign, its code objects and their index. Returns the system DB files, or
+// the index.
+std::vector<fs::path> export_results(sql::Transaction& tx, const ExportRequest& request);
 
 }  // namespace tunefarm

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/open_store.h"
 #include "common/log.h"
+#include "coordinator/search/ranking.h"
 #include "coordinator/store/progress.h"
 
 namespace tunefarm {
@@ -10,13 +11,26 @@ namespace {
 
 Cell speed_up(const Record& record) { return record.default_time ? Cell{*record.default_time / record.time} : Cell{}; }
 
+Cell flag(bool value) { return std::int64_t{value ? 1 : 0}; }
+
+std::string remarks_on(const store::StoredRecord& each, const Standing& standing) {
+  std::vector<std::string> remarks;
+  if (each.record.verification == Verification::none) remarks.emplace_back("unverified");
+  if (each.record.workspace_bytes > 0) remarks.push_back(fmt::format("workspace {} B", each.record.workspace_bytes));
+  if (standing.rank > 1 && standing.best_without_workspace) remarks.emplace_back("best with no workspace");
+  if (standing.rank == 1 && !each.optimal) remarks.emplace_back("a solver was over the workspace limit");
+  return join(remarks, "; ");
+}
+
 void print_for_people(const std::vector<store::StoredRecord>& records, TargetNames& name_of_target) {
-  for (auto first = records.begin(); first != records.end();) {
-    Table table{{"problem", "solver", "config", "default ms", "best ms", "speed-up"}};
-    fmt::print("{}{}\n", first == records.begin() ? "" : "\n", name_of_target(first->target));
-    for (const TargetId target = first->target; first != records.end() && first->target == target; ++first) {
-      const Record& r = first->record;
-      table.add_row({r.problem, r.solver, r.config, cell(r.default_time), r.time.count(), speed_up(r)});
+  const std::vector<Standing> standings = rank_solvers(records);
+  for (std::size_t i = 0; i < records.size();) {
+    Table table{{"problem", "solver", "config", "default ms", "best ms", "speed-up", "rank", "remarks"}};
+    fmt::print("{}{}\n", i == 0 ? "" : "\n", name_of_target(records[i].target));
+    for (const TargetId target = records[i].target; i < records.size() && records[i].target == target; ++i) {
+      const Record& r = records[i].record;
+      table.add_row({r.problem, r.solver, r.config, cell(r.default_time), r.time.count(), speed_up(r),
+                     standings[i].rank, remarks_on(records[i], standings[i])});
     }
     table.print_text();
   }
@@ -27,12 +41,15 @@ void print_for_people(const std::vector<store::StoredRecord>& records, TargetNam
 void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>& records, const FormatOptions& format) {
   TargetNames name_of_target{tx};
   if (format.for_people()) return print_for_people(records, name_of_target);
-  Table table{{"problem", "solver", "config", "time_ms", "default_config", "default_time_ms", "speed_up",
-               "workspace_bytes", "verification", "timing_mode", "weight", "target"}};
-  for (const auto& [target, weight, r] : records) {
+  Table table{{"problem", "solver", "config", "time_ms", "default_config", "default_time_ms", "speed_up", "algorithm",
+               "rank", "workspace_bytes", "best_without_workspace", "optimal", "verification", "timing_mode", "weight",
+               "target"}};
+  const std::vector<Standing> standings = rank_solvers(records);
+  for (auto standing = standings.begin(); const auto& [target, weight, algorithm, optimal, r] : records) {
     table.add_row({r.problem, r.solver, r.config, r.time.count(), cell(r.default_config), cell(r.default_time),
-                   speed_up(r), r.workspace_bytes, cell(r.verification), cell(r.timing_mode), weight,
-                   name_of_target(target)});
+                   speed_up(r), algorithm, standing->rank, r.workspace_bytes, flag(standing->best_without_workspace),
+                   flag(optimal), cell(r.verification), cell(r.timing_mode), weight, name_of_target(target)});
+    ++standing;
   }
   format.print(table);
 }

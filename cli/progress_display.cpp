@@ -47,7 +47,7 @@ store::CampaignState ProgressDisplay::update() {
 
 std::string ProgressDisplay::counts_and_eta(const store::Progress& progress) const {
   if (progress.searches == 0 && !progress.waiting_for.empty()) {
-    return progress.waiting_for == "*" ? "waiting for a worker" : "waiting for a worker with " + progress.waiting_for;
+    return "waiting for " + progress.awaited_worker();
   }
   const std::string counts = fmt::format("done/failed/total {}/{}/{}", tried(progress), progress.rejected,
                                          progress.planned ? std::to_string(*progress.planned) : "?");

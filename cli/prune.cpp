@@ -6,13 +6,13 @@
 namespace tunefarm {
 namespace {
 
-struct Options {
+struct PruneArguments {
   StoreOptions store;
   FormatOptions format;
   std::optional<std::string> older_than;
 };
 
-int run(const Options& options) {
+int prune_command(const PruneArguments& options) {
   const Millis age = options.older_than ? parse_option("--older-than", *options.older_than, parse_duration) : Millis{0};
   OpenStore store{options.store, IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
@@ -27,12 +27,12 @@ int run(const Options& options) {
 }  // namespace
 
 void add_prune(CommandLine& command_line) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<PruneArguments>();
   Subcommand& command = command_line.add("prune", "Delete the stored code objects that no record needs");
   command.option("--older-than", options->older_than, "Only those stored at least this long ago, such as 30d");
   options->store.declare(command);
   options->format.declare(command);
-  command.example("tunefarm prune --older-than 30d").run([options] { return run(*options); });
+  command.example("tunefarm prune --older-than 30d").run([options] { return prune_command(*options); });
 }
 
 }  // namespace tunefarm

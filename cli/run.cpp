@@ -13,13 +13,15 @@
 namespace tunefarm {
 namespace {
 
-struct Options {
+struct RunArguments {
   InputOptions input;
   BackendOptions backend;
   StoreOptions store;
   FormatOptions format;
   std::optional<std::string> out;
   std::optional<std::int64_t> workers;
+  bool allow_commands = false;
+  bool allow_unverified = false;
   bool verbose = false;
 };
 
@@ -29,11 +31,13 @@ Hash fingerprint(const Campaign& campaign, const LocalPlan& plan) {
   const auto milliseconds = [](std::optional<Millis> time) { return time.value_or(Millis{0}).count(); };
   Hasher hasher;
   hasher.add(campaign.name).add(plan.identity).add(join(campaign.targets, " "));
-  hasher.add(fmt::format("{} {} {} {} {} {} {} {}", name_of(s.strategy), s.seed, s.max_configs.value_or(0),
+  hasher.add(fmt::format("{} {} {} {} {} {} {} {} {} {}", name_of(s.strategy), s.seed, s.max_configs.value_or(0),
                          milliseconds(s.max_time), milliseconds(s.run_timeout), s.compile_timeout.count(),
-                         name_of(s.timing_mode), s.compile_only));
+                         name_of(s.timing_mode), s.compile_only, s.find_only, s.max_workspace.value_or(-1)));
   for (const auto& solver : campaign.solvers) hasher.add(solver->bundle.hash().hex);
-  for (const auto& [problem, weight, tags] : campaign.problems) hasher.add(problem.key).add(std::to_string(weight));
+  for (const auto& [problem, weight, tags] : campaign.problems) {
+    hasher.add(problem.key).add(std::to_string(weight)).add(join(tags, " "));
+  }
   return hasher.finish();
 }
 
@@ -77,9 +81,15 @@ bool work_until_ended(sql::Connection& connection, CampaignId campaign, const Lo
   return ended;
 }
 
-int run(const Options& options) {
+int run_command(const RunArguments& options) {
   const Campaign campaign = options.input.load();
-  const LocalPlan plan = plan_local_run(campaign, options.backend.choose(campaign.targets), options.workers);
+  for (const auto& solver : campaign.solvers) {
+    if (solver->command && !options.allow_commands) {
+      throw InputError{"the solver {} runs a program of its own; if you trust it, add --allow-commands", solver->id};
+    }
+  }
+  LocalPlan plan = plan_local_run(campaign, options.backend.choose(campaign.targets), options.workers);
+  if (options.allow_commands) plan.worker_arguments.emplace_back("--allow-commands");
   if (options.out) prepare_out_folder(*options.out);
   OpenStore store{options.store, IfAbsent::create};
   take_over_store(store.connection());
@@ -91,7 +101,8 @@ int run(const Options& options) {
   }
   sql::Transaction tx{store.connection()};
   std::vector<fs::path> files;
-  if (options.out) files = export_results(tx, id, ExportFormat::native, *options.out);
+  if (options.out)
+    files = export_results(tx, {.campaign = id, .folder = *options.out, .allow_unverified = options.allow_unverified});
   const int status = report_outcome(tx, id, options.format);
   for (const fs::path& file : files) log::info("wrote {}", file.string());
   return status;
@@ -100,18 +111,20 @@ int run(const Options& options) {
 }  // namespace
 
 void add_run(CommandLine& command_line) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<RunArguments>();
   Subcommand& command = command_line.add("run", "Tune on this machine; running it again resumes");
   options->input.declare(command);
   command.option("--out", options->out, "Export the system DB, or the compiled code, into this folder")
       .option("--workers", options->workers, "Workers on the CPU; on other back ends, compile processes", 1)
+      .flag("--allow-commands", options->allow_commands, "Run solvers that are programs")
+      .flag("--allow-unverified", options->allow_unverified, "Export records whose output was never checked")
       .flag("--verbose", options->verbose, "Show the coordinator's and the workers' logs");
   options->backend.declare(command);
   options->store.declare(command);
   options->format.declare(command);
   command.example("tunefarm run app.log --max-configs 50 --out db")
       .example("tunefarm run app.log --compile-only --backend hip --target gfx90a")
-      .run([options] { return run(*options); });
+      .run([options] { return run_command(*options); });
 }
 
 }  // namespace tunefarm

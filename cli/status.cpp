@@ -6,7 +6,7 @@
 namespace tunefarm {
 namespace {
 
-struct Options {
+struct StatusArguments {
   CampaignChoice choice;
   bool json = false;
 };
@@ -18,7 +18,7 @@ Table campaign_table(sql::Transaction& tx, const std::vector<CampaignId>& campai
     const store::Progress p = store::get_progress(tx, id);
     table.add_row({number_of(id), p.name, cell(p.state), p.problems, p.problems_without_solver, p.searches,
                    p.searches_done, p.searches_failed, p.passed, p.rejected, cell(p.planned),
-                   p.waiting_for.empty() ? Cell{} : Cell{p.waiting_for == "*" ? "any worker" : p.waiting_for}});
+                   p.waiting_for.empty() ? Cell{} : Cell{p.awaited_worker()}});
   }
   return table;
 }
@@ -43,7 +43,7 @@ Table shortfall_table(sql::Transaction& tx, const std::vector<CampaignId>& campa
   return table;
 }
 
-int run(const Options& options) {
+int status_command(const StatusArguments& options) {
   OpenStore store{options.choice.store, IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   const std::vector<CampaignId> campaigns = options.choice.campaign
@@ -71,11 +71,11 @@ int run(const Options& options) {
 }  // namespace
 
 void add_status(CommandLine& command_line) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<StatusArguments>();
   Subcommand& command = command_line.add("status", "Show recent campaigns, live workers, and why searches failed");
   options->choice.declare(command);
   command.flag("--json", options->json, "Print JSON").example("tunefarm status").run([options] {
-    return run(*options);
+    return status_command(*options);
   });
 }
 

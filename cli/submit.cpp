@@ -9,7 +9,7 @@
 namespace tunefarm {
 namespace {
 
-struct Options {
+struct SubmitArguments {
   InputOptions input;
   StoreOptions store;
   FormatOptions format;
@@ -27,7 +27,7 @@ bool wait_for_end(sql::Connection& connection, CampaignId campaign, Clock::time_
   return true;
 }
 
-int run(const Options& options) {
+int submit_command(const SubmitArguments& options) {
   const auto deadline =
       options.timeout ? after(parse_option("--timeout", *options.timeout, parse_duration)) : Clock::time_point::max();
   const Campaign campaign = options.input.load();
@@ -56,14 +56,14 @@ int run(const Options& options) {
 }  // namespace
 
 void add_submit(CommandLine& command_line) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<SubmitArguments>();
   Subcommand& command = command_line.add("submit", "Enqueue a campaign");
   options->input.declare(command);
   command.flag("--wait", options->wait, "Show progress until it ends, then its records")
       .option("--timeout", options->timeout, "Wait at most this long, such as 30s or 2h");
   options->store.declare(command);
   options->format.declare(command);
-  command.example("tunefarm submit campaign.toml --wait").run([options] { return run(*options); });
+  command.example("tunefarm submit campaign.toml --wait").run([options] { return submit_command(*options); });
 }
 
 }  // namespace tunefarm

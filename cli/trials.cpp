@@ -6,7 +6,7 @@
 namespace tunefarm {
 namespace {
 
-struct Options {
+struct TrialsArguments {
   CampaignChoice choice;
   FormatOptions format;
 };
@@ -62,7 +62,7 @@ Table full_table(sql::Transaction& tx, CampaignId campaign) {
   return table;
 }
 
-int run(const Options& options) {
+int trials_command(const TrialsArguments& options) {
   OpenStore store{options.choice.store, IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   const CampaignId campaign = store::find_campaign(tx, options.choice.campaign);
@@ -73,11 +73,11 @@ int run(const Options& options) {
 }  // namespace
 
 void add_trials(CommandLine& command_line) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<TrialsArguments>();
   Subcommand& command = command_line.add("trials", "List a campaign's trials, rejections and their logs too");
   options->choice.declare(command);
   options->format.declare(command);
-  command.example("tunefarm trials --csv > trials.csv").run([options] { return run(*options); });
+  command.example("tunefarm trials --csv > trials.csv").run([options] { return trials_command(*options); });
 }
 
 }  // namespace tunefarm

@@ -7,7 +7,7 @@
 namespace tunefarm {
 namespace {
 
-struct Options {
+struct WorkerArguments {
   BackendOptions backend;
   std::string connect;
   std::string name;
@@ -16,10 +16,11 @@ struct Options {
   std::optional<std::int64_t> cache_mib = 256;
   bool compile_only = false;
   bool measure_only = false;
+  bool allow_commands = false;
   bool quiet = false;
 };
 
-worker::Duty duty_of(const Options& options) {
+worker::Duty duty_of(const WorkerArguments& options) {
   if (options.compile_only && options.measure_only)
     throw InputError{"give only one of --compile-only and --measure-only"};
   if (options.compile_only) return worker::Duty::compile_only;
@@ -28,7 +29,7 @@ worker::Duty duty_of(const Options& options) {
   return options.measure_only ? worker::Duty::measure_only : worker::Duty::both;
 }
 
-int run(const Options& options) {
+int worker_command(const WorkerArguments& options) {
   constexpr std::int64_t most_compilers = 1024;
   constexpr std::int64_t most_cache_mib = 1 << 20;
   if (options.compilers > most_compilers) throw InputError{"--compilers may be at most {}", most_compilers};
@@ -40,6 +41,7 @@ int run(const Options& options) {
   for (const std::string& target : options.targets)
     chosen.targets.push_back(parse_option("--target", target, named_target));
   chosen.backend = options.backend.choose(options.targets);
+  chosen.allow_commands = options.allow_commands;
   if (options.compilers) chosen.compilers = static_cast<int>(*options.compilers);
   catch_stop_signals();
   log::as_service(options.name.empty() ? "worker" : "worker " + options.name);
@@ -53,7 +55,7 @@ int run(const Options& options) {
 }  // namespace
 
 void add_worker(CommandLine& command_line) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<WorkerArguments>();
   Subcommand& command = command_line.add("worker", "Compile and measure for a coordinator, on all of this node's GPUs");
   command.required_option("--connect", options->connect, "The coordinator's endpoint");
   options->backend.declare(command);
@@ -64,10 +66,11 @@ void add_worker(CommandLine& command_line) {
       .option("--compilers", options->compilers,
               "Compile processes that run ahead of the devices (default: spare cores)")
       .option("--cache-mib", options->cache_mib, "Memory for code objects, in MiB", 1)
+      .flag("--allow-commands", options->allow_commands, "Also take solvers that are programs")
       .flag("--quiet", options->quiet, "Log only warnings")
       .example("tunefarm worker --connect tcp://head:5555")
       .example("tunefarm worker --connect tcp://head:5555 --compile-only --target gfx90a")
-      .run([options] { return run(*options); });
+      .run([options] { return worker_command(*options); });
 }
 
 }  // namespace tunefarm

@@ -3,6 +3,7 @@
 #include "common/problem/problem_list.h"
 #include "common/solver/instance.h"
 #include "common/solver/manifest.h"
+#include "common/t1/t1.h"
 #include "common/text.h"
 #include "common/toml_reader.h"
 
@@ -46,11 +47,9 @@ std::shared_ptr<const Solver> find_solver(const Toml& entry, const fs::path& fol
     }
     return load_solver(folder / name);
   }
+  if (auto solver = find_builtin_solver(name)) return solver;
   std::vector<std::string> ids;
-  for (const auto& solver : builtin_solvers()) {
-    if (solver->id == name) return solver;
-    ids.push_back(solver->id);
-  }
+  for (const auto& solver : builtin_solvers()) ids.push_back(solver->id);
   entry.fail(fmt::format("'{}' is neither a manifest's path, which ends in .toml, nor a built-in solver; {}", name,
                          suggest(name, ids)));
 }
@@ -94,6 +93,24 @@ Millis read_duration(const Toml& value) {
   return value.explained([&] { return parse_duration(value.string()); });
 }
 
+std::int64_t read_bytes(const Toml& value) {
+  return value.is_string() ? value.explained([&] { return parse_bytes(value.string()); }) : value.integer(0);
+}
+
+std::vector<std::string> strings_under(const Toml& table, std::string_view key) {
+  std::vector<std::string> strings;
+  for (const Toml& entry : list_under(table, key)) strings.push_back(entry.string());
+  return strings;
+}
+
+Selection read_selection(const Toml& file) {
+  const Toml* dynamic_only = file.find("dynamic_only");
+  return {.algorithms = strings_under(file, "algorithms"),
+          .skip_algorithms = strings_under(file, "skip_algorithms"),
+          .dynamic_only = dynamic_only != nullptr && dynamic_only->boolean(),
+          .tags = strings_under(file, "tags")};
+}
+
 CampaignSettings read_settings(const Toml& file) {
   CampaignSettings settings;
   if (const Toml* value = file.find("strategy")) settings.strategy = read_enum<Strategy>(*value);
@@ -103,13 +120,9 @@ CampaignSettings read_settings(const Toml& file) {
   if (const Toml* value = file.find("run_timeout")) settings.run_timeout = read_duration(*value);
   if (const Toml* value = file.find("compile_timeout")) settings.compile_timeout = read_duration(*value);
   if (const Toml* value = file.find("timing")) settings.timing_mode = read_enum<TimingMode>(*value);
+  if (const Toml* value = file.find("max_workspace")) settings.max_workspace = read_bytes(*value);
+  if (const Toml* value = file.find("find_only")) settings.find_only = value->boolean();
   return settings;
-}
-
-ProblemList list_for(const Solvers& solvers, std::optional<std::int64_t> batch) {
-  FieldsByPrimitive fields;
-  for (const auto& solver : solvers) fields[solver->primitive.name] = solver->primitive.fields;
-  return {std::move(fields), batch};
 }
 
 void add_problems(const Toml& file, const fs::path& folder, ProblemList& list) {
@@ -119,12 +132,14 @@ void add_problems(const Toml& file, const fs::path& folder, ProblemList& list) {
     file.fail(R"(the campaign has no problems; add problems = ["..."] or problem_files = ["..."])");
   }
   for (const Toml& line : lines) list.add_line(line.string(), line.origin());
-  for (const Toml& entry : files) {
+  for (const Toml& listed : files) {
+    if (listed.is_table()) listed.allow_keys({"file", "tags"});
+    const Toml& entry = listed.is_table() ? listed.at("file") : listed;
     const fs::path path = folder / entry.string();
     if (entry.string().empty() || !fs::exists(path)) {
       entry.fail(fmt::format("there is no file {}; paths are relative to the campaign", path.string()));
     }
-    list.add_file(path);
+    list.add_file(path, listed.is_table() ? strings_under(listed, "tags") : std::vector<std::string>{});
   }
 }
 
@@ -133,11 +148,13 @@ void take_problems(const ProblemList& list, Campaign& campaign) {
   campaign.summary = list.summary();
 }
 
-Campaign read_campaign_file(const fs::path& path, std::optional<std::int64_t> batch) {
+Campaign read_campaign_file(const fs::path& path, std::optional<std::int64_t> batch, Selection& selection) {
   const Toml file = Toml::read(path);
   refuse_manifest(file, path);
   file.allow_keys({"name", "solvers", "problems", "problem_files", "targets", "strategy", "seed", "max_configs",
-                   "max_time", "run_timeout", "compile_timeout", "timing"});
+                   "max_time", "run_timeout", "compile_timeout", "timing", "algorithms", "skip_algorithms",
+                   "dynamic_only", "tags", "max_workspace", "find_only"});
+  selection = read_selection(file);
   Campaign campaign{.name = path.stem(),
                     .solvers = read_solvers(file, path.parent_path()),
                     .targets = read_targets(file),
@@ -146,7 +163,7 @@ Campaign read_campaign_file(const fs::path& path, std::optional<std::int64_t> ba
     if (!is_good_name(name->string())) name->fail("write 1 to 255 characters, on one line");
     campaign.name = name->string();
   }
-  ProblemList list = list_for(campaign.solvers, batch);
+  ProblemList list = problem_list_for(campaign.solvers, batch);
   add_problems(file, path.parent_path(), list);
   file.explained([&] { take_problems(list, campaign); });
   return campaign;
@@ -154,14 +171,15 @@ Campaign read_campaign_file(const fs::path& path, std::optional<std::int64_t> ba
 
 Campaign read_problem_file(const fs::path& path, std::optional<std::int64_t> batch) {
   Campaign campaign{.name = path == "-" ? "stdin" : path.stem(), .solvers = builtin_solvers()};
-  ProblemList list = list_for(campaign.solvers, batch);
+  ProblemList list = problem_list_for(campaign.solvers, batch);
   list.add_file(path);
   take_problems(list, campaign);
   return campaign;
 }
 
 void try_solvers(const Campaign& campaign) {
-  for (const auto& [problem, weight, tags] : campaign.problems) {
+  for (const WeightedProblem& each : campaign.problems) {
+    const Problem& problem = each.problem;
     for (const auto& solver : campaign.solvers) {
       if (solver->primitive.name != problem.primitive) continue;
       try {
@@ -176,9 +194,26 @@ void try_solvers(const Campaign& campaign) {
 
 }  // namespace
 
-Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch) {
-  const bool is_campaign = to_lower(input.extension().string()) == ".toml";
-  Campaign campaign = is_campaign ? read_campaign_file(input, problem_batch) : read_problem_file(input, problem_batch);
+ProblemList problem_list_for(const Solvers& solvers, std::optional<std::int64_t> batch) {
+  FieldsByPrimitive fields;
+  for (const auto& solver : solvers) fields[solver->primitive.name] = solver->primitive.fields;
+  return {std::move(fields), batch};
+}
+
+Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch, const Selection& overrides) {
+  Selection selection;
+  Campaign campaign;
+  if (to_lower(input.extension().string()) == ".toml") {
+    campaign = read_campaign_file(input, problem_batch, selection);
+  } else {
+    campaign = is_t1_file(input) ? load_t1_campaign(input) : read_problem_file(input, problem_batch);
+  }
+  selection.override_with(overrides);
+  try {
+    apply(selection, campaign);
+  } catch (const InputError& error) {
+    throw InputError{"{}: {}", input.string(), error.what()};
+  }
   try_solvers(campaign);
   return campaign;
 }

@@ -8,6 +8,8 @@
 
 #include "common/enums.h"
 #include "common/files.h"
+#include "common/problem/problem_list.h"
+#include "common/selection.h"
 #include "common/solver/solver.h"
 #include "common/trial.h"
 
@@ -24,7 +26,9 @@ struct CampaignSettings {
   std::optional<Millis> run_timeout;        // For one run of a config; otherwise scaled from the reference's time.
   Millis compile_timeout = std::chrono::minutes{2};
   TimingMode timing_mode = TimingMode::cold;
-  bool compile_only = false;  // A campaign file cannot set it.
+  std::optional<std::int64_t> max_workspace;  // In bytes. Solvers that need more are skipped.
+  bool find_only = false;                     // Rank the stored and default configs, with no search.
+  bool compile_only = false;                  // A campaign file cannot set it.
 };
 
 struct Campaign {
@@ -36,9 +40,14 @@ struct Campaign {
   std::string summary;  // Of the lines that the problems came from.
 };
 
-// Reads a campaign (a .toml file), or a problem list or log, which is tuned with every built-in solver. "-" is a list
-// on standard input. Each solver is tried on each problem, so that whatever can be known to be wrong is an InputError
-// now, before anything is enqueued.
-Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch);
+// An empty list that knows the solvers' primitives.
+ProblemList problem_list_for(const std::vector<std::shared_ptr<const Solver>>& solvers,
+                             std::optional<std::int64_t> batch);
+
+// Reads a campaign (a .toml file), a T1 file (.json), or a problem list or log, which is tuned with every built-in
+// solver. "-" is a list on standard input. Each solver is tried on each problem, so that whatever can be known to be
+// wrong is an InputError now, before anything is enqueued.
+Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch,
+                       const Selection& overrides = {});
 
 }  // namespace tunefarm

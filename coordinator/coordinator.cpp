@@ -121,7 +121,7 @@ bool Coordinator::tick(Clock::time_point now) {
   for (const auto& [id, worker] : store::lapsed_leases(tx, options_.only)) {
     // Giving up on an earlier job of the same search cancels this one.
     if (const store::Job job = store::find_job(tx, id).value(); job.state == store::JobState::leased) {
-      retry(context, job, fmt::format("worker {} stopped renewing its lease", worker));
+      retry(context, job, store::Setback::lapsed, fmt::format("worker {} stopped renewing its lease", worker));
     }
   }
   bind_offered_targets(context);

@@ -19,7 +19,7 @@ constexpr std::size_t searches_to_choose_from = 64;
 
 // One kind of work that a claim can be served from.
 struct Opening {
-  store::Demand demand;
+  store::Eligibility eligible;
   JobKind kind{};
   bool may_shard = false;
   std::optional<ToolchainId> toolchain;  // Of the trials that the work will lead to.
@@ -35,16 +35,25 @@ std::optional<Opening> opening_for(const Context& context, const store::Worker& 
       return device.target_id == demand.target && device.info.target == claim.target;
     });
     if (!has_device || demand.compile_only) return std::nullopt;
-    return Opening{demand, JobKind::benchmark, claim.wish == Wish::measure, worker.toolchain_id, devices};
+    return Opening{{demand, context.only, worker.runs_commands},
+                   JobKind::benchmark,
+                   claim.wish == Wish::measure,
+                   worker.toolchain_id,
+                   devices};
   }
   const Target& target = context.cache.target(context.tx, demand.target);
   if (target.backend != claim.target.backend || target.processor() != claim.target.processor()) return std::nullopt;
-  if (demand.compile_only) return Opening{demand, JobKind::compile, true, std::nullopt, roster.compilers()};
+  if (demand.compile_only)
+    return Opening{{demand, context.only}, JobKind::compile, true, std::nullopt, roster.compilers()};
   const store::Worker* measurer = roster.measurer_for(demand.target, worker.toolchain.compiler);
   if (measurer == nullptr) return std::nullopt;
   const bool has_room =
       store::benchmark_backlog(context.tx, demand.target, context.only) < backlog_for_each_device * devices;
-  return Opening{demand, JobKind::compile, has_room, measurer->toolchain_id, std::max(devices, roster.compilers())};
+  return Opening{{demand, context.only},
+                 JobKind::compile,
+                 has_room,
+                 measurer->toolchain_id,
+                 std::max(devices, roster.compilers())};
 }
 
 // A worker stays with its search, whose reference it has already run; otherwise it takes the least crowded.
@@ -65,7 +74,7 @@ void drop_reused(sql::Transaction& tx, const ActiveSearch& search, ToolchainId t
 // False if there was nothing to shard. True does not promise a job, since every config may have been reused.
 bool queue_shard(const Context& context, Member& member, const Opening& opening) {
   sql::Transaction& tx = context.tx;
-  const std::vector<SearchId> open = store::open_searches(tx, opening.demand, context.only, searches_to_choose_from);
+  const std::vector<SearchId> open = store::open_searches(tx, opening.eligible, searches_to_choose_from);
   if (open.empty()) return false;
   const SearchId id = choose_search(context.roster, member, open);
   member.last_search = id;
@@ -116,7 +125,8 @@ std::optional<message::Job> lease_queued(const Context& context, const Member& m
   std::vector kinds{opening.kind};
   if (opening.kind == JobKind::benchmark) kinds.push_back(JobKind::finals);
   if (opening.kind == JobKind::benchmark && opening.may_shard) kinds.push_back(JobKind::compile);
-  while (const auto id = store::next_queued_job(tx, opening.demand, kinds, context.only)) {
+  const auto peers = context.roster.peers(opening.eligible.demand.target, opening.kind == JobKind::compile);
+  while (const auto id = store::next_queued_job(tx, opening.eligible, kinds, member.worker.id, peers)) {
     store::lease_job(tx, *id, member.worker.id, context.lease_term, opening.kind);
     const store::Job job = store::find_job(tx, *id).value();
     if (!job.untried.empty()) return describe(context, job);

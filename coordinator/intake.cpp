@@ -38,8 +38,13 @@ void make_records(const Context& context, const store::Job& job, const std::vect
   }
   for (const auto& [id, finalists] : passed) {
     const ActiveSearch& search = context.cache.search(context.tx, id);
-    const Finalist& winner =
-        choose_winner(finalists, search.facts.default_config, store::current_record_config(context.tx, id));
+    const std::optional<std::string> record = store::current_record_config(context.tx, id);
+    // Another campaign made a record while this job was out. With no record here, the finals are held again, with it.
+    if (record && std::ranges::count(job.candidates, store::Candidate{id, *record}) == 0 &&
+        may_run_in_finals(context.tx, search, *record)) {
+      continue;
+    }
+    const Finalist& winner = choose_winner(finalists, search.facts.default_config, record);
     store::add_record(context.tx, job.lease.job, {id, winner.config}, search.instance.workspace_bytes());
   }
 }
@@ -86,7 +91,8 @@ message::Receipt take_report(const Context& context, const store::Worker& worker
   if (job->state == store::JobState::done) return {Verdict::accepted};
   if (job->state != store::JobState::leased) return {Verdict::stale};
   if (const auto flaw = flaw_in(context, worker, *job, report)) {
-    retry(context, *job, fmt::format("worker {} sent an invalid report: {}", worker.name, *flaw));
+    retry(context, *job, store::Setback::worker_fault,
+          fmt::format("worker {} sent an invalid report: {}", worker.name, *flaw));
     return {Verdict::invalid, *flaw};
   }
 
@@ -110,9 +116,10 @@ message::Receipt take_report(const Context& context, const store::Worker& worker
     case JobEnd::not_yet: break;
     case JobEnd::done: settle(context, job->finals); break;
     case JobEnd::impossible: abandon(context, *job, report.reason); break;
-    case JobEnd::handed_back: store::requeue_job(tx, job->lease.job, false); break;
+    case JobEnd::handed_back: store::requeue_job(tx, job->lease.job, store::Setback::handed_back); break;
     case JobEnd::worker_fault:
-      retry(context, *job, fmt::format("worker {} could not do it: {}", worker.name, report.reason));
+      retry(context, *job, store::Setback::worker_fault,
+            fmt::format("worker {} could not do it: {}", worker.name, report.reason));
       break;
   }
   return {Verdict::accepted};

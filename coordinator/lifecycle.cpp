@@ -15,7 +15,7 @@ constexpr std::int64_t most_failures = 5;
 
 std::string why_nothing_passed(sql::Transaction& tx, SearchId search) {
   const std::string rejections = store::summarize_rejections(tx, search);
-  return rejections.empty() ? "no valid config was found and tried" : "every config failed: " + rejections;
+  return rejections.empty() ? "there was no valid config to try" : "every config failed: " + rejections;
 }
 
 std::vector<store::Candidate> finalists_of(sql::Transaction& tx, const ActiveSearch& search) {
@@ -23,10 +23,9 @@ std::vector<store::Candidate> finalists_of(sql::Transaction& tx, const ActiveSea
   std::vector<store::Candidate> finalists;
   for (std::string& config : store::leaders(tx, id, leaders_in_finals)) finalists.push_back({id, std::move(config)});
   for (const auto& config : {search.facts.default_config, store::current_record_config(tx, id)}) {
-    if (!config || !search.instance.parse_config(*config)) continue;
+    if (!config || !may_run_in_finals(tx, search, *config)) continue;
     const store::Candidate candidate{id, *config};
-    if (std::ranges::count(finalists, candidate) == 0 && !store::was_rejected(tx, candidate))
-      finalists.push_back(candidate);
+    if (std::ranges::count(finalists, candidate) == 0) finalists.push_back(candidate);
   }
   return finalists;
 }
@@ -47,6 +46,10 @@ std::vector<store::Candidate> gather_finalists(const Context& context,
 }
 
 }  // namespace
+
+bool may_run_in_finals(sql::Transaction& tx, const ActiveSearch& search, const std::string& config) {
+  return search.instance.parse_config(config) && !store::was_rejected(tx, {search.facts.id, config});
+}
 
 void settle(const Context& context, FinalsId finals) {
   sql::Transaction& tx = context.tx;
@@ -80,9 +83,9 @@ void abandon(const Context& context, const store::Job& job, const std::string& r
   settle(context, job.finals);
 }
 
-void retry(const Context& context, const store::Job& job, const std::string& reason) {
+void retry(const Context& context, const store::Job& job, store::Setback setback, const std::string& reason) {
   log::warn("job {}: {}", number_of(job.lease.job), reason);
-  if (store::requeue_job(context.tx, job.lease.job, true) >= most_failures) {
+  if (store::requeue_job(context.tx, job.lease.job, setback) >= most_failures) {
     abandon(context, job, fmt::format("a job failed {} times, last because {}", most_failures, reason));
   }
 }

@@ -10,10 +10,13 @@ namespace tunefarm {
 // the last of them queues the finals job, or ends the finals. It may forget the searches' cache entries.
 void settle(const Context& context, FinalsId finals);
 
+// Whether the config is valid for the search, and was never rejected in it.
+bool may_run_in_finals(sql::Transaction& tx, const ActiveSearch& search, const std::string& config);
+
 // Fails every search that has a config in the job.
 void abandon(const Context& context, const store::Job& job, const std::string& reason);
 
 // Queues the job for another attempt, or abandons it if too many have failed.
-void retry(const Context& context, const store::Job& job, const std::string& reason);
+void retry(const Context& context, const store::Job& job, store::Setback setback, const std::string& reason);
 
 }  // namespace tunefarm

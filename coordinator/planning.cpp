@@ -1,5 +1,7 @@
 #include "coordinator/planning.h"
 
+#include "coordinator/lifecycle.h"
+
 namespace tunefarm {
 namespace {
 
@@ -8,9 +10,13 @@ constexpr int problems_for_each_call = 16;
 constexpr std::uint64_t counting_steps = 200'000;
 
 std::vector<Target> matching_targets(const Context& context, const store::AwaitedTarget& awaited) {
-  if (awaited.compile_only && names_gpu(awaited.pattern)) return {named_target(awaited.pattern)};
   std::vector<Target> targets;
   for (Target& target : context.roster.offers(awaited.compile_only)) {
+    // A compiler serves a processor whatever its features and compute units.
+    if (awaited.compile_only && names_gpu(awaited.pattern) &&
+        named_target(awaited.pattern).arch == target.processor()) {
+      return {named_target(awaited.pattern)};
+    }
     if (matches(awaited.pattern, target) && std::ranges::count(targets, target) == 0)
       targets.push_back(std::move(target));
   }
@@ -20,9 +26,33 @@ std::vector<Target> matching_targets(const Context& context, const store::Awaite
 store::NewSearch size_up(const Instance& instance, SolverVersionId solver, const CampaignSettings& settings) {
   store::NewSearch search{.solver = solver};
   if (const std::optional<Config> config = instance.default_config()) search.default_config = serialize(*config);
+  if (settings.find_only) {
+    search.planned = 0;
+    search.state = store::SearchState::done;
+    return search;
+  }
   const auto count = instance.space().count(settings.max_configs.value_or(INT64_MAX), counting_steps);
   search.planned = count ? static_cast<std::int64_t>(*count) : settings.max_configs;
   return search;
+}
+
+// Gives the solver a search, or notes why it gets none.
+void enter(const std::shared_ptr<const Solver>& solver, SolverVersionId id, const Problem& problem,
+           const Target& target, const CampaignSettings& settings, store::NewFinals& finals) {
+  if (solver->primitive.name != problem.primitive) return;
+  const Instance instance{solver, problem, target};
+  if (const auto& obstacle = instance.obstacle()) {
+    finals.obstacles.push_back(fmt::format("{}: {}", solver->id, *obstacle));
+  } else if (solver->command && settings.compile_only) {
+    finals.obstacles.push_back(fmt::format("{}: a command has nothing to compile", solver->id));
+  } else if (instance.workspace_bytes() > settings.max_workspace.value_or(INT64_MAX)) {
+    finals.obstacles.push_back(
+        fmt::format("{}: it needs {} bytes of workspace", solver->id, instance.workspace_bytes()));
+    finals.over_workspace.push_back(solver->id);
+  } else {
+    finals.searches.push_back(size_up(instance, id, settings));
+    finals.runs_commands = finals.runs_commands || solver->command;
+  }
 }
 
 }  // namespace
@@ -43,26 +73,20 @@ bool plan_some_searches(const Context& context) {
   const CampaignSettings settings = store::get_settings(tx, batch->campaign);
   const std::vector<store::CampaignSolver> solvers = store::campaign_solvers(tx, batch->campaign);
   const Target& target = context.cache.target(tx, batch->target);
-  for (const auto& [problem_id, key] : batch->problems) {
-    std::vector<store::NewSearch> searches;
-    std::vector<std::string> obstacles;
-    for (const auto& [solver_id, bundle] : solvers) {
+  for (const auto& [problem, key] : batch->problems) {
+    store::NewFinals finals{.problem = problem};
+    for (const auto& [id, bundle] : solvers) {
       try {
-        const Problem problem = Problem::from_key(key);
-        const auto solver = context.cache.solver(tx, bundle);
-        if (solver->primitive.name != problem.primitive) continue;
-        const Instance instance{solver, problem, target};
-        if (const auto& obstacle = instance.obstacle()) {
-          obstacles.push_back(fmt::format("{}: {}", solver->id, *obstacle));
-        } else {
-          searches.push_back(size_up(instance, solver_id, settings));
-        }
+        enter(context.cache.solver(tx, bundle), id, Problem::from_key(key), target, settings, finals);
       } catch (const InputError& error) {
-        searches.push_back({.solver = solver_id, .planned = 0, .failure = error.what()});
+        finals.searches.push_back(
+            {.solver = id, .planned = 0, .state = store::SearchState::failed, .failure = error.what()});
       }
     }
-    store::add_finals(tx, *batch, problem_id, searches,
-                      obstacles.empty() ? "the campaign has no solver for its primitive" : join(obstacles, "; "));
+    if (finals.obstacles.empty()) finals.obstacles.emplace_back("none of the chosen solvers computes its primitive");
+    const FinalsId id = store::add_finals(tx, *batch, finals);
+    const auto is_open = [](const store::NewSearch& search) { return search.state == store::SearchState::open; };
+    if (!finals.searches.empty() && std::ranges::none_of(finals.searches, is_open)) settle(context, id);
   }
   store::mark_planned(tx, *batch);
   return true;

@@ -52,6 +52,15 @@ std::size_t Roster::working_on(SearchId search) const {
   return std::ranges::count_if(members_, [&](const auto& entry) { return entry.second.last_search == search; });
 }
 
+std::vector<WorkerId> Roster::peers(TargetId target, bool to_compile) const {
+  std::vector<WorkerId> ids;
+  for (const auto& [token, member] : members_) {
+    if (to_compile ? !member.compiles_for.empty() : count_devices(member.worker, target) > 0)
+      ids.push_back(member.worker.id);
+  }
+  return ids;
+}
+
 const store::Worker* Roster::measurer_for(TargetId target, const std::string& compiler) const {
   for (const auto& [token, member] : members_) {
     if (member.worker.toolchain.compiler == compiler && count_devices(member.worker, target) > 0) return &member.worker;

@@ -31,6 +31,9 @@ class Roster {
   [[nodiscard]] std::size_t compilers() const;
   [[nodiscard]] std::size_t working_on(SearchId search) const;
 
+  // The workers that can take the same jobs: those with a device of `target`, or else those that compile.
+  [[nodiscard]] std::vector<WorkerId> peers(TargetId target, bool to_compile) const;
+
   // A worker with a device of `target` that can use what `compiler` builds; null if there is none.
   [[nodiscard]] const store::Worker* measurer_for(TargetId target, const std::string& compiler) const;
 

@@ -4,6 +4,7 @@ CREATE TABLE solver_version (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   bundle_hash text NOT NULL UNIQUE,
   solver text NOT NULL,
+  former_ids text[] NOT NULL,
   primitive text NOT NULL,
   algorithm text NOT NULL,
   param_names text[] NOT NULL,  -- The order of the values in a perf config.
@@ -84,6 +85,8 @@ CREATE TABLE campaign (
   run_timeout_ms double precision,
   compile_timeout_ms double precision NOT NULL,
   timing_mode text NOT NULL,
+  max_workspace bigint,
+  find_only boolean NOT NULL,
   compile_only boolean NOT NULL,
   target_patterns text[] NOT NULL,
   waiting_for text[] NOT NULL,  -- The patterns that no worker has matched yet.
@@ -96,6 +99,7 @@ CREATE TABLE campaign_problem (
   position bigint NOT NULL,  -- From 1.
   problem_id bigint NOT NULL REFERENCES problem,
   weight bigint NOT NULL CHECK (weight > 0),
+  tags text[] NOT NULL,
   PRIMARY KEY (campaign_id, position),
   UNIQUE (campaign_id, problem_id)
 );
@@ -121,6 +125,8 @@ CREATE TABLE finals (
   target_id bigint NOT NULL REFERENCES target,
   state text NOT NULL CHECK (state IN ('pending', 'done', 'no_solver')),
   reason text,  -- Why no solver applies.
+  over_workspace text[] NOT NULL,  -- Solvers that apply but need too much workspace, so the best may not be optimal.
+  runs_commands boolean NOT NULL,  -- One of its solvers is a program, which not every worker allows.
   UNIQUE (problem_id, target_id, campaign_id)
 );
 CREATE INDEX finals_by_campaign ON finals (campaign_id, state);
@@ -152,6 +158,7 @@ CREATE TABLE job (
   state text NOT NULL DEFAULT 'queued' CHECK (state IN ('queued', 'leased', 'done', 'cancelled')),
   attempt bigint NOT NULL DEFAULT 0,  -- Rises with every lease, and fences the earlier ones.
   failures bigint NOT NULL DEFAULT 0,
+  failed_by bigint[] NOT NULL DEFAULT '{}',  -- The workers that said they could not do it.
   worker_id bigint REFERENCES worker,
   lease_ends_at timestamptz,
   CHECK (cardinality(search_ids) = cardinality(configs))
@@ -216,9 +223,13 @@ CREATE TABLE record (
 );
 CREATE INDEX record_by_problem ON record (problem_id, target_id, solver, id);
 
--- The newest record is the current one: the one before it ran in the same finals.
+-- A record is current until its solver, under this id or a later one, has a newer one. The two ran in the same finals.
 CREATE VIEW current_record AS
-  SELECT DISTINCT ON (problem_id, target_id, solver) * FROM record ORDER BY problem_id, target_id, solver, id DESC;
+  SELECT r.* FROM record r WHERE NOT EXISTS (
+    SELECT FROM record newer LEFT JOIN search s ON s.id = newer.search_id
+                             LEFT JOIN solver_version v ON v.id = s.solver_version_id
+    WHERE (newer.problem_id, newer.target_id) = (r.problem_id, r.target_id) AND newer.id > r.id
+      AND (newer.solver = r.solver OR r.solver = ANY(v.former_ids)));
 
 -- Compiled code. All of it can be made again.
 

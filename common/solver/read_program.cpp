@@ -7,7 +7,7 @@
 namespace tunefarm::manifest {
 namespace {
 
-ArgumentSpec read_argument(const Toml& value, const Names& names) {
+ArgumentSpec read_kernel_argument(const Toml& value, const Names& names) {
   using enum DataType;
   static const std::map<std::string_view, DataType> casts{{"i8", i8},    {"u8", u8},    {"i16", i16}, {"u16", u16},
                                                           {"i32", i32},  {"u32", u32},  {"i64", i64}, {"u64", u64},
@@ -47,7 +47,8 @@ KernelSpec read_kernel(const Toml& table, Conventions conventions, const Names& 
                     .shared_bytes = names.optional(table, "shared_bytes"),
                     .when = names.optional(table, "when")};
   (conventions == Conventions::kernel_tuner ? kernel_tuner::read_launch : read_launch)(table, names, kernel);
-  for (const Toml& argument : table.at("args").list()) kernel.arguments.push_back(read_argument(argument, names));
+  for (const Toml& argument : table.at("args").list())
+    kernel.arguments.push_back(read_kernel_argument(argument, names));
   return kernel;
 }
 

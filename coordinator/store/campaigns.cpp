@@ -7,17 +7,18 @@ namespace {
 
 constexpr auto add_campaign_sql = R"(
   INSERT INTO campaign (name, fingerprint, strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms,
-                        timing_mode, compile_only, target_patterns, waiting_for)
-  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11) RETURNING id)";
+                        timing_mode, compile_only, max_workspace, find_only, target_patterns, waiting_for)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13) RETURNING id)";
 
 // In order of key, so that two submissions cannot deadlock.
 constexpr auto put_problems_sql = R"(
   INSERT INTO problem (key, primitive) SELECT * FROM unnest($1::text[], $2::text[]) ORDER BY 1 ON CONFLICT DO NOTHING)";
 
 constexpr auto link_problems_sql = R"(
-  INSERT INTO campaign_problem (campaign_id, position, problem_id, weight)
-  SELECT $1, listed.position, p.id, listed.weight
-  FROM unnest($2::text[], $3::bigint[]) WITH ORDINALITY AS listed (key, weight, position) JOIN problem p USING (key))";
+  INSERT INTO campaign_problem (campaign_id, position, problem_id, weight, tags)
+  SELECT $1, listed.position, p.id, listed.weight, listed.tags::text[]
+  FROM unnest($2::text[], $3::bigint[], $4::text[]) WITH ORDINALITY AS listed (key, weight, tags, position)
+       JOIN problem p USING (key))";
 
 constexpr auto resumable_sql = R"(
   SELECT id FROM (SELECT id, state FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
@@ -29,11 +30,13 @@ constexpr auto find_campaign_sql = R"(
   SELECT id FROM campaign WHERE $1::text IS NULL OR $1 IN (id::text, name) ORDER BY id::text = $1 DESC, id DESC LIMIT 1)";
 
 constexpr auto settings_sql = R"(
-  SELECT strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms, timing_mode, compile_only
+  SELECT strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms, timing_mode, compile_only,
+         max_workspace, find_only
   FROM campaign WHERE id = $1)";
 
 constexpr auto awaited_sql = R"(
-  SELECT id, unnest(waiting_for), compile_only FROM campaign WHERE state = 'running' AND id = coalesce($1, id))";
+  SELECT id, unnest(waiting_for), compile_only FROM campaign
+  WHERE state = 'running' AND coalesce(id = $1, fingerprint IS NULL))";
 
 constexpr auto bind_sql = R"(
   WITH bound AS (UPDATE campaign SET waiting_for = array_remove(waiting_for, $2) WHERE id = $1)
@@ -42,7 +45,7 @@ constexpr auto bind_sql = R"(
 constexpr auto unplanned_sql = R"(
   WITH next AS (
     SELECT t.* FROM campaign_target t JOIN campaign c ON c.id = t.campaign_id
-    WHERE c.state = 'running' AND c.id = coalesce($1, c.id)
+    WHERE c.state = 'running' AND coalesce(c.id = $1, c.fingerprint IS NULL)
       AND EXISTS (SELECT FROM campaign_problem p WHERE p.campaign_id = c.id AND p.position = t.planned_problems + 1)
     ORDER BY t.planned_problems, c.id LIMIT 1)
   SELECT next.campaign_id, next.target_id, p.id, p.key
@@ -72,14 +75,16 @@ constexpr auto end_sql = R"(
 
 CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const std::optional<Hash>& fingerprint) {
   const CampaignSettings& settings = campaign.settings;
-  const auto id = tx.one<CampaignId>(add_campaign_sql, campaign.name, fingerprint, settings.strategy, settings.seed,
-                                     settings.max_configs, settings.max_time, settings.run_timeout,
-                                     settings.compile_timeout, settings.timing_mode, settings.compile_only,
-                                     campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets);
+  const auto id =
+      tx.one<CampaignId>(add_campaign_sql, campaign.name, fingerprint, settings.strategy, settings.seed,
+                         settings.max_configs, settings.max_time, settings.run_timeout, settings.compile_timeout,
+                         settings.timing_mode, settings.compile_only, settings.max_workspace, settings.find_only,
+                         campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets);
   const std::string keys = sql::column(campaign.problems, [](const auto& each) { return each.problem.key; });
   tx.run(put_problems_sql, keys,
          sql::column(campaign.problems, [](const auto& each) { return each.problem.primitive; }));
-  tx.run(link_problems_sql, id, keys, sql::column(campaign.problems, &WeightedProblem::weight));
+  tx.run(link_problems_sql, id, keys, sql::column(campaign.problems, &WeightedProblem::weight),
+         sql::column(campaign.problems, &WeightedProblem::tags));
   for (const auto& solver : campaign.solvers) {
     tx.run("INSERT INTO campaign_solver (campaign_id, solver_version_id) VALUES ($1, $2)", id, put_solver(tx, *solver));
   }
@@ -103,7 +108,8 @@ CampaignSettings get_settings(sql::Transaction& tx, CampaignId campaign) {
   tx.run(settings_sql, campaign)
       .at(0)
       .read(settings.strategy, settings.seed, settings.max_configs, settings.max_time, settings.run_timeout,
-            settings.compile_timeout, settings.timing_mode, settings.compile_only);
+            settings.compile_timeout, settings.timing_mode, settings.compile_only, settings.max_workspace,
+            settings.find_only);
   return settings;
 }
 

@@ -20,7 +20,8 @@ CampaignId find_campaign(sql::Transaction& tx, const std::optional<std::string>&
 
 CampaignSettings get_settings(sql::Transaction& tx, CampaignId campaign);
 
-// Here and elsewhere, `only` confines a call to one campaign.
+// Here and elsewhere, `only` confines a call to one campaign. Without it, the calls that find work pass over the
+// campaigns of `run`: one that its user broke off must not take a cluster's time.
 using Only = std::optional<CampaignId>;
 
 struct AwaitedTarget {

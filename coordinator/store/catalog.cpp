@@ -6,8 +6,8 @@ namespace {
 // DO UPDATE, here and below, makes RETURNING yield the row that was already there.
 constexpr auto put_solver_sql = R"(
   INSERT INTO solver_version (bundle_hash, solver, primitive, algorithm, param_names, content_hash, verification_hash,
-                              manifest_name)
-  VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+                              manifest_name, former_ids)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
   ON CONFLICT (bundle_hash) DO UPDATE SET solver = excluded.solver RETURNING id)";
 
 constexpr auto put_file_sql = R"(
@@ -45,9 +45,10 @@ constexpr auto put_device_sql = R"(
 }  // namespace
 
 SolverVersionId put_solver(sql::Transaction& tx, const Solver& solver) {
-  const auto id = tx.one<SolverVersionId>(put_solver_sql, solver.bundle.hash(), solver.id, solver.primitive.name,
-                                          solver.algorithm, sql::column(solver.params, &ParamSpec::name),
-                                          solver.content_hash, solver.verification_hash, solver.bundle.manifest_name);
+  const auto id =
+      tx.one<SolverVersionId>(put_solver_sql, solver.bundle.hash(), solver.id, solver.primitive.name, solver.algorithm,
+                              sql::column(solver.params, &ParamSpec::name), solver.content_hash,
+                              solver.verification_hash, solver.bundle.manifest_name, solver.former_ids);
   for (const auto& [name, content] : solver.bundle.files) tx.run(put_file_sql, id, name, content);
   return id;
 }
@@ -77,7 +78,7 @@ Target get_target(sql::Transaction& tx, TargetId id) {
 }
 
 Worker put_worker(sql::Transaction& tx, const std::string& token, const message::Hello& hello, Millis alive_for) {
-  Worker worker{.name = hello.name, .toolchain = hello.toolchain};
+  Worker worker{.name = hello.name, .toolchain = hello.toolchain, .runs_commands = hello.runs_commands};
   worker.toolchain_id = tx.one<ToolchainId>(put_toolchain_sql, hello.toolchain.compiler, hello.toolchain.runtime);
   worker.id = tx.one<WorkerId>(put_worker_sql, token, hello.name, hello.host, worker.toolchain_id, alive_for);
   for (const DeviceInfo& info : hello.devices) {

@@ -24,6 +24,7 @@ struct Worker {
   std::string name;
   ToolchainId toolchain_id{};
   Toolchain toolchain;
+  bool runs_commands = false;
   std::vector<Device> devices;
 };
 

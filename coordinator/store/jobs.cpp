@@ -15,7 +15,8 @@ constexpr auto find_sql = R"(
 constexpr auto next_queued_sql = R"(
   SELECT j.id FROM job j JOIN finals f ON f.id = j.finals_id JOIN campaign c ON c.id = f.campaign_id
   WHERE j.state = 'queued' AND f.target_id = $1 AND c.compile_only = $2 AND j.kind = ANY($3::text[])
-    AND c.state = 'running' AND c.id = coalesce($4, c.id)
+    AND c.state = 'running' AND coalesce(c.id = $4, c.fingerprint IS NULL) AND (NOT f.runs_commands OR $5)
+    AND ($6 <> ALL(j.failed_by) OR $7::bigint[] <@ j.failed_by OR j.lease_ends_at < now() - interval '10 minutes')
     AND NOT (j.deferred AND EXISTS (SELECT FROM search s WHERE s.id = j.search_ids[1] AND s.state = 'open'))
   ORDER BY j.kind <> 'finals', j.deferred, j.id LIMIT 1 FOR UPDATE OF j SKIP LOCKED)";
 
@@ -30,7 +31,9 @@ constexpr auto lease_sql = R"(
   WHERE id = $1)";
 
 constexpr auto requeue_sql = R"(
-  UPDATE job SET state = 'queued', failures = failures + $2::boolean::integer WHERE id = $1 RETURNING failures)";
+  UPDATE job SET state = 'queued', lease_ends_at = now(), failures = failures + ($2 <> 'handed_back')::integer,
+                 failed_by = CASE $2 WHEN 'worker_fault' THEN failed_by || worker_id ELSE failed_by END
+  WHERE id = $1 RETURNING failures)";
 
 constexpr auto cancel_sql = R"(
   UPDATE job SET state = 'cancelled' WHERE finals_id = $1 AND state IN ('queued', 'leased') AND $2 = ANY(search_ids))";
@@ -69,9 +72,11 @@ std::optional<Job> find_job(sql::Transaction& tx, JobId id) {
   return job.candidates.empty() ? std::nullopt : std::optional{job};
 }
 
-std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand,
-                                     const std::vector<message::JobKind>& kinds, Only only) {
-  return tx.first<JobId>(next_queued_sql, demand.target, demand.compile_only, kinds, only);
+std::optional<JobId> next_queued_job(sql::Transaction& tx, const Eligibility& eligible,
+                                     const std::vector<message::JobKind>& kinds, WorkerId worker,
+                                     const std::vector<WorkerId>& peers) {
+  return tx.first<JobId>(next_queued_sql, eligible.demand.target, eligible.demand.compile_only, kinds, eligible.only,
+                         eligible.runs_commands, worker, peers);
 }
 
 std::size_t benchmark_backlog(sql::Transaction& tx, TargetId target, Only only) {
@@ -84,8 +89,8 @@ void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, me
 
 void finish_job(sql::Transaction& tx, JobId job) { tx.run("UPDATE job SET state = 'done' WHERE id = $1", job); }
 
-std::int64_t requeue_job(sql::Transaction& tx, JobId job, bool count_failure) {
-  return tx.one<std::int64_t>(requeue_sql, job, count_failure);
+std::int64_t requeue_job(sql::Transaction& tx, JobId job, Setback setback) {
+  return tx.one<std::int64_t>(requeue_sql, job, setback);
 }
 
 void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search) { tx.run(cancel_sql, finals, search); }

@@ -31,9 +31,12 @@ JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, co
 // Locks the job until the transaction ends.
 std::optional<Job> find_job(sql::Transaction& tx, JobId id);
 
-// Locks and returns the queued job of these kinds that should run next: finals first, deferred jobs last.
-std::optional<JobId> next_queued_job(sql::Transaction& tx, const Demand& demand,
-                                     const std::vector<message::JobKind>& kinds, Only only);
+// Locks and returns the queued job of these kinds that should run next: finals first, deferred jobs last. A job that
+// this worker has failed is left to its `peers` for ten minutes, unless they all have too, so that one sick node cannot
+// use up a job's attempts.
+std::optional<JobId> next_queued_job(sql::Transaction& tx, const Eligibility& eligible,
+                                     const std::vector<message::JobKind>& kinds, WorkerId worker,
+                                     const std::vector<WorkerId>& peers);
 
 // The number of compiled batches that wait for a device.
 std::size_t benchmark_backlog(sql::Transaction& tx, TargetId target, Only only);
@@ -44,8 +47,11 @@ void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, me
 
 void finish_job(sql::Transaction& tx, JobId job);
 
-// Returns the job's failures so far.
-std::int64_t requeue_job(sql::Transaction& tx, JobId job, bool count_failure);
+enum class Setback { handed_back, lapsed, worker_fault };
+constexpr auto enum_names(Setback /*tag*/) { return names("handed_back", "lapsed", "worker_fault"); }
+
+// Returns the job's failures so far. Handing back is not one.
+std::int64_t requeue_job(sql::Transaction& tx, JobId job, Setback setback);
 
 // Cancels the queued and leased jobs that hold one of the search's configs.
 void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search);

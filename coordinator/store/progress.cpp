@@ -50,6 +50,11 @@ constexpr auto workers_sql = R"(
 
 }  // namespace
 
+std::string Progress::awaited_worker() const {
+  return fmt::format("a {}worker{}", compile_only ? "--compile-only " : "",
+                     waiting_for == "*" ? "" : " for " + waiting_for);
+}
+
 Progress get_progress(sql::Transaction& tx, CampaignId campaign) {
   Progress p{.id = campaign};
   tx.run(progress_sql, campaign)

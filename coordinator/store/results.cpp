@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "common/log.h"
 #include "common/solver/manifest.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
@@ -22,14 +23,18 @@ constexpr auto declare_trials_sql = R"(
   WHERE f.campaign_id = $1 ORDER BY t.id)";
 
 constexpr auto records_sql = R"(
-  SELECT r.target_id, listed.weight, p.key, r.solver, r.config, v.bundle_hash, r.time_ms, r.default_config,
+  SELECT r.target_id, listed.weight, v.algorithm, f.over_workspace = '{}',
+         p.key, r.solver, r.config, v.bundle_hash, r.time_ms, r.default_config,
          r.default_time_ms, r.workspace_bytes, r.origin, r.verification, t.timing_mode, c.compiler, c.runtime,
          to_char(t.stored_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'), t.build_key
   FROM record r JOIN problem p ON p.id = r.problem_id JOIN trial t ON t.id = r.trial_id
        JOIN toolchain c ON c.id = t.toolchain_id JOIN search s ON s.id = r.search_id
        JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
        JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (f.campaign_id, f.problem_id)
-  WHERE f.campaign_id = $1 OR ($1 IS NULL AND r.id IN (SELECT id FROM current_record))
+  WHERE (f.campaign_id = $1 OR ($1 IS NULL AND r.id IN (SELECT id FROM current_record)))
+    AND ($2::text[] = '{}' OR EXISTS (
+      SELECT FROM campaign_problem tagged
+      WHERE tagged.problem_id = p.id AND tagged.campaign_id = coalesce($1, tagged.campaign_id) AND tagged.tags && $2))
   ORDER BY r.target_id, CASE WHEN $1 IS NULL THEN p.id ELSE listed.position END, r.time_ms, r.solver)";
 
 constexpr auto compiled_sql = R"(
@@ -57,6 +62,10 @@ void add_solvers_and_code(sql::Transaction& tx, SystemDb& db) {
   }
   for (const Hash& bundle : bundles) db.solvers.push_back(load_solver(find_bundle(tx, bundle).value()));
   db.builds = find_builds(tx, keys);
+  if (const auto missing = std::set(keys.begin(), keys.end()).size() - db.builds.size(); missing > 0) {
+    log::warn("the store lacks the code of {}; a --find-only campaign compiles it again",
+              counted(static_cast<long long>(missing), "record"));
+  }
   for (const Build& build : db.builds) {
     if (!db.objects.contains(build.object)) db.objects[build.object] = find_compressed_object(tx, build.object).value();
   }
@@ -72,13 +81,13 @@ void for_each_trial(sql::Transaction& tx, CampaignId campaign, const std::functi
   tx.run("CLOSE trials");
 }
 
-std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign) {
+std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign, const std::vector<std::string>& tags) {
   std::vector<StoredRecord> records;
-  for (sql::Row& row : tx.run(records_sql, campaign)) {
-    auto& [target, weight, r] = records.emplace_back();
-    row.read(target, weight, r.problem, r.solver, r.config, r.solver_bundle, r.time, r.default_config, r.default_time,
-             r.workspace_bytes, r.origin, r.verification, r.timing_mode, r.toolchain.compiler, r.toolchain.runtime,
-             r.measured_at, r.build);
+  for (sql::Row& row : tx.run(records_sql, campaign, tags)) {
+    auto& [target, weight, algorithm, optimal, r] = records.emplace_back();
+    row.read(target, weight, algorithm, optimal, r.problem, r.solver, r.config, r.solver_bundle, r.time,
+             r.default_config, r.default_time, r.workspace_bytes, r.origin, r.verification, r.timing_mode,
+             r.toolchain.compiler, r.toolchain.runtime, r.measured_at, r.build);
   }
   return records;
 }

@@ -24,7 +24,7 @@ struct StoredTrial {
   std::string worker;
   std::optional<std::string> device;
   bool reused = false;
-  double stored_at = 0;  // Unix time.
+  double stored_at = 0;                // Unix time.
   std::optional<Resources> resources;  // The largest of its kernels'.
   std::optional<std::string> log;
 };
@@ -35,12 +35,14 @@ void for_each_trial(sql::Transaction& tx, CampaignId campaign, const std::functi
 struct StoredRecord {
   TargetId target{};
   std::int64_t weight = 1;  // The problem's, in the campaign that made the record.
+  std::string algorithm;
+  bool optimal = true;  // No solver that applies was skipped for its workspace.
   Record record;
 };
 
 // One campaign's records, or else all current ones. They come by target, then by problem in the campaign's order,
-// then fastest first.
-std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign);
+// then fastest first. Any `tags` keep only the problems that had one of them.
+std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign, const std::vector<std::string>& tags = {});
 
 // One for each target, with the records' solvers and code objects.
 std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vector<StoredRecord>& records);

@@ -20,14 +20,24 @@ std::map<int, std::string_view> migrations() {
   return by_version;
 }
 
+bool has_migrations(sql::Transaction& tx) {
+  return tx.one<bool>(
+      "SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = 'migration' AND schemaname = "
+      "ANY(current_schemas(false)))");
+}
+
 }  // namespace
+
+bool exists(sql::Connection& connection) {
+  sql::Transaction tx{connection};
+  return has_migrations(tx);
+}
 
 void migrate(sql::Connection& connection) {
   sql::Transaction tx{connection};
   tx.run("SELECT pg_advisory_xact_lock($1, $2)", lock_class, migration_lock);
   // Asked first, so that a role which may only read can open a store that is up to date.
-  if (!tx.one<bool>("SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = 'migration' AND schemaname = "
-                    "ANY(current_schemas(false)))")) {
+  if (!has_migrations(tx)) {
     tx.script("CREATE TABLE migration (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())");
   }
   const int stored = tx.one<int>("SELECT coalesce(max(version), 0) FROM migration");

@@ -4,6 +4,9 @@
 
 namespace tunefarm::store {
 
+// Whether the database has ever been migrated.
+bool exists(sql::Connection& connection);
+
 // Applies the migrations in schema/ that the store lacks, all or none. Any number of processes may call it at once.
 // Throws InputError for a store that a newer tunefarm has migrated.
 void migrate(sql::Connection& connection);

@@ -4,7 +4,8 @@ namespace tunefarm::store {
 namespace {
 
 constexpr auto add_finals_sql = R"(
-  INSERT INTO finals (campaign_id, problem_id, target_id, state, reason) VALUES ($1, $2, $3, $4, $5) RETURNING id)";
+  INSERT INTO finals (campaign_id, problem_id, target_id, state, reason, over_workspace, runs_commands)
+  VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id)";
 
 constexpr auto add_search_sql = R"(
   INSERT INTO search (finals_id, solver_version_id, state, reason, default_config, planned)
@@ -18,13 +19,13 @@ constexpr auto get_search_sql = R"(
 
 constexpr auto demands_sql = R"(
   SELECT t.target_id, c.compile_only FROM campaign c JOIN campaign_target t ON t.campaign_id = c.id
-  WHERE c.state = 'running' AND c.id = coalesce($1, c.id) GROUP BY 1, 2 ORDER BY min(c.id), 1)";
+  WHERE c.state = 'running' AND coalesce(c.id = $1, c.fingerprint IS NULL) GROUP BY 1, 2 ORDER BY min(c.id), 1)";
 
 constexpr auto open_searches_sql = R"(
   SELECT s.id FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
   WHERE s.state = 'open' AND f.target_id = $1 AND c.compile_only = $2 AND c.state = 'running'
-    AND c.id = coalesce($3, c.id)
-  ORDER BY s.id LIMIT $4)";
+    AND coalesce(c.id = $3, c.fingerprint IS NULL) AND (NOT f.runs_commands OR $4)
+  ORDER BY s.id LIMIT $5)";
 
 constexpr auto issued_sql = R"(
   SELECT unnest(j.configs) FROM job j JOIN search s USING (finals_id)
@@ -46,19 +47,16 @@ constexpr auto searches_of_sql = R"(
 
 }  // namespace
 
-void add_finals(sql::Transaction& tx, const Unplanned& batch, ProblemId problem, const std::vector<NewSearch>& searches,
-                const std::string& reason) {
-  if (searches.empty()) {
-    tx.run(add_finals_sql, batch.campaign, problem, batch.target, FinalsState::no_solver, reason);
-    return;
+FinalsId add_finals(sql::Transaction& tx, const Unplanned& batch, const NewFinals& finals) {
+  const bool solved = !finals.searches.empty();
+  const auto id = tx.one<FinalsId>(add_finals_sql, batch.campaign, finals.problem, batch.target,
+                                   solved ? FinalsState::pending : FinalsState::no_solver,
+                                   solved ? sql::Text{} : join(finals.obstacles, "; "), finals.over_workspace,
+                                   finals.runs_commands);
+  for (const NewSearch& search : finals.searches) {
+    tx.run(add_search_sql, id, search.solver, search.state, search.failure, search.default_config, search.planned);
   }
-  const bool any_runs = std::ranges::any_of(searches, [](const NewSearch& search) { return !search.failure; });
-  const auto finals = tx.one<FinalsId>(add_finals_sql, batch.campaign, problem, batch.target,
-                                       any_runs ? FinalsState::pending : FinalsState::done, sql::Text{});
-  for (const NewSearch& search : searches) {
-    tx.run(add_search_sql, finals, search.solver, search.failure ? SearchState::failed : SearchState::open,
-           search.failure, search.default_config, search.planned);
-  }
+  return id;
 }
 
 void end_finals(sql::Transaction& tx, FinalsId finals) {
@@ -80,8 +78,9 @@ std::vector<Demand> demands(sql::Transaction& tx, Only only) {
   return found;
 }
 
-std::vector<SearchId> open_searches(sql::Transaction& tx, const Demand& demand, Only only, std::size_t most) {
-  return tx.values<SearchId>(open_searches_sql, demand.target, demand.compile_only, only, most);
+std::vector<SearchId> open_searches(sql::Transaction& tx, const Eligibility& eligible, std::size_t most) {
+  return tx.values<SearchId>(open_searches_sql, eligible.demand.target, eligible.demand.compile_only, eligible.only,
+                             eligible.runs_commands, most);
 }
 
 std::vector<std::string> issued_configs(sql::Transaction& tx, SearchId search) {

@@ -14,12 +14,18 @@ struct NewSearch {
   SolverVersionId solver{};
   std::optional<std::string> default_config;
   std::optional<std::int64_t> planned;
+  SearchState state = SearchState::open;
   std::optional<std::string> failure;  // If it cannot even start.
 };
 
-// With no searches, `reason` says why no solver applies.
-void add_finals(sql::Transaction& tx, const Unplanned& batch, ProblemId problem, const std::vector<NewSearch>& searches,
-                const std::string& reason);
+struct NewFinals {
+  ProblemId problem{};
+  std::vector<NewSearch> searches;
+  std::vector<std::string> obstacles;  // One for each solver that has no search.
+  std::vector<std::string> over_workspace;
+  bool runs_commands = false;
+};
+FinalsId add_finals(sql::Transaction& tx, const Unplanned& batch, const NewFinals& finals);
 void end_finals(sql::Transaction& tx, FinalsId finals);
 
 // What never changes about a search.
@@ -40,10 +46,18 @@ struct Demand {
   TargetId target{};
   bool compile_only = false;
 };
+
+// Which of a demand's work one worker may be given.
+struct Eligibility {
+  Demand demand;
+  Only only;
+  bool runs_commands = false;
+};
+
 std::vector<Demand> demands(sql::Transaction& tx, Only only);
 
 // The oldest first.
-std::vector<SearchId> open_searches(sql::Transaction& tx, const Demand& demand, Only only, std::size_t most);
+std::vector<SearchId> open_searches(sql::Transaction& tx, const Eligibility& eligible, std::size_t most);
 
 // The configs that the search has put in jobs or reused.
 std::vector<std::string> issued_configs(sql::Transaction& tx, SearchId search);

@@ -27,6 +27,11 @@ auto translated(const Action& action) {
     if (state.starts_with("22") || state.starts_with("23") || state.starts_with("54")) {
       throw InputError{"the store refuses the data: {}", trim(error.what())};
     }
+    if (state == "42501") {
+      throw StoreError{
+          "the database role lacks a privilege: {}\nIt should own the database, or have GRANT CREATE ON SCHEMA public",
+          split(error.what(), '\n').front()};
+    }
     throw StoreError{"the store failed: {}", trim(error.what())};
   } catch (const pqxx::failure& error) {
     throw StoreError{"the connection to the store was lost: {}", trim(error.what())};

@@ -54,7 +54,8 @@ constexpr auto rejections_sql = R"(
 
 constexpr auto current_record_sql = R"(
   SELECT r.config FROM search s JOIN finals f ON f.id = s.finals_id JOIN solver_version v ON v.id = s.solver_version_id
-       JOIN record r ON (r.problem_id, r.target_id, r.solver) = (f.problem_id, f.target_id, v.solver)
+       JOIN record r ON (r.problem_id, r.target_id) = (f.problem_id, f.target_id)
+                    AND (r.solver = v.solver OR r.solver = ANY(v.former_ids))
   WHERE s.id = $1 ORDER BY r.id DESC LIMIT 1)";
 
 constexpr auto add_record_sql = R"(

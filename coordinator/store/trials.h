@@ -35,7 +35,7 @@ bool was_rejected(sql::Transaction& tx, const Candidate& candidate);
 // Such as "6 compile_failed, 2 wrong_output"; empty if there are none.
 std::string summarize_rejections(sql::Transaction& tx, SearchId search);
 
-// Of the search's solver, problem and target.
+// Of the search's problem, target and solver, also under a former id.
 std::optional<std::string> current_record_config(sql::Transaction& tx, SearchId search);
 
 // Makes a record of the winner's trial in the finals job.

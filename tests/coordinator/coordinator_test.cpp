@@ -116,7 +116,7 @@ TEST_CASE("whatever workers and the coordinator do, each config gets exactly one
     }
     CHECK(farm.trials().size() == 40);
     CHECK(configs_of(farm.trials()).size() == 40);
-    CHECK(farm.read(store::get_records).at(0).record.config == "8,0");
+    CHECK(farm.records().at(0).record.config == "8,0");
   }
 }
 
@@ -131,7 +131,7 @@ TEST_CASE("finals decide the record, not the search") {
               if (config == "8,0") return Rejection{Fault::wrong_output, "a race"};
               return TestFarm::took(config == "24,0" ? 5 : 50);
             }));
-  const Record record = farm.read(store::get_records).at(0).record;
+  const Record record = farm.records().at(0).record;
   CHECK(record.config == "24,0");
   CHECK(record.time == Millis{5});
   CHECK(record.default_config == "64,0");
@@ -147,7 +147,7 @@ TEST_CASE("when every finalist is rejected, the next leaders get their turn") {
     if (++runs[config] > 1 && config != "64,0") return Rejection{Fault::wrong_output, ""};
     return TestFarm::by_block(config);
   });
-  CHECK(farm.read(store::get_records).at(0).record.config == "64,0");
+  CHECK(farm.records().at(0).record.config == "64,0");
 }
 
 TEST_CASE("a search in which every config fails is failed, and the others go on") {
@@ -161,7 +161,7 @@ TEST_CASE("a search in which every config fails is failed, and the others go on"
               }));
   }
   CHECK(farm.read(store::get_progress).state == CampaignState::failed);
-  CHECK(farm.read(store::get_records).at(0).record.problem == "twice n=200");
+  CHECK(farm.records().at(0).record.problem == "twice n=200");
   const std::vector<store::Shortfall> shortfalls = farm.read(store::shortfalls);
   REQUIRE(shortfalls.size() == 2);
   CHECK(shortfalls[0].reason == "every config failed: 4 crashed");
@@ -180,6 +180,52 @@ TEST_CASE("a job that keeps losing its worker fails its search") {
   CHECK_CONTAINS(farm.read(store::shortfalls).at(0).reason, "stopped renewing");
 }
 
+TEST_CASE("one sick worker cannot fail a search while another is well") {
+  TestFarm farm;
+  farm.submit({});
+  farm.join("sick");
+  farm.join("well");
+  const auto fail_everything = [&](const std::string& worker) {
+    while (const auto job = farm.claim(worker))
+      farm.send(worker, {.lease = job->lease, .end = JobEnd::worker_fault, .reason = "no disk"});
+  };
+  fail_everything("sick");
+  farm.work("well");
+  CHECK(farm.records().size() == 1);
+
+  farm.submit({.problems = R"(["twice n=99"])"});
+  fail_everything("sick");
+  fail_everything("well");
+  CHECK_CONTAINS(farm.read(store::shortfalls).at(0).reason, "no disk");
+}
+
+TEST_CASE("finals that missed a newer record are held again, and cannot replace it with a slower config") {
+  TestFarm farm;
+  farm.join("slow");
+  farm.join("quick");
+  const CampaignId narrow = farm.submit({.blocks = "[64, 8]", .settings = "max_configs = 1"});
+  farm.send("slow", TestFarm::results("slow", farm.claim("slow").value()));
+  const Job finals = farm.claim("slow").value();
+  farm.submit({.blocks = "[64, 8]"});
+  farm.work("quick");
+  CHECK(farm.send("slow", TestFarm::results("slow", finals)) == Verdict::accepted);
+  farm.work("slow");
+  farm.campaign = narrow;
+  CHECK(farm.records().at(0).record.config == "8,0");
+}
+
+TEST_CASE("a cluster leaves the broken-off campaign of a run alone") {
+  TestFarm farm;
+  const ScratchFolder folder;
+  {
+    sql::Transaction tx{farm.connection};
+    store::add_campaign(tx, load_campaign(Toy{}.write(folder.path()), std::nullopt), hash_of("a run"));
+    tx.commit();
+  }
+  farm.join("a");
+  CHECK_FALSE(farm.claim("a"));
+}
+
 TEST_CASE("budgets end a search") {
   TestFarm farm;
   farm.join("a");
@@ -196,7 +242,7 @@ TEST_CASE("budgets end a search") {
     farm.work("a");
     CHECK(farm.trials().size() == 16);  // Two jobs of eight trials, at a second each.
   }
-  CHECK(farm.read(store::get_records).size() == 1);
+  CHECK(farm.records().size() == 1);
   CHECK(farm.read(store::get_progress).state == CampaignState::done);
 }
 
@@ -208,7 +254,7 @@ TEST_CASE("widening a space keeps what is known, but other source, toolchain or 
   const auto reused = [&](const Toy& toy, const std::string& worker) {
     farm.submit(toy);
     farm.work(worker);
-    CHECK(farm.read(store::get_records).size() == 1);
+    CHECK(farm.records().size() == 1);
     return std::ranges::count(farm.trials(), true, &store::StoredTrial::reused);
   };
   CHECK(reused({.blocks = "[8, 16, 32, 64, 128]"}, "a") == 4);
@@ -253,7 +299,7 @@ TEST_CASE("compile workers feed devices of the same compiler, a bounded way ahea
   const std::vector<store::StoredTrial> trials = farm.trials();
   REQUIRE(trials.size() == 100);
   CHECK(trials.back().config == "9,0");
-  CHECK(farm.read(store::get_records).size() == 1);
+  CHECK(farm.records().size() == 1);
 }
 
 TEST_CASE("a device finishes the job of a compile worker that has gone") {
@@ -273,6 +319,8 @@ TEST_CASE("a compile-only campaign measures nothing") {
   farm.join("gpu");
   farm.join("cc", false);
   CHECK_FALSE(farm.claim("gpu"));
+  CHECK(farm.read(store::get_progress).awaited_worker() == "a --compile-only worker for gfx90a");
+  CHECK_FALSE(farm.claim("cc", Wish::compile));  // The claim is how the coordinator learns what it compiles for.
   while (const auto job = farm.claim("cc", Wish::compile)) farm.send("cc", compiled(*job));
   CHECK(farm.read(store::get_progress).state == CampaignState::done);
   CHECK(farm.read(store::compiled_configs).size() == 4);

@@ -95,6 +95,11 @@ class TestFarm {
     return from_store(tx, campaign);
   }
 
+  std::vector<store::StoredRecord> records() {
+    sql::Transaction tx{connection};
+    return store::get_records(tx, campaign);
+  }
+
   std::vector<store::StoredTrial> trials(Purpose purpose = Purpose::search) {
     std::vector<store::StoredTrial> found;
     sql::Transaction tx{connection};

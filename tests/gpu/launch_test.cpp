@@ -13,7 +13,7 @@ constexpr std::int64_t elements = 1000;
 constexpr int invalid_value = 1;
 constexpr int out_of_memory = 2;
 
-constexpr const char* kernels = R"(
+constexpr const char* launch_source = R"(
 __global__ void scale(const float* x, float factor, float* y, long long n) {
   const long long i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) y[i] = factor * x[i];
@@ -37,7 +37,7 @@ class Bench {
   Bench(Setup fake, std::string_view target_name) : setup{std::move(fake)}, target{named_target(target_name)} {
     const Variant variant{.entries = {{"scale", scale_parameters()}, {"fault", {}}, {"weigh", scale_parameters()}},
                           .constants = {"weights"}};
-    compiled_ = ask<Compiled>(setup, Compile{target, {.text = {kernels}}, {variant}});
+    compiled_ = ask<Compiled>(setup, Compile{target, {.text = {launch_source}}, {variant}});
   }
 
   [[nodiscard]] Runnable scale(std::int64_t block, float factor = 2) const {

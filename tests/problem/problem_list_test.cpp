@@ -34,7 +34,7 @@ std::string shown(const ProblemList& list) {
   return join(lines, "\n");
 }
 
-std::string refusal_of(std::string_view text) {
+std::string list_refusal_of(std::string_view text) {
   return message_of<InputError>([&] { shown(list_of(text)); });
 }
 
@@ -122,25 +122,25 @@ TEST_CASE("a line that is nearly a problem is reported") {
 }
 
 TEST_CASE("a faulty line is named by its file and number") {
-  CHECK_CONTAINS(refusal_of("text\nconv \\\n -n 12x8\n"), "app.log:2: -n/--batchsize is '12x8'");
-  CHECK_CONTAINS(refusal_of("conv -n 4\n  -c 8 -k 8\n"), "app.log:2: these flags belong to no command");
-  CHECK_CONTAINS(refusal_of("MIOpenDriver conv -n 4 && MIOpenDriver conv -n 8"), "app.log:1: the line holds a second");
-  CHECK_CONTAINS(refusal_of("MIOpenDriver conv2d -n 4"), "did you mean 'conv'?");
-  CHECK_CONTAINS(refusal_of("3-32-32-3x3-32-30-30-4-0x0-1x1-1x1-0-NCHW"), "is not a find key");
-  CHECK_CONTAINS(refusal_of(fmt::format("{} 12", small_key)), "'12' follows the find key");
-  CHECK_CONTAINS(refusal_of("rowsum rows=1"), "app.log:1: rowsum needs the field 'cols'");
-  CHECK_CONTAINS(refusal_of("rowsum rows=1 col=2"), "no field 'col'; did you mean 'cols'?");
-  CHECK_CONTAINS(refusal_of("rowsum rows=1 cols=2 rows=3"), "'rows' is given twice");
-  CHECK_CONTAINS(refusal_of("rowsum rows=1, cols=2"), "'rows=1,' needs a value");
-  CHECK_CONTAINS(refusal_of("rowsum rows = 1 cols=2"), "none around the =");
-  CHECK_CONTAINS(refusal_of("\xFF\xFE"
+  CHECK_CONTAINS(list_refusal_of("text\nconv \\\n -n 12x8\n"), "app.log:2: -n/--batchsize is '12x8'");
+  CHECK_CONTAINS(list_refusal_of("conv -n 4\n  -c 8 -k 8\n"), "app.log:2: these flags belong to no command");
+  CHECK_CONTAINS(list_refusal_of("MIOpenDriver conv -n 4 && MIOpenDriver conv -n 8"), "app.log:1: the line holds a second");
+  CHECK_CONTAINS(list_refusal_of("MIOpenDriver conv2d -n 4"), "did you mean 'conv'?");
+  CHECK_CONTAINS(list_refusal_of("3-32-32-3x3-32-30-30-4-0x0-1x1-1x1-0-NCHW"), "is not a find key");
+  CHECK_CONTAINS(list_refusal_of(fmt::format("{} 12", small_key)), "'12' follows the find key");
+  CHECK_CONTAINS(list_refusal_of("rowsum rows=1"), "app.log:1: rowsum needs the field 'cols'");
+  CHECK_CONTAINS(list_refusal_of("rowsum rows=1 col=2"), "no field 'col'; did you mean 'cols'?");
+  CHECK_CONTAINS(list_refusal_of("rowsum rows=1 cols=2 rows=3"), "'rows' is given twice");
+  CHECK_CONTAINS(list_refusal_of("rowsum rows=1, cols=2"), "'rows=1,' needs a value");
+  CHECK_CONTAINS(list_refusal_of("rowsum rows = 1 cols=2"), "none around the =");
+  CHECK_CONTAINS(list_refusal_of("\xFF\xFE"
                             "c\0o\0n\0v\0"sv),
                  "iconv -f UTF-16");
 }
 
 TEST_CASE("a file with no problem is an error that says what it held") {
-  CHECK_CONTAINS(refusal_of(""), "app.log: no problem from 0 lines");
-  CHECK_CONTAINS(refusal_of("MIOpenDriver lrnfp16 -n 4"), "1 lrnfp16");
+  CHECK_CONTAINS(list_refusal_of(""), "app.log: no problem from 0 lines");
+  CHECK_CONTAINS(list_refusal_of("MIOpenDriver lrnfp16 -n 4"), "1 lrnfp16");
   CHECK_CONTAINS(message_of<InputError>([] { empty_list().add_file("absent.txt"); }), "absent.txt: cannot read it");
 }
 

@@ -32,8 +32,9 @@ void Builder::build(const HeldJob& held, std::span<Buildable* const> programs) {
   }
 
   const auto is_met = [](const Need& need) { return need.code->build.has_value(); };
-  // A compile job is there to fill the store, so only the store can say what is done.
-  if (held.job.kind != message::JobKind::compile) recall(needs);
+  // A compile job is there to fill the store, and an export takes a winner's code from it, so for those only the store
+  // can say what is done: it may have been pruned.
+  if (held.job.kind == message::JobKind::benchmark) recall(needs);
   std::erase_if(needs, is_met);
   fetch(held, needs);
   std::erase_if(needs, is_met);

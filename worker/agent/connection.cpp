@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto glance = 20ms;
+constexpr auto poll_interval = 20ms;
 constexpr Millis silence_worth_logging = 3s;
 constexpr Millis longest_resend = 16s;
 
@@ -40,12 +40,14 @@ struct Connection::Socket {
   bool connected() { return wait_for(ZMQ_POLLOUT, 0ms); }
 
   bool send(const std::string& text) {
-    return wait_for(ZMQ_POLLOUT, glance) && zmq_send(dealer.handle(), text.data(), text.size(), ZMQ_DONTWAIT) >= 0;
+    return wait_for(ZMQ_POLLOUT, poll_interval) &&
+           zmq_send(dealer.handle(), text.data(), text.size(), ZMQ_DONTWAIT) >= 0;
   }
 
   std::optional<message::Reply> receive() {
     zmq::message_t frame;
-    if (!wait_for(ZMQ_POLLIN, glance) || zmq_msg_recv(frame.handle(), dealer.handle(), ZMQ_DONTWAIT) < 0) return {};
+    if (!wait_for(ZMQ_POLLIN, poll_interval) || zmq_msg_recv(frame.handle(), dealer.handle(), ZMQ_DONTWAIT) < 0)
+      return {};
     return message::decode_reply(frame.to_string_view());
   }
 

@@ -11,19 +11,19 @@
 namespace tunefarm::host {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
+constexpr std::size_t nowhere = std::string_view::npos;
 constexpr std::string_view qualifier = "__shared__";
 
 // Where `word` first stands as a whole word in [from, to).
 std::size_t find_word(std::string_view text, std::string_view word, std::size_t from, std::size_t to) {
   text = text.substr(0, to);
-  for (std::size_t at = from; (at = text.find(word, at)) != none; ++at) {
+  for (std::size_t at = from; (at = text.find(word, at)) != nowhere; ++at) {
     const std::size_t end = at + word.size();
     if ((at == 0 || !is_identifier_char(text[at - 1])) && (end == text.size() || !is_identifier_char(text[end]))) {
       return at;
     }
   }
-  return none;
+  return nowhere;
 }
 
 void blank(std::string& text, std::size_t at, std::string_view word) {
@@ -33,7 +33,7 @@ void blank(std::string& text, std::size_t at, std::string_view word) {
 // `name[]`, with its bracket at `open`, becomes `(*const name)`; which also suits `name[][32]`.
 void point_at_dynamic_memory(std::string& text, std::size_t open) {
   const std::size_t close = text.find(']', open);
-  if (close == none) return;
+  if (close == nowhere) return;
   // In a macro, the semicolon may be left to its user.
   text.insert(std::min(text.find_first_of(";\n", close), text.size()), " = tunefarm_dynamic_shared{}");
   text.replace(open, close + 1 - open, ")");
@@ -88,15 +88,15 @@ std::string mangled_namespace(std::string_view exported) {
 
 std::string rewrite_shared_declarations(std::string_view source) {
   std::string text{source};
-  for (std::size_t at = 0; (at = find_word(text, qualifier, at, none)) != none; ++at) {
+  for (std::size_t at = 0; (at = find_word(text, qualifier, at, nowhere)) != nowhere; ++at) {
     // The other specifiers are on the same line, and before the declarator's end.
     const std::size_t start = text.find_last_of(";{}/\n", at) + 1;
     const std::size_t end = text.find_first_of("[;/\n", at);
-    if (const std::size_t word = find_word(text, "static", start, end); word != none) blank(text, word, "static");
+    if (const std::size_t word = find_word(text, "static", start, end); word != nowhere) blank(text, word, "static");
     const std::size_t external = find_word(text, "extern", start, end);
     const std::size_t open = text.find_first_of("[;", at);
     const bool commented = text.find("//", text.rfind('\n', at) + 1) < at;
-    if (external == none || open == none || text[open] != '[' || commented) continue;
+    if (external == nowhere || open == nowhere || text[open] != '[' || commented) continue;
     blank(text, external, "extern");
     blank(text, at, qualifier);
     point_at_dynamic_memory(text, open);
@@ -114,8 +114,9 @@ std::vector<SharedVariable> shared_variables(const Bytes& object, std::string_vi
       const auto symbol = elf.read<Elf64_Sym>(table.sh_offset + at);
       if (symbol.st_size == 0 || !elf.is_section(symbol.st_shndx, ".noinit")) continue;
       const std::string_view name = elf.string(table.sh_link, symbol.st_name);
-      const bool batched = name.find("tunefarm_variant_") != none;
-      if (!batched || name.find(own) != none) variables.push_back({std::string{name}, symbol.st_value, symbol.st_size});
+      const bool batched = name.find("tunefarm_variant_") != nowhere;
+      if (!batched || name.find(own) != nowhere)
+        variables.push_back({std::string{name}, symbol.st_value, symbol.st_size});
     }
   }
   return variables;
