@@ -1,10 +1,10 @@
 #include "cli/local_workers.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include "common/log.h"
 #include "common/text.h"
+#include "worker/agent/site.h"
 
 namespace tunefarm {
 namespace {
@@ -12,11 +12,6 @@ namespace {
 // More would compete for memory bandwidth, and disturb each other's timings.
 constexpr std::int64_t most_default_host_workers = 8;
 constexpr std::int64_t most_workers = 1024;
-
-std::int64_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 std::vector<Target> targets_to_compile_for(const Campaign& campaign, const worker::BackendChoice& choice) {
   std::vector<Target> targets;
@@ -75,7 +70,7 @@ LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& 
   plan.identity += machine.toolchain.compiler + machine.toolchain.runtime;
 
   if (choice.backend == Backend::host && !compile_only) {
-    plan.workers = workers.value_or(std::min(usable_cores(), most_default_host_workers));
+    plan.workers = workers.value_or(std::min<std::int64_t>(worker::usable_cores(), most_default_host_workers));
     log::info("tuning for the CPU, not for a GPU: {}, with {}", described.front(), counted(plan.workers, "worker"));
     return plan;
   }

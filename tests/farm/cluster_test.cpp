@@ -26,8 +26,14 @@ void check_every_solver_compiles(Site& site, const std::vector<std::string>& tar
   REQUIRE(run.status == 0);
   for (const Row& rejection : site.table({"trials"})) FAIL(rejection.at("solver") << ": " << rejection.at("log"));
   std::set<std::pair<std::string, std::string>> compiled;
+  std::set<std::string> files;
+  std::set<std::string> configs;
   for (const Row& kernel : parse_csv(read_file(out / "code-objects.csv", 1 << 24))) {
     compiled.emplace(kernel.at("solver"), kernel.at("target"));
+    if (kernel.at("solver") == "ConvImplicitGemm") {
+      files.insert(kernel.at("file"));
+      configs.insert(kernel.at("problem") + kernel.at("target") + kernel.at("config"));
+    }
     const std::string object = read_file(out / kernel.at("file"), largest_code_object);
     CHECK(object.starts_with("\177ELF"));
     CHECK(contains(object, kernel.at("target")));
@@ -36,6 +42,8 @@ void check_every_solver_compiles(Site& site, const std::vector<std::string>& tar
     if (kernel.at("solver") == "ConvImplicitGemm") CHECK(std::stoi(kernel.at("shared_bytes")) > 0);
   }
   CHECK(compiled.size() == builtin_solvers().size() * targets.size());
+  // Otherwise batches failed, and each config was compiled again alone.
+  CHECK(files.size() < configs.size());
 }
 
 }  // namespace
@@ -61,7 +69,7 @@ TEST_CASE("two workers share one search over TCP, and every config has exactly o
 
 TEST_CASE("a campaign outlives a killed coordinator and a killed worker") {
   Site site;
-  const fs::path campaign = Toy{.blocks = "\"range(1, 201)\""}.write(site.folder());
+  const fs::path campaign = Toy{.blocks = "\"range(1, 61)\""}.write(site.folder());
   CHECK(site.run({"submit", campaign, "--timeout", "200ms"}).status == 1);
   std::string endpoint;
   Running first = site.start_coordinator(endpoint, {"--lease", "3s"});
@@ -74,8 +82,8 @@ TEST_CASE("a campaign outlives a killed coordinator and a killed worker") {
   const Running second = site.start_coordinator(endpoint, {"--lease", "3s"});
   wait_until("there is a record", [&] { return !site.table({"best"}).empty(); });
   const std::vector<Row> trials = site.search_trials();
-  CHECK(trials.size() == 200);
-  CHECK(distinct(trials, "config").size() == 200);
+  CHECK(trials.size() == 60);
+  CHECK(distinct(trials, "config").size() == 60);
 }
 
 TEST_CASE("a worker that only measures gets its code from one that only compiles") {

@@ -133,6 +133,18 @@ TEST_CASE("space counts a manifest's configs, and asks for the problem where tha
   CHECK(site.run({"space", site.folder() / "twice.toml"}).out == "8,0\n16,0\n32,0\n64,0\n");
 }
 
+TEST_CASE("solvers says which apply to a problem, and why the others do not") {
+  Site site;
+  std::map<std::string, Row> by_id;
+  for (const Row& row : site.table({"solvers", "--problem", "conv -n 1 -c 8 -H 9 -W 9 -k 8 -y 5 -x 5 -F 1"})) {
+    by_id[row.at("solver")] = row;
+  }
+  CHECK(by_id["ConvImplicitGemm"]["applies"] == "yes");
+  CHECK(by_id["ConvWinograd"]["applies"] == "no");
+  CHECK_CONTAINS(by_id["ConvWinograd"]["why_not"], "fil_");
+  CHECK(site.table({"solvers"}).size() > by_id.size());
+}
+
 TEST_CASE("doctor tries a kernel and the store, and says what is missing") {
   Site site;
   const Result healthy = site.run({"doctor", "--backend", "host"});

@@ -178,11 +178,17 @@ std::string assemble_unit(std::string_view prelude, const Source& source, std::s
 
   const std::string mangled = without_c_linkage(text);
   const std::set<std::string_view> touched = macros_touched(text, variants);
+  std::string save;
+  std::string restore;
+  for (const std::string_view name : touched) {
+    // NVRTC ignores push_macro, so it is relied on only for the names that were macros to begin with.
+    unit += fmt::format("#ifdef {0}\n#define tunefarm_had_{0}\n#endif\n", name);
+    save += fmt::format("#ifdef tunefarm_had_{0}\n#pragma push_macro(\"{0}\")\n#endif\n", name);
+    restore += fmt::format("#ifdef tunefarm_had_{0}\n#pragma pop_macro(\"{0}\")\n#else\n#undef {0}\n#endif\n", name);
+  }
   for (std::size_t i = 0; i < variants.size(); ++i) {
-    for (const std::string_view name : touched) unit += fmt::format("#pragma push_macro(\"{}\")\n", name);
-    unit += fmt::format("namespace {} {{\n{}}}\n", variant_namespace(i, variants.size()),
-                        copy_for(mangled, variants[i], i));
-    for (const std::string_view name : touched) unit += fmt::format("#pragma pop_macro(\"{}\")\n", name);
+    unit += fmt::format("{}namespace {} {{\n{}}}\n{}", save, variant_namespace(i, variants.size()),
+                        copy_for(mangled, variants[i], i), restore);
   }
   return unit;
 }
