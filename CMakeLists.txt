@@ -3,6 +3,7 @@ project(tunefarm VERSION 0.1.0 LANGUAGES CXX)
 
 option(TUNEFARM_WERROR "Treat warnings as errors" OFF)
 option(TUNEFARM_TESTS "Configure the tests and benchmarks (targets `tests` and `benchmarks`)" OFF)
+option(TUNEFARM_UNITY "Compile each folder as one unit; turn it off for quicker rebuilds of single files" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -40,4 +41,9 @@ if(TUNEFARM_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
+endif()
+
+if(TUNEFARM_UNITY)
+  include(cmake/unity.cmake)
+  group_sources_by_folder(${PROJECT_SOURCE_DIR})
 endif()
