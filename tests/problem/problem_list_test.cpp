@@ -124,7 +124,8 @@ TEST_CASE("a line that is nearly a problem is reported") {
 TEST_CASE("a faulty line is named by its file and number") {
   CHECK_CONTAINS(list_refusal_of("text\nconv \\\n -n 12x8\n"), "app.log:2: -n/--batchsize is '12x8'");
   CHECK_CONTAINS(list_refusal_of("conv -n 4\n  -c 8 -k 8\n"), "app.log:2: these flags belong to no command");
-  CHECK_CONTAINS(list_refusal_of("MIOpenDriver conv -n 4 && MIOpenDriver conv -n 8"), "app.log:1: the line holds a second");
+  CHECK_CONTAINS(list_refusal_of("MIOpenDriver conv -n 4 && MIOpenDriver conv -n 8"),
+                 "app.log:1: the line holds a second");
   CHECK_CONTAINS(list_refusal_of("MIOpenDriver conv2d -n 4"), "did you mean 'conv'?");
   CHECK_CONTAINS(list_refusal_of("3-32-32-3x3-32-30-30-4-0x0-1x1-1x1-0-NCHW"), "is not a find key");
   CHECK_CONTAINS(list_refusal_of(fmt::format("{} 12", small_key)), "'12' follows the find key");
@@ -134,7 +135,7 @@ TEST_CASE("a faulty line is named by its file and number") {
   CHECK_CONTAINS(list_refusal_of("rowsum rows=1, cols=2"), "'rows=1,' needs a value");
   CHECK_CONTAINS(list_refusal_of("rowsum rows = 1 cols=2"), "none around the =");
   CHECK_CONTAINS(list_refusal_of("\xFF\xFE"
-                            "c\0o\0n\0v\0"sv),
+                                 "c\0o\0n\0v\0"sv),
                  "iconv -f UTF-16");
 }
 
