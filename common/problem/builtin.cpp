@@ -13,7 +13,7 @@ namespace tunefarm {
 namespace {
 
 constexpr auto dtypes = names("fp32", "fp16", "bf16");
-constexpr auto layouts = names("NCHW", "NHWC");
+constexpr auto image_layouts = names("NCHW", "NHWC");
 constexpr auto both_ways = names("forward", "backward");
 constexpr auto bnorm_modes = names("spatial", "per_activation");
 constexpr auto bnorm_directions = names("training", "inference", "backward");
@@ -30,27 +30,27 @@ struct Field {
   std::span<const std::string_view> choices;
 };
 
-constexpr Field batch{"batch", Kind::length, "1"};
-constexpr Field depth{"d", Kind::length, "1"};
-constexpr Field dtype{"dtype", Kind::word, "fp32", dtypes};
-constexpr Field layout{"layout", Kind::word, "NCHW", layouts};
-constexpr Field direction{"direction", Kind::word, "forward", both_ways};
+constexpr Field batch_field{"batch", Kind::length, "1"};
+constexpr Field depth_field{"d", Kind::length, "1"};
+constexpr Field dtype_field{"dtype", Kind::word, "fp32", dtypes};
+constexpr Field layout_field{"layout", Kind::word, "NCHW", image_layouts};
+constexpr Field direction_field{"direction", Kind::word, "forward", both_ways};
 
 // clang-format off
 constexpr auto gemm_fields = std::to_array<Field>({
-    batch, {"m"}, {"n"}, {"k"}, {"trans_a", Kind::truth, "0"}, {"trans_b", Kind::truth, "0"},
-    {"alpha", Kind::real, "1"}, {"beta", Kind::real, "0"}, dtype});
+    batch_field, {"m"}, {"n"}, {"k"}, {"trans_a", Kind::truth, "0"}, {"trans_b", Kind::truth, "0"},
+    {"alpha", Kind::real, "1"}, {"beta", Kind::real, "0"}, dtype_field});
 constexpr auto bnorm_fields = std::to_array<Field>({
-    batch, {"c"}, depth, {"h"}, {"w"}, layout, {"mode", Kind::word, "spatial", bnorm_modes},
-    {"direction", Kind::word, "training", bnorm_directions}, dtype});
+    batch_field, {"c"}, depth_field, {"h"}, {"w"}, layout_field, {"mode", Kind::word, "spatial", bnorm_modes},
+    {"direction", Kind::word, "training", bnorm_directions}, dtype_field});
 constexpr auto pool_fields = std::to_array<Field>({
-    batch, {"c"}, depth, {"h"}, {"w"}, {"win_d", Kind::length, "1"}, {"win_h"}, {"win_w"},
+    batch_field, {"c"}, depth_field, {"h"}, {"w"}, {"win_d", Kind::length, "1"}, {"win_h"}, {"win_w"},
     {"pad_d", Kind::count, "0"},     {"pad_h", Kind::count, "0"},     {"pad_w", Kind::count, "0"},
     {"stride_d", Kind::length, "1"}, {"stride_h", Kind::length, "1"}, {"stride_w", Kind::length, "1"},
-    layout, {"mode", Kind::word, "max", pool_modes}, direction, dtype});
+    layout_field, {"mode", Kind::word, "max", pool_modes}, direction_field, dtype_field});
 constexpr auto activ_fields = std::to_array<Field>({
-    batch, {"c"}, {"h"}, {"w"}, {"mode", Kind::word, "relu", activations},
-    {"alpha", Kind::real, "1"}, {"beta", Kind::real, "1"}, {"gamma", Kind::real, "1"}, direction, dtype});
+    batch_field, {"c"}, {"h"}, {"w"}, {"mode", Kind::word, "relu", activations},
+    {"alpha", Kind::real, "1"}, {"beta", Kind::real, "1"}, {"gamma", Kind::real, "1"}, direction_field, dtype_field});
 // clang-format on
 
 Value checked(const Field& field, const Value& value) {

@@ -113,10 +113,10 @@ Reading read_bnorm(const FlagValues& flags) {
   return reading;
 }
 
-using Lengths = std::vector<std::int64_t>;  // n, c, perhaps d, h, w.
+using PerAxis = std::vector<std::int64_t>;  // n, c, perhaps d, h, w.
 
-Lengths read_input_numbers(const FlagValues& flags, std::string_view text, std::int64_t most) {
-  Lengths numbers;
+PerAxis read_input_numbers(const FlagValues& flags, std::string_view text, std::int64_t most) {
+  PerAxis numbers;
   for (const std::string_view part : split(text, 'x')) numbers.push_back(parse_number<std::int64_t>(part).value_or(0));
   if (numbers.size() < 4 || numbers.size() > 5 || std::ranges::min(numbers) < 1 || std::ranges::max(numbers) > most) {
     flags.refuse("input", "write NxCxHxW or NxCxDxHxW, then perhaps a comma and the layout or the strides");
@@ -125,7 +125,7 @@ Lengths read_input_numbers(const FlagValues& flags, std::string_view text, std::
 }
 
 // The layout that has these strides, lengths of 1 aside.
-std::optional<std::string_view> layout_with(const Lengths& lengths, const Lengths& strides) {
+std::optional<std::string_view> layout_with(const PerAxis& lengths, const PerAxis& strides) {
   for (const std::string_view layout : {"NCHW", "NHWC"}) {
     std::vector<std::size_t> fastest_first;
     for (std::size_t axis = lengths.size(); axis-- > 2;) fastest_first.push_back(axis);
@@ -143,7 +143,7 @@ std::optional<std::string_view> layout_with(const Lengths& lengths, const Length
 }
 
 struct PoolInput {
-  Lengths lengths;
+  PerAxis lengths;
   std::optional<std::string_view> layout = "NCHW";  // Nothing if the strides are not those of a layout.
 };
 
@@ -151,7 +151,7 @@ PoolInput read_old_pool_input(const FlagValues& flags) {
   const auto length = [&](std::string_view name, std::int64_t fallback) {
     return flags.text(name).empty() ? fallback : read_length(flags, name);
   };
-  Lengths lengths{length("batchsize", 100), length("in_channels", 3), length("in_h", 32),
+  PerAxis lengths{length("batchsize", 100), length("in_channels", 3), length("in_h", 32),
                   length("in_w", length("input", 32))};
   if (flags.integer("spatial_dim", 2, 3) == 3) lengths.insert(lengths.begin() + 2, length("in_d", 32));
   return {lengths};
@@ -164,10 +164,10 @@ PoolInput read_pool_input(const FlagValues& flags) {
     if (!flags.text(name).empty()) flags.refuse(name, "--input already gives the whole shape, so remove it");
   }
   const std::size_t comma = text.find(',');
-  const Lengths lengths = read_input_numbers(flags, text.substr(0, comma), largest_length);
+  const PerAxis lengths = read_input_numbers(flags, text.substr(0, comma), largest_length);
   if (comma == std::string_view::npos) return {lengths};
   if (const auto layout = find_layout(text.substr(comma + 1))) return {lengths, layout};
-  const Lengths strides = read_input_numbers(flags, text.substr(comma + 1), INT64_MAX);
+  const PerAxis strides = read_input_numbers(flags, text.substr(comma + 1), INT64_MAX);
   if (strides.size() != lengths.size()) flags.refuse("input", "give one stride for each length");
   return {lengths, layout_with(lengths, strides)};
 }
@@ -212,35 +212,35 @@ constexpr auto families = std::to_array<Family>({{"gemm", gemm_flags, read_gemm}
                                                  {"pool", pool_flags, read_pool},
                                                  {"activ", activ_flags, read_activ}});
 
-struct Operation {
+struct TypedFamily {
   const Family& family;
   std::string_view dtype;
 };
 
-std::optional<Operation> find_operation(std::string_view name) {
+std::optional<TypedFamily> find_family(std::string_view name) {
   for (const Family& family : families) {
     if (!name.starts_with(family.primitive)) continue;
     std::string_view type = name.substr(family.primitive.size());
     // That ending is about bnorm's parameters, which are always FP32 here.
     if (family.primitive == "bnorm" && type.ends_with("16fp32")) type.remove_suffix(4);
-    if (type.empty()) return Operation{family, "fp32"};
-    if (type == "fp16") return Operation{family, "fp16"};
-    if (type == "bfp16") return Operation{family, "bf16"};
+    if (type.empty()) return TypedFamily{family, "fp32"};
+    if (type == "fp16") return TypedFamily{family, "fp16"};
+    if (type == "bfp16") return TypedFamily{family, "bf16"};
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-bool is_builtin_operation(std::string_view operation) { return find_operation(operation).has_value(); }
+bool is_builtin_operation(std::string_view operation) { return find_family(operation).has_value(); }
 
 bool is_flag_of(std::string_view operation, std::string_view word) {
-  const std::optional<Operation> found = find_operation(operation);
+  const std::optional<TypedFamily> found = find_family(operation);
   return found && find_flag(found->family.flags, word) != nullptr;
 }
 
 CommandProblems read_builtin_command(std::span<const std::string> command, std::optional<std::int64_t> batch) {
-  const auto [family, dtype] = find_operation(command.front()).value();
+  const auto [family, dtype] = find_family(command.front()).value();
   Reading reading = family.read(FlagValues{family.flags, command.subspan(1)});
   if (!reading.obstacle.empty()) return {.obstacle = reading.obstacle};
   reading.fields["dtype"] = dtype;
