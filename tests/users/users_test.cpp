@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "common/text.h"
 #include "tests/support/site.h"
 #include "tests/support/test.h"

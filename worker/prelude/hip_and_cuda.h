@@ -198,15 +198,15 @@ __device__ constexpr T max(T a, T b) {
 
 template <class T>
 struct numeric_limits;
-#define TUNEFARM_LIMITS(T, lowest_value, min_value, max_value, gap, infinite)                          \
-  template <>                                                                                          \
-  struct numeric_limits<T> {                                                                           \
-    __device__ static constexpr T lowest() { return lowest_value; }                                    \
-    __device__ static constexpr T min() { return min_value; }                                          \
-    __device__ static constexpr T max() { return max_value; }                                          \
-    __device__ static constexpr T epsilon() { return gap; }                                            \
-    __device__ static constexpr T quiet_NaN() { return is_integral_v<T> ? T{} : static_cast<T>(NAN); } \
-    __device__ static constexpr T infinity() { return infinite; }                                      \
+#define TUNEFARM_LIMITS(T, lowest_value, min_value, max_value, gap, infinite)           \
+  template <>                                                                           \
+  struct numeric_limits<T> {                                                            \
+    __device__ static constexpr T lowest() { return lowest_value; }                     \
+    __device__ static constexpr T min() { return min_value; }                           \
+    __device__ static constexpr T max() { return max_value; }                           \
+    __device__ static constexpr T epsilon() { return gap; }                             \
+    __device__ static constexpr T quiet_NaN() { return is_integral_v<T> ? 0.0F : NAN; } \
+    __device__ static constexpr T infinity() { return infinite; }                       \
   }
 TUNEFARM_LIMITS(float, -FLT_MAX, FLT_MIN, FLT_MAX, FLT_EPSILON, INFINITY);
 TUNEFARM_LIMITS(double, -DBL_MAX, DBL_MIN, DBL_MAX, DBL_EPSILON, HUGE_VAL);
