@@ -10,8 +10,8 @@ using namespace tunefarm::test;
 
 namespace {
 
-ProblemList list_of(std::string_view text, std::optional<std::int64_t> batch = {},
-                    const std::vector<std::string>& tags = {}) {
+ProblemList read_list(std::string_view text, std::optional<std::int64_t> batch = {},
+                      const std::vector<std::string>& tags = {}) {
   const ScratchFolder folder;
   write_file(folder.path() / "app.log", text);
   ProblemList list{{}, batch};
@@ -19,8 +19,8 @@ ProblemList list_of(std::string_view text, std::optional<std::int64_t> batch = {
   return list;
 }
 
-std::string keys_of(std::string_view text, std::optional<std::int64_t> batch = {}) {
-  const ProblemList list = list_of(text, batch);
+std::string keys_from(std::string_view text, std::optional<std::int64_t> batch = {}) {
+  const ProblemList list = read_list(text, batch);
   std::vector<std::string> keys;
   for (const WeightedProblem& entry : list.problems()) keys.push_back(entry.problem.key);
   return join(keys, "\n");
@@ -40,9 +40,9 @@ TEST_CASE("keys have every field, in order, and read back as themselves") {
            {"activ -F 2 -m 8 -A 0.01",
             "activ batch=100 c=3 h=32 w=32 mode=leaky_relu alpha=0.01 beta=1 gamma=1 direction=backward dtype=fp32"},
        }) {
-    CHECK(keys_of(line) == key);
-    CHECK(keys_of(key) == key);
-    CHECK(Problem::from_key(key).fields == list_of(line).problems().front().problem.fields);
+    CHECK(keys_from(line) == key);
+    CHECK(keys_from(key) == key);
+    CHECK(Problem::from_key(key).fields == read_list(line).problems().front().problem.fields);
   }
 }
 
@@ -64,9 +64,9 @@ TEST_CASE("gemm, bnorm, pool and activ commands mean what MIOpenDriver runs") {
             "pool c=2 d=7 h=8 w=9 win_d=2 win_h=3 win_w=3 pad_d=1 stride_d=3 layout=NHWC mode=avg_in dtype=fp16"},
            {"activ -n 1 -m 3 -A 0 -B 0 -G 0", "activ c=3 h=32 w=32\nactiv c=3 h=32 w=32 direction=backward"},
        }) {
-    CHECK(keys_of(command) == keys_of(fields));
+    CHECK(keys_from(command) == keys_from(fields));
   }
-  CHECK(keys_of("gemm -b 9\ngemm m=256 n=256 k=256", 4) == keys_of("gemm -b 4"));
+  CHECK(keys_from("gemm -b 9\ngemm m=256 n=256 k=256", 4) == keys_from("gemm -b 4"));
 }
 
 TEST_CASE("values that a built-in primitive does not define are refused") {
@@ -90,12 +90,12 @@ TEST_CASE("values that a built-in primitive does not define are refused") {
            {"activ -m 11", "from 0 to 10"},
        }) {
     const std::string_view text = line;
-    CHECK_CONTAINS(message_of<InputError>([&] { keys_of(text); }), reason);
+    CHECK_CONTAINS(message_of<InputError>([&] { keys_from(text); }), reason);
   }
 }
 
 TEST_CASE("commands that no primitive computes are counted with the reason") {
-  CHECK(list_of("bnorm -f 3\npool --input 2x2x8x8,999x64x8x1\ngemmint8 -m 1\nstep batch=3\npool size=4").summary() ==
+  CHECK(read_list("bnorm -f 3\npool --input 2x2x8x8,999x64x8x1\ngemmint8 -m 1\nstep batch=3\npool size=4").summary() ==
         "no problem from 5 lines: 0 used, 0 repeated, 5 skipped (3 for operations that are not tuned: 1 bnorm with a "
         "fused activation, 1 gemmint8, 1 pool on a tensor that is not packed NCHW or NHWC; 1 resembling a problem; 1 "
         "of other text)");
@@ -112,13 +112,14 @@ TEST_CASE("the built-in fields are those of the manifests, and a user's primitiv
 }
 
 TEST_CASE("a problem gets every tag under which it is seen") {
-  ProblemList list =
-      list_of("gemm -m 1\n# tag: vgg16, old\ngemm -m 2\n#Tag:resnet50 # v1.5\ngemm -m 2\ngemm -m 3\n# tag:\ngemm -m 4",
-              {}, {"all"});
+  ProblemList list = read_list(
+      "gemm -m 1\n# tag: vgg16, old\ngemm -m 2\n#Tag:resnet50 # v1.5\ngemm -m 2\ngemm -m 3\n# tag:\ngemm -m 4", {},
+      {"all"});
   list.add_line("gemm -m 1", "here", std::vector<std::string>{"extra"});
   list.add_line("gemm -m 5", "here");
   std::vector<std::string> shown;
   for (const WeightedProblem& entry : list.problems()) shown.push_back(join(entry.tags, " "));
   CHECK(join(shown, "|") == "all extra|all old resnet50 vgg16|all resnet50|all|");
-  CHECK_CONTAINS(message_of<InputError>([] { list_of("\n# tag: my model"); }), "app.log:2: 'my model' cannot be a tag");
+  CHECK_CONTAINS(message_of<InputError>([] { read_list("\n# tag: my model"); }),
+                 "app.log:2: 'my model' cannot be a tag");
 }
