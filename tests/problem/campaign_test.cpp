@@ -93,14 +93,15 @@ TEST_CASE("only the problems are required, and paths are relative to the campaig
   project.add("app.log", "MIOpenDriver conv -F 1\nother text\n");
   const Campaign campaign = project.load("problems = ['conv -F 3']\nproblem_files = ['app.log']");
   CHECK(campaign.name == "nightly");
-  CHECK(campaign.solvers == builtin_solvers());
+  std::vector for_conv = builtin_solvers();
+  std::erase_if(for_conv, [](const auto& solver) { return solver->primitive.name != "conv"; });
+  CHECK(campaign.solvers == for_conv);
   CHECK(campaign.problems.at(0).weight == 2);
   CHECK(campaign.summary == "2 problems from 3 lines: 1 used, 1 repeated, 1 skipped (1 of other text)");
 }
 
 TEST_CASE("a built-in solver is named by its id") {
-  REQUIRE_FALSE(builtin_solvers().empty());
-  const auto& solver = builtin_solvers().front();
+  const auto solver = find_builtin_solver("ConvImplicitGemm");
   CHECK(Project{}.load(fmt::format("problems = ['conv -F 1']\nsolvers = ['{}']", solver->id)).solvers ==
         std::vector{solver});
 }
