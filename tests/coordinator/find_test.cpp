@@ -51,7 +51,7 @@ using Names = std::vector<std::string>;
 TEST_CASE("a problem's solvers meet in one finals job, and the best with no workspace is marked") {
   TestFarm farm;
   farm.join("a");
-  farm.submit(Rivals{}.campaign(""));
+  farm.enqueue(Rivals{}.campaign(""));
   const std::vector<Job> jobs = farm.work("a");
   CHECK(std::ranges::count(jobs, JobKind::finals, &Job::kind) == 1);
   CHECK(jobs.back().shards.size() == 3);
@@ -66,7 +66,7 @@ TEST_CASE("a problem's solvers meet in one finals job, and the best with no work
 TEST_CASE("solvers over the workspace limit are skipped, and the result says so") {
   TestFarm farm;
   farm.join("a");
-  farm.submit(Rivals{}.campaign("max_workspace = '1KiB'"));
+  farm.enqueue(Rivals{}.campaign("max_workspace = '1KiB'"));
   farm.work("a");
   CHECK(ranked(farm) == Names{"Middling 19,0", "Slow 29,0"});
   CHECK_FALSE(farm.records()[0].optimal);
@@ -75,7 +75,7 @@ TEST_CASE("solvers over the workspace limit are skipped, and the result says so"
 TEST_CASE("one algorithm's failure does not end the others") {
   TestFarm farm;
   farm.join("a");
-  farm.submit(Rivals{}.campaign(""));
+  farm.enqueue(Rivals{}.campaign(""));
   farm.work("a", [](const std::string& config) {
     return std::stoi(config) <= 10 ? Rejection{Fault::crashed, ""} : TestFarm::by_block(config);
   });
@@ -86,10 +86,10 @@ TEST_CASE("a find-only campaign ranks stored and default configs, also those sto
   TestFarm farm;
   farm.join("a");
   Rivals rivals;
-  farm.submit(rivals.campaign("", "'Fast.toml'"));
+  farm.enqueue(rivals.campaign("", "'Fast.toml'"));
   farm.work("a");
   rivals.add("Renamed", "algorithm = 'winograd'\nworkspace = 4096\nformer_ids = ['Fast']", "[10, 9]");
-  farm.submit(rivals.campaign("find_only = true", "'Renamed.toml', 'Slow.toml'"));
+  farm.enqueue(rivals.campaign("find_only = true", "'Renamed.toml', 'Slow.toml'"));
   CHECK(farm.work("a").size() == 1);
   CHECK(farm.trials().empty());
   CHECK(ranked(farm) == Names{"Renamed 9,0", "Slow 30,0"});
@@ -123,7 +123,7 @@ TEST_CASE("problems are selected by tag, when tuning and when reading records") 
   farm.join("a");
   Campaign campaign = rivals.campaign(files, "'Slow.toml'");
   campaign.problems.push_back({Problem::from_key("twice n=99")});
-  const CampaignId id = farm.submit(campaign);
+  const CampaignId id = farm.enqueue(campaign);
   farm.work("a");
   sql::Transaction tx{farm.connection};
   CHECK(store::get_records(tx, id).size() == 3);
@@ -136,7 +136,7 @@ TEST_CASE("problems are selected by tag, when tuning and when reading records") 
 
 TEST_CASE("only a worker that allows commands is given one") {
   TestFarm farm;
-  farm.submit(load_campaign(source_path("examples/command/campaign.toml"), std::nullopt));
+  farm.enqueue(load_campaign(source_path("examples/command/campaign.toml"), std::nullopt));
   farm.join("wary");
   farm.join("cc", false);
   CHECK_FALSE(farm.claim("wary"));

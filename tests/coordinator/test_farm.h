@@ -26,10 +26,10 @@ class TestFarm {
   CampaignId submit(const Toy& toy, bool compile_only = false) {
     Campaign loaded = load_campaign(toy.write(folder_.path()), std::nullopt);
     loaded.settings.compile_only = compile_only;
-    return submit(loaded);
+    return enqueue(loaded);
   }
 
-  CampaignId submit(const Campaign& loaded) {
+  CampaignId enqueue(const Campaign& loaded) {
     sql::Transaction tx{connection};
     campaign = store::add_campaign(tx, loaded);
     tx.commit();
