@@ -14,7 +14,7 @@ constexpr std::string_view example_folder = "examples/rowsum/";
 
 // As one word for a shell, and never as an option.
 std::string shell_word(const fs::path& path) {
-  const std::string text = (path.string().starts_with('-') ? "./" : "") + path.string();
+  std::string text = (path.string().starts_with('-') ? "./" : "") + path.string();
   const auto is_plain = [](char c) { return is_identifier_char(c) || c == '/' || c == '.' || c == '-'; };
   if (std::ranges::all_of(text, is_plain)) return text;
   const std::vector<std::string_view> pieces = split(text, '\'');

@@ -75,9 +75,12 @@ int report_outcome(sql::Transaction& tx, CampaignId campaign, const FormatOption
   print_records(tx, store::get_records(tx, campaign), format);
   std::ignore = std::fflush(stdout);
   log_shortfalls(tx, campaign);
-  log::info("campaign {} ({}) {}: {} of {} done, {} {}, {} rejected", number_of(campaign), progress.name,
-            name_of(progress.state), progress.searches_done, counted(progress.searches, "search", "searches"),
-            counted(progress.passed, "config"), progress.compile_only ? "compiled" : "passed", progress.rejected);
+  const std::string tally = store::get_settings(tx, campaign).find_only
+                                ? "ranked with no search"
+                                : fmt::format("{} {}, {} rejected", counted(progress.passed, "config"),
+                                              progress.compile_only ? "compiled" : "passed", progress.rejected);
+  log::info("campaign {} ({}) {}: {} of {} done, {}", number_of(campaign), progress.name, name_of(progress.state),
+            progress.searches_done, counted(progress.searches, "search", "searches"), tally);
   return progress.state == store::CampaignState::done ? exit_done : exit_faults;
 }
 

@@ -31,6 +31,10 @@ int submit_command(const SubmitArguments& options) {
   const auto deadline =
       options.timeout ? after(parse_option("--timeout", *options.timeout, parse_duration)) : Clock::time_point::max();
   const Campaign campaign = options.input.load();
+  for (const auto& solver : campaign.solvers) {
+    if (solver->command)
+      log::info("{} is a program: its problems wait for a worker started with --allow-commands", solver->id);
+  }
   OpenStore store{options.store, IfAbsent::create};
   const CampaignId id = [&] {
     sql::Transaction tx{store.connection()};

@@ -102,7 +102,8 @@ struct adl_serializer<std::variant<Ts...>> {
 
   static void from_json(const json& in, std::variant<Ts...>& value) {
     const auto& type = in.at("type").get_ref<const std::string&>();
-    if (!((type == tunefarm::tag_of<Ts> && (value = in.get<Ts>(), true)) || ...)) {
+    const bool known = ((type == tunefarm::tag_of<Ts> && (value = in.get<Ts>(), true)) || ...);
+    if (!known) {
       throw tunefarm::InputError{"'{}' is not a known type", type};
     }
   }

@@ -46,10 +46,14 @@ void apply(const Selection& selection, Campaign& campaign) {
     return (!selection.algorithms.empty() && !has(selection.algorithms, solver->algorithm)) ||
            has(selection.skip_algorithms, solver->algorithm) || (selection.dynamic_only && !solver->dynamic);
   });
-  if (campaign.solvers.empty()) throw InputError{"the choice of algorithms and of dynamic solvers leaves no solver"};
+
   std::set<std::string> primitives;
   for (const WeightedProblem& each : campaign.problems) primitives.insert(each.problem.primitive);
   std::erase_if(campaign.solvers, [&](const auto& solver) { return !primitives.contains(solver->primitive.name); });
+  const bool narrowed = !selection.algorithms.empty() || !selection.skip_algorithms.empty() || selection.dynamic_only;
+  if (narrowed && campaign.solvers.empty()) {
+    throw InputError{"the choice of algorithms and of dynamic solvers leaves no solver for these problems"};
+  }
 }
 
 std::int64_t parse_bytes(std::string_view text) {

@@ -90,7 +90,12 @@ std::string counted(long long count, std::string_view one, std::string_view many
 std::string suggest(std::string_view word, std::span<const std::string> choices) {
   if (choices.empty()) return "there are none to choose from";
   const std::string lower = to_lower(word.substr(0, 100));
-  const auto distance = [&](const std::string& choice) { return edit_distance(lower, to_lower(choice)); };
+  const auto distance = [&](const std::string& choice) {
+    const std::string other = to_lower(choice);
+    // Two letters typed in the wrong order are one slip.
+    const std::size_t edits = edit_distance(lower, other);
+    return edits == 2 && std::ranges::is_permutation(lower, other) ? 1 : edits;
+  };
   const std::string& nearest = *std::ranges::min_element(choices, {}, distance);
   if (distance(nearest) <= std::max<std::size_t>(1, word.size() * 2 / 5)) {
     return fmt::format("did you mean '{}'?", nearest);

@@ -27,8 +27,9 @@ store::NewSearch size_up(const Instance& instance, SolverVersionId solver, const
   store::NewSearch search{.solver = solver};
   if (const std::optional<Config> config = instance.default_config()) search.default_config = serialize(*config);
   if (settings.find_only) {
-    search.planned = 0;
-    search.state = store::SearchState::done;
+    // With no valid default, one config of the space stands in for it.
+    search.planned = search.default_config ? 0 : 1;
+    if (search.default_config) search.state = store::SearchState::done;
     return search;
   }
   const auto count = instance.space().count(settings.max_configs.value_or(INT64_MAX), counting_steps);

@@ -223,13 +223,15 @@ CREATE TABLE record (
 );
 CREATE INDEX record_by_problem ON record (problem_id, target_id, solver, id);
 
--- A record is current until its solver, under this id or a later one, has a newer one. The two ran in the same finals.
+-- Of a solver's records, under this id or a later one, the newest is current: the one before it ran in the same finals.
+-- But a record whose output was never checked does not displace one whose output was.
 CREATE VIEW current_record AS
   SELECT r.* FROM record r WHERE NOT EXISTS (
-    SELECT FROM record newer LEFT JOIN search s ON s.id = newer.search_id
+    SELECT FROM record other LEFT JOIN search s ON s.id = other.search_id
                              LEFT JOIN solver_version v ON v.id = s.solver_version_id
-    WHERE (newer.problem_id, newer.target_id) = (r.problem_id, r.target_id) AND newer.id > r.id
-      AND (newer.solver = r.solver OR r.solver = ANY(v.former_ids)));
+    WHERE (other.problem_id, other.target_id) = (r.problem_id, r.target_id)
+      AND (other.solver = r.solver OR r.solver = ANY(v.former_ids))
+      AND (other.verification <> 'none', other.id) > (r.verification <> 'none', r.id));
 
 -- Compiled code. All of it can be made again.
 

@@ -58,7 +58,9 @@ Value checked(const Field& field, const Value& value) {
     return InputError{"{} is '{}'; write {}", field.name, value.text(), fix};
   };
   if (field.kind == Kind::word) {
-    if (std::ranges::count(field.choices, value.text()) > 0) return value;
+    for (const std::string_view choice : field.choices) {
+      if (to_lower(choice) == to_lower(value.text())) return choice;
+    }
     throw refuse(fmt::format("one of {}", fmt::join(field.choices, ", ")));
   }
   const double number = value.is_string() ? std::nan("") : value.real();

@@ -19,7 +19,7 @@ constexpr auto gemm_flags = std::to_array<Flag>({
 constexpr auto bnorm_flags = std::to_array<Flag>({
     {'n', "batchsize", "32"}, {'c', "in_channels", "3"}, {'D', "in_d", "0"}, {'H', "in_h", "32"}, {'W', "in_w", "32"},
     {'L', "layout", "NCHW"},  {'m', "mode", "0"},        {'F', "forw", "0"}, {'b', "back", "0"},
-    {'f', "activ_mode", "0"},
+    {'f', "activ_mode", "0"}, {'M', "logged_mode", ""},  // Some releases log -m so.
 
     {'s', "save"}, {'r', "run"}, {'A', "alpha"}, {'B', "beta"}, {'I', "inverse_variance"},
     {'x', "activ_alpha"}, {'y', "activ_beta"}, {'z', "activ_gamma"},
@@ -99,13 +99,14 @@ Reading read_bnorm(const FlagValues& flags) {
   if (read_length(flags, "activ_mode", 0) != 0) return {.obstacle = "with a fused activation"};
   const std::optional<std::string_view> layout = find_layout(flags.text("layout"));
   if (!layout) flags.refuse("layout", "write NCHW, NHWC, NCDHW or NDHWC");
+  const std::string_view mode = flags.text("logged_mode").empty() ? "mode" : "logged_mode";
   Reading reading{.fields = {{"batch", read_length(flags, "batchsize")},
                              {"c", read_length(flags, "in_channels")},
                              {"d", std::max<std::int64_t>(1, read_length(flags, "in_d", 0))},
                              {"h", read_length(flags, "in_h")},
                              {"w", read_length(flags, "in_w")},
                              {"layout", *layout},
-                             {"mode", flags.integer("mode", 0, 1) == 1 ? "spatial" : "per_activation"}}};
+                             {"mode", flags.integer(mode, 0, 1) == 1 ? "spatial" : "per_activation"}}};
   const std::int64_t forward = flags.integer("forw", 0, 2);
   const bool backward = flags.integer("back", 0, 1) == 1;
   if (forward != 0 || !backward) reading.directions.emplace_back(forward == 2 ? "inference" : "training");
@@ -154,6 +155,7 @@ PoolInput read_old_pool_input(const FlagValues& flags) {
   PerAxis lengths{length("batchsize", 100), length("in_channels", 3), length("in_h", 32),
                   length("in_w", length("input", 32))};
   if (flags.integer("spatial_dim", 2, 3) == 3) lengths.insert(lengths.begin() + 2, length("in_d", 32));
+  if (lengths.size() == 4 && length("in_d", 1) > 1) flags.refuse("in_d", "a depth needs --spatial_dim 3");
   return {lengths};
 }
 
@@ -165,6 +167,8 @@ PoolInput read_pool_input(const FlagValues& flags) {
   }
   const std::size_t comma = text.find(',');
   const PerAxis lengths = read_input_numbers(flags, text.substr(0, comma), largest_length);
+  if (lengths.size() == 4 && flags.integer("spatial_dim", 2, 3) == 3)
+    flags.refuse("input", "--spatial_dim 3 needs five lengths");
   if (comma == std::string_view::npos) return {lengths};
   if (const auto layout = find_layout(text.substr(comma + 1))) return {lengths, layout};
   const PerAxis strides = read_input_numbers(flags, text.substr(comma + 1), INT64_MAX);

@@ -158,6 +158,10 @@ std::optional<std::string> near_miss(std::string_view line, const FieldsByPrimit
     return "conv is not written as fields; give the MIOpenDriver command or the find key";
   }
   if (is_primitive(word, primitives)) return fmt::format("write it as {} field=value ...", word);
+  if (const FirstWord second{rest}; is_primitive(second.word, primitives) &&
+                                    (second.precedes_flag() || FirstWord{second.rest}.word.find('=') != npos)) {
+    return fmt::format("it holds a problem after other text; start the line with '{}'", second.word);
+  }
   if (const std::string* owner = owner_of_fields(rest, primitives)) {
     return fmt::format("'{}' is not a primitive; did you mean '{}'?", shorten(word, 80), *owner);
   }

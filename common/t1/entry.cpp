@@ -31,6 +31,15 @@ Entry Entry::child(const Json& json, std::string path) const {
 std::optional<Entry> Entry::find(std::string_view key) const {
   if (!json_->is_object()) fail("write an object in {braces} here");
   const auto found = json_->find(key);
+  if (found == json_->end()) {
+    // Unknown keys are legal, but one that differs only in case or number was surely meant.
+    const auto stem = [](std::string_view word) {
+      return to_lower(word.substr(0, word.size() - (word.ends_with('s') ? 1 : 0)));
+    };
+    for (const auto& item : json_->items()) {
+      if (stem(item.key()) == stem(key)) fail(fmt::format("it has the key '{}'; write '{}'", item.key(), key));
+    }
+  }
   if (found == json_->end() || found->is_null()) return std::nullopt;
   return child(*found, fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", key));
 }

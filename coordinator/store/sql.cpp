@@ -22,7 +22,7 @@ auto translated(const Action& action) {
   try {
     return action();
   } catch (const pqxx::sql_error& error) {
-    const std::string state = error.sqlstate();
+    const std::string& state = error.sqlstate();
     // Data exceptions, broken constraints and values past a limit.
     if (state.starts_with("22") || state.starts_with("23") || state.starts_with("54")) {
       throw InputError{"the store refuses the data: {}", trim(error.what())};

@@ -98,6 +98,29 @@ TEST_CASE("a find-only campaign ranks stored and default configs, also those sto
   CHECK(store::get_records(tx, std::nullopt).size() == 2);
 }
 
+TEST_CASE("a find-only campaign ranks a solver whose default is not valid") {
+  TestFarm farm;
+  farm.join("a");
+  Rivals rivals;
+  rivals.add("Picky", "algorithm = 'direct'\nconstraints = ['BLOCK > 32']", "[32, 64]");
+  farm.enqueue(rivals.campaign("find_only = true", "'Picky.toml'"));
+  farm.work("a");
+  CHECK(ranked(farm) == Names{"Picky 64,0"});
+}
+
+TEST_CASE("an unverified record does not displace a verified one") {
+  TestFarm farm;
+  farm.join("a");
+  farm.submit({});
+  farm.work("a");
+  farm.submit({.epilogue = "y[i] += 0;"});
+  farm.work("a", [](const std::string&) { return Timing{{Millis{1}}, Verification::none}; });
+  sql::Transaction tx{farm.connection};
+  const std::vector<store::StoredRecord> current = store::get_records(tx, std::nullopt);
+  REQUIRE(current.size() == 1);
+  CHECK(current[0].record.verification == Verification::reference);
+}
+
 TEST_CASE("algorithms are switched on and off, and dynamic solvers can be asked for alone") {
   const Rivals rivals;
   const auto ids = [](const Campaign& campaign) {

@@ -133,6 +133,22 @@ TEST_CASE("space counts a manifest's configs, and asks for the problem where tha
   CHECK(site.run({"space", site.folder() / "twice.toml"}).out == "8,0\n16,0\n32,0\n64,0\n");
 }
 
+TEST_CASE("problems are read as logs and people write them, and contradictions are refused") {
+  Site site;
+  const auto read = [&](std::string_view line) {
+    write_file(site.folder() / "list", line);
+    return site.run({"problems", site.folder() / "list"});
+  };
+  CHECK_CONTAINS(read("MIOpenDriver bnorm -n 2 -c 64 -H 11 -W 11 -M 1 --forw 1").out, "mode=spatial");
+  CHECK_CONTAINS(read("pool c=4 h=8 w=8 win_h=2 win_w=2 layout=nhwc").out, "layout=NHWC");
+  CHECK_CONTAINS(read("MIOpenDriver pool -W 2x4x8x8 -d 3 -Z 2").err, "five lengths");
+  CHECK_CONTAINS(read("MIOpenDriver pool -n 2 -c 4 -D 8 -H 8 -W 8 -Z 2").err, "--spatial_dim 3");
+  CHECK_CONTAINS(read("[rank0]: gemm m=5 n=4 k=4").err, "start the line with 'gemm'");
+  write_file(site.folder() / "t1.json", R"({"ConfigurationSpace": {"Condition": [],
+      "TuningParameters": [{"Name": "a", "Type": "int", "Values": "[1, 2]"}]}})");
+  CHECK_CONTAINS(site.run({"space", site.folder() / "t1.json", "--count"}).err, "write 'Conditions'");
+}
+
 TEST_CASE("solvers says which apply to a problem, and why the others do not") {
   Site site;
   std::map<std::string, Row> by_id;
