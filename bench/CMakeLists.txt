@@ -4,3 +4,10 @@ add_dependencies(bench-compile-rate tunefarm)
 
 add_custom_target(benchmarks)
 add_dependencies(benchmarks bench-compile-rate)
+
+foreach(name spaces log)
+  add_executable(bench-${name} EXCLUDE_FROM_ALL ${name}.cpp)
+  target_link_libraries(bench-${name} PRIVATE tunefarm_worker)
+  add_dependencies(bench-${name} tunefarm)
+  add_dependencies(benchmarks bench-${name})
+endforeach()

@@ -179,10 +179,10 @@ class Translation {
       const auto write = [&](const Setting& setting) {
         manifest_.add({fmt::format("tensors.{}.{}", name, setting.key), setting.value, setting.source});
       };
-      write(
-          {"size",
-           toml_string(add_field(free.take(name + (name.ends_with('_') ? "size" : "_size"), position), argument.value)),
-           argument.entry});
+      write({"size",
+             toml_string(add_field(free.take((is_identifier(argument.name) ? argument.name : name) + "_size", position),
+                                   argument.value)),
+             argument.entry});
       std::ranges::for_each(argument.settings, write);
       if (argument.is_passed) passed_.emplace_back(name, argument.entry);
     }

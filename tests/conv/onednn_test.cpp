@@ -38,7 +38,9 @@ void run_reference(test::SolverRunner& runner, const Program& program, Three<std
   std::vector<const void*> arguments;
   for (const Argument& argument : program.launches.at(0).arguments) {
     const void* scalar = argument.scalar.data.data();
-    arguments.push_back(argument.buffer.empty() ? scalar : &pointers.at(std::string_view{"xwy"}.find(argument.buffer)));
+    arguments.push_back(argument.buffer.empty()
+                            ? scalar
+                            : static_cast<const void*>(&pointers.at(std::string_view{"xwy"}.find(argument.buffer))));
   }
   // The kernel strides over the grid, so one thread does it all.
   const std::array<TunefarmIndex, 1> threads{};

@@ -53,7 +53,7 @@ void check_configs(test::SolverRunner& runner, const std::string& id, const Prob
                    std::uint64_t seed) {
   CAPTURE(id, seed, problem.key);
   const Instance instance{test::builtin_solver(id), problem, runner.target()};
-  REQUIRE(instance.obstacle().value_or("") == "");
+  REQUIRE(instance.obstacle().value_or("none") == "none");
   Random random{seed};
   std::vector<Config> configs = test::random_configs(instance, others, random);
   const Config usual = instance.default_config().value();
@@ -95,7 +95,7 @@ std::set<std::string> solvers_for(const Problem& problem, const Target& target =
     REQUIRE(config);
     CHECK(instance.space().find(serialize(*config)));
     for (const Launch& launch : instance.program(*config).launches) {
-      CHECK(launch_obstacle(launch, {}, target).value_or("") == "");
+      CHECK(launch_obstacle(launch, {}, target).value_or("none") == "none");
     }
   }
   return ids;
@@ -118,7 +118,7 @@ TEST_CASE("every conv solver that applies has a default that can launch") {
              "-n 256 -c 64 -k 64 -H 112 -W 112 -y 3 -x 3 -p 1 -q 1",
              "-n 1000000 -c 1000 -k 1000 -H 500 -W 500 -y 300 -x 300",
          }) {
-      problems.push_back(driver_problem(flags + " -F " + direction));
+      problems.push_back(driver_problem(fmt::format("{} -F {}", flags, direction)));
     }
   }
   for (const Problem& problem : problems) {
@@ -189,7 +189,7 @@ TEST_CASE("hiprtc compiles the default of every conv solver, with its sums in re
     for (std::size_t i = 0; i < program.launches.size(); ++i) {
       const Resources& used = compiled.kernels.at(0).at(i).resources;
       CHECK(used.scratch_bytes == 0);
-      CHECK(launch_obstacle(program.launches[i], used, target).value_or("") == "");
+      CHECK(launch_obstacle(program.launches[i], used, target).value_or("none") == "none");
     }
   }
 }

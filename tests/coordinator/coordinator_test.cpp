@@ -101,7 +101,10 @@ TEST_CASE("whatever workers and the coordinator do, each config gets exactly one
         CHECK(std::holds_alternative<Stranger>(farm.ask("a", Heartbeat{})));
         for (const std::string& worker : workers) farm.join(worker);
       }
-      if (lapses < 4 && random.below(8) == 0 && ++lapses > 0) farm.expire_leases();
+      if (lapses < 4 && random.below(8) == 0) {
+        ++lapses;
+        farm.expire_leases();
+      }
       const std::string& worker = workers[random.below(3)];
       if (const auto job = farm.claim(worker)) held.emplace_back(worker, *job);
       if (held.empty()) continue;

@@ -110,12 +110,12 @@ TEST_CASE("the default of implicit GEMM is in the space and can launch, whatever
     for (const Target& target : {named_target("sm_90"), named_target("gfx90a")}) {
       CAPTURE(to_problem(conv).key, target.arch);
       const Instance instance = implicit_gemm(conv, target);
-      REQUIRE(instance.obstacle().value_or("") == "");
+      REQUIRE(instance.obstacle().value_or("none") == "none");
       const std::optional<Config> config = instance.default_config();
       REQUIRE(config);
       CHECK(instance.space().find(serialize(*config)));
-      CHECK(launch_obstacle(instance.program(*config).launches.at(0), {}, target).value_or("") == "");
-      CHECK(launch_obstacle(instance.reference({})->launches.at(0), {}, target).value_or("") == "");
+      CHECK(launch_obstacle(instance.program(*config).launches.at(0), {}, target).value_or("none") == "none");
+      CHECK(launch_obstacle(instance.reference({})->launches.at(0), {}, target).value_or("none") == "none");
     }
   }
 }

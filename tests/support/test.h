@@ -40,9 +40,9 @@ std::string message_of(const Action& action) {
 }  // namespace tunefarm::test
 
 // Shows the whole text when it fails.
-#define CHECK_CONTAINS(text, part)                       \
-  do {                                                   \
-    const std::string checked_text{text};                \
-    INFO(checked_text);                                  \
-    CHECK(tunefarm::test::contains(checked_text, part)); \
+#define CHECK_CONTAINS(text, part)                        \
+  do {                                                    \
+    const auto checked_text = std::string{}.append(text); \
+    INFO(checked_text);                                   \
+    CHECK(tunefarm::test::contains(checked_text, part));  \
   } while (false)

@@ -14,7 +14,7 @@ std::string_view slice(std::string_view data, std::size_t offset, std::size_t si
 template <class T>
 T read_at(std::string_view data, std::size_t offset) {
   T value{};
-  std::memcpy(&value, slice(data, offset, sizeof value).data(), sizeof value);
+  slice(data, offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

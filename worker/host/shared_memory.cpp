@@ -49,7 +49,7 @@ class Elf {
   template <class T>
   [[nodiscard]] T read(std::uint64_t offset) const {
     T value{};
-    std::memcpy(&value, from(offset, sizeof value).data(), sizeof value);
+    from(offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
   [[nodiscard]] std::size_t sections() const { return header_.e_shnum; }

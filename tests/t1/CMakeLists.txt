@@ -1,0 +1,2 @@
+tunefarm_test(t1_test tunefarm_sysdb)
+add_dependencies(t1_test tunefarm)
