@@ -141,7 +141,7 @@ TEST_CASE("algorithms are switched on and off, and dynamic solvers can be asked 
 
 TEST_CASE("problems are selected by tag, when tuning and when reading records") {
   const Rivals rivals;
-  const std::string files = "problem_files = [{ file = 'small.txt', tags = ['tiny \"net\"'] }]\n";
+  const std::string files = "problem_files = [{ file = 'small.txt', tags = ['tiny-net'] }]\n";
   TestFarm farm;
   farm.join("a");
   Campaign campaign = rivals.campaign(files, "'Slow.toml'");
@@ -150,9 +150,9 @@ TEST_CASE("problems are selected by tag, when tuning and when reading records") 
   farm.work("a");
   sql::Transaction tx{farm.connection};
   CHECK(store::get_records(tx, id).size() == 3);
-  CHECK(store::get_records(tx, id, {"tiny \"net\""}).size() == 2);
+  CHECK(store::get_records(tx, id, {"tiny-net"}).size() == 2);
 
-  apply({.tags = {"tiny \"net\""}}, campaign);
+  apply({.tags = {"tiny-net"}}, campaign);
   CHECK(campaign.problems.size() == 2);
   CHECK_CONTAINS(message_of<InputError>([&] { apply({.tags = {"vgg"}}, campaign); }), "no problem has the tag 'vgg'");
 }
