@@ -16,6 +16,8 @@ bool has_lists(Op op) {
   return std::ranges::find(ops, op) != ops.end();
 }
 
+bool is_lazy(Op op) { return op == Op::logical_and || op == Op::logical_or; }
+
 // Neither a sum nor a product of two such values can overflow.
 bool is_small(const Value& value) {
   return value.is_integer() && static_cast<std::uint64_t>(value.integer()) >> 31 == 0;
@@ -50,7 +52,11 @@ IncrementalExpression::IncrementalExpression(Expression expression, const Scope&
 
 IncrementalExpression::Part IncrementalExpression::add(const Node& node, std::vector<Part>& enclosing) {
   const auto part = static_cast<Part>(terms_.size());
-  terms_.push_back({.node = &node, .op = node.op, .has_lists = has_lists(node.op)});
+  terms_.push_back({.node = &node,
+                    .slot = node.slot,
+                    .op = node.op,
+                    .has_lists = has_lists(node.op),
+                    .is_binary = node.operands.size() == 2 && !has_lists(node.op) && !is_lazy(node.op)});
   enclosing.push_back(part);
   if (node.op == Op::name) {
     // Parts are numbered from the outside in, so those up to the last reader are listed already.
@@ -81,27 +87,28 @@ void IncrementalExpression::set(std::size_t slot, const Value& value) {
   for (const Part reader : readers_[slot]) terms_[reader].known = false;
 }
 
-inline Value IncrementalExpression::value(Part part) {
+[[gnu::always_inline]] inline const Value& IncrementalExpression::value(Part part) {
   Term& term = terms_[part];
-  if (term.op == Op::name) return frame_[term.node->slot];
-  if (term.known) return term.value;
-  const Value result = compute(term);
-  term.value = result;
-  term.known = true;
-  return result;
+  if (term.op == Op::name) return frame_[term.slot];
+  if (!term.known) update(term);
+  return term.value;
 }
 
-Value IncrementalExpression::compute(const Term& term) {
+void IncrementalExpression::update(Term& term) {
   const std::vector<Part>& operands = term.operands;
-  if (term.has_lists || operands.empty()) return syntax::evaluate(*term.node, frame_);
-  const Value first = value(operands[0]);
-  switch (term.op) {
-    case Op::conditional: return value(operands[first.truth() ? 1 : 2]);
-    case Op::logical_and: return first.truth() ? value(operands[1]) : first;
-    case Op::logical_or: return first.truth() ? first : value(operands[1]);
-    default:
-      return operands.size() == 1 ? syntax::apply(term.op, first) : apply_quickly(term.op, first, value(operands[1]));
+  if (term.is_binary) [[likely]] {
+    const Value& left = value(operands[0]);
+    term.value = apply_quickly(term.op, left, value(operands[1]));
+  } else if (term.has_lists || operands.empty()) {
+    term.value = syntax::evaluate(*term.node, frame_);
+  } else if (const Value& first = value(operands[0]); term.op == Op::conditional) {
+    term.value = value(operands[first.truth() ? 1 : 2]);
+  } else if (is_lazy(term.op)) {
+    term.value = first.truth() == (term.op == Op::logical_or) ? first : value(operands[1]);
+  } else {
+    term.value = syntax::apply(term.op, first);
   }
+  term.known = true;
 }
 
 bool IncrementalExpression::holds() {

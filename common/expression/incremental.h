@@ -36,8 +36,10 @@ class IncrementalExpression {
  private:
   struct Term {
     const syntax::Node* node = nullptr;
+    std::size_t slot = 0;  // Of a name.
     syntax::Op op{};
     bool has_lists = false;  // Then it is evaluated whole.
+    bool is_binary = false;  // And needs both operands.
     bool known = false;
     Value value;
     std::vector<Part> operands;
@@ -45,8 +47,8 @@ class IncrementalExpression {
 
   Part add(const syntax::Node& node, std::vector<Part>& enclosing);
   void add_operands(const syntax::Node& node, Part whole, std::vector<Part>& enclosing);
-  Value value(Part part);
-  Value compute(const Term& term);
+  const Value& value(Part part);
+  void update(Term& term);
 
   Expression expression_;
   std::vector<Value> frame_;
