@@ -9,8 +9,9 @@ namespace {
 using message::JobKind;
 using message::Wish;
 
-// Compiled batches that may wait for each device: enough to cover a gap, and little waste when a budget ends.
-constexpr std::size_t backlog_for_each_device = 4;
+// Compiled batches that may wait for each device. A batch can take twenty times as long to compile as to measure, and
+// the backlog must last while the next ones compile; more would only be wasted when a budget ends.
+constexpr std::size_t backlog_for_each_device = 32;
 
 // Shards that turn out to be reused whole make no job. This bounds how many one claim goes through.
 constexpr int shards_for_each_claim = 64;

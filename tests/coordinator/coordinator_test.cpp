@@ -283,7 +283,7 @@ TEST_CASE("a campaign waits for a worker with its target") {
 
 TEST_CASE("compile workers feed devices of the same compiler, a bounded way ahead, scratch users last") {
   TestFarm farm;
-  farm.submit({.blocks = "\"range(8, 108)\""});
+  farm.submit({.blocks = "\"range(8, 308)\""});
   farm.join("gpu");
   farm.join("cc", false);
   farm.join("other cc", false, "cc 2");
@@ -294,13 +294,13 @@ TEST_CASE("compile workers feed devices of the same compiler, a bounded way ahea
     for (; const auto job = farm.claim("cc", Wish::compile); ++jobs) farm.send("cc", compiled(*job, "9,0"));
     return jobs;
   };
-  CHECK(compile_ahead() == 4);
+  CHECK(compile_ahead() == 32);
   while (const auto job = farm.claim("gpu", Wish::measure_compiled)) {
     farm.send("gpu", TestFarm::results("gpu", *job));
     compile_ahead();
   }
   const std::vector<store::StoredTrial> trials = farm.trials();
-  REQUIRE(trials.size() == 100);
+  REQUIRE(trials.size() == 300);
   CHECK(trials.back().config == "9,0");
   CHECK(farm.records().size() == 1);
 }
