@@ -42,7 +42,8 @@ TUNEFARM_DEFINE_JSON(Tensor, name, type, size, role, low, high, partial, content
 TUNEFARM_DEFINE_JSON(Tolerance, absolute, relative, reduction_length)
 TUNEFARM_DEFINE_JSON(CompiledKernel, symbol, resources)
 TUNEFARM_DEFINE_JSON(Build, key, object, kernels)
-TUNEFARM_DEFINE_JSON(Timing, samples, verification, error)
+TUNEFARM_DEFINE_JSON(Race, most_samples, best, rule, noise)
+TUNEFARM_DEFINE_JSON(Timing, samples, verification, error, repeatable)
 TUNEFARM_DEFINE_JSON(Rejection, fault, log)
 
 }  // namespace tunefarm

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "common/plan.h"
+#include "common/racing.h"
 #include "common/trial.h"
 
 // JSON for the shared types. This header is heavy: include it only in the source files that encode and decode.
@@ -55,6 +56,7 @@ TUNEFARM_DECLARE_JSON(Tensor);
 TUNEFARM_DECLARE_JSON(Tolerance);
 TUNEFARM_DECLARE_JSON(CompiledKernel);
 TUNEFARM_DECLARE_JSON(Build);
+TUNEFARM_DECLARE_JSON(Race);
 TUNEFARM_DECLARE_JSON(Timing);
 TUNEFARM_DECLARE_JSON(Rejection);
 

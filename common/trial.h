@@ -16,9 +16,9 @@ constexpr auto enum_names(Purpose /*tag*/) { return names("search", "anchor", "f
 enum class TimingMode { cold, warm };
 constexpr auto enum_names(TimingMode /*tag*/) { return names("cold", "warm"); }
 
-// How far a config's output was checked.
-enum class Verification { none, reference };
-constexpr auto enum_names(Verification /*tag*/) { return names("none", "reference"); }
+// How far a config's output was checked. `exact` adds a pass on inputs whose sums have no rounding error.
+enum class Verification { none, reference, exact };
+constexpr auto enum_names(Verification /*tag*/) { return names("none", "reference", "exact"); }
 
 // What is wrong with a config.
 enum class Fault {
@@ -48,9 +48,10 @@ struct Rejection {
 };
 
 struct Timing {
-  std::vector<Millis> samples;  // Their median is the config's time.
+  std::vector<Millis> samples;  // See time_of.
   Verification verification = Verification::none;
-  double error = 0;  // The largest error of any element, as a share of what the tolerance allows it.
+  double error = 0;                // The largest error of any element, as a share of what the tolerance allows it.
+  std::optional<bool> repeatable;  // Whether several runs gave the same bits. Only finals look.
 };
 
 using Outcome = std::variant<Timing, Rejection>;

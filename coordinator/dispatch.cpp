@@ -97,15 +97,11 @@ bool queue_shard(const Context& context, Member& member, const Opening& opening)
 
 message::Job describe(const Context& context, const store::Job& job) {
   const ActiveSearch& first = context.cache.search(context.tx, job.untried.front().search);
-  // A problem's searches share inputs, and so a reference run. Finals get fresh ones.
-  Hasher inputs;
-  inputs.add(std::to_string(first.settings.seed)).add(first.facts.problem);
-  if (job.kind == JobKind::finals) inputs.add(std::to_string(number_of(job.lease.job)));
   message::Job described{.lease = job.lease,
                          .kind = job.kind,
                          .problem = first.facts.problem,
                          .target = context.cache.target(context.tx, first.facts.target),
-                         .seed = seed_from(inputs.finish()),
+                         .seed = input_seed(first, job),
                          .timing_mode = first.settings.timing_mode,
                          .run_timeout = first.settings.run_timeout,
                          .compile_timeout = first.settings.compile_timeout,

@@ -101,7 +101,7 @@ message::Receipt take_report(const Context& context, const store::Worker& worker
     return std::ranges::count(job->untried, store::Candidate{trial.search, trial.config}) == 0;
   });
   const ActiveSearch& search = context.cache.search(tx, job->candidates.front().search);
-  store::add_trials(tx, *job, worker, search.settings.timing_mode, trials);
+  store::add_trials(tx, *job, worker, search.settings.timing_mode, input_seed(search, *job), trials);
   if (report.end == JobEnd::done) store::finish_job(tx, job->lease.job);
   if (job->kind == JobKind::finals) {
     make_records(context, *job, trials);

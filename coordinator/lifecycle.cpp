@@ -51,6 +51,13 @@ bool may_run_in_finals(sql::Transaction& tx, const ActiveSearch& search, const s
   return search.instance.parse_config(config) && !store::was_rejected(tx, {search.facts.id, config});
 }
 
+std::uint64_t input_seed(const ActiveSearch& search, const store::Job& job) {
+  Hasher inputs;
+  inputs.add(std::to_string(search.settings.seed)).add(search.facts.problem);
+  if (job.kind == message::JobKind::finals) inputs.add(std::to_string(number_of(job.lease.job)));
+  return seed_from(inputs.finish());
+}
+
 void settle(const Context& context, FinalsId finals) {
   sql::Transaction& tx = context.tx;
   std::vector<store::SearchStatus> searches = store::searches_of(tx, finals);

@@ -13,6 +13,9 @@ void settle(const Context& context, FinalsId finals);
 // Whether the config is valid for the search, and was never rejected in it.
 bool may_run_in_finals(sql::Transaction& tx, const ActiveSearch& search, const std::string& config);
 
+// Of a job's inputs. A problem's searches share inputs, and so a reference run. Finals get fresh ones.
+std::uint64_t input_seed(const ActiveSearch& search, const store::Job& job);
+
 // Fails every search that has a config in the job.
 void abandon(const Context& context, const store::Job& job, const std::string& reason);
 

@@ -180,7 +180,9 @@ CREATE TABLE trial (
   samples_ms double precision[],
   verification text,
   error double precision,  -- The worst element's, as a share of its tolerance.
+  repeatable boolean,  -- Whether several runs gave the same bits. Only finals look.
   log text,
+  seed bigint NOT NULL,  -- Of the inputs; the bits of an unsigned number.
   timing_mode text NOT NULL,
   build_key text,  -- Not a reference, because builds can be pruned.
   worker_id bigint NOT NULL REFERENCES worker,

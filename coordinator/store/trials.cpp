@@ -7,12 +7,12 @@ namespace {
 
 constexpr auto add_trials_sql = R"(
   INSERT INTO trial (job_id, purpose, timing_mode, worker_id, toolchain_id, search_id, config, status, time_ms,
-                     samples_ms, verification, error, log, build_key, device_id)
+                     samples_ms, verification, error, log, build_key, device_id, repeatable, seed)
   SELECT $1, $2, $3, $4, $5, search_id, config, status, time_ms, samples::double precision[], verification, error, log,
-         build_key, device_id
+         build_key, device_id, repeatable, $17
   FROM unnest($6::bigint[], $7::text[], $8::text[], $9::double precision[], $10::text[], $11::text[],
-              $12::double precision[], $13::text[], $14::text[], $15::bigint[])
-       AS t (search_id, config, status, time_ms, samples, verification, error, log, build_key, device_id))";
+              $12::double precision[], $13::text[], $14::text[], $15::bigint[], $16::boolean[])
+       AS t (search_id, config, status, time_ms, samples, verification, error, log, build_key, device_id, repeatable))";
 
 constexpr auto add_compiled_sql = R"(
   INSERT INTO compiled_config (search_id, config, build_key) SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[]))";
@@ -90,7 +90,7 @@ std::string storable_log(const Rejection& rejection) {
 
 }  // namespace
 
-void add_trials(sql::Transaction& tx, const Job& job, const Worker& worker, TimingMode timing_mode,
+void add_trials(sql::Transaction& tx, const Job& job, const Worker& worker, TimingMode timing_mode, std::uint64_t seed,
                 const std::vector<message::Trial>& trials) {
   using message::Trial;
   const auto device_of = [&](const Trial& trial) -> std::optional<DeviceId> {
@@ -105,7 +105,8 @@ void add_trials(sql::Transaction& tx, const Job& job, const Worker& worker, Timi
          outcome_column<Timing>(trials, [](const Timing& timing) { return median(timing.samples); }),
          outcome_column<Timing>(trials, &Timing::samples), outcome_column<Timing>(trials, &Timing::verification),
          outcome_column<Timing>(trials, &Timing::error), outcome_column<Rejection>(trials, storable_log),
-         sql::column(trials, &Trial::build), sql::column(trials, device_of));
+         sql::column(trials, &Trial::build), sql::column(trials, device_of),
+         outcome_column<Timing>(trials, &Timing::repeatable), static_cast<std::int64_t>(seed));
 }
 
 void add_compiled(sql::Transaction& tx, const std::vector<message::Compiled>& compiled) {

@@ -7,7 +7,7 @@
 namespace tunefarm::store {
 
 // The job must have no trial of these configs yet, and each device must be the worker's.
-void add_trials(sql::Transaction& tx, const Job& job, const Worker& worker, TimingMode timing_mode,
+void add_trials(sql::Transaction& tx, const Job& job, const Worker& worker, TimingMode timing_mode, std::uint64_t seed,
                 const std::vector<message::Trial>& trials);
 
 void add_compiled(sql::Transaction& tx, const std::vector<message::Compiled>& compiled);

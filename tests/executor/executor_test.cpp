@@ -174,7 +174,7 @@ TEST_CASE("one wrong element is found wherever it is, and NaN passes no toleranc
 TEST_CASE("warm-up ends when times settle, and is bounded in count and time") {
   const auto warm_up_runs = [](std::vector<double> times) {
     Script script{std::move(times)};
-    CHECK(samples_of(script, {.samples = 3}).size() == 3);
+    CHECK(samples_of(script, {.race = {3}}).size() == 3);
     CHECK(std::ranges::count(script.runs, TimingMode::cold) == 3);
     CHECK(script.modules == 0);
     return script.runs.size() - 4;
@@ -187,23 +187,23 @@ TEST_CASE("warm-up ends when times settle, and is bounded in count and time") {
 
 TEST_CASE("a config whose first sample is too slow gets no other") {
   Script slow{{15, 14, 13}};
-  CHECK(samples_of(slow, {.samples = 5, .give_up_above = Millis{12}}) == std::vector{Millis{13}});
-  Script fast{{15, 14, 11, 13}};
-  CHECK(samples_of(fast, {.samples = 5, .give_up_above = Millis{12}}).size() == 5);
+  CHECK(samples_of(slow, {.race = {5, Millis{12}}}) == std::vector{Millis{13}});
+  Script fast{{15, 14, 11, 12}};
+  CHECK(samples_of(fast, {.race = {5, Millis{12}}}).size() == 5);
 }
 
 TEST_CASE("a long verifying run that is too slow is the only run") {
   Script slow{{30, 1}};
-  CHECK(samples_of(slow, {.samples = 5, .give_up_above = Millis{29}}) == std::vector{Millis{30}});
+  CHECK(samples_of(slow, {.race = {5, Millis{19}}}) == std::vector{Millis{30}});
   CHECK(slow.runs.size() == 1);
   Script close{{30, 1}};
-  CHECK(samples_of(close, {.samples = 5, .give_up_above = Millis{31}}) == std::vector(5, Millis{1}));
+  CHECK(samples_of(close, {.race = {5, Millis{21}}}) == std::vector(5, Millis{1}));
 }
 
-TEST_CASE("sampling ends once the samples add up to 100 ms") {
-  for (const auto& [time, samples] : {std::pair{24.0, 5U}, {25, 4}, {60, 2}, {5000, 1}}) {
+TEST_CASE("sampling ends once the samples add up to 500 ms") {
+  for (const auto& [time, samples] : {std::pair{124.0, 5U}, {125, 4}, {300, 2}, {5000, 1}}) {
     Script script{{time}};
-    CHECK(samples_of(script, {.samples = 5}).size() == samples);
+    CHECK(samples_of(script, {.race = {5}}).size() == samples);
     CHECK(script.runs.size() == samples + 1);
   }
 }

@@ -127,7 +127,7 @@ void check_devices(const Bench& bench) {
 
 void check_timing(const Bench& bench) {
   for (const TimingMode mode : {TimingMode::cold, TimingMode::warm}) {
-    const Evaluate evaluate{.program = bench.scale(128), .timing_mode = mode, .samples = 3};
+    const Evaluate evaluate{.program = bench.scale(128), .timing_mode = mode, .race = {3}};
     const Traced traced = trace(bench.setup, {bench.prepare(), evaluate});
     const Timing timing = reply_at<Measured>(traced.transcript, 1).timing;
     CHECK(timing.verification == Verification::reference);
@@ -176,7 +176,7 @@ void check_constants(const Bench& bench) {
 }
 
 void check_every_failure(const Bench& bench) {
-  const std::vector<Request> requests{Describe{}, bench.prepare(), Evaluate{.program = bench.scale(128), .samples = 1}};
+  const std::vector<Request> requests{Describe{}, bench.prepare(), Evaluate{.program = bench.scale(128), .race = {1}}};
   const std::vector<std::string> calls = trace(bench.setup, requests).calls;
   REQUIRE(calls.size() > 40);
   // Calls in a loop would repeat the same check.

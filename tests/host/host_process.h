@@ -96,7 +96,7 @@ class HostProcess {
   Reply prepare(const std::vector<Tensor>& tensors, const Kernel& reference) {
     return ask(Prepare{.tensors = tensors, .reference = build(reference), .seed = 7});
   }
-  Reply evaluate(const Runnable& program) { return ask(Evaluate{.program = program, .samples = 2}); }
+  Reply evaluate(const Runnable& program) { return ask(Evaluate{.program = program, .race = {2}}); }
   Reply evaluate(const Kernel& kernel) { return evaluate(build(kernel)); }
 
   [[nodiscard]] std::string log() const { return read_file(folder_.path() / "log", 1 << 20); }

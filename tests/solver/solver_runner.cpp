@@ -74,7 +74,7 @@ std::vector<std::string> SolverRunner::verify(const Instance& instance, std::spa
   std::vector<std::string> verdicts;
   for (const executor::Runnable& program : build(programs)) {
     const executor::Reply reply = ask(executor::Evaluate{
-        .program = program, .tolerance = instance.tolerance(), .timing_mode = TimingMode::warm, .samples = 1});
+        .program = program, .tolerance = instance.tolerance(), .timing_mode = TimingMode::warm, .race = {1}});
     if (const auto* rejected = std::get_if<executor::Rejected>(&reply)) {
       verdicts.push_back(fmt::format("{}: {}", name_of(rejected->rejection.fault), rejected->rejection.log));
     } else {

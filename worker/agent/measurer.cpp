@@ -109,8 +109,8 @@ Outcome Measurer::measure(const BuiltJob& built, Candidate& candidate, int sampl
 Outcome Measurer::run_kernels(const BuiltJob& built, const Candidate& candidate, int samples,
                               std::optional<Millis> best) {
   const message::Job& job = built.held->job;
-  const executor::Evaluate request{runnable_of(candidate.code), built.setups[candidate.setup].tolerance,
-                                   job.timing_mode, samples, give_up_above(best)};
+  const executor::Evaluate request{
+      runnable_of(candidate.code), built.setups[candidate.setup].tolerance, job.timing_mode, {samples, best}};
   const Millis patience = run_deadline(job.run_timeout, reference_time_, first_good_time_);
   Outcome outcome = evaluate(executor_, request, patience, built.held->abandoned);
   if (const auto* timing = std::get_if<Timing>(&outcome); timing != nullptr && !first_good_time_) {

@@ -9,8 +9,6 @@ namespace {
 // A run this long has raised the clocks and loaded the code by itself.
 constexpr Millis warm_up_time{20};
 constexpr std::size_t most_warm_up_runs = 10;
-// Runs that fill this much time have averaged out what more samples would.
-constexpr Millis sampling_time{100};
 
 // A program, loaded and bound to a problem's memory.
 class LoadedProgram {
@@ -52,15 +50,13 @@ void warm_up(LoadedProgram& program, Millis first_run) {
   }
 }
 
-bool is_loser(Millis time, const Evaluate& request) { return request.give_up_above && time > *request.give_up_above; }
+// A first run is slowed by loading, so it must be far behind.
+bool is_loser(Millis first_run, const Race& race) { return race.best && first_run > 1.5 * *race.best; }
 
 std::vector<Millis> take_samples(LoadedProgram& program, const Evaluate& request) {
-  std::vector<Millis> samples{program.run(Poison::second, request.timing_mode)};
-  if (is_loser(samples[0], request)) return samples;
-  const std::size_t wanted = std::min<std::size_t>(request.samples, most_samples);
-  for (Millis spent = samples[0]; samples.size() < wanted && spent < sampling_time;) {
-    spent += samples.emplace_back(program.run(Poison::second, request.timing_mode));
-  }
+  std::vector<Millis> samples;
+  while (needs_another_sample(samples, request.race))
+    samples.push_back(program.run(Poison::second, request.timing_mode));
   return samples;
 }
 
@@ -69,7 +65,7 @@ Reply measure(Device& device, Fixture& fixture, const Evaluate& request, const P
   Timing timing{.verification = fixture.checks_every_output() ? Verification::reference : Verification::none};
   const Millis first_run = program.run(Poison::first, TimingMode::warm);
   if (auto rejection = check(fixture, request.tolerance, timing.error)) return Rejected{*rejection};
-  if (first_run >= warm_up_time && is_loser(first_run, request)) {
+  if (first_run >= warm_up_time && is_loser(first_run, request.race)) {
     timing.samples = {first_run};
     return Measured{timing};
   }

@@ -7,7 +7,7 @@ namespace tunefarm::executor {
 TUNEFARM_JSON(Compile, target, source, variants)
 TUNEFARM_JSON(Runnable, object, symbols, launches, workspace_bytes, macros, constants, command)
 TUNEFARM_JSON(Prepare, device, tensors, reference, seed)
-TUNEFARM_JSON(Evaluate, program, tolerance, timing_mode, samples, give_up_above)
+TUNEFARM_JSON(Evaluate, program, tolerance, timing_mode, race, scrutiny)
 TUNEFARM_JSON(Description, toolchain, devices, why_no_devices)
 TUNEFARM_JSON(Compiled, object, kernels)
 TUNEFARM_JSON(Prepared, reference_time)

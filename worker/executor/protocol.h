@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/plan.h"
+#include "common/racing.h"
 #include "common/trial.h"
 
 // What a worker and an executor say to each other: one JSON line for each request on the executor's standard input,
@@ -58,6 +59,14 @@ struct Prepare {
   std::uint64_t seed = 0;
 };
 
+// How much of an evaluation is spent on verifying. The last timed run is always checked.
+enum class Scrutiny {
+  light,    // Nothing more: the program has passed on these inputs before.
+  normal,   // Also the first run, and the exact pass where the problem has one.
+  thorough  // The same, and several more runs, which are also compared with each other bit for bit.
+};
+constexpr auto enum_names(Scrutiny /*tag*/) { return names("light", "normal", "thorough"); }
+
 // -> Measured, Rejected or Trouble. Loads, verifies, warms up, times and unloads. After Trouble, launch_failed or
 // out_of_bounds the executor cannot be trusted, and the caller starts another.
 struct Evaluate {
@@ -65,9 +74,8 @@ struct Evaluate {
   Runnable program;
   Tolerance tolerance;
   TimingMode timing_mode = TimingMode::cold;
-  int samples = 5;  // Fewer are taken once they add up to 100 ms.
-  // If the first sample is slower than this, it is the only one. So is a verifying run that is also 20 ms or longer.
-  std::optional<Millis> give_up_above;
+  Race race;  // A verifying run of 20 ms or more that is far behind the race's best is the only sample.
+  Scrutiny scrutiny = Scrutiny::normal;
 };
 
 using Request = std::variant<Describe, Compile, Prepare, Evaluate>;
