@@ -118,6 +118,16 @@ struct Tolerance {
   std::optional<double> absolute;
   std::optional<double> relative;
   std::optional<std::int64_t> reduction_length;
+  // How far an element may be off in the exact pass. Nothing if the solver takes no part in it.
+  std::optional<double> exact = 0;
+};
+
+// What is checked of a problem besides each config's output on random inputs.
+struct Checks {
+  bool exact_pass = false;  // Configs also run on inputs of +1 and -1.
+  // If the primitive is built in: its name, and the problem's fields as text. Its reference is then spot-checked.
+  std::string builtin;
+  std::map<std::string, std::string> fields;
 };
 
 // What a compiled kernel needs of a device, where the compiler tells.

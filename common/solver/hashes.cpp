@@ -62,7 +62,7 @@ class SpecHasher {
   void put(const ParamSpec& param) { add(param.name); }
   void put(const DataFile& file) { add(file.type, hash_of(file.elements.data).hex); }
   void put(const ConstantBinding& binding) { add(binding.symbol, binding.tensor); }
-  void put(const ToleranceSpec& spec) { add(spec.absolute, spec.relative, spec.reduction_length); }
+  void put(const ToleranceSpec& spec) { add(spec.absolute, spec.relative, spec.reduction_length, spec.exact); }
   void put(const ArgumentSpec& spec) { add(spec.scalar ? std::string{} : spec.text, spec.scalar, spec.type); }
 
   // The symbol is left to the programs that bind it.
@@ -116,7 +116,8 @@ Hash Bundle::hash() const {
 
 Hash manifest::primitive_hash(const Primitive& primitive) {
   SpecHasher hasher{primitive};
-  hasher.add(primitive.fields, primitive.tensors, primitive.reference, primitive.depends_on, primitive.tolerance);
+  hasher.add(primitive.fields, primitive.tensors, primitive.reference, primitive.depends_on, primitive.tolerance,
+             primitive.exact);
   return hasher.finish();
 }
 
@@ -128,7 +129,7 @@ Hash manifest::content_hash(const Solver& solver) {
 
 Hash manifest::verification_hash(const Solver& solver) {
   SpecHasher hasher{solver.primitive, solver.derived};
-  hasher.add(solver.primitive.hash.hex, solver.tolerance);
+  hasher.add(solver.primitive.hash.hex, solver.tolerance, solver.exact);
   if (solver.shares_file_with_reference())
     hasher.add(solver.program.macros, solver.program.options, solver.program.conventions);
   return hasher.finish();

@@ -225,8 +225,19 @@ Tolerance Instance::tolerance() const {
     if (spec->absolute) tolerance.absolute = bound(*spec->absolute);
     if (spec->relative) tolerance.relative = bound(*spec->relative);
     if (spec->reduction_length) tolerance.reduction_length = spec->reduction_length->integer(scope_, 1);
+    if (spec->exact) tolerance.exact = bound(*spec->exact);
   }
+  if (solver_->exact && !solver_->exact->evaluate(scope_).truth()) tolerance.exact.reset();
   return tolerance;
+}
+
+Checks Instance::checks() const {
+  const Primitive& primitive = solver_->primitive;
+  Checks checks{.exact_pass = primitive.exact && primitive.exact->evaluate(scope_).truth()};
+  if (!primitive.is_builtin) return checks;
+  checks.builtin = primitive.name;
+  for (const std::string& field : primitive.fields) checks.fields.emplace(field, scope_.at(field).text());
+  return checks;
 }
 
 }  // namespace tunefarm

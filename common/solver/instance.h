@@ -47,6 +47,8 @@ class Instance {
   // so where there are none the config may be empty.
   [[nodiscard]] std::optional<Program> reference(const Config& config) const;
   [[nodiscard]] Tolerance tolerance() const;
+  // The same for all solvers of a primitive.
+  [[nodiscard]] Checks checks() const;
 
  private:
   [[nodiscard]] std::optional<std::string> find_obstacle();

@@ -67,6 +67,10 @@ void read_problem_part(const Toml& document, Names& names, Solver& solver) {
   solver.applicable = names.list(document, "applicable");
   solver.workspace = names.optional(document, "workspace");
   solver.tolerance = read_tolerance(document, names);
+  solver.exact = names.optional(document, "exact");
+  if (solver.exact && !solver.primitive.exact) {
+    document.at("exact").fail("the primitive has no exact pass; set 'exact' in its table, or remove this");
+  }
   solver.efficiency = names.optional(document, "efficiency");
   if (solver.workspace) names.admit_workspace();
 }
@@ -97,7 +101,7 @@ void read_kernel_part(const Toml& document, const Names& names, const Place& pla
 }
 
 void read_command_part(const Toml& document, const Names& names, const Place& place, Solver& solver) {
-  for (const std::string_view key : {"kernels", "macros", "options", "conventions", "tolerance"}) {
+  for (const std::string_view key : {"kernels", "macros", "options", "conventions", "tolerance", "exact"}) {
     if (const Toml* value = document.find(key)) value->fail("this does not go with [command]; remove one of them");
   }
   solver.command = read_command(document.at("command"), names, place);
@@ -110,9 +114,10 @@ std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string
   if (text == nullptr) throw InputError{"{}: there is no such file", shown_name};
   const Toml document = Toml::parse(*text, shown_name);
   check_format(document);
-  document.allow_keys({"format",     "id",      "algorithm",  "description", "primitive", "applicable",  "constraints",
-                       "derived",    "macros",  "options",    "workspace",   "tolerance", "params",      "kernels",
-                       "former_ids", "dynamic", "efficiency", "cost",        "work",      "conventions", "command"});
+  document.allow_keys({"format",      "id",          "algorithm",  "description", "primitive",  "applicable",
+                       "constraints", "derived",     "macros",     "options",     "workspace",  "tolerance",
+                       "params",      "kernels",     "former_ids", "dynamic",     "efficiency", "cost",
+                       "work",        "conventions", "command",    "exact"});
 
   Names names;
   Solver solver{.id = read_id(document.at("id")), .algorithm = read_id(document.at("algorithm"))};

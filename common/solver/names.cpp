@@ -94,10 +94,11 @@ std::vector<NamedExpression> read_macros(const Toml& table, const Names& names) 
 ToleranceSpec read_tolerance(const Toml& table, const Names& names) {
   const Toml* bounds = table.find("tolerance");
   if (bounds == nullptr) return {};
-  bounds->allow_keys({"absolute", "relative", "reduction_length"});
+  bounds->allow_keys({"absolute", "relative", "reduction_length", "exact"});
   return {.absolute = names.optional(*bounds, "absolute"),
           .relative = names.optional(*bounds, "relative"),
-          .reduction_length = names.optional(*bounds, "reduction_length")};
+          .reduction_length = names.optional(*bounds, "reduction_length"),
+          .exact = names.optional(*bounds, "exact")};
 }
 
 }  // namespace tunefarm::manifest

@@ -60,7 +60,7 @@ void check_verification(const Toml& table, const Primitive& primitive) {
 
 Primitive read_table(const Toml& table, bool for_command, Names& names, const Place& place) {
   table.allow_keys({"name", "fields", "derived", "applicable", "macros", "tensors", "reference", "tolerance",
-                    "depends_on", "verify"});
+                    "depends_on", "verify", "exact"});
   Primitive primitive{.name = table.at("name").string(), .fields = table.at("fields").strings()};
   if (!is_identifier(primitive.name)) table.at("name").fail("use only letters, digits and '_'");
   for (const Toml& field : table.at("fields").list()) names.define(field.string(), field);
@@ -70,6 +70,7 @@ Primitive read_table(const Toml& table, bool for_command, Names& names, const Pl
   if (has_tensors) primitive.tensors = read_tensors(table.at("tensors"), names, place);
   primitive.tolerance = read_tolerance(table, names);
   if (const Toml* verify = table.find("verify")) primitive.verify = verify->boolean();
+  primitive.exact = names.optional(table, "exact");
 
   // What is computed may not depend on the device; how it is computed may.
   names.admit_device();
@@ -78,6 +79,8 @@ Primitive read_table(const Toml& table, bool for_command, Names& names, const Pl
     read_reference(table, names, place, primitive);
   } else if (const Toml* params = table.find("depends_on")) {
     params->fail("this lists the parameters that the reference uses; add a reference, or remove it");
+  } else if (const Toml* exact = table.find("exact")) {
+    exact->fail("the exact pass compares with the reference; add a reference, or remove this");
   }
   if (has_tensors) check_verification(table, primitive);
   primitive.hash = primitive_hash(primitive);
@@ -109,7 +112,9 @@ Primitive read_primitive(const Toml& value, bool for_command, Names& names, cons
   const Toml document = Toml::parse(*text, file);
   check_format(document);
   document.allow_keys({"format", "primitive"});
-  return read_table(document.at("primitive"), for_command, names, {place.files, file});
+  Primitive primitive = read_table(document.at("primitive"), for_command, names, {place.files, file});
+  primitive.is_builtin = true;
+  return primitive;
 }
 
 void check_primitive_fits(const Toml& value, const Solver& solver) {

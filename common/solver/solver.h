@@ -70,6 +70,7 @@ struct ToleranceSpec {
   std::optional<Expression> absolute;
   std::optional<Expression> relative;
   std::optional<Expression> reduction_length;
+  std::optional<Expression> exact;
 };
 
 enum class Conventions { tunefarm, kernel_tuner };
@@ -99,6 +100,7 @@ struct CostSpec {
 
 struct Primitive {
   std::string name;
+  bool is_builtin = false;
   std::vector<std::string> fields;
   std::vector<NamedExpression> derived;  // Each may use those before it.
   std::vector<Expression> applicable;    // Where the tensors and the reference are defined.
@@ -107,6 +109,7 @@ struct Primitive {
   std::optional<ProgramSpec> reference;
   std::vector<std::string> depends_on;  // The solver's parameters that the reference uses.
   bool verify = true;                   // If false, there is no reference and no expected output.
+  std::optional<Expression> exact;      // Where there is an exact pass; nowhere if absent.
   ToleranceSpec tolerance;
   Hash hash;  // Of the name, fields, tensors, reference and tolerance, with the derived names that they use.
 };
@@ -131,7 +134,8 @@ struct Solver {
   std::vector<ParamSpec> params;
   std::vector<Expression> constraints;
   std::optional<Expression> workspace;
-  ToleranceSpec tolerance;  // Laid over the primitive's.
+  ToleranceSpec tolerance;          // Laid over the primitive's.
+  std::optional<Expression> exact;  // Where it takes part in the primitive's exact pass; everywhere if absent.
   std::optional<Expression> efficiency;
   std::optional<CostSpec> cost;
   std::optional<Expression> work;

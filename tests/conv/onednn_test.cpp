@@ -6,7 +6,7 @@
 #include "common/problem/conv_command.h"
 #include "common/text.h"
 #include "tests/conv/shapes.h"
-#include "tests/solver/solver_runner.h"
+#include "tests/solver/runner/solver_runner.h"
 #include "tests/support/test.h"
 #include "worker/executor/elements.h"
 #include "worker/prelude/host_abi.h"

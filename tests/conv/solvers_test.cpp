@@ -3,7 +3,7 @@
 #include "common/problem/problem_list.h"
 #include "common/solver/manifest.h"
 #include "tests/conv/shapes.h"
-#include "tests/solver/solver_runner.h"
+#include "tests/solver/runner/solver_runner.h"
 #include "tests/support/test.h"
 
 namespace tunefarm {

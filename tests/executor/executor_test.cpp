@@ -185,6 +185,15 @@ TEST_CASE("warm-up ends when times settle, and is bounded in count and time") {
   CHECK(warm_up_runs({1.3, 1.2, 1.1, 1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1}) == 9);
 }
 
+TEST_CASE("light scrutiny still warms up, and thorough scrutiny gives no config up") {
+  Script light{{3, 2, 1, 1}};
+  CHECK(samples_of(light, {.race = {1}, .scrutiny = Scrutiny::light}).size() == 1);
+  CHECK(light.runs.size() == 5);
+  Script thorough{{30}};
+  samples_of(thorough, {.race = {1, Millis{1}}, .scrutiny = Scrutiny::thorough});
+  CHECK(thorough.runs.size() >= 4);
+}
+
 TEST_CASE("a config whose first sample is too slow gets no other") {
   Script slow{{15, 14, 13}};
   CHECK(samples_of(slow, {.race = {5, Millis{12}}}) == std::vector{Millis{13}});

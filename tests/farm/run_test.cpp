@@ -24,7 +24,7 @@ TEST_CASE("a ResNet-50 log goes in and a system DB comes out") {
   std::set<std::string_view> tuned;
   for (const Record& record : db.records) {
     tuned.insert(record.problem);
-    CHECK(record.verification == Verification::reference);
+    CHECK(record.verification == Verification::exact);
     CHECK(record.time <= record.default_time.value());
     const auto build = std::ranges::find(db.builds, record.build.value(), &Build::key);
     REQUIRE(build != db.builds.end());

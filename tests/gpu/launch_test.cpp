@@ -162,6 +162,14 @@ void check_blame(const Bench& bench) {
   const auto failing = [&](int status) { return bench.setup.with(fmt::format("FAKE_GPU_FAIL={} {}", launch, status)); };
   CHECK_CONTAINS(ask<Trouble>(failing(out_of_memory), bench.prepare()).message, launch);
   CHECK_CONTAINS(ask<Rejected>(failing(invalid_value), bench.prepare()).rejection.log, launch);
+
+  const std::string load = bench.target.backend == Backend::hip ? "hipModuleLoadData" : "cuModuleLoadData";
+  constexpr int uncorrectable_ecc = 214;
+  for (const int status : {out_of_memory, uncorrectable_ecc}) {
+    CHECK_CONTAINS(
+        ask<Trouble>(bench.setup.with(fmt::format("FAKE_GPU_FAIL={} {}", load, status)), bench.prepare()).message,
+        load);
+  }
 }
 
 void check_constants(const Bench& bench) {

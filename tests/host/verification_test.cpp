@@ -1,3 +1,5 @@
+#include <elf.h>
+
 #include "tests/host/host_process.h"
 
 namespace tunefarm::test {
@@ -81,6 +83,69 @@ TEST_CASE("another order of summing passes, and a narrow accumulator or a droppe
     CHECK_CONTAINS(rejection_of(host.evaluate(row_sums(name, "__half", up))), "wrong_output");
     CHECK_CONTAINS(rejection_of(host.evaluate(row_sums(name, "float", "int k = 1; k < 4096; ++k"))), "wrong_output");
   }
+}
+
+TEST_CASE("the exact pass finds a term that BF16 hides, and allows only the slack that a solver states") {
+  std::vector<Tensor> tensors = x_and_y(64 * 4096, 64, DataType::bf16);
+  tensors[0].low = 0;
+  HostProcess host;
+  const auto sums = [&](std::string_view loop) { return host.build(row_sums("hip_bfloat16", "float", loop)); };
+  const Runnable right = sums("int k = 0; k < 4096; ++k");
+  const Runnable short_by_one = sums("int k = 1; k < 4096; ++k");
+  const auto evaluate = [&](const Runnable& program, std::optional<double> slack) {
+    return host.ask(Evaluate{.program = program, .tolerance = {.exact = slack}, .race = {1}});
+  };
+  expect<Prepared>(host.ask(Prepare{.tensors = tensors, .reference = right, .checks = {.exact_pass = true}}));
+  CHECK(expect<Measured>(evaluate(right, 0)).timing.verification == Verification::exact);
+  CHECK(expect<Measured>(evaluate(short_by_one, std::nullopt)).timing.verification == Verification::reference);
+  CHECK_CONTAINS(rejection_of(evaluate(short_by_one, 0)), "in the exact pass");
+  CHECK_CONTAINS(rejection_of(evaluate(short_by_one, 0.25)), "in the exact pass");
+  expect<Measured>(evaluate(short_by_one, 1));
+}
+
+TEST_CASE("a trial is not called exact where every sum is too large to show a term") {
+  HostProcess host;
+  const Runnable program = host.build(elementwise("if (i < n) y[i] = 1000 + float(x[i]);", "hip_bfloat16"));
+  expect<Prepared>(host.ask(
+      Prepare{.tensors = x_and_y(250, 250, DataType::bf16), .reference = program, .checks = {.exact_pass = true}}));
+  CHECK(expect<Measured>(host.evaluate(program)).timing.verification == Verification::reference);
+}
+
+TEST_CASE("thorough scrutiny checks more runs and compares their bits, and light scrutiny only the last") {
+  HostProcess host;
+  expect<Prepared>(host.prepare(x_and_y(250, 250), elementwise(doubling)));
+  const auto evaluate = [&](std::string_view body, Scrutiny scrutiny) {
+    return host.ask(Evaluate{.program = host.build(elementwise(body)), .race = {1}, .scrutiny = scrutiny});
+  };
+  CHECK(expect<Measured>(evaluate(doubling, Scrutiny::thorough)).timing.repeatable == true);
+  CHECK(!expect<Measured>(evaluate(doubling, Scrutiny::normal)).timing.repeatable);
+  constexpr std::string_view last_bit =
+      "static int r[256]; if (i < n) y[i] = 2 * x[i] * (r[i]++ % 2 ? 1 : 1.0000002f);";
+  CHECK(expect<Measured>(evaluate(last_bit, Scrutiny::thorough)).timing.repeatable == false);
+
+  // The workspace is NaN in the first run, in the reversed one, and next in the first of the further runs.
+  constexpr std::string_view late =
+      "static int r; if (i < n) y[i] = 2 * x[i]; if (i == 0 && w[0] != w[0] && ++r == 3) y[0] = 9;";
+  expect<Measured>(evaluate(late, Scrutiny::normal));
+  CHECK_CONTAINS(rejection_of(evaluate(late, Scrutiny::thorough)), "but not a later one");
+
+  constexpr std::string_view early = "static int r[256]; if (i < n && r[i]++ > 0) y[i] = 2 * x[i];";
+  expect<Measured>(evaluate(early, Scrutiny::light));
+  expect<Rejected>(evaluate(early, Scrutiny::normal));
+  expect<Rejected>(evaluate("if (i < n) y[i] = x[i];", Scrutiny::light));
+}
+
+TEST_CASE("a code object that does not fit in memory is the worker's trouble") {
+  HostProcess host;
+  expect<Prepared>(host.prepare(x_and_y(250, 250), elementwise(doubling)));
+  Runnable program = host.build(elementwise(doubling));
+  // Its writable segment is made larger than any address space.
+  char* const object = program.object.data.data();
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(object);
+  for (Elf64_Phdr& segment : std::span{reinterpret_cast<Elf64_Phdr*>(object + header->e_phoff), header->e_phnum}) {
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0) segment.p_memsz = std::uint64_t{1} << 60;
+  }
+  CHECK_CONTAINS(expect<Trouble>(host.evaluate(program)).message, "cannot load a code object");
 }
 
 TEST_CASE("a tensor that is changed in place is restored before every run") {

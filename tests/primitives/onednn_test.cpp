@@ -4,7 +4,7 @@
 
 #include "common/solver/manifest.h"
 #include "tests/primitives/shapes.h"
-#include "tests/solver/solver_runner.h"
+#include "tests/solver/runner/solver_runner.h"
 #include "tests/support/test.h"
 #include "worker/host/host_device.h"
 

@@ -1,7 +1,7 @@
 #include "common/problem/problem_list.h"
 #include "common/solver/manifest.h"
 #include "tests/primitives/shapes.h"
-#include "tests/solver/solver_runner.h"
+#include "tests/solver/runner/solver_runner.h"
 #include "tests/support/test.h"
 
 namespace tunefarm::test {
@@ -98,6 +98,31 @@ TEST_CASE("the activ solver agrees with the reference") {
     Shapes shapes{seed};
     check_solver(runner, "ActivElementwise", shapes.activ("forward", dtype_for(seed)), seed, 1);
     check_solver(runner, "ActivElementwise", shapes.activ("backward", dtype_for(seed + 1)), seed, 1);
+  }
+}
+
+TEST_CASE("a reference that departs from its primitive's definition is rejected") {
+  struct Mistake {
+    std::string_view solver, problem, right, wrong, log;
+  };
+  SolverRunner runner;
+  for (const Mistake& mistake : std::initializer_list<Mistake>{
+           {"GemmTiled", "gemm m=9 n=7 k=4000 dtype=bf16", "i < k; ++i", "i < k - 1; ++i", "it gives c["},
+           {"GemmTiled", "gemm m=90 n=70 k=3", "alpha * sum", "(index == m * n - 1) + sum", "it gives c[6299]"},
+           {"ConvNaive", "MIOpenDriver conv -n 2 -c 3 -k 4 -H 9 -W 9 -y 3 -x 3 -F 1", "WLayout::at(k, c, td, th, tw)",
+            "WLayout::at(k, c, td, tw, th)", "it gives y["},
+           {"BnormFused", "bnorm batch=2 c=3 h=5 w=5", "samples - 1 : 1", "samples : 1", "it gives running_var["},
+           {"PoolForward", "pool c=2 h=8 w=8 win_h=2 win_w=2", "]) > load(", "]) < load(", "it gives out["},
+           {"ActivElementwise", "activ c=2 h=8 w=8 mode=softplus", "log(1 + exp(x))", "log(1.001 + exp(x))",
+            "it gives out["}}) {
+    CAPTURE(mistake.problem);
+    const Instance instance{builtin_solver(mistake.solver), problem_of(mistake.problem), runner.target()};
+    Program reference = instance.reference({}).value();
+    std::string& source = reference.source.text.data;
+    source.replace(source.find(mistake.right), mistake.right.size(), mistake.wrong);
+    const executor::Reply reply = runner.prepare(instance, reference);
+    CHECK(std::holds_alternative<executor::Rejected>(reply));
+    CHECK_CONTAINS(executor::encode(reply), mistake.log);
   }
 }
 

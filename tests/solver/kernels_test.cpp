@@ -1,7 +1,7 @@
 #include "common/problem/conv.h"
 #include "common/solver/manifest.h"
 #include "common/text.h"
-#include "tests/solver/solver_runner.h"
+#include "tests/solver/runner/solver_runner.h"
 #include "tests/support/test.h"
 
 namespace tunefarm {

@@ -1,6 +1,6 @@
 #include "common/text.h"
 #include "tests/solver/example.h"
-#include "tests/solver/solver_runner.h"
+#include "tests/solver/runner/solver_runner.h"
 
 namespace tunefarm {
 namespace {
@@ -146,6 +146,23 @@ TEST_CASE("a command's arguments are filled in and stay separate") {
   CHECK(example.edit("{rows}", "{ rows }").load()->content_hash == before);
   CHECK(example.edit("{ rows }", "rows").load()->content_hash != before);
   CHECK(use_command(example).write("tools/bench.py", "").load()->content_hash != before);
+}
+
+TEST_CASE("a primitive asks for the exact pass, and a solver may loosen it or stay out") {
+  Example example;
+  CHECK(!example.on().checks().exact_pass);
+  CHECK_CONTAINS(Example{}.add("exact = false").error(), ":2: exact: the primitive has no exact pass");
+  const Hash without = example.load()->verification_hash;
+  example.edit("[primitive]", "[primitive]\nexact = 'cols > 100'");
+  const Hash with = example.load()->verification_hash;
+  CHECK(with != without);
+  CHECK(example.on().checks().exact_pass);
+  CHECK(example.on().checks().builtin.empty());
+  CHECK(!example.on("rowsum rows=512 cols=64").checks().exact_pass);
+  CHECK(example.on().tolerance().exact == 0);
+  CHECK(!example.add("exact = false").on().tolerance().exact);
+  CHECK(example.load()->verification_hash != with);
+  CHECK(example.edit("exact = false", "tolerance.exact = 0.25").on().tolerance().exact == 0.25);
 }
 
 TEST_CASE("a command may compute a built-in primitive") {

@@ -40,6 +40,7 @@ struct Setup {
   std::shared_ptr<const std::vector<Tensor>> tensors;  // Null in a compile job.
   std::optional<Buildable> reference;
   Tolerance tolerance;
+  Checks checks;
 };
 
 struct Candidate {

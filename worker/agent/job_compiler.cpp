@@ -124,8 +124,10 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard) {
     if (!config) throw Error{"'{}' is not a valid config of {} for this problem", perf_config, solver.id};
     const auto [entry, is_new] = setups.emplace(setup_identity(job, solver, *config), built.setups.size());
     if (is_new) {
-      Setup& setup = built.setups.emplace_back(
-          Setup{.identity = entry->first, .tensors = tensors, .tolerance = instance.tolerance()});
+      Setup& setup = built.setups.emplace_back(Setup{.identity = entry->first,
+                                                     .tensors = tensors,
+                                                     .tolerance = instance.tolerance(),
+                                                     .checks = instance.checks()});
       if (auto reference = instance.reference(*config)) setup.reference = Buildable{std::move(*reference)};
     }
     built.candidates.push_back({shard, entry->second, perf_config, plan_config(instance, *config)});

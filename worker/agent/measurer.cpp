@@ -123,6 +123,7 @@ void Measurer::ensure_prepared(const HeldJob& held, const Setup& setup) {
   const bool used_before = executor_.running();
   if (used_before && prepared_ == setup.identity) return;
   executor::Prepare request{.device = station_.position, .tensors = *setup.tensors, .seed = held.job.seed};
+  request.checks = setup.checks;
   if (setup.reference) request.reference = runnable_of(*setup.reference);
   const auto attempt = [&] {
     return prepare(executor_, request, prepare_deadline(held.job.run_timeout), held.abandoned);

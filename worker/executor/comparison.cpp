@@ -25,6 +25,16 @@ Bounds bounds_for(const Tolerance& tolerance, const Tensor& output, std::int64_t
   return {tolerance.absolute.value_or(absolute), tolerance.relative.value_or(relative)};
 }
 
+Bounds exact_bounds(double slack, DataType type) {
+  if (slack == 0 || !is_floating(type)) return {};
+  // The least difference can tip the rounding to the next value.
+  return {slack + smallest_subnormal(type), epsilon_of(type)};
+}
+
+bool shows_one_term(double magnitude, double slack, DataType type) {
+  return epsilon_of(type) * magnitude < (slack == 0 ? 2 : 1.5 * slack);
+}
+
 void Comparison::add(std::size_t offset, std::span<const std::byte> got) {
   const std::size_t width = size_of(tensor_.type);
   for (std::size_t at = 0; at < got.size(); at += batch * width) {

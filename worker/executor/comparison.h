@@ -18,6 +18,13 @@ struct Bounds {
 // elements. Both bounds are 0 for integers.
 Bounds bounds_for(const Tolerance& tolerance, const Tensor& output, std::int64_t largest_input, double rms);
 
+// The bounds of the exact pass, where an element may be `slack` off before it is rounded to `type`.
+Bounds exact_bounds(double slack, DataType type);
+
+// Whether one term more or less fails those bounds in a sum of this size, or may vanish in its rounding. A term is
+// taken to be worth 1, or four times the slack if there is any.
+bool shows_one_term(double magnitude, double slack, DataType type);
+
 // Compares a tensor with the reference's, piece by piece and in order. NaN never passes; an infinity and an integer
 // pass only if they are equal.
 class Comparison {

@@ -27,6 +27,8 @@ class Buffer {
   virtual void write(std::size_t offset, std::span<const std::byte> data) = 0;
   virtual void read(std::size_t offset, std::span<std::byte> data) const = 0;
   virtual void fill(std::size_t offset, std::size_t size, std::byte value) = 0;
+  // Where a device can tell that an access beyond this buffer is what ends the process, it prints `line` first.
+  virtual void explain_overruns(const std::string& /*line*/) {}
 };
 
 struct KernelCall {
@@ -36,6 +38,8 @@ struct KernelCall {
   std::int64_t shared_bytes = 0;
   std::vector<Bytes> arguments;  // Each as the kernel reads it: 1, 2, 4 or 8 bytes.
 };
+
+enum class ThreadOrder { ascending, descending };
 
 // A loaded code object, unloaded on destruction.
 class Module {
@@ -52,6 +56,8 @@ class Module {
   }
   // Runs the calls in order and waits for them. Returns their time on the device, without the latency of launching.
   virtual Millis run(std::span<const KernelCall> calls, TimingMode mode) = 0;
+  // For later runs, on a device that runs a block's threads one after another. Any other returns false.
+  virtual bool order_threads(ThreadOrder /*order*/) { return false; }
 
  protected:
   struct Variable {

@@ -14,8 +14,12 @@ bool consists_of(std::span<const std::byte> element, std::byte value) {
 
 }  // namespace
 
-DeviceTensor::DeviceTensor(Device& device, Tensor tensor, std::uint64_t seed, std::size_t number, Pulse pulse)
-    : tensor_{std::move(tensor)}, pulse_{std::move(pulse)}, buffer_{device, tensor_.bytes(), tensor_.type, number} {
+DeviceTensor::DeviceTensor(Device& device, Tensor tensor, Inputs inputs, std::uint64_t seed, std::size_t number,
+                           Pulse pulse)
+    : tensor_{std::move(tensor)},
+      inputs_{inputs},
+      pulse_{std::move(pulse)},
+      buffer_{device, tensor_.bytes(), tensor_.type, number} {
   if (tensor_.expected) {
     expected_ = take(tensor_.expected);
     for_each_piece(tensor_.bytes(), pulse_, [&](std::size_t offset, std::size_t size) {
@@ -25,17 +29,23 @@ DeviceTensor::DeviceTensor(Device& device, Tensor tensor, std::uint64_t seed, st
   if (tensor_.role == Role::output) return;
   const bool is_given = tensor_.content.has_value();
   initial_ = is_given ? take(tensor_.content) : std::make_unique_for_overwrite<std::byte[]>(tensor_.bytes());
+  const bool takes_signs =
+      inputs == Inputs::signs && !is_given && is_floating(tensor_.type) && tensor_.low < tensor_.high;
   Random random{scramble(seed ^ scramble(number + 1))};
   for_each_piece(tensor_.bytes(), pulse_, [&](std::size_t offset, std::size_t size) {
     const std::span piece{&initial_[offset], size};
-    if (!is_given) fill_uniform(tensor_.type, tensor_.low, tensor_.high, random, piece);
+    if (takes_signs) {
+      fill_signs(tensor_.type, random, piece);
+    } else if (!is_given) {
+      fill_uniform(tensor_.type, tensor_.low, tensor_.high, random, piece);
+    }
     buffer_.write(offset, piece);
   });
 }
 
 void DeviceTensor::reset(Poison poison) {
   if (tensor_.role == Role::output) {
-    buffer_.fill(poison_byte(poison));
+    buffer_.fill(byte_of(poison));
     pulse_();
   } else if (tensor_.role == Role::inout) {
     for_each_piece(tensor_.bytes(), pulse_,
@@ -69,7 +79,7 @@ bool DeviceTensor::adopt_as_expected() {
       survey_floats(offset, piece);
     } else if (tensor_.role == Role::output) {
       for (std::size_t at = 0; at < size; at += width) {
-        if (consists_of(piece.subspan(at, width), poison_byte(Poison::first))) ignore((offset + at) / width);
+        if (consists_of(piece.subspan(at, width), byte_of(Poison::first))) ignore((offset + at) / width);
       }
     }
   });
@@ -81,7 +91,7 @@ void DeviceTensor::confirm_unwritten() {
   const std::size_t width = size_of(tensor_.type);
   read_pieces([&](std::size_t offset, std::span<const std::byte> piece) {
     for (std::size_t at = 0; at < piece.size(); at += width) {
-      if (consists_of(piece.subspan(at, width), poison_byte(Poison::first))) ignored_[(offset + at) / width] = false;
+      if (consists_of(piece.subspan(at, width), byte_of(Poison::first))) ignored_[(offset + at) / width] = false;
     }
   });
 }
@@ -97,10 +107,24 @@ std::optional<std::string> DeviceTensor::expectation_flaw() const {
 
 Comparison DeviceTensor::compare(const Tolerance& tolerance, std::int64_t largest_input) const {
   const auto rms = static_cast<double>(std::sqrt(sum_of_squares_ / std::max<std::int64_t>(finite_, 1)));
-  Comparison comparison{
-      tensor_, {expected_.get(), tensor_.bytes()}, ignored_, bounds_for(tolerance, tensor_, largest_input, rms)};
+  const Bounds bounds = inputs_ == Inputs::signs ? exact_bounds(tolerance.exact.value_or(0), tensor_.type)
+                                                 : bounds_for(tolerance, tensor_, largest_input, rms);
+  Comparison comparison{tensor_, expected(), ignored_, bounds};
   read_pieces([&](std::size_t offset, std::span<const std::byte> piece) { comparison.add(offset, piece); });
   return comparison;
+}
+
+std::uint64_t DeviceTensor::digest() const {
+  const std::size_t width = size_of(tensor_.type);
+  std::uint64_t digest = 0;
+  read_pieces([&](std::size_t offset, std::span<const std::byte> piece) {
+    std::string bytes{reinterpret_cast<const char*>(piece.data()), piece.size()};
+    for (std::size_t at = 0; !ignored_.empty() && at < bytes.size(); at += width) {
+      if (ignored_[(offset + at) / width]) bytes.replace(at, width, width, '\0');
+    }
+    digest = scramble(digest) ^ std::hash<std::string>{}(bytes);
+  });
+  return digest;
 }
 
 DeviceTensor::Memory DeviceTensor::take(std::optional<Bytes>& given) const {
@@ -123,10 +147,6 @@ void DeviceTensor::read_pieces(const std::function<void(std::size_t, std::span<c
   });
 }
 
-std::byte DeviceTensor::poison_byte(Poison poison) const {
-  return poison == Poison::first || is_floating(tensor_.type) ? std::byte{0xFF} : std::byte{0x5A};
-}
-
 void DeviceTensor::survey_floats(std::size_t offset, std::span<const std::byte> piece) {
   const std::size_t width = size_of(tensor_.type);
   std::vector<double> values(piece.size() / width);
@@ -137,6 +157,8 @@ void DeviceTensor::survey_floats(std::size_t offset, std::span<const std::byte> 
     if (std::isfinite(values[i])) {
       sum += static_cast<long double>(values[i]) * values[i];
       ++finite_;
+      const double magnitude = std::abs(values[i]);
+      if (magnitude > 0 && (least_magnitude_ == 0 || magnitude < least_magnitude_)) least_magnitude_ = magnitude;
     } else if (std::isnan(values[i])) {
       ignore(offset / width + i);
     }

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <limits>
 
+#include "common/error.h"
+
 namespace tunefarm::executor {
 namespace {
 
@@ -137,10 +139,24 @@ void fill_uniform(DataType type, double low, double high, Random& random, std::s
   random = local;
 }
 
+void fill_signs(DataType type, Random& random, std::span<std::byte> data) {
+  with_type(type, [&]<class T>(T /*tag*/) {
+    if constexpr (!std::is_integral_v<T>) {
+      const std::array signs{static_cast<T>(1.0), static_cast<T>(-1.0)};
+      generate<T>(data, [&] { return signs[random.next() >> 63]; });
+    }
+  });
+}
+
 void decode(DataType type, std::span<const std::byte> data, std::span<double> values) {
   with_type(type, [=]<class T>(T /*tag*/) {
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<double>(element_at<T>(data, i));
   });
+}
+
+double element_of(DataType type, std::span<const std::byte> data, std::size_t index) {
+  if (index >= data.size() / size_of(type)) throw Error{"a tensor of {} bytes has no element {}", data.size(), index};
+  return with_type(type, [&]<class T>(T /*tag*/) { return static_cast<double>(element_at<T>(data, index)); });
 }
 
 std::string format_element(DataType type, std::span<const std::byte> data) {

@@ -13,8 +13,14 @@ namespace tunefarm::executor {
 // Fills `data` uniformly with values of `type` in [low, high]; with the nearest value if the range holds none.
 void fill_uniform(DataType type, double low, double high, Random& random, std::span<std::byte> data);
 
+// Fills `data` with +1 and -1 of a floating type, equally likely.
+void fill_signs(DataType type, Random& random, std::span<std::byte> data);
+
 // `values` has one place for each element of `data`. Exact, except for integers past 2^53.
 void decode(DataType type, std::span<const std::byte> data, std::span<double> values);
+
+// Throws Error if `data` has no such element.
+double element_of(DataType type, std::span<const std::byte> data, std::size_t index);
 
 // The element that `data` starts with, exactly.
 std::string format_element(DataType type, std::span<const std::byte> data);

@@ -2,27 +2,28 @@
 
 namespace tunefarm::executor {
 
-Fixture::Fixture(Device& device, const std::vector<Tensor>& tensors, std::uint64_t seed, const Pulse& pulse)
-    : device_{device} {
-  // As a double, because the sizes are the user's and their sum may overflow.
-  double needed = 0;
+Fixture::Fixture(Device& device, Workspace& workspace, const std::vector<Tensor>& tensors, Inputs inputs,
+                 std::uint64_t seed, const Pulse& pulse)
+    : workspace_{workspace} {
+  require_memory(device, "the problem's tensors need", footprint(tensors));
+  tensors_.reserve(tensors.size());
   for (const Tensor& tensor : tensors) {
-    needed += static_cast<double>(tensor.size) * static_cast<double>(size_of(tensor.type)) +
-              static_cast<double>(GuardedBuffer::footprint(0));
+    tensors_.emplace_back(device, tensor, inputs, seed, tensors_.size(), pulse);
     if (tensor.role != Role::output) largest_input_ = std::max(largest_input_, tensor.size);
   }
-  require_memory("the problem's tensors need", needed);
-  tensors_.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) tensors_.emplace_back(device, tensor, seed, tensors_.size(), pulse);
+}
+
+double Fixture::footprint(const std::vector<Tensor>& tensors) {
+  double bytes = 0;
+  for (const Tensor& tensor : tensors) {
+    bytes += static_cast<double>(tensor.size) * static_cast<double>(size_of(tensor.type)) +
+             static_cast<double>(GuardedBuffer::footprint(0));
+  }
+  return bytes;
 }
 
 std::vector<KernelCall> Fixture::bind(const Runnable& program) {
-  const auto size = static_cast<std::size_t>(program.workspace_bytes);
-  if (!workspace_ || workspace_->size() != size) {
-    workspace_.reset();
-    require_memory("the workspace needs", static_cast<double>(GuardedBuffer::footprint(size)));
-    workspace_.emplace(device_, size, DataType::u8, tensors_.size());
-  }
+  workspace_.resize(static_cast<std::size_t>(program.workspace_bytes));
   std::vector<KernelCall> calls;
   for (const Launch& launch : program.launches) {
     KernelCall call{program.symbols.at(calls.size()), launch.grid, launch.block, launch.shared_bytes};
@@ -43,18 +44,16 @@ std::span<const std::byte> Fixture::content_of(const std::string& tensor) { retu
 
 void Fixture::reset(Poison poison) {
   for (DeviceTensor& tensor : tensors_) tensor.reset(poison);
-  if (workspace_->size() > 0) workspace_->fill(std::byte{0xFF});
+  workspace_.fill(byte_of(poison));
 }
 
 std::optional<Rejection> Fixture::check_memory() {
   std::optional<Rejection> first;
-  const auto check_bands = [&](GuardedBuffer& buffer, std::string_view name) {
-    const std::optional<std::string> place = buffer.take_damage();
-    if (!place || first) return;
-    first = {Fault::out_of_bounds, fmt::format("a write reached {} of '{}' ({} bytes)", *place, name, buffer.size())};
-  };
-  for (DeviceTensor& tensor : tensors_) check_bands(tensor.buffer(), tensor.tensor().name);
-  check_bands(*workspace_, workspace_name);
+  for (DeviceTensor& tensor : tensors_) {
+    const std::optional<std::string> damage = tensor.buffer().take_damage(tensor.tensor().name);
+    if (damage && !first) first = {Fault::out_of_bounds, *damage};
+  }
+  if (const auto damage = workspace_.take_damage(); damage && !first) first = {Fault::out_of_bounds, *damage};
   for (DeviceTensor& tensor : tensors_) {
     if (tensor.tensor().role != Role::input) continue;
     const std::optional<std::string> change = tensor.take_changes();
@@ -100,11 +99,18 @@ std::variant<double, Rejection> Fixture::check_outputs(const Tolerance& toleranc
   return error;
 }
 
-void Fixture::require_memory(std::string_view what, double bytes) const {
-  const std::size_t available = device_.free_bytes();
-  if (bytes > static_cast<double>(available)) {
-    throw Error{"{} {:.0f} bytes of device memory, and only {} are free", what, bytes, available};
+std::uint64_t Fixture::digest_outputs() const {
+  std::uint64_t digest = 0;
+  for (const DeviceTensor& tensor : tensors_) {
+    if (tensor.has_expectation()) digest = scramble(digest) ^ tensor.digest();
   }
+  return digest;
+}
+
+bool Fixture::shows_dropped_terms(double slack) const {
+  return std::ranges::all_of(tensors_, [&](const DeviceTensor& tensor) {
+    return shows_one_term(tensor.least_magnitude(), slack, tensor.tensor().type);
+  });
 }
 
 DeviceTensor& Fixture::find(const std::string& name) {
@@ -115,7 +121,7 @@ DeviceTensor& Fixture::find(const std::string& name) {
 }
 
 std::uint64_t Fixture::address_of(const std::string& buffer) {
-  return buffer == workspace_name ? workspace_->address() : find(buffer).buffer().address();
+  return buffer == workspace_name ? workspace_.address() : find(buffer).buffer().address();
 }
 
 }  // namespace tunefarm::executor

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "worker/executor/device_tensor.h"
+#include "worker/executor/workspace.h"
 
 namespace tunefarm::executor {
 
@@ -11,10 +12,16 @@ namespace tunefarm::executor {
 class Fixture {
  public:
   // Throws Error, before allocating, if the device has too little memory.
-  Fixture(Device& device, const std::vector<Tensor>& tensors, std::uint64_t seed, const Pulse& pulse);
+  Fixture(Device& device, Workspace& workspace, const std::vector<Tensor>& tensors, Inputs inputs, std::uint64_t seed,
+          const Pulse& pulse);
 
-  // The program's launches on these tensors and on a workspace of just the size that it declares. Valid until the next
-  // call.
+  // The device memory that these take. A double, because the sizes are the user's and their sum may overflow.
+  static double footprint(const std::vector<Tensor>& tensors);
+
+  [[nodiscard]] std::span<const DeviceTensor> tensors() const { return tensors_; }
+
+  // The program's launches on these tensors and on a workspace of just the size that it declares. Valid until the
+  // workspace is resized.
   std::vector<KernelCall> bind(const Runnable& program);
 
   // What an input holds.
@@ -35,15 +42,18 @@ class Fixture {
 
   // The largest error as a share of the tolerance; 0 if no outputs are expected.
   [[nodiscard]] std::variant<double, Rejection> check_outputs(const Tolerance& tolerance) const;
+  // Equal for runs whose outputs have the same bits.
+  [[nodiscard]] std::uint64_t digest_outputs() const;
+
+  // Whether every output has an element in which the exact pass would show a dropped term.
+  [[nodiscard]] bool shows_dropped_terms(double slack) const;
 
  private:
-  void require_memory(std::string_view what, double bytes) const;
   DeviceTensor& find(const std::string& name);
   std::uint64_t address_of(const std::string& buffer);
 
-  Device& device_;
+  Workspace& workspace_;
   std::vector<DeviceTensor> tensors_;
-  std::optional<GuardedBuffer> workspace_;
   std::int64_t largest_input_ = 0;
 };
 

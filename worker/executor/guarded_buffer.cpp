@@ -31,6 +31,13 @@ void for_each_piece(std::size_t size, const Pulse& pulse,
   }
 }
 
+void require_memory(const Device& device, std::string_view what, double bytes) {
+  const std::size_t available = device.free_bytes();
+  if (bytes > static_cast<double>(available)) {
+    throw Error{"{} {:.0f} bytes of device memory, and only {} are free", what, bytes, available};
+  }
+}
+
 GuardedBuffer::GuardedBuffer(Device& device, std::size_t size, DataType type, std::size_t number)
     : buffer_{device.allocate(footprint(size))},
       size_{size},
@@ -39,7 +46,7 @@ GuardedBuffer::GuardedBuffer(Device& device, std::size_t size, DataType type, st
   write_bands();
 }
 
-std::optional<std::string> GuardedBuffer::take_damage() {
+std::optional<std::string> GuardedBuffer::take_damage(std::string_view name) {
   std::vector<std::byte> found(band_bytes);
   const auto differs = [&](std::size_t offset) {
     buffer_->read(offset, found);
@@ -57,7 +64,7 @@ std::optional<std::string> GuardedBuffer::take_damage() {
     return std::nullopt;
   }
   write_bands();
-  return place;
+  return fmt::format("a write reached {} of '{}' ({} bytes)", place, name, size_);
 }
 
 void GuardedBuffer::write_bands() {

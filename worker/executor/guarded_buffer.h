@@ -12,6 +12,9 @@ namespace tunefarm::executor {
 void for_each_piece(std::size_t size, const Pulse& pulse,
                     const std::function<void(std::size_t offset, std::size_t size)>& visit);
 
+// Throws Error unless the device has so many bytes free. `what` is the start of its message: "the workspace needs".
+void require_memory(const Device& device, std::string_view what, double bytes);
+
 // Device memory between two guard bands. Offsets leave the bands out.
 class GuardedBuffer {
  public:
@@ -26,9 +29,11 @@ class GuardedBuffer {
   void write(std::size_t offset, std::span<const std::byte> data) { buffer_->write(band_bytes + offset, data); }
   void read(std::size_t offset, std::span<std::byte> data) const { buffer_->read(band_bytes + offset, data); }
   void fill(std::byte value) { buffer_->fill(band_bytes, size_, value); }
+  void explain_overruns(const std::string& line) { buffer_->explain_overruns(line); }
 
-  // How far the bands were written, if at all: "4 bytes before the start", "1 byte past the end". Repairs the bands.
-  std::optional<std::string> take_damage();
+  // How far the bands were written, if at all: "a write reached 4 bytes before the start of 'y' (1000 bytes)". Repairs
+  // the bands.
+  std::optional<std::string> take_damage(std::string_view name);
 
  private:
   void write_bands();

@@ -2,11 +2,15 @@
 
 #include "common/json.h"
 
+namespace tunefarm {
+TUNEFARM_JSON(Checks, exact_pass, builtin, fields)
+}  // namespace tunefarm
+
 namespace tunefarm::executor {
 
 TUNEFARM_JSON(Compile, target, source, variants)
 TUNEFARM_JSON(Runnable, object, symbols, launches, workspace_bytes, macros, constants, command)
-TUNEFARM_JSON(Prepare, device, tensors, reference, seed)
+TUNEFARM_JSON(Prepare, device, tensors, reference, seed, checks)
 TUNEFARM_JSON(Evaluate, program, tolerance, timing_mode, race, scrutiny)
 TUNEFARM_JSON(Description, toolchain, devices, why_no_devices)
 TUNEFARM_JSON(Compiled, object, kernels)

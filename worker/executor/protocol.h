@@ -57,12 +57,13 @@ struct Prepare {
   std::vector<Tensor> tensors;
   std::optional<Runnable> reference;
   std::uint64_t seed = 0;
+  Checks checks;  // These need a reference.
 };
 
 // How much of an evaluation is spent on verifying. The last timed run is always checked.
 enum class Scrutiny {
-  light,    // Nothing more: the program has passed on these inputs before.
-  normal,   // Also the first run, and the exact pass where the problem has one.
+  light,    // Nothing more: the program has passed on these inputs before, and is called as verified as then.
+  normal,   // Also the first run, the exact pass if there is one, and on the host another order of threads.
   thorough  // The same, and several more runs, which are also compared with each other bit for bit.
 };
 constexpr auto enum_names(Scrutiny /*tag*/) { return names("light", "normal", "thorough"); }

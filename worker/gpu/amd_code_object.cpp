@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "worker/executor/elf.h"
 #include "worker/gpu/code_object.h"
-#include "worker/gpu/elf.h"
 
 namespace tunefarm::gpu {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 constexpr Elf64_Word metadata_note = 32;         // NT_AMDGPU_METADATA
 constexpr Elf64_Xword relative_relocation = 13;  // R_AMDGPU_RELATIVE64
 
-std::map<std::string, Resources, std::less<>> resources_by_symbol(const ElfFile& file) {
+std::map<std::string, Resources, std::less<>> resources_by_symbol(const executor::ElfFile& file) {
   try {
     const auto metadata = nlohmann::json::from_msgpack(file.note("AMDGPU", metadata_note));
     std::map<std::string, Resources, std::less<>> resources;
@@ -28,12 +28,12 @@ std::map<std::string, Resources, std::less<>> resources_by_symbol(const ElfFile&
 }  // namespace
 
 std::map<std::string, CompiledKernel> amd_exported_kernels(std::string_view object) {
-  const ElfFile file{object};
+  const executor::ElfFile file{object};
   const auto resources = resources_by_symbol(file);
-  const std::vector<ElfFile::Symbol> symbols = file.dynamic_symbols();
+  const std::vector<executor::ElfFile::Symbol> symbols = file.symbols(SHT_DYNSYM);
 
   std::map<Elf64_Addr, CompiledKernel> kernel_at;
-  for (const ElfFile::Symbol& symbol : symbols) {
+  for (const executor::ElfFile::Symbol& symbol : symbols) {
     const auto found = resources.find(symbol.name);
     if (symbol.is_function && found != resources.end()) kernel_at[symbol.address] = {found->first, found->second};
   }
@@ -44,7 +44,7 @@ std::map<std::string, CompiledKernel> amd_exported_kernels(std::string_view obje
     if (found != kernel_at.end()) pointed_from[relocation.r_offset] = found->second;
   }
   std::map<std::string, CompiledKernel> exported;
-  for (const ElfFile::Symbol& symbol : symbols) {
+  for (const executor::ElfFile::Symbol& symbol : symbols) {
     const auto found = pointed_from.find(symbol.address);
     if (found != pointed_from.end()) exported.emplace(symbol.name, found->second);
   }

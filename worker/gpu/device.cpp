@@ -16,6 +16,7 @@ constexpr unsigned timing_event = 0;
 constexpr std::uintptr_t argument_buffer_option = 1;
 constexpr std::uintptr_t argument_size_option = 2;
 constexpr Millis longest_hold{100};
+constexpr std::size_t room_to_load = 16 << 20;
 
 // A resource of the runtime, made by `create(&resource, args...)`.
 template <class T, Suspect suspect = Suspect::machine>
@@ -230,7 +231,14 @@ class GpuDevice final : public executor::Device {
   }
 
   std::unique_ptr<executor::Module> load(const Bytes& object) override {
-    return std::make_unique<GpuModule>(stream_, object);
+    try {
+      return std::make_unique<GpuModule>(stream_, object);
+    } catch (const LaunchError& error) {
+      // A loader may give its general failure for a device that is full or gone. Asking a lost one throws.
+      const std::size_t available = free_bytes();
+      if (available >= object.data.size() + room_to_load) throw;
+      throw Error{"{}, with only {} bytes of device memory free", error.what(), available};
+    }
   }
 
  private:

@@ -30,6 +30,7 @@ enum Status {
   system_not_ready = 802,
   driver_mismatch = 803,
   unknown = 999,
+  runtime_out_of_memory = 1052,  // HIP only.
 };
 
 }  // namespace
@@ -47,6 +48,7 @@ bool blames_kernel(int status, Suspect suspect) {
     case invalid_program_counter:
     case launch_failed: return true;
     case out_of_memory:
+    case runtime_out_of_memory:
     case not_initialized:
     case deinitialized:
     case device_unavailable:

@@ -106,7 +106,10 @@ std::optional<std::string_view> gpu_only_feature(std::string_view log) {
 }
 
 Rejection explain(const Finished& compiler) {
-  if (compiler.output.find("No space left on device") != none) throw Error{"{}", shorten(compiler.output, 1000)};
+  for (const std::string_view sign :
+       {"No space left on device", "Cannot allocate memory", "out of memory allocating"}) {
+    if (compiler.output.find(sign) != none) throw Error{"{}", shorten(compiler.output, 1000)};
+  }
   if (const auto feature = gpu_only_feature(compiler.output)) {
     const std::string log = fmt::format("{} {}; use a GPU\n{}", executor::host_cannot_run, *feature, compiler.output);
     return {Fault::compile_failed, shorten(log, longest_log)};

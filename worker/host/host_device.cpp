@@ -12,6 +12,7 @@
 #include "common/files.h"
 #include "common/text.h"
 #include "worker/executor/unit.h"
+#include "worker/host/host_buffer.h"
 #include "worker/host/scheduler.h"
 #include "worker/host/shared_memory.h"
 
@@ -46,40 +47,13 @@ Millis thread_time() {
   return std::chrono::seconds{now.tv_sec} + std::chrono::nanoseconds{now.tv_nsec};
 }
 
-// Between fences, so that a stray access beyond the guard bands faults instead of damaging the executor.
-class HostBuffer final : public executor::Buffer {
- public:
-  explicit HostBuffer(std::size_t size)
-      : mapped_{size + 2 * fence_bytes},
-        start_{static_cast<std::byte*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))} {
-    if (start_ == MAP_FAILED) throw_errno(fmt::format("cannot map {} bytes", size));
-    if (mprotect(data(), size, PROT_READ | PROT_WRITE) != 0) {
-      munmap(start_, mapped_);
-      throw Error{"cannot allocate {} bytes", size};
-    }
+// The loader tells only in words whether the machine has run out of something.
+[[noreturn]] void fail_to_load(std::string_view reason) {
+  for (const std::string_view sign : {"failed to map", "cannot map", "annot allocate", "out of memory", "open files"}) {
+    if (reason.find(sign) != std::string_view::npos) throw Error{"cannot load a code object: {}", reason};
   }
-  HostBuffer(const HostBuffer&) = delete;
-  HostBuffer& operator=(const HostBuffer&) = delete;
-  ~HostBuffer() override { munmap(start_, mapped_); }
-
-  [[nodiscard]] std::uint64_t address() const override { return reinterpret_cast<std::uint64_t>(data()); }
-  void write(std::size_t offset, std::span<const std::byte> bytes) override {
-    std::memcpy(data() + offset, bytes.data(), bytes.size());
-  }
-  void read(std::size_t offset, std::span<std::byte> bytes) const override {
-    std::memcpy(bytes.data(), data() + offset, bytes.size());
-  }
-  void fill(std::size_t offset, std::size_t size, std::byte value) override {
-    std::memset(data() + offset, std::to_integer<int>(value), size);
-  }
-
- private:
-  static constexpr std::size_t fence_bytes = 64 << 20;
-  [[nodiscard]] std::byte* data() const { return start_ + fence_bytes; }
-
-  std::size_t mapped_;
-  std::byte* start_;
-};
+  throw executor::LaunchError{"cannot load the code object: {}", reason};
+}
 
 class HostDevice final : public executor::Device {
  public:
@@ -110,7 +84,12 @@ class HostModule final : public executor::Module {
     if (!file_.is_open()) throw_errno("cannot create a file in memory");
     write_all(file_.get(), object_.data);
     library_.reset(dlopen(file_.proc_path().c_str(), RTLD_NOW | RTLD_LOCAL));
-    if (!library_) throw executor::LaunchError{"cannot load the code object: {}", dlerror()};
+    if (!library_) fail_to_load(dlerror());
+  }
+
+  bool order_threads(executor::ThreadOrder order) override {
+    order_ = order;
+    return true;
   }
 
   Millis run(std::span<const executor::KernelCall> calls, TimingMode mode) override {
@@ -122,7 +101,7 @@ class HostModule final : public executor::Module {
     const Millis used_before = thread_time();
     for (const executor::KernelCall& call : calls) {
       const Kernel& kernel = kernels_.at(call.symbol);
-      device_.scheduler().run(*kernel.code, call, kernel.static_shared);
+      device_.scheduler().run(*kernel.code, call, kernel.static_shared, order_);
     }
     // Processor time leaves out the turns of compilers on the same core. Some sandboxes count it in coarse ticks.
     const Millis used = thread_time() - used_before;
@@ -167,6 +146,7 @@ class HostModule final : public executor::Module {
   Descriptor file_;  // Outlives the library, because the loader knows a library by its path.
   std::unique_ptr<void, Unload> library_;
   std::map<std::string, Kernel> kernels_;
+  executor::ThreadOrder order_ = executor::ThreadOrder::ascending;
 };
 
 std::unique_ptr<executor::Module> HostDevice::load(const Bytes& object) {

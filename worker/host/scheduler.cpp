@@ -54,7 +54,7 @@ Scheduler::Scheduler() { current_ = fibers_.emplace_back(std::make_unique<Fiber>
 Scheduler::~Scheduler() = default;
 
 void Scheduler::run(const TunefarmKernel& kernel, const executor::KernelCall& call,
-                    std::span<const std::span<std::byte>> static_shared) {
+                    std::span<const std::span<std::byte>> static_shared, executor::ThreadOrder order) {
   if (call.shared_bytes < 0 || call.shared_bytes > TunefarmKernel::shared_capacity) {
     throw executor::LaunchError{"{} bytes of dynamic shared memory are over the limit of {}", call.shared_bytes,
                                 TunefarmKernel::shared_capacity};
@@ -71,6 +71,7 @@ void Scheduler::run(const TunefarmKernel& kernel, const executor::KernelCall& ca
       .exchange = [](void* self, TunefarmExchange* part) { static_cast<Scheduler*>(self)->wait_in_warp(*part); },
   };
   threads_ = threads_of(block_.extent);
+  if (order == executor::ThreadOrder::descending) std::ranges::reverse(threads_);
   // Here, because an exception cannot pass through a kernel.
   while (idle_.size < threads_.size()) add_fiber();
 

@@ -24,7 +24,7 @@ class Scheduler {
 
   // `static_shared` is poisoned before each block, as is the dynamic shared memory. Throws LaunchError.
   void run(const TunefarmKernel& kernel, const executor::KernelCall& call,
-           std::span<const std::span<std::byte>> static_shared);
+           std::span<const std::span<std::byte>> static_shared, executor::ThreadOrder order);
 
  private:
   struct Fiber;

@@ -1,11 +1,7 @@
 #include "worker/host/shared_memory.h"
 
-#include <elf.h>
-
-#include <cstring>
-
 #include "common/text.h"
-#include "worker/executor/device.h"
+#include "worker/executor/elf.h"
 #include "worker/executor/unit.h"
 
 namespace tunefarm::host {
@@ -42,40 +38,6 @@ void point_at_dynamic_memory(std::string& text, std::size_t open) {
   text.insert(name, "(*const ");
 }
 
-class Elf {
- public:
-  explicit Elf(std::string_view bytes) : bytes_{bytes}, header_{read<Elf64_Ehdr>(0)} {}
-
-  template <class T>
-  [[nodiscard]] T read(std::uint64_t offset) const {
-    T value{};
-    from(offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
-    return value;
-  }
-  [[nodiscard]] std::size_t sections() const { return header_.e_shnum; }
-  [[nodiscard]] Elf64_Shdr section(std::size_t index) const {
-    return read<Elf64_Shdr>(header_.e_shoff + index * sizeof(Elf64_Shdr));
-  }
-  [[nodiscard]] std::string_view string(std::size_t table, std::size_t offset) const {
-    const std::string_view rest = from(section(table).sh_offset + offset, 1);
-    return rest.substr(0, rest.find('\0'));
-  }
-  [[nodiscard]] bool is_section(std::size_t index, std::string_view name) const {
-    return index < sections() && string(header_.e_shstrndx, section(index).sh_name) == name;
-  }
-
- private:
-  [[nodiscard]] std::string_view from(std::uint64_t offset, std::size_t least) const {
-    if (offset > bytes_.size() || bytes_.size() - offset < least) {
-      throw executor::LaunchError{"the code object is not a shared object for this host"};
-    }
-    return bytes_.substr(offset);
-  }
-
-  std::string_view bytes_;
-  Elf64_Ehdr header_;
-};
-
 // How the namespace of the variant behind an exported name appears in mangled names.
 std::string mangled_namespace(std::string_view exported) {
   const std::vector<std::string_view> parts = split(exported, '_');
@@ -105,18 +67,13 @@ std::string rewrite_shared_declarations(std::string_view source) {
 }
 
 std::vector<SharedVariable> shared_variables(const Bytes& object, std::string_view exported) {
-  const Elf elf{object.data};
   const std::string own = mangled_namespace(exported);
   std::vector<SharedVariable> variables;
-  for (std::size_t index = 0; index < elf.sections(); ++index) {
-    const Elf64_Shdr table = elf.section(index);
-    for (std::size_t at = 0; table.sh_type == SHT_SYMTAB && at < table.sh_size; at += sizeof(Elf64_Sym)) {
-      const auto symbol = elf.read<Elf64_Sym>(table.sh_offset + at);
-      if (symbol.st_size == 0 || !elf.is_section(symbol.st_shndx, ".noinit")) continue;
-      const std::string_view name = elf.string(table.sh_link, symbol.st_name);
-      const bool batched = name.find("tunefarm_variant_") != nowhere;
-      if (!batched || name.find(own) != nowhere)
-        variables.push_back({std::string{name}, symbol.st_value, symbol.st_size});
+  for (const executor::ElfFile::Symbol& symbol : executor::ElfFile{object.data}.symbols(SHT_SYMTAB)) {
+    if (symbol.size == 0 || symbol.section != ".noinit") continue;
+    const bool batched = symbol.name.find("tunefarm_variant_") != nowhere;
+    if (!batched || symbol.name.find(own) != nowhere) {
+      variables.push_back({std::string{symbol.name}, symbol.address, symbol.size});
     }
   }
   return variables;

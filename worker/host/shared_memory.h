@@ -19,7 +19,7 @@ struct SharedVariable {
   std::uint64_t size = 0;
 };
 
-// The `__shared__` variables of the variant that `exported` belongs to. Throws LaunchError if `object` is malformed.
+// The `__shared__` variables of the variant that `exported` belongs to. Throws Error if `object` is malformed.
 std::vector<SharedVariable> shared_variables(const Bytes& object, std::string_view exported);
 
 }  // namespace tunefarm::host

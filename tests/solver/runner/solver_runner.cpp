@@ -1,4 +1,4 @@
-#include "tests/solver/solver_runner.h"
+#include "tests/solver/runner/solver_runner.h"
 
 #include <unistd.h>
 
@@ -66,11 +66,21 @@ std::vector<executor::Runnable> SolverRunner::build(std::span<const Program> pro
   return runnables;
 }
 
+executor::Reply SolverRunner::prepare(const Instance& instance, const Program& reference) {
+  return ask(executor::Prepare{.tensors = instance.tensors(),
+                               .reference = build({&reference, 1}).front(),
+                               .seed = 1,
+                               .checks = instance.checks()});
+}
+
 std::vector<std::string> SolverRunner::verify(const Instance& instance, std::span<const Config> configs) {
-  const executor::Runnable reference = build(std::array{instance.reference({}).value()}).front();
-  expect<executor::Prepared>(executor::Prepare{.tensors = instance.tensors(), .reference = reference, .seed = 1});
+  const executor::Reply prepared = prepare(instance, instance.reference({}).value());
+  if (!std::holds_alternative<executor::Prepared>(prepared))
+    throw Error{"the executor answered {}", executor::encode(prepared)};
   std::vector<Program> programs;
   for (const Config& config : configs) programs.push_back(instance.program(config));
+  const Verification level =
+      instance.checks().exact_pass && instance.tolerance().exact ? Verification::exact : Verification::reference;
   std::vector<std::string> verdicts;
   for (const executor::Runnable& program : build(programs)) {
     const executor::Reply reply = ask(executor::Evaluate{
@@ -79,7 +89,7 @@ std::vector<std::string> SolverRunner::verify(const Instance& instance, std::spa
       verdicts.push_back(fmt::format("{}: {}", name_of(rejected->rejection.fault), rejected->rejection.log));
     } else {
       const auto* measured = std::get_if<executor::Measured>(&reply);
-      const bool verified = measured != nullptr && measured->timing.verification == Verification::reference;
+      const bool verified = measured != nullptr && measured->timing.verification == level;
       verdicts.push_back(verified ? "ok" : executor::encode(reply));
     }
   }

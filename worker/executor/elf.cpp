@@ -1,8 +1,8 @@
-#include "worker/gpu/elf.h"
+#include "worker/executor/elf.h"
 
 #include "common/error.h"
 
-namespace tunefarm::gpu {
+namespace tunefarm::executor {
 namespace {
 
 std::size_t padded(std::size_t size) { return (size + 3) / 4 * 4; }
@@ -49,16 +49,18 @@ std::string_view ElfFile::section(std::string_view name) const {
   return {};
 }
 
-std::vector<ElfFile::Symbol> ElfFile::dynamic_symbols() const {
-  std::vector<Symbol> symbols;
+std::vector<ElfFile::Symbol> ElfFile::symbols(Elf64_Word table) const {
+  std::vector<Symbol> all;
   for (const Elf64_Shdr& header : sections_) {
-    if (header.sh_type != SHT_DYNSYM) continue;
+    if (header.sh_type != table) continue;
     for (const Elf64_Sym& symbol : entries<Elf64_Sym>(header)) {
-      symbols.push_back(
-          {text_at(header.sh_link, symbol.st_name), symbol.st_value, ELF64_ST_TYPE(symbol.st_info) == STT_FUNC});
+      const bool has_section = symbol.st_shndx < sections_.size();
+      all.push_back({text_at(header.sh_link, symbol.st_name), symbol.st_value,
+                     ELF64_ST_TYPE(symbol.st_info) == STT_FUNC, symbol.st_size,
+                     has_section ? text_at(section_names_, sections_[symbol.st_shndx].sh_name) : ""});
     }
   }
-  return symbols;
+  return all;
 }
 
 std::vector<Elf64_Rela> ElfFile::relocations() const {
@@ -87,4 +89,4 @@ std::string_view ElfFile::note(std::string_view owner, Elf64_Word type) const {
   return {};
 }
 
-}  // namespace tunefarm::gpu
+}  // namespace tunefarm::executor

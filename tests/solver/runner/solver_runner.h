@@ -22,6 +22,9 @@ class SolverRunner {
   // As one unit. Needs no device.
   executor::Compiled compile(std::span<const Program> programs, const Target& target);
 
+  // The answer to preparing the problem with `reference` in place of its own.
+  executor::Reply prepare(const Instance& instance, const Program& reference);
+
   // Runs the reference, then each config against it. Returns "ok", or the fault and its log, for each.
   std::vector<std::string> verify(const Instance& instance, std::span<const Config> configs);
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tunefarm::gpu {
+namespace tunefarm::executor {
 
 // `size` bytes of `data` from `offset`. Throws Error if they are not all there.
 std::string_view slice(std::string_view data, std::size_t offset, std::size_t size);
@@ -25,13 +25,16 @@ class ElfFile {
     std::string_view name;
     Elf64_Addr address;
     bool is_function;
+    std::size_t size;
+    std::string_view section;  // Empty if it is in none.
   };
 
   explicit ElfFile(std::string_view data);
 
   // Empty if there is no such section.
   [[nodiscard]] std::string_view section(std::string_view name) const;
-  [[nodiscard]] std::vector<Symbol> dynamic_symbols() const;
+  // `table` is SHT_DYNSYM or SHT_SYMTAB.
+  [[nodiscard]] std::vector<Symbol> symbols(Elf64_Word table) const;
   [[nodiscard]] std::vector<Elf64_Rela> relocations() const;
   // The content of the first note of this owner and type; empty if there is none.
   [[nodiscard]] std::string_view note(std::string_view owner, Elf64_Word type) const;
@@ -47,4 +50,4 @@ class ElfFile {
   std::size_t section_names_;
 };
 
-}  // namespace tunefarm::gpu
+}  // namespace tunefarm::executor

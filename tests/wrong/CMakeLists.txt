@@ -1,0 +1,2 @@
+tunefarm_test(wrong_test tunefarm_sysdb)
+add_dependencies(wrong_test tunefarm)

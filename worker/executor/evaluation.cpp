@@ -1,0 +1,137 @@
+#include "worker/executor/evaluation.h"
+
+#include <set>
+
+#include "common/statistics.h"
+
+namespace tunefarm::executor {
+namespace {
+
+// A run this long has raised the clocks and loaded the code by itself.
+constexpr Millis warm_up_time{20};
+constexpr std::size_t most_warm_up_runs = 10;
+
+constexpr int fewest_repeats = 2;
+constexpr int most_repeats = 32;
+constexpr Millis repeating_time{100};
+
+using Verdict = std::optional<Rejection>;
+
+Verdict with_context(std::string_view context, Verdict verdict) {
+  if (verdict) verdict->log = fmt::format("{}: {}", context, verdict->log);
+  return verdict;
+}
+
+class Evaluation {
+ public:
+  Evaluation(PreparedProblem& problem, const Evaluate& request)
+      : request_{request},
+        fixture_{problem.uniform()},
+        signs_{request.tolerance.exact ? problem.signs() : nullptr},
+        program_{problem.load(request.program)},
+        timing_{.verification = fixture_.checks_every_output() ? Verification::reference : Verification::none} {}
+
+  Verdict run() {
+    const bool is_light = request_.scrutiny == Scrutiny::light;
+    const Millis first_run = program_.run(Poison::first);
+    if (Verdict verdict = is_light ? std::nullopt : check()) return verdict;
+    if (request_.scrutiny == Scrutiny::normal && is_loser(first_run)) {
+      timing_.samples = {first_run};
+      return std::nullopt;
+    }
+    warm_up(first_run);
+    while (needs_another_sample(timing_.samples, request_.race)) {
+      timing_.samples.push_back(program_.run(Poison::second, request_.timing_mode));
+    }
+    if (Verdict verdict = check()) return with_context(is_light ? passed_before : later_run, verdict);
+    if (Verdict verdict = is_light ? std::nullopt : scrutinise()) return verdict;
+    if (signs_ != nullptr && signs_->shows_dropped_terms(request_.tolerance.exact.value_or(0))) {
+      timing_.verification = Verification::exact;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] const Timing& timing() const { return timing_; }
+
+ private:
+  static constexpr std::string_view later_run = "the first run was right, but not a later one";
+  static constexpr std::string_view passed_before = "it had passed before, but not this time";
+
+  // A first run is slowed by loading, so it must be long and far behind.
+  [[nodiscard]] bool is_loser(Millis first_run) const {
+    const std::optional<Millis>& best = request_.race.best;
+    return first_run >= warm_up_time && best && first_run > 1.5 * *best;
+  }
+
+  void warm_up(Millis first_run) {
+    std::vector<Millis> runs{first_run};
+    for (Millis spent = first_run; spent < warm_up_time && runs.size() < most_warm_up_runs && !has_settled(runs);) {
+      spent += runs.emplace_back(program_.run(Poison::second));
+    }
+  }
+
+  // Of the last run.
+  Verdict check() {
+    if (Verdict verdict = fixture_.check_memory()) return verdict;
+    const std::variant<double, Rejection> error = fixture_.check_outputs(request_.tolerance);
+    if (const auto* rejection = std::get_if<Rejection>(&error)) return *rejection;
+    timing_.error = std::max(timing_.error, std::get<double>(error));
+    if (request_.scrutiny == Scrutiny::thorough) digests_.insert(fixture_.digest_outputs());
+    return std::nullopt;
+  }
+
+  // After the samples, so that it cannot disturb them.
+  Verdict scrutinise() {
+    if (Verdict verdict = reverse_threads()) return verdict;
+    if (Verdict verdict = request_.scrutiny == Scrutiny::thorough ? repeat() : std::nullopt) return verdict;
+    return signs_ != nullptr ? run_exact_pass() : std::nullopt;
+  }
+
+  // Threads that run in turn need no barrier to see what those before them wrote.
+  Verdict reverse_threads() {
+    if (!program_.order_threads(ThreadOrder::descending)) return std::nullopt;
+    program_.run(Poison::first);
+    program_.order_threads(ThreadOrder::ascending);
+    return with_context("with a block's threads in reverse order, as if a barrier were missing", check());
+  }
+
+  // A race shows under some timings only, so the state of the cache changes too.
+  Verdict repeat() {
+    const Clock::time_point start = Clock::now();
+    for (int run = 0; run < fewest_repeats || (run < most_repeats && Clock::now() - start < repeating_time); ++run) {
+      program_.run(run % 2 == 0 ? Poison::first : Poison::second, run % 3 == 0 ? TimingMode::cold : TimingMode::warm);
+      if (Verdict verdict = check()) return with_context(later_run, verdict);
+    }
+    if (fixture_.checks_every_output()) timing_.repeatable = digests_.size() == 1;
+    return std::nullopt;
+  }
+
+  Verdict run_exact_pass() {
+    constexpr std::string_view context = "in the exact pass, on inputs of +1 and -1";
+    program_.bind(*signs_);
+    program_.run(Poison::first);
+    if (Verdict verdict = signs_->check_memory()) return with_context(context, verdict);
+    std::variant<double, Rejection> error = signs_->check_outputs(request_.tolerance);
+    auto* rejection = std::get_if<Rejection>(&error);
+    if (rejection == nullptr) return std::nullopt;
+    rejection->log += "; a solver that rounds such sums by design needs `tolerance.exact` or `exact = false`";
+    return with_context(context, *rejection);
+  }
+
+  const Evaluate& request_;
+  Fixture& fixture_;
+  Fixture* signs_;  // Null if the config has no exact pass.
+  LoadedProgram program_;
+  Timing timing_;
+  std::set<std::uint64_t> digests_;
+};
+
+}  // namespace
+
+Reply measure(PreparedProblem& problem, const Evaluate& request) {
+  Evaluation evaluation{problem, request};
+  if (const Verdict verdict = evaluation.run()) return Rejected{*verdict};
+  return Measured{evaluation.timing()};
+}
+
+}  // namespace tunefarm::executor

@@ -1,0 +1,49 @@
+#include "worker/executor/prepared_problem.h"
+
+#include "worker/executor/spot_check.h"
+
+namespace tunefarm::executor {
+
+PreparedProblem::PreparedProblem(Device& device, const Prepare& request, Pulse pulse)
+    : device_{device},
+      pulse_{std::move(pulse)},
+      workspace_{device, request.tensors.size()},
+      uniform_{device, workspace_, request.tensors, Inputs::uniform, request.seed, pulse_} {}
+
+Reply PreparedProblem::find_expectations(const Prepare& request) {
+  if (auto rejection = uniform_.check_expectations()) return Rejected{*rejection};
+  if (!request.reference) return Prepared{};
+  LoadedProgram reference = load(*request.reference);
+  const Millis time = reference.run(Poison::first);
+  if (auto rejection = adopt_run(reference, uniform_, request)) return Rejected{*rejection};
+  if (auto rejection = prepare_exact_pass(reference, request)) {
+    return Rejected{{rejection->fault, "on inputs of +1 and -1: " + rejection->log}};
+  }
+  return Prepared{time};
+}
+
+std::optional<Rejection> PreparedProblem::adopt_run(LoadedProgram& reference, Fixture& fixture,
+                                                    const Prepare& request) {
+  if (auto rejection = fixture.check_memory()) return rejection;
+  if (auto rejection = fixture.adopt_outputs([&] { reference.run(Poison::second); })) return rejection;
+  return spot_check(request.checks, fixture.tensors(), request.seed, pulse_);
+}
+
+std::optional<Rejection> PreparedProblem::prepare_exact_pass(LoadedProgram& reference, const Prepare& request) {
+  constexpr int most_draws = 8;
+  if (!request.checks.exact_pass) return std::nullopt;
+  // A problem that only just fits is still tuned, with room left for a workspace.
+  if (2 * Fixture::footprint(request.tensors) > static_cast<double>(device_.free_bytes())) return std::nullopt;
+  Random seeds{request.seed};
+  // The few sums of a small output may all be so large that rounding them hides a term.
+  for (int draw = 0; draw < most_draws && !(signs_ && signs_->shows_dropped_terms(0)); ++draw) {
+    signs_.reset();
+    signs_ = std::make_unique<Fixture>(device_, workspace_, request.tensors, Inputs::signs, seeds.next(), pulse_);
+    reference.bind(*signs_);
+    reference.run(Poison::first);
+    if (auto rejection = adopt_run(reference, *signs_, request)) return rejection;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tunefarm::executor

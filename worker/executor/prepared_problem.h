@@ -1,0 +1,33 @@
+#pragma once
+
+#include "worker/executor/loaded_program.h"
+
+namespace tunefarm::executor {
+
+// What the configs of one problem are run on and compared with.
+class PreparedProblem {
+ public:
+  // Allocates and fills the tensors. Throws Error if the device has too little memory.
+  PreparedProblem(Device& device, const Prepare& request, Pulse pulse);
+
+  // Runs and checks the reference. Call it once, with the same request, and go on only if it returns Prepared.
+  Reply find_expectations(const Prepare& request);
+
+  // On the random inputs.
+  LoadedProgram load(const Runnable& program) { return {device_, uniform_, program, pulse_}; }
+  Fixture& uniform() { return uniform_; }
+  // That of the exact pass; null if there is none.
+  Fixture* signs() { return signs_.get(); }
+
+ private:
+  std::optional<Rejection> adopt_run(LoadedProgram& reference, Fixture& fixture, const Prepare& request);
+  std::optional<Rejection> prepare_exact_pass(LoadedProgram& reference, const Prepare& request);
+
+  Device& device_;
+  Pulse pulse_;
+  Workspace workspace_;
+  Fixture uniform_;
+  std::unique_ptr<Fixture> signs_;
+};
+
+}  // namespace tunefarm::executor
