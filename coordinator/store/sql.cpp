@@ -5,7 +5,7 @@
 namespace tunefarm::sql {
 namespace {
 
-constexpr std::size_t most_params = 16;
+constexpr std::size_t most_params = 24;
 
 // libpqxx 6 and 7 share no call for a list of parameters that is only known at run time.
 template <class... Bound>
