@@ -11,3 +11,7 @@ foreach(name spaces log)
   add_dependencies(bench-${name} tunefarm)
   add_dependencies(benchmarks bench-${name})
 endforeach()
+
+add_executable(bench-noise EXCLUDE_FROM_ALL noise.cpp ../worker/replay/recording.cpp)
+target_link_libraries(bench-noise PRIVATE tunefarm_coordinator tunefarm_worker z)
+add_dependencies(benchmarks bench-noise)

@@ -17,6 +17,7 @@ void add_worker(CommandLine& command_line);
 void add_doctor(CommandLine& command_line);
 void add_submit(CommandLine& command_line);
 void add_status(CommandLine& command_line);
+void add_quarantine(CommandLine& command_line);
 void add_problems(CommandLine& command_line);
 void add_solvers(CommandLine& command_line);
 void add_space(CommandLine& command_line);
@@ -26,8 +27,9 @@ void add_export(CommandLine& command_line);
 void add_prune(CommandLine& command_line);
 
 inline void add_commands(CommandLine& command_line) {
-  for (const auto add : {add_init, add_run, add_coordinator, add_worker, add_doctor, add_submit, add_status,
-                         add_problems, add_solvers, add_space, add_trials, add_best, add_export, add_prune}) {
+  for (const auto add :
+       {add_init, add_run, add_coordinator, add_worker, add_doctor, add_submit, add_status, add_quarantine,
+        add_problems, add_solvers, add_space, add_trials, add_best, add_export, add_prune}) {
     add(command_line);
   }
 }

@@ -34,6 +34,7 @@ Hash fingerprint(const Campaign& campaign, const LocalPlan& plan) {
   hasher.add(fmt::format("{} {} {} {} {} {} {} {} {} {}", name_of(s.strategy), s.seed, s.max_configs.value_or(0),
                          milliseconds(s.max_time), milliseconds(s.run_timeout), s.compile_timeout.count(),
                          name_of(s.timing_mode), s.compile_only, s.find_only, s.max_workspace.value_or(-1)));
+  hasher.add(name_of(s.racing));
   for (const auto& solver : campaign.solvers) hasher.add(solver->bundle.hash().hex);
   for (const auto& [problem, weight, tags] : campaign.problems) {
     hasher.add(problem.key).add(std::to_string(weight)).add(join(tags, " "));
@@ -71,6 +72,9 @@ bool work_until_ended(sql::Connection& connection, CampaignId campaign, const Lo
   while (!ended && !stop_requested()) {
     if (!workers.any_running()) throw Error{"every worker has ended; `tunefarm doctor` may tell why"};
     server.serve_for(Millis{200});
+    if (coordinator.all_are_quarantined()) {
+      throw Error{"every worker is quarantined; `tunefarm quarantine` says why, and lifts it"};
+    }
     ended = display.update() != store::CampaignState::running;
   }
   workers.ask_to_stop();

@@ -50,11 +50,14 @@ int status_command(const StatusArguments& options) {
                                                 ? std::vector{store::find_campaign(tx, options.choice.campaign)}
                                                 : store::recent_campaigns(tx);
   const Table workers = worker_table(tx);
+  const Table quarantines = quarantine_table(tx);
   if (options.json) {
     fmt::print("{{\"campaigns\": ");
     campaign_table(tx, campaigns).print_json();
     fmt::print(", \"workers\": ");
     workers.print_json();
+    fmt::print(", \"quarantines\": ");
+    quarantines.print_json();
     fmt::print(", \"shortfalls\": ");
     shortfall_table(tx, campaigns).print_json();
     fmt::print("}}\n");
@@ -63,6 +66,10 @@ int status_command(const StatusArguments& options) {
   campaign_table(tx, campaigns).print_text();
   fmt::print("\n{}", workers.empty() ? "No worker is connected.\n" : "");
   if (!workers.empty()) workers.print_text();
+  if (!quarantines.empty()) {
+    fmt::print("\nQuarantined, until `tunefarm quarantine --lift WORKER`:\n");
+    quarantines.print_text();
+  }
   std::ignore = std::fflush(stdout);
   if (!campaigns.empty()) log_shortfalls(tx, campaigns.back());
   return exit_done;

@@ -33,9 +33,10 @@ Table brief_table(sql::Transaction& tx, CampaignId campaign) {
 
 Table full_table(sql::Transaction& tx, CampaignId campaign) {
   TargetNames name_of_target{tx};
-  Table table{{"problem", "solver",    "config",    "time_ms",      "purpose",       "status",  "trial",
-               "job",     "worker",    "device",    "target",       "timing_mode",   "samples", "error",
-               "reused",  "stored_at", "registers", "shared_bytes", "scratch_bytes", "log"}};
+  Table table{{"problem",       "solver",     "config",     "time_ms",   "purpose",   "status",
+               "trial",         "job",        "worker",     "device",    "target",    "timing_mode",
+               "samples",       "error",      "reused",     "stored_at", "registers", "shared_bytes",
+               "scratch_bytes", "repeatable", "samples_ms", "log"}};
   store::for_each_trial(tx, campaign, [&](const store::StoredTrial& t) {
     const auto resource = [&](auto field) { return t.resources ? Cell{std::int64_t{*t.resources.*field}} : Cell{}; };
     table.add_row({t.problem,
@@ -57,6 +58,8 @@ Table full_table(sql::Transaction& tx, CampaignId campaign) {
                    resource(&Resources::registers),
                    resource(&Resources::shared_bytes),
                    resource(&Resources::scratch_bytes),
+                   t.repeatable ? Cell{std::int64_t{*t.repeatable ? 1 : 0}} : Cell{},
+                   cell(t.samples_ms),
                    cell(t.log)});
   });
   return table;

@@ -120,6 +120,7 @@ CampaignSettings read_settings(const Toml& file) {
   if (const Toml* value = file.find("run_timeout")) settings.run_timeout = read_duration(*value);
   if (const Toml* value = file.find("compile_timeout")) settings.compile_timeout = read_duration(*value);
   if (const Toml* value = file.find("timing")) settings.timing_mode = read_enum<TimingMode>(*value);
+  if (const Toml* value = file.find("racing")) settings.racing = read_enum<Racing>(*value);
   if (const Toml* value = file.find("max_workspace")) settings.max_workspace = read_bytes(*value);
   if (const Toml* value = file.find("find_only")) settings.find_only = value->boolean();
   return settings;
@@ -152,7 +153,7 @@ Campaign read_campaign_file(const fs::path& path, std::optional<std::int64_t> ba
   const Toml file = Toml::read(path);
   refuse_manifest(file, path);
   file.allow_keys({"name", "solvers", "problems", "problem_files", "targets", "strategy", "seed", "max_configs",
-                   "max_time", "run_timeout", "compile_timeout", "timing", "algorithms", "skip_algorithms",
+                   "max_time", "run_timeout", "compile_timeout", "timing", "racing", "algorithms", "skip_algorithms",
                    "dynamic_only", "tags", "max_workspace", "find_only"});
   selection = read_selection(file);
   Campaign campaign{.name = path.stem(),

@@ -9,6 +9,7 @@
 #include "common/enums.h"
 #include "common/files.h"
 #include "common/problem/problem_list.h"
+#include "common/racing.h"
 #include "common/selection.h"
 #include "common/solver/solver.h"
 #include "common/trial.h"
@@ -26,6 +27,7 @@ struct CampaignSettings {
   std::optional<Millis> run_timeout;        // For one run of a config; otherwise scaled from the reference's time.
   Millis compile_timeout = std::chrono::minutes{2};
   TimingMode timing_mode = TimingMode::cold;
+  Racing racing = Racing::confidence;
   std::optional<std::int64_t> max_workspace;  // In bytes. Solvers that need more are skipped.
   bool find_only = false;                     // Rank the stored and default configs, with no search.
   bool compile_only = false;                  // A campaign file cannot set it.

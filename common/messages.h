@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/ids.h"
+#include "common/racing.h"
 #include "common/solver/solver.h"
 #include "common/trial.h"
 
@@ -78,6 +79,7 @@ struct Trial {
   std::optional<Hash> build;  // Its key, if it compiled.
   std::string device;         // The uid of the device it ran on; empty if it reached none.
   Millis spent{};             // The worker's time on it: its share of the compile, verifying and timing.
+  bool anchor = false;        // It is of the shard's anchor, which is not one of its configs.
 };
 
 // A config that was compiled and is left for a later benchmark job.
@@ -138,11 +140,22 @@ struct Welcome {
 enum class JobKind { compile, benchmark, finals };
 constexpr auto enum_names(JobKind /*tag*/) { return names("compile", "benchmark", "finals"); }
 
+// The config that every benchmark job of a search times first, which shows how fast its device is.
+struct Anchor {
+  std::string config;          // It may also be one of the shard's configs, and is then timed once for both.
+  std::optional<Millis> time;  // On the average device, as the shard's best is.
+};
+
 struct Shard {
   SearchId search{};
   Hash solver;  // Of its bundle.
   std::vector<std::string> configs;
   std::optional<Millis> best;  // The search's best time so far: clear losers need fewer samples.
+  double noise = assumed_noise;
+  std::optional<Anchor> anchor;
+  // These two are for finals.
+  int launches = 0;                     // How many timed ones to plan for.
+  std::vector<std::string> incumbents;  // The default and the current record: they leave only when clearly beaten.
 };
 
 struct Job {
@@ -154,6 +167,7 @@ struct Job {
   std::vector<Shard> shards;  // One; finals have one for each solver, all of the same primitive.
   std::uint64_t seed = 0;     // Of the inputs.
   TimingMode timing_mode = TimingMode::cold;
+  Racing racing = Racing::confidence;
   std::optional<Millis> run_timeout;  // For one run of a config; otherwise scaled from the reference's time.
   Millis compile_timeout{};
   bool defer_scratch = false;  // Report configs that use scratch memory as compiled: they are tried last.

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "common/enums.h"
-#include "common/time.h"
+#include "common/statistics.h"
 
 // How many times one config is timed in a search.
 namespace tunefarm {
@@ -15,12 +15,9 @@ enum class Racing {
 };
 constexpr auto enum_names(Racing /*tag*/) { return names("confidence", "miopen"); }
 
-// One sample's standard deviation, as a share of the time, until a search has measured it.
-inline constexpr double assumed_noise = 0.03;
-
 struct Race {
   int most_samples = 5;
-  std::optional<Millis> best;  // The time to beat on this device. Without one, no config gives up.
+  std::optional<Millis> best;  // The time to beat on this device. Without one, all the samples are taken.
   Racing rule = Racing::confidence;
   double noise = assumed_noise;
 };

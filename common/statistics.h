@@ -12,4 +12,42 @@ Millis median(std::span<const Millis> samples);
 // True once further warm-up runs would change nothing: the last is no more than 2% faster than the best before it.
 bool has_settled(std::span<const Millis> warm_up_runs);
 
+// What some samples of one config say about its time. Noise is taken to be a factor, so all of it works on logarithms.
+struct Estimate {
+  Millis time{};
+  int samples = 0;     // Those that count.
+  double squares = 0;  // Of their logarithms' distances from that of the time.
+
+  // Standard error of the time's logarithm.
+  [[nodiscard]] double error(double noise) const;
+};
+
+// The geometric mean of the samples within a factor of 1.4 of the median. That is as robust against a disturbed run as
+// the median, which would need half as many samples again for the same precision. `samples` must not be empty.
+Estimate estimate(std::span<const Millis> samples);
+
+// As if the samples of both had been taken together. Either may have none.
+Estimate pool(const Estimate& one, const Estimate& other);
+
+// By how many standard errors `one` is slower than `other`, after allowing it to be slower by the share `slack`.
+double lag(const Estimate& one, const Estimate& other, double noise, double slack = 0);
+
+// Whether chance cannot explain the gap between two estimates of the same config.
+bool differ(const Estimate& one, const Estimate& other, double noise);
+
+// One sample's standard deviation, as a share of the time, before any has been seen.
+inline constexpr double assumed_noise = 0.03;
+
+// Learns that figure from the scatter within estimates.
+class NoiseMeter {
+ public:
+  void add(const Estimate& estimate);
+  [[nodiscard]] double noise() const;
+
+ private:
+  // The assumption counts as a few samples, so that two equal ones do not prove that there is no noise.
+  double freedom_ = 4;
+  double squares_ = freedom_ * assumed_noise * assumed_noise;
+};
+
 }  // namespace tunefarm

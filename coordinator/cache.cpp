@@ -1,6 +1,7 @@
 #include "coordinator/cache.h"
 
 #include "common/solver/manifest.h"
+#include "coordinator/search/suspicion.h"
 #include "coordinator/store/trials.h"
 
 namespace tunefarm {
@@ -26,8 +27,13 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
   const Proposer::Plan plan{settings.strategy, seed_from(order), facts.default_config,
                             facts.planned ? facts.planned : settings.max_configs};
   Proposer proposer{instance.space(), plan, store::issued_configs(tx, id)};
-  ActiveSearch search{std::move(facts), settings, std::move(instance), std::move(proposer),
-                      store::equivalent_searches(tx, id)};
+  Scoreboard board{facts.default_config};
+  for (const Observation& observation : store::observations(tx, id)) board.add(observation);
+  // Times for one unit of work have no such bound.
+  const Millis least = instance.solver().work ? Millis{0} : least_possible_time(instance.tensors());
+  ActiveSearch search{
+      std::move(facts), settings, std::move(instance), std::move(proposer), store::equivalent_searches(tx, id),
+      std::move(board), least};
   return searches_.emplace(id, std::move(search)).first->second;
 }
 

@@ -5,6 +5,7 @@
 
 #include "common/solver/instance.h"
 #include "coordinator/search/proposer.h"
+#include "coordinator/search/scoreboard.h"
 #include "coordinator/store/searches.h"
 
 namespace tunefarm {
@@ -15,6 +16,8 @@ struct ActiveSearch {
   Instance instance;
   Proposer proposer;
   std::vector<SearchId> equivalents;
+  Scoreboard board;
+  Millis least_possible_time{};
 };
 
 // What the coordinator keeps in memory. All of it is rebuilt from the store on demand, so a restart loses nothing.
@@ -26,7 +29,7 @@ class Cache {
   ActiveSearch& search(sql::Transaction& tx, SearchId id);
 
   void forget(SearchId id) { searches_.erase(id); }
-  // For after a rollback: a proposer may be ahead of the store.
+  // For after a rollback: a proposer or a scoreboard may be ahead of the store.
   void forget_searches() { searches_.clear(); }
 
  private:

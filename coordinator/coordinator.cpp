@@ -9,6 +9,7 @@
 #include "coordinator/lifecycle.h"
 #include "coordinator/planning.h"
 #include "coordinator/store/builds.h"
+#include "coordinator/store/quarantine.h"
 #include "coordinator/store/schema.h"
 
 namespace tunefarm {
@@ -20,6 +21,7 @@ using namespace message;
 constexpr int heartbeats_for_each_term = 10;
 
 Reply::Body claim_job(const Context& context, Member& member, const Claim& claim) {
+  if (member.barred) return Idle{};
   if (claim.wish == Wish::compile && std::ranges::count(member.compiles_for, claim.target) == 0) {
     member.compiles_for.push_back(claim.target);
   }
@@ -90,6 +92,7 @@ Reply::Body Coordinator::serve(const Context& context, const Request& request, C
       Overloaded{
           [&](const Hello& hello) -> Body {
             roster_.join(request.worker, store::put_worker(tx, request.worker, hello, context.lease_term), now);
+            roster_.bar(store::barred_workers(tx));
             if (options_.verbose)
               log::info("worker {} joined with {}", hello.name, counted(std::ssize(hello.devices), "device"));
             return Welcome{context.lease_term / heartbeats_for_each_term};
@@ -102,7 +105,7 @@ Reply::Body Coordinator::serve(const Context& context, const Request& request, C
             take_object(context, upload);
             return Done{};
           },
-          [&](const Report& report) -> Body { return take_report(context, member->worker, report); },
+          [&](const Report& report) -> Body { return take_report(context, *member, report); },
           [&](const Heartbeat& heartbeat) -> Body { return renew(context, member->worker.id, heartbeat); },
           [&](const Goodbye&) -> Body {
             store::hand_back_jobs(tx, member->worker.id);
@@ -118,6 +121,7 @@ bool Coordinator::tick(Clock::time_point now) {
   roster_.forget_silent(now - std::chrono::duration_cast<Clock::duration>(options_.lease_term));
   sql::Transaction tx{connection_};
   const Context context{tx, cache_, roster_, options_.only, options_.lease_term};
+  roster_.bar(store::barred_workers(tx));
   for (const auto& [id, worker] : store::lapsed_leases(tx, options_.only)) {
     // Giving up on an earlier job of the same search cancels this one.
     if (const store::Job job = store::find_job(tx, id).value(); job.state == store::JobState::leased) {

@@ -28,6 +28,9 @@ class Coordinator {
   // it returns true.
   bool tick(Clock::time_point now);
 
+  // Of the workers that are connected, if any is.
+  [[nodiscard]] bool all_are_quarantined() const { return roster_.all_are_barred(); }
+
  private:
   message::Reply::Body serve(const Context& context, const message::Request& request, Clock::time_point now);
 

@@ -1,6 +1,7 @@
 #include "coordinator/dispatch.h"
 
 #include "coordinator/lifecycle.h"
+#include "coordinator/search/finals.h"
 #include "coordinator/store/trials.h"
 
 namespace tunefarm {
@@ -63,13 +64,16 @@ SearchId choose_search(const Roster& roster, const Member& member, const std::ve
   return std::ranges::min(open, {}, [&](SearchId search) { return roster.working_on(search); });
 }
 
-void drop_reused(sql::Transaction& tx, const ActiveSearch& search, ToolchainId toolchain,
-                 std::vector<std::string>& configs) {
-  const auto reused = store::reuse_trials(tx, search.facts.id, search.equivalents, toolchain, configs);
-  if (reused.empty()) return;
-  for (const store::Reused& trial : reused) std::erase(configs, trial.config);
-  const std::int64_t passed = std::ranges::count(reused, true, &store::Reused::passed);
-  store::add_progress(tx, search.facts.id, passed, std::ssize(reused) - passed, Millis{0});
+void drop_reused(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolchain, std::vector<std::string>& configs) {
+  std::int64_t passed = 0;
+  std::int64_t rejected = 0;
+  for (const Observation& seen : store::reuse_trials(tx, search.facts.id, search.equivalents, toolchain, configs)) {
+    search.board.add(seen);
+    if (seen.purpose == Purpose::anchor) continue;
+    std::erase(configs, seen.config);
+    ++(seen.estimate ? passed : rejected);
+  }
+  if (passed + rejected > 0) store::add_progress(tx, search.facts.id, passed, rejected, Millis{0});
 }
 
 // False if there was nothing to shard. True does not promise a job, since every config may have been reused.
@@ -95,6 +99,16 @@ bool queue_shard(const Context& context, Member& member, const Opening& opening)
   return advanced;
 }
 
+void complete(const Context& context, JobKind kind, message::Shard& shard) {
+  const ActiveSearch& search = context.cache.search(context.tx, shard.search);
+  shard.solver = search.facts.bundle;
+  search.board.brief(shard);
+  if (kind != JobKind::benchmark) shard.anchor.reset();
+  if (kind != JobKind::finals) return;
+  shard.launches = finals_launches(search.board, shard.configs.size());
+  shard.incumbents = incumbents(context.tx, search);
+}
+
 message::Job describe(const Context& context, const store::Job& job) {
   const ActiveSearch& first = context.cache.search(context.tx, job.untried.front().search);
   message::Job described{.lease = job.lease,
@@ -103,17 +117,17 @@ message::Job describe(const Context& context, const store::Job& job) {
                          .target = context.cache.target(context.tx, first.facts.target),
                          .seed = input_seed(first, job),
                          .timing_mode = first.settings.timing_mode,
+                         .racing = first.settings.racing,
                          .run_timeout = first.settings.run_timeout,
                          .compile_timeout = first.settings.compile_timeout,
                          .defer_scratch = job.kind == JobKind::benchmark && !job.deferred};
   for (const auto& [search, config] : job.untried) {
     if (described.shards.empty() || described.shards.back().search != search) {
-      described.shards.push_back({.search = search,
-                                  .solver = context.cache.search(context.tx, search).facts.bundle,
-                                  .best = store::best_time(context.tx, search)});
+      described.shards.push_back({.search = search});
     }
     described.shards.back().configs.push_back(config);
   }
+  for (message::Shard& shard : described.shards) complete(context, job.kind, shard);
   return described;
 }
 

@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "common/statistics.h"
 #include "coordinator/lifecycle.h"
 #include "coordinator/search/finals.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/trials.h"
+#include "coordinator/trust.h"
 #include "coordinator/validation.h"
 
 namespace tunefarm {
@@ -33,7 +33,7 @@ void make_records(const Context& context, const store::Job& job, const std::vect
   std::map<SearchId, std::vector<Finalist>> passed;
   for (const message::Trial& trial : trials) {
     if (const auto* timing = std::get_if<Timing>(&trial.outcome)) {
-      passed[trial.search].push_back({trial.config, median(timing->samples)});
+      passed[trial.search].push_back({trial.config, estimate(timing->samples)});
     }
   }
   for (const auto& [id, finalists] : passed) {
@@ -41,11 +41,12 @@ void make_records(const Context& context, const store::Job& job, const std::vect
     const std::optional<std::string> record = store::current_record_config(context.tx, id);
     // Another campaign made a record while this job was out. With no record here, the finals are held again, with it.
     if (record && std::ranges::count(job.candidates, store::Candidate{id, *record}) == 0 &&
-        may_run_in_finals(context.tx, search, *record)) {
+        std::ranges::count(incumbents(context.tx, search), *record) > 0) {
       continue;
     }
     const Finalist& winner = choose_winner(finalists, search.facts.default_config, record);
     store::add_record(context.tx, job.lease.job, {id, winner.config}, search.instance.workspace_bytes());
+    store::confirm_search(context.tx, id);
   }
 }
 
@@ -66,7 +67,7 @@ bool advance_search(sql::Transaction& tx, const ActiveSearch& search, const stor
   std::int64_t rejected = 0;
   Millis spent{0};
   for (const message::Trial& trial : trials) {
-    ++(std::holds_alternative<Timing>(trial.outcome) ? passed : rejected);
+    if (!trial.anchor) ++(std::holds_alternative<Timing>(trial.outcome) ? passed : rejected);
     spent += trial.spent;
   }
   for (const message::Compiled& each : compiled) spent += each.spent;
@@ -79,13 +80,28 @@ bool advance_search(sql::Transaction& tx, const ActiveSearch& search, const stor
   const Millis total = store::add_progress(tx, search.facts.id, passed, rejected, spent);
   if (!search.settings.max_time || total < *search.settings.max_time) return false;
   // A budget that compiling alone used up must still end with one measured config.
-  return search.settings.compile_only || !trials.empty();
+  return search.settings.compile_only || passed + rejected > 0;
+}
+
+std::vector<Evidence> store_trials(const Context& context, const store::Worker& worker, const store::Job& job,
+                                   const std::vector<message::Trial>& trials) {
+  // A search that is loaded after the insert would see these trials twice.
+  for (const message::Trial& trial : trials) context.cache.search(context.tx, trial.search);
+  const ActiveSearch& first = context.cache.search(context.tx, job.candidates.front().search);
+  std::vector<Evidence> evidence;
+  for (auto& [search, seen, is_verified] :
+       store::add_trials(context.tx, job, worker, first.settings, input_seed(first, job), trials)) {
+    const std::optional<Pace> pace = context.cache.search(context.tx, search).board.add(seen);
+    evidence.push_back({search, std::move(seen), is_verified, pace});
+  }
+  return evidence;
 }
 
 }  // namespace
 
-message::Receipt take_report(const Context& context, const store::Worker& worker, const message::Report& report) {
+message::Receipt take_report(const Context& context, Member& member, const message::Report& report) {
   sql::Transaction& tx = context.tx;
+  const store::Worker& worker = member.worker;
   const std::optional<store::Job> job = store::find_job(tx, report.lease.job);
   if (!job || job->lease != report.lease || job->worker != worker.id) return {Verdict::stale};
   if (job->state == store::JobState::done) return {Verdict::accepted};
@@ -93,19 +109,27 @@ message::Receipt take_report(const Context& context, const store::Worker& worker
   if (const auto flaw = flaw_in(context, worker, *job, report)) {
     retry(context, *job, store::Setback::worker_fault,
           fmt::format("worker {} sent an invalid report: {}", worker.name, *flaw));
+    strike(context, member, *job, "sent an invalid report: " + *flaw);
     return {Verdict::invalid, *flaw};
   }
 
   std::vector<message::Trial> trials = report.trials;
   std::erase_if(trials, [&](const message::Trial& trial) {
-    return std::ranges::count(job->untried, store::Candidate{trial.search, trial.config}) == 0;
+    return !trial.anchor && std::ranges::count(job->untried, store::Candidate{trial.search, trial.config}) == 0;
   });
+  const std::vector<Evidence> evidence = store_trials(context, worker, *job, trials);
   const ActiveSearch& search = context.cache.search(tx, job->candidates.front().search);
-  store::add_trials(tx, *job, worker, search.settings.timing_mode, input_seed(search, *job), trials);
   if (report.end == JobEnd::done) store::finish_job(tx, job->lease.job);
+  const bool is_out_of_time = job->kind != JobKind::finals && advance_search(tx, search, *job, trials, report.compiled);
+  if (examine(context, member, *job, evidence)) {
+    // Even a sound worker's finals were among leaders that may be void now, so they make no record.
+    if (report.end != JobEnd::not_yet) store::hand_back_job(tx, job->lease.job);
+    settle(context, job->finals);
+    return {Verdict::accepted};
+  }
   if (job->kind == JobKind::finals) {
     make_records(context, *job, trials);
-  } else if (advance_search(tx, search, *job, trials, report.compiled)) {
+  } else if (is_out_of_time) {
     store::drain_search(tx, search.facts.id, search.proposer.issued());
     store::cancel_jobs(tx, job->finals, search.facts.id);
     settle(context, job->finals);

@@ -6,7 +6,7 @@
 namespace tunefarm {
 
 // A repeat of a report stores nothing more, and is accepted again.
-message::Receipt take_report(const Context& context, const store::Worker& worker, const message::Report& report);
+message::Receipt take_report(const Context& context, Member& member, const message::Report& report);
 
 // Throws InputError unless the object is what its builds say it is.
 void take_object(const Context& context, const message::StoreObject& upload);

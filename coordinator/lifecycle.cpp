@@ -18,37 +18,55 @@ std::string why_nothing_passed(sql::Transaction& tx, SearchId search) {
   return rejections.empty() ? "there was no valid config to try" : "every config failed: " + rejections;
 }
 
-std::vector<store::Candidate> finalists_of(sql::Transaction& tx, const ActiveSearch& search) {
-  const SearchId id = search.facts.id;
+struct Field {
   std::vector<store::Candidate> finalists;
-  for (std::string& config : store::leaders(tx, id, leaders_in_finals)) finalists.push_back({id, std::move(config)});
-  for (const auto& config : {search.facts.default_config, store::current_record_config(tx, id)}) {
-    if (!config || !may_run_in_finals(tx, search, *config)) continue;
-    const store::Candidate candidate{id, *config};
-    if (std::ranges::count(finalists, candidate) == 0) finalists.push_back(candidate);
+  std::optional<Scoreboard::Score> favourite;
+};
+
+// False if the search has no finalist.
+bool nominate(sql::Transaction& tx, const ActiveSearch& search, Field& field) {
+  std::vector<std::string> configs;
+  for (const Scoreboard::Score& leader : leaders(search.board)) {
+    if (!field.favourite || leader.estimate.time < field.favourite->estimate.time) field.favourite = leader;
+    configs.push_back(leader.config);
   }
-  return finalists;
+  for (std::string& config : incumbents(tx, search)) {
+    if (std::ranges::count(configs, config) == 0) configs.push_back(std::move(config));
+  }
+  for (const std::string& config : configs) field.finalists.push_back({search.facts.id, config});
+  return !configs.empty();
 }
 
-// A search whose finalists were all rejected comes here again, and sends its next leaders.
-std::vector<store::Candidate> gather_finalists(const Context& context,
-                                               const std::vector<store::SearchStatus>& searches) {
-  std::vector<store::Candidate> all;
+// False if there is nothing left to confirm. A search whose finalists were all rejected comes here again, and sends its
+// next leaders.
+bool queue_finals(const Context& context, FinalsId finals, const std::vector<store::SearchStatus>& searches) {
+  sql::Transaction& tx = context.tx;
+  Field field;
   for (const store::SearchStatus& status : searches) {
-    if (status.state != SearchState::done || status.has_record) continue;
-    const ActiveSearch& search = context.cache.search(context.tx, status.id);
-    if (search.settings.compile_only) continue;
-    const std::vector<store::Candidate> finalists = finalists_of(context.tx, search);
-    if (finalists.empty()) store::end_search(context.tx, status.id, why_nothing_passed(context.tx, status.id));
-    all.insert(all.end(), finalists.begin(), finalists.end());
+    if (status.state != SearchState::done || status.confirmed) continue;
+    const ActiveSearch& search = context.cache.search(tx, status.id);
+    if (!search.settings.compile_only && !nominate(tx, search, field)) {
+      store::end_search(tx, status.id, why_nothing_passed(tx, status.id));
+    }
   }
-  return all;
+  if (field.finalists.empty()) return false;
+  const JobId job = store::queue_job(tx, finals, message::JobKind::finals, field.finalists);
+  // No worker should confirm its own find, or its own rejections.
+  std::optional<WorkerId> partial = store::last_judge(tx, finals);
+  if (!partial && field.favourite) partial = field.favourite->worker;
+  if (partial) store::shun(tx, job, *partial);
+  return true;
 }
 
 }  // namespace
 
-bool may_run_in_finals(sql::Transaction& tx, const ActiveSearch& search, const std::string& config) {
-  return search.instance.parse_config(config) && !store::was_rejected(tx, {search.facts.id, config});
+std::vector<std::string> incumbents(sql::Transaction& tx, const ActiveSearch& search) {
+  std::vector<std::string> configs;
+  for (const auto& config : {search.facts.default_config, store::current_record_config(tx, search.facts.id)}) {
+    if (config && search.instance.parse_config(*config) && !search.board.is_rejected(*config))
+      configs.push_back(*config);
+  }
+  return configs;
 }
 
 std::uint64_t input_seed(const ActiveSearch& search, const store::Job& job) {
@@ -69,11 +87,7 @@ void settle(const Context& context, FinalsId finals) {
     store::end_search(tx, search.id,
                       search.passed > 0 ? std::nullopt : std::optional{why_nothing_passed(tx, search.id)});
   }
-  if (busy) return;
-  if (const auto finalists = gather_finalists(context, searches); !finalists.empty()) {
-    store::queue_job(tx, finals, message::JobKind::finals, finalists);
-    return;
-  }
+  if (busy || queue_finals(context, finals, searches)) return;
   store::end_finals(tx, finals);
   for (const store::SearchStatus& search : searches) context.cache.forget(search.id);
 }

@@ -10,8 +10,8 @@ namespace tunefarm {
 // the last of them queues the finals job, or ends the finals. It may forget the searches' cache entries.
 void settle(const Context& context, FinalsId finals);
 
-// Whether the config is valid for the search, and was never rejected in it.
-bool may_run_in_finals(sql::Transaction& tx, const ActiveSearch& search, const std::string& config);
+// The default and the current record, as far as they are valid for the search and were never rejected in it.
+std::vector<std::string> incumbents(sql::Transaction& tx, const ActiveSearch& search);
 
 // Of a job's inputs. A problem's searches share inputs, and so a reference run. Finals get fresh ones.
 std::uint64_t input_seed(const ActiveSearch& search, const store::Job& job);

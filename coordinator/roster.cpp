@@ -5,8 +5,8 @@
 namespace tunefarm {
 namespace {
 
-std::size_t count_devices(const store::Worker& worker, TargetId target) {
-  return std::ranges::count(worker.devices, target, &store::Device::target_id);
+std::size_t count_devices(const Member& member, TargetId target) {
+  return member.barred ? 0 : std::ranges::count(member.worker.devices, target, &store::Device::target_id);
 }
 
 }  // namespace
@@ -26,6 +26,19 @@ void Roster::forget_silent(Clock::time_point since) {
   std::erase_if(members_, [&](const auto& entry) { return entry.second.last_heard < since; });
 }
 
+void Roster::bar(const std::vector<WorkerId>& workers) {
+  for (auto& [token, member] : members_) {
+    member.barred = std::ranges::count(workers, member.worker.id) > 0;
+    if (!member.barred) continue;
+    member.compiles_for.clear();
+    member.last_search.reset();
+  }
+}
+
+bool Roster::all_are_barred() const {
+  return !members_.empty() && std::ranges::all_of(members_, [](const auto& entry) { return entry.second.barred; });
+}
+
 std::vector<Target> Roster::offers(bool to_compile) const {
   std::vector<Target> targets;
   for (const auto& [token, member] : members_) {
@@ -40,7 +53,7 @@ std::vector<Target> Roster::offers(bool to_compile) const {
 
 std::size_t Roster::devices_of(TargetId target) const {
   std::size_t devices = 0;
-  for (const auto& [token, member] : members_) devices += count_devices(member.worker, target);
+  for (const auto& [token, member] : members_) devices += count_devices(member, target);
   return devices;
 }
 
@@ -55,15 +68,14 @@ std::size_t Roster::working_on(SearchId search) const {
 std::vector<WorkerId> Roster::peers(TargetId target, bool to_compile) const {
   std::vector<WorkerId> ids;
   for (const auto& [token, member] : members_) {
-    if (to_compile ? !member.compiles_for.empty() : count_devices(member.worker, target) > 0)
-      ids.push_back(member.worker.id);
+    if (to_compile ? !member.compiles_for.empty() : count_devices(member, target) > 0) ids.push_back(member.worker.id);
   }
   return ids;
 }
 
 const store::Worker* Roster::measurer_for(TargetId target, const std::string& compiler) const {
   for (const auto& [token, member] : members_) {
-    if (member.worker.toolchain.compiler == compiler && count_devices(member.worker, target) > 0) return &member.worker;
+    if (member.worker.toolchain.compiler == compiler && count_devices(member, target) > 0) return &member.worker;
   }
   return nullptr;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ struct Member {
   Clock::time_point last_heard;
   std::vector<Target> compiles_for;     // Learnt from its claims.
   std::optional<SearchId> last_search;  // Its executors already hold that problem's reference output.
+  std::set<message::Lease> strikes;     // The jobs that it has spoilt since it last passed a config.
+  bool barred = false;                  // By a quarantine. It then counts for nothing below.
 };
 
 // The workers that this coordinator has heard from lately. Durable facts about them are in the store.
@@ -23,6 +26,10 @@ class Roster {
   // Null for a stranger. Valid until the member leaves.
   Member* hear_from(const std::string& token, Clock::time_point now);
   void forget_silent(Clock::time_point since);
+
+  // Exactly these are barred from now on.
+  void bar(const std::vector<WorkerId>& workers);
+  [[nodiscard]] bool all_are_barred() const;
 
   // The targets that members measure, or else those that they compile for. One may be listed several times.
   [[nodiscard]] std::vector<Target> offers(bool to_compile) const;

@@ -41,13 +41,25 @@ Flaw flaw_of(const message::Compiled& compiled, const Expectation& expected) {
   return "it had to be measured, not only compiled";
 }
 
+bool belongs_to(const store::Job& job, const message::Compiled& compiled) {
+  return std::ranges::count(job.candidates, store::Candidate{compiled.search, compiled.config}) > 0;
+}
+
+// A later attempt's anchor may be a config that an earlier attempt has tried.
+bool belongs_to(const store::Job& job, const message::Trial& trial) {
+  const store::Candidate candidate{trial.search, trial.config};
+  if (!trial.anchor) return std::ranges::count(job.candidates, candidate) > 0;
+  return job.kind == JobKind::benchmark && trial.search == job.candidates.front().search &&
+         std::ranges::count(job.untried, candidate) == 0;
+}
+
 template <class Result>
 std::optional<std::string> first_flaw(const std::vector<Result>& results, const Expectation& expected,
                                       std::set<store::Candidate>& reported) {
   for (const Result& result : results) {
     const store::Candidate candidate{result.search, result.config};
     const Flaw flaw = [&]() -> Flaw {
-      if (std::ranges::count(expected.job.candidates, candidate) == 0) return "it is not in the job";
+      if (!belongs_to(expected.job, result)) return "it is not in the job";
       if (!expected.is_valid(candidate)) return "it is not a valid perf config for the problem";
       if (!reported.insert(candidate).second) return "it is reported twice";
       if (!is_plausible(result.spent)) return "the time spent on it is impossible";
@@ -74,6 +86,7 @@ std::optional<std::string> find_flaw(const message::Report& report, const Expect
   std::set<store::Candidate> reported;
   if (auto flaw = first_flaw(report.trials, expected, reported)) return flaw;
   if (auto flaw = first_flaw(report.compiled, expected, reported)) return flaw;
+  if (std::ranges::count(report.trials, true, &message::Trial::anchor) > 1) return "a job has one anchor";
   for (const message::Compiled& compiled : report.compiled) {
     if (!done || std::ranges::count(job.untried, store::Candidate{compiled.search, compiled.config}) == 0) {
       return "only a job's last report may leave configs compiled, and only those with no trial";

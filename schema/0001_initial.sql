@@ -54,7 +54,18 @@ CREATE TABLE worker (
   host text NOT NULL,
   toolchain_id bigint NOT NULL REFERENCES toolchain,
   joined_at timestamptz NOT NULL DEFAULT now(),
-  alive_until timestamptz NOT NULL
+  alive_until timestamptz NOT NULL,
+  vouched_trial_id bigint NOT NULL DEFAULT 0  -- Its last trial that agreed with another worker's.
+);
+
+-- A worker gets no job while it has one of these that is not lifted.
+CREATE TABLE quarantine (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  worker_id bigint NOT NULL REFERENCES worker,
+  reason text NOT NULL,
+  voided_trials bigint NOT NULL,
+  started_at timestamptz NOT NULL DEFAULT now(),
+  lifted_at timestamptz
 );
 
 CREATE TABLE device (
@@ -85,6 +96,7 @@ CREATE TABLE campaign (
   run_timeout_ms double precision,
   compile_timeout_ms double precision NOT NULL,
   timing_mode text NOT NULL,
+  racing text NOT NULL,
   max_workspace bigint,
   find_only boolean NOT NULL,
   compile_only boolean NOT NULL,
@@ -138,6 +150,7 @@ CREATE TABLE search (
   solver_version_id bigint NOT NULL REFERENCES solver_version,
   state text NOT NULL CHECK (state IN ('open', 'draining', 'done', 'failed')),
   reason text,  -- Why it failed.
+  confirmed boolean NOT NULL DEFAULT false,  -- Finals have chosen its winner.
   default_config text,
   planned bigint,  -- Configs to try; null while the number of valid ones is unknown.
   passed bigint NOT NULL DEFAULT 0,
@@ -159,6 +172,8 @@ CREATE TABLE job (
   attempt bigint NOT NULL DEFAULT 0,  -- Rises with every lease, and fences the earlier ones.
   failures bigint NOT NULL DEFAULT 0,
   failed_by bigint[] NOT NULL DEFAULT '{}',  -- The workers that said they could not do it.
+  shunned_worker_id bigint REFERENCES worker,  -- Finals wait a while for a worker other than this.
+  queued_at timestamptz NOT NULL DEFAULT now(),
   worker_id bigint REFERENCES worker,
   lease_ends_at timestamptz,
   CHECK (cardinality(search_ids) = cardinality(configs))
@@ -220,16 +235,24 @@ CREATE TABLE record (
   origin text NOT NULL CHECK (origin IN ('measured', 'imported')),
   verification text NOT NULL,
   trial_id bigint UNIQUE REFERENCES trial,  -- The final trial that confirmed it.
-  search_id bigint UNIQUE REFERENCES search,
+  search_id bigint REFERENCES search,
   stored_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX record_by_problem ON record (problem_id, target_id, solver, id);
+CREATE INDEX record_by_search ON record (search_id);
+
+-- A record falls with its trial. A search that a quarantine reopened may have several, and the last counts.
+CREATE VIEW standing_record AS
+  SELECT r.* FROM record r
+  WHERE NOT EXISTS (SELECT FROM trial t WHERE t.id = r.trial_id AND t.voided_at IS NOT NULL)
+    AND NOT EXISTS (SELECT FROM record later JOIN trial t ON t.id = later.trial_id
+                    WHERE later.search_id = r.search_id AND later.id > r.id AND t.voided_at IS NULL);
 
 -- Of a solver's records, under this id or a later one, the newest is current: the one before it ran in the same finals.
 -- But a record whose output was never checked does not displace one whose output was.
 CREATE VIEW current_record AS
-  SELECT r.* FROM record r WHERE NOT EXISTS (
-    SELECT FROM record other LEFT JOIN search s ON s.id = other.search_id
+  SELECT r.* FROM standing_record r WHERE NOT EXISTS (
+    SELECT FROM standing_record other LEFT JOIN search s ON s.id = other.search_id
                              LEFT JOIN solver_version v ON v.id = s.solver_version_id
     WHERE (other.problem_id, other.target_id) = (r.problem_id, r.target_id)
       AND (other.solver = r.solver OR r.solver = ANY(v.former_ids))

@@ -1,23 +1,70 @@
 #include "coordinator/search/finals.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tunefarm {
+namespace {
+
+constexpr double tie_band = 0.0025;
+constexpr double least_gain = 0.01;
+
+// In standard errors.
+constexpr double nominating_margin = 3;
+constexpr double confirming_margin = 2;
+
+const Finalist* named(std::span<const Finalist> finalists, const std::optional<std::string>& config) {
+  const auto found = std::ranges::find(finalists, config, &Finalist::config);
+  return found == finalists.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::vector<Scoreboard::Score> leaders(const Scoreboard& board) {
+  constexpr std::size_t fewest = 3;
+  const std::size_t most = std::clamp<std::size_t>(board.tried() / 25, 6, 48);
+  std::vector<Scoreboard::Score> chosen;
+  for (Scoreboard::Score& score : board.scores()) {
+    if (chosen.size() == most) break;
+    if (chosen.size() < fewest ||
+        lag(score.estimate, chosen[0].estimate, board.noise(), tie_band) < nominating_margin) {
+      chosen.push_back(std::move(score));
+    }
+  }
+  return chosen;
+}
+
+int finals_launches(const Scoreboard& board, std::size_t finalists) {
+  constexpr Millis negligible{200};
+  message::Shard shard;
+  board.brief(shard);
+  const double affordable = shard.best ? std::min(negligible / *shard.best, 200.0) : 0;
+  const double earned = std::min(0.5 * static_cast<double>(board.tried()), 2000.0);
+  return static_cast<int>(std::max({9.0 * static_cast<double>(finalists), affordable, earned}));
+}
 
 const Finalist& choose_winner(std::span<const Finalist> finalists, const std::optional<std::string>& default_config,
                               const std::optional<std::string>& current_record) {
-  constexpr double tie_band = 1.02;
-  const Finalist& fastest = *std::ranges::min_element(finalists, {}, &Finalist::time);
-  const auto if_tied = [&](const std::optional<std::string>& config) -> const Finalist* {
-    for (const Finalist& finalist : finalists) {
-      if (finalist.config == config && finalist.time <= tie_band * fastest.time) return &finalist;
-    }
-    return nullptr;
+  NoiseMeter meter;
+  for (const Finalist& finalist : finalists) meter.add(finalist.estimate);
+  // One that left after a few rounds has a less certain time, and must not win by that.
+  const auto cautious_time = [&](const Finalist& finalist) {
+    return finalist.estimate.time * std::exp(finalist.estimate.error(meter.noise()));
   };
-  const Finalist* record = if_tied(current_record);
-  const Finalist* standard = if_tied(default_config);
-  if (record != nullptr && (standard == nullptr || record->time <= standard->time)) return *record;
-  return standard != nullptr ? *standard : fastest;
+  const Finalist* winner = &*std::ranges::min_element(finalists, {}, cautious_time);
+  const Estimate fastest = winner->estimate;
+  const Millis limit = (1 + tie_band) * cautious_time(*winner);
+  for (const Finalist& finalist : finalists) {
+    if (cautious_time(finalist) <= limit && finalist.config < winner->config) winner = &finalist;
+  }
+  const Finalist* standard = named(finalists, default_config);
+  const Finalist* record = named(finalists, current_record);
+  if (standard != nullptr && cautious_time(*standard) <= limit) winner = standard;
+  if (record != nullptr && (record->estimate.time <= (1 + least_gain) * fastest.time ||
+                            lag(record->estimate, fastest, meter.noise()) < confirming_margin)) {
+    winner = record;
+  }
+  return standard != nullptr && standard->estimate.time < winner->estimate.time ? *standard : *winner;
 }
 
 }  // namespace tunefarm

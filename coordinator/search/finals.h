@@ -1,24 +1,28 @@
 #pragma once
 
-#include <optional>
 #include <span>
-#include <string>
 
-#include "common/time.h"
+#include "coordinator/search/scoreboard.h"
 
+// Who goes to the finals, and who wins them.
 namespace tunefarm {
 
-// How many of a search's fastest configs go to the finals, beside the default and the current record.
-inline constexpr int leaders_in_finals = 3;
+// The configs that could be the search's best, given its noise, fastest first: at least 3 if it has them, and at most
+// 6, or one in 25 of those tried, up to 48.
+std::vector<Scoreboard::Score> leaders(const Scoreboard& board);
+
+// How many timed launches the search's finalists may take together: more after a long search, and for quick kernels.
+int finals_launches(const Scoreboard& board, std::size_t finalists);
 
 struct Finalist {
   std::string config;
-  Millis time{};
+  Estimate estimate;
 };
 
-// The fastest of one solver's finalists, which must all have been timed on one device. Within 2% of it, the current
-// record stays, and failing that the default wins, so that noise does not change the answer. The winner is never
-// slower than the default. `finalists` must not be empty.
+// Of one solver's finalists, which must all have been timed on one device. Those within 0.25% of the fastest are tied,
+// and the default wins a tie, else the first perf config in alphabetical order. The current record stays unless the
+// winner is faster by more than 1% and by more than noise explains. The result is never slower than the default.
+// `finalists` must not be empty.
 const Finalist& choose_winner(std::span<const Finalist> finalists, const std::optional<std::string>& default_config,
                               const std::optional<std::string>& current_record);
 

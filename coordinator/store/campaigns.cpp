@@ -7,8 +7,8 @@ namespace {
 
 constexpr auto add_campaign_sql = R"(
   INSERT INTO campaign (name, fingerprint, strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms,
-                        timing_mode, compile_only, max_workspace, find_only, target_patterns, waiting_for)
-  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13) RETURNING id)";
+                        timing_mode, compile_only, max_workspace, find_only, target_patterns, waiting_for, racing)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14) RETURNING id)";
 
 // In order of key, so that two submissions cannot deadlock.
 constexpr auto put_problems_sql = R"(
@@ -31,7 +31,7 @@ constexpr auto find_campaign_sql = R"(
 
 constexpr auto settings_sql = R"(
   SELECT strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms, timing_mode, compile_only,
-         max_workspace, find_only
+         max_workspace, find_only, racing
   FROM campaign WHERE id = $1)";
 
 constexpr auto awaited_sql = R"(
@@ -79,7 +79,7 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
       tx.one<CampaignId>(add_campaign_sql, campaign.name, fingerprint, settings.strategy, settings.seed,
                          settings.max_configs, settings.max_time, settings.run_timeout, settings.compile_timeout,
                          settings.timing_mode, settings.compile_only, settings.max_workspace, settings.find_only,
-                         campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets);
+                         campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets, settings.racing);
   const std::string keys = sql::column(campaign.problems, [](const auto& each) { return each.problem.key; });
   tx.run(put_problems_sql, keys,
          sql::column(campaign.problems, [](const auto& each) { return each.problem.primitive; }));
@@ -109,7 +109,7 @@ CampaignSettings get_settings(sql::Transaction& tx, CampaignId campaign) {
       .at(0)
       .read(settings.strategy, settings.seed, settings.max_configs, settings.max_time, settings.run_timeout,
             settings.compile_timeout, settings.timing_mode, settings.compile_only, settings.max_workspace,
-            settings.find_only);
+            settings.find_only, settings.racing);
   return settings;
 }
 

@@ -17,6 +17,7 @@ constexpr auto next_queued_sql = R"(
   WHERE j.state = 'queued' AND f.target_id = $1 AND c.compile_only = $2 AND j.kind = ANY($3::text[])
     AND c.state = 'running' AND coalesce(c.id = $4, c.fingerprint IS NULL) AND (NOT f.runs_commands OR $5)
     AND ($6 <> ALL(j.failed_by) OR $7::bigint[] <@ j.failed_by OR j.lease_ends_at < now() - interval '10 minutes')
+    AND (j.shunned_worker_id IS DISTINCT FROM $6 OR cardinality($7) < 2 OR j.queued_at < now() - interval '30 s')
     AND NOT (j.deferred AND EXISTS (SELECT FROM search s WHERE s.id = j.search_ids[1] AND s.state = 'open'))
   ORDER BY j.kind <> 'finals', j.deferred, j.id LIMIT 1 FOR UPDATE OF j SKIP LOCKED)";
 
@@ -59,6 +60,10 @@ JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, co
                 bool deferred) {
   return tx.one<JobId>(queue_sql, finals, kind, sql::column(candidates, &Candidate::search),
                        sql::column(candidates, &Candidate::config), deferred);
+}
+
+void shun(sql::Transaction& tx, JobId job, WorkerId worker) {
+  tx.run("UPDATE job SET shunned_worker_id = $2 WHERE id = $1", job, worker);
 }
 
 std::optional<Job> find_job(sql::Transaction& tx, JobId id) {
@@ -113,6 +118,10 @@ std::vector<LapsedLease> lapsed_leases(sql::Transaction& tx, Only only) {
   std::vector<LapsedLease> lapsed;
   for (sql::Row& row : tx.run(lapsed_sql, only)) lapsed.push_back({row.next<JobId>(), row.next<std::string>()});
   return lapsed;
+}
+
+void hand_back_job(sql::Transaction& tx, JobId job) {
+  tx.run("UPDATE job SET state = 'queued' WHERE state = 'leased' AND id = $1", job);
 }
 
 void hand_back_jobs(sql::Transaction& tx, WorkerId worker) {

@@ -28,6 +28,9 @@ struct Job {
 JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, const std::vector<Candidate>& candidates,
                 bool deferred = false);
 
+// For half a minute, the job is left to other workers if there are any.
+void shun(sql::Transaction& tx, JobId job, WorkerId worker);
+
 // Locks the job until the transaction ends.
 std::optional<Job> find_job(sql::Transaction& tx, JobId id);
 
@@ -68,6 +71,7 @@ struct LapsedLease {
 std::vector<LapsedLease> lapsed_leases(sql::Transaction& tx, Only only);
 
 // These requeue at no cost in failures.
+void hand_back_job(sql::Transaction& tx, JobId job);
 void hand_back_jobs(sql::Transaction& tx, WorkerId worker);
 void hand_back_jobs(sql::Transaction& tx, CampaignId campaign);
 

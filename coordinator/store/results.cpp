@@ -13,7 +13,8 @@ namespace {
 constexpr auto declare_trials_sql = R"(
   DECLARE trials NO SCROLL CURSOR FOR
   SELECT t.id, p.key, v.solver, f.target_id, t.config, t.purpose, nullif(t.status, 'ok'), t.time_ms,
-         cardinality(t.samples_ms), t.error, t.timing_mode, t.job_id, w.name, d.uid, t.reused,
+         cardinality(t.samples_ms), t.error, t.repeatable, array_to_string(t.samples_ms, ' '),
+         t.timing_mode, t.job_id, w.name, d.uid, t.reused,
          extract(epoch FROM t.stored_at), t.log, k.*
   FROM finals f JOIN problem p ON p.id = f.problem_id JOIN search s ON s.finals_id = f.id
        JOIN solver_version v ON v.id = s.solver_version_id JOIN search_trial t ON t.for_search_id = s.id
@@ -27,7 +28,7 @@ constexpr auto records_sql = R"(
          p.key, r.solver, r.config, v.bundle_hash, r.time_ms, r.default_config,
          r.default_time_ms, r.workspace_bytes, r.origin, r.verification, t.timing_mode, c.compiler, c.runtime,
          to_char(t.stored_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'), t.build_key
-  FROM record r JOIN problem p ON p.id = r.problem_id JOIN trial t ON t.id = r.trial_id
+  FROM standing_record r JOIN problem p ON p.id = r.problem_id JOIN trial t ON t.id = r.trial_id
        JOIN toolchain c ON c.id = t.toolchain_id JOIN search s ON s.id = r.search_id
        JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
        JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (f.campaign_id, f.problem_id)
@@ -45,8 +46,8 @@ constexpr auto compiled_sql = R"(
 
 StoredTrial read_trial(sql::Row& row) {
   StoredTrial t;
-  row.read(t.id, t.problem, t.solver, t.target, t.config, t.purpose, t.fault, t.time, t.samples, t.error, t.timing_mode,
-           t.job, t.worker, t.device, t.reused, t.stored_at, t.log);
+  row.read(t.id, t.problem, t.solver, t.target, t.config, t.purpose, t.fault, t.time, t.samples, t.error, t.repeatable,
+           t.samples_ms, t.timing_mode, t.job, t.worker, t.device, t.reused, t.stored_at, t.log);
   if (const auto registers = row.next<std::optional<int>>()) {
     t.resources = {*registers, row.next<std::int64_t>(), row.next<std::int64_t>()};
   }

@@ -19,6 +19,8 @@ struct StoredTrial {
   std::optional<Millis> time;
   std::optional<std::int64_t> samples;
   std::optional<double> error;
+  std::optional<bool> repeatable;
+  std::optional<std::string> samples_ms;  // Joined by spaces.
   TimingMode timing_mode{};
   JobId job{};
   std::string worker;

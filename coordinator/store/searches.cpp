@@ -30,7 +30,7 @@ constexpr auto open_searches_sql = R"(
 constexpr auto issued_sql = R"(
   SELECT unnest(j.configs) FROM job j JOIN search s USING (finals_id)
   WHERE s.id = $1 AND j.kind <> 'finals' AND j.search_ids[1] = s.id
-  UNION SELECT config FROM search_trial WHERE for_search_id = $1 AND reused)";
+  UNION SELECT config FROM search_trial WHERE for_search_id = $1 AND reused AND (purpose = 'search' OR status <> 'ok'))";
 
 constexpr auto add_progress_sql = R"(
   UPDATE search SET passed = passed + $2, rejected = rejected + $3, spent_ms = spent_ms + $4 WHERE id = $1
@@ -42,7 +42,7 @@ constexpr auto end_search_sql = R"(
 constexpr auto searches_of_sql = R"(
   SELECT s.id, s.state, s.passed,
          EXISTS (SELECT FROM job j WHERE j.finals_id = $1 AND j.state IN ('queued', 'leased') AND s.id = ANY(j.search_ids)),
-         EXISTS (SELECT FROM record r WHERE r.search_id = s.id)
+         s.confirmed
   FROM search s WHERE s.finals_id = $1 ORDER BY s.id)";
 
 }  // namespace
@@ -95,6 +95,10 @@ void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued) {
   tx.run("UPDATE search SET state = 'draining', planned = $2 WHERE id = $1 AND state = 'open'", search, issued);
 }
 
+void confirm_search(sql::Transaction& tx, SearchId search) {
+  tx.run("UPDATE search SET confirmed = true WHERE id = $1", search);
+}
+
 void end_search(sql::Transaction& tx, SearchId search, const std::optional<std::string>& failure) {
   tx.run(end_search_sql, search, failure ? SearchState::failed : SearchState::done, failure);
 }
@@ -103,7 +107,7 @@ std::vector<SearchStatus> searches_of(sql::Transaction& tx, FinalsId finals) {
   std::vector<SearchStatus> searches;
   for (sql::Row& row : tx.run(searches_of_sql, finals)) {
     SearchStatus& search = searches.emplace_back();
-    row.read(search.id, search.state, search.passed, search.has_jobs, search.has_record);
+    row.read(search.id, search.state, search.passed, search.has_jobs, search.confirmed);
   }
   return searches;
 }

@@ -70,12 +70,15 @@ void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued);
 
 void end_search(sql::Transaction& tx, SearchId search, const std::optional<std::string>& failure);
 
+// It needs no more finals.
+void confirm_search(sql::Transaction& tx, SearchId search);
+
 struct SearchStatus {
   SearchId id{};
   SearchState state{};
   std::int64_t passed = 0;
   bool has_jobs = false;  // Queued or leased.
-  bool has_record = false;
+  bool confirmed = false;
 };
 std::vector<SearchStatus> searches_of(sql::Transaction& tx, FinalsId finals);
 

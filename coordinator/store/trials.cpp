@@ -1,18 +1,25 @@
 #include "coordinator/store/trials.h"
 
-#include "common/statistics.h"
-
 namespace tunefarm::store {
 namespace {
 
 constexpr auto add_trials_sql = R"(
-  INSERT INTO trial (job_id, purpose, timing_mode, worker_id, toolchain_id, search_id, config, status, time_ms,
-                     samples_ms, verification, error, log, build_key, device_id, repeatable, seed)
-  SELECT $1, $2, $3, $4, $5, search_id, config, status, time_ms, samples::double precision[], verification, error, log,
-         build_key, device_id, repeatable, $17
-  FROM unnest($6::bigint[], $7::text[], $8::text[], $9::double precision[], $10::text[], $11::text[],
-              $12::double precision[], $13::text[], $14::text[], $15::bigint[], $16::boolean[])
-       AS t (search_id, config, status, time_ms, samples, verification, error, log, build_key, device_id, repeatable))";
+  INSERT INTO trial (job_id, seed, timing_mode, worker_id, toolchain_id, search_id, config, purpose, status, time_ms,
+                     samples_ms, verification, error, repeatable, log, build_key, device_id)
+  SELECT $1, $2, $3, $4, $5, search_id, config, purpose, status, time_ms, samples::double precision[], verification,
+         error, repeatable, log, build_key, device_id
+  FROM unnest($6::bigint[], $7::text[], $8::text[], $9::text[], $10::double precision[], $11::text[], $12::text[],
+              $13::double precision[], $14::boolean[], $15::text[], $16::text[], $17::bigint[])
+       AS t (search_id, config, purpose, status, time_ms, samples, verification, error, repeatable, log, build_key,
+             device_id)
+  ON CONFLICT DO NOTHING
+  RETURNING search_id, coalesce(verification <> 'none', false),
+            id, config, purpose, worker_id, coalesce(device_id, 0), array_to_string(samples_ms, ' '))";
+
+constexpr auto observations_sql = R"(
+  SELECT id, config, CASE WHEN reused AND status <> 'ok' THEN 'search' ELSE purpose END, worker_id,
+         coalesce(device_id, 0), array_to_string(samples_ms, ' ')
+  FROM search_trial WHERE for_search_id = $1 ORDER BY id)";
 
 constexpr auto add_compiled_sql = R"(
   INSERT INTO compiled_config (search_id, config, build_key) SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[]))";
@@ -31,30 +38,35 @@ constexpr auto reuse_sql = R"(
     FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
     WHERE s.id = $1 OR s.id = ANY($2::bigint[])),
   found AS (
-    SELECT DISTINCT ON (t.config) t.id, t.config, t.status
+    SELECT DISTINCT ON (t.config) t.*
     FROM trial t JOIN policy theirs ON theirs.id = t.search_id JOIN policy ours ON ours.id = $1
-    WHERE t.search_id = ANY($2::bigint[]) AND t.config = ANY($4::text[]) AND t.purpose = 'search'
+    WHERE t.search_id = ANY($2::bigint[]) AND t.config = ANY($4::text[]) AND (t.purpose = 'search' OR t.status <> 'ok')
       AND t.voided_at IS NULL AND t.toolchain_id = $3 AND t.timing_mode = ours.timing_mode
-      AND (t.status <> 'timed_out' OR theirs.run_timeout_ms IS NOT DISTINCT FROM ours.run_timeout_ms)
-      AND (t.status <> 'compile_timed_out' OR theirs.compile_timeout_ms = ours.compile_timeout_ms)
-    ORDER BY t.config, t.id DESC),
-  linked AS (INSERT INTO reused_trial (search_id, trial_id) SELECT $1, id FROM found)
-  SELECT config, status = 'ok' FROM found)";
+      AND (t.status <> 'timed_out' OR theirs.run_timeout_ms >= ours.run_timeout_ms
+           OR coalesce(theirs.run_timeout_ms, ours.run_timeout_ms) IS NULL)
+      AND (t.status <> 'compile_timed_out' OR theirs.compile_timeout_ms >= ours.compile_timeout_ms)
+    ORDER BY t.config, t.status = 'ok', t.id DESC),
+  wanted AS (
+    SELECT * FROM found
+    UNION SELECT a.* FROM found JOIN search s ON s.id = found.search_id
+          JOIN trial a ON (a.search_id, a.config, a.job_id) = (s.id, s.default_config, found.job_id)
+    WHERE a.purpose = 'anchor' AND a.status = 'ok' AND a.voided_at IS NULL),
+  linked AS (
+    INSERT INTO reused_trial (search_id, trial_id) SELECT $1, id FROM wanted ON CONFLICT DO NOTHING RETURNING trial_id)
+  SELECT id, config, CASE status WHEN 'ok' THEN purpose ELSE 'search' END, worker_id, coalesce(device_id, 0),
+         array_to_string(samples_ms, ' ')
+  FROM wanted WHERE id IN (SELECT trial_id FROM linked) ORDER BY id)";
 
-constexpr auto leaders_sql = R"(
-  SELECT config FROM search_trial WHERE for_search_id = $1
-  GROUP BY config HAVING bool_and(status = 'ok') ORDER BY min(time_ms), config LIMIT $2)";
-
-constexpr auto was_rejected_sql = R"(
-  SELECT EXISTS (SELECT FROM search_trial WHERE for_search_id = $1 AND config = $2 AND status <> 'ok'))";
+constexpr auto last_judge_sql = R"(
+  SELECT worker_id FROM job WHERE finals_id = $1 AND kind = 'finals' AND state = 'done' ORDER BY id DESC LIMIT 1)";
 
 constexpr auto rejections_sql = R"(
-  SELECT count(*) || ' ' || status FROM search_trial WHERE for_search_id = $1 AND status <> 'ok'
-  GROUP BY status ORDER BY count(*) DESC, status)";
+  SELECT count(DISTINCT config) || ' ' || status FROM search_trial WHERE for_search_id = $1 AND status <> 'ok'
+  GROUP BY status ORDER BY count(DISTINCT config) DESC, status)";
 
 constexpr auto current_record_sql = R"(
   SELECT r.config FROM search s JOIN finals f ON f.id = s.finals_id JOIN solver_version v ON v.id = s.solver_version_id
-       JOIN record r ON (r.problem_id, r.target_id) = (f.problem_id, f.target_id)
+       JOIN current_record r ON (r.problem_id, r.target_id) = (f.problem_id, f.target_id)
                     AND (r.solver = v.solver OR r.solver = ANY(v.former_ids))
   WHERE s.id = $1 ORDER BY r.id DESC LIMIT 1)";
 
@@ -88,10 +100,28 @@ std::string storable_log(const Rejection& rejection) {
   return log;
 }
 
+Observation read_observation(sql::Row& row) {
+  Observation seen;
+  row.read(seen.trial, seen.config, seen.purpose, seen.worker, seen.device);
+  if (const auto text = row.next<std::optional<std::string>>()) {
+    std::vector<Millis> samples;
+    for (const auto sample : split(*text, ' ')) samples.emplace_back(parse_number<double>(sample).value());
+    seen.estimate = estimate(samples);
+  }
+  return seen;
+}
+
+std::vector<Observation> read_observations(std::vector<sql::Row> rows) {
+  std::vector<Observation> found;
+  std::ranges::transform(rows, std::back_inserter(found), read_observation);
+  return found;
+}
+
 }  // namespace
 
-void add_trials(sql::Transaction& tx, const Job& job, const Worker& worker, TimingMode timing_mode, std::uint64_t seed,
-                const std::vector<message::Trial>& trials) {
+std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
+                               const CampaignSettings& settings, std::uint64_t seed,
+                               const std::vector<message::Trial>& trials) {
   using message::Trial;
   const auto device_of = [&](const Trial& trial) -> std::optional<DeviceId> {
     for (const Device& device : worker.devices) {
@@ -99,14 +129,32 @@ void add_trials(sql::Transaction& tx, const Job& job, const Worker& worker, Timi
     }
     return std::nullopt;
   };
-  tx.run(add_trials_sql, job.lease.job, job.kind == message::JobKind::finals ? Purpose::final : Purpose::search,
-         timing_mode, worker.id, worker.toolchain_id, sql::column(trials, &Trial::search),
-         sql::column(trials, &Trial::config), sql::column(trials, status_of),
-         outcome_column<Timing>(trials, [](const Timing& timing) { return median(timing.samples); }),
-         outcome_column<Timing>(trials, &Timing::samples), outcome_column<Timing>(trials, &Timing::verification),
-         outcome_column<Timing>(trials, &Timing::error), outcome_column<Rejection>(trials, storable_log),
-         sql::column(trials, &Trial::build), sql::column(trials, device_of),
-         outcome_column<Timing>(trials, &Timing::repeatable), static_cast<std::int64_t>(seed));
+  const bool is_final = job.kind == message::JobKind::finals;
+  const auto purpose_of = [&](const Trial& trial) {
+    if (is_final) return Purpose::final;
+    return trial.anchor ? Purpose::anchor : Purpose::search;
+  };
+  const auto time = [&](const Timing& timing) {
+    return time_of(timing.samples, is_final ? Racing::confidence : settings.racing);
+  };
+  std::vector<Stored> stored;
+  for (sql::Row& row :
+       tx.run(add_trials_sql, job.lease.job, static_cast<std::int64_t>(seed), settings.timing_mode, worker.id,
+              worker.toolchain_id, sql::column(trials, &Trial::search), sql::column(trials, &Trial::config),
+              sql::column(trials, purpose_of), sql::column(trials, status_of), outcome_column<Timing>(trials, time),
+              outcome_column<Timing>(trials, &Timing::samples), outcome_column<Timing>(trials, &Timing::verification),
+              outcome_column<Timing>(trials, &Timing::error), outcome_column<Timing>(trials, &Timing::repeatable),
+              outcome_column<Rejection>(trials, storable_log), sql::column(trials, &Trial::build),
+              sql::column(trials, device_of))) {
+    Stored& each = stored.emplace_back();
+    row.read(each.search, each.is_verified);
+    each.observation = read_observation(row);
+  }
+  return stored;
+}
+
+std::vector<Observation> observations(sql::Transaction& tx, SearchId search) {
+  return read_observations(tx.run(observations_sql, search));
 }
 
 void add_compiled(sql::Transaction& tx, const std::vector<message::Compiled>& compiled) {
@@ -119,26 +167,14 @@ std::vector<SearchId> equivalent_searches(sql::Transaction& tx, SearchId search)
   return tx.values<SearchId>(equivalents_sql, search);
 }
 
-std::vector<Reused> reuse_trials(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
-                                 ToolchainId toolchain, const std::vector<std::string>& configs) {
-  std::vector<Reused> reused;
-  if (equivalents.empty()) return reused;
-  for (sql::Row& row : tx.run(reuse_sql, search, equivalents, toolchain, configs)) {
-    reused.push_back({row.next<std::string>(), row.next<bool>()});
-  }
-  return reused;
+std::vector<Observation> reuse_trials(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
+                                      ToolchainId toolchain, const std::vector<std::string>& configs) {
+  if (equivalents.empty()) return {};
+  return read_observations(tx.run(reuse_sql, search, equivalents, toolchain, configs));
 }
 
-std::optional<Millis> best_time(sql::Transaction& tx, SearchId search) {
-  return tx.first<Millis>("SELECT min(time_ms) FROM search_trial WHERE for_search_id = $1", search);
-}
-
-std::vector<std::string> leaders(sql::Transaction& tx, SearchId search, int most) {
-  return tx.values<std::string>(leaders_sql, search, most);
-}
-
-bool was_rejected(sql::Transaction& tx, const Candidate& candidate) {
-  return tx.one<bool>(was_rejected_sql, candidate.search, candidate.config);
+std::optional<WorkerId> last_judge(sql::Transaction& tx, FinalsId finals) {
+  return tx.first<WorkerId>(last_judge_sql, finals);
 }
 
 std::string summarize_rejections(sql::Transaction& tx, SearchId search) {

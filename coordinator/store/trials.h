@@ -1,14 +1,25 @@
 #pragma once
 
+#include "coordinator/search/scoreboard.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/jobs.h"
 
 // Trials and the records that they confirm.
 namespace tunefarm::store {
 
-// The job must have no trial of these configs yet, and each device must be the worker's.
-void add_trials(sql::Transaction& tx, const Job& job, const Worker& worker, TimingMode timing_mode, std::uint64_t seed,
-                const std::vector<message::Trial>& trials);
+// The job must have no trial of these configs yet, an anchor aside, which is then dropped. Each device must be the
+// worker's. Returns the trials that were stored, in their order.
+struct Stored {
+  SearchId search{};
+  Observation observation;
+  bool is_verified = false;
+};
+std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
+                               const CampaignSettings& settings, std::uint64_t seed,
+                               const std::vector<message::Trial>& trials);
+
+// Every trial that counts for the search, oldest first.
+std::vector<Observation> observations(sql::Transaction& tx, SearchId search);
 
 void add_compiled(sql::Transaction& tx, const std::vector<message::Compiled>& compiled);
 
@@ -16,21 +27,14 @@ void add_compiled(sql::Transaction& tx, const std::vector<message::Compiled>& co
 // target.
 std::vector<SearchId> equivalent_searches(sql::Transaction& tx, SearchId search);
 
-struct Reused {
-  std::string config;
-  bool passed = false;
-};
+// Counts for `search` the trials of `configs` that `equivalents` made with this toolchain and the same timing mode,
+// with their jobs' anchors, and returns those that are new to it. A rejection, even in finals, outweighs a pass. A
+// timeout is not reused under a higher limit.
+std::vector<Observation> reuse_trials(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
+                                      ToolchainId toolchain, const std::vector<std::string>& configs);
 
-// Counts for `search` the trials of `configs` that `equivalents` made with this toolchain and the same timing mode. A
-// timeout is reused only under the same limits.
-std::vector<Reused> reuse_trials(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
-                                 ToolchainId toolchain, const std::vector<std::string>& configs);
-
-std::optional<Millis> best_time(sql::Transaction& tx, SearchId search);
-
-// The fastest configs that the search has never seen rejected.
-std::vector<std::string> leaders(sql::Transaction& tx, SearchId search, int most);
-bool was_rejected(sql::Transaction& tx, const Candidate& candidate);
+// The worker that held the last finals job of these finals, if there was one.
+std::optional<WorkerId> last_judge(sql::Transaction& tx, FinalsId finals);
 
 // Such as "6 compile_failed, 2 wrong_output"; empty if there are none.
 std::string summarize_rejections(sql::Transaction& tx, SearchId search);

@@ -208,14 +208,40 @@ TEST_CASE("finals report every candidate of every shard once, with the samples o
   worker.stop();
 }
 
-TEST_CASE("finals spend their later rounds on the candidates that can still win") {
+TEST_CASE("a job times its anchor first, and once only where that is one of its configs") {
   Farm farm;
-  RunningWorker worker{farm.coordinator, farm.replay()};
-  farm.offer({"0", "1"}, JobKind::finals).shards.push_back({SearchId{8}, farm.solver, {"2"}});
+  RunningWorker worker{farm.coordinator, host};
+  farm.offer({"0"}).shards[0].anchor = {"1"};
   farm.finish(farm.coordinator.jobs.back());
-  CHECK(farm.timing("1").samples.size() == 1);
-  CHECK(farm.timing("0").samples.size() == 2);
-  CHECK(farm.timing("2").samples.size() == 3);
+  CHECK(farm.trial("1").anchor);
+  CHECK(farm.timing("1").samples.size() == 5);
+  CHECK_FALSE(farm.trial("0").anchor);
+  farm.offer({"0", "2"}).shards[0].anchor = {"2"};
+  farm.finish(farm.coordinator.jobs.back());
+  CHECK_FALSE(farm.trial("2").anchor);
+  worker.stop();
+}
+
+TEST_CASE("a config is not blamed for the damage of the one before it, nor for a kill from outside") {
+  // The environment outlives a module, but not the executor.
+  Farm farm{good_reference, R"(
+extern "C" int setenv(const char*, const char*, int) noexcept;
+extern "C" char* getenv(const char*) noexcept;
+extern "C" int raise(int) noexcept;
+extern "C" __global__ void twice(const float* x, float* y) {
+  if (MODE == 0) setenv("DAMAGED", "1", 1);
+  if (MODE == 1 && getenv("DAMAGED")) __builtin_trap();
+  if (MODE == 2) raise(9);
+  y[blockIdx.x] = 2 * x[blockIdx.x];
+})"};
+  RunningWorker worker{farm.coordinator, host};
+  farm.finish(farm.offer({"0", "1"}));
+  CHECK(farm.status("0") == "ok");
+  CHECK(farm.status("1") == "ok");
+  const message::Report ending = farm.finish(farm.offer({"2"}));
+  CHECK(ending.end == JobEnd::worker_fault);
+  CHECK_CONTAINS(ending.reason, "out of memory");
+  CHECK_FALSE(farm.coordinator.trials.contains(farm.last.lease));
   worker.stop();
 }
 

@@ -168,27 +168,6 @@ TEST_CASE("deadlines and waits scale within their bounds") {
   CHECK(next_idle_wait(160ms) == 250ms);
 }
 
-TEST_CASE("each round of finals has every candidate, and starts with another") {
-  for (std::size_t candidates = 2; candidates < 20; ++candidates) {
-    for (int round = 1; round < finals_rounds; ++round) {
-      const auto before = finals_order(candidates, round - 1);
-      const auto order = finals_order(candidates, round);
-      CHECK(std::set(order.begin(), order.end()).size() == candidates);
-      CHECK(order[0] != before[0]);
-    }
-  }
-}
-
-TEST_CASE("configs and shards that are far behind sit out of later rounds") {
-  const auto at = [](std::size_t shard, Millis time) { return Standing{shard, Timing{{time}}}; };
-  CHECK(contenders(std::vector<Standing>{{0}, {1}}, 0) == std::vector{true, true});
-  std::vector standings{at(0, 10ms), at(0, 12ms), at(0, 14ms), at(1, 21ms), at(1, 28ms), at(2, 19ms), {2, Rejection{}}};
-  CHECK(contenders(standings, 1) == std::vector{true, true, false, true, false, true, false});
-  CHECK(contenders(standings, 2) == std::vector{true, true, false, false, false, true, false});
-  standings[0].outcome = Rejection{};
-  CHECK(contenders(standings, 2) == std::vector{false, true, true, true, false, true, false});
-}
-
 TEST_CASE("a cross-section shows every value of every parameter in a few configs") {
   std::vector<Axis> axes{{"A"}, {"B"}, {"C"}};
   for (Axis& axis : axes) {
@@ -201,15 +180,6 @@ TEST_CASE("a cross-section shows every value of every parameter in a few configs
     for (const Config& config : configs) shown.insert(serialize({config[axis]}));
     CHECK(shown.size() == 12);
   }
-}
-
-TEST_CASE("rounds add up, and one rejection rejects") {
-  const Outcome first = add_round(Timing{}, Timing{{1ms}, Verification::reference, 0.5});
-  const auto both = std::get<Timing>(add_round(first, Timing{{2ms}, Verification::reference, 0.25}));
-  CHECK(both.samples.size() == 2);
-  CHECK(both.error == 0.5);
-  CHECK(both.verification == Verification::reference);
-  CHECK(std::holds_alternative<Rejection>(add_round(add_round(first, Rejection{}), both)));
 }
 
 TEST_CASE("busy time is a share of the span from the first measurement to the last") {

@@ -193,7 +193,9 @@ TEST_CASE("one sick worker cannot fail a search while another is well") {
       farm.send(worker, {.lease = job->lease, .end = JobEnd::worker_fault, .reason = "no disk"});
   };
   fail_everything("sick");
+  farm.ask("sick", Goodbye{});
   farm.work("well");
+  farm.join("sick");
   CHECK(farm.records().size() == 1);
 
   farm.submit({.problems = R"(["twice n=99"])"});
@@ -208,10 +210,10 @@ TEST_CASE("finals that missed a newer record are held again, and cannot replace 
   farm.join("quick");
   const CampaignId narrow = farm.submit({.blocks = "[64, 8]", .settings = "max_configs = 1"});
   farm.send("slow", TestFarm::results("slow", farm.claim("slow").value()));
-  const Job finals = farm.claim("slow").value();
+  const Job finals = farm.claim("quick").value();
   farm.submit({.blocks = "[64, 8]"});
-  farm.work("quick");
-  CHECK(farm.send("slow", TestFarm::results("slow", finals)) == Verdict::accepted);
+  farm.work_in_turn({{"slow", TestFarm::by_block}, {"quick", TestFarm::by_block}});
+  CHECK(farm.send("quick", TestFarm::results("quick", finals)) == Verdict::accepted);
   farm.work("slow");
   farm.campaign = narrow;
   CHECK(farm.records().at(0).record.config == "8,0");
@@ -265,6 +267,7 @@ TEST_CASE("widening a space keeps what is known, but other source, toolchain or 
   CHECK(reused({}, "a") == 4);
   CHECK(reused({.epilogue = "y[i] += 0;"}, "a") == 0);
   CHECK(reused({.settings = "timing = \"warm\""}, "a") == 0);
+  farm.ask("a", Goodbye{});
   farm.join("b", true, "cc 2");
   CHECK(reused({}, "b") == 0);
 }

@@ -1,7 +1,6 @@
 #include <set>
 
 #include "common/messages.h"
-#include "coordinator/search/finals.h"
 #include "coordinator/search/proposer.h"
 #include "coordinator/server.h"
 #include "tests/support/test.h"
@@ -47,18 +46,6 @@ TEST_CASE("jobs shrink so that a small search reaches every device") {
   CHECK(job_size(1000, 2) == 8);
   CHECK(job_size(16, 4) == 2);
   CHECK(job_size(3, 64) == 1);
-}
-
-TEST_CASE("a tie keeps the record, then the default, and the winner is never slower than the default") {
-  const auto winner = [](double leader, double standard, double record) {
-    const std::vector<Finalist> finalists{
-        {"leader", Millis{leader}}, {"default", Millis{standard}}, {"record", Millis{record}}};
-    return choose_winner(finalists, "default", "record").config;
-  };
-  CHECK(winner(100, 150, 103) == "leader");
-  CHECK(winner(100, 150, 101) == "record");
-  CHECK(winner(100, 101, 150) == "default");
-  CHECK(winner(100, 100.5, 101) == "default");
 }
 
 TEST_CASE("a message of another version, or a malformed one, is refused with its cause") {

@@ -11,12 +11,24 @@
 
 namespace tunefarm::test {
 
+// Making a server takes longer than most tests, so the farms of one process use the same one, each in its turn.
+inline PrivateServer& shared_server() {
+  static const ScratchFolder folder;
+  static PrivateServer server{folder.path() / "state"};
+  return server;
+}
+
 // A real coordinator on a real store. The test plays the workers, each with one device named after it.
 class TestFarm {
  public:
   using Times = std::function<Outcome(const std::string& config)>;
 
   TestFarm() {
+    {
+      sql::Transaction tx{connection};
+      tx.script("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
+      tx.commit();
+    }
     store::migrate(connection);
     restart();
   }
@@ -65,6 +77,10 @@ class TestFarm {
   static message::Report results(const std::string& worker, const message::Job& job, const Times& times = by_block) {
     message::Report report{.lease = job.lease, .end = message::JobEnd::done};
     for (const message::Shard& shard : job.shards) {
+      if (shard.anchor && std::ranges::count(shard.configs, shard.anchor->config) == 0) {
+        const std::string& config = shard.anchor->config;
+        report.trials.push_back({shard.search, config, times(config), std::nullopt, worker, Millis{0}, true});
+      }
       for (const std::string& config : shard.configs) {
         report.trials.push_back({shard.search, config, times(config), std::nullopt, worker, Millis{1000}});
       }
@@ -84,6 +100,17 @@ class TestFarm {
     }
     tick();
     return jobs;
+  }
+
+  // The workers take one job each in turn, until none gets any.
+  void work_in_turn(const std::vector<std::pair<std::string, Times>>& workers) {
+    for (bool busy = true; std::exchange(busy, false);) {
+      for (const auto& [worker, times] : workers) {
+        const std::optional<message::Job> job = claim(worker);
+        if (job) send(worker, results(worker, *job, times));
+        busy = busy || job;
+      }
+    }
   }
 
   void expire_leases() {
@@ -117,7 +144,7 @@ class TestFarm {
   ScratchFolder folder_;
 
  public:
-  PrivateServer server{folder_.path() / "state"};
+  PrivateServer& server = shared_server();
   sql::Connection connection{server.url()};
   Target target{.backend = Backend::hip, .arch = "gfx90a:xnack-", .compute_units = 104, .product = "Imagined"};
   CampaignId campaign{};

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 
 #include "common/text.h"
 
@@ -68,7 +69,10 @@ class ExecutorProcess::Child {
       }
       const std::size_t searched = received_.size();
       if (read_some(replies_.read_end, received_) == 0) {
-        return die(Fault::crashed, "the executor " + process_.kill().describe());
+        const ExitStatus status = process_.kill();
+        Death death = die(Fault::crashed, "the executor " + status.describe());
+        death.from_outside = status.code() == 128 + SIGKILL;
+        return death;
       }
       if (received_.size() > longest_reply) return die(Fault::crashed, "the executor's reply is too long");
       for (auto end = received_.find('\n', searched); end != std::string::npos; end = received_.find('\n')) {

@@ -17,6 +17,7 @@ struct Abandoned {};
 struct Death {
   Fault fault = Fault::crashed;  // Or timed_out, or too_much_output.
   std::string log;               // What happened, then the end of its standard error.
+  bool from_outside = false;     // Something else killed it, as the kernel does when memory runs out.
 };
 
 using Answer = std::variant<executor::Reply, Death>;

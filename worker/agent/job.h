@@ -48,6 +48,7 @@ struct Candidate {
   std::size_t setup = 0;
   std::string config;
   Buildable code;
+  bool anchor = false;  // It is the shard's anchor, and not one of its configs.
 };
 
 struct BuiltJob {
@@ -65,7 +66,8 @@ inline message::Trial make_trial(const message::Job& job, const Candidate& candi
           .outcome = std::move(outcome),
           .build = candidate.code.build ? std::optional{candidate.code.build->key} : std::nullopt,
           .device = std::move(device),
-          .spent = candidate.code.spent};
+          .spent = candidate.code.spent,
+          .anchor = candidate.anchor};
 }
 
 }  // namespace tunefarm::worker

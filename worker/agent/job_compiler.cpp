@@ -18,6 +18,14 @@ Hash setup_identity(const message::Job& job, const Solver& solver, const Config&
   return hasher.finish();
 }
 
+std::vector<std::string> with_anchor_first(const message::Shard& shard) {
+  std::vector<std::string> configs = shard.configs;
+  if (!shard.anchor) return configs;
+  std::erase(configs, shard.anchor->config);
+  configs.insert(configs.begin(), shard.anchor->config);
+  return configs;
+}
+
 Buildable plan_config(const Instance& instance, const Config& config) {
   try {
     return {instance.program(config)};
@@ -119,7 +127,8 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard) {
   }
   const auto tensors = tensors_for(job, instance);
   std::map<Hash, std::size_t> setups;
-  for (const std::string& perf_config : job.shards[shard].configs) {
+  const message::Shard& planned = job.shards[shard];
+  for (const std::string& perf_config : with_anchor_first(planned)) {
     const std::optional<Config> config = instance.parse_config(perf_config);
     if (!config) throw Error{"'{}' is not a valid config of {} for this problem", perf_config, solver.id};
     const auto [entry, is_new] = setups.emplace(setup_identity(job, solver, *config), built.setups.size());
@@ -130,7 +139,8 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard) {
                                                      .checks = instance.checks()});
       if (auto reference = instance.reference(*config)) setup.reference = Buildable{std::move(*reference)};
     }
-    built.candidates.push_back({shard, entry->second, perf_config, plan_config(instance, *config)});
+    built.candidates.push_back({shard, entry->second, perf_config, plan_config(instance, *config),
+                                std::ranges::count(planned.configs, perf_config) == 0});
   }
 }
 
@@ -176,13 +186,15 @@ void JobCompiler::settle(BuiltJob& built) {
     if (code.rejection) {
       rejected.push_back(make_trial(job, candidate, *code.rejection, ""));
     } else if (job.kind == message::JobKind::compile ||
-               (job.kind == message::JobKind::benchmark && job.defer_scratch && uses_scratch)) {
+               (job.kind == message::JobKind::benchmark && job.defer_scratch && uses_scratch && !candidate.anchor)) {
       built.closing.compiled.push_back({job.shards[candidate.shard].search, candidate.config,
                                         code.build ? code.build->key : Hash{}, uses_scratch, code.spent});
     } else {
       built.candidates.push_back(std::move(candidate));
     }
   }
+  // An anchor is worth nothing by itself.
+  if (std::ranges::all_of(built.candidates, &Candidate::anchor)) built.candidates.clear();
   if (job.kind == message::JobKind::finals) {
     built.closing.trials = std::move(rejected);
   } else if (!rejected.empty()) {

@@ -1,8 +1,8 @@
 #include "worker/agent/measurer.h"
 
-#include "common/statistics.h"
 #include "worker/agent/command.h"
 #include "worker/agent/policy.h"
+#include "worker/agent/rounds.h"
 #include "worker/agent/steps.h"
 
 namespace tunefarm::worker {
@@ -10,6 +10,14 @@ namespace {
 
 executor::Runnable runnable_of(const Buildable& code) {
   return make_runnable(code.program, *code.object, code.build->kernels);
+}
+
+// Whether it cost the executor its life.
+bool is_fatal(const Outcome& outcome) {
+  const auto* rejection = std::get_if<Rejection>(&outcome);
+  if (rejection == nullptr) return false;
+  const Fault fault = rejection->fault;
+  return fault == Fault::crashed || fault == Fault::timed_out || fault == Fault::launch_failed;
 }
 
 void divide_by_work(Timing& timing, double work) {
@@ -51,14 +59,11 @@ void Measurer::run(BuiltJob built) {
 
 void Measurer::benchmark(BuiltJob& built) {
   const message::Job& job = built.held->job;
-  std::vector<std::optional<Millis>> bests;
-  for (const message::Shard& shard : job.shards) bests.push_back(shard.best);
+  pacer_.start(job.shards.front(), job.racing);
   for (Candidate& candidate : built.candidates) {
-    std::optional<Millis>& best = bests[candidate.shard];
-    Outcome outcome = measure(built, candidate, search_samples, best);
-    if (const auto* timing = std::get_if<Timing>(&outcome)) {
-      best = std::min(best.value_or(Millis::max()), median(timing->samples));
-    }
+    Outcome outcome = pacer_.time(candidate.config, [&](const Race& race, executor::Scrutiny scrutiny) {
+      return measure(built, candidate, race, scrutiny);
+    });
     message::Trial trial = make_trial(job, candidate, std::move(outcome), station_.device.uid);
     // The last goes with `done`, which saves the coordinator a commit.
     if (&candidate == &built.candidates.back()) {
@@ -70,24 +75,21 @@ void Measurer::benchmark(BuiltJob& built) {
 }
 
 void Measurer::finals(BuiltJob& built) {
-  std::vector<Standing> standings;
-  for (const Candidate& candidate : built.candidates) standings.push_back({candidate.shard});
-  for (int round = 0; round < finals_rounds; ++round) {
-    const std::vector<bool> running = contenders(standings, round);
-    for (const std::size_t i : finals_order(standings.size(), round)) {
-      if (!running[i]) continue;
-      const Outcome outcome = measure(built, built.candidates[i], finals_samples, std::nullopt);
-      standings[i].outcome = add_round(std::move(standings[i].outcome), outcome);
-    }
+  const message::Job& job = built.held->job;
+  std::vector<Entrant> entrants;
+  for (Candidate& candidate : built.candidates) {
+    entrants.push_back({candidate.shard, candidate.config, [&](const Race& race, executor::Scrutiny scrutiny) {
+                          return measure(built, candidate, race, scrutiny);
+                        }});
   }
-  for (std::size_t i = 0; i < standings.size(); ++i) {
-    built.closing.trials.push_back(
-        make_trial(built.held->job, built.candidates[i], std::move(standings[i].outcome), station_.device.uid));
+  std::vector<Outcome> outcomes = hold_finals(job.shards, entrants);
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    built.closing.trials.push_back(make_trial(job, built.candidates[i], std::move(outcomes[i]), station_.device.uid));
   }
 }
 
-// `best` and the result are times for one unit of work.
-Outcome Measurer::measure(const BuiltJob& built, Candidate& candidate, int samples, std::optional<Millis> best) {
+// The race's best and the result are times for one unit of work.
+Outcome Measurer::measure(const BuiltJob& built, Candidate& candidate, Race race, executor::Scrutiny scrutiny) {
   const Program& program = candidate.code.program;
   const auto start = Clock::now();
   if (program.command) {
@@ -96,9 +98,9 @@ Outcome Measurer::measure(const BuiltJob& built, Candidate& candidate, int sampl
     ensure_prepared(*built.held, built.setups[candidate.setup]);
   }
   const auto prepared = Clock::now();
-  if (best) *best *= program.work;
+  if (race.best) *race.best *= program.work;
   Outcome outcome = program.command ? run_command(*program.command, *built.held, station_.position)
-                                    : run_kernels(built, candidate, samples, best);
+                                    : run_kernels(built, candidate, race, scrutiny);
   const auto end = Clock::now();
   busy_.add(start, end);
   candidate.code.spent += end - prepared;
@@ -106,17 +108,24 @@ Outcome Measurer::measure(const BuiltJob& built, Candidate& candidate, int sampl
   return outcome;
 }
 
-Outcome Measurer::run_kernels(const BuiltJob& built, const Candidate& candidate, int samples,
-                              std::optional<Millis> best) {
+Outcome Measurer::run_kernels(const BuiltJob& built, const Candidate& candidate, const Race& race,
+                              executor::Scrutiny scrutiny) {
   const message::Job& job = built.held->job;
-  const executor::Evaluate request{
-      runnable_of(candidate.code), built.setups[candidate.setup].tolerance, job.timing_mode, {samples, best}};
+  const Setup& setup = built.setups[candidate.setup];
+  const executor::Evaluate request{runnable_of(candidate.code), setup.tolerance, job.timing_mode, race, scrutiny};
   const Millis patience = run_deadline(job.run_timeout, reference_time_, first_good_time_);
-  Outcome outcome = evaluate(executor_, request, patience, built.held->abandoned);
-  if (const auto* timing = std::get_if<Timing>(&outcome); timing != nullptr && !first_good_time_) {
-    first_good_time_ = median(timing->samples);
+  for (;;) {
+    const bool alone = !std::exchange(has_run_config_, true);
+    Outcome outcome = evaluate(executor_, request, patience, built.held->abandoned);
+    if (const auto* timing = std::get_if<Timing>(&outcome); timing != nullptr && !first_good_time_) {
+      first_good_time_ = time_of(timing->samples);
+    }
+    if (!is_fatal(outcome)) return outcome;
+    // If the device is lost, this throws, and no config is blamed.
+    ensure_prepared(*built.held, setup);
+    // Otherwise an earlier config may have done the damage.
+    if (alone) return outcome;
   }
-  return outcome;
 }
 
 void Measurer::ensure_prepared(const HeldJob& held, const Setup& setup) {
@@ -131,7 +140,9 @@ void Measurer::ensure_prepared(const HeldJob& held, const Setup& setup) {
   auto result = attempt();
   // An earlier config may have damaged the executor, and whole searches would fail for it: ask a new one too.
   if (used_before && std::holds_alternative<Rejection>(result)) result = attempt();
+  if (!used_before) has_run_config_ = false;
   if (const auto* rejection = std::get_if<Rejection>(&result)) {
+    if (prepared_ == setup.identity) throw Error{"a reference that ran here before fails with {}", explain(*rejection)};
     if (setup.reference) throw Impossible{"the reference was rejected with {}", explain(*rejection)};
     if (rejection->fault == Fault::wrong_output) throw Impossible{"an expected output is unfit: {}", rejection->log};
     throw Error{"preparing the tensors failed with {}", explain(*rejection)};

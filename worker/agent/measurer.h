@@ -3,6 +3,7 @@
 #include "worker/agent/executor_process.h"
 #include "worker/agent/job.h"
 #include "worker/agent/outbox.h"
+#include "worker/agent/pacer.h"
 
 namespace tunefarm::worker {
 
@@ -36,15 +37,17 @@ class Measurer {
  private:
   void benchmark(BuiltJob& built);
   void finals(BuiltJob& built);
-  Outcome measure(const BuiltJob& built, Candidate& candidate, int samples, std::optional<Millis> best);
-  Outcome run_kernels(const BuiltJob& built, const Candidate& candidate, int samples, std::optional<Millis> best);
+  Outcome measure(const BuiltJob& built, Candidate& candidate, Race race, executor::Scrutiny scrutiny);
+  Outcome run_kernels(const BuiltJob& built, const Candidate& candidate, const Race& race, executor::Scrutiny scrutiny);
   void ensure_prepared(const HeldJob& held, const Setup& setup);
 
   ExecutorProcess executor_;
   Station station_;
   BusyTime& busy_;
   Outbox& outbox_;
-  Hash prepared_;  // The identity of the setup that the executor holds, while it runs.
+  Hash prepared_;                // The identity of the setup that the executor holds, while it runs.
+  bool has_run_config_ = false;  // Since the executor started.
+  Pacer pacer_;
   Millis reference_time_{};
   std::optional<Millis> first_good_time_;  // Of the job in hand.
 };

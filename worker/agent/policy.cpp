@@ -1,11 +1,9 @@
 #include "worker/agent/policy.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "common/random.h"
-#include "common/statistics.h"
 
 namespace tunefarm::worker {
 
@@ -88,53 +86,6 @@ std::vector<Config> cross_section(const Space& space) {
     if (configs.size() < fewest || shown.size() > known) configs.push_back(std::move(config));
   }
   return configs;
-}
-
-std::optional<Millis> give_up_above(std::optional<Millis> best) {
-  if (!best) return std::nullopt;
-  return 1.5 * *best;
-}
-
-std::vector<std::size_t> finals_order(std::size_t candidates, int round) {
-  // Rounded up, so that even two candidates take turns to go first.
-  const std::size_t step = (candidates + finals_rounds - 1) / finals_rounds;
-  std::vector<std::size_t> order(candidates);
-  for (std::size_t i = 0; i < candidates; ++i) order[i] = (i + step * static_cast<std::size_t>(round)) % candidates;
-  return order;
-}
-
-std::vector<bool> contenders(std::span<const Standing> standings, int round) {
-  constexpr double config_margin = 1.3;
-  constexpr double shard_margin = 2;
-  std::map<std::size_t, Millis> bests;
-  Millis best_of_all = Millis::max();
-  for (const auto& [shard, outcome] : standings) {
-    const auto* timing = std::get_if<Timing>(&outcome);
-    if (timing == nullptr || timing->samples.empty()) continue;
-    Millis& best = bests.try_emplace(shard, Millis::max()).first->second;
-    best = std::min(best, median(timing->samples));
-    best_of_all = std::min(best_of_all, best);
-  }
-  const auto contends = [&](const Standing& standing) {
-    const auto* timing = std::get_if<Timing>(&standing.outcome);
-    if (timing == nullptr || timing->samples.empty()) return timing != nullptr;
-    const Millis best = bests.at(standing.shard);
-    return median(timing->samples) <= config_margin * best && (round < 2 || best <= shard_margin * best_of_all);
-  };
-  std::vector<bool> running;
-  std::ranges::transform(standings, std::back_inserter(running), contends);
-  return running;
-}
-
-Outcome add_round(Outcome so_far, const Outcome& round) {
-  auto* total = std::get_if<Timing>(&so_far);
-  if (total == nullptr) return so_far;
-  const auto* timing = std::get_if<Timing>(&round);
-  if (timing == nullptr || total->samples.empty()) return round;
-  total->samples.insert(total->samples.end(), timing->samples.begin(), timing->samples.end());
-  total->verification = std::min(total->verification, timing->verification);
-  total->error = std::max(total->error, timing->error);
-  return so_far;
 }
 
 }  // namespace tunefarm::worker

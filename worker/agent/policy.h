@@ -10,9 +10,6 @@
 // The worker's decisions, as plain functions.
 namespace tunefarm::worker {
 
-inline constexpr int search_samples = 5;
-inline constexpr int finals_rounds = 3;
-inline constexpr int finals_samples = 3;  // In each round.
 inline constexpr std::size_t largest_batch = 16;
 
 // How many jobs a worker holds, and who works on them.
@@ -52,24 +49,5 @@ Millis command_deadline(std::optional<Millis> run_timeout);
 // A few valid configs that stand for the space: all of a small one, else enough to show each value of each parameter,
 // up to 48.
 std::vector<Config> cross_section(const Space& space);
-
-// A config whose first sample is slower than this is not worth more.
-std::optional<Millis> give_up_above(std::optional<Millis> best);
-
-// The order of the candidates in one round of finals. It rotates, so that drift favours none of them.
-std::vector<std::size_t> finals_order(std::size_t candidates, int round);
-
-// A candidate in finals, after some rounds.
-struct Standing {
-  std::size_t shard = 0;
-  Outcome outcome = Timing{};
-};
-
-// Which candidates run in `round`, counted from 0. Those far behind their shard's best sit out, and from the third
-// round so do shards far behind the best of all. Only the standings count: one comes back if its leader is rejected.
-std::vector<bool> contenders(std::span<const Standing> standings, int round);
-
-// A candidate's outcome after one more round. One rejection rejects it.
-Outcome add_round(Outcome so_far, const Outcome& round);
 
 }  // namespace tunefarm::worker

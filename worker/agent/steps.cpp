@@ -5,6 +5,13 @@
 namespace tunefarm::worker {
 namespace {
 
+Answer unless_killed(Answer answer) {
+  if (const auto* death = std::get_if<Death>(&answer); death != nullptr && death->from_outside) {
+    throw Error{"this machine may be out of memory: {}", death->log};
+  }
+  return answer;
+}
+
 template <class Result>
 OrRejection<Result> interpret(Answer answer) {
   if (auto* result = reply_as<Result>(answer)) return std::move(*result);
@@ -41,14 +48,14 @@ OrRejection<executor::Compiled> compile(ExecutorProcess& process, const executor
 
 OrRejection<executor::Prepared> prepare(ExecutorProcess& process, const executor::Prepare& request, Millis patience,
                                         const std::atomic<bool>& abandon) {
-  auto result = interpret<executor::Prepared>(process.ask(request, patience, abandon));
+  auto result = interpret<executor::Prepared>(unless_killed(process.ask(request, patience, abandon)));
   if (std::holds_alternative<Rejection>(result)) process.kill();
   return result;
 }
 
 Outcome evaluate(ExecutorProcess& process, const executor::Evaluate& request, Millis patience,
                  const std::atomic<bool>& abandon) {
-  auto result = interpret<executor::Measured>(process.ask(request, patience, abandon));
+  auto result = interpret<executor::Measured>(unless_killed(process.ask(request, patience, abandon)));
   if (auto* rejection = std::get_if<Rejection>(&result)) {
     if (rejection->fault == Fault::launch_failed || rejection->fault == Fault::out_of_bounds) process.kill();
     return std::move(*rejection);

@@ -14,7 +14,8 @@ using OrRejection = std::variant<Result, Rejection>;
 OrRejection<executor::Compiled> compile(ExecutorProcess& process, const executor::Compile& request, Millis patience,
                                         const std::atomic<bool>& abandon);
 
-// The executor is killed after a rejection.
+// This and `evaluate` throw Error if the executor is killed from outside, which is no config's fault. The executor is
+// killed after a rejection.
 OrRejection<executor::Prepared> prepare(ExecutorProcess& process, const executor::Prepare& request, Millis patience,
                                         const std::atomic<bool>& abandon);
 

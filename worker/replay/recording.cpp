@@ -87,7 +87,9 @@ void Recording::read_row(std::string_view line) {
   if (row.status == Status::ok && row.time == Millis{}) throw InputError{"time_ms is 0; it must be positive"};
   std::string key;
   for (std::size_t i = 0; i < parameters_.size(); ++i) key.append(trim(fields[i])).push_back(',');
-  if (!rows_.emplace(std::move(key), row).second) throw InputError{"an earlier line has the same config; keep one"};
+  if (!positions_.emplace(std::move(key), rows_.size()).second)
+    throw InputError{"an earlier line has the same config; keep one"};
+  rows_.push_back(row);
 }
 
 const Row* Recording::find(std::span<const Macro> macros) const {
@@ -97,8 +99,8 @@ const Row* Recording::find(std::span<const Macro> macros) const {
     if (value == nullptr) return nullptr;
     key.append(*value).push_back(',');
   }
-  const auto found = rows_.find(key);
-  return found == rows_.end() ? nullptr : &found->second;
+  const auto found = positions_.find(key);
+  return found == positions_.end() ? nullptr : &rows_[found->second];
 }
 
 std::string Recording::describe_config(std::span<const Macro> macros) const {

@@ -35,6 +35,9 @@ class Recording {
   // The row whose parameters have the values of the macros of the same names; null if there is none.
   [[nodiscard]] const Row* find(std::span<const Macro> macros) const;
 
+  // In the file's order.
+  [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
+
   // The config that `find` looks for: "block_size_x=16 tile_size_x=(not defined)".
   [[nodiscard]] std::string describe_config(std::span<const Macro> macros) const;
 
@@ -48,7 +51,8 @@ class Recording {
   std::size_t columns_ = 0;
   std::size_t time_column_ = 0;
   std::size_t compile_column_ = 0;
-  std::unordered_map<std::string, Row> rows_;  // By the parameters' values, each followed by a comma.
+  std::vector<Row> rows_;
+  std::unordered_map<std::string, std::size_t> positions_;  // By the parameters' values, each followed by a comma.
 };
 
 }  // namespace tunefarm::replay

@@ -1,0 +1,39 @@
+#include "coordinator/search/suspicion.h"
+
+#include <algorithm>
+
+namespace tunefarm {
+
+std::optional<Dispute> find_dispute(std::vector<Testimony> testimonies) {
+  std::ranges::sort(testimonies, {}, &Testimony::time);
+  double widest = 5;
+  std::size_t fast = 0;
+  for (std::size_t i = 1; i < testimonies.size(); ++i) {
+    const double gap = testimonies[i].fastest_sample / testimonies[i - 1].time;
+    if (gap < widest) continue;
+    widest = gap;
+    fast = i;
+  }
+  if (fast == 0) return std::nullopt;
+  const std::size_t slow = testimonies.size() - fast;
+  Dispute dispute{.usual = testimonies[fast > slow ? fast - 1 : fast].time};
+  for (std::size_t i = 0; i < testimonies.size(); ++i) {
+    const bool on_doubted_side = fast > slow ? i >= fast : i < fast;
+    if (on_doubted_side && (testimonies[i].present || fast < slow)) dispute.doubted.push_back(testimonies[i]);
+  }
+  return dispute;
+}
+
+double drift_limit(Backend backend) { return backend == Backend::host ? 4 : 1.25; }
+
+Millis least_possible_time(std::span<const Tensor> tensors) {
+  // Several times what the caches of today's largest GPUs deliver.
+  constexpr double bytes_for_each_ms = 1e11;
+  double bytes = 0;
+  for (const Tensor& tensor : tensors) {
+    if (tensor.role == Role::output && !tensor.partial) bytes += static_cast<double>(tensor.bytes());
+  }
+  return Millis{bytes / bytes_for_each_ms};
+}
+
+}  // namespace tunefarm

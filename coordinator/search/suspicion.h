@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "common/ids.h"
+#include "common/plan.h"
+#include "common/time.h"
+
+// When a worker's results cannot be believed.
+namespace tunefarm {
+
+// One worker's latest time for the config in question.
+struct Testimony {
+  WorkerId worker{};
+  TrialId trial{};
+  Millis time{};
+  Millis fastest_sample{};
+  bool present = false;  // The worker is connected.
+};
+
+struct Dispute {
+  std::vector<Testimony> doubted;
+  Millis usual{};  // The nearest time of the other side.
+};
+
+// Nothing unless the workers fall into two sides, five times apart. The smaller side is doubted, and of equal sides
+// the faster, since a time that is too low would win. A worker that has gone is doubted only if it is outvoted and
+// fast.
+std::optional<Dispute> find_dispute(std::vector<Testimony> testimonies);
+
+// By what factor a device's anchors may move from its first. Other programs share the cores and caches of the host.
+double drift_limit(Backend backend);
+
+// The time that no device can beat, because it must at least write the outputs.
+Millis least_possible_time(std::span<const Tensor> tensors);
+
+// How many jobs in a row a worker may spoil, by rejecting what another accepted or by an invalid report.
+inline constexpr int most_strikes = 3;
+
+}  // namespace tunefarm

@@ -1,0 +1,126 @@
+#include "coordinator/store/quarantine.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr auto testimonies_sql = R"(
+  WITH lifted AS (
+    SELECT max(q.lifted_at) AS at FROM trial t JOIN worker_device d USING (device_id)
+         JOIN quarantine q ON q.worker_id = d.worker_id
+    WHERE t.id = $1)
+  SELECT DISTINCT ON (t.worker_id = ours.worker_id, w.host, w.name)
+         t.worker_id, t.id, t.time_ms, (SELECT min(sample) FROM unnest(t.samples_ms) sample), w.alive_until > now()
+  FROM trial ours JOIN trial t ON t.search_id = ANY($2::bigint[] || ours.search_id) AND t.config = ours.config
+       JOIN worker w ON w.id = t.worker_id, lifted
+  WHERE ours.id = $1 AND t.status = 'ok' AND t.voided_at IS NULL AND t.stored_at >= coalesce(lifted.at, '-infinity')
+    AND (t.toolchain_id, t.timing_mode) = (ours.toolchain_id, ours.timing_mode)
+  ORDER BY t.worker_id = ours.worker_id, w.host, w.name, t.id DESC)";
+
+constexpr auto vouch_sql = R"(
+  UPDATE worker w SET vouched_trial_id = v.trial FROM unnest($1::bigint[], $2::bigint[]) AS v (worker, trial)
+  WHERE w.id = v.worker AND w.vouched_trial_id < v.trial)";
+
+constexpr auto contested_sql = R"(
+  WITH rejected AS (
+    SELECT r.id, r.worker_id FROM trial ours JOIN trial r USING (search_id)
+    WHERE ours.id = $1 AND r.status <> 'ok' AND r.voided_at IS NULL AND EXISTS (
+      SELECT FROM search_trial a WHERE a.for_search_id = r.search_id AND a.config = r.config AND a.status = 'ok'
+                                   AND a.worker_id <> r.worker_id AND a.toolchain_id = r.toolchain_id))
+  SELECT coalesce(bool_or(id = $1) AND count(DISTINCT worker_id) = 1, false) FROM rejected)";
+
+constexpr auto quarantine_sql = R"(
+  WITH voided AS (
+    UPDATE trial SET voided_at = now()
+    WHERE worker_id = $1 AND voided_at IS NULL
+      AND id > (SELECT least(greatest(vouched_trial_id, $3), $4::bigint - 1) FROM worker WHERE id = $1)
+    RETURNING id, search_id, config, purpose, status),
+  noted AS (INSERT INTO quarantine (worker_id, reason, voided_trials) SELECT $1, $2, count(*) FROM voided),
+  lost AS (
+    SELECT search_id, config, status, purpose = 'search' AS counted FROM voided
+    UNION ALL
+    SELECT r.search_id, v.config, v.status, v.purpose = 'search' OR v.status <> 'ok'
+    FROM voided v JOIN reused_trial r ON r.trial_id = v.id),
+  uncounted AS (
+    UPDATE search s SET passed = s.passed - l.passed, rejected = s.rejected - l.rejected,
+                        spent_ms = s.spent_ms * (1 - (l.passed + l.rejected)::float / (s.passed + s.rejected))
+    FROM (SELECT search_id, count(*) FILTER (WHERE status = 'ok') AS passed,
+                 count(*) FILTER (WHERE status <> 'ok') AS rejected
+          FROM lost WHERE counted GROUP BY search_id) l
+    WHERE s.id = l.search_id)
+  SELECT s.finals_id, s.id, CASE WHEN counted THEN config END FROM lost JOIN search s ON s.id = lost.search_id
+  ORDER BY s.id, config)";
+
+constexpr auto reopen_sql = R"(
+  WITH searches AS (
+    UPDATE search SET confirmed = false, reason = CASE WHEN id <> $2 THEN reason END, state = CASE
+        WHEN id <> $2 OR state IN ('open', 'draining') THEN state WHEN $3 THEN 'draining' ELSE 'done' END
+    WHERE finals_id = $1),
+  jobs AS (UPDATE job SET state = 'cancelled' WHERE finals_id = $1 AND kind = 'finals' AND state IN ('queued', 'leased')),
+  reopened AS (UPDATE finals SET state = 'pending' WHERE id = $1 RETURNING campaign_id)
+  UPDATE campaign SET state = 'running', ended_at = NULL
+  WHERE id = (SELECT campaign_id FROM reopened) AND state IN ('done', 'failed'))";
+
+// All workers of a host have the same CPU and the same replayed device, so those say nothing about a successor.
+constexpr auto barred_sql = R"(
+  SELECT w.id FROM quarantine q JOIN worker w ON w.id = q.worker_id OR w.id IN (
+    SELECT same.worker_id FROM worker_device its JOIN worker_device same USING (device_id)
+           JOIN device d ON d.id = device_id JOIN target t ON t.id = d.target_id
+    WHERE its.worker_id = q.worker_id AND t.backend IN ('hip', 'cuda'))
+  WHERE q.lifted_at IS NULL AND w.alive_until > now())";
+
+constexpr auto quarantines_sql = R"(
+  SELECT w.id, w.name, w.host, to_char(q.started_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'), q.voided_trials,
+         q.reason
+  FROM quarantine q JOIN worker w ON w.id = q.worker_id WHERE q.lifted_at IS NULL ORDER BY q.id)";
+
+constexpr auto lift_sql = R"(
+  UPDATE quarantine q SET lifted_at = now() FROM worker w
+  WHERE w.id = q.worker_id AND q.lifted_at IS NULL AND $1 IN (w.id::text, w.name) RETURNING q.id)";
+
+}  // namespace
+
+std::vector<Testimony> testimonies(sql::Transaction& tx, TrialId trial, const std::vector<SearchId>& equivalents) {
+  std::vector<Testimony> found;
+  for (sql::Row& row : tx.run(testimonies_sql, trial, equivalents)) {
+    Testimony& each = found.emplace_back();
+    row.read(each.worker, each.trial, each.time, each.fastest_sample, each.present);
+  }
+  return found;
+}
+
+void vouch_for(sql::Transaction& tx, const std::vector<Testimony>& agreeing) {
+  tx.run(vouch_sql, sql::column(agreeing, &Testimony::worker), sql::column(agreeing, &Testimony::trial));
+}
+
+bool is_contested(sql::Transaction& tx, TrialId rejection) { return tx.one<bool>(contested_sql, rejection); }
+
+std::vector<Undone> quarantine(sql::Transaction& tx, const Charge& charge) {
+  std::vector<Undone> undone;
+  for (sql::Row& row : tx.run(quarantine_sql, charge.worker, charge.reason, charge.sound, charge.culprit)) {
+    Undone each{row.next<FinalsId>(), row.next<SearchId>()};
+    if (undone.empty() || undone.back().search != each.search) undone.push_back(std::move(each));
+    if (auto config = row.next<std::optional<std::string>>()) undone.back().configs.push_back(std::move(*config));
+  }
+  return undone;
+}
+
+void reopen(sql::Transaction& tx, const Undone& undone) {
+  tx.run(reopen_sql, undone.finals, undone.search, !undone.configs.empty());
+}
+
+std::vector<WorkerId> barred_workers(sql::Transaction& tx) { return tx.values<WorkerId>(barred_sql); }
+
+std::vector<Quarantine> quarantines(sql::Transaction& tx) {
+  std::vector<Quarantine> found;
+  for (sql::Row& row : tx.run(quarantines_sql)) {
+    Quarantine& each = found.emplace_back();
+    row.read(each.worker, each.name, each.host, each.since, each.voided, each.reason);
+  }
+  return found;
+}
+
+std::int64_t lift_quarantine(sql::Transaction& tx, const std::string& worker) {
+  return std::ssize(tx.run(lift_sql, worker));
+}
+
+}  // namespace tunefarm::store
