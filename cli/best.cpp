@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/open_store.h"
 #include "cli/outcome.h"
+#include "cli/revalidation.h"
 #include "common/log.h"
 
 namespace tunefarm {
@@ -19,6 +20,9 @@ int best_command(const BestArguments& options) {
   if (records.empty())
     log::info("there are no records; `tunefarm status` lists the campaigns, and --campaign or --all chooses");
   print_records(tx, records, options.format);
+  std::ignore = std::fflush(stdout);
+  warn_of_stale(records);
+  if (options.records.all) warn_of_withdrawn(tx);
   return exit_done;
 }
 

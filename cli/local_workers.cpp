@@ -56,7 +56,7 @@ LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& 
   const std::vector<Target> targets =
       by_name ? targets_to_compile_for(campaign, choice) : targets_of_devices(campaign, choice.backend, machine);
 
-  LocalPlan plan;
+  LocalPlan plan{.targets = targets};
   std::vector<std::string>& arguments = plan.worker_arguments;
   arguments = {"--backend", std::string{name_of(choice.backend)}};
   if (!choice.recording.empty()) arguments.insert(arguments.end(), {"--recording", choice.recording});
@@ -69,15 +69,15 @@ LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& 
   }
   plan.identity += machine.toolchain.compiler + machine.toolchain.runtime;
 
+  const std::string_view doing = campaign.settings.compares ? "comparing" : "tuning";
   if (choice.backend == Backend::host && !compile_only) {
     plan.workers = workers.value_or(std::min<std::int64_t>(worker::usable_cores(), most_default_host_workers));
-    log::info("tuning for the CPU, not for a GPU: {}, with {}", described.front(), counted(plan.workers, "worker"));
+    log::info("{} for the CPU, not for a GPU: {}, with {}", doing, described.front(), counted(plan.workers, "worker"));
     return plan;
   }
   // One worker takes every GPU, so what can be multiplied is its compile processes.
   if (workers) arguments.insert(arguments.end(), {"--compilers", std::to_string(*workers)});
-  log::info("{} for {} with {}", compile_only ? "compiling" : "tuning", join(described, ", "),
-            machine.toolchain.compiler);
+  log::info("{} for {} with {}", compile_only ? "compiling" : doing, join(described, ", "), machine.toolchain.compiler);
   return plan;
 }
 

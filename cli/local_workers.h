@@ -14,6 +14,7 @@ struct LocalPlan {
   std::int64_t workers = 1;
   // The targets and the toolchain. A campaign is only resumed on the same.
   std::string identity;
+  std::vector<Target> targets;
 };
 
 // Says what will be used. Throws InputError if this machine cannot serve the campaign's targets.

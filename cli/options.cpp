@@ -15,6 +15,7 @@ void InputOptions::declare(Subcommand& command) {
       .flag("--dynamic-only", selection.dynamic_only, "Only solvers whose one binary serves every shape")
       .option("--max-workspace", max_workspace, "Skip solvers that need more, such as 0 or 256MiB")
       .flag("--find-only", find_only, "Rank each solver's stored or default config, with no search")
+      .flag("--revalidate", revalidate, "Report which old records got slower or broke; exit 1 if any broke")
       .flag("--compile-only", compile_only, "Fill the store with code objects, and measure nothing");
 }
 
@@ -28,6 +29,8 @@ Campaign InputOptions::load() const {
   campaign.settings.compile_only = compile_only;
   if (compile_only && campaign.settings.find_only)
     throw InputError{"a campaign cannot be both find-only and compile-only"};
+  campaign.settings.revalidate = campaign.settings.revalidate || revalidate;
+  if (compile_only && campaign.settings.revalidate) throw InputError{"a compile-only campaign cannot revalidate"};
   log::info("{}", campaign.summary);
   const auto has_batch = [](const WeightedProblem& each) {
     return each.problem.primitive == "conv" || each.problem.fields.contains("batch");
@@ -56,6 +59,12 @@ worker::BackendChoice BackendOptions::choose(const std::vector<std::string>& tar
     throw InputError{"--backend replay and --recording FILE go together"};
   }
   return {chosen, recording ? fs::absolute(*recording) : fs::path{}};
+}
+
+void check_trusted(const Solver& solver, bool allow_commands) {
+  if (solver.command && !allow_commands) {
+    throw InputError{"the solver {} runs a program of its own; if you trust it, add --allow-commands", solver.id};
+  }
 }
 
 void FormatOptions::declare(Subcommand& command) {

@@ -31,6 +31,7 @@ struct InputOptions {
   Selection selection;
   std::optional<std::string> max_workspace;
   bool find_only = false;
+  bool revalidate = false;
   bool compile_only = false;
 
   void declare(Subcommand& command);
@@ -46,6 +47,9 @@ struct BackendOptions {
   [[nodiscard]] worker::BackendChoice choose(const std::vector<std::string>& targets) const;
 };
 
+// Throws InputError for a solver that is a program, unless those are allowed.
+void check_trusted(const Solver& solver, bool allow_commands);
+
 struct FormatOptions {
   bool csv = false;
   bool json = false;
@@ -57,11 +61,17 @@ struct FormatOptions {
 
 inline Cell cell(const std::optional<std::string>& text) { return text ? Cell{*text} : Cell{}; }
 inline Cell cell(const std::optional<std::int64_t>& number) { return number ? Cell{*number} : Cell{}; }
+inline Cell cell(const std::optional<double>& number) { return number ? Cell{*number} : Cell{}; }
 inline Cell cell(const std::optional<Millis>& time) { return time ? Cell{time->count()} : Cell{}; }
 
 template <NamedEnum E>
 Cell cell(E value) {
   return std::string{name_of(value)};
+}
+
+template <NamedEnum E>
+Cell cell(const std::optional<E>& value) {
+  return value ? cell(*value) : Cell{};
 }
 
 }  // namespace tunefarm

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "cli/revalidation.h"
 #include "cli/table.h"
 #include "common/log.h"
 #include "coordinator/store/builds.h"
@@ -16,13 +17,10 @@ namespace tunefarm {
 namespace {
 
 std::string object_file_name(const Target& target, const Hash& object) {
-  const std::string_view ending = target.backend == Backend::hip    ? "hsaco"
-                                  : target.backend == Backend::cuda ? "cubin"
-                                                                    : "so";
   return fmt::format(
       "{}-{}.{}",
       is_gpu(target.backend) && is_identifier(target.processor()) ? target.processor() : name_of(target.backend),
-      object.hex, ending);
+      object.hex, code_object_ending(target.backend));
 }
 
 void write_csv(const Table& table, const fs::path& path) {
@@ -64,11 +62,16 @@ std::vector<fs::path> export_code_objects(sql::Transaction& tx, CampaignId campa
 
 }  // namespace
 
-void prepare_out_folder(const fs::path& folder) {
+std::string_view code_object_ending(Backend backend) {
+  if (backend == Backend::hip) return "hsaco";
+  return backend == Backend::cuda ? "cubin" : "so";
+}
+
+void prepare_out_folder(const fs::path& folder, std::string_view option) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
-  if (error) throw InputError{"--out: cannot write into the folder '{}': {}", folder.string(), error.message()};
+  if (error) throw InputError{"{}: cannot write into the folder '{}': {}", option, folder.string(), error.message()};
 }
 
 std::vector<fs::path> export_results(sql::Transaction& tx, const ExportRequest& request) {
@@ -86,6 +89,8 @@ std::vector<fs::path> export_results(sql::Transaction& tx, const ExportRequest& 
     log::warn("left out of the export: {} whose output was never checked; --allow-unverified includes such records",
               counted(static_cast<long long>(left_out), "record"));
   }
+  warn_of_stale(records);
+  if (!campaign) warn_of_withdrawn(tx);
   std::vector<fs::path> files;
   for (const SystemDb& db : store::assemble_system_dbs(tx, records)) {
     if (format == ExportFormat::native) {

@@ -10,7 +10,10 @@ enum class ExportFormat { native, miopen };
 constexpr auto enum_names(ExportFormat /*tag*/) { return names("native", "miopen"); }
 
 // Creates it. Throws InputError if it cannot be written, so call this before any long work.
-void prepare_out_folder(const fs::path& folder);
+void prepare_out_folder(const fs::path& folder, std::string_view option = "--out");
+
+// "hsaco", "cubin" or "so".
+std::string_view code_object_ending(Backend backend);
 
 struct ExportRequest {
   store::Only campaign;  // Otherwise all current records.

@@ -1,14 +1,10 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "cli/commands.h"
-#include "cli/local_workers.h"
+#include "cli/follow.h"
 #include "cli/open_store.h"
 #include "cli/out_folder.h"
 #include "cli/outcome.h"
-#include "cli/progress_display.h"
 #include "common/log.h"
-#include "coordinator/server.h"
+#include "coordinator/store/progress.h"
 
 namespace tunefarm {
 namespace {
@@ -34,7 +30,7 @@ Hash fingerprint(const Campaign& campaign, const LocalPlan& plan) {
   hasher.add(fmt::format("{} {} {} {} {} {} {} {} {} {}", name_of(s.strategy), s.seed, s.max_configs.value_or(0),
                          milliseconds(s.max_time), milliseconds(s.run_timeout), s.compile_timeout.count(),
                          name_of(s.timing_mode), s.compile_only, s.find_only, s.max_workspace.value_or(-1)));
-  hasher.add(name_of(s.racing));
+  hasher.add(name_of(s.racing)).add(s.revalidate ? "revalidate" : "");
   for (const auto& solver : campaign.solvers) hasher.add(solver->bundle.hash().hex);
   for (const auto& [problem, weight, tags] : campaign.problems) {
     hasher.add(problem.key).add(std::to_string(weight)).add(join(tags, " "));
@@ -46,6 +42,7 @@ CampaignId resume_or_add(sql::Connection& connection, const Campaign& campaign, 
   sql::Transaction tx{connection};
   std::optional<CampaignId> id = store::find_resumable_campaign(tx, fingerprint);
   if (id) {
+    store::resubmit(tx, *id);
     const store::Progress progress = store::get_progress(tx, *id);
     log::info("{} campaign {}, with {} stored",
               progress.state == store::CampaignState::done ? "showing finished" : "resuming", number_of(*id),
@@ -57,46 +54,14 @@ CampaignId resume_or_add(sql::Connection& connection, const Campaign& campaign, 
   return *id;
 }
 
-// False if it was interrupted.
-bool work_until_ended(sql::Connection& connection, CampaignId campaign, const LocalPlan& plan, bool verbose) {
-  ProgressDisplay display{connection, campaign};
-  if (display.update() != store::CampaignState::running) return true;
-  Coordinator coordinator{connection, {.only = campaign, .verbose = verbose}};
-  // A socket's path must be short, and the temporary folder's need not be.
-  const ScratchFolder folder;
-  const Descriptor handle{folder.path(), O_PATH};
-  const std::string endpoint = fmt::format("ipc:///proc/{}/fd/{}/coordinator", getpid(), handle.get());
-  Server server{coordinator, endpoint};
-  LocalWorkers workers{plan, endpoint, verbose};
-  bool ended = false;
-  while (!ended && !stop_requested()) {
-    if (!workers.any_running()) throw Error{"every worker has ended; `tunefarm doctor` may tell why"};
-    server.serve_for(Millis{200});
-    if (coordinator.all_are_quarantined()) {
-      throw Error{"every worker is quarantined; `tunefarm quarantine` says why, and lifts it"};
-    }
-    ended = display.update() != store::CampaignState::running;
-  }
-  workers.ask_to_stop();
-  // They still deliver the trials that they have finished.
-  for (const auto deadline = after(std::chrono::seconds{5}); workers.any_running() && Clock::now() < deadline;) {
-    server.serve_for(Millis{10});
-  }
-  return ended;
-}
-
 int run_command(const RunArguments& options) {
   const Campaign campaign = options.input.load();
-  for (const auto& solver : campaign.solvers) {
-    if (solver->command && !options.allow_commands) {
-      throw InputError{"the solver {} runs a program of its own; if you trust it, add --allow-commands", solver->id};
-    }
-  }
+  for (const auto& solver : campaign.solvers) check_trusted(*solver, options.allow_commands);
   LocalPlan plan = plan_local_run(campaign, options.backend.choose(campaign.targets), options.workers);
   if (options.allow_commands) plan.worker_arguments.emplace_back("--allow-commands");
   if (options.out) prepare_out_folder(*options.out);
   OpenStore store{options.store, IfAbsent::create};
-  take_over_store(store.connection());
+  take_store_for_local_run(store.connection());
   catch_stop_signals();
   const CampaignId id = resume_or_add(store.connection(), campaign, fingerprint(campaign, plan));
   if (!work_until_ended(store.connection(), id, plan, options.verbose)) {

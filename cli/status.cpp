@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/open_store.h"
 #include "cli/outcome.h"
+#include "cli/revalidation.h"
 #include "coordinator/store/progress.h"
 
 namespace tunefarm {
@@ -72,6 +73,7 @@ int status_command(const StatusArguments& options) {
   }
   std::ignore = std::fflush(stdout);
   if (!campaigns.empty()) log_shortfalls(tx, campaigns.back());
+  warn_of_stale(tx);
   return exit_done;
 }
 

@@ -1,9 +1,7 @@
-#include <thread>
-
 #include "cli/commands.h"
+#include "cli/follow.h"
 #include "cli/open_store.h"
 #include "cli/outcome.h"
-#include "cli/progress_display.h"
 #include "common/log.h"
 
 namespace tunefarm {
@@ -16,16 +14,6 @@ struct SubmitArguments {
   bool wait = false;
   std::optional<std::string> timeout;
 };
-
-// False if the deadline came first.
-bool wait_for_end(sql::Connection& connection, CampaignId campaign, Clock::time_point deadline) {
-  ProgressDisplay display{connection, campaign};
-  while (display.update() == store::CampaignState::running) {
-    if (Clock::now() >= deadline) return false;
-    std::this_thread::sleep_for(Millis{200});
-  }
-  return true;
-}
 
 int submit_command(const SubmitArguments& options) {
   const auto deadline =

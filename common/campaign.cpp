@@ -123,6 +123,7 @@ CampaignSettings read_settings(const Toml& file) {
   if (const Toml* value = file.find("racing")) settings.racing = read_enum<Racing>(*value);
   if (const Toml* value = file.find("max_workspace")) settings.max_workspace = read_bytes(*value);
   if (const Toml* value = file.find("find_only")) settings.find_only = value->boolean();
+  if (const Toml* value = file.find("revalidate")) settings.revalidate = value->boolean();
   return settings;
 }
 
@@ -152,9 +153,26 @@ void take_problems(const ProblemList& list, Campaign& campaign) {
 Campaign read_campaign_file(const fs::path& path, std::optional<std::int64_t> batch, Selection& selection) {
   const Toml file = Toml::read(path);
   refuse_manifest(file, path);
-  file.allow_keys({"name", "solvers", "problems", "problem_files", "targets", "strategy", "seed", "max_configs",
-                   "max_time", "run_timeout", "compile_timeout", "timing", "racing", "algorithms", "skip_algorithms",
-                   "dynamic_only", "tags", "max_workspace", "find_only"});
+  file.allow_keys({"name",
+                   "solvers",
+                   "problems",
+                   "problem_files",
+                   "targets",
+                   "strategy",
+                   "seed",
+                   "max_configs",
+                   "max_time",
+                   "run_timeout",
+                   "compile_timeout",
+                   "timing",
+                   "racing",
+                   "algorithms",
+                   "skip_algorithms",
+                   "dynamic_only",
+                   "tags",
+                   "max_workspace",
+                   "find_only",
+                   "revalidate"});
   selection = read_selection(file);
   Campaign campaign{.name = path.stem(),
                     .solvers = read_solvers(file, path.parent_path()),

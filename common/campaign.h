@@ -30,6 +30,8 @@ struct CampaignSettings {
   Racing racing = Racing::confidence;
   std::optional<std::int64_t> max_workspace;  // In bytes. Solvers that need more are skipped.
   bool find_only = false;                     // Rank the stored and default configs, with no search.
+  bool revalidate = false;                    // Report what became of the old records.
+  bool compares = false;                      // Made by `compare`: one finals job for each problem, and no records.
   bool compile_only = false;                  // A campaign file cannot set it.
 };
 

@@ -15,6 +15,7 @@ enum class FinalsId : std::int64_t {};
 enum class SearchId : std::int64_t {};
 enum class JobId : std::int64_t {};
 enum class TrialId : std::int64_t {};
+enum class RecordId : std::int64_t {};
 enum class Attempt : std::int64_t {};
 
 template <class Id>

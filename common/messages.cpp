@@ -23,7 +23,7 @@ TUNEFARM_JSON(Request, serial, worker, body)
 
 TUNEFARM_JSON(Welcome, heartbeat)
 TUNEFARM_JSON(Anchor, config, time)
-TUNEFARM_JSON(Shard, search, solver, configs, best, noise, anchor, launches, incumbents)
+TUNEFARM_JSON(Shard, search, solver, configs, best, noise, anchor, launches, incumbents, every_round, pinned_build)
 TUNEFARM_JSON(Job, lease, kind, problem, target, shards, seed, timing_mode, racing, run_timeout, compile_timeout,
               defer_scratch)
 TUNEFARM_JSON(SolverBundle, bundle)

@@ -156,6 +156,9 @@ struct Shard {
   // These two are for finals.
   int launches = 0;                     // How many timed ones to plan for.
   std::vector<std::string> incumbents;  // The default and the current record: they leave only when clearly beaten.
+  // These two are for the finals of a comparison.
+  bool every_round = false;          // Its configs are timed to the end, however far behind or ahead.
+  std::optional<Hash> pinned_build;  // The stored code that its one config runs, in place of compiling.
 };
 
 struct Job {

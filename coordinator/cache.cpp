@@ -2,6 +2,7 @@
 
 #include "common/solver/manifest.h"
 #include "coordinator/search/suspicion.h"
+#include "coordinator/store/rechecks.h"
 #include "coordinator/store/trials.h"
 
 namespace tunefarm {
@@ -24,7 +25,7 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
   Instance instance{solver(tx, facts.bundle), Problem::from_key(facts.problem), target(tx, facts.target)};
   // Not the search's id: the same campaign must try the same configs in any store.
   const Hash order = Hasher{}.add(std::to_string(settings.seed)).add(facts.problem).add(instance.solver().id).finish();
-  const Proposer::Plan plan{settings.strategy, seed_from(order), facts.default_config,
+  const Proposer::Plan plan{settings.strategy, seed_from(order), store::first_configs(tx, id),
                             facts.planned ? facts.planned : settings.max_configs};
   Proposer proposer{instance.space(), plan, store::issued_configs(tx, id)};
   Scoreboard board{facts.default_config};

@@ -2,6 +2,7 @@
 
 #include "coordinator/lifecycle.h"
 #include "coordinator/search/finals.h"
+#include "coordinator/store/comparisons.h"
 #include "coordinator/store/trials.h"
 
 namespace tunefarm {
@@ -107,6 +108,8 @@ void complete(const Context& context, JobKind kind, message::Shard& shard) {
   if (kind != JobKind::finals) return;
   shard.launches = finals_launches(search.board, shard.configs.size());
   shard.incumbents = incumbents(context.tx, search);
+  shard.every_round = search.settings.compares;
+  if (search.settings.compares) shard.pinned_build = store::pinned_build(context.tx, shard.search);
 }
 
 message::Job describe(const Context& context, const store::Job& job) {

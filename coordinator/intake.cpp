@@ -128,7 +128,7 @@ message::Receipt take_report(const Context& context, Member& member, const messa
     return {Verdict::accepted};
   }
   if (job->kind == JobKind::finals) {
-    make_records(context, *job, trials);
+    if (!search.settings.compares) make_records(context, *job, trials);
   } else if (is_out_of_time) {
     store::drain_search(tx, search.facts.id, search.proposer.issued());
     store::cancel_jobs(tx, job->finals, search.facts.id);

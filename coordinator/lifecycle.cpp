@@ -4,6 +4,7 @@
 
 #include "common/log.h"
 #include "coordinator/search/finals.h"
+#include "coordinator/store/comparisons.h"
 #include "coordinator/store/trials.h"
 
 namespace tunefarm {
@@ -45,6 +46,10 @@ bool queue_finals(const Context& context, FinalsId finals, const std::vector<sto
   for (const store::SearchStatus& status : searches) {
     if (status.state != SearchState::done || status.confirmed) continue;
     const ActiveSearch& search = context.cache.search(tx, status.id);
+    if (search.settings.compares) {
+      field.finalists = store::untimed_entrants(tx, finals);
+      break;
+    }
     if (!search.settings.compile_only && !nominate(tx, search, field)) {
       store::end_search(tx, status.id, why_nothing_passed(tx, status.id));
     }

@@ -1,6 +1,7 @@
 #include "coordinator/planning.h"
 
 #include "coordinator/lifecycle.h"
+#include "coordinator/store/rechecks.h"
 
 namespace tunefarm {
 namespace {
@@ -56,6 +57,26 @@ void enter(const std::shared_ptr<const Solver>& solver, SolverVersionId id, cons
   }
 }
 
+// Why the solver, as it is now, cannot run a record's config.
+std::optional<std::string> record_obstacle(const std::shared_ptr<const Solver>& solver, const Problem& problem,
+                                           const Target& target, const std::string& config) {
+  try {
+    const Instance instance{solver, problem, target};
+    if (instance.obstacle()) return "the solver no longer applies: " + *instance.obstacle();
+    if (!instance.parse_config(config)) return "the config is no longer valid";
+    return std::nullopt;
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+void recheck_records(const Context& context, FinalsId finals, const Problem& problem, const Target& target) {
+  for (const store::DueRecord& due : store::records_due(context.tx, finals)) {
+    const auto solver = context.cache.solver(context.tx, due.solver.bundle);
+    store::add_recheck(context.tx, finals, due, record_obstacle(solver, problem, target, due.config));
+  }
+}
+
 }  // namespace
 
 void bind_offered_targets(const Context& context) {
@@ -86,6 +107,7 @@ bool plan_some_searches(const Context& context) {
     }
     if (finals.obstacles.empty()) finals.obstacles.emplace_back("none of the chosen solvers computes its primitive");
     const FinalsId id = store::add_finals(tx, *batch, finals);
+    if (!settings.compile_only) recheck_records(context, id, Problem::from_key(key), target);
     const auto is_open = [](const store::NewSearch& search) { return search.state == store::SearchState::open; };
     if (!finals.searches.empty() && std::ranges::none_of(finals.searches, is_open)) settle(context, id);
   }

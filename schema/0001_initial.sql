@@ -100,6 +100,8 @@ CREATE TABLE campaign (
   max_workspace bigint,
   find_only boolean NOT NULL,
   compile_only boolean NOT NULL,
+  revalidate boolean NOT NULL,
+  compares boolean NOT NULL,  -- Made by `compare`. Each search runs its default config in one finals, and makes no record.
   target_patterns text[] NOT NULL,
   waiting_for text[] NOT NULL,  -- The patterns that no worker has matched yet.
   submitted_at timestamptz NOT NULL DEFAULT now(),
@@ -156,7 +158,9 @@ CREATE TABLE search (
   passed bigint NOT NULL DEFAULT 0,
   rejected bigint NOT NULL DEFAULT 0,
   spent_ms double precision NOT NULL DEFAULT 0,  -- Workers' time, which max_time bounds.
-  UNIQUE (finals_id, solver_version_id)
+  baseline boolean NOT NULL DEFAULT false,  -- In a comparison: it is of the old DB's side.
+  pinned_build text,  -- The old DB's code, which is run in place of compiling.
+  UNIQUE (finals_id, solver_version_id, baseline)
 );
 CREATE INDEX open_search ON search (id) WHERE state = 'open';
 
@@ -248,15 +252,83 @@ CREATE VIEW standing_record AS
     AND NOT EXISTS (SELECT FROM record later JOIN trial t ON t.id = later.trial_id
                     WHERE later.search_id = r.search_id AND later.id > r.id AND t.voided_at IS NULL);
 
--- Of a solver's records, under this id or a later one, the newest is current: the one before it ran in the same finals.
+-- Of a solver's records, under this id or a later one, the newest counts: the one before it ran in the same finals.
 -- But a record whose output was never checked does not displace one whose output was.
-CREATE VIEW current_record AS
+CREATE VIEW newest_record AS
   SELECT r.* FROM standing_record r WHERE NOT EXISTS (
     SELECT FROM standing_record other LEFT JOIN search s ON s.id = other.search_id
                              LEFT JOIN solver_version v ON v.id = s.solver_version_id
     WHERE (other.problem_id, other.target_id) = (r.problem_id, r.target_id)
       AND (other.solver = r.solver OR r.solver = ANY(v.former_ids))
       AND (other.verification <> 'none', other.id) > (r.verification <> 'none', r.id));
+
+-- A record that was current when a later campaign came to its problem, target and solver.
+CREATE TABLE recheck (
+  finals_id bigint NOT NULL REFERENCES finals,
+  record_id bigint NOT NULL REFERENCES record,
+  solver_version_id bigint NOT NULL REFERENCES solver_version,  -- The campaign's.
+  obstacle text,  -- Why that version cannot run the record's config.
+  PRIMARY KEY (finals_id, record_id)
+);
+CREATE INDEX recheck_by_record ON recheck (record_id);
+
+-- The rechecks that failed. A timeout may only show a tight limit, so it counts only in a revalidation.
+CREATE VIEW breakage AS
+  SELECT k.finals_id, k.record_id, k.solver_version_id, coalesce(k.obstacle, t.status) AS reason, t.id AS trial_id
+  FROM recheck k LEFT JOIN LATERAL (
+    SELECT t.id, t.status
+    FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
+         JOIN record r ON r.id = k.record_id JOIN search_trial t ON (t.for_search_id, t.config) = (s.id, r.config)
+    WHERE (s.finals_id, s.solver_version_id) = (k.finals_id, k.solver_version_id) AND t.status <> 'ok'
+      AND (c.revalidate OR t.status NOT IN ('timed_out', 'compile_timed_out'))
+    ORDER BY t.id LIMIT 1) t ON true
+  WHERE k.obstacle IS NOT NULL OR t.id IS NOT NULL;
+
+-- For each id that a solver has or had, the version that was submitted last.
+CREATE VIEW latest_solver AS
+  SELECT DISTINCT ON (known_as, v.primitive) known_as AS solver, v.primitive, v.content_hash, v.verification_hash
+  FROM campaign c JOIN campaign_solver listed ON listed.campaign_id = c.id
+       JOIN solver_version v ON v.id = listed.solver_version_id, unnest(v.former_ids || v.solver) AS known_as
+  WHERE NOT c.compares ORDER BY known_as, v.primitive, c.submitted_at DESC, c.id DESC, known_as <> v.solver;
+
+-- Each measured record's solver version, and how the latest version differs from it.
+CREATE VIEW record_version AS
+  SELECT r.id AS record_id, v.content_hash, v.verification_hash,
+         CASE WHEN latest.content_hash <> v.content_hash THEN 'source'
+              WHEN latest.verification_hash <> v.verification_hash THEN 'verification' END AS change
+  FROM record r JOIN search s ON s.id = r.search_id JOIN solver_version v ON v.id = s.solver_version_id
+       JOIN latest_solver latest ON (latest.solver, latest.primitive) = (v.solver, v.primitive);
+
+-- What other source broke is whole again once the record's own source is the latest.
+CREATE VIEW broken_record AS
+  SELECT DISTINCT b.record_id
+  FROM breakage b JOIN solver_version breaker ON breaker.id = b.solver_version_id
+       LEFT JOIN record_version own ON own.record_id = b.record_id
+  WHERE own.record_id IS NULL OR own.change IS NOT NULL
+     OR (own.content_hash, own.verification_hash) = (breaker.content_hash, breaker.verification_hash);
+
+CREATE VIEW current_record AS
+  SELECT * FROM newest_record r WHERE NOT EXISTS (SELECT FROM broken_record b WHERE b.record_id = r.id);
+
+-- The toolchains that serve each target. One has left if a worker joined after its last one went, or if the others have
+-- outlasted it by a minute: a cluster that is shut down does not stop all at once.
+CREATE VIEW serving_toolchain AS
+  SELECT target_id, toolchain_id FROM (
+    SELECT d.target_id, w.toolchain_id, max(w.alive_until) AS alive_until,
+           max(max(greatest(w.joined_at, least(w.alive_until, now()) - interval '1 minute')))
+             OVER (PARTITION BY d.target_id) AS due
+    FROM worker w JOIN worker_device wd ON wd.worker_id = w.id JOIN device d ON d.id = wd.device_id GROUP BY 1, 2) seen
+  WHERE alive_until >= due;
+
+CREATE VIEW stale_record AS
+  SELECT * FROM (
+    SELECT r.id AS record_id,
+           CASE WHEN b.record_id IS NOT NULL THEN 'broke' WHEN own.change IS NOT NULL THEN own.change
+                WHEN serving.toolchain_id IS NULL THEN 'toolchain' END AS reason
+    FROM record r JOIN trial t ON t.id = r.trial_id LEFT JOIN record_version own ON own.record_id = r.id
+         LEFT JOIN broken_record b ON b.record_id = r.id
+         LEFT JOIN serving_toolchain serving ON (serving.target_id, serving.toolchain_id) = (r.target_id, t.toolchain_id)
+  ) judged WHERE reason IS NOT NULL;
 
 -- Compiled code. All of it can be made again.
 

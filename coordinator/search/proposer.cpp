@@ -18,7 +18,9 @@ Proposer::Proposer(Space space, const Plan& plan, const std::vector<std::string>
       strategy_{plan.strategy},
       order_{space_.size(), plan.seed},
       most_{std::min<std::uint64_t>(space_.size(), plan.most.value_or(INT64_MAX))} {
-  if (plan.default_config) default_ = space_.find(*plan.default_config);
+  for (const std::string& config : plan.first) {
+    if (const std::optional<Space::Index> index = space_.find(config)) first_.push_back(*index);
+  }
   for (const std::string& config : issued) issued_.insert(space_.find(config).value());
 }
 
@@ -29,7 +31,11 @@ bool Proposer::exhausted() const {
 std::uint64_t Proposer::remaining() const { return most_ - std::min<std::uint64_t>(most_, issued_.size()); }
 
 std::optional<Space::Index> Proposer::step() {
-  if (default_) return std::exchange(default_, std::nullopt);
+  if (!first_.empty()) {
+    const Space::Index index = first_.front();
+    first_.pop_front();
+    return index;
+  }
   if (strategy_ == Strategy::random) {
     const Space::Index index = order_(position_++);
     return space_.is_valid(index) ? std::optional{index} : std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <unordered_set>
@@ -12,14 +13,14 @@
 
 namespace tunefarm {
 
-// Chooses the configs of one search: the default first, then the strategy's order. No config is proposed twice, and
+// Chooses the configs of one search: the plan's first ones, then the strategy's order. No config is proposed twice, and
 // the same arguments give the same configs, however they are divided between calls or restarts.
 class Proposer {
  public:
   struct Plan {
     Strategy strategy = Strategy::random;
     std::uint64_t seed = 0;
-    std::optional<std::string> default_config;
+    std::vector<std::string> first;  // Such as the default and the current record. Those not in the space are skipped.
     std::optional<std::int64_t> most;  // Configs in all.
   };
 
@@ -42,7 +43,7 @@ class Proposer {
   Strategy strategy_;
   Permutation order_;
   std::uint64_t most_;
-  std::optional<Space::Index> default_;
+  std::deque<Space::Index> first_;
   std::unordered_set<Space::Index> issued_;
   Space::Index position_ = 0;
   std::uint64_t misses_in_a_row_ = 0;

@@ -7,8 +7,9 @@ namespace {
 
 constexpr auto add_campaign_sql = R"(
   INSERT INTO campaign (name, fingerprint, strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms,
-                        timing_mode, compile_only, max_workspace, find_only, target_patterns, waiting_for, racing)
-  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14) RETURNING id)";
+                        timing_mode, compile_only, max_workspace, find_only, target_patterns, waiting_for,
+                        racing, revalidate, compares)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14, $15, $16) RETURNING id)";
 
 // In order of key, so that two submissions cannot deadlock.
 constexpr auto put_problems_sql = R"(
@@ -21,17 +22,19 @@ constexpr auto link_problems_sql = R"(
        JOIN problem p USING (key))";
 
 constexpr auto resumable_sql = R"(
-  SELECT id FROM (SELECT id, state FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
-  WHERE state = 'running' OR (state = 'done' AND id = (SELECT max(id) FROM campaign) AND NOT EXISTS (
+  SELECT id FROM (SELECT id, state, revalidate FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
+  WHERE state = 'running' OR (state = 'done' AND NOT revalidate
+    AND id = (SELECT max(id) FROM campaign WHERE NOT compares) AND NOT EXISTS (
     SELECT FROM compiled_config c JOIN search s ON s.id = c.search_id JOIN finals f ON f.id = s.finals_id
     WHERE f.campaign_id = latest.id AND NOT EXISTS (SELECT FROM build WHERE key = c.build_key))))";
 
 constexpr auto find_campaign_sql = R"(
-  SELECT id FROM campaign WHERE $1::text IS NULL OR $1 IN (id::text, name) ORDER BY id::text = $1 DESC, id DESC LIMIT 1)";
+  SELECT id FROM campaign WHERE ($1::text IS NULL AND NOT compares) OR $1 IN (id::text, name)
+  ORDER BY id::text = $1 DESC, id DESC LIMIT 1)";
 
 constexpr auto settings_sql = R"(
   SELECT strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms, timing_mode, compile_only,
-         max_workspace, find_only, racing
+         max_workspace, find_only, racing, revalidate, compares
   FROM campaign WHERE id = $1)";
 
 constexpr auto awaited_sql = R"(
@@ -79,7 +82,8 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
       tx.one<CampaignId>(add_campaign_sql, campaign.name, fingerprint, settings.strategy, settings.seed,
                          settings.max_configs, settings.max_time, settings.run_timeout, settings.compile_timeout,
                          settings.timing_mode, settings.compile_only, settings.max_workspace, settings.find_only,
-                         campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets, settings.racing);
+                         campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets, settings.racing,
+                         settings.revalidate, settings.compares);
   const std::string keys = sql::column(campaign.problems, [](const auto& each) { return each.problem.key; });
   tx.run(put_problems_sql, keys,
          sql::column(campaign.problems, [](const auto& each) { return each.problem.primitive; }));
@@ -93,6 +97,10 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
 
 std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint) {
   return tx.first<CampaignId>(resumable_sql, fingerprint);
+}
+
+void resubmit(sql::Transaction& tx, CampaignId campaign) {
+  tx.run("UPDATE campaign SET submitted_at = now() WHERE id = $1", campaign);
 }
 
 CampaignId find_campaign(sql::Transaction& tx, const std::optional<std::string>& name_or_number) {
@@ -109,7 +117,7 @@ CampaignSettings get_settings(sql::Transaction& tx, CampaignId campaign) {
       .at(0)
       .read(settings.strategy, settings.seed, settings.max_configs, settings.max_time, settings.run_timeout,
             settings.compile_timeout, settings.timing_mode, settings.compile_only, settings.max_workspace,
-            settings.find_only, settings.racing);
+            settings.find_only, settings.racing, settings.revalidate, settings.compares);
   return settings;
 }
 

@@ -13,9 +13,13 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
 
 // The latest campaign with this fingerprint, if it is still running, or if it is done, is the last of all (which other
 // commands read by default) and has lost no code to pruning. Otherwise a new campaign should reuse its trials.
+// A finished revalidation is never resumed: whoever asks again wants new measurements.
 std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint);
 
-// By number, or the latest with this name, or the latest of all. Throws InputError if there is none.
+// For a campaign that is resumed: its solver versions count as the latest again.
+void resubmit(sql::Transaction& tx, CampaignId campaign);
+
+// By number, or the latest with this name, or the latest that is no comparison. Throws InputError if there is none.
 CampaignId find_campaign(sql::Transaction& tx, const std::optional<std::string>& name_or_number);
 
 CampaignSettings get_settings(sql::Transaction& tx, CampaignId campaign);

@@ -23,15 +23,25 @@ constexpr auto declare_trials_sql = R"(
                 FROM build_kernel WHERE build_key = t.build_key) k
   WHERE f.campaign_id = $1 ORDER BY t.id)";
 
+constexpr auto recipe_sql = R"(
+  SELECT t.seed, f.campaign_id, p.key, f.target_id, v.bundle_hash, t.config, t.purpose, t.timing_mode, c.compiler,
+         c.runtime, s.pinned_build, t.device_id IS NOT NULL, nullif(t.status, 'ok'), t.time_ms,
+         cardinality(t.samples_ms), t.error, t.log
+  FROM trial t JOIN search s ON s.id = t.search_id JOIN finals f ON f.id = s.finals_id
+       JOIN problem p ON p.id = f.problem_id JOIN solver_version v ON v.id = s.solver_version_id
+       JOIN toolchain c ON c.id = t.toolchain_id
+  WHERE t.id = $1)";
+
 constexpr auto records_sql = R"(
   SELECT r.target_id, listed.weight, v.algorithm, f.over_workspace = '{}',
          p.key, r.solver, r.config, v.bundle_hash, r.time_ms, r.default_config,
          r.default_time_ms, r.workspace_bytes, r.origin, r.verification, t.timing_mode, c.compiler, c.runtime,
-         to_char(t.stored_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'), t.build_key
+         to_char(t.stored_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'), t.build_key, stale.reason
   FROM standing_record r JOIN problem p ON p.id = r.problem_id JOIN trial t ON t.id = r.trial_id
        JOIN toolchain c ON c.id = t.toolchain_id JOIN search s ON s.id = r.search_id
        JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
        JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (f.campaign_id, f.problem_id)
+       LEFT JOIN stale_record stale ON stale.record_id = r.id
   WHERE (f.campaign_id = $1 OR ($1 IS NULL AND r.id IN (SELECT id FROM current_record)))
     AND ($2::text[] = '{}' OR EXISTS (
       SELECT FROM campaign_problem tagged
@@ -82,13 +92,22 @@ void for_each_trial(sql::Transaction& tx, CampaignId campaign, const std::functi
   tx.run("CLOSE trials");
 }
 
+std::optional<TrialRecipe> find_trial(sql::Transaction& tx, TrialId trial) {
+  std::vector<sql::Row> rows = tx.run(recipe_sql, trial);
+  if (rows.empty()) return std::nullopt;
+  TrialRecipe t{.seed = static_cast<std::uint64_t>(rows[0].next<std::int64_t>())};
+  rows[0].read(t.campaign, t.problem, t.target, t.bundle, t.config, t.purpose, t.timing_mode, t.toolchain.compiler,
+               t.toolchain.runtime, t.pinned_build, t.reached_device, t.fault, t.time, t.samples, t.error, t.log);
+  return t;
+}
+
 std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign, const std::vector<std::string>& tags) {
   std::vector<StoredRecord> records;
   for (sql::Row& row : tx.run(records_sql, campaign, tags)) {
-    auto& [target, weight, algorithm, optimal, r] = records.emplace_back();
+    auto& [target, weight, algorithm, optimal, r, stale] = records.emplace_back();
     row.read(target, weight, algorithm, optimal, r.problem, r.solver, r.config, r.solver_bundle, r.time,
              r.default_config, r.default_time, r.workspace_bytes, r.origin, r.verification, r.timing_mode,
-             r.toolchain.compiler, r.toolchain.runtime, r.measured_at, r.build);
+             r.toolchain.compiler, r.toolchain.runtime, r.measured_at, r.build, stale);
   }
   return records;
 }

@@ -34,12 +34,40 @@ struct StoredTrial {
 // In the order in which they were stored, reused ones too.
 void for_each_trial(sql::Transaction& tx, CampaignId campaign, const std::function<void(const StoredTrial&)>& visit);
 
+// All that it takes to repeat a trial, and what came of it then.
+struct TrialRecipe {
+  CampaignId campaign{};
+  std::string problem;
+  TargetId target{};
+  Hash bundle;
+  std::string config;
+  Purpose purpose{};
+  std::uint64_t seed = 0;
+  TimingMode timing_mode{};
+  Toolchain toolchain;
+  std::optional<Hash> pinned_build;  // If it ran a system DB's binary.
+  bool reached_device = false;
+  std::optional<Fault> fault;
+  std::optional<Millis> time;
+  std::optional<std::int64_t> samples;
+  std::optional<double> error;
+  std::optional<std::string> log;
+};
+
+// Voided trials too.
+std::optional<TrialRecipe> find_trial(sql::Transaction& tx, TrialId trial);
+
+// Why a record may no longer be what a new measurement would find.
+enum class Staleness { broke, source, verification, toolchain };
+constexpr auto enum_names(Staleness /*tag*/) { return names("broke", "source", "verification", "toolchain"); }
+
 struct StoredRecord {
   TargetId target{};
   std::int64_t weight = 1;  // The problem's, in the campaign that made the record.
   std::string algorithm;
   bool optimal = true;  // No solver that applies was skipped for its workspace.
   Record record;
+  std::optional<Staleness> stale;
 };
 
 // One campaign's records, or else all current ones. They come by target, then by problem in the campaign's order,

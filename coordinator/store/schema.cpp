@@ -10,6 +10,7 @@ namespace {
 constexpr int lock_class = 0x74756E65;  // "tune"
 constexpr int migration_lock = 1;
 constexpr int coordinator_lock = 2;
+constexpr int local_run_lock = 3;
 
 std::map<int, std::string_view> migrations() {
   constexpr std::string_view folder = "schema/";
@@ -59,6 +60,17 @@ bool try_lock_coordinator(sql::Connection& connection) {
   const bool locked = tx.one<bool>("SELECT pg_try_advisory_lock($1, $2)", lock_class, coordinator_lock);
   tx.commit();
   return locked;
+}
+
+void mark_local_run(sql::Connection& connection) {
+  sql::Transaction tx{connection};
+  tx.run("SELECT pg_advisory_lock($1, $2)", lock_class, local_run_lock);
+  tx.commit();
+}
+
+bool has_local_run(sql::Connection& connection) {
+  sql::Transaction tx{connection};
+  return !tx.one<bool>("SELECT pg_try_advisory_xact_lock_shared($1, $2)", lock_class, local_run_lock);
 }
 
 std::string server_version(sql::Connection& connection) {

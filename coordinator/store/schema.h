@@ -14,6 +14,10 @@ void migrate(sql::Connection& connection);
 // Makes this connection the store's one coordinator until it closes. False if another is.
 [[nodiscard]] bool try_lock_coordinator(sql::Connection& connection);
 
+// Says, until this connection closes, that the store's coordinator serves one campaign alone, as that of `run` does.
+void mark_local_run(sql::Connection& connection);
+[[nodiscard]] bool has_local_run(sql::Connection& connection);
+
 std::string server_version(sql::Connection& connection);
 
 }  // namespace tunefarm::store

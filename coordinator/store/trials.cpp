@@ -30,7 +30,8 @@ constexpr auto equivalents_sql = R"(
        JOIN finals other_f ON (other_f.problem_id, other_f.target_id) = (f.problem_id, f.target_id)
        JOIN search other ON other.finals_id = other_f.id AND other.id <> s.id
        JOIN solver_version other_v ON other_v.id = other.solver_version_id
-  WHERE s.id = $1 AND (other_v.content_hash, other_v.verification_hash) = (v.content_hash, v.verification_hash))";
+  WHERE s.id = $1 AND (other_v.content_hash, other_v.verification_hash) = (v.content_hash, v.verification_hash)
+    AND NOT s.baseline AND NOT other.baseline)";
 
 constexpr auto reuse_sql = R"(
   WITH policy AS (
@@ -66,7 +67,7 @@ constexpr auto rejections_sql = R"(
 
 constexpr auto current_record_sql = R"(
   SELECT r.config FROM search s JOIN finals f ON f.id = s.finals_id JOIN solver_version v ON v.id = s.solver_version_id
-       JOIN current_record r ON (r.problem_id, r.target_id) = (f.problem_id, f.target_id)
+       JOIN newest_record r ON (r.problem_id, r.target_id) = (f.problem_id, f.target_id)
                     AND (r.solver = v.solver OR r.solver = ANY(v.former_ids))
   WHERE s.id = $1 ORDER BY r.id DESC LIMIT 1)";
 

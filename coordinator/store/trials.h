@@ -39,7 +39,7 @@ std::optional<WorkerId> last_judge(sql::Transaction& tx, FinalsId finals);
 // Such as "6 compile_failed, 2 wrong_output"; empty if there are none.
 std::string summarize_rejections(sql::Transaction& tx, SearchId search);
 
-// Of the search's problem, target and solver, also under a former id.
+// Of the search's problem, target and solver, also under a former id. One that broke counts, as it may be mended.
 std::optional<std::string> current_record_config(sql::Transaction& tx, SearchId search);
 
 // Makes a record of the winner's trial in the finals job.

@@ -21,7 +21,7 @@ std::vector<std::string> everything(const Proposer::Plan& plan) { return Propose
 TEST_CASE("a search proposes its default first, and every valid config once, across restarts") {
   Random random{5};
   for (const Strategy strategy : {Strategy::exhaustive, Strategy::random}) {
-    const Proposer::Plan plan{strategy, random.next(), "7,3"};
+    const Proposer::Plan plan{strategy, random.next(), {"7,3"}};
     const std::vector<std::string> whole = everything(plan);
     CHECK(whole.front() == "7,3");
     CHECK(whole.size() == 66);

@@ -23,7 +23,7 @@ void Builder::build(const HeldJob& held, std::span<Buildable* const> programs) {
   Needs needs;
   std::vector<std::pair<Buildable*, const Buildable*>> twins;
   for (Buildable* code : programs) {
-    Hash key = build_key(code->program, held.job.target, toolchain_);
+    Hash key = code->pinned ? *code->pinned : build_key(code->program, held.job.target, toolchain_);
     if (const auto first = std::ranges::find(needs, key, &Need::key); first != needs.end()) {
       twins.emplace_back(code, first->code);
     } else {
@@ -38,6 +38,10 @@ void Builder::build(const HeldJob& held, std::span<Buildable* const> programs) {
   std::erase_if(needs, is_met);
   fetch(held, needs);
   std::erase_if(needs, is_met);
+  for (const Need& need : needs) {
+    if (need.code->pinned) need.code->rejection = {Fault::cannot_launch, "the store has no sound copy of its code"};
+  }
+  std::erase_if(needs, [](const Need& need) { return need.code->pinned.has_value(); });
   compile_missing(held, needs);
 
   for (const auto& [twin, first] : twins) {

@@ -32,6 +32,7 @@ struct Buildable {
   std::optional<Build> build;           // If it compiled, even when it cannot launch. A command has none.
   std::shared_ptr<const Bytes> object;  // With the build; a compile job may leave it in the store.
   Millis spent{};
+  std::optional<Hash> pinned;  // The key of the stored build to run. It is never compiled.
 };
 
 // What configs of one shard are run on and checked against.

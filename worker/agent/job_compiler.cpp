@@ -141,6 +141,7 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard) {
     }
     built.candidates.push_back({shard, entry->second, perf_config, plan_config(instance, *config),
                                 std::ranges::count(planned.configs, perf_config) == 0});
+    built.candidates.back().code.pinned = planned.pinned_build;
   }
 }
 

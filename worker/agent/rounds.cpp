@@ -10,6 +10,7 @@ constexpr int most_rounds = 10;
 constexpr int fewest_rounds = 2;
 constexpr int fewest_samples = 3;
 constexpr int most_round_samples = 32;
+constexpr int every_round_samples = 10;
 
 // In standard errors: a candidate this far behind is beaten.
 constexpr double beaten = 3;
@@ -25,9 +26,12 @@ class Rounds {
 
   // False if no candidate needed it.
   bool hold(int round) {
-    const std::vector<int> samples = round == 0 ? std::vector(entrants_.size(), fewest_samples) : plan(round);
+    std::vector<int> samples = round == 0 ? std::vector(entrants_.size(), fewest_samples) : plan(round);
     std::vector<std::size_t> order;
     for (std::size_t i = 0; i < samples.size(); ++i) {
+      if (shards_[entrants_[i].shard].every_round && std::holds_alternative<Timing>(outcomes_[i])) {
+        samples[i] = every_round_samples;
+      }
       if (samples[i] > 0) order.push_back(i);
     }
     // There and back again, so that a steady drift cancels.

@@ -1,0 +1,247 @@
+#include <cmath>
+#include <map>
+
+#include "cli/commands.h"
+#include "cli/follow.h"
+#include "cli/open_store.h"
+#include "cli/options.h"
+#include "common/log.h"
+#include "coordinator/store/catalog.h"
+#include "coordinator/store/comparisons.h"
+#include "coordinator/store/results.h"
+#include "coordinator/store/schema.h"
+#include "sysdb/native.h"
+
+namespace tunefarm {
+namespace {
+
+struct CompareArguments {
+  InputOptions input;
+  std::string against;
+  std::string max_slowdown = "5%";
+  BackendOptions backend;
+  StoreOptions store;
+  FormatOptions format;
+  std::optional<std::int64_t> workers;
+  std::optional<std::string> timeout;
+  bool allow_dropped = false;
+  bool allow_commands = false;
+  bool verbose = false;
+};
+
+// The sign is required, since 5 and 0.05 could each mean either.
+double parse_percentage(std::string_view text) {
+  const auto number = text.ends_with('%') ? parse_number<double>(text.substr(0, text.size() - 1)) : std::nullopt;
+  if (!number || !std::isfinite(*number) || *number < 0) throw InputError{"'{}' is not a percentage such as 5%", text};
+  return *number / 100;
+}
+
+std::vector<SystemDb> read_old_dbs(const fs::path& path) {
+  if (!fs::is_directory(path)) return {read_native(path)};
+  std::map<fs::path, SystemDb> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator{path}) {
+    if (entry.path().extension() == ".tfdb") files.emplace(entry.path(), read_native(entry.path()));
+  }
+  if (files.empty()) throw InputError{"the folder '{}' holds no .tfdb file", path.string()};
+  std::vector<SystemDb> dbs;
+  for (auto& [file, db] : files) {
+    if (std::ranges::count(dbs, db.target, &SystemDb::target) > 0) {
+      throw InputError{"{} is the second DB for {} in its folder; name one file", file.string(), db.target.describe()};
+    }
+    dbs.push_back(std::move(db));
+  }
+  return dbs;
+}
+
+// What is held against the old DB.
+struct Today {
+  Campaign campaign;
+  std::vector<store::StoredRecord> records;
+};
+
+Today load_today(sql::Connection& connection, const InputOptions& input) {
+  sql::Transaction tx{connection};
+  const bool is_file = input.input == "-" || (fs::exists(input.input) && !fs::is_directory(input.input));
+  if (is_file) return {input.load(), store::get_records(tx, std::nullopt)};
+  CampaignId id{};
+  try {
+    id = store::find_campaign(tx, input.input);
+  } catch (const InputError& error) {
+    throw InputError{"there is no file '{}', and {}", input.input, error.what()};
+  }
+  if (input.problem_batch) throw InputError{"--problem-batch needs a file, and '{}' is a stored campaign", input.input};
+  Today today{store::get_campaign(tx, id), store::get_records(tx, id)};
+  if (today.campaign.settings.compile_only || today.campaign.settings.compares) {
+    throw InputError{"campaign {} made no records; name one that tuned", number_of(id)};
+  }
+  for (const std::string& target : input.targets) parse_option("--target", target, check_target_pattern);
+  if (!input.targets.empty()) today.campaign.targets = input.targets;
+  return today;
+}
+
+// Throws InputError if none is left.
+void keep_comparable(std::vector<SystemDb>& dbs, const Campaign& campaign, std::vector<Target> offered) {
+  std::erase_if(offered, [&](const Target& target) {
+    const auto asks_for = [&](const std::string& pattern) { return matches(pattern, target); };
+    return !campaign.targets.empty() && std::ranges::none_of(campaign.targets, asks_for);
+  });
+  const auto names_of = [](auto&& range, auto target_of) {
+    std::vector<std::string> described;
+    for (const auto& each : range) described.push_back(std::invoke(target_of, each).describe());
+    return described.empty() ? "none" : join(described, ", ");
+  };
+  const auto is_offered = [&](const SystemDb& db) { return std::ranges::count(offered, db.target) > 0; };
+  const auto others = std::ranges::stable_partition(dbs, is_offered);
+  if (others.begin() == dbs.begin()) {
+    throw InputError{"--against: the DB is for {}, and the campaign's targets here are: {}",
+                     names_of(dbs, &SystemDb::target), names_of(offered, std::identity{})};
+  }
+  if (!others.empty()) log::warn("not compared, for lack of such a device: {}", names_of(others, &SystemDb::target));
+  dbs.erase(others.begin(), others.end());
+}
+
+std::vector<Pairing> pair_all(sql::Transaction& tx, const Today& today, const std::vector<SystemDb>& dbs) {
+  std::vector<Pairing> pairings;
+  for (const SystemDb& db : dbs) {
+    const TargetId target = store::put_target(tx, db.target);
+    std::vector<Record> records;
+    for (const store::StoredRecord& each : today.records) {
+      if (each.target == target) records.push_back(each.record);
+    }
+    std::ranges::move(pair_up(today.campaign, records, db), std::back_inserter(pairings));
+  }
+  return pairings;
+}
+
+void check_entrants_trusted(const std::vector<Pairing>& pairings, bool allow_commands) {
+  for (const Pairing& pairing : pairings) {
+    if (pairing.today.empty()) continue;
+    for (const Entrant& entrant : pairing.today) check_trusted(*entrant.solver, allow_commands);
+    for (const Entrant& entrant : pairing.old) check_trusted(*entrant.solver, allow_commands);
+  }
+}
+
+std::string troubles_of(const Pairing& pairing) {
+  std::vector<std::string> troubles;
+  for (const auto& [side, entrants] : {std::pair{"today's", &pairing.today}, {"the old", &pairing.old}}) {
+    for (const Entrant& each : *entrants) {
+      if (each.trouble)
+        troubles.push_back(fmt::format("{} {} {}: {}", side, each.solver->id, each.config, *each.trouble));
+    }
+  }
+  if (pairing.failure) troubles.push_back(shorten(*pairing.failure, 400));
+  return join(troubles, "; ");
+}
+
+void add_side(std::vector<Cell>& row, const std::vector<Entrant>& entrants) {
+  const Entrant* shown = fastest_of(entrants);
+  if (shown == nullptr && !entrants.empty()) shown = &entrants.front();
+  if (shown == nullptr) return row.resize(row.size() + 3);
+  row.insert(row.end(), {shown->solver->id, shown->config, cell(shown->time)});
+}
+
+int report_comparison(const std::vector<Pairing>& pairings, double most_slowdown, const CompareArguments& options) {
+  Table table{{"problem", "verdict", "ratio", "old_solver", "old_config", "old_time_ms", "solver", "config", "time_ms",
+               "target", "remarks"}};
+  std::map<Judgement, int> counts;
+  for (const Pairing& pairing : pairings) {
+    const Judgement judgement = judge(pairing, most_slowdown);
+    ++counts[judgement];
+    const Entrant* old = fastest_of(pairing.old);
+    const Entrant* today = fastest_of(pairing.today);
+    std::vector<Cell> row{pairing.problem, cell(judgement),
+                          old != nullptr && today != nullptr ? Cell{*today->time / *old->time} : Cell{}};
+    add_side(row, pairing.old);
+    add_side(row, pairing.today);
+    row.insert(row.end(), {pairing.db->target.describe(), troubles_of(pairing)});
+    table.add_row(std::move(row));
+  }
+  options.format.print(table);
+  std::ignore = std::fflush(stdout);
+  bool passed = true;
+  std::vector<std::string> tally;
+  for (const auto& [judgement, count] : counts) {
+    tally.push_back(fmt::format("{} {}", count, name_of(judgement)));
+    passed = passed && (!is_failure(judgement) || (judgement == Judgement::dropped && options.allow_dropped));
+  }
+  log::info("the comparison {}, with a limit of {}: {}", passed ? "passed" : "failed", options.max_slowdown,
+            join(tally, ", "));
+  return passed ? exit_done : exit_faults;
+}
+
+// Nothing if the store has a coordinator, whose workers are then used.
+std::optional<LocalPlan> plan_comparison(sql::Connection& connection, Campaign campaign,
+                                         const CompareArguments& options) {
+  if (!store::try_lock_coordinator(connection) && !store::has_local_run(connection)) {
+    log::info("comparing on the workers of the store's coordinator");
+    return std::nullopt;
+  }
+  take_store_for_local_run(connection);
+  campaign.settings.compares = true;
+  const worker::BackendChoice choice = options.backend.choose(campaign.targets);
+  // Workers on one CPU would disturb each other's times.
+  const auto workers = choice.backend == Backend::host ? options.workers.value_or(1) : options.workers;
+  LocalPlan plan = plan_local_run(campaign, choice, workers);
+  if (options.allow_commands) plan.worker_arguments.emplace_back("--allow-commands");
+  return plan;
+}
+
+int compare_command(const CompareArguments& options) {
+  const double most_slowdown = parse_option("--max-slowdown", options.max_slowdown, parse_percentage);
+  const auto deadline =
+      options.timeout ? after(parse_option("--timeout", *options.timeout, parse_duration)) : Clock::time_point::max();
+  std::vector<SystemDb> dbs = parse_option("--against", options.against, read_old_dbs);
+  OpenStore store{options.store, IfAbsent::refuse};
+  sql::Connection& connection = store.connection();
+  const Today today = load_today(connection, options.input);
+  const std::optional<LocalPlan> local = plan_comparison(connection, today.campaign, options);
+
+  std::vector<Pairing> pairings;
+  CampaignId id{};
+  {
+    sql::Transaction tx{connection};
+    keep_comparable(dbs, today.campaign, local ? local->targets : store::targets_seen(tx));
+    pairings = pair_all(tx, today, dbs);
+    if (pairings.empty()) throw InputError{"neither the DB nor the store has a record to compare"};
+    if (local) check_entrants_trusted(pairings, options.allow_commands);
+    id = store::add_comparison(tx, today.campaign, pairings,
+                               local ? std::optional{hash_of(random_token())} : std::nullopt);
+    tx.commit();
+  }
+  log::info("the comparison is campaign {}", number_of(id));
+  if (local) catch_stop_signals();
+  if (!(local ? work_until_ended(connection, id, *local, options.verbose, deadline)
+              : wait_for_end(connection, id, deadline))) {
+    log::warn("the comparison {}", stop_requested() ? "was interrupted" : "timed out");
+    return stop_requested() ? exit_interrupted : exit_faults;
+  }
+  sql::Transaction tx{connection};
+  store::read_comparison(tx, pairings);
+  return report_comparison(pairings, most_slowdown, options);
+}
+
+}  // namespace
+
+void add_compare(CommandLine& command_line) {
+  const auto options = std::make_shared<CompareArguments>();
+  Subcommand& command =
+      command_line.add("compare", "Time today's records against a system DB's binaries; exit 1 on a regression");
+  command.argument("CAMPAIGN", options->input.input, "A file as for `run`, or a stored campaign's name or number")
+      .required_option("--against", options->against, "The old system DB: a .tfdb file, or a folder of them")
+      .option("--max-slowdown", options->max_slowdown, "How much slower today's best may be")
+      .flag("--allow-dropped", options->allow_dropped, "Pass though the DB has problems that the campaign lacks")
+      .option("--problem-batch", options->input.problem_batch, "Replace every problem's batch size, as in `run`", 1)
+      .option("--target", options->input.targets, "Compare only on this target; may be repeated")
+      .option("--timeout", options->timeout, "Fail after this long, such as 30m")
+      .option("--workers", options->workers, "Workers on the CPU (default: 1); elsewhere, compile processes", 1)
+      .flag("--allow-commands", options->allow_commands, "Run solvers that are programs")
+      .flag("--verbose", options->verbose, "Show the coordinator's and the workers' logs");
+  options->backend.declare(command);
+  options->store.declare(command);
+  options->format.declare(command);
+  command.example("tunefarm compare campaign.toml --against shipped/ --max-slowdown 5%").run([options] {
+    return compare_command(*options);
+  });
+}
+
+}  // namespace tunefarm

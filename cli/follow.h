@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cli/local_workers.h"
+#include "common/ids.h"
+#include "coordinator/store/sql.h"
+
+// Seeing a campaign to its end, with its progress shown.
+namespace tunefarm {
+
+// Throws InputError if the store has a coordinator, or another local run.
+void take_store_for_local_run(sql::Connection& connection);
+
+// Serves the campaign with workers on this machine. False if it was interrupted, or the deadline came first.
+bool work_until_ended(sql::Connection& connection, CampaignId campaign, const LocalPlan& plan, bool verbose,
+                      Clock::time_point deadline = Clock::time_point::max());
+
+// While a coordinator serves it. False if the deadline came first.
+bool wait_for_end(sql::Connection& connection, CampaignId campaign, Clock::time_point deadline);
+
+}  // namespace tunefarm

@@ -1,0 +1,74 @@
+#include "coordinator/store/rechecks.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr auto records_due_sql = R"(
+  SELECT DISTINCT ON (r.id) r.id, r.config, v.id, v.bundle_hash
+  FROM finals f JOIN problem p ON p.id = f.problem_id JOIN campaign_solver listed USING (campaign_id)
+       JOIN solver_version v ON v.id = listed.solver_version_id AND v.primitive = p.primitive
+       JOIN current_record r ON (r.problem_id, r.target_id) = (f.problem_id, f.target_id)
+                            AND (r.solver = v.solver OR r.solver = ANY(v.former_ids))
+  WHERE f.id = $1 ORDER BY r.id, r.solver <> v.solver)";
+
+constexpr auto add_recheck_sql = R"(
+  INSERT INTO recheck (finals_id, record_id, solver_version_id, obstacle) VALUES ($1, $2, $3, $4))";
+
+constexpr auto first_configs_sql = R"(
+  SELECT default_config, 0 FROM search WHERE id = $1 AND default_config IS NOT NULL
+  UNION ALL
+  SELECT r.config, r.id FROM search s JOIN recheck k USING (finals_id, solver_version_id) JOIN record r ON r.id = k.record_id
+  WHERE s.id = $1 AND k.obstacle IS NULL ORDER BY 2)";
+
+constexpr auto rechecks_sql = R"(
+  SELECT p.key, r.solver, f.target_id, r.config, r.time_ms, coalesce(old.timing_mode = c.timing_mode, true),
+         (SELECT time_ms FROM search_trial
+          WHERE for_search_id = s.id AND config = r.config AND purpose = 'final' ORDER BY id DESC LIMIT 1),
+         b.reason, b.trial_id, (SELECT config FROM standing_record WHERE search_id = s.id ORDER BY id DESC LIMIT 1)
+  FROM recheck k JOIN finals f ON f.id = k.finals_id JOIN campaign c ON c.id = f.campaign_id
+       JOIN problem p ON p.id = f.problem_id JOIN record r ON r.id = k.record_id LEFT JOIN trial old ON old.id = r.trial_id
+       LEFT JOIN search s ON (s.finals_id, s.solver_version_id) = (k.finals_id, k.solver_version_id)
+       LEFT JOIN breakage b ON (b.finals_id, b.record_id) = (k.finals_id, k.record_id)
+  WHERE f.campaign_id = $1 ORDER BY f.target_id, f.id, r.solver)";
+
+constexpr auto withdrawn_sql = R"(
+  SELECT count(*) FROM newest_record WHERE id IN (SELECT record_id FROM broken_record))";
+
+constexpr auto stale_count_sql = R"(
+  SELECT count(*) FROM current_record WHERE id IN (SELECT record_id FROM stale_record))";
+
+}  // namespace
+
+std::vector<DueRecord> records_due(sql::Transaction& tx, FinalsId finals) {
+  std::vector<DueRecord> records;
+  for (sql::Row& row : tx.run(records_due_sql, finals)) {
+    DueRecord& due = records.emplace_back();
+    row.read(due.record, due.config, due.solver.id, due.solver.bundle);
+  }
+  return records;
+}
+
+void add_recheck(sql::Transaction& tx, FinalsId finals, const DueRecord& due,
+                 const std::optional<std::string>& obstacle) {
+  tx.run(add_recheck_sql, finals, due.record, due.solver.id, obstacle);
+}
+
+std::vector<std::string> first_configs(sql::Transaction& tx, SearchId search) {
+  return tx.values<std::string>(first_configs_sql, search);
+}
+
+std::vector<Recheck> get_rechecks(sql::Transaction& tx, CampaignId campaign) {
+  std::vector<Recheck> rechecks;
+  for (sql::Row& row : tx.run(rechecks_sql, campaign)) {
+    Recheck& r = rechecks.emplace_back();
+    row.read(r.problem, r.solver, r.target, r.config, r.old_time, r.same_timing_mode, r.new_time, r.breakage, r.trial,
+             r.new_config);
+  }
+  return rechecks;
+}
+
+std::int64_t count_withdrawn_records(sql::Transaction& tx) { return tx.one<std::int64_t>(withdrawn_sql); }
+
+std::int64_t count_stale_current_records(sql::Transaction& tx) { return tx.one<std::int64_t>(stale_count_sql); }
+
+}  // namespace tunefarm::store

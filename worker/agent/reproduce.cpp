@@ -1,0 +1,118 @@
+#include "worker/agent/reproduce.h"
+
+#include "common/solver/instance.h"
+#include "common/text.h"
+#include "worker/agent/command.h"
+#include "worker/agent/policy.h"
+#include "worker/agent/steps.h"
+
+namespace tunefarm::worker {
+namespace {
+
+class Repeater {
+ public:
+  Repeater(const Repetition& repetition, Evidence& evidence)
+      : asked_{repetition},
+        evidence_{evidence},
+        held_{repetition.job, 0},
+        process_{executor_command(repetition.backend, scratch_.path())} {
+    evidence_.executor = executor_command(repetition.backend, scratch_.path()).arguments;
+  }
+
+  std::optional<Outcome> run(const Instance& instance, const Config& config) {
+    try {
+      evidence_.program = instance.program(config);
+    } catch (const InputError& error) {
+      return Rejection{Fault::cannot_launch, shorten(error.what(), longest_log)};
+    }
+    const Program& program = *evidence_.program;
+    if (program.command) return run_program(*program.command);
+    auto built = build(program, asked_.code, evidence_.object);
+    if (auto* rejection = std::get_if<Rejection>(&built)) return std::move(*rejection);
+    if (!asked_.device) return std::nullopt;
+    const Millis limit = run_deadline(held_.job.run_timeout, run_reference(instance, config), std::nullopt);
+    const executor::Evaluate request{
+        .program = std::get<executor::Runnable>(std::move(built)),
+        .tolerance = instance.tolerance(),
+        .timing_mode = held_.job.timing_mode,
+        .scrutiny = asked_.purpose == Purpose::final ? executor::Scrutiny::thorough : executor::Scrutiny::normal};
+    return evaluate(process_, noted(request), limit, held_.abandoned);
+  }
+
+ private:
+  template <class Request>
+  const Request& noted(const Request& request) {
+    evidence_.requests += executor::encode(request) + '\n';
+    return request;
+  }
+
+  std::optional<Outcome> run_program(const CommandPlan& plan) {
+    evidence_.executor = {program_folder() / "tunefarm-exec-command"};
+    noted(executor::Evaluate{.program = {.command = plan}});
+    if (!asked_.device) return std::nullopt;
+    return run_command(plan, held_, *asked_.device);
+  }
+
+  OrRejection<executor::Runnable> build(const Program& program, std::optional<GivenCode> code,
+                                        std::optional<Bytes>& object) {
+    const message::Job& job = held_.job;
+    if (auto rejection = check_launches(program, {}, job.target)) return std::move(*rejection);
+    if (!code) {
+      const executor::Compile request{job.target, program.source, {program.variant}};
+      auto result = compile(process_, noted(request), job.compile_timeout, held_.abandoned);
+      if (auto* rejection = std::get_if<Rejection>(&result)) return std::move(*rejection);
+      auto& compiled = std::get<executor::Compiled>(result);
+      code = {std::move(compiled.object), std::move(compiled.kernels[0])};
+    }
+    object = code->object;
+    if (auto rejection = check_launches(program, code->kernels, job.target)) return std::move(*rejection);
+    return make_runnable(program, code->object, code->kernels);
+  }
+
+  template <class Result>
+  static Result of_reference(OrRejection<Result> result) {
+    if (const auto* rejection = std::get_if<Rejection>(&result)) {
+      throw Error{"the reference was rejected with {}", explain(*rejection)};
+    }
+    return std::get<Result>(std::move(result));
+  }
+
+  // Returns the reference's time.
+  Millis run_reference(const Instance& instance, const Config& config) {
+    executor::Prepare request{.device = *asked_.device,
+                              .tensors = instance.tensors_with_data(),
+                              .seed = held_.job.seed,
+                              .checks = instance.checks()};
+    if (const std::optional<Program> reference = instance.reference(config)) {
+      std::optional<Bytes> object;
+      request.reference = of_reference(build(*reference, std::nullopt, object));
+    }
+    const Millis limit = prepare_deadline(held_.job.run_timeout);
+    return of_reference(prepare(process_, noted(request), limit, held_.abandoned)).reference_time;
+  }
+
+  const Repetition& asked_;
+  Evidence& evidence_;
+  HeldJob held_;
+  ScratchFolder scratch_;
+  ExecutorProcess process_;
+};
+
+}  // namespace
+
+std::optional<Outcome> repeat(const Repetition& repetition, Evidence& evidence) {
+  const Target& target = repetition.job.target;
+  const Instance instance{repetition.solver, Problem::from_key(repetition.job.problem), target};
+  if (instance.obstacle()) {
+    throw InputError{"{} does not apply on {}: {}", repetition.solver->id, target.describe(), *instance.obstacle()};
+  }
+  const std::optional<Config> config = instance.parse_config(repetition.config);
+  if (!config) throw InputError{"the config {} is not valid on {}", repetition.config, target.describe()};
+  std::optional<Outcome> outcome = Repeater{repetition, evidence}.run(instance, *config);
+  if (auto* timing = outcome ? std::get_if<Timing>(&*outcome) : nullptr) {
+    for (Millis& sample : timing->samples) sample /= evidence.program->work;
+  }
+  return outcome;
+}
+
+}  // namespace tunefarm::worker
