@@ -9,7 +9,7 @@ namespace {
 constexpr double miopen_margin = 1.05;
 
 // In standard errors. It can be narrow, because a config that gives up early may still be nominated for the finals.
-constexpr double racing_margin = 1.25;
+constexpr double racing_margin = 1;
 
 // Runs that fill this much time have averaged out most of what more samples would, once there are enough of them to
 // outvote a disturbed one.

@@ -22,7 +22,7 @@ const Finalist* named(std::span<const Finalist> finalists, const std::optional<s
 
 std::vector<Scoreboard::Score> leaders(const Scoreboard& board) {
   constexpr std::size_t fewest = 3;
-  const std::size_t most = std::clamp<std::size_t>(board.tried() / 25, 6, 48);
+  const std::size_t most = std::clamp<std::size_t>(board.tried() / 32, 6, 48);
   std::vector<Scoreboard::Score> chosen;
   for (Scoreboard::Score& score : board.scores()) {
     if (chosen.size() == most) break;
@@ -39,7 +39,7 @@ int finals_launches(const Scoreboard& board, std::size_t finalists) {
   message::Shard shard;
   board.brief(shard);
   const double affordable = shard.best ? std::min(negligible / *shard.best, 200.0) : 0;
-  const double earned = std::min(0.5 * static_cast<double>(board.tried()), 2000.0);
+  const double earned = std::min(0.6 * static_cast<double>(board.tried()), 2000.0);
   return static_cast<int>(std::max({9.0 * static_cast<double>(finalists), affordable, earned}));
 }
 

@@ -8,7 +8,7 @@
 namespace tunefarm {
 
 // The configs that could be the search's best, given its noise, fastest first: at least 3 if it has them, and at most
-// 6, or one in 25 of those tried, up to 48.
+// 6, or one in 32 of those tried, up to 48.
 std::vector<Scoreboard::Score> leaders(const Scoreboard& board);
 
 // How many timed launches the search's finalists may take together: more after a long search, and for quick kernels.

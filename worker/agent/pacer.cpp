@@ -35,7 +35,7 @@ Outcome Pacer::time_anchor(const Measure& measure) {
   Estimate& known = anchors_[{shard_->search, anchor.config}];
   const bool is_config = std::ranges::count(shard_->configs, anchor.config) > 0;
   const bool is_known = known.samples > 0 && !is_config;
-  Outcome outcome = measure({is_known ? 1 : anchor_samples}, is_config ? Scrutiny::normal : Scrutiny::light);
+  Outcome outcome = measure({is_known ? 1 : anchor_samples}, is_known ? Scrutiny::light : Scrutiny::normal);
   const auto has_moved = [&] {
     const auto* timing = std::get_if<Timing>(&outcome);
     return timing != nullptr && known.samples > 0 && differ(estimate(timing->samples), known, race_.noise);
