@@ -12,6 +12,6 @@ foreach(name spaces log)
   add_dependencies(benchmarks bench-${name})
 endforeach()
 
-add_executable(bench-noise EXCLUDE_FROM_ALL noise.cpp ../worker/replay/recording.cpp)
-target_link_libraries(bench-noise PRIVATE tunefarm_coordinator tunefarm_worker z)
+add_executable(bench-noise EXCLUDE_FROM_ALL noise.cpp)
+target_link_libraries(bench-noise PRIVATE tunefarm_coordinator tunefarm_worker)
 add_dependencies(benchmarks bench-noise)

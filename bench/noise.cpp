@@ -8,11 +8,11 @@
 #include <numeric>
 
 #include "common/random.h"
+#include "common/recording/recording.h"
 #include "common/text.h"
 #include "coordinator/search/finals.h"
 #include "coordinator/search/proposer.h"
 #include "worker/agent/rounds.h"
-#include "worker/replay/recording.h"
 
 namespace tunefarm {
 namespace {
@@ -27,7 +27,7 @@ constexpr int fixed_samples = 7;
 // One run's devices and configs. A config is named by its row, and the first stands for the default.
 class Simulation {
  public:
-  Simulation(const std::vector<replay::Row>& rows, std::uint64_t seed) : rows_{rows}, random_{scramble(seed)} {
+  Simulation(const std::vector<Recording::Row>& rows, std::uint64_t seed) : rows_{rows}, random_{scramble(seed)} {
     const Permutation order{rows.size(), seed};
     for (std::size_t i = 0; i < std::min(config_count, rows.size()); ++i) configs.push_back(std::to_string(order(i)));
     // Evenly over the whole range, which is harder than a random draw from it.
@@ -39,8 +39,8 @@ class Simulation {
 
   template <class More>
   Outcome run(const std::string& config, std::size_t device, const More& more) {
-    const replay::Row& row = rows_[std::stoul(config)];
-    if (row.status != replay::Status::ok) return Rejection{Fault::launch_failed};
+    const Recording::Row& row = rows_[std::stoul(config)];
+    if (row.status != Recording::Status::ok) return Rejection{Fault::launch_failed};
     Timing timing;
     for (; more(timing.samples); ++launches) {
       const double disturbance = random_.uniform() < doubled_share ? 2 : 1;
@@ -59,7 +59,7 @@ class Simulation {
   [[nodiscard]] double regret(const std::string& config) const {
     Millis best = Millis::max();
     for (const std::string& each : configs) {
-      if (const replay::Row& row = rows_[std::stoul(each)]; row.status == replay::Status::ok)
+      if (const Recording::Row& row = rows_[std::stoul(each)]; row.status == Recording::Status::ok)
         best = std::min(best, row.time);
     }
     return rows_[std::stoul(config)].time / best - 1;
@@ -74,7 +74,7 @@ class Simulation {
     return radius * std::cos(2 * std::numbers::pi * random_.uniform());
   }
 
-  const std::vector<replay::Row>& rows_;
+  const std::vector<Recording::Row>& rows_;
   Random random_;
   std::vector<double> slowness_;
 };
@@ -152,7 +152,7 @@ std::string by_fixed_samples(Simulation& simulation) {
   return by_lowest_time(simulation, [](auto samples, auto /*best*/) { return std::ssize(samples) < count; });
 }
 
-void report(const replay::Recording& recording, std::string_view name, std::string (*choose)(Simulation&), int seeds) {
+void report(const Recording& recording, std::string_view name, std::string (*choose)(Simulation&), int seeds) {
   int within = 0;
   double regrets = 0;
   std::vector<std::int64_t> launches;
@@ -177,7 +177,7 @@ int measure_noise(std::span<char*> arguments) {
   if (arguments.empty() || seeds < 1) throw InputError{"usage: bench-noise [--seeds N] RECORDING..."};
   fmt::print("| Space | Rule | Within 1% | Mean loss | Mean launches | Most launches |\n|---|---|---|---|---|---|\n");
   for (const char* path : arguments) {
-    const replay::Recording recording{path};
+    const Recording recording{path};
     report(recording, "tunefarm", by_the_farm, seeds);
     report(recording, "MIOpen's rule", by_miopen, seeds);
     report(recording, "lowest of one sample", by_fixed_samples<1>, seeds);

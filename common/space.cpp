@@ -37,6 +37,15 @@ Space::Space(std::vector<Axis> axes, const std::vector<Expression>& constraints,
   std::ranges::stable_sort(constraints_, {}, &Constraint::axes_needed);
 }
 
+Space Space::only(std::vector<Index> points) const {
+  std::ranges::sort(points);
+  points.erase(std::ranges::unique(points).begin(), points.end());
+  if (!points.empty() && points.back() >= size_) throw Error{"the point {} is outside its space", points.back()};
+  Space space{axes_, {}, {}};
+  space.listed_ = std::make_shared<const std::vector<Index>>(std::move(points));
+  return space;
+}
+
 void Space::decode(Index index) const {
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     point_[axis] = index / strides_[axis];
@@ -55,6 +64,10 @@ bool Space::is_valid(Index index) const { return index < size_ && skip_invalid(i
 
 Space::Index Space::skip_invalid(Index index) const {
   if (index >= size_) return size_;
+  if (listed_) {
+    const auto next = std::ranges::lower_bound(*listed_, index);
+    return next == listed_->end() ? size_ : *next;
+  }
   decode(index);
   for (Constraint& constraint : constraints_) {
     if (holds(constraint)) continue;

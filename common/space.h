@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,7 +22,7 @@ struct Axis {
   std::vector<Value> values;
 };
 
-// The Cartesian product of some axes, less the points that break a constraint. Nothing is ever listed: a point is
+// The Cartesian product of some axes, less the points that break a constraint. It need not be listed: a point is
 // found from its index, in which the last axis varies fastest. A constraint that has no value at a point (division by
 // zero) excludes it. Not safe to share between threads, even when const.
 class Space {
@@ -29,6 +31,12 @@ class Space {
 
   // `fixed` holds the other names that the constraints use. Throws InputError for more than 2^62 points.
   Space(std::vector<Axis> axes, const std::vector<Expression>& constraints, const Scope& fixed);
+
+  // The same axes, with exactly these points valid. Copies share the list.
+  [[nodiscard]] Space only(std::vector<Index> points) const;
+  // The valid points in ascending order, if the space was made by `only`; else none. They may be so few beside the
+  // product that a random index never hits one.
+  [[nodiscard]] std::span<const Index> listed() const { return listed_ ? *listed_ : std::span<const Index>{}; }
 
   [[nodiscard]] const std::vector<Axis>& axes() const { return axes_; }
   // Of the product, valid or not.
@@ -81,6 +89,7 @@ class Space {
   Index size_ = 1;
   mutable std::vector<Constraint> constraints_;  // By `axes_needed`.
   mutable Point point_;
+  std::shared_ptr<const std::vector<Index>> listed_;
 };
 
 }  // namespace tunefarm

@@ -192,6 +192,7 @@ class Space::Counter {
 };
 
 std::optional<std::uint64_t> Space::count(std::uint64_t enough, std::uint64_t max_steps) const {
+  if (listed_) return std::min<std::uint64_t>(listed_->size(), enough);
   return Counter{*this, enough, max_steps}.run();
 }
 

@@ -237,11 +237,11 @@ TEST_CASE("a recording is read plain or gzipped, and a bad one is refused with i
     write_file(path, text);
     return message_of<InputError>([&] { describe({Backend::replay, path}); });
   };
-  CHECK_CONTAINS(refusal(plain, "A,time_ms\n"), ".csv:1: the header must name");
+  CHECK_CONTAINS(refusal(plain, "A,time\n"), ".csv:1: the first line must name");
   CHECK_CONTAINS(refusal(plain, good + "2,ok,fast,3\n"), ".csv:3: time_ms is 'fast'");
-  CHECK_CONTAINS(refusal(plain, good + "2,fine,1,3\n"), ".csv:3: 'fine' is not one of");
+  CHECK_CONTAINS(refusal(plain, good + "2,fine,1,3\n"), ".csv:3: status is 'fine'");
   CHECK_CONTAINS(refusal(plain, good + "2,ok,1\n"), ".csv:3: it has 3 fields");
-  CHECK_CONTAINS(refusal(plain, good + "1,ok,5,3\n"), ".csv:3: an earlier line has the same config");
+  CHECK_CONTAINS(refusal(plain, good + "1,ok,5,3\n"), ".csv:3: line 2 has the same config");
   CHECK_CONTAINS(refusal(zipped, read_file(zipped, 1000).substr(0, 30)), "unexpected end of file");
 }
 

@@ -1,3 +1,1 @@
-find_package(ZLIB REQUIRED)
-
-tunefarm_executor(replay tunefarm_executor ZLIB::ZLIB)
+tunefarm_executor(replay tunefarm_executor)

@@ -1,12 +1,15 @@
 #include <thread>
 
+#include "common/recording/recording.h"
+#include "common/text.h"
 #include "worker/executor/serve.h"
-#include "worker/replay/recording.h"
 
 namespace tunefarm::replay {
 namespace {
 
 using namespace executor;
+using Row = Recording::Row;
+using Status = Recording::Status;
 
 // Answers from a recording, and takes as long over it as the recorded compiler and device did.
 class ReplayExecutor final : public Executor {
@@ -28,7 +31,7 @@ class ReplayExecutor final : public Executor {
     const Variant* failed = nullptr;
     for (const Variant& variant : request.variants) {
       // What has no row, as a reference has none, compiles at once.
-      if (const Row* row = recording_.find(variant.macros)) {
+      if (const Row* row = row_of(variant.macros)) {
         duration += row->compile_time;
         if (row->status == Status::compile_failed) failed = &variant;
       }
@@ -49,7 +52,7 @@ class ReplayExecutor final : public Executor {
 
   Reply evaluate(const Evaluate& request, const Pulse& /*pulse*/) override {
     const std::vector<Macro>& macros = request.program.macros;
-    const Row* row = recording_.find(macros);
+    const Row* row = row_of(macros);
     if (row == nullptr) return reject(Fault::cannot_launch, "has no row for", macros);
     if (row->status != Status::ok) return reject(Fault::launch_failed, "records a failed run for", macros);
     std::this_thread::sleep_for(row->time);
@@ -57,9 +60,34 @@ class ReplayExecutor final : public Executor {
   }
 
  private:
+  static const std::string* value_of(std::span<const Macro> macros, const Axis& parameter) {
+    const auto found = std::ranges::find(macros, parameter.name, &Macro::name);
+    return found == macros.end() ? nullptr : &found->value;
+  }
+
+  // The row whose parameters have the values of the macros of the same names; null if there is none.
+  [[nodiscard]] const Row* row_of(std::span<const Macro> macros) const {
+    std::vector<std::string> values;
+    for (const Axis& parameter : recording_.axes()) {
+      const std::string* value = value_of(macros, parameter);
+      if (value == nullptr) return nullptr;
+      values.push_back(*value);
+    }
+    return recording_.find(join(values, ","));
+  }
+
+  // "block_size_x=16 tile_size_x=(not defined)".
+  [[nodiscard]] std::string describe_config(std::span<const Macro> macros) const {
+    std::vector<std::string> parts;
+    for (const Axis& parameter : recording_.axes()) {
+      const std::string* value = value_of(macros, parameter);
+      parts.push_back(fmt::format("{}={}", parameter.name, value ? *value : "(not defined)"));
+    }
+    return join(parts, " ");
+  }
+
   [[nodiscard]] Rejected reject(Fault fault, std::string_view what, std::span<const Macro> macros) const {
-    return {
-        {fault, fmt::format("the recording {} {} {}", recording_.name(), what, recording_.describe_config(macros))}};
+    return {{fault, fmt::format("the recording {} {} {}", recording_.name(), what, describe_config(macros))}};
   }
 
   Recording recording_;
