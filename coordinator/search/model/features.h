@@ -1,0 +1,55 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "coordinator/search/model/candidates.h"
+#include "coordinator/search/model/gaussian_process.h"
+#include "coordinator/search/model/model.h"
+
+namespace tunefarm::surrogate {
+
+// The features that follow from a point's values alone, be it valid or not. An axis with one value has none.
+class AxisFeatures {
+ public:
+  explicit AxisFeatures(const Space& space);
+
+  // There is at least one.
+  [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
+  void append(Index index, Rows& rows) const;
+
+ private:
+  // For each value of an axis, its features.
+  using Table = std::vector<std::vector<float>>;
+
+  void add_numbers(const std::vector<Value>& values, Table& table);
+  void add_names(Table& table);
+
+  std::vector<Term> terms_;
+  std::vector<Table> tables_;  // The last axis first.
+};
+
+// The logarithms of the quantities that describe a valid point. The space must outlive it.
+class DescribedFeatures {
+ public:
+  // `sample` sets each quantity's scale. One that is constant over it, or follows from an earlier one, is left out.
+  DescribedFeatures(const Space& space, Model::Describe describe, std::span<const Index> sample);
+
+  [[nodiscard]] std::vector<Term> terms() const;
+  void append(Index index, Rows& rows);
+
+ private:
+  struct Scale {
+    std::size_t quantity = 0;
+    float least = 0;
+    float range = 1;
+  };
+
+  const std::vector<float>& logs_at(Index index);
+
+  const Space& space_;
+  Model::Describe describe_;
+  std::vector<Scale> scales_;
+  std::unordered_map<Index, std::vector<float>> remembered_;
+};
+
+}  // namespace tunefarm::surrogate
