@@ -30,6 +30,11 @@ class LineError : public InputError {
 // Throws InputError unless `milliseconds` lies between 0 and a day. `what` names the field.
 Millis checked_time(double milliseconds, std::string_view what);
 
+// Throws InputError if a recording may have no more than `configs`.
+void check_room_for_another(std::size_t configs);
+
 Contents read_csv(std::string_view text);
+// A Kernel Tuner cache file, even one that was never closed, or a T4 file.
+Contents read_json(std::string_view text);
 
 }  // namespace tunefarm::recording

@@ -82,7 +82,7 @@ void Contents::set_parameters(std::vector<std::string> names) {
 }
 
 void Contents::add(Entry entry) {
-  if (entries.size() == most_configs) throw InputError{"it has more than the limit of {} configs", most_configs};
+  check_room_for_another(entries.size());
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (!entry.config[i].is_string()) continue;
     const std::string& text = entry.config[i].string();
@@ -95,6 +95,10 @@ void Contents::add(Entry entry) {
     throw InputError{"the time is 0; it must be positive"};
   }
   entries.push_back(std::move(entry));
+}
+
+void check_room_for_another(std::size_t configs) {
+  if (configs >= most_configs) throw InputError{"it has more than the limit of {} configs", most_configs};
 }
 
 Millis checked_time(double milliseconds, std::string_view what) {
@@ -118,7 +122,8 @@ Recording::Recording(const fs::path& path) : name_{recording::name_of_file(path)
 }
 
 void Recording::read(std::string_view text) {
-  recording::Contents contents = recording::read_csv(text);
+  const bool is_json = trim(text).starts_with('{') || trim(text).starts_with('[');
+  recording::Contents contents = is_json ? recording::read_json(text) : recording::read_csv(text);
   if (contents.entries.empty()) throw InputError{"it has no configs"};
   space_.emplace(recording::axes_of(contents), std::vector<Expression>{}, Scope{});
   std::map<Space::Index, std::size_t> places;
