@@ -8,6 +8,9 @@ void InputOptions::declare(Subcommand& command) {
   command.argument("INPUT", input, "A campaign (.toml), a problem list or an application log; - for standard input")
       .option("--problem-batch", problem_batch, "Replace every problem's batch size, and so its key", 1)
       .option("--max-configs", max_configs, "Try at most this many configs in each search", 1)
+      .option("--strategy", strategy, "model (the default), random or exhaustive")
+      .option("--budget", budget, "Workers' time for the whole campaign, such as 2h, spent where it saves most")
+      .option("--priority", priority, "Campaigns with a higher one are served first (default: 0)", INT64_MIN)
       .option("--target", targets, "Tune for this target, such as gfx942 or gfx90a:104; may be repeated")
       .option("--tag", selection.tags, "Only the problems with this tag; may be repeated")
       .option("--algorithm", selection.algorithms, "Only solvers of this algorithm, such as winograd; may be repeated")
@@ -23,6 +26,9 @@ Campaign InputOptions::load() const {
   for (const std::string& target : targets) parse_option("--target", target, check_target_pattern);
   Campaign campaign = load_campaign(input, problem_batch, selection);
   if (max_configs) campaign.settings.max_configs = max_configs;
+  if (strategy) campaign.settings.strategy = parse_option("--strategy", *strategy, parse_enum<Strategy>);
+  if (budget) campaign.settings.budget = parse_option("--budget", *budget, parse_duration);
+  if (priority) campaign.settings.priority = *priority;
   if (!targets.empty()) campaign.targets = targets;
   if (max_workspace) campaign.settings.max_workspace = parse_option("--max-workspace", *max_workspace, parse_bytes);
   campaign.settings.find_only = campaign.settings.find_only || find_only;

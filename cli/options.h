@@ -27,6 +27,9 @@ struct InputOptions {
   std::string input;
   std::optional<std::int64_t> problem_batch;
   std::optional<std::int64_t> max_configs;
+  std::optional<std::string> strategy;
+  std::optional<std::string> budget;
+  std::optional<std::int64_t> priority;
   std::vector<std::string> targets;
   Selection selection;
   std::optional<std::string> max_workspace;

@@ -92,6 +92,7 @@ int report_outcome(sql::Transaction& tx, CampaignId campaign, const FormatOption
                                               progress.compile_only ? "compiled" : "passed", progress.rejected);
   log::info("campaign {} ({}) {}: {} of {} done, {}", number_of(campaign), progress.name, name_of(progress.state),
             progress.searches_done, counted(progress.searches, "search", "searches"), tally);
+  if (!progress.early_stops.empty()) log::info("searches that stopped early: {}", progress.early_stops);
   return progress.state == store::CampaignState::done && !(settings.revalidate && any_broke) ? exit_done : exit_faults;
 }
 

@@ -31,6 +31,7 @@ Hash fingerprint(const Campaign& campaign, const LocalPlan& plan) {
                          milliseconds(s.max_time), milliseconds(s.run_timeout), s.compile_timeout.count(),
                          name_of(s.timing_mode), s.compile_only, s.find_only, s.max_workspace.value_or(-1)));
   hasher.add(name_of(s.racing)).add(s.revalidate ? "revalidate" : "");
+  hasher.add(fmt::format("{} {}", milliseconds(s.budget), s.stop_early));
   for (const auto& solver : campaign.solvers) hasher.add(solver->bundle.hash().hex);
   for (const auto& [problem, weight, tags] : campaign.problems) {
     hasher.add(problem.key).add(std::to_string(weight)).add(join(tags, " "));

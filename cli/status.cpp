@@ -14,11 +14,11 @@ struct StatusArguments {
 
 Table campaign_table(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
   Table table{{"campaign", "name", "state", "problems", "no_solver", "searches", "searches_done", "searches_failed",
-               "passed", "rejected", "total", "waiting_for"}};
+               "passed", "rejected", "total", "spent_s", "waiting_for"}};
   for (const CampaignId id : campaigns) {
     const store::Progress p = store::get_progress(tx, id);
     table.add_row({number_of(id), p.name, cell(p.state), p.problems, p.problems_without_solver, p.searches,
-                   p.searches_done, p.searches_failed, p.passed, p.rejected, cell(p.planned),
+                   p.searches_done, p.searches_failed, p.passed, p.rejected, cell(p.planned), p.spent.count() / 1000,
                    p.waiting_for.empty() ? Cell{} : Cell{p.awaited_worker()}});
   }
   return table;

@@ -117,6 +117,9 @@ CampaignSettings read_settings(const Toml& file) {
   if (const Toml* value = file.find("seed")) settings.seed = value->integer(0);
   if (const Toml* value = file.find("max_configs")) settings.max_configs = value->integer(1);
   if (const Toml* value = file.find("max_time")) settings.max_time = read_duration(*value);
+  if (const Toml* value = file.find("budget")) settings.budget = read_duration(*value);
+  if (const Toml* value = file.find("priority")) settings.priority = value->integer(INT64_MIN);
+  if (const Toml* value = file.find("stop_early")) settings.stop_early = value->boolean();
   if (const Toml* value = file.find("run_timeout")) settings.run_timeout = read_duration(*value);
   if (const Toml* value = file.find("compile_timeout")) settings.compile_timeout = read_duration(*value);
   if (const Toml* value = file.find("timing")) settings.timing_mode = read_enum<TimingMode>(*value);
@@ -153,26 +156,11 @@ void take_problems(const ProblemList& list, Campaign& campaign) {
 Campaign read_campaign_file(const fs::path& path, std::optional<std::int64_t> batch, Selection& selection) {
   const Toml file = Toml::read(path);
   refuse_manifest(file, path);
-  file.allow_keys({"name",
-                   "solvers",
-                   "problems",
-                   "problem_files",
-                   "targets",
-                   "strategy",
-                   "seed",
-                   "max_configs",
-                   "max_time",
-                   "run_timeout",
-                   "compile_timeout",
-                   "timing",
-                   "racing",
-                   "algorithms",
-                   "skip_algorithms",
-                   "dynamic_only",
-                   "tags",
-                   "max_workspace",
-                   "find_only",
-                   "revalidate"});
+  // clang-format off
+  file.allow_keys({"name", "solvers", "problems", "problem_files", "targets", "strategy", "seed", "max_configs",
+                   "max_time", "budget", "priority", "stop_early", "run_timeout", "compile_timeout", "timing", "racing",
+                   "algorithms", "skip_algorithms", "dynamic_only", "tags", "max_workspace", "find_only", "revalidate"});
+  // clang-format on
   selection = read_selection(file);
   Campaign campaign{.name = path.stem(),
                     .solvers = read_solvers(file, path.parent_path()),

@@ -16,15 +16,18 @@
 
 namespace tunefarm {
 
-enum class Strategy { exhaustive, random };
-constexpr auto enum_names(Strategy /*tag*/) { return names("exhaustive", "random"); }
+enum class Strategy { exhaustive, random, model };
+constexpr auto enum_names(Strategy /*tag*/) { return names("exhaustive", "random", "model"); }
 
 struct CampaignSettings {
-  Strategy strategy = Strategy::random;
+  Strategy strategy = Strategy::model;
   std::uint64_t seed = 0;                   // Below 2^63.
   std::optional<std::int64_t> max_configs;  // For each search.
   std::optional<Millis> max_time;           // For each search.
-  std::optional<Millis> run_timeout;        // For one run of a config; otherwise scaled from the reference's time.
+  std::optional<Millis> budget;             // Of workers' time, for the whole campaign.
+  std::int64_t priority = 0;                // A higher one is served first.
+  bool stop_early = true;             // A model's search ends when it has converged, or is far behind another solver.
+  std::optional<Millis> run_timeout;  // For one run of a config; otherwise scaled from the reference's time.
   Millis compile_timeout = std::chrono::minutes{2};
   TimingMode timing_mode = TimingMode::cold;
   Racing racing = Racing::confidence;

@@ -1,6 +1,7 @@
 #include "coordinator/cache.h"
 
 #include "common/solver/manifest.h"
+#include "coordinator/advice.h"
 #include "coordinator/search/suspicion.h"
 #include "coordinator/store/rechecks.h"
 #include "coordinator/store/trials.h"
@@ -19,23 +20,41 @@ const Target& Cache::target(sql::Transaction& tx, TargetId id) {
 }
 
 ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
-  if (const auto found = searches_.find(id); found != searches_.end()) return found->second;
+  if (const auto found = searches_.find(id); found != searches_.end()) {
+    found->second.last_use = ++uses_;
+    return found->second;
+  }
   store::Search facts = store::get_search(tx, id);
   const CampaignSettings settings = store::get_settings(tx, facts.campaign);
   Instance instance{solver(tx, facts.bundle), Problem::from_key(facts.problem), target(tx, facts.target)};
   // Not the search's id: the same campaign must try the same configs in any store.
   const Hash order = Hasher{}.add(std::to_string(settings.seed)).add(facts.problem).add(instance.solver().id).finish();
-  const Proposer::Plan plan{settings.strategy, seed_from(order), store::first_configs(tx, id),
+  const bool can_learn = !settings.compile_only && !settings.find_only && instance.solver().tunable();
+  const Strategy strategy = settings.strategy == Strategy::model && !can_learn ? Strategy::random : settings.strategy;
+  const Proposer::Plan plan{strategy, seed_from(order), store::first_configs(tx, id),
                             facts.planned ? facts.planned : settings.max_configs};
   Proposer proposer{instance.space(), plan, store::issued_configs(tx, id)};
   Scoreboard board{facts.default_config};
   for (const Observation& observation : store::observations(tx, id)) board.add(observation);
   // Times for one unit of work have no such bound.
   const Millis least = instance.solver().work ? Millis{0} : least_possible_time(instance.tensors());
+  Advisor advisor{std::bind_front(make_model, solver(tx, facts.bundle), Problem::from_key(facts.problem),
+                                  target(tx, facts.target), plan.seed)};
   ActiveSearch search{
       std::move(facts), settings, std::move(instance), std::move(proposer), store::equivalent_searches(tx, id),
-      std::move(board), least};
+      std::move(board), least,    std::move(advisor)};
+  search.last_use = ++uses_;
   return searches_.emplace(id, std::move(search)).first->second;
+}
+
+void Cache::trim() {
+  // A model may hold some megabytes. A farm works on about as many searches as it has devices.
+  constexpr std::size_t most_searches = 2048;
+  if (searches_.size() <= most_searches) return;
+  std::vector<std::uint64_t> uses;
+  for (const auto& [id, search] : searches_) uses.push_back(search.last_use);
+  std::ranges::sort(uses);
+  std::erase_if(searches_, [&](const auto& entry) { return entry.second.last_use < uses[uses.size() / 4]; });
 }
 
 }  // namespace tunefarm

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "common/solver/instance.h"
+#include "coordinator/search/advisor.h"
 #include "coordinator/search/proposer.h"
 #include "coordinator/search/scoreboard.h"
 #include "coordinator/store/searches.h"
@@ -18,6 +19,13 @@ struct ActiveSearch {
   std::vector<SearchId> equivalents;
   Scoreboard board;
   Millis least_possible_time{};
+  Advisor advisor;
+  std::size_t priors_due = 0;  // At this many findings.
+  bool has_converged = false;
+  std::uint64_t last_use = 0;
+
+  // A model must hear of every config that it proposes.
+  [[nodiscard]] bool defers_scratch() const { return proposer.strategy() != Strategy::model; }
 };
 
 // What the coordinator keeps in memory. All of it is rebuilt from the store on demand, so a restart loses nothing.
@@ -28,6 +36,8 @@ class Cache {
   // Valid until it is forgotten.
   ActiveSearch& search(sql::Transaction& tx, SearchId id);
 
+  // Forgets the searches that were used least lately, if there are too many.
+  void trim();
   void forget(SearchId id) { searches_.erase(id); }
   // For after a rollback: a proposer or a scoreboard may be ahead of the store.
   void forget_searches() { searches_.clear(); }
@@ -36,6 +46,7 @@ class Cache {
   std::map<Hash, std::shared_ptr<const Solver>> solvers_;
   std::map<TargetId, Target> targets_;
   std::map<SearchId, ActiveSearch> searches_;
+  std::uint64_t uses_ = 0;
 };
 
 }  // namespace tunefarm

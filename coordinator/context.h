@@ -10,6 +10,7 @@ struct Context {
   sql::Transaction& tx;
   Cache& cache;
   Roster& roster;
+  Thinkers& thinkers;
   store::Only only;
   Millis lease_term;
 };

@@ -72,7 +72,7 @@ Coordinator::Coordinator(sql::Connection& connection, const CoordinatorOptions& 
 Reply Coordinator::answer(const Request& request, Clock::time_point now) {
   try {
     sql::Transaction tx{connection_};
-    Reply::Body body = serve({tx, cache_, roster_, options_.only, options_.lease_term}, request, now);
+    Reply::Body body = serve({tx, cache_, roster_, thinkers_, options_.only, options_.lease_term}, request, now);
     // Commit first: a worker drops its copy of a result as soon as it sees the receipt.
     tx.commit();
     return {request.serial, std::move(body)};
@@ -120,7 +120,7 @@ Reply::Body Coordinator::serve(const Context& context, const Request& request, C
 bool Coordinator::tick(Clock::time_point now) {
   roster_.forget_silent(now - std::chrono::duration_cast<Clock::duration>(options_.lease_term));
   sql::Transaction tx{connection_};
-  const Context context{tx, cache_, roster_, options_.only, options_.lease_term};
+  const Context context{tx, cache_, roster_, thinkers_, options_.only, options_.lease_term};
   roster_.bar(store::barred_workers(tx));
   for (const auto& [id, worker] : store::lapsed_leases(tx, options_.only)) {
     // Giving up on an earlier job of the same search cancels this one.
@@ -128,6 +128,8 @@ bool Coordinator::tick(Clock::time_point now) {
       retry(context, job, store::Setback::lapsed, fmt::format("worker {} stopped renewing its lease", worker));
     }
   }
+  cache_.trim();
+  const bool stopped = stop_overdrawn_searches(context);
   bind_offered_targets(context);
   const bool planned = plan_some_searches(context);
   const std::vector<store::EndedCampaign> ended = store::end_finished_campaigns(tx);
@@ -135,7 +137,7 @@ bool Coordinator::tick(Clock::time_point now) {
   for (const auto& [id, name, state] : ended) {
     if (options_.verbose) log::info("campaign {} ({}): {}", number_of(id), name, name_of(state));
   }
-  return planned;
+  return planned || stopped;
 }
 
 }  // namespace tunefarm

@@ -9,6 +9,8 @@ struct CoordinatorOptions {
   store::Only only;
   Millis lease_term = std::chrono::seconds{30};
   bool verbose = true;  // Log workers that come and go, and campaigns that end.
+  // For models. With none, they think in the caller.
+  unsigned thinkers = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 16U);
 };
 
 // Makes this connection the store's one coordinator until it closes. Throws InputError if another is.
@@ -38,6 +40,7 @@ class Coordinator {
   CoordinatorOptions options_;
   Cache cache_;
   Roster roster_;
+  Thinkers thinkers_{options_.thinkers};
 };
 
 }  // namespace tunefarm

@@ -2,8 +2,8 @@
 
 #include "coordinator/lifecycle.h"
 #include "coordinator/search/finals.h"
+#include "coordinator/sharding.h"
 #include "coordinator/store/comparisons.h"
-#include "coordinator/store/trials.h"
 
 namespace tunefarm {
 namespace {
@@ -18,17 +18,6 @@ constexpr std::size_t backlog_for_each_device = 32;
 // Shards that turn out to be reused whole make no job. This bounds how many one claim goes through.
 constexpr int shards_for_each_claim = 64;
 
-constexpr std::size_t searches_to_choose_from = 64;
-
-// One kind of work that a claim can be served from.
-struct Opening {
-  store::Eligibility eligible;
-  JobKind kind{};
-  bool may_shard = false;
-  std::optional<ToolchainId> toolchain;  // Of the trials that the work will lead to.
-  std::size_t consumers = 0;
-};
-
 std::optional<Opening> opening_for(const Context& context, const store::Worker& worker, const message::Claim& claim,
                                    const store::Demand& demand) {
   const Roster& roster = context.roster;
@@ -38,66 +27,16 @@ std::optional<Opening> opening_for(const Context& context, const store::Worker& 
       return device.target_id == demand.target && device.info.target == claim.target;
     });
     if (!has_device || demand.compile_only) return std::nullopt;
-    return Opening{{demand, context.only, worker.runs_commands},
-                   JobKind::benchmark,
-                   claim.wish == Wish::measure,
-                   worker.toolchain_id,
-                   devices};
+    return Opening{
+        {demand, worker.runs_commands}, JobKind::benchmark, claim.wish == Wish::measure, worker.toolchain_id, devices};
   }
   const Target& target = context.cache.target(context.tx, demand.target);
   if (target.backend != claim.target.backend || target.processor() != claim.target.processor()) return std::nullopt;
-  if (demand.compile_only)
-    return Opening{{demand, context.only}, JobKind::compile, true, std::nullopt, roster.compilers()};
+  if (demand.compile_only) return Opening{{demand}, JobKind::compile, true, std::nullopt, roster.compilers()};
   const store::Worker* measurer = roster.measurer_for(demand.target, worker.toolchain.compiler);
   if (measurer == nullptr) return std::nullopt;
-  const bool has_room =
-      store::benchmark_backlog(context.tx, demand.target, context.only) < backlog_for_each_device * devices;
-  return Opening{{demand, context.only},
-                 JobKind::compile,
-                 has_room,
-                 measurer->toolchain_id,
-                 std::max(devices, roster.compilers())};
-}
-
-// A worker stays with its search, whose reference it has already run; otherwise it takes the least crowded.
-SearchId choose_search(const Roster& roster, const Member& member, const std::vector<SearchId>& open) {
-  if (std::ranges::count(open, member.last_search) > 0) return *member.last_search;
-  return std::ranges::min(open, {}, [&](SearchId search) { return roster.working_on(search); });
-}
-
-void drop_reused(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolchain, std::vector<std::string>& configs) {
-  std::int64_t passed = 0;
-  std::int64_t rejected = 0;
-  for (const Observation& seen : store::reuse_trials(tx, search.facts.id, search.equivalents, toolchain, configs)) {
-    search.board.add(seen);
-    if (seen.purpose == Purpose::anchor) continue;
-    std::erase(configs, seen.config);
-    ++(seen.estimate ? passed : rejected);
-  }
-  if (passed + rejected > 0) store::add_progress(tx, search.facts.id, passed, rejected, Millis{0});
-}
-
-// False if there was nothing to shard. True does not promise a job, since every config may have been reused.
-bool queue_shard(const Context& context, Member& member, const Opening& opening) {
-  sql::Transaction& tx = context.tx;
-  const std::vector<SearchId> open = store::open_searches(tx, opening.eligible, searches_to_choose_from);
-  if (open.empty()) return false;
-  const SearchId id = choose_search(context.roster, member, open);
-  member.last_search = id;
-  ActiveSearch& search = context.cache.search(tx, id);
-  // While there are searches enough for everyone, none needs to be spread thin.
-  const std::uint64_t remaining = open.size() > opening.consumers ? UINT64_MAX : search.proposer.remaining();
-  std::vector<std::string> configs = search.proposer.propose(job_size(remaining, opening.consumers));
-  const bool advanced = !configs.empty() || search.proposer.exhausted();
-  if (opening.toolchain) drop_reused(tx, search, *opening.toolchain, configs);
-  std::vector<store::Candidate> candidates;
-  for (std::string& config : configs) candidates.push_back({id, std::move(config)});
-  if (!candidates.empty()) store::queue_job(tx, search.facts.finals, opening.kind, candidates);
-  if (search.proposer.exhausted()) {
-    store::drain_search(tx, id, search.proposer.issued());
-    settle(context, search.facts.finals);
-  }
-  return advanced;
+  const bool has_room = store::benchmark_backlog(context.tx, demand) < backlog_for_each_device * devices;
+  return Opening{{demand}, JobKind::compile, has_room, measurer->toolchain_id, std::max(devices, roster.compilers())};
 }
 
 void complete(const Context& context, JobKind kind, message::Shard& shard) {
@@ -123,7 +62,7 @@ message::Job describe(const Context& context, const store::Job& job) {
                          .racing = first.settings.racing,
                          .run_timeout = first.settings.run_timeout,
                          .compile_timeout = first.settings.compile_timeout,
-                         .defer_scratch = job.kind == JobKind::benchmark && !job.deferred};
+                         .defer_scratch = job.kind == JobKind::benchmark && !job.deferred && first.defers_scratch()};
   for (const auto& [search, config] : job.untried) {
     if (described.shards.empty() || described.shards.back().search != search) {
       described.shards.push_back({.search = search});
@@ -159,7 +98,11 @@ std::optional<message::Job> dispatch(const Context& context, Member& member, con
     if (!opening) continue;
     for (int shards = 0;; ++shards) {
       if (auto job = lease_queued(context, member, *opening)) return job;
-      if (!opening->may_shard || shards == shards_for_each_claim || !queue_shard(context, member, *opening)) break;
+      if (!opening->may_shard || shards == shards_for_each_claim) break;
+      const Sharding sharding = queue_shard(context, member, *opening);
+      // The worker asks again at once. Serving it from a later demand would pass over this one's turn.
+      if (sharding == Sharding::thinking) return std::nullopt;
+      if (sharding == Sharding::nothing) break;
     }
   }
   return std::nullopt;

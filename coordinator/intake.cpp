@@ -4,6 +4,7 @@
 
 #include "coordinator/lifecycle.h"
 #include "coordinator/search/finals.h"
+#include "coordinator/store/budgets.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/trials.h"
 #include "coordinator/trust.h"
@@ -46,18 +47,26 @@ void make_records(const Context& context, const store::Job& job, const std::vect
     }
     const Finalist& winner = choose_winner(finalists, search.facts.default_config, record);
     store::add_record(context.tx, job.lease.job, {id, winner.config}, search.instance.workspace_bytes());
-    store::confirm_search(context.tx, id);
+    store::confirm_search(context.tx, id, winner.estimate.time);
   }
 }
 
-void queue_benchmarks(sql::Transaction& tx, const store::Job& job, const std::vector<message::Compiled>& compiled) {
+void queue_benchmarks(sql::Transaction& tx, const ActiveSearch& search, const store::Job& job,
+                      const std::vector<message::Compiled>& compiled) {
   for (const bool deferred : {false, true}) {
     std::vector<store::Candidate> candidates;
     for (const message::Compiled& each : compiled) {
-      if (each.uses_scratch == deferred) candidates.push_back({each.search, each.config});
+      if ((each.uses_scratch && search.defers_scratch()) == deferred) candidates.push_back({each.search, each.config});
     }
     if (!candidates.empty()) store::queue_job(tx, job.finals, JobKind::benchmark, candidates, deferred);
   }
+}
+
+Millis time_spent(const std::vector<message::Trial>& trials, const std::vector<message::Compiled>& compiled) {
+  Millis spent{0};
+  for (const message::Trial& trial : trials) spent += trial.spent;
+  for (const message::Compiled& each : compiled) spent += each.spent;
+  return spent;
 }
 
 // Returns whether the search has used up its time.
@@ -65,19 +74,17 @@ bool advance_search(sql::Transaction& tx, const ActiveSearch& search, const stor
                     const std::vector<message::Trial>& trials, const std::vector<message::Compiled>& compiled) {
   std::int64_t passed = 0;
   std::int64_t rejected = 0;
-  Millis spent{0};
   for (const message::Trial& trial : trials) {
     if (!trial.anchor) ++(std::holds_alternative<Timing>(trial.outcome) ? passed : rejected);
-    spent += trial.spent;
   }
-  for (const message::Compiled& each : compiled) spent += each.spent;
   if (search.settings.compile_only) {
     store::add_compiled(tx, compiled);
     passed += std::ssize(compiled);
   } else {
-    queue_benchmarks(tx, job, compiled);
+    queue_benchmarks(tx, search, job, compiled);
   }
-  const Millis total = store::add_progress(tx, search.facts.id, passed, rejected, spent);
+  const Millis total =
+      store::add_progress(tx, search.facts.id, {passed, rejected, time_spent(trials, compiled), search.board.best()});
   if (!search.settings.max_time || total < *search.settings.max_time) return false;
   // A budget that compiling alone used up must still end with one measured config.
   return search.settings.compile_only || passed + rejected > 0;
@@ -120,6 +127,7 @@ message::Receipt take_report(const Context& context, Member& member, const messa
   const std::vector<Evidence> evidence = store_trials(context, worker, *job, trials);
   const ActiveSearch& search = context.cache.search(tx, job->candidates.front().search);
   if (report.end == JobEnd::done) store::finish_job(tx, job->lease.job);
+  store::charge(tx, search.facts.campaign, time_spent(trials, report.compiled));
   const bool is_out_of_time = job->kind != JobKind::finals && advance_search(tx, search, *job, trials, report.compiled);
   if (examine(context, member, *job, evidence)) {
     // Even a sound worker's finals were among leaders that may be void now, so they make no record.
@@ -130,7 +138,7 @@ message::Receipt take_report(const Context& context, Member& member, const messa
   if (job->kind == JobKind::finals) {
     if (!search.settings.compares) make_records(context, *job, trials);
   } else if (is_out_of_time) {
-    store::drain_search(tx, search.facts.id, search.proposer.issued());
+    stop_search(context, search.facts.id, store::Stop::max_time);
     store::cancel_jobs(tx, job->finals, search.facts.id);
     settle(context, job->finals);
     return {Verdict::accepted};

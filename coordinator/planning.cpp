@@ -109,7 +109,8 @@ bool plan_some_searches(const Context& context) {
     const FinalsId id = store::add_finals(tx, *batch, finals);
     if (!settings.compile_only) recheck_records(context, id, Problem::from_key(key), target);
     const auto is_open = [](const store::NewSearch& search) { return search.state == store::SearchState::open; };
-    if (!finals.searches.empty() && std::ranges::none_of(finals.searches, is_open)) settle(context, id);
+    if (!finals.searches.empty() && (settings.budget || std::ranges::none_of(finals.searches, is_open)))
+      settle(context, id);
   }
   store::mark_planned(tx, *batch);
   return true;

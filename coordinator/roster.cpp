@@ -65,6 +65,14 @@ std::size_t Roster::working_on(SearchId search) const {
   return std::ranges::count_if(members_, [&](const auto& entry) { return entry.second.last_search == search; });
 }
 
+std::map<SearchId, std::size_t> Roster::crowds() const {
+  std::map<SearchId, std::size_t> counts;
+  for (const auto& [token, member] : members_) {
+    if (member.last_search) ++counts[*member.last_search];
+  }
+  return counts;
+}
+
 std::vector<WorkerId> Roster::peers(TargetId target, bool to_compile) const {
   std::vector<WorkerId> ids;
   for (const auto& [token, member] : members_) {

@@ -37,6 +37,8 @@ class Roster {
   [[nodiscard]] std::size_t devices_of(TargetId target) const;
   [[nodiscard]] std::size_t compilers() const;
   [[nodiscard]] std::size_t working_on(SearchId search) const;
+  // The same, for every search that has any.
+  [[nodiscard]] std::map<SearchId, std::size_t> crowds() const;
 
   // The workers that can take the same jobs: those with a device of `target`, or else those that compile.
   [[nodiscard]] std::vector<WorkerId> peers(TargetId target, bool to_compile) const;

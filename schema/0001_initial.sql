@@ -93,6 +93,9 @@ CREATE TABLE campaign (
   seed bigint NOT NULL,
   max_configs bigint,
   max_time_ms double precision,
+  budget_ms double precision,
+  priority bigint NOT NULL,
+  stop_early boolean NOT NULL,
   run_timeout_ms double precision,
   compile_timeout_ms double precision NOT NULL,
   timing_mode text NOT NULL,
@@ -104,9 +107,16 @@ CREATE TABLE campaign (
   compares boolean NOT NULL,  -- Made by `compare`. Each search runs its default config in one finals, and makes no record.
   target_patterns text[] NOT NULL,
   waiting_for text[] NOT NULL,  -- The patterns that no worker has matched yet.
+  spent_ms double precision NOT NULL DEFAULT 0,  -- Workers' time, finals included.
+  recent_ms double precision NOT NULL DEFAULT 0,  -- The same, faded, as of charged_at. The least gets the next job.
+  charged_at timestamptz NOT NULL DEFAULT now(),
   submitted_at timestamptz NOT NULL DEFAULT now(),
   ended_at timestamptz
 );
+
+-- What is left of an amount that fades over about a minute.
+CREATE FUNCTION faded(amount double precision, as_of timestamptz) RETURNS double precision LANGUAGE sql STABLE AS $$
+  SELECT greatest(amount, 1e-9) * exp(-least(greatest(extract(epoch FROM now() - as_of)::float / 60, 0), 50)) $$;
 
 CREATE TABLE campaign_problem (
   campaign_id bigint NOT NULL REFERENCES campaign,
@@ -158,11 +168,16 @@ CREATE TABLE search (
   passed bigint NOT NULL DEFAULT 0,
   rejected bigint NOT NULL DEFAULT 0,
   spent_ms double precision NOT NULL DEFAULT 0,  -- Workers' time, which max_time bounds.
+  stop text,  -- Why it handed out no more configs.
+  best_ms double precision,  -- Across devices, so only for steering.
+  expected_gain double precision,  -- By its model: the share of best_ms that one more config saves.
+  value double precision,  -- Under a budget: what more configs are worth. At 0 it waits; with none it goes first.
   baseline boolean NOT NULL DEFAULT false,  -- In a comparison: it is of the old DB's side.
   pinned_build text,  -- The old DB's code, which is run in place of compiling.
   UNIQUE (finals_id, solver_version_id, baseline)
 );
-CREATE INDEX open_search ON search (id) WHERE state = 'open';
+CREATE INDEX open_search ON search (value DESC NULLS FIRST, id) WHERE state = 'open';
+CREATE INDEX search_by_solver ON search (solver_version_id, id);
 
 -- The queue.
 CREATE TABLE job (

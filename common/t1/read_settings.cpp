@@ -33,7 +33,8 @@ void add_limit(Budget kind, const Entry& value, const SpaceSpec& space, Campaign
 
 void read_search(const Entry& search, const SpaceSpec& space, CampaignSettings& settings) {
   const std::string name = to_lower(search.at("Name").string());
-  settings.strategy = name == "deterministic" || name == "brute_force" ? Strategy::exhaustive : Strategy::random;
+  if (name == "deterministic" || name == "brute_force") settings.strategy = Strategy::exhaustive;
+  if (name == "random" || name == "random_sample") settings.strategy = Strategy::random;
   for (const Entry& attribute : search.list("Attributes")) {
     const std::string key = attribute.at("Name").string();
     if (key == "max_fevals") add_limit(Budget::count, attribute.at("Value"), space, settings);

@@ -36,9 +36,8 @@ std::vector<Scoreboard::Score> leaders(const Scoreboard& board) {
 
 int finals_launches(const Scoreboard& board, std::size_t finalists) {
   constexpr Millis negligible{200};
-  message::Shard shard;
-  board.brief(shard);
-  const double affordable = shard.best ? std::min(negligible / *shard.best, 200.0) : 0;
+  const std::optional<Millis> best = board.best();
+  const double affordable = best ? std::min(negligible / *best, 200.0) : 0;
   const double earned = std::min(0.6 * static_cast<double>(board.tried()), 2000.0);
   return static_cast<int>(std::max({9.0 * static_cast<double>(finalists), affordable, earned}));
 }

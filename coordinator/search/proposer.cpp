@@ -18,14 +18,39 @@ Proposer::Proposer(Space space, const Plan& plan, const std::vector<std::string>
       strategy_{plan.strategy},
       order_{space_.size(), plan.seed},
       most_{std::min<std::uint64_t>(space_.size(), plan.most.value_or(INT64_MAX))} {
-  for (const std::string& config : plan.first) {
-    if (const std::optional<Space::Index> index = space_.find(config)) first_.push_back(*index);
-  }
   for (const std::string& config : issued) issued_.insert(space_.find(config).value());
+  line_up(plan.first);
+}
+
+void Proposer::line_up(const std::vector<std::string>& configs) {
+  for (const std::string& config : configs) {
+    const std::optional<Space::Index> index = space_.find(config);
+    if (index && !issued_.contains(*index) && std::ranges::count(first_, *index) == 0) first_.push_back(*index);
+  }
+}
+
+std::size_t Proposer::lacking(std::size_t count) const {
+  if (strategy_ != Strategy::model || position_ >= space_.size()) return 0;
+  const std::size_t wanted = std::min<std::uint64_t>(count, remaining());
+  return wanted - std::min(wanted, first_.size());
+}
+
+void Proposer::offer(const std::vector<std::string>& configs, bool are_last) {
+  line_up(configs);
+  if (are_last) position_ = space_.size();
+}
+
+std::vector<std::string> Proposer::promised() const {
+  std::vector<Space::Index> indices{issued_.begin(), issued_.end()};
+  indices.insert(indices.end(), first_.begin(), first_.end());
+  std::ranges::sort(indices);
+  std::vector<std::string> configs;
+  for (const Space::Index index : indices) configs.push_back(serialize(space_.at(index)));
+  return configs;
 }
 
 bool Proposer::exhausted() const {
-  return remaining() == 0 || position_ >= space_.size() || misses_in_a_row_ >= hopeless_misses;
+  return remaining() == 0 || (first_.empty() && position_ >= space_.size()) || misses_in_a_row_ >= hopeless_misses;
 }
 
 std::uint64_t Proposer::remaining() const { return most_ - std::min<std::uint64_t>(most_, issued_.size()); }
@@ -48,6 +73,7 @@ std::optional<Space::Index> Proposer::step() {
 std::vector<std::string> Proposer::propose(std::size_t count) {
   std::vector<std::string> configs;
   for (int steps = 0; steps < steps_for_each_call && configs.size() < count && !exhausted(); ++steps) {
+    if (strategy_ == Strategy::model && first_.empty()) break;
     const std::optional<Space::Index> index = step();
     misses_in_a_row_ = index ? 0 : misses_in_a_row_ + 1;
     if (index && issued_.insert(*index).second) configs.push_back(serialize(space_.at(*index)));

@@ -30,12 +30,21 @@ class Proposer {
   // Up to `count` perf configs. The effort of one call is bounded, so there may be none though the search goes on.
   std::vector<std::string> propose(std::size_t count);
 
+  // Under the `model` strategy, it has no order of its own, and proposes what it is offered. `lacking` says how many
+  // more it needs to propose `count`, which is always 0 under the others.
+  [[nodiscard]] std::size_t lacking(std::size_t count) const;
+  void offer(const std::vector<std::string>& configs, bool are_last);
+  // Those issued, and those next in line.
+  [[nodiscard]] std::vector<std::string> promised() const;
+
+  [[nodiscard]] Strategy strategy() const { return strategy_; }
   [[nodiscard]] bool exhausted() const;
   [[nodiscard]] std::size_t issued() const { return issued_.size(); }
   // An upper bound.
   [[nodiscard]] std::uint64_t remaining() const;
 
  private:
+  void line_up(const std::vector<std::string>& configs);
   // Looks at one more point.
   std::optional<Space::Index> step();
 

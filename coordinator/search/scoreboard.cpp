@@ -29,16 +29,21 @@ std::optional<Pace> Scoreboard::add(const Observation& observation) {
   if (observation.config == anchor_) pace = add_anchor(lane, observation);
   meter_.add(estimate);
   if (observation.purpose == Purpose::search) {
-    Entry& entry = entries_[observation.config];
-    entry = {estimate, lane.stint, entry.rejected};
+    Entry& entry = entry_of(observation.config);
+    entry.estimate = estimate;
+    entry.stint = lane.stint;
     Estimate& best = stints_[lane.stint].best;
     if (best.samples == 0 || cautious(estimate, noise()) < cautious(best, noise())) best = estimate;
   }
   return pace;
 }
 
+Scoreboard::Entry& Scoreboard::entry_of(const std::string& config) {
+  return entries_.try_emplace(config, Entry{.position = entries_.size()}).first->second;
+}
+
 void Scoreboard::reject(const std::string& config) {
-  entries_[config].rejected = true;
+  entry_of(config).rejected = true;
   if (config != anchor_ || average_anchor()) return;
   anchor_ = first_passed_;
   if (!anchor_) return;
@@ -74,7 +79,7 @@ Millis Scoreboard::scaled(Millis time, const Stint& stint, std::optional<Millis>
   return stint.anchor.samples > 0 ? time * (*average / stint.anchor.time) : time;
 }
 
-void Scoreboard::brief(message::Shard& shard) const {
+std::optional<Millis> Scoreboard::best() const {
   const std::optional<Millis> average = average_anchor();
   std::optional<Estimate> best;
   for (const Stint& stint : stints_) {
@@ -82,14 +87,28 @@ void Scoreboard::brief(message::Shard& shard) const {
     const Estimate candidate{scaled(stint.best.time, stint, average), stint.best.samples};
     if (!best || cautious(candidate, noise()) < cautious(*best, noise())) best = candidate;
   }
-  if (best) shard.best = best->time;
+  return best ? std::optional{best->time} : std::nullopt;
+}
+
+void Scoreboard::brief(message::Shard& shard) const {
+  shard.best = best();
   shard.noise = noise();
-  if (anchor_) shard.anchor = {*anchor_, average};
+  if (anchor_) shard.anchor = {*anchor_, average_anchor()};
 }
 
 bool Scoreboard::is_rejected(const std::string& config) const {
   const auto found = entries_.find(config);
   return found != entries_.end() && found->second.rejected;
+}
+
+std::vector<Finding> Scoreboard::findings() const {
+  const std::optional<Millis> average = average_anchor();
+  std::vector<Finding> findings(entries_.size());
+  for (const auto& [config, entry] : entries_) {
+    findings[entry.position].config = config;
+    if (!entry.rejected) findings[entry.position].time = scaled(entry.estimate.time, stints_[entry.stint], average);
+  }
+  return findings;
 }
 
 std::vector<Scoreboard::Score> Scoreboard::scores() const {

@@ -8,6 +8,7 @@
 
 #include "common/ids.h"
 #include "common/messages.h"
+#include "coordinator/search/model/model.h"
 
 namespace tunefarm {
 
@@ -39,6 +40,8 @@ class Scoreboard {
 
   // The default, unless it was rejected before it ever passed; then the first config that passed.
   [[nodiscard]] const std::optional<std::string>& anchor() const { return anchor_; }
+  // On the average device.
+  [[nodiscard]] std::optional<Millis> best() const;
   // Sets the best time, the noise and the anchor.
   void brief(message::Shard& shard) const;
 
@@ -52,6 +55,9 @@ class Scoreboard {
   };
   // Of the configs that were never rejected, fastest first.
   [[nodiscard]] std::vector<Score> scores() const;
+  // Of every config, in the order of their trials.
+  [[nodiscard]] std::vector<Finding> findings() const;
+  [[nodiscard]] bool has_tried(const std::string& config) const { return entries_.contains(config); }
   [[nodiscard]] std::size_t tried() const { return entries_.size(); }
   [[nodiscard]] double noise() const { return meter_.noise(); }
 
@@ -73,8 +79,10 @@ class Scoreboard {
     Estimate estimate;
     std::size_t stint = 0;
     bool rejected = false;
+    std::size_t position = 0;
   };
 
+  Entry& entry_of(const std::string& config);
   void reject(const std::string& config);
   Pace add_anchor(Lane& lane, const Observation& observation);
   [[nodiscard]] std::optional<Millis> average_anchor() const;

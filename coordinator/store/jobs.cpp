@@ -13,18 +13,17 @@ constexpr auto find_sql = R"(
   FROM j, unnest(j.search_ids, j.configs) WITH ORDINALITY AS c (search_id, config, position) ORDER BY c.position)";
 
 constexpr auto next_queued_sql = R"(
-  SELECT j.id FROM job j JOIN finals f ON f.id = j.finals_id JOIN campaign c ON c.id = f.campaign_id
-  WHERE j.state = 'queued' AND f.target_id = $1 AND c.compile_only = $2 AND j.kind = ANY($3::text[])
-    AND c.state = 'running' AND coalesce(c.id = $4, c.fingerprint IS NULL) AND (NOT f.runs_commands OR $5)
-    AND ($6 <> ALL(j.failed_by) OR $7::bigint[] <@ j.failed_by OR j.lease_ends_at < now() - interval '10 minutes')
-    AND (j.shunned_worker_id IS DISTINCT FROM $6 OR cardinality($7) < 2 OR j.queued_at < now() - interval '30 s')
+  SELECT j.id FROM job j JOIN finals f ON f.id = j.finals_id
+  WHERE j.state = 'queued' AND (f.campaign_id, f.target_id) = ($1, $2) AND j.kind = ANY($3::text[])
+    AND (NOT f.runs_commands OR $4)
+    AND ($5 <> ALL(j.failed_by) OR $6::bigint[] <@ j.failed_by OR j.lease_ends_at < now() - interval '10 minutes')
+    AND (j.shunned_worker_id IS DISTINCT FROM $5 OR cardinality($6) < 2 OR j.queued_at < now() - interval '30 s')
     AND NOT (j.deferred AND EXISTS (SELECT FROM search s WHERE s.id = j.search_ids[1] AND s.state = 'open'))
   ORDER BY j.kind <> 'finals', j.deferred, j.id LIMIT 1 FOR UPDATE OF j SKIP LOCKED)";
 
 constexpr auto backlog_sql = R"(
   SELECT count(*) FROM job j JOIN finals f ON f.id = j.finals_id
-  WHERE j.state = 'queued' AND j.kind = 'benchmark' AND NOT j.deferred AND f.target_id = $1
-    AND f.campaign_id = coalesce($2, f.campaign_id))";
+  WHERE j.state = 'queued' AND j.kind = 'benchmark' AND NOT j.deferred AND (f.campaign_id, f.target_id) = ($1, $2))";
 
 constexpr auto lease_sql = R"(
   UPDATE job SET state = 'leased', attempt = attempt + 1, worker_id = $2, lease_ends_at = now() + $3 * interval '1 ms',
@@ -80,12 +79,12 @@ std::optional<Job> find_job(sql::Transaction& tx, JobId id) {
 std::optional<JobId> next_queued_job(sql::Transaction& tx, const Eligibility& eligible,
                                      const std::vector<message::JobKind>& kinds, WorkerId worker,
                                      const std::vector<WorkerId>& peers) {
-  return tx.first<JobId>(next_queued_sql, eligible.demand.target, eligible.demand.compile_only, kinds, eligible.only,
+  return tx.first<JobId>(next_queued_sql, eligible.demand.campaign, eligible.demand.target, kinds,
                          eligible.runs_commands, worker, peers);
 }
 
-std::size_t benchmark_backlog(sql::Transaction& tx, TargetId target, Only only) {
-  return tx.one<std::size_t>(backlog_sql, target, only);
+std::size_t benchmark_backlog(sql::Transaction& tx, const Demand& demand) {
+  return tx.one<std::size_t>(backlog_sql, demand.campaign, demand.target);
 }
 
 void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, message::JobKind wanted) {

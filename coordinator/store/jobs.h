@@ -42,7 +42,7 @@ std::optional<JobId> next_queued_job(sql::Transaction& tx, const Eligibility& el
                                      const std::vector<WorkerId>& peers);
 
 // The number of compiled batches that wait for a device.
-std::size_t benchmark_backlog(sql::Transaction& tx, TargetId target, Only only);
+std::size_t benchmark_backlog(sql::Transaction& tx, const Demand& demand);
 
 // A compile job becomes the `wanted` kind, so that a worker with a device can do it all when the compile workers
 // have gone.

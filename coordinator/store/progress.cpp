@@ -17,7 +17,10 @@ constexpr auto progress_sql = R"(
   SELECT c.name, c.state, c.compile_only, array_to_string(c.waiting_for, ' '), listed.problems, f.no_solver, f.pending,
          s.searches, s.done, s.failed, s.passed, s.rejected,
          CASE WHEN s.all_sized AND c.waiting_for = '{}' AND NOT EXISTS (
-           SELECT FROM campaign_target WHERE campaign_id = $1 AND planned_problems < listed.problems) THEN s.planned END
+           SELECT FROM campaign_target WHERE campaign_id = $1 AND planned_problems < listed.problems) THEN s.planned END,
+         array_to_string(ARRAY(
+           SELECT count(*) || ' ' || stop FROM search JOIN finals ON finals.id = finals_id
+           WHERE campaign_id = $1 AND stop <> 'complete' GROUP BY stop ORDER BY stop), ', '), c.spent_ms
   FROM campaign c, listed, f, s WHERE c.id = $1)";
 
 constexpr auto recent_sql = R"(
@@ -60,7 +63,7 @@ Progress get_progress(sql::Transaction& tx, CampaignId campaign) {
   tx.run(progress_sql, campaign)
       .at(0)
       .read(p.name, p.state, p.compile_only, p.waiting_for, p.problems, p.problems_without_solver, p.finals_pending,
-            p.searches, p.searches_done, p.searches_failed, p.passed, p.rejected, p.planned);
+            p.searches, p.searches_done, p.searches_failed, p.passed, p.rejected, p.planned, p.early_stops, p.spent);
   return p;
 }
 

@@ -20,6 +20,8 @@ struct Progress {
   std::int64_t passed = 0;
   std::int64_t rejected = 0;
   std::optional<std::int64_t> planned;  // Nothing while a search does not know its size, or is yet to be made.
+  std::string early_stops;              // Such as "3 converged, 1 behind".
+  Millis spent{};
 
   // `waiting_for` in words.
   [[nodiscard]] std::string awaited_worker() const;

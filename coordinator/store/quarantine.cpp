@@ -52,7 +52,8 @@ constexpr auto quarantine_sql = R"(
 
 constexpr auto reopen_sql = R"(
   WITH searches AS (
-    UPDATE search SET confirmed = false, reason = CASE WHEN id <> $2 THEN reason END, state = CASE
+    UPDATE search SET confirmed = false, best_ms = CASE WHEN id <> $2 THEN best_ms END,
+      reason = CASE WHEN id <> $2 THEN reason END, state = CASE
         WHEN id <> $2 OR state IN ('open', 'draining') THEN state WHEN $3 THEN 'draining' ELSE 'done' END
     WHERE finals_id = $1),
   jobs AS (UPDATE job SET state = 'cancelled' WHERE finals_id = $1 AND kind = 'finals' AND state IN ('queued', 'leased')),

@@ -18,14 +18,18 @@ constexpr auto get_search_sql = R"(
   WHERE s.id = $1)";
 
 constexpr auto demands_sql = R"(
-  SELECT t.target_id, c.compile_only FROM campaign c JOIN campaign_target t ON t.campaign_id = c.id
-  WHERE c.state = 'running' AND coalesce(c.id = $1, c.fingerprint IS NULL) GROUP BY 1, 2 ORDER BY min(c.id), 1)";
+  WITH served AS (SELECT * FROM campaign WHERE state = 'running' AND coalesce(id = $1, fingerprint IS NULL))
+  SELECT c.id, t.target_id, c.compile_only FROM served c JOIN campaign_target t ON t.campaign_id = c.id
+  ORDER BY c.priority DESC, CASE WHEN (SELECT count(*) FROM served) > 1 THEN (
+             SELECT count(*) FROM job j JOIN finals f ON f.id = j.finals_id
+             WHERE j.state = 'leased' AND (f.campaign_id, f.target_id) = (c.id, t.target_id)) END,
+           round(faded(c.recent_ms, c.charged_at)), c.id, t.target_id)";
 
 constexpr auto open_searches_sql = R"(
-  SELECT s.id FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
-  WHERE s.state = 'open' AND f.target_id = $1 AND c.compile_only = $2 AND c.state = 'running'
-    AND coalesce(c.id = $3, c.fingerprint IS NULL) AND (NOT f.runs_commands OR $4)
-  ORDER BY s.id LIMIT $5)";
+  SELECT s.id, s.value FROM search s JOIN finals f ON f.id = s.finals_id
+  WHERE s.state = 'open' AND s.value IS DISTINCT FROM 0 AND (f.campaign_id, f.target_id) = ($1, $2)
+    AND (NOT f.runs_commands OR $3)
+  ORDER BY s.value DESC NULLS FIRST, s.id LIMIT $4)";
 
 constexpr auto issued_sql = R"(
   SELECT unnest(j.configs) FROM job j JOIN search s USING (finals_id)
@@ -33,8 +37,15 @@ constexpr auto issued_sql = R"(
   UNION SELECT config FROM search_trial WHERE for_search_id = $1 AND reused AND (purpose = 'search' OR status <> 'ok'))";
 
 constexpr auto add_progress_sql = R"(
-  UPDATE search SET passed = passed + $2, rejected = rejected + $3, spent_ms = spent_ms + $4 WHERE id = $1
-  RETURNING spent_ms)";
+  UPDATE search SET passed = passed + $2, rejected = rejected + $3, spent_ms = spent_ms + $4,
+                    best_ms = coalesce($5, best_ms), confirmed = confirmed AND $2 = 0
+  WHERE id = $1 RETURNING spent_ms)";
+
+constexpr auto drain_sql = R"(
+  UPDATE search SET state = 'draining', planned = $2, stop = $3 WHERE id = $1 AND state = 'open')";
+
+constexpr auto confirm_sql = R"(
+  UPDATE search SET confirmed = state = 'done' OR passed = 0, best_ms = coalesce(best_ms, $2) WHERE id = $1)";
 
 constexpr auto end_search_sql = R"(
   UPDATE search SET state = $2, reason = $3, planned = passed + rejected WHERE id = $1)";
@@ -42,7 +53,7 @@ constexpr auto end_search_sql = R"(
 constexpr auto searches_of_sql = R"(
   SELECT s.id, s.state, s.passed,
          EXISTS (SELECT FROM job j WHERE j.finals_id = $1 AND j.state IN ('queued', 'leased') AND s.id = ANY(j.search_ids)),
-         s.confirmed
+         s.confirmed, s.passed + s.rejected, s.spent_ms, s.best_ms, s.expected_gain
   FROM search s WHERE s.finals_id = $1 ORDER BY s.id)";
 
 }  // namespace
@@ -74,30 +85,33 @@ Search get_search(sql::Transaction& tx, SearchId id) {
 
 std::vector<Demand> demands(sql::Transaction& tx, Only only) {
   std::vector<Demand> found;
-  for (sql::Row& row : tx.run(demands_sql, only)) found.push_back({row.next<TargetId>(), row.next<bool>()});
+  for (sql::Row& row : tx.run(demands_sql, only))
+    found.push_back({row.next<CampaignId>(), row.next<TargetId>(), row.next<bool>()});
   return found;
 }
 
-std::vector<SearchId> open_searches(sql::Transaction& tx, const Eligibility& eligible, std::size_t most) {
-  return tx.values<SearchId>(open_searches_sql, eligible.demand.target, eligible.demand.compile_only, eligible.only,
-                             eligible.runs_commands, most);
+std::vector<OpenSearch> open_searches(sql::Transaction& tx, const Eligibility& eligible, std::size_t most) {
+  std::vector<OpenSearch> found;
+  for (sql::Row& row :
+       tx.run(open_searches_sql, eligible.demand.campaign, eligible.demand.target, eligible.runs_commands, most)) {
+    found.push_back({row.next<SearchId>(), row.next<std::optional<double>>()});
+  }
+  return found;
 }
 
 std::vector<std::string> issued_configs(sql::Transaction& tx, SearchId search) {
   return tx.values<std::string>(issued_sql, search);
 }
 
-Millis add_progress(sql::Transaction& tx, SearchId search, std::int64_t passed, std::int64_t rejected, Millis spent) {
-  return tx.one<Millis>(add_progress_sql, search, passed, rejected, spent);
+Millis add_progress(sql::Transaction& tx, SearchId search, const Advance& advance) {
+  return tx.one<Millis>(add_progress_sql, search, advance.passed, advance.rejected, advance.spent, advance.best);
 }
 
-void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued) {
-  tx.run("UPDATE search SET state = 'draining', planned = $2 WHERE id = $1 AND state = 'open'", search, issued);
+void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued, Stop stop) {
+  tx.run(drain_sql, search, issued, stop);
 }
 
-void confirm_search(sql::Transaction& tx, SearchId search) {
-  tx.run("UPDATE search SET confirmed = true WHERE id = $1", search);
-}
+void confirm_search(sql::Transaction& tx, SearchId search, Millis time) { tx.run(confirm_sql, search, time); }
 
 void end_search(sql::Transaction& tx, SearchId search, const std::optional<std::string>& failure) {
   tx.run(end_search_sql, search, failure ? SearchState::failed : SearchState::done, failure);
@@ -107,7 +121,8 @@ std::vector<SearchStatus> searches_of(sql::Transaction& tx, FinalsId finals) {
   std::vector<SearchStatus> searches;
   for (sql::Row& row : tx.run(searches_of_sql, finals)) {
     SearchStatus& search = searches.emplace_back();
-    row.read(search.id, search.state, search.passed, search.has_jobs, search.confirmed);
+    row.read(search.id, search.state, search.passed, search.has_jobs, search.confirmed, search.prospect.tried,
+             search.prospect.spent, search.prospect.best, search.prospect.expected_gain);
   }
   return searches;
 }

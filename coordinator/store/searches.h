@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coordinator/search/economy.h"
 #include "coordinator/store/campaigns.h"
 
 namespace tunefarm::store {
@@ -41,37 +42,53 @@ struct Search {
 };
 Search get_search(sql::Transaction& tx, SearchId id);
 
-// The targets of running campaigns, apart for those that only compile.
+// One target of a running campaign.
 struct Demand {
+  CampaignId campaign{};
   TargetId target{};
   bool compile_only = false;
 };
 
+// In the order in which they should be served: by priority, then those with the fewest jobs out, then those that have
+// had the least time lately.
+std::vector<Demand> demands(sql::Transaction& tx, Only only);
+
 // Which of a demand's work one worker may be given.
 struct Eligibility {
   Demand demand;
-  Only only;
   bool runs_commands = false;
 };
 
-std::vector<Demand> demands(sql::Transaction& tx, Only only);
-
-// The oldest first.
-std::vector<SearchId> open_searches(sql::Transaction& tx, const Eligibility& eligible, std::size_t most);
+struct OpenSearch {
+  SearchId id{};
+  std::optional<double> value;
+};
+// Those with no value, oldest first, then the most valuable.
+std::vector<OpenSearch> open_searches(sql::Transaction& tx, const Eligibility& eligible, std::size_t most);
 
 // The configs that the search has put in jobs or reused.
 std::vector<std::string> issued_configs(sql::Transaction& tx, SearchId search);
 
+struct Advance {
+  std::int64_t passed = 0;
+  std::int64_t rejected = 0;
+  Millis spent{};
+  std::optional<Millis> best;  // Of the whole search.
+};
 // Adds to the search's counters, and returns all the time spent on it.
-Millis add_progress(sql::Transaction& tx, SearchId search, std::int64_t passed, std::int64_t rejected, Millis spent);
+Millis add_progress(sql::Transaction& tx, SearchId search, const Advance& advance);
 
-// An open search hands out no more configs.
-void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued);
+// Why a search hands out no more configs. It is complete at the end of its space or of max_configs.
+enum class Stop { complete, max_time, budget, converged, behind };
+constexpr auto enum_names(Stop /*tag*/) { return names("complete", "max_time", "budget", "converged", "behind"); }
+
+// Does nothing unless the search is open.
+void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued, Stop stop);
 
 void end_search(sql::Transaction& tx, SearchId search, const std::optional<std::string>& failure);
 
-// It needs no more finals.
-void confirm_search(sql::Transaction& tx, SearchId search);
+// It has a record of this time. It needs no more finals, unless these were held before it had ended.
+void confirm_search(sql::Transaction& tx, SearchId search, Millis time);
 
 struct SearchStatus {
   SearchId id{};
@@ -79,6 +96,7 @@ struct SearchStatus {
   std::int64_t passed = 0;
   bool has_jobs = false;  // Queued or leased.
   bool confirmed = false;
+  Prospect prospect;
 };
 std::vector<SearchStatus> searches_of(sql::Transaction& tx, FinalsId finals);
 

@@ -33,11 +33,15 @@ class TestFarm {
     restart();
   }
 
-  void restart() { coordinator_.emplace(connection, CoordinatorOptions{.verbose = false}); }
+  void restart(unsigned thinkers = 0) {
+    coordinator_.emplace(connection, CoordinatorOptions{.verbose = false, .thinkers = thinkers});
+  }
 
+  // The strategy is random unless the toy names one.
   CampaignId submit(const Toy& toy, bool compile_only = false) {
     Campaign loaded = load_campaign(toy.write(folder_.path()), std::nullopt);
     loaded.settings.compile_only = compile_only;
+    if (toy.settings.find("strategy") == std::string::npos) loaded.settings.strategy = Strategy::random;
     return enqueue(loaded);
   }
 

@@ -128,7 +128,7 @@ TEST_CASE("a mistake in a campaign names its line and key") {
   CHECK_CONTAINS(refusal("seed = -1"), "nightly.toml:2: seed");
   CHECK_CONTAINS(refusal("max_time = 10"), "max_time: write a number and a unit");
   CHECK_CONTAINS(refusal("run_timeout = '5'"), "run_timeout: '5' is not a duration");
-  CHECK_CONTAINS(refusal("strategy = 'best'"), "strategy: 'best' is not one of exhaustive, random");
+  CHECK_CONTAINS(refusal("strategy = 'best'"), "strategy: 'best' is not one of exhaustive, random, model");
   CHECK_CONTAINS(refusal("targets = ['MI300']"), "nightly.toml:2: targets: 'MI300' is not a target");
   CHECK_CONTAINS(refusal("name = ''"), "nightly.toml:2: name");
   CHECK_CONTAINS(refusal("solvers = ['Absent']"), "'Absent' is neither");

@@ -3,8 +3,8 @@
 #include <deque>
 #include <thread>
 
+#include "common/queue.h"
 #include "worker/agent/builder.h"
-#include "worker/agent/queue.h"
 #include "worker/agent/site.h"
 
 namespace tunefarm::worker {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <stop_token>
 
-namespace tunefarm::worker {
+namespace tunefarm {
 
 // Work that waits for a thread, first in first out.
 template <class Item>
@@ -34,4 +34,4 @@ class Queue {
   std::deque<Item> items_;
 };
 
-}  // namespace tunefarm::worker
+}  // namespace tunefarm

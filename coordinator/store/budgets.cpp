@@ -1,0 +1,52 @@
+#include "coordinator/store/budgets.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr auto charge_sql = R"(
+  UPDATE campaign SET spent_ms = spent_ms + $2, recent_ms = faded(recent_ms, charged_at) + $2, charged_at = now()
+  WHERE id = $1)";
+
+constexpr auto outlook_sql = R"(
+  SELECT c.budget_ms IS NOT NULL AND NOT c.compile_only, c.strategy = 'model' AND c.stop_early, listed.weight,
+         c.budget_ms IS NOT NULL AND EXISTS (
+           SELECT FROM search s JOIN standing_record r ON r.search_id = s.id WHERE s.finals_id = f.id),
+         c.budget_ms IS NOT NULL AND EXISTS (
+           SELECT FROM job WHERE finals_id = f.id AND kind = 'finals' AND state IN ('queued', 'leased'))
+  FROM finals f JOIN campaign c ON c.id = f.campaign_id
+       JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (c.id, f.problem_id)
+  WHERE f.id = $1)";
+
+constexpr auto overdrawn_sql = R"(
+  SELECT f.id, s.id FROM campaign c JOIN finals f ON f.campaign_id = c.id JOIN search s ON s.finals_id = f.id
+  WHERE c.state = 'running' AND coalesce(c.id = $1, c.fingerprint IS NULL) AND c.spent_ms >= c.budget_ms
+    AND f.state = 'pending' AND s.state = 'open' AND (s.best_ms IS NOT NULL OR s.passed > 0 OR s.rejected >= 32)
+  LIMIT $2)";
+
+}  // namespace
+
+void charge(sql::Transaction& tx, CampaignId campaign, Millis spent) { tx.run(charge_sql, campaign, spent); }
+
+void set_expected_gain(sql::Transaction& tx, SearchId search, double gain) {
+  tx.run("UPDATE search SET expected_gain = $2 WHERE id = $1", search, gain);
+}
+
+void set_value(sql::Transaction& tx, SearchId search, std::optional<double> value) {
+  tx.run("UPDATE search SET value = $2 WHERE id = $1", search, value);
+}
+
+Outlook get_outlook(sql::Transaction& tx, FinalsId finals) {
+  Outlook outlook;
+  tx.run(outlook_sql, finals)
+      .at(0)
+      .read(outlook.has_budget, outlook.drops_solvers, outlook.weight, outlook.has_record, outlook.finals_are_out);
+  return outlook;
+}
+
+std::vector<Overdrawn> overdrawn_searches(sql::Transaction& tx, Only only, int most) {
+  std::vector<Overdrawn> found;
+  for (sql::Row& row : tx.run(overdrawn_sql, only, most)) found.push_back({row.next<FinalsId>(), row.next<SearchId>()});
+  return found;
+}
+
+}  // namespace tunefarm::store
