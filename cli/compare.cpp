@@ -141,16 +141,15 @@ void add_side(std::vector<Cell>& row, const std::vector<Entrant>& entrants) {
 }
 
 int report_comparison(const std::vector<Pairing>& pairings, double most_slowdown, const CompareArguments& options) {
-  Table table{{"problem", "verdict", "ratio", "old_solver", "old_config", "old_time_ms", "solver", "config", "time_ms",
-               "target", "remarks"}};
+  Table table{{"problem", "verdict", "ratio", "ratio_error", "old_solver", "old_config", "old_time_ms", "solver",
+               "config", "time_ms", "target", "remarks"}};
   std::map<Judgement, int> counts;
   for (const Pairing& pairing : pairings) {
     const Judgement judgement = judge(pairing, most_slowdown);
     ++counts[judgement];
-    const Entrant* old = fastest_of(pairing.old);
-    const Entrant* today = fastest_of(pairing.today);
-    std::vector<Cell> row{pairing.problem, cell(judgement),
-                          old != nullptr && today != nullptr ? Cell{*today->time / *old->time} : Cell{}};
+    const std::optional<Ratio> ratio = ratio_of(pairing);
+    std::vector<Cell> row{pairing.problem, cell(judgement), ratio ? Cell{ratio->value} : Cell{},
+                          ratio ? Cell{ratio->error} : Cell{}};
     add_side(row, pairing.old);
     add_side(row, pairing.today);
     row.insert(row.end(), {pairing.db->target.describe(), troubles_of(pairing)});
@@ -212,6 +211,9 @@ int compare_command(const CompareArguments& options) {
   if (local) catch_stop_signals();
   if (!(local ? work_until_ended(connection, id, *local, options.verbose, deadline)
               : wait_for_end(connection, id, deadline))) {
+    sql::Transaction tx{connection};
+    store::give_up_campaign(tx, id);
+    tx.commit();
     log::warn("the comparison {}", stop_requested() ? "was interrupted" : "timed out");
     return stop_requested() ? exit_interrupted : exit_faults;
   }

@@ -146,6 +146,8 @@ struct Anchor {
   std::optional<Millis> time;  // On the average device, as the shard's best is.
 };
 
+inline constexpr int most_rounds = 10;  // Of finals.
+
 struct Shard {
   SearchId search{};
   Hash solver;  // Of its bundle.

@@ -124,7 +124,8 @@ struct Tolerance {
 
 // What is checked of a problem besides each config's output on random inputs.
 struct Checks {
-  bool exact_pass = false;  // Configs also run on inputs of +1 and -1.
+  bool exact_pass = false;    // Configs also run on inputs of +1 and -1.
+  bool other_inputs = false;  // Where there is no exact pass, thorough scrutiny has a second set of random inputs.
   // If the primitive is built in: its name, and the problem's fields as text. Its reference is then spot-checked.
   std::string builtin;
   std::map<std::string, std::string> fields;

@@ -24,10 +24,12 @@ Estimate estimate(std::span<const Millis> samples) {
   std::vector<Millis> sorted{samples.begin(), samples.end()};
   std::ranges::sort(sorted);
   // The lower of two, because a disturbance adds time.
-  const Millis middle = sorted[(sorted.size() - 1) / 2];
+  const std::size_t middle = (sorted.size() - 1) / 2;
+  const std::size_t reach = sorted.size() < 9 ? 0 : sorted.size() / 4;
   Estimate total;
   for (const Millis sample : sorted) {
-    if (sample <= band * middle && band * sample >= middle) total = pool(total, {sample, 1});
+    if (sample <= band * sorted[middle + reach] && band * sample >= sorted[middle - reach])
+      total = pool(total, {sample, 1});
   }
   return total;
 }
@@ -45,6 +47,25 @@ double lag(const Estimate& one, const Estimate& other, double noise, double slac
 }
 
 bool differ(const Estimate& one, const Estimate& other, double noise) { return std::abs(lag(one, other, noise)) > 3.5; }
+
+Ratio paired_ratio(std::span<const Millis> over, std::span<const Millis> under, std::size_t rounds) {
+  rounds = std::min({rounds, over.size(), under.size()});
+  const auto time_in = [&](std::span<const Millis> samples, std::size_t round) {
+    const std::size_t each = samples.size() / rounds;
+    return estimate(samples.subspan(round * each, each)).time;
+  };
+  const auto middle = [](std::vector<double> values) {
+    std::ranges::sort(values);
+    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  };
+  std::vector<double> gaps;
+  for (std::size_t round = 0; round < rounds; ++round)
+    gaps.push_back(std::log(time_in(over, round) / time_in(under, round)));
+  const double gap = middle(gaps);
+  for (double& each : gaps) each = std::abs(each - gap);
+  // For normal noise: from the median distance to the standard deviation, and from that to a median's error.
+  return {std::exp(gap), 1.48 * middle(gaps) * 1.25 / std::sqrt(static_cast<double>(rounds))};
+}
 
 void NoiseMeter::add(const Estimate& estimate) {
   freedom_ += estimate.samples - 1;

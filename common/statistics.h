@@ -22,8 +22,9 @@ struct Estimate {
   [[nodiscard]] double error(double noise) const;
 };
 
-// The geometric mean of the samples within a factor of 1.4 of the median. That is as robust against a disturbed run as
-// the median, which would need half as many samples again for the same precision. `samples` must not be empty.
+// The geometric mean of the samples within a factor of 1.4 of the median, or from 9 samples on of the quartiles, so
+// that a device with two speeds counts with both. That is as robust against a disturbed run as the median, which would
+// need half as many samples again for the same precision. `samples` must not be empty.
 Estimate estimate(std::span<const Millis> samples);
 
 // As if the samples of both had been taken together. Either may have none.
@@ -34,6 +35,15 @@ double lag(const Estimate& one, const Estimate& other, double noise, double slac
 
 // Whether chance cannot explain the gap between two estimates of the same config.
 bool differ(const Estimate& one, const Estimate& other, double noise);
+
+struct Ratio {
+  double value = 1;
+  double error = 0;  // Standard error of its logarithm.
+};
+
+// Of the times of two configs that took turns for `rounds` rounds of equally many samples each. Each round is compared
+// by itself, so a device that changes speed favours neither. Neither may be empty.
+Ratio paired_ratio(std::span<const Millis> over, std::span<const Millis> under, std::size_t rounds);
 
 // One sample's standard deviation, as a share of the time, before any has been seen.
 inline constexpr double assumed_noise = 0.03;

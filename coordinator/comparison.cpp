@@ -1,5 +1,8 @@
 #include "coordinator/comparison.h"
 
+#include <cmath>
+
+#include "common/messages.h"
 #include "common/solver/instance.h"
 
 namespace tunefarm {
@@ -28,6 +31,14 @@ std::shared_ptr<const Solver> heir_of(const Campaign& campaign, const std::strin
     if (std::ranges::count(solver->former_ids, id) > 0) heir = solver;
   }
   return heir;
+}
+
+bool has_solver(const Campaign& campaign, const Problem& problem, const Target& target) {
+  return std::ranges::any_of(campaign.solvers, [&](const std::shared_ptr<const Solver>& solver) {
+    if (solver->primitive.name != problem.primitive) return false;
+    const Instance instance{solver, problem, target};
+    return !instance.obstacle() && instance.workspace_bytes() <= campaign.settings.max_workspace.value_or(INT64_MAX);
+  });
 }
 
 void enter_today(const Campaign& campaign, const Record& record, Pairing& pairing) {
@@ -79,7 +90,10 @@ std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> r
     if (is_new) pairings.push_back({.db = &db, .problem = record.problem, .dropped = true});
     pairings[entry->second].old.push_back(old_side.entrant_for(record));
   }
-  std::erase_if(pairings, [](const Pairing& pairing) { return pairing.today.empty() && pairing.old.empty(); });
+  std::erase_if(pairings, [&](const Pairing& pairing) {
+    return pairing.today.empty() && pairing.old.empty() &&
+           !has_solver(campaign, Problem::from_key(pairing.problem), db.target);
+  });
   return pairings;
 }
 
@@ -91,6 +105,13 @@ const Entrant* fastest_of(const std::vector<Entrant>& entrants) {
   return fastest;
 }
 
+std::optional<Ratio> ratio_of(const Pairing& pairing) {
+  const Entrant* today = fastest_of(pairing.today);
+  const Entrant* old = fastest_of(pairing.old);
+  if (today == nullptr || old == nullptr) return std::nullopt;
+  return paired_ratio(today->samples, old->samples, message::most_rounds);
+}
+
 Judgement judge(const Pairing& pairing, double most_slowdown) {
   if (pairing.dropped) return Judgement::dropped;
   if (pairing.today.empty()) return Judgement::missing;
@@ -100,10 +121,11 @@ Judgement judge(const Pairing& pairing, double most_slowdown) {
   const Entrant* today = fastest_of(pairing.today);
   if (today == nullptr) return Judgement::failed;
   if (pairing.old.empty()) return Judgement::added;
-  const Entrant* old = fastest_of(pairing.old);
-  if (old == nullptr) return Judgement::old_unusable;
-  if (*today->time > (1 + most_slowdown) * *old->time) return Judgement::slower;
-  return *old->time > (1 + most_slowdown) * *today->time ? Judgement::faster : Judgement::same;
+  const std::optional<Ratio> ratio = ratio_of(pairing);
+  if (!ratio) return Judgement::old_unusable;
+  const double limit = (1 + most_slowdown) * std::exp(2 * ratio->error);
+  if (ratio->value > limit) return Judgement::slower;
+  return ratio->value * limit < 1 ? Judgement::faster : Judgement::same;
 }
 
 }  // namespace tunefarm

@@ -4,6 +4,7 @@
 
 #include "common/campaign.h"
 #include "common/ids.h"
+#include "common/statistics.h"
 #include "sysdb/contents.h"
 
 // Holding today's records against an old system DB: who meets whom, and what the times mean.
@@ -16,6 +17,7 @@ struct Entrant {
   std::optional<Build> build;  // The old DB's. Today's records are compiled anew, and a command has none.
   std::optional<SearchId> search;
   std::optional<Millis> time;
+  std::vector<Millis> samples;
   std::optional<std::string> trouble;  // Why it could not be entered, or was rejected.
 };
 
@@ -36,6 +38,9 @@ std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> r
 // Null if none has a time.
 const Entrant* fastest_of(const std::vector<Entrant>& entrants);
 
+// Today's best time over the old best, if both sides have one.
+std::optional<Ratio> ratio_of(const Pairing& pairing);
+
 // Those that pass come first.
 enum class Judgement { same, faster, added, old_unusable, slower, wrong, missing, dropped, failed };
 constexpr auto enum_names(Judgement /*tag*/) {
@@ -44,7 +49,7 @@ constexpr auto enum_names(Judgement /*tag*/) {
 
 constexpr bool is_failure(Judgement judgement) { return judgement >= Judgement::slower; }
 
-// `most_slowdown` is 0.05 for 5%.
+// `most_slowdown` is 0.05 for 5%. A ratio must pass that limit by two standard errors.
 Judgement judge(const Pairing& pairing, double most_slowdown);
 
 }  // namespace tunefarm

@@ -6,6 +6,7 @@
 #include "coordinator/search/finals.h"
 #include "coordinator/store/budgets.h"
 #include "coordinator/store/builds.h"
+#include "coordinator/store/rechecks.h"
 #include "coordinator/store/trials.h"
 #include "coordinator/trust.h"
 #include "coordinator/validation.h"
@@ -99,6 +100,7 @@ std::vector<Evidence> store_trials(const Context& context, const store::Worker& 
   for (auto& [search, seen, is_verified] :
        store::add_trials(context.tx, job, worker, first.settings, input_seed(first, job), trials)) {
     const std::optional<Pace> pace = context.cache.search(context.tx, search).board.add(seen);
+    if (!seen.estimate) store::note_rejection(context.tx, search, seen.trial);
     evidence.push_back({search, std::move(seen), is_verified, pace});
   }
   return evidence;

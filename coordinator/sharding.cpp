@@ -3,6 +3,7 @@
 #include "coordinator/advice.h"
 #include "coordinator/lifecycle.h"
 #include "coordinator/search/economy.h"
+#include "coordinator/store/rechecks.h"
 #include "coordinator/store/trials.h"
 
 namespace tunefarm {
@@ -53,6 +54,7 @@ void drop_reused(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolcha
     search.board.add(seen);
     if (seen.purpose == Purpose::anchor) continue;
     std::erase(configs, seen.config);
+    if (!seen.estimate) store::note_rejection(tx, search.facts.id, seen.trial);
     ++(seen.estimate ? passed : rejected);
   }
   if (passed + rejected > 0)

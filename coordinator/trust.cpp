@@ -48,7 +48,11 @@ std::string subject(const ActiveSearch& search, const std::string& config) {
 
 std::vector<Charge> charges_of_disagreeing(const Context& context, const ActiveSearch& search,
                                            const Observation& seen) {
-  const std::vector<Testimony> testimonies = store::testimonies(context.tx, seen.trial, search.equivalents);
+  std::vector<Testimony> testimonies = store::testimonies(context.tx, seen.trial, search.equivalents);
+  // A time for one unit of work is no run's.
+  if (search.instance.solver().work) {
+    for (Testimony& each : testimonies) each.ceiling.reset();
+  }
   const std::optional<Dispute> dispute = find_dispute(testimonies);
   if (!dispute) {
     if (testimonies.size() > 1) store::vouch_for(context.tx, testimonies);
@@ -86,7 +90,7 @@ std::vector<Charge> charges_from_time(const Context& context, const Evidence& ea
              seen.trial}};
   }
   if (each.pace && each.pace->drift > drift_limit(context.cache.target(context.tx, search.facts.target).backend) &&
-      has_stand_in(context, search)) {
+      has_stand_in(context, search) && !store::was_let_back(context.tx, seen.worker, each.search)) {
     return {{seen.worker,
              fmt::format("its times for the anchor {} drifted by a factor of {:.2f}", subject(search, seen.config),
                          each.pace->drift),

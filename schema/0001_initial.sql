@@ -20,6 +20,15 @@ CREATE TABLE solver_file (
   PRIMARY KEY (solver_version_id, name)
 );
 
+-- For each id that a solver has or had, the version that was submitted last.
+CREATE TABLE latest_solver (
+  solver text NOT NULL,
+  primitive text NOT NULL,
+  content_hash text NOT NULL,
+  verification_hash text NOT NULL,
+  PRIMARY KEY (solver, primitive)
+);
+
 CREATE TABLE problem (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   key text NOT NULL UNIQUE,
@@ -216,6 +225,7 @@ CREATE TABLE trial (
   error double precision,  -- The worst element's, as a share of its tolerance.
   repeatable boolean,  -- Whether several runs gave the same bits. Only finals look.
   log text,
+  spent_ms double precision NOT NULL,  -- By the worker's own clock: its share of the compile, verifying and timing.
   seed bigint NOT NULL,  -- Of the inputs; the bits of an unsigned number.
   timing_mode text NOT NULL,
   build_key text,  -- Not a reference, because builds can be pruned.
@@ -255,27 +265,33 @@ CREATE TABLE record (
   verification text NOT NULL,
   trial_id bigint UNIQUE REFERENCES trial,  -- The final trial that confirmed it.
   search_id bigint REFERENCES search,
-  stored_at timestamptz NOT NULL DEFAULT now()
+  stored_at timestamptz NOT NULL DEFAULT now(),
+  voided_at timestamptz  -- With its trial.
 );
 CREATE INDEX record_by_problem ON record (problem_id, target_id, solver, id);
 CREATE INDEX record_by_search ON record (search_id);
 
--- A record falls with its trial. A search that a quarantine reopened may have several, and the last counts.
+-- A search may have several records, after a first pass or a quarantine, and the last counts.
 CREATE VIEW standing_record AS
-  SELECT r.* FROM record r
-  WHERE NOT EXISTS (SELECT FROM trial t WHERE t.id = r.trial_id AND t.voided_at IS NOT NULL)
-    AND NOT EXISTS (SELECT FROM record later JOIN trial t ON t.id = later.trial_id
-                    WHERE later.search_id = r.search_id AND later.id > r.id AND t.voided_at IS NULL);
+  SELECT r.* FROM record r WHERE r.voided_at IS NULL AND NOT EXISTS (
+    SELECT FROM record later WHERE later.search_id = r.search_id AND later.id > r.id AND later.voided_at IS NULL);
+
+-- Each record's solver version, if it was measured, and how the latest version differs from it.
+CREATE VIEW record_version AS
+  SELECT r.*, v.former_ids, v.content_hash, v.verification_hash,
+         CASE WHEN latest.content_hash <> v.content_hash THEN 'source'
+              WHEN latest.verification_hash <> v.verification_hash THEN 'verification' END AS change
+  FROM record r LEFT JOIN search s ON s.id = r.search_id LEFT JOIN solver_version v ON v.id = s.solver_version_id
+       LEFT JOIN latest_solver latest ON (latest.solver, latest.primitive) = (v.solver, v.primitive);
 
 -- Of a solver's records, under this id or a later one, the newest counts: the one before it ran in the same finals.
--- But a record whose output was never checked does not displace one whose output was.
+-- But one whose output was checked goes before one whose output was not, and then one of the latest source before others.
 CREATE VIEW newest_record AS
-  SELECT r.* FROM standing_record r WHERE NOT EXISTS (
-    SELECT FROM standing_record other LEFT JOIN search s ON s.id = other.search_id
-                             LEFT JOIN solver_version v ON v.id = s.solver_version_id
-    WHERE (other.problem_id, other.target_id) = (r.problem_id, r.target_id)
-      AND (other.solver = r.solver OR r.solver = ANY(v.former_ids))
-      AND (other.verification <> 'none', other.id) > (r.verification <> 'none', r.id));
+  SELECT r.* FROM record_version r WHERE r.voided_at IS NULL AND r.id = (
+    SELECT other.id FROM record_version other
+    WHERE (other.problem_id, other.target_id) = (r.problem_id, r.target_id) AND other.voided_at IS NULL
+      AND (other.solver = r.solver OR r.solver = ANY(other.former_ids))
+    ORDER BY other.verification = 'none', other.change IS NOT NULL, other.id DESC LIMIT 1);
 
 -- A record that was current when a later campaign came to its problem, target and solver.
 CREATE TABLE recheck (
@@ -283,43 +299,23 @@ CREATE TABLE recheck (
   record_id bigint NOT NULL REFERENCES record,
   solver_version_id bigint NOT NULL REFERENCES solver_version,  -- The campaign's.
   obstacle text,  -- Why that version cannot run the record's config.
+  trial_id bigint REFERENCES trial,  -- That rejected the record's config.
   PRIMARY KEY (finals_id, record_id)
 );
-CREATE INDEX recheck_by_record ON recheck (record_id);
+CREATE INDEX failed_recheck ON recheck (record_id) WHERE obstacle IS NOT NULL OR trial_id IS NOT NULL;
 
--- The rechecks that failed. A timeout may only show a tight limit, so it counts only in a revalidation.
+-- The rechecks that failed.
 CREATE VIEW breakage AS
-  SELECT k.finals_id, k.record_id, k.solver_version_id, coalesce(k.obstacle, t.status) AS reason, t.id AS trial_id
-  FROM recheck k LEFT JOIN LATERAL (
-    SELECT t.id, t.status
-    FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
-         JOIN record r ON r.id = k.record_id JOIN search_trial t ON (t.for_search_id, t.config) = (s.id, r.config)
-    WHERE (s.finals_id, s.solver_version_id) = (k.finals_id, k.solver_version_id) AND t.status <> 'ok'
-      AND (c.revalidate OR t.status NOT IN ('timed_out', 'compile_timed_out'))
-    ORDER BY t.id LIMIT 1) t ON true
-  WHERE k.obstacle IS NOT NULL OR t.id IS NOT NULL;
+  SELECT k.finals_id, k.record_id, k.solver_version_id, coalesce(k.obstacle, t.status) AS reason, k.trial_id
+  FROM recheck k LEFT JOIN trial t ON t.id = k.trial_id
+  WHERE (k.obstacle IS NOT NULL OR k.trial_id IS NOT NULL) AND t.voided_at IS NULL;
 
--- For each id that a solver has or had, the version that was submitted last.
-CREATE VIEW latest_solver AS
-  SELECT DISTINCT ON (known_as, v.primitive) known_as AS solver, v.primitive, v.content_hash, v.verification_hash
-  FROM campaign c JOIN campaign_solver listed ON listed.campaign_id = c.id
-       JOIN solver_version v ON v.id = listed.solver_version_id, unnest(v.former_ids || v.solver) AS known_as
-  WHERE NOT c.compares ORDER BY known_as, v.primitive, c.submitted_at DESC, c.id DESC, known_as <> v.solver;
-
--- Each measured record's solver version, and how the latest version differs from it.
-CREATE VIEW record_version AS
-  SELECT r.id AS record_id, v.content_hash, v.verification_hash,
-         CASE WHEN latest.content_hash <> v.content_hash THEN 'source'
-              WHEN latest.verification_hash <> v.verification_hash THEN 'verification' END AS change
-  FROM record r JOIN search s ON s.id = r.search_id JOIN solver_version v ON v.id = s.solver_version_id
-       JOIN latest_solver latest ON (latest.solver, latest.primitive) = (v.solver, v.primitive);
-
--- What other source broke is whole again once the record's own source is the latest.
+-- A record may be listed several times. What other source broke is whole again once the record's own is the latest.
 CREATE VIEW broken_record AS
-  SELECT DISTINCT b.record_id
+  SELECT b.record_id
   FROM breakage b JOIN solver_version breaker ON breaker.id = b.solver_version_id
-       LEFT JOIN record_version own ON own.record_id = b.record_id
-  WHERE own.record_id IS NULL OR own.change IS NOT NULL
+       JOIN record_version own ON own.id = b.record_id
+  WHERE own.content_hash IS NULL OR own.change IS NOT NULL
      OR (own.content_hash, own.verification_hash) = (breaker.content_hash, breaker.verification_hash);
 
 CREATE VIEW current_record AS
@@ -338,10 +334,9 @@ CREATE VIEW serving_toolchain AS
 CREATE VIEW stale_record AS
   SELECT * FROM (
     SELECT r.id AS record_id,
-           CASE WHEN b.record_id IS NOT NULL THEN 'broke' WHEN own.change IS NOT NULL THEN own.change
+           CASE WHEN r.id IN (SELECT record_id FROM broken_record) THEN 'broke' WHEN r.change IS NOT NULL THEN r.change
                 WHEN serving.toolchain_id IS NULL THEN 'toolchain' END AS reason
-    FROM record r JOIN trial t ON t.id = r.trial_id LEFT JOIN record_version own ON own.record_id = r.id
-         LEFT JOIN broken_record b ON b.record_id = r.id
+    FROM record_version r JOIN trial t ON t.id = r.trial_id
          LEFT JOIN serving_toolchain serving ON (serving.target_id, serving.toolchain_id) = (r.target_id, t.toolchain_id)
   ) judged WHERE reason IS NOT NULL;
 

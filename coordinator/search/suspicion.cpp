@@ -16,9 +16,12 @@ std::optional<Dispute> find_dispute(std::vector<Testimony> testimonies) {
   }
   if (fast == 0) return std::nullopt;
   const std::size_t slow = testimonies.size() - fast;
-  Dispute dispute{.usual = testimonies[fast > slow ? fast - 1 : fast].time};
+  const Testimony& slowest_fast = testimonies[fast - 1];
+  const bool is_proven = slowest_fast.ceiling && 2 * *slowest_fast.ceiling < testimonies[fast].fastest_sample;
+  const bool doubt_slow = fast > slow || (fast == slow && is_proven);
+  Dispute dispute{.usual = testimonies[doubt_slow ? fast - 1 : fast].time};
   for (std::size_t i = 0; i < testimonies.size(); ++i) {
-    const bool on_doubted_side = fast > slow ? i >= fast : i < fast;
+    const bool on_doubted_side = doubt_slow ? i >= fast : i < fast;
     if (on_doubted_side && (testimonies[i].present || fast < slow)) dispute.doubted.push_back(testimonies[i]);
   }
   return dispute;

@@ -16,7 +16,8 @@ struct Testimony {
   TrialId trial{};
   Millis time{};
   Millis fastest_sample{};
-  bool present = false;  // The worker is connected.
+  bool present = false;           // The worker is connected.
+  std::optional<Millis> ceiling;  // The most that a run can have taken, by the worker's clock rather than its device's.
 };
 
 struct Dispute {
@@ -24,9 +25,9 @@ struct Dispute {
   Millis usual{};  // The nearest time of the other side.
 };
 
-// Nothing unless the workers fall into two sides, five times apart. The smaller side is doubted, and of equal sides
-// the faster, since a time that is too low would win. A worker that has gone is doubted only if it is outvoted and
-// fast.
+// Nothing unless the workers fall into two sides, five times apart. The smaller side is doubted. Of equal sides it is
+// the faster, since a time that is too low would win, unless a ceiling shows that it really is faster. A worker that
+// has gone is doubted only if it is outvoted and fast.
 std::optional<Dispute> find_dispute(std::vector<Testimony> testimonies);
 
 // By what factor a device's anchors may move from its first. Other programs share the cores and caches of the host.

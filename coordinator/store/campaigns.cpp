@@ -74,6 +74,22 @@ constexpr auto end_sql = R"(
                     WHERE t.campaign_id = c.id AND p.position = t.planned_problems + 1)
   RETURNING id, name, state)";
 
+constexpr auto give_up_sql = R"(
+  WITH jobs AS (
+    UPDATE job j SET state = 'cancelled' FROM finals f
+    WHERE f.id = j.finals_id AND f.campaign_id = $1 AND j.state IN ('queued', 'leased'))
+  UPDATE campaign SET state = 'failed', ended_at = now() WHERE id = $1 AND state = 'running')";
+
+// In order of key, so that two submissions cannot deadlock.
+constexpr auto make_latest_sql = R"(
+  INSERT INTO latest_solver (solver, primitive, content_hash, verification_hash)
+  SELECT DISTINCT ON (known_as, v.primitive) known_as, v.primitive, v.content_hash, v.verification_hash
+  FROM campaign c JOIN campaign_solver listed ON listed.campaign_id = c.id
+       JOIN solver_version v ON v.id = listed.solver_version_id, unnest(v.former_ids || v.solver) AS known_as
+  WHERE c.id = $1 AND NOT c.compares ORDER BY known_as, v.primitive, known_as <> v.solver
+  ON CONFLICT (solver, primitive) DO UPDATE
+  SET content_hash = excluded.content_hash, verification_hash = excluded.verification_hash)";
+
 }  // namespace
 
 CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const std::optional<Hash>& fingerprint) {
@@ -92,6 +108,7 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
   for (const auto& solver : campaign.solvers) {
     tx.run("INSERT INTO campaign_solver (campaign_id, solver_version_id) VALUES ($1, $2)", id, put_solver(tx, *solver));
   }
+  tx.run(make_latest_sql, id);
   return id;
 }
 
@@ -99,9 +116,7 @@ std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Ha
   return tx.first<CampaignId>(resumable_sql, fingerprint);
 }
 
-void resubmit(sql::Transaction& tx, CampaignId campaign) {
-  tx.run("UPDATE campaign SET submitted_at = now() WHERE id = $1", campaign);
-}
+void resubmit(sql::Transaction& tx, CampaignId campaign) { tx.run(make_latest_sql, campaign); }
 
 CampaignId find_campaign(sql::Transaction& tx, const std::optional<std::string>& name_or_number) {
   if (const auto id = tx.first<CampaignId>(find_campaign_sql, name_or_number)) return *id;
@@ -153,6 +168,8 @@ std::vector<CampaignSolver> campaign_solvers(sql::Transaction& tx, CampaignId ca
     solvers.push_back({row.next<SolverVersionId>(), row.next<Hash>()});
   return solvers;
 }
+
+void give_up_campaign(sql::Transaction& tx, CampaignId campaign) { tx.run(give_up_sql, campaign); }
 
 std::vector<EndedCampaign> end_finished_campaigns(sql::Transaction& tx) {
   std::vector<EndedCampaign> ended;

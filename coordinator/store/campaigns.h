@@ -55,6 +55,9 @@ struct CampaignSolver {
 };
 std::vector<CampaignSolver> campaign_solvers(sql::Transaction& tx, CampaignId campaign);
 
+// Ends it as failed, with its jobs.
+void give_up_campaign(sql::Transaction& tx, CampaignId campaign);
+
 struct EndedCampaign {
   CampaignId id{};
   std::string name;

@@ -3,6 +3,7 @@
 #include "common/solver/manifest.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
+#include "coordinator/store/trials.h"
 
 namespace tunefarm::store {
 namespace {
@@ -30,7 +31,7 @@ constexpr auto untimed_sql = R"(
   ORDER BY id)";
 
 constexpr auto entrant_result_sql = R"(
-  SELECT t.time_ms, nullif(t.status, 'ok') || ' in trial ' || t.id, s.reason
+  SELECT t.time_ms, nullif(t.status, 'ok') || ' in trial ' || t.id, s.reason, array_to_string(t.samples_ms, ' ')
   FROM search s LEFT JOIN search_trial t ON t.for_search_id = s.id WHERE s.id = $1 ORDER BY t.id DESC LIMIT 1)";
 
 // Its key must not be the one that compiling gives, or a worker could take either side's code for the other's.
@@ -132,8 +133,10 @@ void read_comparison(sql::Transaction& tx, std::vector<Pairing>& pairings) {
   for (Pairing& pairing : pairings) {
     for (std::vector<Entrant>* side : {&pairing.today, &pairing.old}) {
       for (Entrant& entrant : *side) {
-        if (entrant.search)
-          tx.run(entrant_result_sql, *entrant.search).at(0).read(entrant.time, entrant.trouble, pairing.failure);
+        if (!entrant.search) continue;
+        sql::Row row = tx.run(entrant_result_sql, *entrant.search).at(0);
+        row.read(entrant.time, entrant.trouble, pairing.failure);
+        entrant.samples = read_samples(row);
       }
     }
   }

@@ -24,7 +24,8 @@ constexpr auto progress_sql = R"(
   FROM campaign c, listed, f, s WHERE c.id = $1)";
 
 constexpr auto recent_sql = R"(
-  SELECT id FROM campaign WHERE state = 'running' UNION (SELECT id FROM campaign ORDER BY id DESC LIMIT 10) ORDER BY id)";
+  SELECT id FROM campaign WHERE state = 'running' 
+  UNION (SELECT id FROM campaign WHERE NOT compares ORDER BY id DESC LIMIT 10) ORDER BY id)";
 
 constexpr auto lead_sql = R"(
   WITH last AS (

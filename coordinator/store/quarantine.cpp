@@ -9,7 +9,9 @@ constexpr auto testimonies_sql = R"(
          JOIN quarantine q ON q.worker_id = d.worker_id
     WHERE t.id = $1)
   SELECT DISTINCT ON (t.worker_id = ours.worker_id, w.host, w.name)
-         t.worker_id, t.id, t.time_ms, (SELECT min(sample) FROM unnest(t.samples_ms) sample), w.alive_until > now()
+         t.worker_id, t.id, t.time_ms, (SELECT min(sample) FROM unnest(t.samples_ms) sample), w.alive_until > now(),
+         min(CASE WHEN t.spent_ms >= t.time_ms THEN t.spent_ms / cardinality(t.samples_ms) END)
+           OVER (PARTITION BY t.worker_id)
   FROM trial ours JOIN trial t ON t.search_id = ANY($2::bigint[] || ours.search_id) AND t.config = ours.config
        JOIN worker w ON w.id = t.worker_id, lifted
   WHERE ours.id = $1 AND t.status = 'ok' AND t.voided_at IS NULL AND t.stored_at >= coalesce(lifted.at, '-infinity')
@@ -34,6 +36,7 @@ constexpr auto quarantine_sql = R"(
     WHERE worker_id = $1 AND voided_at IS NULL
       AND id > (SELECT least(greatest(vouched_trial_id, $3), $4::bigint - 1) FROM worker WHERE id = $1)
     RETURNING id, search_id, config, purpose, status),
+  fallen AS (UPDATE record SET voided_at = now() WHERE trial_id IN (SELECT id FROM voided)),
   noted AS (INSERT INTO quarantine (worker_id, reason, voided_trials) SELECT $1, $2, count(*) FROM voided),
   lost AS (
     SELECT search_id, config, status, purpose = 'search' AS counted FROM voided
@@ -78,13 +81,17 @@ constexpr auto lift_sql = R"(
   UPDATE quarantine q SET lifted_at = now() FROM worker w
   WHERE w.id = q.worker_id AND q.lifted_at IS NULL AND $1 IN (w.id::text, w.name) RETURNING q.id)";
 
+constexpr auto pardoned_sql = R"(
+  SELECT EXISTS (SELECT FROM quarantine WHERE worker_id = $1
+                   AND lifted_at > (SELECT min(stored_at) FROM trial WHERE worker_id = $1 AND search_id = $2)))";
+
 }  // namespace
 
 std::vector<Testimony> testimonies(sql::Transaction& tx, TrialId trial, const std::vector<SearchId>& equivalents) {
   std::vector<Testimony> found;
   for (sql::Row& row : tx.run(testimonies_sql, trial, equivalents)) {
     Testimony& each = found.emplace_back();
-    row.read(each.worker, each.trial, each.time, each.fastest_sample, each.present);
+    row.read(each.worker, each.trial, each.time, each.fastest_sample, each.present, each.ceiling);
   }
   return found;
 }
@@ -118,6 +125,10 @@ std::vector<Quarantine> quarantines(sql::Transaction& tx) {
     row.read(each.worker, each.name, each.host, each.since, each.voided, each.reason);
   }
   return found;
+}
+
+bool was_let_back(sql::Transaction& tx, WorkerId worker, SearchId search) {
+  return tx.one<bool>(pardoned_sql, worker, search);
 }
 
 std::int64_t lift_quarantine(sql::Transaction& tx, const std::string& worker) {

@@ -51,6 +51,9 @@ struct Quarantine {
 // Those in force.
 std::vector<Quarantine> quarantines(sql::Transaction& tx);
 
+// Whether a quarantine of the worker was lifted since it began on the search.
+bool was_let_back(sql::Transaction& tx, WorkerId worker, SearchId search);
+
 // By the worker's name or number. Returns how many were lifted. Voided trials stay void.
 std::int64_t lift_quarantine(sql::Transaction& tx, const std::string& worker);
 

@@ -14,6 +14,13 @@ constexpr auto records_due_sql = R"(
 constexpr auto add_recheck_sql = R"(
   INSERT INTO recheck (finals_id, record_id, solver_version_id, obstacle) VALUES ($1, $2, $3, $4))";
 
+constexpr auto note_rejection_sql = R"(
+  UPDATE recheck k SET trial_id = t.id
+  FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id, trial t, record r
+  WHERE s.id = $1 AND t.id = $2 AND (k.finals_id, k.solver_version_id) = (s.finals_id, s.solver_version_id)
+    AND r.id = k.record_id AND r.config = t.config AND (c.revalidate OR t.status NOT IN ('timed_out', 'compile_timed_out'))
+    AND NOT EXISTS (SELECT FROM trial earlier WHERE earlier.id = k.trial_id AND earlier.voided_at IS NULL))";
+
 constexpr auto first_configs_sql = R"(
   SELECT default_config, 0 FROM search WHERE id = $1 AND default_config IS NOT NULL
   UNION ALL
@@ -52,6 +59,8 @@ void add_recheck(sql::Transaction& tx, FinalsId finals, const DueRecord& due,
                  const std::optional<std::string>& obstacle) {
   tx.run(add_recheck_sql, finals, due.record, due.solver.id, obstacle);
 }
+
+void note_rejection(sql::Transaction& tx, SearchId search, TrialId trial) { tx.run(note_rejection_sql, search, trial); }
 
 std::vector<std::string> first_configs(sql::Transaction& tx, SearchId search) {
   return tx.values<std::string>(first_configs_sql, search);

@@ -17,6 +17,10 @@ std::vector<DueRecord> records_due(sql::Transaction& tx, FinalsId finals);
 void add_recheck(sql::Transaction& tx, FinalsId finals, const DueRecord& due,
                  const std::optional<std::string>& obstacle);
 
+// Breaks the records whose config the trial rejected. A timeout may only show a tight limit, so it counts only in a
+// revalidation.
+void note_rejection(sql::Transaction& tx, SearchId search, TrialId trial);
+
 // The configs that a search tries before any other: its default, then those of the records that it rechecks.
 std::vector<std::string> first_configs(sql::Transaction& tx, SearchId search);
 

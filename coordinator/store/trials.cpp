@@ -5,13 +5,14 @@ namespace {
 
 constexpr auto add_trials_sql = R"(
   INSERT INTO trial (job_id, seed, timing_mode, worker_id, toolchain_id, search_id, config, purpose, status, time_ms,
-                     samples_ms, verification, error, repeatable, log, build_key, device_id)
+                     samples_ms, verification, error, repeatable, log, build_key, device_id, spent_ms)
   SELECT $1, $2, $3, $4, $5, search_id, config, purpose, status, time_ms, samples::double precision[], verification,
-         error, repeatable, log, build_key, device_id
+         error, repeatable, log, build_key, device_id, spent_ms
   FROM unnest($6::bigint[], $7::text[], $8::text[], $9::text[], $10::double precision[], $11::text[], $12::text[],
-              $13::double precision[], $14::boolean[], $15::text[], $16::text[], $17::bigint[])
+              $13::double precision[], $14::boolean[], $15::text[], $16::text[], $17::bigint[],
+              $18::double precision[])
        AS t (search_id, config, purpose, status, time_ms, samples, verification, error, repeatable, log, build_key,
-             device_id)
+             device_id, spent_ms)
   ON CONFLICT DO NOTHING
   RETURNING search_id, coalesce(verification <> 'none', false),
             id, config, purpose, worker_id, coalesce(device_id, 0), array_to_string(samples_ms, ' '))";
@@ -104,11 +105,7 @@ std::string storable_log(const Rejection& rejection) {
 Observation read_observation(sql::Row& row) {
   Observation seen;
   row.read(seen.trial, seen.config, seen.purpose, seen.worker, seen.device);
-  if (const auto text = row.next<std::optional<std::string>>()) {
-    std::vector<Millis> samples;
-    for (const auto sample : split(*text, ' ')) samples.emplace_back(parse_number<double>(sample).value());
-    seen.estimate = estimate(samples);
-  }
+  if (const std::vector<Millis> samples = read_samples(row); !samples.empty()) seen.estimate = estimate(samples);
   return seen;
 }
 
@@ -146,12 +143,20 @@ std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worke
               outcome_column<Timing>(trials, &Timing::samples), outcome_column<Timing>(trials, &Timing::verification),
               outcome_column<Timing>(trials, &Timing::error), outcome_column<Timing>(trials, &Timing::repeatable),
               outcome_column<Rejection>(trials, storable_log), sql::column(trials, &Trial::build),
-              sql::column(trials, device_of))) {
+              sql::column(trials, device_of), sql::column(trials, &Trial::spent))) {
     Stored& each = stored.emplace_back();
     row.read(each.search, each.is_verified);
     each.observation = read_observation(row);
   }
   return stored;
+}
+
+std::vector<Millis> read_samples(sql::Row& row) {
+  std::vector<Millis> samples;
+  if (const auto text = row.next<std::optional<std::string>>()) {
+    for (const std::string_view sample : split(*text, ' ')) samples.emplace_back(parse_number<double>(sample).value());
+  }
+  return samples;
 }
 
 std::vector<Observation> observations(sql::Transaction& tx, SearchId search) {

@@ -18,6 +18,9 @@ std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worke
                                const CampaignSettings& settings, std::uint64_t seed,
                                const std::vector<message::Trial>& trials);
 
+// From the row's next column, where they are joined by spaces. None for NULL.
+std::vector<Millis> read_samples(sql::Row& row);
+
 // Every trial that counts for the search, oldest first.
 std::vector<Observation> observations(sql::Transaction& tx, SearchId search);
 

@@ -61,6 +61,19 @@ TEST_CASE("a disturbed sample does not move a time, and a racing config stops wh
   CHECK_FALSE(needs_another_sample(times({10.5}), miopen));
 }
 
+TEST_CASE("a device that changes speed between rounds does not tilt a comparison") {
+  std::vector<Millis> one;
+  std::vector<Millis> other;
+  for (int i = 0; i < 100; ++i) {
+    one.emplace_back(i < 48 ? 1 : 1.6);
+    other.emplace_back(i < 53 ? 1 : 1.6);
+  }
+  CHECK(paired_ratio(one, other, 10).value == 1);
+  CHECK(time_of(one) / time_of(other) < 1.03);
+  for (Millis& sample : one) sample *= 1.2;
+  CHECK(std::abs(paired_ratio(one, other, 10).value - 1.2) < 1e-9);
+}
+
 TEST_CASE("a slow device races against the best at its own pace, and times a known anchor once") {
   DeviceDouble device{.slowness = 1.2};
   worker::Pacer pacer;

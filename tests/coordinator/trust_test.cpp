@@ -86,6 +86,20 @@ TEST_CASE("a worker that reports times ten times too low changes no record") {
   CHECK_CONTAINS(in_quarantine(farm)[0].reason, "at 4 ms, which took 40 ms");
 }
 
+TEST_CASE("one slow newcomer does not unseat a worker whose own clock bears it out") {
+  TestFarm farm;
+  farm.submit(backwards);
+  farm.join("a");
+  farm.work("a");
+  farm.join("slow");
+  farm.submit(backwards);
+  farm.send("slow", TestFarm::results("slow", farm.claim("slow").value(), [](const std::string& config) {
+              return TestFarm::took(100 * std::stod(config));
+            }));
+  farm.work("a");
+  check_true_result(farm, "slow");
+}
+
 TEST_CASE("a worker that rejects what others accept is quarantined, and its configs are tried again") {
   TestFarm farm;
   farm.submit(backwards);
@@ -140,6 +154,23 @@ TEST_CASE("a worker whose anchors drift loses only its later work, and an operat
   }
   farm.submit({.problems = R"(["twice n=99"])"});
   CHECK(farm.claim("hot"));
+}
+
+TEST_CASE("a worker that is let back may keep its new pace") {
+  TestFarm farm;
+  farm.submit({.blocks = "\"range(200, 7, -1)\""});
+  for (const char* worker : {"a", "hot"}) farm.join(worker);
+  farm.send("hot", TestFarm::results("hot", farm.claim("hot").value()));
+  const TestFarm::Times slower = [](const std::string& config) { return TestFarm::took(1.5 * std::stod(config)); };
+  farm.work("hot", slower);
+  {
+    sql::Transaction tx{farm.connection};
+    REQUIRE(store::lift_quarantine(tx, "hot") == 1);
+    tx.commit();
+  }
+  farm.work("hot", slower);
+  CHECK(in_quarantine(farm).empty());
+  CHECK(farm.trials().size() == 193);
 }
 
 TEST_CASE("a time in which no device could write the output is not believed") {

@@ -123,6 +123,14 @@ TEST_CASE("compare fails on what is slower, wrong, missing or dropped, and chang
   CHECK(rows_of(compare(site, small_toy(), db), 1).at(1).at("verdict") == "dropped");
   CHECK(rows_of(compare(site, small_toy(), db, {"--allow-dropped"}), 0).at(0).at("verdict") == "same");
 
+  toy.problems = R"(["twice n=256", "twice n=128", "twice n=999", "twice n=4"])";
+  toy.epilogue.clear();
+  const auto untuned = rows_of(compare(site, toy, db), 1);
+  CHECK(untuned.size() == 3);
+  CHECK(untuned.back().at("verdict") == "missing");
+  CHECK(compare(site, toy, db, {"--timeout", "1ms"}).status == 1);
+  CHECK_FALSE(contains(site.run({"status"}).out, "running"));
+
   SystemDb old = read_native(only_file_in(db));
   const fs::path edited = site.folder() / "edited.tfdb";
   old.records.resize(1);

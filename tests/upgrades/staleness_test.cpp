@@ -97,6 +97,15 @@ TEST_CASE("a record that broke is withdrawn though nothing replaces it, until it
   CHECK(farm.staleness() == std::nullopt);
 }
 
+TEST_CASE("a record of the latest source goes before a newer one of other source") {
+  TunedFarm farm;
+  farm.submit({.epilogue = "y[i] += 0;"});
+  farm.work("a");
+  CHECK(farm.current().at(0).record.config == "8,0");
+  farm.submit({});
+  CHECK(farm.current().at(0).record.config == "32,0");
+}
+
 TEST_CASE("a record whose config has left the space broke, and a tight time limit breaks none") {
   TunedFarm farm;
   farm.submit({.epilogue = "y[i] += 0;", .settings = "run_timeout = \"1ms\""});

@@ -4,6 +4,7 @@
 #include "sysdb/native.h"
 #include "tests/support/site.h"
 #include "tests/support/test.h"
+#include "tests/support/toy.h"
 
 namespace tunefarm::test {
 namespace {
@@ -71,6 +72,20 @@ TEST_CASE("kernels that are fast because they are wrong are each rejected for th
     CHECK(record.config == "none");
     CHECK(record.verification == Verification::exact);
   }
+}
+
+TEST_CASE("a kernel that repeats its first answer is rejected in the finals") {
+  Site site;
+  const Toy toy{.blocks = "[8]",
+                .flaws = "[0, 1]",
+                .epilogue = "static float kept[256]; if (kept[i] == 0) kept[i] = y[i]; if (FLAW) y[i] = kept[i];"};
+  REQUIRE(site.run({"run", toy.write(site.folder()), "--backend", "host"}).status == 0);
+  std::string log;
+  for (const Row& trial : site.table({"trials"})) {
+    if (trial.at("config") == "8,1" && trial.at("purpose") == "final") log = trial.at("log");
+  }
+  CHECK_CONTAINS(log, "as if it kept results between calls");
+  CHECK(site.table({"best"}).at(0).at("config") == "8,0");
 }
 
 TEST_CASE("a compile that never ends is cut off, and the sound config gets the record") {

@@ -137,6 +137,7 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard) {
                                                      .tensors = tensors,
                                                      .tolerance = instance.tolerance(),
                                                      .checks = instance.checks()});
+      setup.checks.other_inputs = job.kind == message::JobKind::finals;
       if (auto reference = instance.reference(*config)) setup.reference = Buildable{std::move(*reference)};
     }
     built.candidates.push_back({shard, entry->second, perf_config, plan_config(instance, *config),

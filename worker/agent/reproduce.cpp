@@ -83,6 +83,7 @@ class Repeater {
                               .tensors = instance.tensors_with_data(),
                               .seed = held_.job.seed,
                               .checks = instance.checks()};
+    request.checks.other_inputs = true;
     if (const std::optional<Program> reference = instance.reference(config)) {
       std::optional<Bytes> object;
       request.reference = of_reference(build(*reference, std::nullopt, object));

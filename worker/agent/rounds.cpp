@@ -5,7 +5,8 @@
 namespace tunefarm::worker {
 namespace {
 
-constexpr int most_rounds = 10;
+using message::most_rounds;
+
 // Every shard's best gets these, however clear its lead, because its time becomes a record's.
 constexpr int fewest_rounds = 2;
 constexpr int fewest_samples = 3;

@@ -28,6 +28,7 @@ class Evaluation {
       : request_{request},
         fixture_{problem.uniform()},
         signs_{request.tolerance.exact ? problem.signs() : nullptr},
+        others_{request.scrutiny == Scrutiny::thorough ? problem.others() : nullptr},
         program_{problem.load(request.program)},
         timing_{.verification = fixture_.checks_every_output() ? Verification::reference : Verification::none} {}
 
@@ -84,6 +85,8 @@ class Evaluation {
   Verdict scrutinise() {
     if (Verdict verdict = reverse_threads()) return verdict;
     if (Verdict verdict = request_.scrutiny == Scrutiny::thorough ? repeat() : std::nullopt) return verdict;
+    if (others_ != nullptr)
+      return with_context("on other inputs, as if it kept results between calls", run_on(*others_));
     return signs_ != nullptr ? run_exact_pass() : std::nullopt;
   }
 
@@ -106,21 +109,27 @@ class Evaluation {
     return std::nullopt;
   }
 
-  Verdict run_exact_pass() {
-    constexpr std::string_view context = "in the exact pass, on inputs of +1 and -1";
-    program_.bind(*signs_);
+  Verdict run_on(Fixture& fixture) {
+    program_.bind(fixture);
     program_.run(Poison::first);
-    if (Verdict verdict = signs_->check_memory()) return with_context(context, verdict);
-    std::variant<double, Rejection> error = signs_->check_outputs(request_.tolerance);
-    auto* rejection = std::get_if<Rejection>(&error);
-    if (rejection == nullptr) return std::nullopt;
-    rejection->log += "; a solver that rounds such sums by design needs `tolerance.exact` or `exact = false`";
-    return with_context(context, *rejection);
+    if (Verdict verdict = fixture.check_memory()) return verdict;
+    const std::variant<double, Rejection> error = fixture.check_outputs(request_.tolerance);
+    const auto* rejection = std::get_if<Rejection>(&error);
+    return rejection == nullptr ? Verdict{} : *rejection;
+  }
+
+  Verdict run_exact_pass() {
+    Verdict verdict = run_on(*signs_);
+    if (verdict && verdict->fault == Fault::wrong_output) {
+      verdict->log += "; a solver that rounds such sums by design needs `tolerance.exact` or `exact = false`";
+    }
+    return with_context("in the exact pass, on inputs of +1 and -1", verdict);
   }
 
   const Evaluate& request_;
   Fixture& fixture_;
-  Fixture* signs_;  // Null if the config has no exact pass.
+  Fixture* signs_;   // Null if the config has no exact pass.
+  Fixture* others_;  // Null if it gets no second set of random inputs.
   LoadedProgram program_;
   Timing timing_;
   std::set<std::uint64_t> digests_;

@@ -18,16 +18,21 @@ class PreparedProblem {
   Fixture& uniform() { return uniform_; }
   // That of the exact pass; null if there is none.
   Fixture* signs() { return signs_.get(); }
+  // A second set of random inputs; null if there is none.
+  Fixture* others() { return others_.get(); }
 
  private:
   std::optional<Rejection> adopt_run(LoadedProgram& reference, Fixture& fixture, const Prepare& request);
   std::optional<Rejection> prepare_exact_pass(LoadedProgram& reference, const Prepare& request);
+  std::optional<Rejection> prepare_other_inputs(LoadedProgram& reference, const Prepare& request);
+  [[nodiscard]] bool has_room_for_more(const Prepare& request) const;
 
   Device& device_;
   Pulse pulse_;
   Workspace workspace_;
   Fixture uniform_;
   std::unique_ptr<Fixture> signs_;
+  std::unique_ptr<Fixture> others_;
 };
 
 }  // namespace tunefarm::executor

@@ -3,7 +3,7 @@
 #include "common/json.h"
 
 namespace tunefarm {
-TUNEFARM_JSON(Checks, exact_pass, builtin, fields)
+TUNEFARM_JSON(Checks, exact_pass, other_inputs, builtin, fields)
 }  // namespace tunefarm
 
 namespace tunefarm::executor {
