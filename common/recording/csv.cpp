@@ -120,26 +120,35 @@ void read_row(const Fields& fields, const Columns& columns, long line, Contents&
   contents.add({std::move(config), read_result(fields, columns), line});
 }
 
-// A column of row numbers or of further measurements would pass for a parameter, and could give the times away. It has
-// a value of its own in most rows, although the other columns tell the rows apart.
-void refuse_other_columns(const Contents& contents) {
+bool others_tell_rows_apart(const Contents& contents, std::size_t parameter) {
+  std::set<std::string> rests;
+  for (const Contents::Entry& entry : contents.entries) {
+    Config rest = entry.config;
+    rest[parameter] = {};
+    rests.insert(serialize(rest));
+  }
+  return rests.size() == contents.entries.size();
+}
+
+// Row numbers, notes and further measurements would pass for parameters, and could give the times away. The other
+// columns do not need them; and they differ in most rows, or are text that was added after the time.
+void refuse_other_columns(const Contents& contents, const Columns& columns) {
   constexpr std::size_t fewest_rows_to_tell = 20;
   const std::size_t rows = contents.entries.size();
   if (rows < fewest_rows_to_tell) return;
-  for (std::size_t column = 0; column < contents.parameters.size(); ++column) {
+  for (std::size_t i = 0; const std::string& name : contents.parameters) {
     std::set<std::string> values;
-    for (const Contents::Entry& entry : contents.entries) values.insert(entry.config[column].text());
-    if (4 * values.size() <= 3 * rows) continue;
-    std::set<std::string> rests;
-    for (const Contents::Entry& entry : contents.entries) {
-      Config rest = entry.config;
-      rest[column] = {};
-      rests.insert(serialize(rest));
+    for (const Contents::Entry& entry : contents.entries) values.insert(entry.config[i].text());
+    if (4 * values.size() > 3 * rows && others_tell_rows_apart(contents, i)) {
+      throw InputError{"the column {} has {} values in {} rows, so it is no parameter; remove it", name, values.size(),
+                       rows};
     }
-    if (rests.size() == rows) {
-      throw InputError{"the column {} has {} values in {} rows, so it is no parameter; remove it",
-                       contents.parameters[column], values.size(), rows};
+    const bool was_added = columns.parameters[0] < columns.time && columns.parameters[i] > columns.time;
+    if (was_added && contents.entries[0].config[i].is_string() && others_tell_rows_apart(contents, i)) {
+      throw InputError{"the column {} looks like a note; remove it, or put it before time_ms if it is a parameter",
+                       name};
     }
+    ++i;
   }
 }
 
@@ -162,7 +171,7 @@ Contents read_csv(std::string_view text) {
       throw LineError{line, error.what()};
     }
   }
-  refuse_other_columns(contents);
+  if (columns) refuse_other_columns(contents, *columns);
   return contents;
 }
 

@@ -87,6 +87,10 @@ struct Document {
     }
     if (depth == 1 && event == Event::array_end && section_ == "tune_params_keys") parameters = json;
     if (depth == 1 && event == Event::object_end && section_ == "metadata") metadata = json;
+    // It would swallow the later entries, and the file would pass for an interrupted one.
+    if (depth == 4 && event == Event::key && section_ == "cache" && (json == "time" || json == "__error__")) {
+      throw InputError{"the entry {} has another inside it; add its closing brace", key_};
+    }
     if (depth != 2 || list.empty() || section_ != list || event == Event::object_start) return true;
     if (event == Event::key) {
       key_ = shorten(spell(json), 120);
