@@ -14,19 +14,19 @@ struct DoctorArguments {
 };
 
 // Something that is absent is no fault unless the user asked for it.
-enum class Finding { ok, absent, fault };
-constexpr auto enum_names(Finding /*tag*/) { return names("ok", "absent", "fault"); }
+enum class Diagnosis { ok, absent, fault };
+constexpr auto enum_names(Diagnosis /*tag*/) { return names("ok", "absent", "fault"); }
 
 class Examination {
  public:
-  void note(const std::string& subject, Finding finding, const std::string& detail) {
+  void note(const std::string& subject, Diagnosis finding, const std::string& detail) {
     rows_.push_back({subject, finding, detail});
   }
 
   // Notes what `check` returns, or else what it throws. True if it returned.
-  bool check(const std::string& subject, Finding if_it_throws, const std::function<std::string()>& check) {
+  bool check(const std::string& subject, Diagnosis if_it_throws, const std::function<std::string()>& check) {
     try {
-      note(subject, Finding::ok, check());
+      note(subject, Diagnosis::ok, check());
       return true;
     } catch (const Error& error) {
       note(subject, if_it_throws, error.what());
@@ -38,31 +38,31 @@ class Examination {
     Table table{{"check", "result", "detail"}};
     for (const auto& [subject, finding, detail] : rows_) table.add_row({subject, cell(finding), detail});
     FormatOptions{.json = json}.print(table);
-    return std::ranges::count(rows_, Finding::fault, &Row::finding) > 0 ? exit_faults : exit_done;
+    return std::ranges::count(rows_, Diagnosis::fault, &Row::finding) > 0 ? exit_faults : exit_done;
   }
 
  private:
   struct Row {
     std::string subject;
-    Finding finding;
+    Diagnosis finding;
     std::string detail;
   };
   std::vector<Row> rows_;
 };
 
 void examine_compiler(Examination& exam, const worker::BackendChoice& choice, const Target& target) {
-  exam.check(fmt::format("{} compile", name_of(choice.backend)), Finding::fault, [&] {
+  exam.check(fmt::format("{} compile", name_of(choice.backend)), Diagnosis::fault, [&] {
     worker::check_compiles_for(choice, target);
     return "compiles for " + target.processor();
   });
 }
 
-void examine_backend(Examination& exam, const worker::BackendChoice& choice, Finding if_missing,
+void examine_backend(Examination& exam, const worker::BackendChoice& choice, Diagnosis if_missing,
                      const std::vector<Target>& targets) {
   const std::string name{name_of(choice.backend)};
   const bool named = std::ranges::count(targets, choice.backend, &Target::backend) > 0;
   executor::Description machine;
-  const bool usable = exam.check(name + " toolchain", named ? Finding::fault : if_missing, [&] {
+  const bool usable = exam.check(name + " toolchain", named ? Diagnosis::fault : if_missing, [&] {
     machine = worker::describe(choice);
     return fmt::format("{}; runtime: {}", machine.toolchain.compiler,
                        machine.toolchain.runtime.empty() ? "none" : machine.toolchain.runtime);
@@ -73,12 +73,12 @@ void examine_backend(Examination& exam, const worker::BackendChoice& choice, Fin
   }
   if (machine.devices.empty()) {
     if (!named) examine_compiler(exam, choice, named_target(choice.backend == Backend::hip ? "gfx90a" : "sm_80"));
-    exam.note(name + " devices", named ? Finding::absent : if_missing, machine.why_no_devices);
+    exam.note(name + " devices", named ? Diagnosis::absent : if_missing, machine.why_no_devices);
   }
   // A recording holds only its own configs, so there is no kernel to try on it.
   if (choice.backend == Backend::replay) return;
   for (int position = 0; const DeviceInfo& device : machine.devices) {
-    exam.check(fmt::format("{} device {}", name, device.uid), Finding::fault, [&, at = position++] {
+    exam.check(fmt::format("{} device {}", name, device.uid), Diagnosis::fault, [&, at = position++] {
       return fmt::format("{}: a test kernel compiled, verified and ran in {:.3g} ms", device.target.describe(),
                          worker::self_test(choice, at).count());
     });
@@ -103,14 +103,14 @@ int doctor_command(const DoctorArguments& options) {
   for (const std::string& target : options.targets) targets.push_back(parse_option("--target", target, named_target));
   Examination exam;
   if (options.backend.backend || options.backend.recording) {
-    examine_backend(exam, options.backend.choose({}), Finding::fault, targets);
+    examine_backend(exam, options.backend.choose({}), Diagnosis::fault, targets);
   } else {
     const Backend best = worker::best_backend();
     for (const Backend backend : {Backend::hip, Backend::cuda, Backend::host}) {
-      examine_backend(exam, {backend}, backend == best ? Finding::fault : Finding::absent, targets);
+      examine_backend(exam, {backend}, backend == best ? Diagnosis::fault : Diagnosis::absent, targets);
     }
   }
-  exam.check("store", Finding::fault, [&] { return examine_store(options.store); });
+  exam.check("store", Diagnosis::fault, [&] { return examine_store(options.store); });
   return exam.print(options.json);
 }
 

@@ -33,7 +33,8 @@ void add_export(CommandLine& command_line) {
   const auto options = std::make_shared<ExportArguments>();
   Subcommand& command = command_line.add("export", "Write a campaign's records as a system DB for each target");
   command.required_option("--out", options->out, "The folder to write into")
-      .option("--format", options->format, "native, or miopen for MIOpen's text find-db and perf-db")
+      .option("--format", options->format,
+              "native, miopen for MIOpen's text find-db and perf-db, or t4 for each search's trials")
       .flag("--allow-unverified", options->allow_unverified, "Include records whose output was never checked");
   options->records.declare(command);
   command.example("tunefarm export --all --out db").run([options] { return export_command(*options); });

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cli/revalidation.h"
+#include "cli/t4_export.h"
 #include "cli/table.h"
 #include "common/log.h"
 #include "coordinator/store/builds.h"
@@ -81,6 +82,7 @@ std::vector<fs::path> export_results(sql::Transaction& tx, const ExportRequest& 
     throw InputError{"campaign {} only compiled, and has no records; choose another with --campaign, or --all",
                      number_of(*campaign)};
   }
+  if (format == ExportFormat::t4) return export_t4(tx, request);
   std::vector<store::StoredRecord> records = store::get_records(tx, campaign, tags);
   const auto is_unverified = [](const store::StoredRecord& each) {
     return each.record.verification == Verification::none;

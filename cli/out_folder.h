@@ -6,8 +6,8 @@
 // Writing results into the folder that --out names.
 namespace tunefarm {
 
-enum class ExportFormat { native, miopen };
-constexpr auto enum_names(ExportFormat /*tag*/) { return names("native", "miopen"); }
+enum class ExportFormat { native, miopen, t4 };
+constexpr auto enum_names(ExportFormat /*tag*/) { return names("native", "miopen", "t4"); }
 
 // Creates it. Throws InputError if it cannot be written, so call this before any long work.
 void prepare_out_folder(const fs::path& folder, std::string_view option = "--out");
@@ -24,7 +24,7 @@ struct ExportRequest {
 };
 
 // Writes the records; for a compile-only campaign, its code objects and their index. Returns the system DB files, or
-// the index.
+// the index. The format t4 has the trials in place of the records.
 std::vector<fs::path> export_results(sql::Transaction& tx, const ExportRequest& request);
 
 }  // namespace tunefarm

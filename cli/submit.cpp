@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/dry_run.h"
 #include "cli/follow.h"
 #include "cli/open_store.h"
 #include "cli/outcome.h"
@@ -11,6 +12,7 @@ struct SubmitArguments {
   InputOptions input;
   StoreOptions store;
   FormatOptions format;
+  bool dry_run = false;
   bool wait = false;
   std::optional<std::string> timeout;
 };
@@ -22,6 +24,10 @@ int submit_command(const SubmitArguments& options) {
   for (const auto& solver : campaign.solvers) {
     if (solver->command)
       log::info("{} is a program: its problems wait for a worker started with --allow-commands", solver->id);
+  }
+  if (options.dry_run) {
+    dry_run(campaign, options.store, options.format);
+    return exit_done;
   }
   OpenStore store{options.store, IfAbsent::create};
   const CampaignId id = [&] {
@@ -52,7 +58,10 @@ void add_submit(CommandLine& command_line) {
   Subcommand& command = command_line.add("submit", "Enqueue a campaign");
   options->input.declare(command);
   command.flag("--wait", options->wait, "Show progress until it ends, then its records")
-      .option("--timeout", options->timeout, "Wait at most this long, such as 30s or 2h");
+      .option("--timeout", options->timeout, "Wait at most this long, such as 30s or 2h")
+      .flag("--dry-run", options->dry_run, "Enqueue nothing; count the searches and configs, and estimate the time")
+      .exclusive("--dry-run", "--wait")
+      .exclusive("--dry-run", "--timeout");
   options->store.declare(command);
   options->format.declare(command);
   command.example("tunefarm submit campaign.toml --wait").run([options] { return submit_command(*options); });

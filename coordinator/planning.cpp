@@ -35,6 +35,7 @@ store::NewSearch size_up(const Instance& instance, SolverVersionId solver, const
   }
   const auto count = instance.space().count(settings.max_configs.value_or(INT64_MAX), counting_steps);
   search.planned = count ? static_cast<std::int64_t>(*count) : settings.max_configs;
+  search.is_counted = count.has_value();
   return search;
 }
 
@@ -78,6 +79,13 @@ void recheck_records(const Context& context, FinalsId finals, const Problem& pro
 }
 
 }  // namespace
+
+std::optional<store::NewSearch> preview_search(const std::shared_ptr<const Solver>& solver, const Problem& problem,
+                                               const Target& target, const CampaignSettings& settings) {
+  store::NewFinals finals;
+  enter(solver, {}, problem, target, settings, finals);
+  return finals.searches.empty() ? std::nullopt : std::optional{finals.searches.front()};
+}
 
 void bind_offered_targets(const Context& context) {
   for (const store::AwaitedTarget& awaited : store::awaited_targets(context.tx, context.only)) {

@@ -11,12 +11,15 @@ constexpr int steps_for_each_call = 500'000;
 // A vast space with almost nothing valid would otherwise be searched for years.
 constexpr std::uint64_t hopeless_misses = 200'000'000;
 
+// How many points the random order runs over. A listed space may be a vanishing share of its product.
+std::uint64_t points_of(const Space& space) { return space.listed().empty() ? space.size() : space.listed().size(); }
+
 }  // namespace
 
 Proposer::Proposer(Space space, const Plan& plan, const std::vector<std::string>& issued)
     : space_{std::move(space)},
       strategy_{plan.strategy},
-      order_{space_.size(), plan.seed},
+      order_{points_of(space_), plan.seed},
       most_{std::min<std::uint64_t>(space_.size(), plan.most.value_or(INT64_MAX))} {
   for (const std::string& config : issued) issued_.insert(space_.find(config).value());
   line_up(plan.first);
@@ -50,7 +53,8 @@ std::vector<std::string> Proposer::promised() const {
 }
 
 bool Proposer::exhausted() const {
-  return remaining() == 0 || (first_.empty() && position_ >= space_.size()) || misses_in_a_row_ >= hopeless_misses;
+  const std::uint64_t end = strategy_ == Strategy::random ? points_of(space_) : space_.size();
+  return remaining() == 0 || (first_.empty() && position_ >= end) || misses_in_a_row_ >= hopeless_misses;
 }
 
 std::uint64_t Proposer::remaining() const { return most_ - std::min<std::uint64_t>(most_, issued_.size()); }
@@ -63,6 +67,7 @@ std::optional<Space::Index> Proposer::step() {
   }
   if (strategy_ == Strategy::random) {
     const Space::Index index = order_(position_++);
+    if (!space_.listed().empty()) return space_.listed()[index];
     return space_.is_valid(index) ? std::optional{index} : std::nullopt;
   }
   const Space::Index index = position_;

@@ -17,6 +17,7 @@ struct NewSearch {
   std::optional<std::int64_t> planned;
   SearchState state = SearchState::open;
   std::optional<std::string> failure;  // If it cannot even start.
+  bool is_counted = true;              // Otherwise `planned` is only the campaign's limit.
 };
 
 struct NewFinals {

@@ -1,0 +1,65 @@
+#include "cli/t4_export.h"
+
+#include "cli/open_store.h"
+#include "common/log.h"
+#include "common/recording/t4.h"
+#include "common/solver/manifest.h"
+#include "coordinator/store/catalog.h"
+#include "coordinator/store/past_searches.h"
+
+namespace tunefarm {
+namespace {
+
+// Letters and digits, with one underscore for each run of anything else.
+std::string file_name_part(std::string_view text, std::size_t longest) {
+  std::string part{text};
+  std::ranges::replace_if(part, [](char c) { return !is_identifier_char(c); }, ' ');
+  const std::vector<std::string_view> runs = words(part);
+  return join(std::vector<std::string>{runs.begin(), runs.end()}, "_").substr(0, longest);
+}
+
+// A string of the solver's stays one, even if it looks like a number.
+Config typed_config(const Solver& solver, std::string_view perf_config) {
+  Config config;
+  const std::vector<std::string_view> fields = split(perf_config, ',');
+  for (const ParamSpec& param : solver.params) {
+    const std::string_view field = fields.at(config.size());
+    const auto listed = std::ranges::find(param.values, field, &Value::text);
+    config.push_back(listed != param.values.end() ? *listed : Value::parse(field));
+  }
+  return config;
+}
+
+}  // namespace
+
+std::vector<fs::path> export_t4(sql::Transaction& tx, const ExportRequest& request) {
+  if (!request.campaign)
+    throw InputError{"--format t4 writes one campaign's trials; give --campaign in place of --all"};
+  TargetNames name_of_target{tx};
+  std::map<Hash, std::shared_ptr<const Solver>> solvers;
+  std::vector<fs::path> files;
+  std::int64_t without_trials = 0;
+  for (const store::ListedSearch& search : store::list_searches(tx, *request.campaign, request.tags)) {
+    std::shared_ptr<const Solver>& solver = solvers[search.bundle];
+    if (!solver) solver = load_solver(store::find_bundle(tx, search.bundle).value());
+    T4Document document{search.problem, solver->id, name_of_target(search.target)};
+    for (const ParamSpec& param : solver->params) document.parameters.push_back(param.name);
+    for (const store::TriedConfig& each : store::tried_configs(tx, search.id)) {
+      document.results.push_back(
+          {typed_config(*solver, each.config), each.fault, each.time.value_or(Millis{}), each.samples, each.stored_at});
+    }
+    if (document.results.empty()) {
+      ++without_trials;
+      continue;
+    }
+    // The search's number keeps apart the names that are cut to the same.
+    files.push_back(request.folder / fmt::format("{}-{}-{}-{}.t4.json", file_name_part(document.solver, 40),
+                                                 file_name_part(document.problem, 100),
+                                                 file_name_part(document.target, 40), number_of(search.id)));
+    replace_file(files.back(), [&](const fs::path& draft) { write_file(draft, t4_text(document)); });
+  }
+  if (without_trials > 0) log::warn("no file for {} with no trials", counted(without_trials, "search", "searches"));
+  return files;
+}
+
+}  // namespace tunefarm

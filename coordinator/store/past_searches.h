@@ -1,0 +1,39 @@
+#pragma once
+
+#include "coordinator/store/campaigns.h"
+
+// What searches tried, and what that cost.
+namespace tunefarm::store {
+
+struct ListedSearch {
+  SearchId id{};
+  std::string problem;
+  TargetId target{};
+  Hash bundle;
+};
+// Any `tags` keep only the problems that have one of them.
+std::vector<ListedSearch> list_searches(sql::Transaction& tx, CampaignId campaign,
+                                        const std::vector<std::string>& tags);
+
+struct TriedConfig {
+  std::string config;
+  std::optional<Fault> fault;
+  std::optional<Millis> time;
+  std::vector<Millis> samples;
+  std::string stored_at;  // ISO 8601.
+};
+// The trials whose purpose is `search`, reused ones too, oldest first.
+std::vector<TriedConfig> tried_configs(sql::Transaction& tx, SearchId search);
+
+struct SearchCost {
+  std::string problem;
+  TargetId target{};
+  Millis for_each_config{};  // Workers' time. Reused trials do not count.
+};
+// Of the solver's last thousand searches that compiled only, or that did not; newest first.
+std::vector<SearchCost> search_costs(sql::Transaction& tx, const Solver& solver, bool compile_only);
+
+// Of all the devices of live workers.
+std::vector<TargetId> live_targets(sql::Transaction& tx);
+
+}  // namespace tunefarm::store
