@@ -15,3 +15,7 @@ endforeach()
 add_executable(bench-noise EXCLUDE_FROM_ALL noise.cpp)
 target_link_libraries(bench-noise PRIVATE tunefarm_coordinator tunefarm_worker)
 add_dependencies(benchmarks bench-noise)
+
+add_executable(bench-search EXCLUDE_FROM_ALL search.cpp plot.cpp)
+target_link_libraries(bench-search PRIVATE tunefarm_coordinator)
+add_dependencies(benchmarks bench-search)
