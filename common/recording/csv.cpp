@@ -84,7 +84,6 @@ Millis parse_time(const std::string& field, std::string_view column) {
 }
 
 Recording::Row read_result(const Fields& fields, const Columns& columns) {
-  using Status = Recording::Status;
   const std::string& time = fields[*columns.time];
   Recording::Row row{.status = time.empty() ? Status::runtime_failed : Status::ok};
   if (columns.status) {

@@ -5,6 +5,8 @@
 // What the readers of the formats share. Private to this folder.
 namespace tunefarm::recording {
 
+using Status = Recording::Status;
+
 // A file's content, as its reader found it.
 struct Contents {
   struct Entry {

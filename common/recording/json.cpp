@@ -15,7 +15,6 @@ namespace {
 
 // The order of a config's members is the order of the parameters.
 using Ordered = nlohmann::ordered_json;
-using Status = Recording::Status;
 
 std::string spell(const Ordered& json) { return json.dump(-1, ' ', false, Ordered::error_handler_t::replace); }
 

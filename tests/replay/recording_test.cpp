@@ -191,7 +191,7 @@ TEST_CASE("bad JSON recordings are refused with the entry and the cause") {
 TEST_CASE("written T4 is read back, and every fault stays in the space") {
   T4Document document{"p \"n\"=1", "S", "host", {"Z", "A", "T"}};
   document.results.push_back({{-1, 0.1, "half"}, std::nullopt, Millis{1.0 / 3}, {Millis{0.25}, Millis{0.5}}});
-  const int faults = std::ssize(enum_names(Fault{}));
+  const int faults = static_cast<int>(enum_names(Fault{}).size());
   for (int fault = 0; fault < faults; ++fault)
     document.results.push_back({{fault, 2.0, "float"}, static_cast<Fault>(fault)});
   const std::string text = t4_text(document);
