@@ -54,7 +54,8 @@ std::string ProgressDisplay::counts_and_eta(const store::Progress& progress) con
   if (progress.planned == tried(progress)) return counts + ", finals";
   if (!progress.planned || !start_ || tried(progress) == start_->second) return counts + ", ETA ?";
   const Millis each = Millis{Clock::now() - start_->first} / (tried(progress) - start_->second);
-  return fmt::format("{}, ETA {}", counts, format_duration(each * (*progress.planned - tried(progress))));
+  return fmt::format("{}, ETA {}{}", counts, progress.may_stop_early ? "at most " : "",
+                     format_duration(each * (*progress.planned - tried(progress))));
 }
 
 void ProgressDisplay::draw_bar(const store::Progress& progress, const std::optional<store::Lead>& lead) const {

@@ -20,7 +20,9 @@ constexpr auto progress_sql = R"(
            SELECT FROM campaign_target WHERE campaign_id = $1 AND planned_problems < listed.problems) THEN s.planned END,
          array_to_string(ARRAY(
            SELECT count(*) || ' ' || stop FROM search JOIN finals ON finals.id = finals_id
-           WHERE campaign_id = $1 AND stop <> 'complete' GROUP BY stop ORDER BY stop), ', '), c.spent_ms
+           WHERE campaign_id = $1 AND stop <> 'complete' GROUP BY stop ORDER BY stop), ', '), c.spent_ms,
+         coalesce(c.budget_ms, c.max_time_ms) IS NOT NULL
+           OR (c.strategy = 'model' AND c.stop_early AND NOT c.compile_only AND coalesce(c.max_configs > 24, true))
   FROM campaign c, listed, f, s WHERE c.id = $1)";
 
 constexpr auto recent_sql = R"(
@@ -64,7 +66,8 @@ Progress get_progress(sql::Transaction& tx, CampaignId campaign) {
   tx.run(progress_sql, campaign)
       .at(0)
       .read(p.name, p.state, p.compile_only, p.waiting_for, p.problems, p.problems_without_solver, p.finals_pending,
-            p.searches, p.searches_done, p.searches_failed, p.passed, p.rejected, p.planned, p.early_stops, p.spent);
+            p.searches, p.searches_done, p.searches_failed, p.passed, p.rejected, p.planned, p.early_stops, p.spent,
+            p.may_stop_early);
   return p;
 }
 

@@ -22,6 +22,7 @@ struct Progress {
   std::optional<std::int64_t> planned;  // Nothing while a search does not know its size, or is yet to be made.
   std::string early_stops;              // Such as "3 converged, 1 behind".
   Millis spent{};
+  bool may_stop_early = false;  // So `planned` is only an upper bound.
 
   // `waiting_for` in words.
   [[nodiscard]] std::string awaited_worker() const;
