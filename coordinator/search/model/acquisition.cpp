@@ -10,7 +10,8 @@ namespace {
 
 // Bounds the work of a call. The points after so many are chosen without regard to each other.
 constexpr std::size_t most_awaited = 192;
-constexpr float boldness = 1.0F;
+// Fitted weights and a search's own choice of points both make the predictor too sure, so its variances are raised.
+constexpr float boldness = 1.4F;
 
 float score_to_beat(const Predictor& predictor, const Forecast& forecast) {
   return predictor.best_score().value_or(std::ranges::max(forecast.means));
@@ -45,8 +46,8 @@ std::vector<Index> most_promising(Predictor& predictor, std::span<const Index> p
   return order;
 }
 
-Batch choose_batch(Predictor& predictor, std::span<const Index> candidates, std::span<const Index> pending,
-                   std::size_t count) {
+std::vector<Index> choose_batch(Predictor& predictor, std::span<const Index> candidates, std::span<const Index> pending,
+                                std::size_t count) {
   if (candidates.empty()) return {};
   std::vector<Index> points{candidates.begin(), candidates.end()};
   for (const Index index : pending.last(std::min(pending.size(), most_awaited / 2))) points.push_back(index);
@@ -62,11 +63,11 @@ Batch choose_batch(Predictor& predictor, std::span<const Index> candidates, std:
   std::vector<double> promise = improvements(forecast, best);
   std::vector<std::size_t> left(candidates.size());
   std::iota(left.begin(), left.end(), 0);
-  Batch batch{.improvement = std::ranges::max(std::span{promise}.first(candidates.size()))};
-  while (batch.points.size() < count && !left.empty()) {
+  std::vector<Index> batch;
+  while (batch.size() < count && !left.empty()) {
     const auto chosen = std::ranges::max_element(left, {}, [&](std::size_t point) { return promise[point]; });
-    batch.points.push_back(points[*chosen]);
-    if (batch.points.size() < count && forecast.explained_by_awaited.size() < most_awaited) {
+    batch.push_back(points[*chosen]);
+    if (batch.size() < count && forecast.explained_by_awaited.size() < most_awaited) {
       await(*chosen);
       promise = improvements(forecast, best);
     }

@@ -10,14 +10,9 @@ double expected_improvement(double mean, double variance, double best);
 // The `count` points that promise most, the most promising first.
 std::vector<Index> most_promising(Predictor& predictor, std::span<const Index> points, std::size_t count);
 
-struct Batch {
-  std::vector<Index> points;
-  double improvement = 0;  // That is expected of the first point, in units of score.
-};
-
 // Up to `count` of `candidates`, each of which promises most once the pending points and those before it are allowed
 // for.
-Batch choose_batch(Predictor& predictor, std::span<const Index> candidates, std::span<const Index> pending,
-                   std::size_t count);
+std::vector<Index> choose_batch(Predictor& predictor, std::span<const Index> candidates, std::span<const Index> pending,
+                                std::size_t count);
 
 }  // namespace tunefarm::surrogate

@@ -35,6 +35,8 @@ Candidates::Candidates(const Space& space, std::uint64_t seed)
     stride *= space.axes()[axis].values.size();
     if (space.axes()[axis].values.size() > 1) free_axes_.push_back(axis);
   }
+  swept_.assign(space.listed().begin(), space.listed().end());
+  if (!swept_.empty()) cursor_ = space.size();
 }
 
 void Candidates::sweep(std::size_t enough, std::size_t steps) {
@@ -63,6 +65,7 @@ void Candidates::draw(std::size_t wanted, std::size_t steps) {
 
 std::vector<Index> Candidates::sample(std::size_t wanted, std::size_t needed, IndexSet& seen) {
   std::vector<Index> taken;
+  if (wanted == 0) return taken;
   sweep(most_listed, usual_steps);
   if (!is_listed()) {
     draw(drawn_.size() < wanted ? wanted : wanted / 4, usual_steps);

@@ -8,17 +8,18 @@
 namespace tunefarm::surrogate {
 namespace {
 
-constexpr float rank_weight = 1.0F;
-constexpr float flag_weight = 0.3F;
-constexpr float power_weight = 0.3F;
-constexpr float described_weight = 0.5F;
+// Usual weights, for features that span about 1.
+constexpr float rank_weight = 0.4F;
+constexpr float flag_weight = 0.4F;
+constexpr float roundness_weight = 0.15F;
+constexpr float described_weight = 0.4F;
+constexpr float slope_weight = 0.2F;
+constexpr float own_effect_weight = 0.03F;
 // Past this many values on an axis, some share a feature.
 constexpr std::size_t most_indicators = 16;
 constexpr std::size_t most_remembered = 16'384;
 
-bool is_power_of_two(const Value& value) {
-  return value.is_integer() && value.integer() >= 0 && std::popcount(static_cast<std::uint64_t>(value.integer())) <= 1;
-}
+bool is_size(const Value& value) { return value.is_integer() && value.integer() >= 0; }
 
 // Gives each row a feature that is 1 for it alone, and returns how many features that adds.
 std::size_t add_indicators(std::vector<std::vector<float>>& table) {
@@ -36,12 +37,13 @@ AxisFeatures::AxisFeatures(const Space& space) {
     if (axis->values.size() < 2) continue;
     Table& table = tables_.emplace_back(axis->values.size());
     if (table.size() == 2) {
-      table = {{-0.5F}, {0.5F}};
-      terms_.push_back({.usual_weight = flag_weight});
+      add_scale({0, 1}, flag_weight);
+      add_slope();
     } else if (std::ranges::any_of(axis->values, &Value::is_string)) {
-      add_names(table);
+      terms_.push_back({.width = add_indicators(table), .usual_weight = flag_weight / 2});
+      add_own_effects();
     } else {
-      add_numbers(axis->values, table);
+      add_numbers(axis->values);
     }
   }
   if (terms_.empty()) {
@@ -50,24 +52,48 @@ AxisFeatures::AxisFeatures(const Space& space) {
   }
 }
 
-void AxisFeatures::add_names(Table& table) {
-  terms_.push_back({.width = add_indicators(table), .usual_weight = flag_weight / 2});
-}
-
-void AxisFeatures::add_numbers(const std::vector<Value>& values, Table& table) {
+void AxisFeatures::add_numbers(const std::vector<Value>& values) {
   std::vector<std::size_t> order(values.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t i) { return values[i].real(); });
-  for (std::size_t rank = 0; rank < order.size(); ++rank) {
-    table[order[rank]].push_back(static_cast<float>(rank) / static_cast<float>(order.size() - 1) - 0.5F);
-  }
-  terms_.push_back({.usual_weight = rank_weight});
+  std::vector<std::size_t> ranks(values.size());
+  for (std::size_t rank = 0; rank < order.size(); ++rank) ranks[order[rank]] = rank;
+  add_scale(ranks, rank_weight);
+  add_slope();
+  add_own_effects();
+  if (!std::ranges::all_of(values, is_size)) return;
 
-  // Hardware comes in powers of two, so sizes that are such powers often stand apart from their neighbours.
-  if (std::ranges::any_of(values, is_power_of_two) && !std::ranges::all_of(values, is_power_of_two)) {
-    for (std::size_t i = 0; i < values.size(); ++i) table[i].push_back(is_power_of_two(values[i]) ? 1 : 0);
-    terms_.push_back({.usual_weight = power_weight});
+  // Hardware comes in powers of two, so sizes that are such powers, or their multiples, often stand apart from their
+  // neighbours.
+  std::vector<std::size_t> is_power;
+  std::vector<std::size_t> twos;
+  for (const Value& value : values) {
+    const auto size = static_cast<std::uint64_t>(std::max<std::int64_t>(value.integer(), 1));
+    is_power.push_back(std::has_single_bit(size) ? 1 : 0);
+    twos.push_back(std::countr_zero(size));
   }
+  if (std::ranges::min(is_power) == 1) return;
+  add_scale(is_power, roundness_weight);
+  add_scale(twos, roundness_weight);
+}
+
+void AxisFeatures::add_scale(const std::vector<std::size_t>& marks, float weight) {
+  const auto [least, most] = std::ranges::minmax(marks);
+  if (least == most) return;
+  for (std::size_t i = 0; i < marks.size(); ++i) {
+    tables_.back()[i].push_back(static_cast<float>(marks[i] - least) / static_cast<float>(most - least) - 0.5F);
+  }
+  terms_.push_back({.usual_weight = weight});
+}
+
+void AxisFeatures::add_slope() {
+  for (std::vector<float>& features : tables_.back()) features.push_back(features.back());
+  terms_.push_back({.kind = Term::Kind::trend, .usual_weight = slope_weight});
+}
+
+void AxisFeatures::add_own_effects() {
+  terms_.push_back(
+      {.kind = Term::Kind::trend, .width = add_indicators(tables_.back()), .usual_weight = own_effect_weight});
 }
 
 void AxisFeatures::append(Index index, Rows& rows) const {

@@ -21,8 +21,14 @@ class AxisFeatures {
   // For each value of an axis, its features.
   using Table = std::vector<std::vector<float>>;
 
-  void add_numbers(const std::vector<Value>& values, Table& table);
-  void add_names(Table& table);
+  // These add to the latest table.
+  void add_numbers(const std::vector<Value>& values);
+  // A distance feature from each value's mark, unless all are the same.
+  void add_scale(const std::vector<std::size_t>& marks, float weight);
+  // A trend in the latest feature.
+  void add_slope();
+  // Lets each value be better or worse whatever the other axes have.
+  void add_own_effects();
 
   std::vector<Term> terms_;
   std::vector<Table> tables_;  // The last axis first.

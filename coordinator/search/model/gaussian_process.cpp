@@ -10,8 +10,8 @@ namespace {
 using Matrix = Eigen::MatrixXf;
 using Vector = Eigen::VectorXf;
 
-constexpr float usual_signal = 1.0F;
-constexpr float usual_noise = 0.02F;
+constexpr float usual_signal = 0.7F;
+constexpr float usual_noise = 0.04F;
 // Less would leave the covariance singular in single precision.
 constexpr float least_noise = 0.002F;
 constexpr float offset_variance = 0.3F;
@@ -217,12 +217,6 @@ void GaussianProcess::await(Forecast& forecast, std::size_t point) const {
     ++i;
   }
   forecast.explained_by_awaited.push_back(stored(shared));
-}
-
-std::vector<float> GaussianProcess::weights() const {
-  std::vector<float> weights;
-  for (std::size_t term = 0; term < terms_.size(); ++term) weights.push_back(std::exp(logs_[term]));
-  return weights;
 }
 
 }  // namespace tunefarm::surrogate

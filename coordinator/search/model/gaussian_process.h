@@ -45,9 +45,6 @@ class GaussianProcess {
   // Lowers the variances as the score of one of the forecast's points will, whatever it turns out to be.
   void await(Forecast& forecast, std::size_t point) const;
 
-  // One for each term.
-  [[nodiscard]] std::vector<float> weights() const;
-
  private:
   class Covariance;
 

@@ -16,6 +16,7 @@ constexpr int pooled_fit_steps = 12;
 // Relative speeds lie in [0, 1]. This is about their mean and their standard deviation.
 constexpr float usual_speed = 0.4F;
 constexpr float speed_spread = 0.25F;
+// Usual weights of the terms that tell the pooled sources apart.
 constexpr float source_weight = 0.05F;
 constexpr float source_offset_weight = 0.1F;
 
@@ -38,7 +39,8 @@ Guide::Guide(const Space& space, const AxisFeatures& features, std::span<const P
     if (sources.size() == most_sources) break;
     std::vector<Observation> observations;
     for (const Finding& finding : prior.findings) {
-      if (const std::optional<Observation> observation = locate(space, finding)) observations.push_back(*observation);
+      if (const std::optional<Index> index = space.find(finding.config))
+        observations.push_back({*index, log_time_of(finding)});
     }
     Source source{ranked(std::move(observations)), static_cast<float>(std::clamp(prior.closeness, 0.01, 1.0))};
     if (!source.ranking.empty() && source.ranking.front().log_time) sources.push_back(std::move(source));
@@ -123,15 +125,6 @@ std::vector<std::vector<float>> Guide::speeds(std::span<const Index> points) con
     for (float& speed : opinions.emplace_back(pooled_->means(rows))) speed = usual_speed + speed * speed_spread;
   }
   return opinions;
-}
-
-std::vector<Term> Guide::axis_terms() const {
-  std::vector<Term> terms = features_.terms();
-  if (!pooled_) return terms;
-  const std::vector<float> weights = pooled_->weights();
-  // Only halfway, since what did not matter there may matter here.
-  for (std::size_t i = 0; i < terms.size(); ++i) terms[i].usual_weight = std::sqrt(terms[i].usual_weight * weights[i]);
-  return terms;
 }
 
 }  // namespace tunefarm::surrogate

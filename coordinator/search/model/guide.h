@@ -26,9 +26,6 @@ class Guide {
   // How much each opinion counts before any evidence. They add up to 1.
   [[nodiscard]] const std::vector<float>& shares() const { return shares_; }
 
-  // The axis features' terms, with the weights that fit the priors.
-  [[nodiscard]] std::vector<Term> axis_terms() const;
-
  private:
   struct Source;
   struct Table {

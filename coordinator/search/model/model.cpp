@@ -11,10 +11,14 @@ namespace {
 using namespace surrogate;
 
 constexpr std::size_t survey_size = 128;
-constexpr std::size_t random_opening = 10;
+constexpr std::size_t random_opening = 8;
 constexpr std::size_t least_guided_opening = 3;
-constexpr std::size_t most_guided_opening = 5;
-constexpr std::size_t random_candidates = 300;
+constexpr std::size_t most_guided_opening = 8;
+// Screening a point costs more the more observations there are, so their product is limited.
+constexpr std::size_t screening_budget = 80'000;
+constexpr std::size_t least_screened = 512;
+constexpr std::size_t most_screened = 1536;
+constexpr std::size_t least_random = 192;
 constexpr std::size_t best_centres = 4;
 constexpr std::size_t promising_centres = 4;
 constexpr std::size_t shortlist_size = 48;
@@ -69,7 +73,7 @@ struct Model::State {
 
   // Screens random points and the neighbours of the best, then climbs a step from the most promising of those.
   void renew_shortlist(std::span<const Observation> ranking, std::size_t count, IndexSet seen) {
-    std::vector<Index> points = candidates.sample(random_candidates + 2 * count, count, seen);
+    std::vector<Index> points;
     extend(shortlist, guide->favourites());
     for (const Index index : shortlist) {
       if (seen.insert(index).second) points.push_back(index);
@@ -77,6 +81,9 @@ struct Model::State {
     for (const Observation& observation : ranking.first(std::min(ranking.size(), best_centres))) {
       extend(points, candidates.neighbours(observation.index, seen));
     }
+    const auto lacking = [&](std::size_t size) { return size - std::min(size, points.size()); };
+    const std::size_t screened = std::clamp(screening_budget / (ranking.size() + 1), least_screened, most_screened);
+    extend(points, candidates.sample(std::max(lacking(screened), least_random) + 2 * count, lacking(count), seen));
     shortlist = most_promising(*predictor, points, shortlist_size + 8 * count);
     for (std::size_t i = 0, centres = std::min(shortlist.size(), promising_centres); i < centres; ++i) {
       extend(shortlist, candidates.neighbours(shortlist[i], seen));
@@ -127,10 +134,11 @@ Advice Model::advise(std::span<const Finding> findings, std::span<const std::str
     extend(awaited, chosen);
     state.predictor->learn(ranking);
     state.renew_shortlist(ranking, more, taken);
-    extend(chosen, choose_batch(*state.predictor, state.shortlist, awaited, more).points);
+    extend(chosen, choose_batch(*state.predictor, state.shortlist, awaited, more));
   }
 
-  Advice advice{.expected_gain = expected_gain(history), .has_converged = has_converged(history)};
+  Advice advice{.expected_gain = expected_gain(ranking, !state.guide->empty()),
+                .has_converged = has_converged(history)};
   for (const Index index : chosen) {
     taken.insert(index);
     advice.configs.push_back(serialize(state.space.at(index)));

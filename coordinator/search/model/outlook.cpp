@@ -5,21 +5,41 @@
 
 namespace tunefarm::surrogate {
 
-double expected_gain(const std::vector<Observation>& history) {
-  return 0.1 / std::pow(1 + static_cast<double>(history.size()) / 8, 2);
+// The predictor's own expected improvement is in units that differ between searches, and overlooks what a config
+// teaches. What searches do gain follows a simple curve: it grows with how much the configs differ, and falls with the
+// square of their number.
+double expected_gain(std::span<const Observation> ranking, bool is_guided) {
+  constexpr double usual_spread = 0.6;
+  constexpr double usual_spread_weight = 3;  // In observations.
+  constexpr double first_share = 0.17;
+  constexpr double quartered_after = 10;
+
+  double spread = usual_spread;
+  if (const std::size_t timed = count_timed(ranking); timed > 1) {
+    const double seen = 1 - std::exp(*ranking.front().log_time - *ranking[timed / 2].log_time);
+    spread =
+        std::lerp(seen, usual_spread, usual_spread_weight / (usual_spread_weight + static_cast<double>(timed - 1)));
+  }
+  // With priors a search gets as far in about half the configs.
+  const auto progress = static_cast<double>(ranking.size() * (is_guided ? 2 : 1));
+  return spread * first_share / std::pow(1 + progress / quartered_after, 2);
 }
 
-bool has_converged(const std::vector<Observation>& history) {
+bool has_converged(std::span<const Observation> history) {
   constexpr double worthwhile = 0.01;
-  constexpr std::size_t patience = 100;
-  double mark = HUGE_VAL;
-  std::size_t marked_at = 0;
-  for (std::size_t i = 0; i < history.size(); ++i) {
-    if (history[i].log_time.value_or(HUGE_VAL) >= mark - worthwhile) continue;
-    mark = *history[i].log_time;
-    marked_at = i;
+  constexpr std::size_t patience = 80;
+  // Giving up then would leave no record at all.
+  constexpr std::size_t patience_while_all_fail = 400;
+
+  std::optional<double> mark;
+  std::size_t since_mark = 0;
+  for (const Observation& observation : history) {
+    ++since_mark;
+    if (observation.log_time.value_or(HUGE_VAL) >= mark.value_or(HUGE_VAL) - worthwhile) continue;
+    mark = observation.log_time;
+    since_mark = 0;
   }
-  return history.size() >= marked_at + patience;
+  return since_mark >= (mark ? patience : patience_while_all_fail);
 }
 
 }  // namespace tunefarm::surrogate

@@ -4,12 +4,11 @@
 
 namespace tunefarm::surrogate {
 
-// Both take the observations in the order of their trials.
+// The share of the best time that one more config is expected to save. `is_guided` says whether there are priors.
+double expected_gain(std::span<const Observation> ranking, bool is_guided);
 
-// The share of the best time that one more config is expected to save.
-double expected_gain(const std::vector<Observation>& history);
-
-// Whether the best time has stood for so long that more configs are unlikely to pay.
-bool has_converged(const std::vector<Observation>& history);
+// Whether the best time has stood for so long that more configs are unlikely to pay. `history` is in the order of the
+// trials.
+bool has_converged(std::span<const Observation> history);
 
 }  // namespace tunefarm::surrogate

@@ -7,17 +7,21 @@ namespace tunefarm::surrogate {
 namespace {
 
 constexpr std::size_t most_learnt = 256;
-constexpr float refit_growth = 1.15F;
+// The weights are fitted again whenever the observations have grown by this factor.
+constexpr float refit_growth = 1.1F;
 constexpr int first_fit_steps = 12;
 constexpr int refit_steps = 6;
-constexpr float pessimism = 0.0F;
-// The rise in score that is expected from a relative speed of 0 in the priors to one of 1.
-constexpr float guide_slope = 3.0F;
-constexpr float opinion_weight = 2.0F;
-constexpr float opinion_trend_weight = 4.0F;
+// A search tries the better configs, so an untried one is expected to score this much less than their mean.
+constexpr float pessimism = 0.6F;
+// The rise in score that is at first expected from a relative speed of 0 in the priors to one of 1. It is halved
+// after `guide_patience` observations and then fades, leaving what the opinions' terms have learnt.
+constexpr float guide_slope = 6.0F;
+constexpr float guide_patience = 14.0F;
+constexpr float opinion_weight = 0.2F;
+constexpr float opinion_trend_weight = 1.0F;
 
-std::vector<Term> all_terms(const DescribedFeatures& described, const Guide& guide) {
-  std::vector<Term> terms = guide.axis_terms();
+std::vector<Term> all_terms(const AxisFeatures& axes, const DescribedFeatures& described, const Guide& guide) {
+  std::vector<Term> terms = axes.terms();
   for (const Term& term : described.terms()) terms.push_back(term);
   for (const float share : guide.shares()) {
     terms.push_back({.usual_weight = opinion_weight * share});
@@ -29,7 +33,7 @@ std::vector<Term> all_terms(const DescribedFeatures& described, const Guide& gui
 }  // namespace
 
 Predictor::Predictor(const AxisFeatures& axes, DescribedFeatures& described, const Guide& guide)
-    : axes_{axes}, described_{described}, guide_{guide}, process_{all_terms(described, guide)} {}
+    : axes_{axes}, described_{described}, guide_{guide}, process_{all_terms(axes, described, guide)} {}
 
 Predictor::Encoded Predictor::encode(std::span<const Index> points) {
   const std::vector<std::vector<float>> speeds = guide_.speeds(points);
@@ -38,9 +42,10 @@ Predictor::Encoded Predictor::encode(std::span<const Index> points) {
     axes_.append(points[i], encoded.rows);
     described_.append(points[i], encoded.rows);
     for (std::size_t opinion = 0; opinion < speeds.size(); ++opinion) {
+      // Once for its distance term, and once for its trend.
       const float lead = speeds[opinion][i] - 0.5F;
       encoded.rows.insert(encoded.rows.end(), 2, lead);
-      encoded.guesses[i] += guide_slope * guide_.shares()[opinion] * lead;
+      encoded.guesses[i] += slope_ * guide_.shares()[opinion] * lead;
     }
   }
   return encoded;
@@ -50,6 +55,7 @@ void Predictor::learn(const std::vector<Observation>& ranking) {
   const std::vector<Observation> kept = thinned(ranking, most_learnt);
   std::vector<Index> points;
   for (const Observation& observation : kept) points.push_back(observation.index);
+  slope_ = guide_slope / (1 + std::pow(static_cast<float>(ranking.size()) / guide_patience, 2.0F));
   Encoded encoded = encode(points);
   std::vector<float> scores = scores_of(kept);
   best_score_.reset();

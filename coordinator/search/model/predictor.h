@@ -33,6 +33,7 @@ class Predictor {
   const Guide& guide_;
   GaussianProcess process_;
   std::size_t fitted_at_ = 0;  // How many observations there were when the weights were last fitted.
+  float slope_ = 0;
   float offset_ = 0;
   std::optional<float> best_score_;
 };

@@ -7,8 +7,8 @@
 namespace tunefarm::surrogate {
 namespace {
 
-constexpr float rank_share = 0.5F;
-constexpr float cap_quantile = 0.5F;
+constexpr float rank_share = 0.7F;
+constexpr float cap_quantile = 0.8F;
 
 void standardize(std::vector<float>& values) {
   const auto count = static_cast<float>(values.size());
@@ -25,10 +25,8 @@ std::optional<double> log_time_of(const Finding& finding) {
   return std::isfinite(log_time) ? std::optional{log_time} : std::nullopt;
 }
 
-std::optional<Observation> locate(const Space& space, const Finding& finding) {
-  const std::optional<Index> index = space.find(finding.config);
-  if (!index) return std::nullopt;
-  return Observation{.index = *index, .log_time = log_time_of(finding)};
+std::size_t count_timed(std::span<const Observation> observations) {
+  return std::ranges::count_if(observations, [](const Observation& one) { return one.log_time.has_value(); });
 }
 
 std::vector<Observation> ranked(std::vector<Observation> observations) {
@@ -49,7 +47,7 @@ std::vector<Observation> thinned(std::vector<Observation> ranking, std::size_t m
 // Ranks show the small differences among the best. Logarithms show how far ahead the best are; they are capped, since
 // how slow the slow configs are is of no interest.
 std::vector<float> scores_of(std::span<const Observation> ranking) {
-  const auto timed = std::ranges::count_if(ranking, [](const Observation& one) { return one.log_time.has_value(); });
+  const std::size_t timed = count_timed(ranking);
   if (timed == 0) return std::vector<float>(ranking.size());
   const double cap = *ranking[static_cast<std::size_t>(static_cast<float>(timed) * cap_quantile)].log_time;
   std::vector<float> ranks;

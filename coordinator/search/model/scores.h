@@ -13,10 +13,10 @@ struct Observation {
   std::optional<double> log_time;  // Nothing if it was rejected.
 };
 
-// Nothing if the config is not on the axes.
-std::optional<Observation> locate(const Space& space, const Finding& finding);
 // Nothing if it was rejected, or the time is not a positive number.
 std::optional<double> log_time_of(const Finding& finding);
+
+std::size_t count_timed(std::span<const Observation> observations);
 
 // The fastest first and the rejected last.
 std::vector<Observation> ranked(std::vector<Observation> observations);
