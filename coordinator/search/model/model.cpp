@@ -11,7 +11,9 @@ namespace {
 using namespace surrogate;
 
 constexpr std::size_t survey_size = 128;
-constexpr std::size_t random_opening = 8;
+constexpr std::size_t unguided_opening = 8;
+constexpr std::size_t opening_choice = 12;
+constexpr std::size_t least_to_learn_from = 4;
 constexpr std::size_t least_guided_opening = 3;
 constexpr std::size_t most_guided_opening = 8;
 // Screening a point costs more the more observations there are, so their product is limited.
@@ -55,19 +57,37 @@ struct Model::State {
     return entry->second;
   }
 
-  // What comes before the predictor has a say: the priors' favourites, or else random points.
+  // What comes before the findings have a say. Its points are added to `taken`.
   std::vector<Index> opening(std::span<const Observation> ranking, std::size_t count, IndexSet& taken) {
     const auto room = [&](std::size_t size) { return std::min(count, size - std::min(size, taken.size())); };
-    if (guide->empty()) {
-      const bool can_learn = ranking.size() >= random_opening / 2 && ranking.front().log_time;
-      const std::size_t wanted = can_learn ? room(random_opening) : count;
-      return candidates.sample(wanted, wanted, taken);
+    if (!guide->empty()) {
+      return favourites(room(std::clamp(guide->sources() + 1, least_guided_opening, most_guided_opening)), taken);
     }
-    const std::size_t wanted = room(std::clamp(guide->sources() + 1, least_guided_opening, most_guided_opening));
+    std::vector<Index> points = spread(room(unguided_opening), taken);
+    if (ranking.size() < least_to_learn_from || !ranking.front().log_time) {
+      const std::size_t rest = count - points.size();
+      extend(points, candidates.sample(rest, rest, taken));
+    }
+    return points;
+  }
+
+  std::vector<Index> favourites(std::size_t count, IndexSet& taken) const {
     std::vector<Index> points;
     for (const Index index : guide->favourites()) {
-      if (points.size() < wanted && taken.insert(index).second) points.push_back(index);
+      if (points.size() < count && taken.insert(index).second) points.push_back(index);
     }
+    return points;
+  }
+
+  // A predictor that knows no score chooses what is least like the points taken. It gets only a few random points to
+  // choose from, or it would go straight to the corners of the space.
+  std::vector<Index> spread(std::size_t count, IndexSet& taken) {
+    if (count == 0) return {};
+    IndexSet seen = taken;
+    const std::vector<Index> choice = candidates.sample(opening_choice * count, count, seen);
+    predictor->learn({});
+    std::vector<Index> points = choose_batch(*predictor, choice, std::vector(taken.begin(), taken.end()), count);
+    taken.insert(points.begin(), points.end());
     return points;
   }
 
