@@ -158,7 +158,7 @@ Forecast forecast_campaign(const Campaign& campaign, FarmHistory history) {
 }
 
 std::string basis_of(const Forecast& forecast) {
-  const std::string assumption = fmt::format("an assumed {:g} s for each config", assumed_config_cost.count() / 1000);
+  std::string assumption = fmt::format("an assumed {:g} s for each config", assumed_config_cost.count() / 1000);
   if (forecast.searches_with_history == 0) return assumption;
   if (forecast.searches_with_history == forecast.searches) return "the store's history";
   return fmt::format("the store's history for {}, and {} of the rest",

@@ -9,8 +9,9 @@ struct CoordinatorOptions {
   store::Only only;
   Millis lease_term = std::chrono::seconds{30};
   bool verbose = true;  // Log workers that come and go, and campaigns that end.
-  // For models. With none, they think in the caller.
-  unsigned thinkers = std::clamp(std::thread::hardware_concurrency() / 2, 1U, 16U);
+  // For models: a few even on a small machine, so that a slow one holds up no other. With none, they think in the
+  // caller.
+  unsigned thinkers = std::clamp(std::thread::hardware_concurrency() / 2, 4U, 16U);
 };
 
 // Makes this connection the store's one coordinator until it closes. Throws InputError if another is.

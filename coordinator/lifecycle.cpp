@@ -14,6 +14,7 @@ namespace {
 using store::SearchState;
 
 constexpr std::int64_t most_failures = 5;
+constexpr double least_value = 1e-300;
 
 std::string why_nothing_passed(sql::Transaction& tx, SearchId search) {
   const std::string rejections = store::summarize_rejections(tx, search);
@@ -123,7 +124,9 @@ void steer_budget(const Context& context, FinalsId finals, const Statuses& searc
     if (awaits_record) {
       value = 0;
     } else if (best && (search.prospect.best || search.prospect.tried > 0)) {
-      value = std::max(value_of(search.prospect, outlook.weight, *best), 1e-300);
+      value = std::max(value_of(search.prospect, outlook.weight, *best), least_value);
+    } else if (search.prospect.tried >= store::tries_for_a_record) {
+      value = least_value;
     }
     store::set_value(context.tx, search.id, value);
   }

@@ -25,11 +25,12 @@ void sort_for(const Roster& roster, const Member& member, std::vector<store::Ope
     std::rotate(open.begin(), last, last + 1);
 }
 
-// Null if every search must first hear of the configs that it has out.
+// Null if every search must first hear of the configs that it has out, or from its model.
 ActiveSearch* choose_search(const Context& context, const std::vector<store::OpenSearch>& open, std::size_t consumers) {
   ActiveSearch* second_best = nullptr;
   for (const store::OpenSearch& each : open) {
     ActiveSearch& search = context.cache.search(context.tx, each.id);
+    if (search.advisor.is_slow()) continue;
     const bool learns = search.proposer.strategy() == Strategy::model;
     const std::size_t tried = search.board.tried();
     const Patience limits = patience(tried, consumers);

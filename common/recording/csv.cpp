@@ -130,22 +130,22 @@ bool others_tell_rows_apart(const Contents& contents, std::size_t parameter) {
 }
 
 // Row numbers, notes and further measurements would pass for parameters, and could give the times away. The other
-// columns do not need them; and they differ in most rows, or are text that was added after the time.
+// columns do not need them; and they differ in most rows, or are text or fractions added after the time.
 void refuse_other_columns(const Contents& contents, const Columns& columns) {
   constexpr std::size_t fewest_rows_to_tell = 20;
   const std::size_t rows = contents.entries.size();
-  if (rows < fewest_rows_to_tell) return;
   for (std::size_t i = 0; const std::string& name : contents.parameters) {
     std::set<std::string> values;
     for (const Contents::Entry& entry : contents.entries) values.insert(entry.config[i].text());
-    if (4 * values.size() > 3 * rows && others_tell_rows_apart(contents, i)) {
+    if (rows >= fewest_rows_to_tell && 4 * values.size() > 3 * rows && others_tell_rows_apart(contents, i)) {
       throw InputError{"the column {} has {} values in {} rows, so it is no parameter; remove it", name, values.size(),
                        rows};
     }
     const bool was_added = columns.parameters[0] < columns.time && columns.parameters[i] > columns.time;
-    if (was_added && contents.entries[0].config[i].is_string() && others_tell_rows_apart(contents, i)) {
-      throw InputError{"the column {} looks like a note; remove it, or put it before time_ms if it is a parameter",
-                       name};
+    if (was_added && rows > 0 && !contents.entries[0].config[i].is_integer() && others_tell_rows_apart(contents, i)) {
+      throw InputError{
+          "the column {} looks like a note or a measurement; remove it, or put it before time_ms if it is a parameter",
+          name};
     }
     ++i;
   }

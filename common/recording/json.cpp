@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "common/log.h"
 #include "common/recording/formats.h"
 #include "common/recording/t4.h"
 #include "common/text.h"
@@ -60,7 +61,10 @@ struct Document {
           Ordered::parse(text, [this](int depth, Event event, Ordered& json) { return see(depth, event, json); });
     } catch (const Ordered::parse_error& error) {
       const bool is_cut_short = error.byte > text.size();
-      if (is_cut_short && list == "cache") return;
+      if (is_cut_short && list == "cache") {
+        log::warn("a cache file is cut short; its {} complete entries are read", entries.size());
+        return;
+      }
       const auto end = text.begin() + static_cast<std::ptrdiff_t>(std::min(error.byte - 1, text.size()));
       throw LineError{1 + std::count(text.begin(), end, '\n'),
                       is_cut_short ? "the file ends before its JSON does" : explain(error)};
@@ -149,7 +153,7 @@ double unit_of(const Ordered& name, double otherwise) {
   static const std::map<std::string, double> units{
       {"seconds", 1e3},       {"s", 1e3},   {"milliseconds", 1},   {"miliseconds", 1}, {"ms", 1},
       {"microseconds", 1e-3}, {"us", 1e-3}, {"nanoseconds", 1e-6}, {"ns", 1e-6}};
-  if (name.is_null() || name == "") return otherwise;
+  if (name.is_null() || (name.is_string() && name.get<std::string>().empty())) return otherwise;
   if (const auto unit = units.find(name.is_string() ? to_lower(name.get<std::string>()) : ""); unit != units.end()) {
     return unit->second;
   }

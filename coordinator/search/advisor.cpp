@@ -25,7 +25,14 @@ Advisor::Advisor(std::function<std::unique_ptr<Model>()> make_model) : mind_{std
   mind_->make = std::move(make_model);
 }
 
+bool Advisor::is_slow() const {
+  constexpr Millis worth_waiting{250};
+  return is_asked() && Clock::now() - asked_at_ > worth_waiting &&
+         answer_.wait_for(Millis{0}) != std::future_status::ready;
+}
+
 void Advisor::ask(Thinkers& thinkers, Question question) {
+  asked_at_ = Clock::now();
   answer_ = thinkers.run([mind = mind_, asked = std::move(question)]() mutable {
     if (!mind->model) mind->model = mind->make();
     if (asked.priors) mind->model->set_priors(std::move(*asked.priors));

@@ -34,6 +34,8 @@ class Advisor {
 
   // Whether a question is out whose answer has not been taken.
   [[nodiscard]] bool is_asked() const { return answer_.valid(); }
+  // Whether the model has been thinking for so long that a worker had better do something else.
+  [[nodiscard]] bool is_slow() const;
   void ask(Thinkers& thinkers, Question question);
   // Never waits. Throws what the model threw.
   std::optional<Advice> take_answer();
@@ -46,6 +48,7 @@ class Advisor {
 
   std::shared_ptr<Mind> mind_;
   std::future<Advice> answer_;
+  Clock::time_point asked_at_;
 };
 
 }  // namespace tunefarm

@@ -193,6 +193,9 @@ TEST_CASE("a search converges when its best has long stood, and never before 64 
   std::vector<Finding> failures = history_of(1000, flat);
   for (Finding& finding : failures) finding.time.reset();
   CHECK(outlook_after(failures).has_converged);
+  failures.resize(300);
+  failures[0].time = Millis{1};
+  CHECK_FALSE(outlook_after(failures).has_converged);
 }
 
 }  // namespace

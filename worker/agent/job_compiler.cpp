@@ -138,7 +138,9 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard) {
                                                      .tolerance = instance.tolerance(),
                                                      .checks = instance.checks()});
       setup.checks.other_inputs = job.kind == message::JobKind::finals;
-      if (auto reference = instance.reference(*config)) setup.reference = Buildable{std::move(*reference)};
+      // A recording has nothing to verify, and would take a reference with a config's macros for that config.
+      auto reference = job.target.backend == Backend::replay ? std::nullopt : instance.reference(*config);
+      if (reference) setup.reference = Buildable{std::move(*reference)};
     }
     built.candidates.push_back({shard, entry->second, perf_config, plan_config(instance, *config),
                                 std::ranges::count(planned.configs, perf_config) == 0});

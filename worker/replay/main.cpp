@@ -30,7 +30,7 @@ class ReplayExecutor final : public Executor {
     Millis duration{};
     const Variant* failed = nullptr;
     for (const Variant& variant : request.variants) {
-      // What has no row, as a reference has none, compiles at once.
+      // What has no row compiles at once.
       if (const Row* row = row_of(variant.macros)) {
         duration += row->compile_time;
         if (row->status == Status::compile_failed) failed = &variant;

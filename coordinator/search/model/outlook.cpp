@@ -27,19 +27,19 @@ double expected_gain(std::span<const Observation> ranking, bool is_guided) {
 
 bool has_converged(std::span<const Observation> history) {
   constexpr double worthwhile = 0.01;
-  constexpr std::size_t patience = 80;
-  // Giving up then would leave no record at all.
-  constexpr std::size_t patience_while_all_fail = 400;
+  // A rejection says little about how fast the other configs are.
+  constexpr std::size_t rejections_for_a_time = 5;
+  constexpr std::size_t patience = 80 * rejections_for_a_time;
 
   std::optional<double> mark;
   std::size_t since_mark = 0;
   for (const Observation& observation : history) {
-    ++since_mark;
+    since_mark += observation.log_time ? rejections_for_a_time : 1;
     if (observation.log_time.value_or(HUGE_VAL) >= mark.value_or(HUGE_VAL) - worthwhile) continue;
     mark = observation.log_time;
     since_mark = 0;
   }
-  return since_mark >= (mark ? patience : patience_while_all_fail);
+  return since_mark >= patience;
 }
 
 }  // namespace tunefarm::surrogate
