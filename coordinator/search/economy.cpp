@@ -12,7 +12,7 @@ double value_of(const Prospect& search, std::int64_t weight, Millis problem_best
   const double by_chance = 0.3 / (3 + tried);
   const double gain = (by_chance + search.expected_gain.value_or(by_chance)) / 2;
   // A default says little about what its solver can do, so lagging counts for more as the search goes on.
-  const double lead = search.best ? std::min(1.0, problem_best / *search.best) : 1;
+  const double lead = search.best ? std::min(1.0, problem_best / *search.best) : 8 / (8 + tried);
   const double chance = std::pow(lead, std::log2(2 + tried / 4));
   // Until it is known, a config is taken to cost a compile and ten runs.
   const Millis guess = Millis{300} + 10 * search.best.value_or(problem_best);

@@ -20,7 +20,7 @@ constexpr auto outlook_sql = R"(
 constexpr auto overdrawn_sql = R"(
   SELECT f.id, s.id FROM campaign c JOIN finals f ON f.campaign_id = c.id JOIN search s ON s.finals_id = f.id
   WHERE c.state = 'running' AND coalesce(c.id = $1, c.fingerprint IS NULL) AND c.spent_ms >= c.budget_ms
-    AND f.state = 'pending' AND s.state = 'open' AND (s.best_ms IS NOT NULL OR s.passed > 0 OR s.rejected >= 32)
+    AND f.state = 'pending' AND s.state = 'open' AND (s.best_ms IS NOT NULL OR s.passed > 0 OR s.rejected >= $3)
   LIMIT $2)";
 
 }  // namespace
@@ -45,7 +45,8 @@ Outlook get_outlook(sql::Transaction& tx, FinalsId finals) {
 
 std::vector<Overdrawn> overdrawn_searches(sql::Transaction& tx, Only only, int most) {
   std::vector<Overdrawn> found;
-  for (sql::Row& row : tx.run(overdrawn_sql, only, most)) found.push_back({row.next<FinalsId>(), row.next<SearchId>()});
+  for (sql::Row& row : tx.run(overdrawn_sql, only, most, tries_for_a_record))
+    found.push_back({row.next<FinalsId>(), row.next<SearchId>()});
   return found;
 }
 

@@ -27,8 +27,7 @@ Outlook get_outlook(sql::Transaction& tx, FinalsId finals);
 // How many configs a search may try, whatever its value and the budget, for its problem to get a record.
 inline constexpr std::int64_t tries_for_a_record = 32;
 
-// Some open searches of campaigns that have used up their budgets. A search that has no good config yet may try a few
-// more.
+// Some open searches of campaigns that have used up their budgets.
 struct Overdrawn {
   FinalsId finals{};
   SearchId search{};

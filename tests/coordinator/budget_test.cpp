@@ -169,6 +169,39 @@ TEST_CASE("a problem whose default fails gets a record even when the budget is g
   CHECK(farm.read(store::get_progress).state == store::CampaignState::done);
 }
 
+TEST_CASE("a problem where nothing passes leaves the budget to the others") {
+  TestFarm farm;
+  farm.join("a");
+  farm.submit(plane("budget = '100s'", R"(["twice n=100", "twice n=200"])"));
+  while (const auto job = farm.claim("a")) {
+    farm.send("a", TestFarm::results("a", *job, [&](const std::string& config) {
+                return job->problem == "twice n=100" ? Rejection{Fault::crashed} : bowl(config);
+              }));
+  }
+  CHECK(trials_by_problem(farm)["twice n=100"] == 32);
+  CHECK(trials_by_problem(farm)["twice n=200"] >= 56);
+}
+
+TEST_CASE("a model that thinks for long is passed over, and holds up no other") {
+  Thinkers thinkers{2};
+  std::promise<void> release;
+  const std::future<void> released = release.get_future();
+  const auto make = [] { return std::make_unique<Model>(Space{{{"a", {1, 2}}}, {}, {}}, 0); };
+  Advisor slow{[&] {
+    released.wait();
+    return make();
+  }};
+  Advisor quick{make};
+  slow.ask(thinkers, {.count = 1});
+  quick.ask(thinkers, {.count = 1});
+  while (!quick.take_answer()) std::this_thread::sleep_for(Millis{5});
+  while (!slow.is_slow()) std::this_thread::sleep_for(Millis{5});
+  CHECK_FALSE(slow.take_answer());
+  release.set_value();
+  while (slow.is_slow()) std::this_thread::sleep_for(Millis{5});
+  CHECK(slow.take_answer().value().configs.size() == 1);
+}
+
 TEST_CASE("a higher priority goes first, and equal ones share") {
   TestFarm farm;
   farm.join("a");

@@ -96,6 +96,7 @@ TEST_CASE("bad CSV is refused with its line and cause") {
   }
   CHECK_CONTAINS(refusal(with_gflops), "the column gflops has 65 values in 65 rows");
   CHECK_CONTAINS(refusal(with_notes), "the column notes looks like a note");
+  CHECK_CONTAINS(refusal("A,time_ms,gflops\n1,2,100.7\n2,3,66.1\n"), "the column gflops looks like");
   CHECK_CONTAINS(refusal(wide), "65 parameters, and the limit is 64");
 }
 
