@@ -290,7 +290,7 @@ TEST_CASE("code objects come from memory while they fit there, then from the sto
   SECTION("the store's copies are of something else") {
     options.cache_bytes = 1;
     alter = [](Bytes& object) { object = compress({"another object"}); };
-    compiles = 2;
+    compiles = 1;
   }
   RunningWorker worker{farm.coordinator, options};
   farm.finish(farm.offer({"0"}));

@@ -41,7 +41,7 @@ class Repeater {
 
  private:
   template <class Request>
-  const Request& noted(const Request& request) {
+  Request noted(Request request) {
     evidence_.requests += executor::encode(request) + '\n';
     return request;
   }
