@@ -209,10 +209,10 @@ TEST_CASE("a long verifying run that is too slow is the only run") {
   CHECK(samples_of(close, {.race = {5, Millis{21}}}) == std::vector(5, Millis{1}));
 }
 
-TEST_CASE("sampling ends once the samples add up to 500 ms") {
-  for (const auto& [time, samples] : {std::pair{124.0, 5U}, {125, 4}, {300, 2}, {5000, 1}}) {
+TEST_CASE("a race ends once three samples or more add up to 500 ms") {
+  for (const auto& [time, samples] : {std::pair{124.0, 5U}, {125, 4}, {300, 3}, {5000, 3}}) {
     Script script{{time}};
-    CHECK(samples_of(script, {.race = {5}}).size() == samples);
+    CHECK(samples_of(script, {.race = {5, Millis{time}}}).size() == samples);
     CHECK(script.runs.size() == samples + 1);
   }
 }

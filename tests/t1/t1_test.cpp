@@ -121,7 +121,7 @@ TEST_CASE("Search and Budget become the campaign's settings") {
   CHECK(settings(R"("Search": {"Name": "Deterministic"})").strategy == Strategy::exhaustive);
   const CampaignSettings annealing =
       settings(R"("Search": {"Name": "dual_annealing", "Attributes": [{"Name": "max_fevals", "Value": "40"}]})");
-  CHECK(annealing.strategy == Strategy::random);
+  CHECK(annealing.strategy == Strategy::model);
   CHECK(annealing.max_configs == 40);
   const CampaignSettings limited = settings(R"("Budget": [{"Type": "ConfigurationFraction", "BudgetValue": 0.5},
       {"Type": "ConfigurationCount", "BudgetValue": "9"}, {"Type": "TuningDuration", "BudgetValue": 1.5}])");
