@@ -9,8 +9,8 @@
 
 namespace tunefarm {
 
-enum class Backend { hip, cuda, host, replay };
-constexpr auto enum_names(Backend /*tag*/) { return names("hip", "cuda", "host", "replay"); }
+enum class Backend { hip, cuda, host, replay, miopen };
+constexpr auto enum_names(Backend /*tag*/) { return names("hip", "cuda", "host", "replay", "miopen"); }
 
 constexpr bool is_gpu(Backend backend) { return backend == Backend::hip || backend == Backend::cuda; }
 

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "sysdb/miopen/flaw.h"
+#include "sysdb/miopen/tables.h"
+
+// Reading and writing find-dbs and perf-dbs. The format and the compression follow the file's name.
+namespace tunefarm::miopen {
+
+// These throw InputError for a file that cannot be read as a whole. A record or item that is malformed, repeated or has
+// a bad algorithm is reported and skipped. An impossible time is reported and kept. Every find key that is returned
+// passes from_find_key, and every perf key but a batch-norm db's passes from_perf_key.
+FindDb read_find_db(const fs::path& path, const ReportFlaw& report);
+PerfDb read_perf_db(const fs::path& path, const ReportFlaw& report);
+
+// The file is read back and compared before it is put in place, and equal tables give equal bytes. These throw
+// InputError for what the format cannot hold.
+void write_find_db(const FindDb& db, const fs::path& path);
+void write_perf_db(const PerfDb& db, const fs::path& path);
+
+}  // namespace tunefarm::miopen
