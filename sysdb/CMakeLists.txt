@@ -1,5 +1,7 @@
 find_package(SQLite3 REQUIRED)
+find_package(BZip2 REQUIRED)
+pkg_check_modules(md REQUIRED IMPORTED_TARGET libmd)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tunefarm_sysdb STATIC ${sources})
-target_link_libraries(tunefarm_sysdb PUBLIC tunefarm_common PRIVATE SQLite::SQLite3)
+target_link_libraries(tunefarm_sysdb PUBLIC tunefarm_common PRIVATE SQLite::SQLite3 BZip2::BZip2 PkgConfig::md)

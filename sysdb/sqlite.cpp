@@ -24,7 +24,7 @@ std::string uri_of(const fs::path& path, std::string_view query) {
 
 Statement::Statement(sqlite3_stmt* statement) : statement_{statement, sqlite3_finalize} {}
 
-void Statement::run(std::initializer_list<Cell> parameters) {
+void Statement::run(std::span<const Cell> parameters) {
   sqlite3_stmt* const statement = statement_.get();
   int position = 0;
   const Overloaded bind{[&](std::monostate) { return sqlite3_bind_null(statement, position); },
@@ -94,6 +94,8 @@ Database Database::create(const fs::path& path) {
 }
 
 Database Database::open_immutable(const fs::path& path) { return {path, "?immutable=1", SQLITE_OPEN_READONLY}; }
+
+Database Database::open_copy(const fs::path& path) { return {path, "", SQLITE_OPEN_READWRITE}; }
 
 void Database::execute(const std::string& sql) {
   check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr), connection_.get());

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -39,7 +40,8 @@ class Cell {
 class Statement {
  public:
   // Runs a statement that gives no rows.
-  void run(std::initializer_list<Cell> parameters);
+  void run(std::initializer_list<Cell> parameters) { run(std::span{parameters}); }
+  void run(std::span<const Cell> parameters);
 
   // Moves to the next row, if there is one.
   [[nodiscard]] bool next();
@@ -66,6 +68,8 @@ class Database {
   static Database create(const fs::path& path);
   // Takes no locks and makes no side files, so the file must not be changed in place meanwhile.
   static Database open_immutable(const fs::path& path);
+  // For a copy that nobody else uses. It takes in the log or journal that stands beside the file.
+  static Database open_copy(const fs::path& path);
 
   // Any number of statements, with no parameters.
   void execute(const std::string& sql);

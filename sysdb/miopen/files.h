@@ -12,6 +12,9 @@ namespace tunefarm::miopen {
 FindDb read_find_db(const fs::path& path, const ReportFlaw& report);
 PerfDb read_perf_db(const fs::path& path, const ReportFlaw& report);
 
+// Whether a time can be a measurement: above 0, and at most an hour.
+bool is_possible_time(Millis time);
+
 // The file is read back and compared before it is put in place, and equal tables give equal bytes. These throw
 // InputError for what the format cannot hold.
 void write_find_db(const FindDb& db, const fs::path& path);

@@ -16,15 +16,20 @@ struct FileName {
   Format format = Format::find_text;
   std::string base;  // As in "gfx90a68": what stands before the ending, without a user file's suffix or version.
   bool user = false;
-  bool batch_norm = false;  // A perf-db whose keys are no convolution's.
+  bool batch_norm = false;  // A perf-db whose keys are no convolution's. Its "batchnorm_" is no part of `base`.
   bool compressed = false;  // With bzip2.
 };
 
 // By its ending, system or user, with or without ".bz2". Nothing if MIOpen has no such file.
 std::optional<FileName> parse_file_name(const fs::path& path);
 
+// The same, but throws InputError, with the endings that there are.
+FileName file_name_of(const fs::path& path);
+
+constexpr bool is_perf_db(Format format) { return format != Format::find_text && format != Format::kernels; }
+
 // The name under which MIOpen looks for a system file.
-std::string system_file_name(std::string_view base, Format format);
+std::string system_file_name(std::string_view base, Format format, bool batch_norm = false);
 
 // For a target that is no AMD GPU, a name that MIOpen never looks for.
 std::string base_name(const Target& target);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sysdb/miopen/flaw.h"
+#include "sysdb/miopen/names.h"
+#include "sysdb/miopen/tables.h"
+
+// The formats with one record a line: KEY=ID:VALUES;ID:VALUES. files.h has their contract.
+namespace tunefarm::miopen {
+
+FindDb read_find_text(const fs::path& path, const FileName& name, const ReportFlaw& report);
+PerfDb read_perf_text(const fs::path& path, const FileName& name, const ReportFlaw& report);
+PerfDb read_perf_legacy(const fs::path& path, const FileName& name, const ReportFlaw& report);
+
+// These write plain files.
+void write_find_text(const FindDb& db, const fs::path& path);
+void write_perf_text(const PerfDb& db, const fs::path& path);
+
+}  // namespace tunefarm::miopen

@@ -1,0 +1,166 @@
+#include <set>
+
+#include "common/problem/conv_keys.h"
+#include "common/text.h"
+#include "sysdb/miopen/items.h"
+#include "sysdb/miopen/storage.h"
+#include "sysdb/miopen/text.h"
+
+namespace tunefarm::miopen {
+namespace {
+
+constexpr std::size_t most_items = 1000;  // MIOpen has under 200 solvers.
+
+// Refuses what is no text. What an editor has added is read past, but MIOpen would not do so.
+void check_encoding(const fs::path& plain, const Place& place) {
+  const ReadChunk read = chunks_of_file(plain);
+  std::string_view chunk = read();
+  if (chunk.starts_with("\xFF\xFE") || chunk.starts_with("\xFE\xFF") ||
+      chunk.substr(0, 32).find('\0') != std::string_view::npos) {
+    throw InputError{"{}: its name says text, but it is binary or UTF-16; save it as UTF-8, or correct its name",
+                     place.file.string()};
+  }
+  if (chunk.starts_with("\xEF\xBB\xBF")) {
+    place.flaw(Flaw::Kind::malformed, "MIOpen would take the byte-order mark for part of a key; it is passed over");
+  }
+  while (!chunk.empty() && chunk.find('\r') == std::string_view::npos) chunk = read();
+  if (!chunk.empty()) {
+    place.flaw(Flaw::Kind::malformed,
+               "MIOpen would take the carriage returns for part of the records; they are passed over");
+  }
+}
+
+// Gives each line that has a key, with what follows the '='.
+void for_each_record_line(const fs::path& path, const FileName& name, const ReportFlaw& report,
+                          const std::function<void(const Place&, std::string_view)>& visit) {
+  const PlainFile plain{path, name};
+  check_encoding(plain.path(), {report, path});
+  const auto read_line = [&](std::string_view whole, long number) {
+    const std::string_view line = trim(whole);
+    if (line.empty()) return;
+    const std::size_t equals = line.find('=');
+    const Place place{report, path, number, line.substr(0, equals)};
+    if (equals == std::string_view::npos) {
+      return place.flaw(Flaw::Kind::malformed, fmt::format("'{}' has no '='; the line is skipped", shorten(line, 80)));
+    }
+    const std::string_view items = line.substr(equals + 1);
+    if (items.empty() || items.find('=') != std::string_view::npos) {
+      return place.flaw(Flaw::Kind::malformed,
+                        fmt::format("the record of {} has {}; the line is skipped", shorten(place.key, 160),
+                                    items.empty() ? "no items" : "a second '='"));
+    }
+    if (line.size() != whole.size()) {
+      place.flaw(Flaw::Kind::malformed,
+                 "MIOpen would take the white space around this line for part of it; it is passed over");
+    }
+    visit(place, items);
+  };
+  try {
+    for_each_line(plain.path(), read_line);
+  } catch (const InputError& error) {
+    const std::string_view message = error.what();
+    if (!message.starts_with(plain.path().native())) throw;
+    throw InputError{"{}{}", path.string(), message.substr(plain.path().native().size())};
+  }
+}
+
+// `read` takes an item's id and values.
+template <class Item, class Read>
+std::vector<Item> read_items(std::string_view text, const Place& place, const Read& read) {
+  std::vector<Item> record;
+  const std::size_t count = std::ranges::count(text, ';') + 1;
+  if (count > most_items) {
+    place.flaw(Flaw::Kind::malformed,
+               fmt::format("{} has more than {} items; the line is skipped", place.key, most_items));
+    return record;
+  }
+  record.reserve(count);
+  while (!text.empty()) {
+    const std::string_view item = text.substr(0, text.find(';'));
+    text.remove_prefix(std::min(item.size() + 1, text.size()));
+    const std::size_t colon = item.find(':');
+    if (colon == std::string_view::npos) {
+      place.flaw(Flaw::Kind::malformed,
+                 fmt::format("the item '{}' of {} has no ':'; it is skipped", shorten(item, 80), place.key));
+    } else if (std::optional<Item> parsed = read(item.substr(0, colon), item.substr(colon + 1))) {
+      add_first_item(record, std::move(*parsed), place);
+    }
+  }
+  return record;
+}
+
+std::vector<PerfItem> read_perf_items(std::string_view text, const Place& place) {
+  return read_items<PerfItem>(text, place, [&](auto id, auto values) { return read_perf_item(id, values, place); });
+}
+
+std::optional<ConvProblem> problem_at(const Place& place, ConvProblem (*from_key)(std::string_view)) {
+  try {
+    return from_key(place.key);
+  } catch (const InputError& error) {
+    place.flaw(Flaw::Kind::malformed, fmt::format("{}; the line is skipped", error.what()));
+    return std::nullopt;
+  }
+}
+
+void report_repeated_key(const Place& place) {
+  place.flaw(Flaw::Kind::duplicate, fmt::format("an earlier line has the key {}; this one is skipped", place.key));
+}
+
+template <class Item>
+void add_first_record(Table<Item>& table, std::vector<Item> record, const Place& place) {
+  if (record.empty()) return;
+  const std::size_t before = table.size();
+  // The hint makes a sorted file quick to read.
+  table.try_emplace(table.end(), std::string{place.key}, std::move(record));
+  if (table.size() == before) report_repeated_key(place);
+}
+
+}  // namespace
+
+FindDb read_find_text(const fs::path& path, const FileName& name, const ReportFlaw& report) {
+  FindDb db;
+  for_each_record_line(path, name, report, [&](const Place& place, std::string_view items) {
+    const auto conv = problem_at(place, from_find_key);
+    if (!conv) return;
+    const auto read = [&](auto id, auto values) { return read_find_item(id, values, conv->direction, place); };
+    add_first_record(db, read_items<FindItem>(items, place, read), place);
+  });
+  return db;
+}
+
+PerfDb read_perf_text(const fs::path& path, const FileName& name, const ReportFlaw& report) {
+  PerfDb db;
+  for_each_record_line(path, name, report, [&](const Place& place, std::string_view items) {
+    if (name.batch_norm && !is_plain_word(place.key)) {
+      place.flaw(Flaw::Kind::malformed, fmt::format("'{}' is not a key; the line is skipped", shorten(place.key, 160)));
+    } else if (name.batch_norm || problem_at(place, from_perf_key)) {
+      add_first_record(db, read_perf_items(items, place), place);
+    }
+  });
+  return db;
+}
+
+PerfDb read_perf_legacy(const fs::path& path, const FileName& name, const ReportFlaw& report) {
+  PerfDb db;
+  std::set<std::string> seen;
+  for_each_record_line(path, name, report, [&](const Place& place, std::string_view items) {
+    const auto conv = problem_at(place, from_find_key);
+    if (!conv) return;
+    if (!seen.emplace(place.key).second) return report_repeated_key(place);
+    const std::string key = perf_key(*conv);
+    for (PerfItem& item : read_perf_items(items, place)) {
+      const PerfItem* const earlier = find_item(db, key, item.solver);
+      if (earlier == nullptr) {
+        put_item(db[key], std::move(item));
+      } else if (earlier->config != item.config) {
+        place.flaw(
+            Flaw::Kind::shared_perf_key,
+            fmt::format("{} shares the perf key {} with an earlier line, which gives {} the config {}; {} is skipped",
+                        place.key, key, item.solver, earlier->config, item.config));
+      }
+    }
+  });
+  return db;
+}
+
+}  // namespace tunefarm::miopen
