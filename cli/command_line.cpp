@@ -21,15 +21,41 @@ std::int64_t parse_integer(const std::string& name, const std::string& text, std
                    std::numeric_limits<std::int64_t>::max(), text};
 }
 
-void check_command_name(const std::string& word, const std::vector<std::string>& names) {
-  if (word.starts_with('-') || std::ranges::find(names, word) != names.end()) return;
-  throw InputError{"'{}' is not a command; {}", word, suggest(word, names)};
+std::vector<std::string> command_names(const CLI::App& app) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  return names;
+}
+
+// CLI11 would only say that it did not expect the word.
+void check_command_names(const CLI::App& app, std::span<const char* const> words) {
+  const std::vector<std::string> names = command_names(app);
+  if (names.empty() || words.empty() || words[0][0] == '-') return;
+  if (std::ranges::find(names, words[0]) == names.end()) {
+    throw InputError{"'{}' is not a command; {}", words[0], suggest(words[0], names)};
+  }
+  check_command_names(*app.get_subcommand(words[0]), words.subspan(1));
+}
+
+// The innermost command that the arguments name.
+const CLI::App& chosen_command(const CLI::App& app) {
+  return app.get_subcommands().empty() ? app : chosen_command(*app.get_subcommands().front());
+}
+
+// "tunefarm db check".
+std::string full_name(const CLI::App& app) {
+  return app.get_parent() == nullptr ? app.get_name() : full_name(*app.get_parent()) + " " + app.get_name();
 }
 
 }  // namespace
 
 Subcommand& Subcommand::argument(const std::string& name, std::string& value, const std::string& help) {
   return required_option(name, value, help);
+}
+
+Subcommand& Subcommand::argument(const std::string& name, std::vector<std::string>& values, const std::string& help) {
+  app_.add_option(name, values, help)->check(refuse_empty)->required();
+  return *this;
 }
 
 Subcommand& Subcommand::option(const std::string& name, std::string& value, const std::string& help) {
@@ -87,25 +113,26 @@ CommandLine::CommandLine()
 CommandLine::~CommandLine() = default;
 
 Subcommand& CommandLine::add(const std::string& name, const std::string& summary) {
-  return subcommands_.emplace_back(*app_->add_subcommand(name, summary));
+  const std::size_t space = name.find(' ');
+  if (space == std::string::npos) return subcommands_.emplace_back(*app_->add_subcommand(name, summary));
+  CLI::App* const group = app_->get_subcommand(name.substr(0, space))->require_subcommand(0, 1);
+  return subcommands_.emplace_back(*group->add_subcommand(name.substr(space + 1), summary));
 }
 
 int CommandLine::run(int argc, const char* const* argv) {
-  std::vector<std::string> names;
-  for (const Subcommand& subcommand : subcommands_) names.push_back(subcommand.app_.get_name());
-  if (argc > 1) check_command_name(argv[1], names);
+  if (argc > 1) check_command_names(*app_, {argv + 1, argv + argc});
   try {
     app_->parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app_->exit(request);
   } catch (const CLI::ParseError& error) {
-    const std::vector<CLI::App*> chosen = app_->get_subcommands();
-    throw InputError{"{}; see 'tunefarm {}--help'", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " "};
+    throw InputError{"{}; see '{} --help'", error.what(), full_name(chosen_command(*app_))};
   }
+  const CLI::App& chosen = chosen_command(*app_);
   for (const Subcommand& subcommand : subcommands_) {
-    if (subcommand.app_.parsed()) return subcommand.action_();
+    if (&subcommand.app_ == &chosen && subcommand.action_) return subcommand.action_();
   }
-  throw InputError{"name a command: {}; see 'tunefarm --help'", join(names, ", ")};
+  throw InputError{"name a command: {}; see '{} --help'", join(command_names(chosen), ", "), full_name(chosen)};
 }
 
 }  // namespace tunefarm

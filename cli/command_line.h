@@ -22,6 +22,8 @@ class Subcommand {
 
   // A required positional argument.
   Subcommand& argument(const std::string& name, std::string& value, const std::string& help);
+  // One or more of them, after any others.
+  Subcommand& argument(const std::string& name, std::vector<std::string>& values, const std::string& help);
 
   // A value that is not empty beforehand is the default, and the help shows it.
   Subcommand& option(const std::string& name, std::string& value, const std::string& help);
@@ -56,7 +58,8 @@ class CommandLine {
   CommandLine();
   ~CommandLine();
 
-  // The result lives as long as this object.
+  // The result lives as long as this object. A name such as "db check" goes under "db", which must have been added
+  // before and is given no action.
   Subcommand& add(const std::string& name, const std::string& summary);
 
   // Runs the subcommand that the arguments name, or prints the help or the version. Returns the exit status.
