@@ -10,18 +10,19 @@ namespace {
 struct ExportArguments {
   RecordChoice records;
   std::string out;
-  std::string format = "native";
-  bool allow_unverified = false;
+  std::optional<std::string> format;
+  ExportOptions how;
 };
 
 int export_command(const ExportArguments& options) {
-  const ExportFormat format = parse_option("--format", options.format, parse_enum<ExportFormat>);
+  std::optional<ExportFormat> format;
+  if (options.format) format = parse_option("--format", *options.format, parse_enum<ExportFormat>);
   OpenStore store{options.records.choice.store, IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
-  const store::Only campaign = options.records.campaign(tx);
-  prepare_out_folder(options.out);
-  const std::vector<fs::path> files =
-      export_results(tx, {campaign, options.out, format, options.records.tags, options.allow_unverified});
+  const store::RecordScope scope = options.records.scope(tx);
+  ExportRequest request = options.how.prepare(options.out);
+  std::tie(request.scope, request.format, request.tags) = std::tie(scope, format, options.records.tags);
+  const std::vector<fs::path> files = export_results(tx, request);
   for (const fs::path& file : files) fmt::print("{}\n", file.string());
   if (files.empty()) log::warn("nothing was exported");
   return files.empty() ? exit_faults : exit_done;
@@ -31,13 +32,15 @@ int export_command(const ExportArguments& options) {
 
 void add_export(CommandLine& command_line) {
   const auto options = std::make_shared<ExportArguments>();
-  Subcommand& command = command_line.add("export", "Write a campaign's records as a system DB for each target");
+  Subcommand& command = command_line.add("export", "Write a campaign's or a release's records as system DBs");
   command.required_option("--out", options->out, "The folder to write into")
       .option("--format", options->format,
-              "native, miopen for MIOpen's text find-db and perf-db, or t4 for each search's trials")
-      .flag("--allow-unverified", options->allow_unverified, "Include records whose output was never checked");
+              "native, miopen, or t4 for each search's trials (default: miopen for MIOpen's solvers, else native)");
+  options->how.declare(command);
   options->records.declare(command);
-  command.example("tunefarm export --all --out db").run([options] { return export_command(*options); });
+  command.example("tunefarm export --all --out db")
+      .example("tunefarm export --release v2 --format miopen --base /opt/rocm/share/miopen/db --out db")
+      .run([options] { return export_command(*options); });
 }
 
 }  // namespace tunefarm

@@ -2,6 +2,7 @@
 
 #include "coordinator/store/campaigns.h"
 #include "coordinator/store/catalog.h"
+#include "coordinator/store/releases.h"
 #include "coordinator/store/schema.h"
 
 namespace tunefarm {
@@ -44,13 +45,18 @@ void CampaignChoice::declare(Subcommand& command) {
 
 void RecordChoice::declare(Subcommand& command) {
   command.flag("--all", all, "The current records of every campaign")
+      .option("--release", release, "The records of this release")
       .option("--tag", tags, "Only the problems with this tag; may be repeated");
   choice.declare(command);
 }
 
-std::optional<CampaignId> RecordChoice::campaign(sql::Transaction& tx) const {
-  if (all && choice.campaign) throw InputError{"give only one of --all and --campaign"};
-  return all ? std::nullopt : std::optional{store::find_campaign(tx, choice.campaign)};
+store::RecordScope RecordChoice::scope(sql::Transaction& tx) const {
+  if (all ? choice.campaign || release : choice.campaign && release) {
+    throw InputError{"give only one of --all, --campaign and --release"};
+  }
+  if (all) return {};
+  if (release) return {.release = store::find_release(tx, *release)};
+  return {.campaign = store::find_campaign(tx, choice.campaign)};
 }
 
 const std::string& TargetNames::operator()(TargetId target) {

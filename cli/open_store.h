@@ -7,7 +7,7 @@
 #include "cli/command_line.h"
 #include "common/ids.h"
 #include "coordinator/private_server/private_server.h"
-#include "coordinator/store/sql.h"
+#include "coordinator/store/imports.h"
 
 namespace tunefarm {
 
@@ -42,15 +42,15 @@ struct CampaignChoice {
   void declare(Subcommand& command);
 };
 
-// The options of a command that reads one campaign's records, or all current ones.
+// The options of a command that reads the records of one campaign or release, or all current ones.
 struct RecordChoice {
   CampaignChoice choice;
+  std::optional<std::string> release;
   bool all = false;
   std::vector<std::string> tags;
 
   void declare(Subcommand& command);
-  // Nothing for all.
-  [[nodiscard]] std::optional<CampaignId> campaign(sql::Transaction& tx) const;
+  [[nodiscard]] store::RecordScope scope(sql::Transaction& tx) const;
 };
 
 // Target::describe, fetched once for each target.

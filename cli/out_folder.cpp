@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "cli/miopen_export.h"
 #include "cli/revalidation.h"
 #include "cli/t4_export.h"
 #include "cli/table.h"
@@ -11,7 +12,6 @@
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/results.h"
-#include "sysdb/miopen_text.h"
 #include "sysdb/native.h"
 
 namespace tunefarm {
@@ -61,6 +61,21 @@ std::vector<fs::path> export_code_objects(sql::Transaction& tx, CampaignId campa
   return {path};
 }
 
+std::vector<store::StoredRecord> records_to_export(sql::Transaction& tx, const ExportRequest& request) {
+  std::vector<store::StoredRecord> records = store::get_records_in(tx, request.scope, request.tags);
+  // What a release holds was settled when it was made.
+  const auto is_refused = [&](const store::StoredRecord& each) {
+    return each.record.verification == Verification::none && !request.allow_unverified && !request.scope.release;
+  };
+  if (const auto left_out = std::erase_if(records, is_refused); left_out > 0) {
+    log::warn("left out of the export: {} whose output was never checked; --allow-unverified includes such records",
+              counted(static_cast<long long>(left_out), "record"));
+  }
+  warn_of_stale(records);
+  if (!request.scope.campaign && !request.scope.release) warn_of_withdrawn(tx);
+  return records;
+}
+
 }  // namespace
 
 std::string_view code_object_ending(Backend backend) {
@@ -75,38 +90,53 @@ void prepare_out_folder(const fs::path& folder, std::string_view option) {
   if (error) throw InputError{"{}: cannot write into the folder '{}': {}", option, folder.string(), error.message()};
 }
 
+void ExportOptions::declare(Subcommand& command) {
+  command.option("--base", base, "Lay the records over MIOpen's installed DBs, such as /opt/rocm/share/miopen/db")
+      .option("--base-name", base_name, "What MIOpen's file names start with, such as gfx120020, if not the usual")
+      .flag("--allow-unverified", allow_unverified, "Export records whose output was never checked");
+}
+
+ExportRequest ExportOptions::prepare(const fs::path& folder) const {
+  ExportRequest request{.folder = folder, .allow_unverified = allow_unverified, .base_name = base_name};
+  if (base_name && !is_identifier(*base_name)) {
+    throw InputError{"--base-name: '{}' should be only the start of a file's name, such as gfx120020", *base_name};
+  }
+  if (base) {
+    request.base = parse_option("--base", *base, [](const fs::path& path) { return miopen::Installation{path}; });
+    if (*fs::weakly_canonical(fs::absolute(folder)).lexically_relative(fs::canonical(*base)).begin() != "..") {
+      throw InputError{"--out must be outside the folder that --base names, which is only read"};
+    }
+  }
+  prepare_out_folder(folder);
+  return request;
+}
+
 std::vector<fs::path> export_results(sql::Transaction& tx, const ExportRequest& request) {
-  const auto& [campaign, folder, format, tags, allow_unverified] = request;
+  const store::Only campaign = request.scope.campaign;
+  const std::optional<ExportFormat> format = request.base || request.base_name ? ExportFormat::miopen : request.format;
+  if (request.format && request.format != format) throw InputError{"--base and --base-name are for --format miopen"};
   if (campaign && store::get_settings(tx, *campaign).compile_only) {
-    if (format == ExportFormat::native) return export_code_objects(tx, *campaign, folder);
+    if (!format || format == ExportFormat::native) return export_code_objects(tx, *campaign, request.folder);
     throw InputError{"campaign {} only compiled, and has no records; choose another with --campaign, or --all",
                      number_of(*campaign)};
   }
   if (format == ExportFormat::t4) return export_t4(tx, request);
-  std::vector<store::StoredRecord> records = store::get_records(tx, campaign, tags);
-  const auto is_unverified = [](const store::StoredRecord& each) {
-    return each.record.verification == Verification::none;
-  };
-  if (const auto left_out = allow_unverified ? 0 : std::erase_if(records, is_unverified); left_out > 0) {
-    log::warn("left out of the export: {} whose output was never checked; --allow-unverified includes such records",
-              counted(static_cast<long long>(left_out), "record"));
-  }
-  warn_of_stale(records);
-  if (!campaign) warn_of_withdrawn(tx);
+
+  std::vector<store::StoredRecord> records = records_to_export(tx, request);
+  std::map<TargetId, Backend> backends;
+  const auto natives = std::ranges::stable_partition(records, [&](const store::StoredRecord& each) {
+    if (!backends.contains(each.target)) backends[each.target] = store::get_target(tx, each.target).backend;
+    return format ? format == ExportFormat::miopen : backends[each.target] == Backend::miopen;
+  });
   std::vector<fs::path> files;
-  for (const SystemDb& db : store::assemble_system_dbs(tx, records)) {
-    if (format == ExportFormat::native) {
-      write_native(db, files.emplace_back(folder / native_file_name(db.target)));
-      continue;
-    }
-    for (const fs::path& file : write_miopen_text(db, folder)) {
-      if (std::ranges::count(files, file) > 0) {
-        log::warn("MIOpen has one name for two of these targets, so {} holds only {}", file.string(),
-                  db.target.describe());
-      } else {
-        files.push_back(file);
-      }
-    }
+  for (const SystemDb& db : store::assemble_system_dbs(tx, {natives.begin(), natives.end()})) {
+    write_native(db, files.emplace_back(request.folder / native_file_name(db.target)));
+  }
+  records.erase(natives.begin(), natives.end());
+  if (format != ExportFormat::native) {
+    std::ranges::move(export_miopen(tx, request, records), std::back_inserter(files));
+  } else if (!store::get_imports(tx, request.scope).empty()) {
+    log::warn("left out of the export: the imported records, which only --format miopen can hold");
   }
   return files;
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "cli/command_line.h"
 #include "common/files.h"
-#include "coordinator/store/campaigns.h"
+#include "coordinator/store/imports.h"
+#include "sysdb/miopen/installation.h"
 
 // Writing results into the folder that --out names.
 namespace tunefarm {
@@ -16,11 +18,25 @@ void prepare_out_folder(const fs::path& folder, std::string_view option = "--out
 std::string_view code_object_ending(Backend backend);
 
 struct ExportRequest {
-  store::Only campaign;  // Otherwise all current records.
+  store::RecordScope scope;
   fs::path folder;
-  ExportFormat format = ExportFormat::native;
+  std::optional<ExportFormat> format;  // Otherwise MIOpen's for the records of its solvers, and native for the rest.
   std::vector<std::string> tags;
   bool allow_unverified = false;  // Otherwise such records are left out, with a warning.
+  // These two are for MIOpen's format.
+  std::optional<miopen::Installation> base;
+  std::optional<std::string> base_name;
+};
+
+// The options that say how `export` and `run` write.
+struct ExportOptions {
+  std::optional<std::string> base;
+  std::optional<std::string> base_name;
+  bool allow_unverified = false;
+
+  void declare(Subcommand& command);
+  // Creates the folder. Throws InputError for whatever can be known to be wrong, so call this before any long work.
+  [[nodiscard]] ExportRequest prepare(const fs::path& folder) const;
 };
 
 // Writes the records; for a compile-only campaign, its code objects and their index. Returns the system DB files, or

@@ -6,8 +6,6 @@
 // Telling the user what a campaign came to.
 namespace tunefarm {
 
-void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>& records, const FormatOptions& format);
-
 // Logs each failed search, and each problem that no solver can run.
 void log_shortfalls(sql::Transaction& tx, CampaignId campaign);
 

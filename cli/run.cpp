@@ -17,7 +17,7 @@ struct RunArguments {
   std::optional<std::string> out;
   std::optional<std::int64_t> workers;
   bool allow_commands = false;
-  bool allow_unverified = false;
+  ExportOptions how;
   bool verbose = false;
 };
 
@@ -60,7 +60,10 @@ int run_command(const RunArguments& options) {
   for (const auto& solver : campaign.solvers) check_trusted(*solver, options.allow_commands);
   LocalPlan plan = plan_local_run(campaign, options.backend.choose(campaign.targets), options.workers);
   if (options.allow_commands) plan.worker_arguments.emplace_back("--allow-commands");
-  if (options.out) prepare_out_folder(*options.out);
+  if (!options.out && (options.how.base || options.how.base_name))
+    throw InputError{"--base and --base-name need --out"};
+  std::optional<ExportRequest> request;
+  if (options.out) request = options.how.prepare(*options.out);
   OpenStore store{options.store, IfAbsent::create};
   take_store_for_local_run(store.connection());
   catch_stop_signals();
@@ -70,11 +73,10 @@ int run_command(const RunArguments& options) {
     return exit_interrupted;
   }
   sql::Transaction tx{store.connection()};
-  std::vector<fs::path> files;
-  if (options.out)
-    files = export_results(tx, {.campaign = id, .folder = *options.out, .allow_unverified = options.allow_unverified});
   const int status = report_outcome(tx, id, options.format);
-  for (const fs::path& file : files) log::info("wrote {}", file.string());
+  if (!request) return status;
+  request->scope.campaign = id;
+  for (const fs::path& file : export_results(tx, *request)) log::info("wrote {}", file.string());
   return status;
 }
 
@@ -87,12 +89,13 @@ void add_run(CommandLine& command_line) {
   command.option("--out", options->out, "Export the system DB, or the compiled code, into this folder")
       .option("--workers", options->workers, "Workers on the CPU; on other back ends, compile processes", 1)
       .flag("--allow-commands", options->allow_commands, "Run solvers that are programs")
-      .flag("--allow-unverified", options->allow_unverified, "Export records whose output was never checked")
       .flag("--verbose", options->verbose, "Show the coordinator's and the workers' logs");
+  options->how.declare(command);
   options->backend.declare(command);
   options->store.declare(command);
   options->format.declare(command);
   command.example("tunefarm run app.log --max-configs 50 --out db")
+      .example("tunefarm run app.log --backend miopen --base /opt/rocm/share/miopen/db --out db")
       .example("tunefarm run app.log --compile-only --backend hip --target gfx90a")
       .run([options] { return run_command(*options); });
 }

@@ -33,13 +33,13 @@ Config typed_config(const Solver& solver, std::string_view perf_config) {
 }  // namespace
 
 std::vector<fs::path> export_t4(sql::Transaction& tx, const ExportRequest& request) {
-  if (!request.campaign)
-    throw InputError{"--format t4 writes one campaign's trials; give --campaign in place of --all"};
+  if (!request.scope.campaign)
+    throw InputError{"--format t4 writes one campaign's trials; give --campaign in place of --all or --release"};
   TargetNames name_of_target{tx};
   std::map<Hash, std::shared_ptr<const Solver>> solvers;
   std::vector<fs::path> files;
   std::int64_t without_trials = 0;
-  for (const store::ListedSearch& search : store::list_searches(tx, *request.campaign, request.tags)) {
+  for (const store::ListedSearch& search : store::list_searches(tx, *request.scope.campaign, request.tags)) {
     std::shared_ptr<const Solver>& solver = solvers[search.bundle];
     if (!solver) solver = load_solver(store::find_bundle(tx, search.bundle).value());
     T4Document document{search.problem, solver->id, name_of_target(search.target)};

@@ -6,4 +6,4 @@ pkg_check_modules(eigen REQUIRED IMPORTED_TARGET eigen3)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp search/*.cpp search/model/*.cpp store/*.cpp)
 add_library(tunefarm_coordinator STATIC ${sources})
-target_link_libraries(tunefarm_coordinator PUBLIC tunefarm_common PRIVATE PkgConfig::pqxx PkgConfig::zmq PkgConfig::eigen)
+target_link_libraries(tunefarm_coordinator PUBLIC tunefarm_sysdb PRIVATE PkgConfig::pqxx PkgConfig::zmq PkgConfig::eigen)

@@ -373,3 +373,93 @@ CREATE TABLE compiled_config (
   build_key text NOT NULL,
   PRIMARY KEY (search_id, config)
 );
+
+-- Imports. Each is part of a campaign that searched nothing, and holds what MIOpen's files said of one target.
+
+CREATE TABLE import (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  campaign_id bigint NOT NULL REFERENCES campaign,
+  target_id bigint NOT NULL REFERENCES target,
+  base_name text NOT NULL,  -- What MIOpen's file names start with.
+  files text[] NOT NULL,
+  UNIQUE (campaign_id, target_id)
+);
+
+-- Apart from `record`, because it has no trial and may lack a time or a config. A million come at once, and checking a
+-- foreign key would cost more than storing them.
+CREATE TABLE imported_record (
+  import_id bigint NOT NULL,
+  position bigint NOT NULL,
+  time_ms double precision CHECK (time_ms > 0 AND time_ms < 'Infinity'),
+  workspace_bytes bigint,
+  problem text NOT NULL,
+  solver text NOT NULL,
+  algorithm text,
+  config text,
+  PRIMARY KEY (import_id, position),
+  CHECK (num_nulls(time_ms, workspace_bytes, algorithm) IN (0, 3) AND num_nonnulls(time_ms, config) > 0)
+);
+
+-- A row of a kernel db, as MIOpen stores it.
+CREATE TABLE imported_kernel (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  import_id bigint NOT NULL REFERENCES import,
+  name text NOT NULL,
+  arguments text NOT NULL,
+  blob bytea NOT NULL,
+  md5 text NOT NULL,
+  uncompressed_size bigint NOT NULL
+);
+ALTER TABLE imported_kernel ALTER blob SET STORAGE EXTERNAL;
+CREATE INDEX kernel_by_import ON imported_kernel (import_id, id);
+
+-- Releases.
+
+CREATE TABLE release (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  name text NOT NULL UNIQUE,
+  base_id bigint REFERENCES release,
+  campaign_ids bigint[] NOT NULL,
+  allow_slower boolean NOT NULL,
+  created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE release_record (
+  release_id bigint NOT NULL REFERENCES release,
+  record_id bigint NOT NULL REFERENCES record,
+  PRIMARY KEY (release_id, record_id)
+);
+
+-- A release has all of an import's kernels, and its records but those that are omitted.
+CREATE TABLE release_import (
+  release_id bigint NOT NULL REFERENCES release,
+  import_id bigint NOT NULL REFERENCES import,
+  layer bigint NOT NULL,  -- Where two imports clash, the higher one has its way.
+  PRIMARY KEY (release_id, import_id)
+);
+
+CREATE TABLE release_omission (
+  release_id bigint NOT NULL,
+  import_id bigint NOT NULL,
+  position bigint NOT NULL,
+  PRIMARY KEY (release_id, import_id, position)
+);
+
+CREATE VIEW release_member AS
+  SELECT m.release_id, r.target_id, p.key AS problem, r.solver, r.config, r.time_ms, r.workspace_bytes, r.origin,
+         r.id AS record_id, NULL::bigint AS import_id, NULL::bigint AS position
+  FROM release_record m JOIN record r ON r.id = m.record_id JOIN problem p ON p.id = r.problem_id
+  UNION ALL
+  SELECT m.release_id, i.target_id, r.problem, r.solver, r.config, r.time_ms, r.workspace_bytes, 'imported',
+         NULL, r.import_id, r.position
+  FROM release_import m JOIN import i ON i.id = m.import_id JOIN imported_record r ON r.import_id = i.id
+  WHERE NOT EXISTS (SELECT FROM release_omission o
+                    WHERE (o.release_id, o.import_id, o.position) = (m.release_id, r.import_id, r.position));
+
+CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+  BEGIN RAISE EXCEPTION 'the rows of % are never changed', TG_TABLE_NAME; END $$;
+CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_record EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_import EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_omission EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON imported_record EXECUTE FUNCTION refuse_change();

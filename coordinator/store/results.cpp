@@ -37,12 +37,15 @@ constexpr auto records_sql = R"(
          p.key, r.solver, r.config, v.bundle_hash, r.time_ms, r.default_config,
          r.default_time_ms, r.workspace_bytes, r.origin, r.verification, t.timing_mode, c.compiler, c.runtime,
          to_char(t.stored_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'), t.build_key, stale.reason
-  FROM standing_record r JOIN problem p ON p.id = r.problem_id JOIN trial t ON t.id = r.trial_id
+  FROM record r JOIN problem p ON p.id = r.problem_id JOIN trial t ON t.id = r.trial_id
        JOIN toolchain c ON c.id = t.toolchain_id JOIN search s ON s.id = r.search_id
        JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
        JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (f.campaign_id, f.problem_id)
        LEFT JOIN stale_record stale ON stale.record_id = r.id
-  WHERE (f.campaign_id = $1 OR ($1 IS NULL AND r.id IN (SELECT id FROM current_record)))
+  WHERE (f.campaign_id = $1 OR $1 IS NULL) AND r.id IN (
+      SELECT record_id FROM release_record WHERE release_id = $3
+      UNION ALL SELECT id FROM standing_record WHERE $1 IS NOT NULL
+      UNION ALL SELECT id FROM current_record WHERE $1 IS NULL AND $3 IS NULL)
     AND ($2::text[] = '{}' OR EXISTS (
       SELECT FROM campaign_problem tagged
       WHERE tagged.problem_id = p.id AND tagged.campaign_id = coalesce($1, tagged.campaign_id) AND tagged.tags && $2))
@@ -86,10 +89,7 @@ void add_solvers_and_code(sql::Transaction& tx, SystemDb& db) {
 
 void for_each_trial(sql::Transaction& tx, CampaignId campaign, const std::function<void(const StoredTrial&)>& visit) {
   tx.run(declare_trials_sql, campaign);
-  for (std::vector<sql::Row> rows; !(rows = tx.run("FETCH 10000 FROM trials")).empty();) {
-    for (sql::Row& row : rows) visit(read_trial(row));
-  }
-  tx.run("CLOSE trials");
+  sql::drain_cursor(tx, "trials", 10000, [&](sql::Row& row) { visit(read_trial(row)); });
 }
 
 std::optional<TrialRecipe> find_trial(sql::Transaction& tx, TrialId trial) {
@@ -102,8 +102,13 @@ std::optional<TrialRecipe> find_trial(sql::Transaction& tx, TrialId trial) {
 }
 
 std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign, const std::vector<std::string>& tags) {
+  return get_records_in(tx, {.campaign = campaign}, tags);
+}
+
+std::vector<StoredRecord> get_records_in(sql::Transaction& tx, const RecordScope& scope,
+                                         const std::vector<std::string>& tags) {
   std::vector<StoredRecord> records;
-  for (sql::Row& row : tx.run(records_sql, campaign, tags)) {
+  for (sql::Row& row : tx.run(records_sql, scope.campaign, tags, scope.release)) {
     auto& [target, weight, algorithm, optimal, r, stale] = records.emplace_back();
     row.read(target, weight, algorithm, optimal, r.problem, r.solver, r.config, r.solver_bundle, r.time,
              r.default_config, r.default_time, r.workspace_bytes, r.origin, r.verification, r.timing_mode,

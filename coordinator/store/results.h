@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "coordinator/store/campaigns.h"
+#include "coordinator/store/imports.h"
 #include "sysdb/contents.h"
 
 // What campaigns have found.
@@ -73,6 +73,9 @@ struct StoredRecord {
 // One campaign's records, or else all current ones. They come by target, then by problem in the campaign's order,
 // then fastest first. Any `tags` keep only the problems that had one of them.
 std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign, const std::vector<std::string>& tags = {});
+// The same, or a release's. Neither gives imported records.
+std::vector<StoredRecord> get_records_in(sql::Transaction& tx, const RecordScope& scope,
+                                         const std::vector<std::string>& tags);
 
 // One for each target, with the records' solvers and code objects.
 std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vector<StoredRecord>& records);

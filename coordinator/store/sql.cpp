@@ -116,4 +116,11 @@ std::vector<Row> Transaction::execute(std::string_view statement, const std::vec
   return rows;
 }
 
+void drain_cursor(Transaction& tx, std::string_view cursor, std::size_t batch, const std::function<void(Row&)>& visit) {
+  for (std::vector<Row> rows; !(rows = tx.run(fmt::format("FETCH {} FROM {}", batch, cursor))).empty();) {
+    for (Row& row : rows) visit(row);
+  }
+  tx.run(fmt::format("CLOSE {}", cursor));
+}
+
 }  // namespace tunefarm::sql

@@ -161,4 +161,7 @@ class Transaction {
   std::unique_ptr<State> state_;
 };
 
+// Visits the rows of a cursor that was just declared, fetching `batch` at a time, and closes it.
+void drain_cursor(Transaction& tx, std::string_view cursor, std::size_t batch, const std::function<void(Row&)>& visit);
+
 }  // namespace tunefarm::sql

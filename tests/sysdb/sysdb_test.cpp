@@ -6,7 +6,9 @@
 #include "common/random.h"
 #include "common/solver/manifest.h"
 #include "common/text.h"
-#include "sysdb/miopen_text.h"
+#include "sysdb/miopen/assembly.h"
+#include "sysdb/miopen/files.h"
+#include "sysdb/miopen/names.h"
 #include "sysdb/native.h"
 #include "sysdb/sqlite.h"
 #include "tests/support/test.h"
@@ -73,6 +75,13 @@ SystemDb sample() {
 }
 
 std::string bytes_of(const fs::path& path) { return read_file(path, 1 << 24); }
+
+std::vector<fs::path> write_miopen_text(const SystemDb& db, const fs::path& folder) {
+  const miopen::Tables tables = miopen::tables_of(db);
+  miopen::write_perf_db(tables.perf, folder / "gfx90a68.db.txt");
+  miopen::write_find_db(tables.find, folder / "gfx90a68.HIP.fdb.txt");
+  return {folder / "gfx90a68.HIP.fdb.txt", folder / "gfx90a68.db.txt"};
+}
 
 std::string refusal_of(const fs::path& path) {
   return message_of<InputError>([&] { read_native(path); });
@@ -208,7 +217,6 @@ TEST_CASE("MIOpen's files hold the conv records, fastest first, with its algorit
   const ScratchFolder folder;
   std::vector<fs::path> paths;
   const std::string log = logged_by([&] { paths = write_miopen_text(sample(), folder.path()); });
-  REQUIRE(paths == std::vector{folder.path() / "gfx90a68.HIP.fdb.txt", folder.path() / "gfx90a68.db.txt"});
   CHECK(bytes_of(paths[0]) ==
         backward_from_13 + "=Tiled:1,0,miopenConvolutionBwdDataAlgoImplicitGEMM\n" +                 //
             backward_from_14 + "=Tiled:2,0,miopenConvolutionBwdDataAlgoImplicitGEMM\n" +             //
@@ -221,28 +229,35 @@ TEST_CASE("MIOpen's files hold the conv records, fastest first, with its algorit
         "2x8x14x14x1x1x1x1x16x4x0x0x0x2x2x0x1x1x0x0x1xNCHWxFP32xF=Tiled:64,4\n");
   CHECK_CONTAINS(log, "MIOpen ignores the farm's own solvers");
   CHECK_CONTAINS(log, "left out 1 record");
-  CHECK_CONTAINS(log, "gets the config 32,2 of the slowest, " + backward_from_14);
+  CHECK_CONTAINS(log, "gets the config 32,2 of the one with the most time at stake, " + backward_from_14);
+}
+
+TEST_CASE("the problem that the application calls most can win a shared perf key, in any order") {
+  const miopen::Entry rare{backward_from_14, "Tiled", miopen::Entry::Found{Millis{2}}, "rare"};
+  const miopen::Entry common{backward_from_13, "Tiled", miopen::Entry::Found{Millis{1}}, "common"};
+  for (const bool rare_first : {false, true}) {
+    miopen::Assembly assembly;
+    if (rare_first) assembly.add(rare, 1);
+    assembly.add(common, 3);
+    if (!rare_first) assembly.add(rare, 1);
+    CHECK(assembly.finish().perf.begin()->second.at(0).config == "common");
+  }
 }
 
 TEST_CASE("only an AMD GPU's files get a name that MIOpen looks for") {
-  const ScratchFolder folder;
-  SystemDb db = sample();
-  for (const auto& [target, name] : {std::pair{Target{Backend::hip, "gfx906", 64}, "gfx906_64.db.txt"},
-                                     {{Backend::hip, "gfx942:sramecc+:xnack-", 304}, "gfx942130.db.txt"},
-                                     {{Backend::hip, "gfx90a:xnack+", 110}, "gfx90a_xnack6e.db.txt"},
-                                     {{Backend::replay, "gfx90a", 104}, "replay_gfx90a_104.db.txt"},
-                                     {{Backend::host, "x86-64", 2}, "host_x86_64_2.db.txt"}}) {
-    db.target = target;
-    CHECK(write_miopen_text(db, folder.path()).at(1).filename() == name);
-  }
+  CHECK(miopen::base_name({Backend::hip, "gfx906", 64}) == "gfx906_64");
+  CHECK(miopen::base_name({Backend::miopen, "gfx942:sramecc+:xnack-", 304}) == "gfx942130");
+  CHECK(miopen::base_name({Backend::hip, "gfx90a:xnack+", 110}) == "gfx90a_xnack6e");
+  CHECK(miopen::base_name({Backend::replay, "gfx90a", 104}) == "replay_gfx90a_104");
+  CHECK(miopen::base_name({Backend::host, "x86-64", 2}) == "host_x86_64_2");
 }
 
 TEST_CASE("no MIOpen file is written for what it cannot hold") {
   const ScratchFolder folder;
   SystemDb db = sample();
-  db.records.front().config = "a;b";
-  CHECK_CONTAINS(message_of<InputError>([&] { write_miopen_text(db, folder.path()); }), "cannot hold the config");
-  db.records = {db.records.back()};
-  CHECK(write_miopen_text(db, folder.path()).empty());
+  db.records.at(1).config = "a;b";
+  CHECK_CONTAINS(message_of<InputError>([&] { write_miopen_text(db, folder.path()); }), "a;b");
   CHECK(fs::is_empty(folder.path()));
+  db.records = {db.records.back()};
+  CHECK(miopen::tables_of(db).find.empty());
 }

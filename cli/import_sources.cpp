@@ -1,0 +1,118 @@
+#include "cli/import_sources.h"
+
+#include "common/log.h"
+#include "common/text.h"
+#include "sysdb/miopen/assembly.h"
+#include "sysdb/miopen/files.h"
+
+namespace tunefarm {
+namespace {
+
+struct ImportFile {
+  fs::path path;
+  miopen::FileName name;
+};
+
+void add_folder_to_import(const fs::path& folder, std::vector<ImportFile>& files) {
+  std::vector<fs::path> paths{fs::directory_iterator{folder}, {}};
+  std::ranges::sort(paths);
+  const std::size_t before = files.size();
+  for (const fs::path& path : paths) {
+    const std::optional<miopen::FileName> name = miopen::parse_file_name(path);
+    if (name && !name->batch_norm) {
+      files.push_back({path, *name});
+    } else if (path.extension() != ".time" && path.extension() != ".lock") {
+      log::info("passed over {}: it is no convolution's find-db, perf-db or kernel db", path.string());
+    }
+  }
+  if (files.size() == before) throw InputError{"{}: the folder holds none of MIOpen's databases", folder.string()};
+}
+
+std::vector<ImportFile> list_import_files(const std::vector<std::string>& paths) {
+  std::vector<ImportFile> files;
+  for (const fs::path path : paths) {
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (!fs::exists(status)) throw InputError{"{}: cannot read it: {}", path.string(), error.message()};
+    if (fs::is_directory(status)) {
+      add_folder_to_import(path, files);
+    } else if (files.emplace_back(ImportFile{path, miopen::file_name_of(path)}).name.batch_norm) {
+      throw InputError{"{}: the store takes only convolutions from MIOpen; the `db` commands read this file",
+                       path.string()};
+    }
+  }
+  std::ranges::stable_sort(files, {}, [](const ImportFile& file) { return file.name.user; });
+  return files;
+}
+
+template <class Item>
+void lay_imported_over(miopen::Table<Item>& under, miopen::Table<Item> over, const fs::path& file) {
+  if (under.empty()) return under.swap(over);
+  for (auto& [key, items] : over) {
+    for (Item& item : items) {
+      if (const Item* old = miopen::find_item(under, key, item.solver); old != nullptr && *old != item) {
+        log::warn("{}: its {} for {} replaces that of an earlier file", file.string(), item.solver, key);
+      }
+      miopen::put_item(under[key], std::move(item));
+    }
+  }
+}
+
+miopen::FindDb read_measured_times(const fs::path& file) {
+  miopen::FindDb db = miopen::read_find_db(file, miopen::log_flaw);
+  std::size_t dropped = 0;
+  for (auto& [key, items] : db) {
+    dropped += std::erase_if(items, [](const miopen::FindItem& item) { return !miopen::is_possible_time(item.time); });
+  }
+  std::erase_if(db, [](const auto& record) { return record.second.empty(); });
+  if (dropped > 0)
+    log::warn("{}: left out the {} with no measurement", file.string(),
+              counted(static_cast<long long>(dropped), "item"));
+  return db;
+}
+
+}  // namespace
+
+std::vector<ImportSource> find_import_sources(const std::vector<std::string>& paths,
+                                              const std::optional<Target>& target) {
+  std::vector<ImportSource> sources;
+  for (const auto& [path, name] : list_import_files(paths)) {
+    const std::optional<Target> named = target ? target : miopen::target_of(name.base);
+    if (!named || (named->compute_units == 0 && name.format != miopen::Format::kernels)) {
+      throw InputError{"{}: its name does not tell the GPU and its compute units; give --target, such as gfx90a:104",
+                       path.string()};
+    }
+    auto source = std::ranges::find(sources, *named, &ImportSource::target);
+    if (source == sources.end()) source = sources.insert(source, {*named, miopen::base_name(*named)});
+    // Newer versions of MIOpen spell some counts in hexadecimal, and a kernel db may have none.
+    const std::string stem = named->processor() + (named->arch.ends_with("xnack+") ? "_xnack" : "");
+    if (named->compute_units == 0) source->base_name = stem;
+    if (name.base == fmt::format("{}{:x}", stem, named->compute_units)) source->base_name = name.base;
+    (name.format == miopen::Format::kernels ? source->kernel_files : source->table_files).push_back(path);
+  }
+  return sources;
+}
+
+miopen::Tables read_import_tables(const ImportSource& source) {
+  miopen::Tables tables;
+  for (const fs::path& file : source.table_files) {
+    if (miopen::file_name_of(file).format == miopen::Format::find_text) {
+      lay_imported_over(tables.find, read_measured_times(file), file);
+    } else {
+      lay_imported_over(tables.perf, miopen::read_perf_db(file, miopen::log_flaw), file);
+    }
+  }
+  return tables;
+}
+
+std::string problem_lines(const miopen::Tables& tables) {
+  std::string lines;
+  std::string last;
+  // A problem's entries come together.
+  miopen::for_each_entry(tables, [&](const miopen::Entry& entry) {
+    if (entry.problem != last) lines += (last = entry.problem) + '\n';
+  });
+  return lines;
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,94 @@
+#include "cli/record_table.h"
+
+#include "cli/open_store.h"
+#include "coordinator/search/ranking.h"
+
+namespace tunefarm {
+namespace {
+
+Cell speed_up(const Record& record) { return record.default_time ? Cell{*record.default_time / record.time} : Cell{}; }
+
+Cell flag(bool value) { return std::int64_t{value ? 1 : 0}; }
+
+std::string remarks_on(const store::StoredRecord& each, const Standing& standing) {
+  std::vector<std::string> remarks;
+  if (each.stale == store::Staleness::broke) {
+    remarks.emplace_back("broke later");
+  } else if (each.stale) {
+    remarks.push_back(fmt::format("stale: the {} changed", name_of(*each.stale)));
+  }
+  if (each.record.origin == Origin::imported) remarks.emplace_back("imported");
+  if (each.record.verification == Verification::none) remarks.emplace_back("unverified");
+  if (each.record.workspace_bytes > 0) remarks.push_back(fmt::format("workspace {} B", each.record.workspace_bytes));
+  if (standing.rank > 1 && standing.best_without_workspace) remarks.emplace_back("best with no workspace");
+  if (standing.rank == 1 && !each.optimal) remarks.emplace_back("a solver was over the workspace limit");
+  return join(remarks, "; ");
+}
+
+void print_for_people(const std::vector<store::StoredRecord>& records, TargetNames& name_of_target) {
+  const std::vector<Standing> standings = rank_solvers(records);
+  for (std::size_t i = 0; i < records.size();) {
+    Table table{{"problem", "solver", "config", "default ms", "best ms", "speed-up", "rank", "remarks"}};
+    fmt::print("{}{}\n", i == 0 ? "" : "\n", name_of_target(records[i].target));
+    for (const TargetId target = records[i].target; i < records.size() && records[i].target == target; ++i) {
+      const Record& r = records[i].record;
+      table.add_row({r.problem, r.solver, r.config, cell(r.default_time), r.time.count(), speed_up(r),
+                     standings[i].rank, remarks_on(records[i], standings[i])});
+    }
+    table.print_text();
+  }
+}
+
+void print_untimed(const std::vector<UntimedRecord>& records, TargetNames& name_of_target) {
+  if (records.empty()) return;
+  Table table{{"target", "problem", "solver", "config"}};
+  for (const auto& [target, problem, solver, config] : records)
+    table.add_row({name_of_target(target), problem, solver, config});
+  fmt::print("\nImported with no time\n");
+  table.print_text();
+}
+
+}  // namespace
+
+void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>& records, const FormatOptions& format,
+                   const std::vector<UntimedRecord>& untimed) {
+  TargetNames name_of_target{tx};
+  if (format.for_people()) {
+    print_for_people(records, name_of_target);
+    return print_untimed(untimed, name_of_target);
+  }
+  Table table{{"problem", "solver", "config", "time_ms", "default_config", "default_time_ms", "speed_up", "algorithm",
+               "rank", "workspace_bytes", "best_without_workspace", "optimal", "verification", "timing_mode", "weight",
+               "target", "stale", "origin"}};
+  const std::vector<Standing> standings = rank_solvers(records);
+  for (auto standing = standings.begin(); const auto& [target, weight, algorithm, optimal, r, stale] : records) {
+    table.add_row({r.problem, r.solver, r.config, r.time.count(), cell(r.default_config), cell(r.default_time),
+                   speed_up(r), algorithm, standing->rank, r.workspace_bytes, flag(standing->best_without_workspace),
+                   flag(optimal), cell(r.verification), r.origin == Origin::imported ? Cell{} : cell(r.timing_mode),
+                   weight, name_of_target(target), cell(stale), cell(r.origin)});
+    ++standing;
+  }
+  for (const auto& [target, problem, solver, config] : untimed) {
+    table.add_row({problem,
+                   solver,
+                   config,
+                   {},
+                   {},
+                   {},
+                   {},
+                   {},
+                   {},
+                   {},
+                   {},
+                   {},
+                   cell(Verification::none),
+                   {},
+                   {},
+                   name_of_target(target),
+                   {},
+                   cell(Origin::imported)});
+  }
+  format.print(table);
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,116 @@
+#include "cli/commands.h"
+#include "cli/open_store.h"
+#include "cli/options.h"
+#include "common/log.h"
+#include "coordinator/store/progress.h"
+#include "coordinator/store/releases.h"
+
+namespace tunefarm {
+namespace {
+
+struct ReleaseArguments {
+  std::string name;
+  std::string other;
+  std::optional<std::string> base;
+  std::vector<std::string> campaigns;
+  bool allow_slower = false;
+  bool allow_unverified = false;
+  StoreOptions store;
+  FormatOptions format;
+};
+
+void check_release_name(std::string_view name) {
+  constexpr std::string_view signs = "_.+-";
+  const auto is_allowed = [&](char c) { return is_identifier_char(c) || signs.find(c) != std::string_view::npos; };
+  if (name.size() > 64 || !std::ranges::all_of(name, is_allowed) || name.find_first_of(signs) == 0) {
+    throw InputError{"a release's name is 1 to 64 letters, digits and the signs _ . + -, and starts with no sign"};
+  }
+}
+
+CampaignId campaign_to_release(sql::Transaction& tx, const std::optional<std::string>& name) {
+  const CampaignId id = store::find_campaign(tx, name);
+  if (store::get_progress(tx, id).state == store::CampaignState::running) {
+    log::warn("campaign {} has not ended, so the release has only the records that it has found so far", number_of(id));
+  }
+  return id;
+}
+
+int create_release(const ReleaseArguments& options) {
+  check_release_name(options.name);
+  OpenStore store{options.store, IfAbsent::refuse};
+  sql::Transaction tx{store.connection()};
+  store::ReleaseRequest request{
+      .name = options.name, .allow_slower = options.allow_slower, .allow_unverified = options.allow_unverified};
+  if (options.base) request.base = store::find_release(tx, *options.base);
+  for (const std::string& campaign : options.campaigns) request.campaigns.push_back(campaign_to_release(tx, campaign));
+  if (options.campaigns.empty()) request.campaigns = {campaign_to_release(tx, std::nullopt)};
+  const store::ReleaseTally tally = store::add_release(tx, request);
+  tx.commit();
+  Table table{{"release", "records", "added", "replaced", "slower", "withdrawn", "unverified"}};
+  table.add_row(
+      {options.name, tally.records, tally.added, tally.replaced, tally.slower, tally.withdrawn, tally.unverified});
+  options.format.print(table);
+  if (tally.slower > 0) {
+    log::info("kept {} in place of newer, slower ones; --allow-slower takes the newer",
+              counted(tally.slower, "record"));
+  }
+  return exit_done;
+}
+
+int print_releases(const ReleaseArguments& options) {
+  OpenStore store{options.store, IfAbsent::refuse};
+  sql::Transaction tx{store.connection()};
+  Table table{{"release", "base", "campaigns", "records", "created_at"}};
+  for (const store::ListedRelease& each : store::list_releases(tx)) {
+    table.add_row({each.name, cell(each.base), each.campaigns, each.records, each.created_at});
+  }
+  options.format.print(table);
+  return exit_done;
+}
+
+int print_release_changes(const ReleaseArguments& options) {
+  OpenStore store{options.store, IfAbsent::refuse};
+  sql::Transaction tx{store.connection()};
+  TargetNames name_of_target{tx};
+  Table table{
+      {"change", "target", "problem", "solver", "old_config", "new_config", "old_time_ms", "new_time_ms", "speed_up"}};
+  const ReleaseId before = store::find_release(tx, options.name);
+  for (const store::ReleaseChange& each : store::diff_releases(tx, before, store::find_release(tx, options.other))) {
+    const auto old = each.before.value_or(store::ReleaseChange::Side{});
+    const auto now = each.after.value_or(store::ReleaseChange::Side{});
+    const char* const if_present = each.before ? "changed" : "added";
+    table.add_row({each.after ? if_present : "removed", name_of_target(each.target), each.problem, each.solver,
+                   cell(old.config), cell(now.config), cell(old.time), cell(now.time),
+                   old.time && now.time ? Cell{*old.time / *now.time} : Cell{}});
+  }
+  options.format.print(table);
+  return table.empty() ? exit_done : exit_faults;
+}
+
+}  // namespace
+
+void add_release(CommandLine& command_line) {
+  command_line.add("release", "Make, list and compare named sets of records that never change");
+  const auto options = std::make_shared<ReleaseArguments>();
+  const auto add = [&](const char* name, const char* summary, int (*action)(const ReleaseArguments&)) -> Subcommand& {
+    Subcommand& command = command_line.add(name, summary);
+    options->store.declare(command);
+    options->format.declare(command);
+    command.run([options, action] { return action(*options); });
+    return command;
+  };
+  add("release create", "Make a release from a base release and campaigns", create_release)
+      .argument("NAME", options->name, "Its name, such as v2")
+      .option("--base", options->base, "The release to start from")
+      .option("--campaign", options->campaigns, "A name or number; may be repeated, oldest first (default: the latest)")
+      .flag("--allow-slower", options->allow_slower, "A newer record replaces an older one even if it is slower")
+      .flag("--allow-unverified", options->allow_unverified, "Include measured records whose output was never checked")
+      .example("tunefarm release create v2 --base v1 --campaign resnet50");
+  add("release list", "List the releases", print_releases).example("tunefarm release list");
+  add("release diff", "List the records that differ between two releases", print_release_changes)
+      .argument("OLD", options->name, "A release")
+      .argument("NEW", options->other, "Another")
+      .example("tunefarm release diff v1 v2");
+}
+
+}  // namespace tunefarm

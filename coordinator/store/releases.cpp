@@ -1,0 +1,144 @@
+#include "coordinator/store/releases.h"
+
+#include "coordinator/store/catalog.h"
+#include "sysdb/miopen/names.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr auto add_release_sql = R"(
+  INSERT INTO release (name, base_id, campaign_ids, allow_slower) VALUES ($1, $2, $3, $4)
+  ON CONFLICT DO NOTHING RETURNING id)";
+
+// Age 0 is the base, and each campaign is one newer. A perf config that came with no time has no rival but its like.
+constexpr auto fill_release_sql = R"(
+  WITH listed AS (SELECT * FROM unnest($3::bigint[]) WITH ORDINALITY AS l (campaign_id, age)),
+  imports AS (
+    INSERT INTO release_import (release_id, import_id, layer)
+    SELECT $1, import_id, row_number() OVER (ORDER BY max(age), max(layer), import_id) FROM (
+      SELECT import_id, 0 AS age, layer FROM release_import WHERE release_id = $2
+      UNION ALL SELECT i.id, l.age, 0 FROM import i JOIN listed l USING (campaign_id)) offered GROUP BY import_id
+    RETURNING import_id),
+  offered AS (
+    SELECT 0 AS age, target_id, problem, solver, time_ms, record_id, import_id, position, false AS unverified
+    FROM release_member WHERE release_id = $2
+    UNION ALL
+    SELECT l.age, r.target_id, p.key, r.solver, r.time_ms, r.id, NULL, NULL, r.verification = 'none' AND NOT $5
+    FROM standing_record r JOIN problem p ON p.id = r.problem_id JOIN search s ON s.id = r.search_id
+         JOIN finals f ON f.id = s.finals_id JOIN listed l USING (campaign_id)
+    UNION ALL
+    SELECT l.age, i.target_id, r.problem, r.solver, r.time_ms, NULL, r.import_id, r.position, false
+    FROM import i JOIN listed l USING (campaign_id) JOIN imported_record r ON r.import_id = i.id),
+  gone AS (SELECT record_id FROM broken_record UNION SELECT id FROM record WHERE voided_at IS NOT NULL),
+  judged AS (SELECT o.*, gone.record_id IS NOT NULL AS withdrawn FROM offered o LEFT JOIN gone USING (record_id)),
+  slots AS (
+    SELECT age, record_id, import_id, position, row_number() OVER slot AS rank, min(age) OVER slot AS oldest,
+           max(age) OVER slot AS newest
+    FROM judged JOIN unnest($6::bigint[], $7::bigint[]) AS places (target_id, place) USING (target_id)
+    WHERE NOT withdrawn AND NOT unverified
+    WINDOW slot AS (PARTITION BY place, problem COLLATE "C", solver COLLATE "C", time_ms IS NULL
+                    ORDER BY CASE WHEN NOT $4 THEN time_ms END, age DESC, record_id
+                    ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)),
+  winners AS (SELECT * FROM slots WHERE rank = 1),
+  records AS (INSERT INTO release_record SELECT $1, record_id FROM winners WHERE record_id IS NOT NULL),
+  omissions AS (
+    INSERT INTO release_omission
+    SELECT $1, import_id, position FROM imported_record JOIN imports USING (import_id)
+    EXCEPT SELECT $1, import_id, position FROM winners)
+  SELECT count(*), count(*) FILTER (WHERE oldest > 0), count(*) FILTER (WHERE oldest = 0 AND age > 0),
+         count(*) FILTER (WHERE age < newest), (SELECT count(*) FROM judged WHERE withdrawn),
+         (SELECT count(*) FROM judged WHERE unverified AND NOT withdrawn)
+  FROM winners)";
+
+constexpr auto list_releases_sql = R"(
+  SELECT r.name, base.name, array_to_string(r.campaign_ids, ' '),
+         (SELECT count(*) FROM release_member WHERE release_id = r.id),
+         to_char(r.created_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
+  FROM release r LEFT JOIN release base ON base.id = r.base_id ORDER BY r.id)";
+
+constexpr auto diff_releases_sql = R"(
+  WITH placed AS NOT MATERIALIZED (
+    SELECT *, time_ms IS NULL AS untimed
+    FROM release_member JOIN unnest($3::bigint[], $4::bigint[]) AS places (target_id, place) USING (target_id))
+  SELECT coalesce(b.target_id, a.target_id), problem, solver,
+         a.target_id IS NOT NULL, a.config, a.time_ms, b.target_id IS NOT NULL, b.config, b.time_ms
+  FROM (SELECT * FROM placed WHERE release_id = $1) a
+       FULL JOIN (SELECT * FROM placed WHERE release_id = $2) b USING (place, problem, solver, untimed)
+  WHERE (a.origin IS NULL, a.config, a.time_ms, a.workspace_bytes)
+        IS DISTINCT FROM (b.origin IS NULL, b.config, b.time_ms, b.workspace_bytes)
+  ORDER BY place, problem COLLATE "C", solver COLLATE "C", untimed)";
+
+// Records are rivals if their targets have one place. That is the target itself, but for MIOpen, which tells targets
+// apart only by its file names, the first with the same name.
+struct TargetPlaces {
+  explicit TargetPlaces(sql::Transaction& tx) : targets{tx.values<TargetId>("SELECT id FROM target ORDER BY id")} {
+    std::map<std::string, TargetId> first_named;
+    for (const TargetId id : targets) {
+      const Target target = get_target(tx, id);
+      const bool by_name = target.backend == Backend::miopen;
+      places.push_back(by_name ? first_named.try_emplace(miopen::base_name(target), id).first->second : id);
+    }
+  }
+
+  std::vector<TargetId> targets;
+  std::vector<TargetId> places;
+};
+
+std::optional<ReleaseChange::Side> read_release_side(sql::Row& row) {
+  const bool present = row.next<bool>();
+  ReleaseChange::Side side;
+  row.read(side.config, side.time);
+  return present ? std::optional{side} : std::nullopt;
+}
+
+}  // namespace
+
+ReleaseTally add_release(sql::Transaction& tx, const ReleaseRequest& request) {
+  const auto id =
+      tx.first<ReleaseId>(add_release_sql, request.name, request.base, request.campaigns, request.allow_slower);
+  if (!id)
+    throw InputError{"there is a release '{}' already, and a release never changes; give a new name", request.name};
+  const TargetPlaces where{tx};
+  ReleaseTally tally;
+  tx.run("SET LOCAL work_mem = '128MB'");
+  tx.run(fill_release_sql, *id, request.base, request.campaigns, request.allow_slower, request.allow_unverified,
+         where.targets, where.places)
+      .at(0)
+      .read(tally.records, tally.added, tally.replaced, tally.slower, tally.withdrawn, tally.unverified);
+  if (tally.records == 0) {
+    throw InputError{"the release would have no record{}",
+                     tally.unverified > 0 ? "; --allow-unverified includes those that were never checked" : ""};
+  }
+  tx.run("ANALYZE release_record, release_import, release_omission");
+  return tally;
+}
+
+ReleaseId find_release(sql::Transaction& tx, const std::string& name) {
+  if (const auto id = tx.first<ReleaseId>("SELECT id FROM release WHERE name = $1", name)) return *id;
+  const auto known = tx.values<std::string>("SELECT name FROM release ORDER BY id");
+  throw InputError{"the store has no release '{}'; {}", name,
+                   known.empty() ? "make one with `tunefarm release create`" : suggest(name, known)};
+}
+
+std::vector<ListedRelease> list_releases(sql::Transaction& tx) {
+  std::vector<ListedRelease> releases;
+  for (sql::Row& row : tx.run(list_releases_sql)) {
+    ListedRelease& each = releases.emplace_back();
+    row.read(each.name, each.base, each.campaigns, each.records, each.created_at);
+  }
+  return releases;
+}
+
+std::vector<ReleaseChange> diff_releases(sql::Transaction& tx, ReleaseId before, ReleaseId after) {
+  const TargetPlaces where{tx};
+  std::vector<ReleaseChange> changes;
+  for (sql::Row& row : tx.run(diff_releases_sql, before, after, where.targets, where.places)) {
+    ReleaseChange& change = changes.emplace_back();
+    row.read(change.target, change.problem, change.solver);
+    change.before = read_release_side(row);
+    change.after = read_release_side(row);
+  }
+  return changes;
+}
+
+}  // namespace tunefarm::store

@@ -1,0 +1,118 @@
+#include "sysdb/miopen/assembly.h"
+
+#include <set>
+
+#include "common/log.h"
+#include "common/problem/conv_keys.h"
+#include "common/text.h"
+
+namespace tunefarm::miopen {
+namespace {
+
+// A solver's own word for its algorithm is never written: MIOpen fails the application's call on one it does not know.
+Algorithm nearest_algorithm(std::string_view word) {
+  std::string plain = to_lower(word);
+  std::erase_if(plain, [](char c) { return c == '_' || c == '-' || c == ' '; });
+  for (const Algorithm algorithm : {Algorithm::implicit_gemm, Algorithm::gemm, Algorithm::winograd, Algorithm::fft}) {
+    if (plain.find(to_lower(name_of(algorithm))) != std::string::npos) return algorithm;
+  }
+  return Algorithm::direct;
+}
+
+// As MIOpen prints its own.
+Millis to_six_digits(Millis time) { return Millis{parse_number<double>(fmt::format("{:g}", time.count())).value()}; }
+
+}  // namespace
+
+void for_each_entry(const Tables& tables, const std::function<void(const Entry&)>& visit) {
+  std::set<const PerfItem*> used;
+  for (const auto& [key, items] : tables.find) {
+    const std::string shared_key = tables.perf.empty() ? "" : perf_key(from_find_key(key));
+    for (const FindItem& item : items) {
+      const PerfItem* tuned = find_item(tables.perf, shared_key, item.solver);
+      if (tuned != nullptr) used.insert(tuned);
+      visit({key, item.solver, Entry::Found{item.time, item.workspace_bytes, item.algorithm},
+             tuned != nullptr ? std::optional{tuned->config} : std::nullopt});
+    }
+  }
+  for (const auto& [key, items] : tables.perf) {
+    for (const PerfItem& item : items) {
+      if (!used.contains(&item)) visit({find_key(from_perf_key(key)), item.solver, std::nullopt, item.config});
+    }
+  }
+}
+
+std::vector<Entry> entries_of(const SystemDb& db) {
+  std::map<Hash, const Solver*> solvers;
+  for (const auto& solver : db.solvers) solvers.emplace(solver->bundle.hash(), solver.get());
+  std::vector<Entry> entries;
+  for (const Record& record : db.records) {
+    const auto solver = solvers.find(record.solver_bundle);
+    if (solver == solvers.end()) {
+      throw Error{"the record of {} for {} comes without its solver", record.solver, record.problem};
+    }
+    if (solver->second->primitive.name != conv_name) continue;
+    const Algorithm algorithm = nearest_algorithm(solver->second->algorithm);
+    entries.push_back({record.problem, record.solver,
+                       Entry::Found{to_six_digits(record.time), record.workspace_bytes, algorithm},
+                       record.config.empty() ? std::nullopt : std::optional{record.config}});
+  }
+  if (const auto others = std::ssize(db.records) - std::ssize(entries); others > 0) {
+    log::warn("MIOpen's formats hold only convolutions: left out {} for {}", counted(others, "record"),
+              db.target.describe());
+  }
+  if (!entries.empty() && db.target.backend != Backend::miopen) {
+    log::warn(
+        "MIOpen ignores the farm's own solvers, so these records will not make it faster. They are for tools that read "
+        "its formats; `--backend miopen` tunes MIOpen's own");
+  }
+  return entries;
+}
+
+void Assembly::start_layer() {
+  for (const auto& [slot, claim] : claims_) {
+    const auto& [key, solver] = slot;
+    put_item(tables_.perf[key], {solver, claim.config});
+    if (!claim.contested) continue;
+    log::info("{} problems share the perf key {}: {} gets the config {} of the one with the most time at stake, {}",
+              claim.problems, key, solver, claim.config, claim.problem);
+  }
+  claims_.clear();
+}
+
+void Assembly::add(const Entry& entry, std::int64_t weight) {
+  if (entry.found) {
+    std::vector<FindItem>& record = tables_.find[entry.problem];
+    // MIOpen would rank a time of 0 before every measurement.
+    if (const auto dropped = std::erase_if(record, [](const FindItem& item) { return item.time <= Millis{0}; })) {
+      log::info("dropped {} of 0 from the installed record of {}", counted(static_cast<long long>(dropped), "time"),
+                entry.problem);
+    }
+    put_item(record, {entry.solver, entry.found->time, entry.found->workspace_bytes, entry.found->algorithm});
+  }
+  if (!entry.config) return;
+  const double stake = entry.found ? entry.found->time.count() * static_cast<double>(weight) : 0;
+  const auto [place, is_first] = claims_.try_emplace({perf_key(from_find_key(entry.problem)), entry.solver},
+                                                     Claim{stake, entry.problem, *entry.config});
+  if (is_first) return;
+  Claim& claim = place->second;
+  ++claim.problems;
+  claim.contested = claim.contested || claim.config != *entry.config;
+  // Ties go by key, so the order of the entries has no say.
+  if (std::tie(stake, entry.problem) > std::tie(claim.stake, claim.problem)) {
+    std::tie(claim.stake, claim.problem, claim.config) = std::tie(stake, entry.problem, *entry.config);
+  }
+}
+
+Tables Assembly::finish() {
+  start_layer();
+  return std::move(tables_);
+}
+
+Tables tables_of(const SystemDb& db) {
+  Assembly assembly;
+  for (const Entry& entry : entries_of(db)) assembly.add(entry);
+  return assembly.finish();
+}
+
+}  // namespace tunefarm::miopen
