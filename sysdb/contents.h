@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/prediction/solver_model.h"
 #include "common/solver/solver.h"
 #include "common/trial.h"
 
@@ -40,7 +41,8 @@ struct SystemDb {
   std::vector<Record> records;  // At most one for each problem and solver.
   std::vector<std::shared_ptr<const Solver>> solvers;
   std::vector<Build> builds;
-  std::map<Hash, Bytes> objects;  // Compressed with zstd; by the hash of the uncompressed bytes.
+  std::map<Hash, Bytes> objects;    // Compressed with zstd; by the hash of the uncompressed bytes.
+  std::vector<SolverModel> models;  // At most one for each solver.
 };
 
 }  // namespace tunefarm

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/prediction/solver_model.h"
+#include "common/solver/instance.h"
+#include "common/time.h"
+
+namespace tunefarm {
+
+// A solver at one problem that it applies to. A config is a position in Predictor::configs.
+class SolverAtProblem {
+ public:
+  virtual ~SolverAtProblem() = default;
+  virtual bool accepts(std::size_t config) = 0;
+  // These give nothing where the manifest does not tell.
+  virtual std::optional<CostShape> cost(std::size_t config) = 0;
+  virtual std::optional<double> efficiency() = 0;
+};
+
+struct Guess {
+  std::optional<std::size_t> config;  // Nothing for the solver's default, which may not be valid.
+  Millis time{};                      // Comparable between the solvers of one target.
+};
+
+// Picks a solver's configs for shapes that were never tuned. Immutable, so any thread may call it.
+class Predictor {
+ public:
+  explicit Predictor(SolverModel model);
+
+  // Every perf config that it may guess.
+  [[nodiscard]] const std::vector<std::string>& configs() const;
+
+  // At most `most`, all accepted, the fastest first. Takes a few microseconds, besides its few calls to `solver`.
+  [[nodiscard]] std::vector<Guess> guess(const Problem& problem, SolverAtProblem& solver, std::size_t most) const;
+
+ private:
+  SolverModel model_;
+};
+
+}  // namespace tunefarm
