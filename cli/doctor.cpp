@@ -2,6 +2,7 @@
 #include "cli/open_store.h"
 #include "cli/options.h"
 #include "coordinator/store/schema.h"
+#include "worker/agent/miopen.h"
 
 namespace tunefarm {
 namespace {
@@ -72,15 +73,16 @@ void examine_backend(Examination& exam, const worker::BackendChoice& choice, Dia
     if (target.backend == choice.backend) examine_compiler(exam, choice, target);
   }
   if (machine.devices.empty()) {
-    if (!named) examine_compiler(exam, choice, named_target(choice.backend == Backend::hip ? "gfx90a" : "sm_80"));
+    if (!named && !machine.miopen) examine_compiler(exam, choice, named_target(choice.backend == Backend::hip ? "gfx90a" : "sm_80"));
     exam.note(name + " devices", named ? Diagnosis::absent : if_missing, machine.why_no_devices);
   }
   // A recording holds only its own configs, so there is no kernel to try on it.
   if (choice.backend == Backend::replay) return;
   for (int position = 0; const DeviceInfo& device : machine.devices) {
     exam.check(fmt::format("{} device {}", name, device.uid), Diagnosis::fault, [&, at = position++] {
+      const Millis time = machine.miopen ? worker::test_miopen(*machine.miopen, at, false) : worker::self_test(choice, at);
       return fmt::format("{}: a test kernel compiled, verified and ran in {:.3g} ms", device.target.describe(),
-                         worker::self_test(choice, at).count());
+                         time.count());
     });
   }
 }
@@ -102,7 +104,7 @@ int doctor_command(const DoctorArguments& options) {
   std::vector<Target> targets;
   for (const std::string& target : options.targets) targets.push_back(parse_option("--target", target, named_target));
   Examination exam;
-  if (options.backend.backend || options.backend.recording) {
+  if (options.backend.backend || options.backend.recording || options.backend.asks_for_miopen()) {
     examine_backend(exam, options.backend.choose({}), Diagnosis::fault, targets);
   } else {
     const Backend best = worker::best_backend();

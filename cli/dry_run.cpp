@@ -65,6 +65,7 @@ std::vector<LikelyTarget> likely_targets(const Campaign& campaign, const std::ve
   for (const std::string& pattern : campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets) {
     bool is_offered = false;
     for (const Target& target : live) {
+      if (target.backend == Backend::miopen && (!campaign.miopen || campaign.settings.compile_only)) continue;
       if (!matches(pattern, target) || (campaign.settings.compile_only && names_gpu(pattern))) continue;
       add({target, target.describe()});
       is_offered = true;
@@ -138,6 +139,9 @@ Forecast forecast_campaign(const Campaign& campaign, FarmHistory history) {
   const CampaignSettings& settings = campaign.settings;
   Forecast forecast;
   for (const LikelyTarget& target : likely_targets(campaign, history.live)) {
+    if (target.target.backend == Backend::miopen) {
+      throw InputError{"--dry-run cannot forecast the work on {}: only MIOpen knows its solvers' spaces. max_time and --budget bound it", target.name};
+    }
     forecast.targets.push_back(target.name);
     for (const WeightedProblem& each : campaign.problems) {
       bool has_solver = false;

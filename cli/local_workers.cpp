@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cli/options.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "worker/agent/site.h"
@@ -27,6 +28,7 @@ std::vector<Target> targets_to_compile_for(const Campaign& campaign, const worke
 
 std::vector<Target> targets_of_devices(const Campaign& campaign, Backend backend,
                                        const executor::Description& machine) {
+  if (machine.devices.empty() && backend == Backend::miopen) throw InputError{"MIOpen has no GPU: {}", machine.why_no_devices};
   if (machine.devices.empty()) {
     throw InputError{
         "the {} back end has no device: {}\nWith no GPU, use --backend host, or --compile-only --target T.",
@@ -68,6 +70,14 @@ LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& 
     if (compile_only && is_gpu(choice.backend)) arguments.insert(arguments.end(), {"--target", target.processor()});
   }
   plan.identity += machine.toolchain.compiler + machine.toolchain.runtime;
+  if (choice.backend == Backend::miopen) {
+    if (workers) throw InputError{"--workers does not go with MIOpen, which has one job at a time on each GPU"};
+    const std::vector<std::string> programs = miopen_arguments(choice.miopen);
+    arguments.insert(arguments.end(), programs.begin(), programs.end());
+    const auto& [solvers, algorithms, skipped, dynamic_only] = campaign.miopen.value();
+    plan.identity += fmt::format(" {}/{}/{}/{}/{}", join(solvers, " "), join(algorithms, " "), join(skipped, " "),
+                                 dynamic_only, join(choice.miopen.variables, " "));
+  }
 
   const std::string_view doing = campaign.settings.compares ? "comparing" : "tuning";
   if (choice.backend == Backend::host && !compile_only) {

@@ -1,8 +1,30 @@
 #include "cli/options.h"
 
 #include "common/log.h"
+#include "common/text.h"
 
 namespace tunefarm {
+namespace {
+
+void check_miopen_programs(const executor::MiopenPrograms& programs, Backend backend) {
+  if (const auto given = miopen_arguments(programs); backend != Backend::miopen && !given.empty()) {
+    throw InputError{"{} is for --backend miopen", given.front()};
+  }
+  parse_option("--miopen-prefix", programs.prefix, quoted_words);
+  if (programs.driver.empty()) throw InputError{"--miopen-driver names no program"};
+  if (programs.fin.empty() && !programs.fin_compiler.empty()) throw InputError{"--miopen-fin-compiler needs --miopen-fin"};
+  for (const std::string& program : {programs.driver, programs.fin, programs.fin_compiler}) {
+    // `env` would take it for a variable.
+    if (program.find('=') != std::string::npos) throw InputError{"'{}' has a '='; give a link to it instead", program};
+  }
+  for (const std::string& variable : programs.variables) {
+    if (!is_identifier(split(variable, '=').front())) {
+      throw InputError{"--miopen-env: write NAME or NAME=VALUE, not '{}'", variable};
+    }
+  }
+}
+
+}  // namespace
 
 void InputOptions::declare(Subcommand& command) {
   command.argument("INPUT", input, "A campaign (.toml), a problem list or an application log; - for standard input")
@@ -11,8 +33,9 @@ void InputOptions::declare(Subcommand& command) {
       .option("--strategy", strategy, "model (the default), random or exhaustive")
       .option("--budget", budget, "Workers' time for the whole campaign, such as 2h, spent where it saves most")
       .option("--priority", priority, "Campaigns with a higher one are served first (default: 0)", INT64_MIN)
-      .option("--target", targets, "Tune for this target, such as gfx942 or gfx90a:104; may be repeated")
+      .option("--target", targets, "Tune for this target, such as gfx942, gfx90a:104 or miopen; may be repeated")
       .option("--tag", selection.tags, "Only the problems with this tag; may be repeated")
+      .option("--miopen-solver", selection.miopen_solvers, "Tune just this one of MIOpen's solvers; may be repeated")
       .option("--algorithm", selection.algorithms, "Only solvers of this algorithm, such as winograd; may be repeated")
       .option("--skip-algorithm", selection.skip_algorithms, "No solver of this algorithm; may be repeated")
       .flag("--dynamic-only", selection.dynamic_only, "Only solvers whose one binary serves every shape")
@@ -22,14 +45,19 @@ void InputOptions::declare(Subcommand& command) {
       .flag("--compile-only", compile_only, "Fill the store with code objects, and measure nothing");
 }
 
-Campaign InputOptions::load() const {
+Campaign InputOptions::load(bool for_miopen) const {
   for (const std::string& target : targets) parse_option("--target", target, check_target_pattern);
-  Campaign campaign = load_campaign(input, problem_batch, selection);
+  Selection overrides = selection;
+  overrides.targets = targets;
+  overrides.miopen_only = for_miopen;
+  Campaign campaign = load_campaign(input, problem_batch, overrides);
+  if (compile_only && names_miopen(campaign.targets)) {
+    throw InputError{"--compile-only cannot serve MIOpen's solvers: MIOpen compiles them as it searches, on the GPU"};
+  }
   if (max_configs) campaign.settings.max_configs = max_configs;
   if (strategy) campaign.settings.strategy = parse_option("--strategy", *strategy, parse_enum<Strategy>);
   if (budget) campaign.settings.budget = parse_option("--budget", *budget, parse_duration);
   if (priority) campaign.settings.priority = *priority;
-  if (!targets.empty()) campaign.targets = targets;
   if (max_workspace) campaign.settings.max_workspace = parse_option("--max-workspace", *max_workspace, parse_bytes);
   campaign.settings.find_only = campaign.settings.find_only || find_only;
   campaign.settings.compile_only = compile_only;
@@ -48,14 +76,34 @@ Campaign InputOptions::load() const {
 }
 
 void BackendOptions::declare(Subcommand& command) {
-  command.option("--backend", backend, "hip, cuda, host or replay (default: the GPUs here, else host)")
-      .option("--recording", recording, "The recorded space that the replay back end answers from");
+  command.option("--backend", backend, "hip, cuda, host, miopen or replay (default: the GPUs here, else host)")
+      .option("--recording", recording, "The recorded space that the replay back end answers from")
+      .option("--miopen-prefix", miopen.prefix, "The command that MIOpen's programs run behind: 'apptainer exec --rocm IMAGE'")
+      .option("--miopen-driver", miopen.driver, "The driver: a path, or a name on PATH or in ROCm's bin folder")
+      .option("--miopen-fin", miopen.fin, "Search with this Fin; the driver still verifies and times")
+      .option("--miopen-fin-compiler", miopen.fin_compiler, "A Fin built for no GPU, to compile for the other")
+      .option("--miopen-env", miopen.variables, "Also give MIOpen the variable NAME, or NAME=VALUE; may be repeated");
+}
+
+bool BackendOptions::asks_for_miopen() const {
+  return backend ? backend == name_of(Backend::miopen) : !miopen_arguments(miopen).empty();
+}
+
+std::vector<std::string> miopen_arguments(const executor::MiopenPrograms& programs) {
+  using Programs = executor::MiopenPrograms;
+  std::vector<std::string> arguments;
+  for (const auto& [name, value] : {std::pair{"prefix", &Programs::prefix}, {"driver", &Programs::driver}, {"fin", &Programs::fin}, {"fin-compiler", &Programs::fin_compiler}}) {
+    if (programs.*value != Programs{}.*value) arguments.insert(arguments.end(), {fmt::format("--miopen-{}", name), programs.*value});
+  }
+  for (const std::string& variable : programs.variables) arguments.insert(arguments.end(), {"--miopen-env", variable});
+  return arguments;
 }
 
 worker::BackendChoice BackendOptions::choose(const std::vector<std::string>& targets) const {
   const Backend chosen = [&] {
     if (backend) return parse_option("--backend", *backend, parse_enum<Backend>);
     if (recording) return Backend::replay;
+    if (asks_for_miopen()) return Backend::miopen;
     for (const std::string& target : targets) {
       if (const std::optional<Backend> implied = backend_of(target)) return *implied;
     }
@@ -64,7 +112,8 @@ worker::BackendChoice BackendOptions::choose(const std::vector<std::string>& tar
   if ((chosen == Backend::replay) != recording.has_value()) {
     throw InputError{"--backend replay and --recording FILE go together"};
   }
-  return {chosen, recording ? fs::absolute(*recording) : fs::path{}};
+  check_miopen_programs(miopen, chosen);
+  return {chosen, recording ? fs::absolute(*recording) : fs::path{}, miopen};
 }
 
 void check_trusted(const Solver& solver, bool allow_commands) {

@@ -38,17 +38,24 @@ struct InputOptions {
   bool compile_only = false;
 
   void declare(Subcommand& command);
-  [[nodiscard]] Campaign load() const;
+  // With `for_miopen`, its target patterns match only MIOpen's targets.
+  [[nodiscard]] Campaign load(bool for_miopen = false) const;
 };
 
 struct BackendOptions {
   std::optional<std::string> backend;
   std::optional<std::string> recording;
+  executor::MiopenPrograms miopen;
 
   void declare(Subcommand& command);
+  // By --backend, or with none by one of MIOpen's options.
+  [[nodiscard]] bool asks_for_miopen() const;
   // With no --backend, the one that `targets` imply, else the best that has devices here.
   [[nodiscard]] worker::BackendChoice choose(const std::vector<std::string>& targets) const;
 };
+
+// The options that give a worker these programs.
+std::vector<std::string> miopen_arguments(const executor::MiopenPrograms& programs);
 
 // Throws InputError for a solver that is a program, unless those are allowed.
 void check_trusted(const Solver& solver, bool allow_commands);

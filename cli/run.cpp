@@ -56,7 +56,7 @@ CampaignId resume_or_add(sql::Connection& connection, const Campaign& campaign, 
 }
 
 int run_command(const RunArguments& options) {
-  const Campaign campaign = options.input.load();
+  const Campaign campaign = options.input.load(options.backend.asks_for_miopen());
   for (const auto& solver : campaign.solvers) check_trusted(*solver, options.allow_commands);
   LocalPlan plan = plan_local_run(campaign, options.backend.choose(campaign.targets), options.workers);
   if (options.allow_commands) plan.worker_arguments.emplace_back("--allow-commands");

@@ -41,6 +41,9 @@ int worker_command(const WorkerArguments& options) {
   for (const std::string& target : options.targets)
     chosen.targets.push_back(parse_option("--target", target, named_target));
   chosen.backend = options.backend.choose(options.targets);
+  if (chosen.backend.backend == Backend::miopen && (chosen.duty != worker::Duty::both || options.compilers)) {
+    throw InputError{"MIOpen compiles as it searches, so --compile-only, --measure-only and --compilers do not go with it"};
+  }
   chosen.allow_commands = options.allow_commands;
   if (options.compilers) chosen.compilers = static_cast<int>(*options.compilers);
   catch_stop_signals();

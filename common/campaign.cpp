@@ -45,7 +45,9 @@ std::shared_ptr<const Solver> find_solver(const Toml& entry, const fs::path& fol
     if (!fs::is_regular_file(folder / name)) {
       entry.fail(fmt::format("there is no file {}; paths are relative to the campaign", (folder / name).string()));
     }
-    return load_solver(folder / name);
+    auto solver = load_solver(folder / name);
+    if (solver->is_miopens) entry.fail("name MIOpen's solvers in miopen_solvers");
+    return solver;
   }
   if (auto solver = find_builtin_solver(name)) return solver;
   std::vector<std::string> ids;
@@ -105,7 +107,8 @@ std::vector<std::string> strings_under(const Toml& table, std::string_view key) 
 
 Selection read_selection(const Toml& file) {
   const Toml* dynamic_only = file.find("dynamic_only");
-  return {.algorithms = strings_under(file, "algorithms"),
+  return {.miopen_solvers = strings_under(file, "miopen_solvers"),
+          .algorithms = strings_under(file, "algorithms"),
           .skip_algorithms = strings_under(file, "skip_algorithms"),
           .dynamic_only = dynamic_only != nullptr && dynamic_only->boolean(),
           .tags = strings_under(file, "tags")};
@@ -159,13 +162,15 @@ Campaign read_campaign_file(const fs::path& path, std::optional<std::int64_t> ba
   // clang-format off
   file.allow_keys({"name", "solvers", "problems", "problem_files", "targets", "strategy", "seed", "max_configs",
                    "max_time", "budget", "priority", "stop_early", "run_timeout", "compile_timeout", "timing", "racing",
-                   "algorithms", "skip_algorithms", "dynamic_only", "tags", "max_workspace", "find_only", "revalidate"});
+                   "algorithms", "skip_algorithms", "dynamic_only", "tags", "max_workspace", "find_only", "revalidate",
+                   "miopen_solvers"});
   // clang-format on
   selection = read_selection(file);
   Campaign campaign{.name = path.stem(),
                     .solvers = read_solvers(file, path.parent_path()),
                     .targets = read_targets(file),
                     .settings = read_settings(file)};
+  if (list_under(file, "solvers").empty()) campaign.miopen.emplace();
   if (const Toml* name = file.find("name")) {
     if (!is_good_name(name->string())) name->fail("write 1 to 255 characters, on one line");
     campaign.name = name->string();
@@ -178,6 +183,7 @@ Campaign read_campaign_file(const fs::path& path, std::optional<std::int64_t> ba
 
 Campaign read_problem_file(const fs::path& path, std::optional<std::int64_t> batch) {
   Campaign campaign{.name = path == "-" ? "stdin" : path.stem(), .solvers = builtin_solvers()};
+  campaign.miopen.emplace();
   ProblemList list = problem_list_for(campaign.solvers, batch);
   list.add_file(path);
   take_problems(list, campaign);
@@ -205,6 +211,10 @@ ProblemList problem_list_for(const Solvers& solvers, std::optional<std::int64_t>
   FieldsByPrimitive fields;
   for (const auto& solver : solvers) fields[solver->primitive.name] = solver->primitive.fields;
   return {std::move(fields), batch};
+}
+
+bool names_miopen(const std::vector<std::string>& targets) {
+  return std::ranges::any_of(targets, [](const std::string& each) { return backend_of(each) == Backend::miopen; });
 }
 
 Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch, const Selection& overrides) {

@@ -8,6 +8,7 @@
 
 #include "common/enums.h"
 #include "common/files.h"
+#include "common/miopen.h"
 #include "common/problem/problem_list.h"
 #include "common/racing.h"
 #include "common/selection.h"
@@ -45,11 +46,16 @@ struct Campaign {
   std::vector<std::string> targets;       // Patterns; none for whatever the workers offer.
   CampaignSettings settings;
   std::string summary;  // Of the lines that the problems came from.
+  // What `miopen` targets run in place of `solvers`. Nothing if the campaign names solvers, and so is not for them.
+  std::optional<MiopenChoice> miopen;
 };
 
 // An empty list that knows the solvers' primitives.
 ProblemList problem_list_for(const std::vector<std::shared_ptr<const Solver>>& solvers,
                              std::optional<std::int64_t> batch);
+
+// Whether one of the patterns asks for MIOpen by name.
+bool names_miopen(const std::vector<std::string>& targets);
 
 // Reads a campaign (a .toml file), a T1 file (.json), or a problem list or log, which is tuned with every built-in
 // solver. "-" is a list on standard input. Each solver is tried on each problem, so that whatever can be known to be

@@ -45,5 +45,7 @@ TUNEFARM_DEFINE_JSON(Build, key, object, kernels)
 TUNEFARM_DEFINE_JSON(Race, most_samples, best, rule, noise)
 TUNEFARM_DEFINE_JSON(Timing, samples, verification, error, repeatable)
 TUNEFARM_DEFINE_JSON(Rejection, fault, log)
+TUNEFARM_DEFINE_JSON(MiopenOffer, solver, algorithm, default_config, time, workspace_bytes, may_be_tunable)
+TUNEFARM_DEFINE_JSON(MiopenLimits, configs, time)
 
 }  // namespace tunefarm

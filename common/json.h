@@ -5,6 +5,7 @@
 #include <optional>
 #include <variant>
 
+#include "common/miopen.h"
 #include "common/plan.h"
 #include "common/racing.h"
 #include "common/trial.h"
@@ -59,6 +60,8 @@ TUNEFARM_DECLARE_JSON(Build);
 TUNEFARM_DECLARE_JSON(Race);
 TUNEFARM_DECLARE_JSON(Timing);
 TUNEFARM_DECLARE_JSON(Rejection);
+TUNEFARM_DECLARE_JSON(MiopenOffer);
+TUNEFARM_DECLARE_JSON(MiopenLimits);
 
 }  // namespace tunefarm
 

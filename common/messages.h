@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/ids.h"
+#include "common/miopen.h"
 #include "common/racing.h"
 #include "common/solver/solver.h"
 #include "common/trial.h"
@@ -80,6 +81,7 @@ struct Trial {
   std::string device;         // The uid of the device it ran on; empty if it reached none.
   Millis spent{};             // The worker's time on it: its share of the compile, verifying and timing.
   bool anchor = false;        // It is of the shard's anchor, which is not one of its configs.
+  std::optional<std::int64_t> workspace_bytes;  // Only MIOpen's solvers must run to tell.
 };
 
 // A config that was compiled and is left for a later benchmark job.
@@ -102,6 +104,11 @@ constexpr auto enum_names(JobEnd /*tag*/) {
   return names("not_yet", "done", "impossible", "handed_back", "worker_fault");
 }
 
+struct Survey {
+  std::vector<MiopenOffer> offers;
+  Millis spent{};
+};
+
 // -> Receipt. A benchmark job reports as it goes. Finals send all their trials with `done`, so that they come from
 // one device. `compiled` is only sent with `done`.
 struct Report {
@@ -111,6 +118,7 @@ struct Report {
   std::vector<Compiled> compiled;
   JobEnd end = JobEnd::not_yet;
   std::string reason;  // For `impossible` and `worker_fault`.
+  std::optional<Survey> survey;  // With the `done` of a survey job, which has no trials.
 };
 
 // -> Lost. Renews exactly these leases. An idle worker sends it too, with none.
@@ -137,8 +145,8 @@ struct Welcome {
   Millis heartbeat{};  // How often to send one.
 };
 
-enum class JobKind { compile, benchmark, finals };
-constexpr auto enum_names(JobKind /*tag*/) { return names("compile", "benchmark", "finals"); }
+enum class JobKind { compile, benchmark, finals, survey };
+constexpr auto enum_names(JobKind /*tag*/) { return names("compile", "benchmark", "finals", "survey"); }
 
 // The config that every benchmark job of a search times first, which shows how fast its device is.
 struct Anchor {
@@ -163,6 +171,14 @@ struct Shard {
   std::optional<Hash> pinned_build;  // The stored code that its one config runs, in place of compiling.
 };
 
+// A survey asks which of MIOpen's solvers apply. A benchmark job with `miopen_search` among its configs may report, with
+// `done`, one config that it was not given: what the search found.
+struct MiopenOrders {
+  std::vector<std::string> solvers;  // One for each shard. For a survey, those to ask about; none for all.
+  bool dynamic_only = false;         // For a survey.
+  MiopenLimits limits;
+};
+
 struct Job {
   static constexpr std::string_view tag = "job";
   Lease lease;
@@ -176,6 +192,7 @@ struct Job {
   std::optional<Millis> run_timeout;  // For one run of a config; otherwise scaled from the reference's time.
   Millis compile_timeout{};
   bool defer_scratch = false;  // Report configs that use scratch memory as compiled: they are tried last.
+  std::optional<MiopenOrders> miopen;  // On a `miopen` target.
 };
 
 struct Idle {

@@ -27,18 +27,56 @@ void select_problems(const std::vector<std::string>& tags, std::vector<WeightedP
   });
 }
 
+void confine_to_miopen(std::vector<std::string>& targets) {
+  if (targets.empty()) targets.emplace_back("*");
+  for (std::string& pattern : targets) {
+    const std::optional<Backend> backend = backend_of(pattern);
+    if (backend == Backend::miopen) continue;
+    if (backend && !pattern.starts_with("gfx")) throw InputError{"MIOpen's solvers cannot run on {}", pattern};
+    pattern = backend ? "miopen:" + pattern : "miopen" + pattern.substr(1);
+  }
+}
+
+// Returns the algorithms that the selection names and MIOpen has, in the selection's spelling.
+std::set<std::string> select_from_miopen(const Selection& selection, Campaign& campaign) {
+  std::set<std::string> known;
+  if (!campaign.miopen) {
+    if (!names_miopen(campaign.targets)) return known;
+    throw InputError{"the campaign names solvers, and MIOpen runs only its own; name those in miopen_solvers"};
+  }
+  const auto respell = [&](std::vector<std::string> algorithms) {
+    for (std::string& name : algorithms) {
+      if (const auto algorithm = miopen_algorithm(name)) known.insert(std::exchange(name, *algorithm));
+    }
+    return algorithms;
+  };
+  for (const std::string& name : selection.miopen_solvers) {
+    try {
+      std::ignore = miopen_solver(name, miopen_algorithms[0]);
+    } catch (const InputError&) {
+      throw InputError{"'{}' cannot be one of MIOpen's solvers; name one at a time, such as ConvAsm1x1U", name};
+    }
+  }
+  campaign.miopen = {selection.miopen_solvers, respell(selection.algorithms), respell(selection.skip_algorithms),
+                     selection.dynamic_only};
+  return known;
+}
+
 }  // namespace
 
 void Selection::override_with(const Selection& overrides) {
-  for (const auto list : {&Selection::algorithms, &Selection::skip_algorithms, &Selection::tags}) {
+  for (const auto list : {&Selection::miopen_solvers, &Selection::algorithms, &Selection::skip_algorithms, &Selection::tags, &Selection::targets}) {
     if (!(overrides.*list).empty()) this->*list = overrides.*list;
   }
   dynamic_only = dynamic_only || overrides.dynamic_only;
+  miopen_only = miopen_only || overrides.miopen_only;
 }
 
 void apply(const Selection& selection, Campaign& campaign) {
   select_problems(selection.tags, campaign.problems);
-  std::set<std::string> algorithms;
+  if (!selection.targets.empty()) campaign.targets = selection.targets;
+  if (selection.miopen_only || !selection.miopen_solvers.empty()) confine_to_miopen(campaign.targets);
+  std::set<std::string> algorithms = select_from_miopen(selection, campaign);
   for (const auto& solver : campaign.solvers) algorithms.insert(solver->algorithm);
   check_known(selection.algorithms, algorithms, "solver has the algorithm");
   check_known(selection.skip_algorithms, algorithms, "solver has the algorithm");
@@ -51,7 +89,7 @@ void apply(const Selection& selection, Campaign& campaign) {
   for (const WeightedProblem& each : campaign.problems) primitives.insert(each.problem.primitive);
   std::erase_if(campaign.solvers, [&](const auto& solver) { return !primitives.contains(solver->primitive.name); });
   const bool narrowed = !selection.algorithms.empty() || !selection.skip_algorithms.empty() || selection.dynamic_only;
-  if (narrowed && campaign.solvers.empty()) {
+  if (narrowed && campaign.solvers.empty() && !(campaign.miopen && names_miopen(campaign.targets))) {
     throw InputError{"the choice of algorithms and of dynamic solvers leaves no solver for these problems"};
   }
 }

@@ -16,7 +16,8 @@ std::optional<Backend> gpu_backend_of(std::string_view processor) {
 
 std::string Target::describe() const {
   std::string text = is_gpu(backend) ? processor() : fmt::format("{} {}", name_of(backend), arch);
-  if (is_gpu(backend) && compute_units > 0) text += fmt::format(":{}", compute_units);
+  if (backend == Backend::miopen) text = "miopen:" + processor();
+  if (has_gpus(backend) && compute_units > 0) text += fmt::format(":{}", compute_units);
   return product.empty() ? text : fmt::format("{} ({})", text, product);
 }
 
@@ -39,11 +40,12 @@ bool names_gpu(std::string_view pattern) { return gpu_backend_of(split(pattern, 
 void check_target_pattern(std::string_view pattern) {
   const std::vector<std::string_view> parts = split(pattern, ':');
   const bool known = parts[0] == "*" || backend_of(pattern);
-  const auto is_detail = [](std::string_view part) {
+  const auto is_detail = [&](std::string_view part) {
+    if (parts[0] == name_of(Backend::miopen) && gpu_backend_of(part) == Backend::hip) return true;
     return parse_number<int>(part) > 0 || part.ends_with('+') || part.ends_with('-');
   };
   if (!known || !std::all_of(parts.begin() + 1, parts.end(), is_detail)) {
-    throw InputError{"'{}' is not a target; write one such as gfx942, gfx90a:104, sm_90 or host", pattern};
+    throw InputError{"'{}' is not a target; write one such as gfx942, gfx90a:104, sm_90, miopen or host", pattern};
   }
 }
 

@@ -12,7 +12,10 @@ namespace tunefarm {
 enum class Backend { hip, cuda, host, replay, miopen };
 constexpr auto enum_names(Backend /*tag*/) { return names("hip", "cuda", "host", "replay", "miopen"); }
 
+// Whether the farm itself compiles for a GPU.
 constexpr bool is_gpu(Backend backend) { return backend == Backend::hip || backend == Backend::cuda; }
+// Whether its devices are GPUs, which two workers cannot share.
+constexpr bool has_gpus(Backend backend) { return is_gpu(backend) || backend == Backend::miopen; }
 
 struct DeviceLimits {
   int warp_size = 64;
@@ -48,6 +51,7 @@ struct DeviceInfo {
 };
 
 // A pattern is "*", a back end ("host") or a processor, then any features and compute units: "gfx90a:xnack-:104".
+// After "miopen", a processor may follow.
 bool matches(std::string_view pattern, const Target& target);
 
 // Throws InputError for a pattern that no target could match.

@@ -6,6 +6,8 @@
 #include <cctype>
 #include <numeric>
 
+#include "common/error.h"
+
 namespace tunefarm {
 namespace {
 
@@ -47,6 +49,23 @@ std::vector<std::string_view> words(std::string_view text) {
   for (text = trim(text); !text.empty(); text = trim(text.substr(found.back().size()))) {
     found.push_back(text.substr(0, text.find_first_of(white_space)));
   }
+  return found;
+}
+
+std::vector<std::string> quoted_words(std::string_view text) {
+  std::vector<std::string> found;
+  char quote = 0;
+  for (bool in_word = false; const char c : text) {
+    const bool was_in_word = std::exchange(in_word, quote != 0 || !trim({&c, 1}).empty());
+    if (!in_word) continue;
+    if (!was_in_word) found.emplace_back();
+    if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else {
+      found.back() += c;
+    }
+  }
+  if (quote != 0) throw InputError{"a {} is not closed", quote};
   return found;
 }
 

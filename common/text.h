@@ -17,6 +17,10 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 // Splits at runs of white space.
 std::vector<std::string_view> words(std::string_view text);
 
+// Splits at white space, but not inside single or double quotes, which are removed. Nothing else is special. Throws
+// InputError for a quote that is not closed.
+std::vector<std::string> quoted_words(std::string_view text);
+
 std::string join(std::span<const std::string> parts, std::string_view separator);
 std::string to_upper(std::string_view text);
 std::string to_lower(std::string_view text);

@@ -1,6 +1,7 @@
 #include "coordinator/dispatch.h"
 
 #include "coordinator/lifecycle.h"
+#include "coordinator/miopen.h"
 #include "coordinator/search/finals.h"
 #include "coordinator/sharding.h"
 #include "coordinator/store/comparisons.h"
@@ -70,13 +71,14 @@ message::Job describe(const Context& context, const store::Job& job) {
     described.shards.back().configs.push_back(config);
   }
   for (message::Shard& shard : described.shards) complete(context, job.kind, shard);
+  if (described.target.backend == Backend::miopen) add_miopen_orders(context, described);
   return described;
 }
 
 std::optional<message::Job> lease_queued(const Context& context, const Member& member, const Opening& opening) {
   sql::Transaction& tx = context.tx;
   std::vector kinds{opening.kind};
-  if (opening.kind == JobKind::benchmark) kinds.push_back(JobKind::finals);
+  if (opening.kind == JobKind::benchmark) kinds.insert(kinds.end(), {JobKind::finals, JobKind::survey});
   if (opening.kind == JobKind::benchmark && opening.may_shard) kinds.push_back(JobKind::compile);
   const auto peers = context.roster.peers(opening.eligible.demand.target, opening.kind == JobKind::compile);
   while (const auto id = store::next_queued_job(tx, opening.eligible, kinds, member.worker.id, peers)) {
@@ -99,7 +101,7 @@ std::optional<message::Job> dispatch(const Context& context, Member& member, con
     for (int shards = 0;; ++shards) {
       if (auto job = lease_queued(context, member, *opening)) return job;
       if (!opening->may_shard || shards == shards_for_each_claim) break;
-      const Sharding sharding = queue_shard(context, member, *opening);
+      const Sharding sharding = claim.target.backend == Backend::miopen ? queue_miopen_search(context, *opening) : queue_shard(context, member, *opening);
       // The worker asks again at once. Serving it from a later demand would pass over this one's turn.
       if (sharding == Sharding::thinking) return std::nullopt;
       if (sharding == Sharding::nothing) break;

@@ -3,9 +3,11 @@
 #include <set>
 
 #include "coordinator/lifecycle.h"
+#include "coordinator/miopen.h"
 #include "coordinator/search/finals.h"
 #include "coordinator/store/budgets.h"
 #include "coordinator/store/builds.h"
+#include "coordinator/store/miopen.h"
 #include "coordinator/store/rechecks.h"
 #include "coordinator/store/trials.h"
 #include "coordinator/trust.h"
@@ -26,20 +28,32 @@ std::optional<std::string> flaw_in(const Context& context, const store::Worker& 
     if (device.target_id == target) devices.push_back(device.info.uid);
   }
   const auto is_valid = [&](const store::Candidate& candidate) {
-    return context.cache.search(context.tx, candidate.search).instance.parse_config(candidate.config).has_value();
+    if (candidate.config == miopen_search) return job.has_miopen_search();
+    return context.cache.search(context.tx, candidate.search).instance.accepts(candidate.config);
   };
   return find_flaw(report, {job, devices, is_valid});
 }
 
 void make_records(const Context& context, const store::Job& job, const std::vector<message::Trial>& trials) {
   std::map<SearchId, std::vector<Finalist>> passed;
+  std::map<store::Candidate, std::optional<std::int64_t>> workspaces;
   for (const message::Trial& trial : trials) {
     if (const auto* timing = std::get_if<Timing>(&trial.outcome)) {
       passed[trial.search].push_back({trial.config, estimate(timing->samples)});
+      workspaces[{trial.search, trial.config}] = trial.workspace_bytes;
     }
   }
-  for (const auto& [id, finalists] : passed) {
+  for (auto& [id, finalists] : passed) {
     const ActiveSearch& search = context.cache.search(context.tx, id);
+    const auto workspace_of = [&](const Finalist& finalist) {
+      if (!search.instance.solver().is_miopens) return search.instance.workspace_bytes();
+      return workspaces.at({search.facts.id, finalist.config}).value_or(0);
+    };
+    // One of MIOpen's configs may need more than the default by which its solver was let in.
+    const auto is_over = [&](const Finalist& each) {
+      return workspace_of(each) > search.settings.max_workspace.value_or(INT64_MAX);
+    };
+    if (!std::ranges::all_of(finalists, is_over)) std::erase_if(finalists, is_over);
     const std::optional<std::string> record = store::current_record_config(context.tx, id);
     // Another campaign made a record while this job was out. With no record here, the finals are held again, with it.
     if (record && std::ranges::count(job.candidates, store::Candidate{id, *record}) == 0 &&
@@ -47,7 +61,7 @@ void make_records(const Context& context, const store::Job& job, const std::vect
       continue;
     }
     const Finalist& winner = choose_winner(finalists, search.facts.default_config, record);
-    store::add_record(context.tx, job.lease.job, {id, winner.config}, search.instance.workspace_bytes());
+    store::add_record(context.tx, job.lease.job, {id, winner.config}, workspace_of(winner));
     store::confirm_search(context.tx, id, winner.estimate.time);
   }
 }
@@ -101,6 +115,7 @@ std::vector<Evidence> store_trials(const Context& context, const store::Worker& 
        store::add_trials(context.tx, job, worker, first.settings, input_seed(first, job), trials)) {
     const std::optional<Pace> pace = context.cache.search(context.tx, search).board.add(seen);
     if (!seen.estimate) store::note_rejection(context.tx, search, seen.trial);
+    if (seen.config == miopen_search) store::mark_broken_off(context.tx, search);
     evidence.push_back({search, std::move(seen), is_verified, pace});
   }
   return evidence;
@@ -122,9 +137,14 @@ message::Receipt take_report(const Context& context, Member& member, const messa
     return {Verdict::invalid, *flaw};
   }
 
+  if (report.survey) {
+    take_survey(context, *job, *report.survey);
+    return {Verdict::accepted};
+  }
+
   std::vector<message::Trial> trials = report.trials;
   std::erase_if(trials, [&](const message::Trial& trial) {
-    return !trial.anchor && std::ranges::count(job->untried, store::Candidate{trial.search, trial.config}) == 0;
+    return !trial.anchor && !job->has_miopen_search() && std::ranges::count(job->untried, store::Candidate{trial.search, trial.config}) == 0;
   });
   const std::vector<Evidence> evidence = store_trials(context, worker, *job, trials);
   const ActiveSearch& search = context.cache.search(tx, job->candidates.front().search);

@@ -1,6 +1,8 @@
 #include "coordinator/planning.h"
 
 #include "coordinator/lifecycle.h"
+#include "coordinator/miopen.h"
+#include "coordinator/store/miopen.h"
 #include "coordinator/store/rechecks.h"
 
 namespace tunefarm {
@@ -13,6 +15,7 @@ constexpr std::uint64_t counting_steps = 200'000;
 std::vector<Target> matching_targets(const Context& context, const store::AwaitedTarget& awaited) {
   std::vector<Target> targets;
   for (Target& target : context.roster.offers(awaited.compile_only)) {
+    if (target.backend == Backend::miopen && !store::find_miopen_choice(context.tx, awaited.campaign)) continue;
     // A compiler serves a processor whatever its features and compute units.
     if (awaited.compile_only && names_gpu(awaited.pattern) &&
         named_target(awaited.pattern).arch == target.processor()) {
@@ -42,7 +45,7 @@ store::NewSearch size_up(const Instance& instance, SolverVersionId solver, const
 // Gives the solver a search, or notes why it gets none.
 void enter(const std::shared_ptr<const Solver>& solver, SolverVersionId id, const Problem& problem,
            const Target& target, const CampaignSettings& settings, store::NewFinals& finals) {
-  if (solver->primitive.name != problem.primitive) return;
+  if (solver->primitive.name != problem.primitive || solver->is_miopens) return;
   const Instance instance{solver, problem, target};
   if (const auto& obstacle = instance.obstacle()) {
     finals.obstacles.push_back(fmt::format("{}: {}", solver->id, *obstacle));
@@ -104,6 +107,10 @@ bool plan_some_searches(const Context& context) {
   const std::vector<store::CampaignSolver> solvers = store::campaign_solvers(tx, batch->campaign);
   const Target& target = context.cache.target(tx, batch->target);
   for (const auto& [problem, key] : batch->problems) {
+    if (target.backend == Backend::miopen) {
+      plan_survey(context, *batch, {problem, key});
+      continue;
+    }
     store::NewFinals finals{.problem = problem};
     for (const auto& [id, bundle] : solvers) {
       try {

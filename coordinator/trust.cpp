@@ -82,7 +82,7 @@ std::vector<Charge> charges_from_time(const Context& context, const Evidence& ea
   const ActiveSearch& search = context.cache.search(context.tx, each.search);
   const Observation& seen = each.observation;
   // A program's times depend on more than the farm can see.
-  if (search.instance.solver().command) return {};
+  if (search.instance.solver().command || search.instance.solver().is_miopens) return {};
   if (each.is_verified && seen.estimate->time < search.least_possible_time) {
     return {{seen.worker,
              fmt::format("it timed {} at {:.4g} ms, in which no device could write the output",

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <set>
 
+#include "coordinator/miopen.h"
+
 namespace tunefarm {
 namespace {
 
@@ -14,9 +16,8 @@ using Flaw = std::optional<std::string_view>;
 bool is_plausible(Millis time) { return time >= Millis{0} && time <= std::chrono::days{365}; }
 
 Flaw flaw_of(const Timing& timing) {
-  const auto is_time = [](Millis sample) { return is_plausible(sample) && sample >= Millis{1e-9}; };
   if (timing.samples.empty() || timing.samples.size() > most_samples) return "it has no samples, or too many";
-  if (!std::ranges::all_of(timing.samples, is_time)) return "a time is not finite and positive";
+  if (!std::ranges::all_of(timing.samples, is_measurement)) return "a time is not finite and positive";
   if (!(timing.error >= 0 && timing.error <= 1)) return "its error is beyond the tolerance";
   return std::nullopt;
 }
@@ -30,6 +31,8 @@ Flaw flaw_of(const message::Trial& trial, const Expectation& expected) {
     // Bytes that are not UTF-8 grow threefold on the way.
     return std::get<Rejection>(trial.outcome).log.size() > 3 * longest_log ? Flaw{"its log is too long"} : std::nullopt;
   }
+  if (trial.config == miopen_search) return "it is no config, and has no time";
+  if (trial.workspace_bytes.value_or(0) < 0) return "its workspace is negative";
   return expected.job.kind == JobKind::compile ? "a compile job measures nothing" : flaw_of(*timing);
 }
 
@@ -48,6 +51,7 @@ bool belongs_to(const store::Job& job, const message::Compiled& compiled) {
 // A later attempt's anchor may be a config that an earlier attempt has tried.
 bool belongs_to(const store::Job& job, const message::Trial& trial) {
   const store::Candidate candidate{trial.search, trial.config};
+  if (job.has_miopen_search()) return !trial.anchor && trial.search == job.candidates.front().search;
   if (!trial.anchor) return std::ranges::count(job.candidates, candidate) > 0;
   return job.kind == JobKind::benchmark && trial.search == job.candidates.front().search &&
          std::ranges::count(job.untried, candidate) == 0;
@@ -78,11 +82,24 @@ bool is_from_one_device(const std::vector<message::Trial>& trials) {
   return devices.size() <= 1;
 }
 
+std::optional<std::string> flaw_in_survey_report(const message::Report& report) {
+  if (!report.trials.empty() || !report.compiled.empty() || report.survey.has_value() != (report.end == JobEnd::done)) {
+    return "a survey is reported when it is done, and with nothing else";
+  }
+  if (!report.survey) return std::nullopt;
+  if (!is_plausible(report.survey->spent)) return "the time spent on the survey is impossible";
+  return flaw_in_survey(report.survey->offers);
+}
+
 }  // namespace
+
+bool is_measurement(Millis time) { return is_plausible(time) && time >= Millis{1e-9}; }
 
 std::optional<std::string> find_flaw(const message::Report& report, const Expectation& expected) {
   const store::Job& job = expected.job;
   const bool done = report.end == JobEnd::done;
+  if (job.kind == JobKind::survey) return flaw_in_survey_report(report);
+  if (report.survey) return "the job is no survey";
   std::set<store::Candidate> reported;
   if (auto flaw = first_flaw(report.trials, expected, reported)) return flaw;
   if (auto flaw = first_flaw(report.compiled, expected, reported)) return flaw;
@@ -95,7 +112,11 @@ std::optional<std::string> find_flaw(const message::Report& report, const Expect
   if (job.kind == JobKind::finals && !report.trials.empty() && !(done && is_from_one_device(report.trials))) {
     return "finals must be reported whole, and from one device";
   }
+  if (job.has_miopen_search() && !report.trials.empty() && (!done || reported.size() > job.untried.size())) {
+    return "MIOpen's search must be reported whole, and finds at most one config";
+  }
   for (const store::Candidate& candidate : job.untried) {
+    if (candidate.config == miopen_search) continue;
     if (done && !reported.contains(candidate)) return fmt::format("config '{}' has no result", candidate.config);
   }
   return std::nullopt;

@@ -17,6 +17,9 @@ struct Expectation {
   std::function<bool(const store::Candidate&)> is_valid;
 };
 
+// Whether a run can have taken this long.
+bool is_measurement(Millis time);
+
 // Why the report cannot be stored; nothing if it can.
 std::optional<std::string> find_flaw(const message::Report& report, const Expectation& expected);
 

@@ -143,6 +143,15 @@ CREATE TABLE campaign_solver (
   PRIMARY KEY (campaign_id, solver_version_id)
 );
 
+-- Which of MIOpen's solvers a campaign wants; an empty list leaves all in. With no row, it gets no `miopen` target.
+CREATE TABLE campaign_miopen (
+  campaign_id bigint PRIMARY KEY REFERENCES campaign,
+  solvers text[] NOT NULL,
+  algorithms text[] NOT NULL,
+  skip_algorithms text[] NOT NULL,
+  dynamic_only boolean NOT NULL
+);
+
 CREATE TABLE campaign_target (
   campaign_id bigint NOT NULL REFERENCES campaign,
   target_id bigint NOT NULL REFERENCES target,
@@ -192,7 +201,7 @@ CREATE INDEX search_by_solver ON search (solver_version_id, id);
 CREATE TABLE job (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   finals_id bigint NOT NULL REFERENCES finals,
-  kind text NOT NULL CHECK (kind IN ('compile', 'benchmark', 'finals')),
+  kind text NOT NULL CHECK (kind IN ('compile', 'benchmark', 'finals', 'survey')),
   search_ids bigint[] NOT NULL,  -- One for each config.
   configs text[] NOT NULL,
   deferred boolean NOT NULL,  -- Its configs use scratch memory, so it waits until its search is draining.

@@ -122,6 +122,17 @@ void mirror(const FlagValues& flags, ConvProblem& conv) {
   }
 }
 
+// The flags for the casts in a key's suffix, which name the key's tensors.
+void write_casts(const ConvProblem& conv, std::vector<std::string>& command) {
+  const bool input_is_in = conv.direction == Direction::forward;
+  for (const std::string_view part : split(conv.suffix, '_')) {
+    if (part.size() < 3 || part[0] != 'c') continue;
+    const char* tensor = (part[1] == 'i') == input_is_in ? "in" : "out";
+    command.push_back(fmt::format("--{}_cast_type", part[1] == 'w' ? "wei" : tensor));
+    command.push_back(to_lower(part.substr(2)));
+  }
+}
+
 }  // namespace
 
 FlagTable conv_flags() { return flag_table; }
@@ -163,6 +174,41 @@ std::vector<ConvProblem> read_conv_command(std::span<const std::string> command,
     problems.push_back(conv);
   }
   return problems;
+}
+
+std::vector<std::string> write_conv_command(const ConvProblem& conv) {
+  const auto* const operation = std::ranges::find(operations, conv.x.type, &Operation::inputs);
+  std::vector<std::string> command{std::string{(operation == operations.end() ? operations[0] : *operation).name}};
+  const auto add = [&](std::string_view name, const auto& value) {
+    command.insert(command.end(), {fmt::format("--{}", name), fmt::format("{}", value)});
+  };
+  add("batchsize", conv.n);
+  add("in_channels", conv.c);
+  add("out_channels", conv.k);
+  add("group_count", conv.groups);
+  add("spatial_dim", conv.spatial_dim);
+  for (std::size_t i = conv.first_axis(); i < 3; ++i) {
+    const ConvAxis& axis = conv.axes.at(i);
+    add(axis_flag("in", i), axis.in);
+    add(axis_flag("fil", i), axis.filter);
+    add(axis_flag("pad", i), axis.pad);
+    add(axis_flag("conv_stride", i), axis.stride);
+    add(axis_flag("dilation", i), axis.dilation);
+  }
+  for (const auto& [name, tensor] : {std::pair{"in_layout", conv.x}, {"fil_layout", conv.w}, {"out_layout", conv.y}}) {
+    if (tensor.layout != Layout::nchw && tensor.layout != Layout::ncdhw) add(name, name_of(tensor.layout));
+  }
+  write_casts(conv, command);
+  add("forw", 1 << static_cast<int>(conv.direction));
+  const auto says_the_same = [&] {
+    try {
+      return read_conv_command(command, std::nullopt) == std::vector{conv};
+    } catch (const InputError&) {
+      return false;
+    }
+  };
+  if (!says_the_same()) throw InputError{"no command of MIOpenDriver has these types, layouts and suffixes"};
+  return command;
 }
 
 }  // namespace tunefarm

@@ -16,4 +16,7 @@ FlagTable conv_flags();
 // arguments, and `batch` stands in for -n. Throws InputError.
 std::vector<ConvProblem> read_conv_command(std::span<const std::string> command, std::optional<std::int64_t> batch);
 
+// The command that read_conv_command reads as exactly this problem. Throws InputError if there is none.
+std::vector<std::string> write_conv_command(const ConvProblem& conv);
+
 }  // namespace tunefarm

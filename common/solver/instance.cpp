@@ -4,6 +4,7 @@
 #include <exception>
 #include <utility>
 
+#include "common/miopen.h"
 #include "common/solver/kernel_tuner.h"
 #include "common/solver/programs.h"
 #include "common/solver/tensors.h"
@@ -73,6 +74,8 @@ Instance::Instance(std::shared_ptr<const Solver> solver, const Problem& problem,
   const auto is_given = [&](const std::string& field) { return problem.fields.contains(field); };
   if (problem.primitive != primitive.name) {
     obstacle_ = fmt::format("it computes {}, not {}", primitive.name, problem.primitive);
+  } else if (solver_->is_miopens) {
+    obstacle_ = target.backend == Backend::miopen ? find_obstacle() : "only MIOpen can run it";
   } else if (problem.fields.size() != primitive.fields.size() || !std::ranges::all_of(primitive.fields, is_given)) {
     obstacle_ = fmt::format("its {} has exactly the fields {}", primitive.name, join(primitive.fields, ", "));
   } else {
@@ -130,6 +133,10 @@ std::optional<Config> Instance::parse_config(std::string_view perf_config) const
   return widest_->at(*index);
 }
 
+bool Instance::accepts(std::string_view perf_config) const {
+  return solver_->is_miopens ? is_miopen_config(perf_config) : parse_config(perf_config).has_value();
+}
+
 Program Instance::program(const Config& config) const {
   const Scope scope = scope_with(config);
   Program program = solver_->command ? Program{.command = evaluate_command(*solver_->command, scope)}
@@ -163,7 +170,7 @@ std::optional<CostShape> Instance::cost(const Config& config) const {
 }
 
 std::vector<Tensor> Instance::tensors() const {
-  if (solver_->command) return {};
+  if (solver_->command || solver_->is_miopens) return {};
   const std::vector<TensorSpec>& specs = solver_->primitive.tensors;
   std::vector<Tensor> tensors;
   for (const TensorSpec& spec : specs) tensors.push_back(evaluate_tensor(spec, scope_));

@@ -32,6 +32,8 @@ class Instance {
 
   // Nothing unless the perf config parses, has main or spare values, and meets the constraints.
   [[nodiscard]] std::optional<Config> parse_config(std::string_view perf_config) const;
+  // Whether it parses. Of MIOpen's perf configs, which only MIOpen can judge: whether its files can hold it.
+  [[nodiscard]] bool accepts(std::string_view perf_config) const;
 
   [[nodiscard]] Program program(const Config& config) const;
   [[nodiscard]] std::int64_t workspace_bytes() const;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "common/embedded.h"
+#include "common/miopen.h"
+#include "common/problem/conv.h"
 #include "common/solver/kernel_tuner.h"
 #include "common/solver/reader.h"
 #include "common/text.h"
@@ -107,6 +109,22 @@ void read_command_part(const Toml& document, const Names& names, const Place& pl
   solver.command = read_command(document.at("command"), names, place);
 }
 
+std::shared_ptr<const Solver> read_miopen_solver(const Toml& document, const Bundle& bundle) {
+  document.allow_keys({"format", "library", "id", "algorithm"});
+  if (document.at("library").string() != "miopen") document.at("library").fail("the only library is miopen");
+  const Toml& algorithm = document.at("algorithm");
+  if (miopen_algorithm(algorithm.string()) != algorithm.string()) algorithm.fail("MIOpen has no such algorithm");
+  Solver solver{.id = read_id(document.at("id")),
+                .algorithm = algorithm.string(),
+                .primitive = {.name = std::string{conv_name}},
+                .is_miopens = true,
+                .bundle = bundle};
+  // What it really is changes with MIOpen's version, which is in the toolchain.
+  solver.content_hash = Hasher{}.add("miopen").add(solver.id).finish();
+  solver.verification_hash = hash_of("MIOpenDriver");
+  return std::make_shared<const Solver>(std::move(solver));
+}
+
 // `shown_name` is the manifest's name in messages.
 std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string& shown_name) {
   const Place place{files, files.bundle().manifest_name};
@@ -114,6 +132,7 @@ std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string
   if (text == nullptr) throw InputError{"{}: there is no such file", shown_name};
   const Toml document = Toml::parse(*text, shown_name);
   check_format(document);
+  if (document.find("library") != nullptr) return read_miopen_solver(document, files.bundle());
   document.allow_keys({"format",      "id",          "algorithm",  "description", "primitive",  "applicable",
                        "constraints", "derived",     "macros",     "options",     "workspace",  "tolerance",
                        "params",      "kernels",     "former_ids", "dynamic",     "efficiency", "cost",

@@ -141,6 +141,7 @@ struct Solver {
   std::optional<Expression> work;
   ProgramSpec program;  // Empty if there is a command.
   std::optional<CommandSpec> command;
+  bool is_miopens = false;  // One of MIOpen's own. It then has only its id, its algorithm and its primitive's name.
 
   Bundle bundle;
   // Of source, options, launch and work, but not of the lists of values, so that widening a space keeps what is known.

@@ -1,6 +1,7 @@
 #include "coordinator/store/campaigns.h"
 
 #include "coordinator/store/catalog.h"
+#include "coordinator/store/miopen.h"
 
 namespace tunefarm::store {
 namespace {
@@ -66,7 +67,7 @@ constexpr auto solvers_sql = R"(
 
 constexpr auto end_sql = R"(
   UPDATE campaign c SET ended_at = now(), state = (
-    SELECT CASE WHEN bool_and(s.state = 'done') THEN 'done' ELSE 'failed' END
+    SELECT CASE WHEN bool_and(s.state = 'done' AND s.stop IS DISTINCT FROM 'broke_off') THEN 'done' ELSE 'failed' END
     FROM search s JOIN finals f ON f.id = s.finals_id WHERE f.campaign_id = c.id)
   WHERE c.state = 'running' AND c.waiting_for = '{}'
     AND NOT EXISTS (SELECT FROM finals f WHERE f.campaign_id = c.id AND f.state = 'pending')
@@ -108,6 +109,7 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
   for (const auto& solver : campaign.solvers) {
     tx.run("INSERT INTO campaign_solver (campaign_id, solver_version_id) VALUES ($1, $2)", id, put_solver(tx, *solver));
   }
+  if (campaign.miopen) put_miopen_choice(tx, id, *campaign.miopen);
   tx.run(make_latest_sql, id);
   return id;
 }

@@ -23,6 +23,11 @@ struct Job {
   std::optional<WorkerId> worker;
   std::vector<Candidate> candidates;
   std::vector<Candidate> untried;  // The candidates that have no trial from this job.
+
+  // Whether it asks for MIOpen's search, and so may report a config that it was not given.
+  [[nodiscard]] bool has_miopen_search() const {
+    return std::ranges::count(untried, miopen_search, &Candidate::config) > 0;
+  }
 };
 
 JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, const std::vector<Candidate>& candidates,

@@ -41,11 +41,13 @@ constexpr auto lead_sql = R"(
   FROM last JOIN problem p ON p.id = last.problem_id, good ORDER BY good.time_ms LIMIT 1)";
 
 constexpr auto shortfalls_sql = R"(
-  SELECT p.key, f.target_id, v.solver, coalesce(s.reason, f.reason),
+  SELECT p.key, f.target_id, v.solver,
+         CASE s.stop WHEN 'broke_off' THEN 'it broke off, so no new config was found' ELSE coalesce(s.reason, f.reason) END,
          (SELECT log FROM search_trial WHERE for_search_id = s.id AND status <> 'ok' ORDER BY id LIMIT 1)
   FROM finals f JOIN problem p ON p.id = f.problem_id LEFT JOIN search s ON s.finals_id = f.id
        LEFT JOIN solver_version v ON v.id = s.solver_version_id
-  WHERE f.campaign_id = $1 AND (f.state = 'no_solver' OR s.state = 'failed') ORDER BY f.id, s.id)";
+  WHERE f.campaign_id = $1 AND (f.state = 'no_solver' OR s.state = 'failed' OR s.stop = 'broke_off')
+  ORDER BY f.id, s.id)";
 
 constexpr auto workers_sql = R"(
   SELECT w.name, w.host, t.compiler, min(d.target_id), count(d.id),

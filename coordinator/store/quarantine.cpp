@@ -69,7 +69,7 @@ constexpr auto barred_sql = R"(
   SELECT w.id FROM quarantine q JOIN worker w ON w.id = q.worker_id OR w.id IN (
     SELECT same.worker_id FROM worker_device its JOIN worker_device same USING (device_id)
            JOIN device d ON d.id = device_id JOIN target t ON t.id = d.target_id
-    WHERE its.worker_id = q.worker_id AND t.backend IN ('hip', 'cuda'))
+    WHERE its.worker_id = q.worker_id AND t.backend IN ('hip', 'cuda', 'miopen'))
   WHERE q.lifted_at IS NULL AND w.alive_until > now())";
 
 constexpr auto quarantines_sql = R"(

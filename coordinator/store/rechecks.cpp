@@ -28,7 +28,8 @@ constexpr auto first_configs_sql = R"(
   WHERE s.id = $1 AND k.obstacle IS NULL ORDER BY 2)";
 
 constexpr auto rechecks_sql = R"(
-  SELECT p.key, r.solver, f.target_id, r.config, r.time_ms, coalesce(old.timing_mode = c.timing_mode, true),
+  SELECT p.key, r.solver, f.target_id, r.config, r.time_ms,
+         coalesce(old.timing_mode = c.timing_mode, true) OR (SELECT backend = 'miopen' FROM target WHERE id = f.target_id),
          (SELECT time_ms FROM search_trial
           WHERE for_search_id = s.id AND config = r.config AND purpose = 'final' ORDER BY id DESC LIMIT 1),
          b.reason, b.trial_id, (SELECT config FROM standing_record WHERE search_id = s.id ORDER BY id DESC LIMIT 1)

@@ -79,9 +79,10 @@ struct Advance {
 // Adds to the search's counters, and returns all the time spent on it.
 Millis add_progress(sql::Transaction& tx, SearchId search, const Advance& advance);
 
-// Why a search hands out no more configs. It is complete at the end of its space or of max_configs.
-enum class Stop { complete, max_time, budget, converged, behind };
-constexpr auto enum_names(Stop /*tag*/) { return names("complete", "max_time", "budget", "converged", "behind"); }
+// Why a search hands out no more configs. It is complete at the end of its space or of max_configs. Only MIOpen's
+// own search can break off.
+enum class Stop { complete, max_time, budget, converged, behind, broke_off };
+constexpr auto enum_names(Stop /*tag*/) { return names("complete", "max_time", "budget", "converged", "behind", "broke_off"); }
 
 // Does nothing unless the search is open.
 void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued, Stop stop);

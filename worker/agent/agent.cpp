@@ -189,7 +189,7 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
   const std::vector<DeviceInfo> devices = site.devices();
   const Capacity capacity = plan_capacity(options, static_cast<int>(devices.size()), usable_cores());
   for (const Lane& lane : site.lanes) {
-    if (!should_stop()) check_compiles_for(options.backend, lane.target);
+    if (!should_stop() && !site.miopen) check_compiles_for(options.backend, lane.target);
   }
 
   const std::string name = options.name.empty() ? host_name() : options.name;

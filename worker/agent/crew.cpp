@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "worker/agent/job_compiler.h"
+#include "worker/agent/miopen.h"
 
 namespace tunefarm::worker {
 namespace {
@@ -19,6 +20,7 @@ Crew::Crew(const WorkerOptions& options, const Site& site, int compile_threads, 
     : outbox_{outbox},
       toolchain_{site.toolchain},
       allow_commands_{options.allow_commands},
+      miopen_{site.miopen},
       executor_{executor_command(options.backend, scratch_.path())},
       memory_{options.cache_bytes},
       built_(site.lanes.size()) {
@@ -36,7 +38,11 @@ Crew::Crew(const WorkerOptions& options, const Site& site, int compile_threads, 
 
 Crew::~Crew() { stop(); }
 
-void Crew::start(std::shared_ptr<HeldJob> held) { claimed_.push(std::move(held)); }
+void Crew::start(std::shared_ptr<HeldJob> held) {
+  if (!miopen_) return claimed_.push(std::move(held));
+  Queue<BuiltJob>& waiting = built_[held->lane];
+  waiting.push({std::move(held)});
+}
 
 void Crew::stop() {
   for (std::jthread& thread : threads_) thread.request_stop();
@@ -63,7 +69,12 @@ void Crew::measure_jobs(const std::stop_token& stop, std::size_t lane, const Sta
   Measurer measurer{executor_, station, busy, outbox_};
   while (auto built = built_[lane].pop(stop)) {
     const std::shared_ptr<HeldJob> held = built->held;
-    guard(*held, stop, [&] { measurer.run(std::move(*built)); });
+    guard(*held, stop, [&] {
+      if (!miopen_) return measurer.run(std::move(*built));
+      const auto start = Clock::now();
+      run_miopen_job(*miopen_, station, *held, outbox_);
+      busy.add(start, Clock::now());
+    });
   }
 }
 

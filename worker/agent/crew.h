@@ -35,6 +35,7 @@ class Crew {
   Outbox& outbox_;
   Toolchain toolchain_;
   bool allow_commands_;
+  std::optional<executor::MiopenInstall> miopen_;
   ScratchFolder scratch_;
   Command executor_;
   BuildMemory memory_;

@@ -16,6 +16,8 @@ Capacity plan_capacity(const WorkerOptions& options, int devices, int cores) {
     throw InputError{"this worker cannot have {} compilers; choose from {} to {}", *options.compilers, fewest,
                      most_compilers};
   }
+  // MIOpen compiles as it searches, and a job that waited behind another might wait for hours.
+  if (options.backend.backend == Backend::miopen) return {.compile_threads = 0};
   if (options.duty == Duty::measure_only) {
     return {.wish = message::Wish::measure_compiled, .jobs_for_each_device = 3, .compile_threads = devices};
   }

@@ -2,6 +2,7 @@
 
 #include "common/statistics.h"
 #include "common/text.h"
+#include "worker/agent/miopen.h"
 #include "worker/agent/steps.h"
 
 namespace tunefarm::worker {
@@ -56,12 +57,13 @@ Program elementwise(std::string_view formula) {
 }  // namespace
 
 executor::Description describe(const BackendChoice& choice) {
-  if (choice.backend != Backend::replay) return Probe{choice}.describe();
-  if (choice.recording.empty()) throw InputError{"the replay back end needs a recording; name its file"};
+  const bool is_miopen = choice.backend == Backend::miopen;
+  if (choice.backend != Backend::replay && !is_miopen) return Probe{choice}.describe();
+  if (!is_miopen && choice.recording.empty()) throw InputError{"the replay back end needs a recording; name its file"};
   try {
-    return Probe{choice}.describe();
+    return is_miopen ? describe_miopen(choice.miopen) : Probe{choice}.describe();
   } catch (const Error& error) {
-    // All that replay depends on is the user's file.
+    // All that these depend on is what the user named.
     throw InputError{"{}", error.what()};
   }
 }

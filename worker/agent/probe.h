@@ -12,6 +12,7 @@ namespace tunefarm::worker {
 struct BackendChoice {
   Backend backend = Backend::host;
   fs::path recording;  // For replay alone.
+  executor::MiopenPrograms miopen;
 };
 
 // Throws Error, with the executor's advice, if the back end cannot be used.

@@ -35,7 +35,7 @@ void take_devices(Site& site, Backend backend, const executor::Description& desc
     throw Error{"there is no {} device: {}", name_of(backend), description.why_no_devices};
   for (int position = 0; position < std::ssize(description.devices); ++position) {
     const DeviceInfo& device = description.devices[position];
-    if (is_gpu(backend)) {
+    if (has_gpus(backend)) {
       std::optional<Descriptor> lock = try_lock_device(lock_folder, device.uid);
       if (!lock) {
         log::warn("skipping device {}: another worker is measuring on it", device.uid);
@@ -62,7 +62,7 @@ std::vector<DeviceInfo> Site::devices() const {
 }
 
 Site occupy_site(const WorkerOptions& options, const executor::Description& description, const fs::path& lock_folder) {
-  Site site{description.toolchain};
+  Site site{.toolchain = description.toolchain, .miopen = description.miopen};
   if (options.duty == Duty::compile_only) {
     take_targets(site, options, description);
   } else if (options.targets.empty()) {

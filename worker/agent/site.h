@@ -18,6 +18,7 @@ struct Site {
   Toolchain toolchain;
   std::vector<Lane> lanes;
   std::vector<Descriptor> device_locks;
+  std::optional<executor::MiopenInstall> miopen;
 
   [[nodiscard]] std::vector<DeviceInfo> devices() const;
 };

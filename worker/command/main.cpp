@@ -111,17 +111,11 @@ class CommandExecutor final : public Executor {
   }
 };
 
-void kill_own_group(int /*signal*/) {
-  kill(-getpid(), SIGKILL);
-  _exit(1);
-}
-
 }  // namespace
 }  // namespace tunefarm::command
 
 int main() {
   using namespace tunefarm;
-  // Each of these means that the worker has died, and cannot do it.
-  for (const int number : {SIGTERM, SIGPIPE}) std::ignore = std::signal(number, command::kill_own_group);
+  executor::take_group_along();
   return executor::serve([] { return std::make_unique<command::CommandExecutor>(); });
 }

@@ -8,6 +8,7 @@
 #include "common/plan.h"
 #include "common/racing.h"
 #include "common/trial.h"
+#include "worker/executor/miopen.h"
 
 // What a worker and an executor say to each other: one JSON line for each request on the executor's standard input,
 // answered on its standard output by any number of Alive lines and then one reply. Whatever compilers and kernels
@@ -79,13 +80,14 @@ struct Evaluate {
   Scrutiny scrutiny = Scrutiny::normal;
 };
 
-using Request = std::variant<Describe, Compile, Prepare, Evaluate>;
+using Request = std::variant<Describe, Compile, Prepare, Evaluate, DriveMiopen>;
 
 struct Description {
   static constexpr std::string_view tag = "description";
   Toolchain toolchain;
   std::vector<DeviceInfo> devices;
   std::string why_no_devices;  // With what to do about it; empty if there are some.
+  std::optional<MiopenInstall> miopen;
 };
 
 struct Compiled {
@@ -121,7 +123,7 @@ struct Alive {
   static constexpr std::string_view tag = "alive";
 };
 
-using Reply = std::variant<Description, Compiled, Prepared, Measured, Rejected, Trouble, Alive>;
+using Reply = std::variant<Description, Compiled, Prepared, Measured, Rejected, Trouble, Alive, MiopenSurveyed, MiopenFound, MiopenTimed>;
 
 // One line, without its ending.
 std::string encode(const Request& request);

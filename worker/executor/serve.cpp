@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <optional>
 
@@ -71,11 +72,21 @@ Reply answer(Executor& executor, const Request& request, const Pulse& pulse) {
   return std::visit(Overloaded{[&](const Describe&) -> Reply { return executor.describe(); },
                                [&](const Compile& compile) { return executor.compile(compile); },
                                [&](const Prepare& prepare) { return executor.prepare(prepare, pulse); },
-                               [&](const Evaluate& evaluate) { return executor.evaluate(evaluate, pulse); }},
+                               [&](const Evaluate& evaluate) { return executor.evaluate(evaluate, pulse); },
+[&](const DriveMiopen& drive) { return executor.drive_miopen(drive, pulse); }},
                     request);
 }
 
+void kill_own_group(int /*signal*/) {
+  kill(-getpid(), SIGKILL);
+  _exit(1);
+}
+
 }  // namespace
+
+void take_group_along() {
+  for (const int number : {SIGTERM, SIGPIPE}) std::ignore = std::signal(number, kill_own_group);
+}
 
 int serve(const std::function<std::unique_ptr<Executor>()>& make) {
   // Crashing is an ordinary result here, and a dump would hold every tensor.

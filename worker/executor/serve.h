@@ -20,6 +20,9 @@ class Executor {
   virtual Reply compile(const Compile& request) = 0;
   virtual Reply prepare(const Prepare& request, const Pulse& pulse) = 0;
   virtual Reply evaluate(const Evaluate& request, const Pulse& pulse) = 0;
+  virtual Reply drive_miopen(const DriveMiopen& /*request*/, const Pulse& /*pulse*/) {
+    throw Error{"only the miopen back end runs MIOpen's solvers"};
+  }
 };
 
 // An executor that really runs kernels. Verifying and timing are written here once, over Device.
@@ -38,6 +41,9 @@ class DeviceExecutor : public Executor {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// For an executor that starts programs: makes it kill its whole process group once the worker has died, and cannot.
+void take_group_along();
 
 // An executor program's `main`: answers requests until standard input ends. If `make` throws, every request is
 // answered with Trouble.

@@ -1,0 +1,100 @@
+#include "coordinator/store/miopen.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr auto put_choice_sql = R"(
+  INSERT INTO campaign_miopen (campaign_id, solvers, algorithms, skip_algorithms, dynamic_only)
+  VALUES ($1, $2, $3, $4, $5))";
+
+constexpr auto find_choice_sql = R"(
+  SELECT dynamic_only, array_to_string(solvers, ' '), array_to_string(algorithms, ' '),
+         array_to_string(skip_algorithms, ' ')
+  FROM campaign_miopen WHERE campaign_id = $1)";
+
+constexpr auto end_survey_sql = R"(
+  WITH survey AS (DELETE FROM search WHERE id = $2)
+  UPDATE finals SET state = $3, reason = $4, over_workspace = $5 WHERE id = $1)";
+
+constexpr auto add_surveyed_sql = R"(
+  WITH listed AS (INSERT INTO campaign_solver (campaign_id, solver_version_id) VALUES ($1, $3) ON CONFLICT DO NOTHING)
+  INSERT INTO search (finals_id, solver_version_id, default_config, best_ms, state, stop, planned)
+  VALUES ($2, $3, $4, $5, $6, $7, $8))";
+
+// A draining search has not been charged yet. One that is behind its problem's best must first catch up.
+constexpr auto budget_share_sql = R"(
+  WITH c AS (
+    SELECT c.* FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
+    WHERE s.id = $1 AND c.budget_ms IS NOT NULL),
+  stakes AS (
+    SELECT s.id, s.state,
+           greatest(listed.weight * power(min(s.best_ms) OVER (PARTITION BY f.id), 2) / s.best_ms, 1e-9) AS stake
+    FROM c JOIN finals f ON f.campaign_id = c.id AND f.state = 'pending' JOIN search s ON s.finals_id = f.id
+         JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (c.id, f.problem_id))
+  SELECT (SELECT budget_ms - spent_ms FROM c) * sum(stake) FILTER (WHERE id = $1) / sum(stake)
+  FROM stakes WHERE state IN ('open', 'draining'))";
+
+constexpr auto reuse_search_sql = R"(
+  WITH earlier AS (
+    SELECT j.id AS job_id, s.id AS search_id
+    FROM search ours JOIN finals our_f ON our_f.id = ours.finals_id JOIN campaign our_c ON our_c.id = our_f.campaign_id,
+         search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
+         JOIN job j ON j.finals_id = f.id AND j.search_ids[1] = s.id JOIN worker w ON w.id = j.worker_id
+    WHERE ours.id = $1 AND s.id = ANY($2::bigint[]) AND $4 = ANY(j.configs) AND j.state = 'done' AND w.toolchain_id = $3
+      AND s.default_config = ours.default_config AND c.budget_ms IS NULL
+      AND (c.max_configs IS NULL OR c.max_configs >= our_c.max_configs)
+      AND (c.max_time_ms >= our_c.max_time_ms OR coalesce(c.max_time_ms, our_c.max_time_ms) IS NULL)
+      AND NOT EXISTS (SELECT FROM trial t WHERE t.search_id = s.id AND (t.status <> 'ok' OR t.voided_at IS NOT NULL))
+    ORDER BY j.id DESC LIMIT 1),
+  found AS (SELECT t.* FROM earlier JOIN trial t USING (job_id, search_id)),
+  linked AS (INSERT INTO reused_trial (search_id, trial_id) SELECT $1, id FROM found)
+  SELECT count(*), min(time_ms) FROM found)";
+
+std::vector<std::string> next_words(sql::Row& row) {
+  const auto text = row.next<std::string>();
+  const std::vector<std::string_view> found = words(text);
+  return {found.begin(), found.end()};
+}
+
+}  // namespace
+
+void put_miopen_choice(sql::Transaction& tx, CampaignId campaign, const MiopenChoice& choice) {
+  tx.run(put_choice_sql, campaign, choice.solvers, choice.algorithms, choice.skip_algorithms, choice.dynamic_only);
+}
+
+std::optional<MiopenChoice> find_miopen_choice(sql::Transaction& tx, CampaignId campaign) {
+  std::vector<sql::Row> rows = tx.run(find_choice_sql, campaign);
+  if (rows.empty()) return std::nullopt;
+  MiopenChoice choice{.dynamic_only = rows[0].next<bool>()};
+  for (auto* list : {&choice.solvers, &choice.algorithms, &choice.skip_algorithms}) *list = next_words(rows[0]);
+  return choice;
+}
+
+void end_survey(sql::Transaction& tx, const Search& survey, const SurveyOutcome& outcome) {
+  const bool solved = !outcome.searches.empty();
+  tx.run(end_survey_sql, survey.finals, survey.id, solved ? FinalsState::pending : FinalsState::no_solver,
+         solved ? sql::Text{} : join(outcome.obstacles, "; "), outcome.over_workspace);
+  for (const SurveyedSearch& search : outcome.searches) {
+    // A search has two trials: of the default, and of what MIOpen finds.
+    tx.run(add_surveyed_sql, survey.campaign, survey.finals, search.solver, search.default_config, search.default_time,
+           search.stop ? SearchState::done : SearchState::open, search.stop, search.stop ? 0 : 2);
+  }
+}
+
+std::optional<Millis> budget_share(sql::Transaction& tx, SearchId search) {
+  return tx.first<Millis>(budget_share_sql, search);
+}
+
+bool reuse_miopen_search(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
+                         ToolchainId toolchain) {
+  Advance advance;
+  tx.run(reuse_search_sql, search, equivalents, toolchain, miopen_search).at(0).read(advance.passed, advance.best);
+  if (advance.passed > 0) add_progress(tx, search, advance);
+  return advance.passed > 0;
+}
+
+void mark_broken_off(sql::Transaction& tx, SearchId search) {
+  tx.run("UPDATE search SET stop = $2 WHERE id = $1", search, Stop::broke_off);
+}
+
+}  // namespace tunefarm::store

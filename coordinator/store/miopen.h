@@ -1,0 +1,41 @@
+#pragma once
+
+#include "coordinator/store/searches.h"
+
+// What only the searches of MIOpen's solvers need.
+namespace tunefarm::store {
+
+void put_miopen_choice(sql::Transaction& tx, CampaignId campaign, const MiopenChoice& choice);
+
+// Nothing for a campaign in which MIOpen takes no part.
+std::optional<MiopenChoice> find_miopen_choice(sql::Transaction& tx, CampaignId campaign);
+
+struct SurveyedSearch {
+  SolverVersionId solver{};
+  std::string default_config;
+  std::optional<Millis> default_time;
+  std::optional<Stop> stop;  // Why it is not to be tuned.
+};
+
+struct SurveyOutcome {
+  std::vector<SurveyedSearch> searches;
+  std::vector<std::string> obstacles;  // At least one if there is no search.
+  std::vector<std::string> over_workspace;
+};
+
+// Puts the outcome's searches in the place of the one that stood for the survey.
+void end_survey(sql::Transaction& tx, const Search& survey, const SurveyOutcome& outcome);
+
+// The search's share of what is left of its campaign's budget, by the time that it stands to save. Nothing if there is
+// no budget.
+std::optional<Millis> budget_share(sql::Transaction& tx, SearchId search);
+
+// Counts for `search` the trials of an earlier one that MIOpen completed with this toolchain, under limits that were no
+// tighter. False if there is none.
+bool reuse_miopen_search(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
+                         ToolchainId toolchain);
+
+// Its other configs still go to the finals, but its campaign fails.
+void mark_broken_off(sql::Transaction& tx, SearchId search);
+
+}  // namespace tunefarm::store

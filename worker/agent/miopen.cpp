@@ -1,0 +1,199 @@
+#include "worker/agent/miopen.h"
+
+#include <list>
+
+#include "common/text.h"
+#include "worker/agent/rounds.h"
+
+namespace tunefarm::worker {
+namespace {
+
+using executor::DriveMiopen;
+
+// MIOpen compiles in silence, and some of its kernels take many minutes.
+constexpr Millis usual_silence = std::chrono::minutes{30};
+
+// Each round is one run of the driver, whose time is already a mean of ten launches.
+constexpr int miopen_rounds = 6;
+// A finalist that is this many times slower than the fastest gets only the first two.
+constexpr double far_behind = 2;
+
+// In a process group and a folder that are gone when this returns.
+template <class Result>
+OrRejection<Result> drive(const DriveMiopen& request, const std::atomic<bool>& abandon) {
+  const ScratchFolder scratch;
+  Command command = executor_command({Backend::miopen}, scratch.path());
+  command.orphan_signal = SIGTERM;
+  ExecutorProcess process{std::move(command)};
+  // The executor watches the programs itself, and says meanwhile that it is alive.
+  Answer answer = process.ask(request, usual_silence, abandon);
+  if (auto* result = reply_as<Result>(answer)) return std::move(*result);
+  if (const auto* rejected = reply_as<executor::Rejected>(answer)) {
+    return Rejection{rejected->rejection.fault, shorten(rejected->rejection.log, longest_log)};
+  }
+  const auto* death = std::get_if<Death>(&answer);
+  throw Error{"the miopen executor failed: {}", death ? death->log : "its reply is of another kind"};
+}
+
+class MiopenJob {
+ public:
+  MiopenJob(const executor::MiopenInstall& install, const Station& station, const HeldJob& held, Outbox& outbox)
+      : install_{install}, station_{station}, held_{held}, orders_{held.job.miopen.value()}, outbox_{outbox} {}
+
+  message::Survey survey() {
+    const auto start = Clock::now();
+    auto result = ask<executor::MiopenSurveyed>(executor::MiopenSurvey{orders_.solvers, orders_.dynamic_only});
+    if (const auto* rejection = std::get_if<Rejection>(&result)) {
+      throw Impossible{"asking which solvers apply ended with {}", explain(*rejection)};
+    }
+    return {std::move(std::get<executor::MiopenSurveyed>(result).offers), Clock::now() - start};
+  }
+
+  std::vector<message::Trial> benchmark() {
+    const std::vector<std::string>& configs = held_.job.shards.front().configs;
+    for (const std::string& config : configs) {
+      if (config != miopen_search) run(enter(0, config), true);
+    }
+    if (std::ranges::count(configs, miopen_search) > 0) search();
+    return trials();
+  }
+
+  std::vector<message::Trial> finals() {
+    for (std::size_t shard = 0; shard < held_.job.shards.size(); ++shard) {
+      for (const std::string& config : held_.job.shards[shard].configs) enter(shard, config);
+    }
+    for (int round = 0; round < miopen_rounds; ++round) {
+      const Millis limit = round < 2 ? Millis::max() : far_behind * fastest();
+      for (Runner& runner : runners_) {
+        const auto* timing = std::get_if<Timing>(&runner.trial.outcome);
+        // The first round leaves just the runner's own kernels in its cache, and the second verifies.
+        if (timing == nullptr || (round > 0 && time_of(timing->samples) > limit)) continue;
+        const std::optional<executor::MiopenKernels> kernels = run(runner, round == 1);
+        if (kernels && round == 0) runner.trial.build = store(*kernels);
+      }
+      // There and back again, so that a steady drift cancels.
+      runners_.reverse();
+    }
+    return trials();
+  }
+
+ private:
+  struct Runner {
+    std::string solver;
+    message::Trial trial;
+    ScratchFolder cache;
+  };
+
+  Runner& enter(std::size_t shard, std::string_view config) {
+    Runner& runner = runners_.emplace_back();
+    runner.solver = orders_.solvers.at(shard);
+    runner.trial = {held_.job.shards[shard].search, std::string{config}, Timing{}, {}, station_.device.uid};
+    return runner;
+  }
+
+  template <class Result>
+  OrRejection<Result> ask(decltype(DriveMiopen::task) task, const fs::path& cache = {}) {
+    const message::Job& job = held_.job;
+    auto result = drive<Result>(
+        {install_, station_.position, job.problem, job.run_timeout.value_or(usual_silence), cache, std::move(task)},
+        held_.abandoned);
+    // If the device or the container is lost, this throws, and no config is blamed.
+    const auto* rejection = std::get_if<Rejection>(&result);
+    if (rejection != nullptr && rejection->fault != Fault::cannot_launch) {
+      test_miopen(install_, station_.position, held_.abandoned);
+    }
+    return result;
+  }
+
+  std::optional<executor::MiopenKernels> run(Runner& runner, bool verify) {
+    message::Trial& trial = runner.trial;
+    const auto start = Clock::now();
+    auto result = ask<executor::MiopenTimed>(executor::MiopenRun{runner.solver, trial.config, verify}, runner.cache.path());
+    trial.spent += Clock::now() - start;
+    auto* timed = std::get_if<executor::MiopenTimed>(&result);
+    if (timed == nullptr) {
+      trial.outcome = std::get<Rejection>(std::move(result));
+      return std::nullopt;
+    }
+    trial.outcome = add_round(std::move(trial.outcome), timed->timing);
+    if (verify) std::get<Timing>(trial.outcome).verification = timed->timing.verification;
+    trial.workspace_bytes = timed->workspace_bytes;
+    return std::move(timed->kernels);
+  }
+
+  void search() {
+    const auto start = Clock::now();
+    auto result = ask<executor::MiopenFound>(executor::MiopenSearch{orders_.solvers.at(0), orders_.limits});
+    const Millis spent = Clock::now() - start;
+    if (auto* rejection = std::get_if<Rejection>(&result)) {
+      enter(0, miopen_search).trial.outcome = std::move(*rejection);
+    } else if (const auto& config = std::get<executor::MiopenFound>(result).config;
+               config && std::ranges::count(held_.job.shards.front().configs, *config) == 0) {
+      run(enter(0, *config), true);
+    }
+    if (!runners_.empty()) runners_.back().trial.spent += spent;
+  }
+
+  [[nodiscard]] Millis fastest() const {
+    Millis best = executor::longest_time;
+    for (const Runner& runner : runners_) {
+      if (const auto* timing = std::get_if<Timing>(&runner.trial.outcome)) best = std::min(best, time_of(timing->samples));
+    }
+    return best;
+  }
+
+  Hash store(const executor::MiopenKernels& kernels) {
+    const Hash object = hash_of(kernels.db.data);
+    Build build{Hasher{}.add("miopen").add(object.hex).finish(), object};
+    for (const std::string& name : kernels.names) build.kernels.push_back({name});
+    outbox_.post(message::StoreObject{compress(kernels.db), {build}});
+    return build.key;
+  }
+
+  [[nodiscard]] std::vector<message::Trial> trials() const {
+    std::vector<message::Trial> all;
+    for (const Runner& runner : runners_) all.push_back(runner.trial);
+    return all;
+  }
+
+  const executor::MiopenInstall& install_;
+  const Station& station_;
+  const HeldJob& held_;
+  const message::MiopenOrders& orders_;
+  Outbox& outbox_;
+  std::list<Runner> runners_;
+};
+
+}  // namespace
+
+executor::Description describe_miopen(const executor::MiopenPrograms& programs) {
+  const std::atomic<bool> no_abandon{false};
+  auto result = drive<executor::Description>({.install = {programs}, .patience = usual_silence}, no_abandon);
+  return std::get<executor::Description>(std::move(result));
+}
+
+Millis test_miopen(const executor::MiopenInstall& install, int device, const std::atomic<bool>& abandon) {
+  const auto result = drive<executor::MiopenTimed>({.install = install,
+                                                    .device = device,
+                                                    .problem = std::string{executor::miopen_test_problem},
+                                                    .patience = std::chrono::minutes{5},
+                                                    .task = executor::MiopenRun{std::string{executor::miopen_test_solver}}},
+                                                   abandon);
+  if (const auto* rejection = std::get_if<Rejection>(&result)) {
+    throw Error{"MIOpen fails on a tiny convolution here, with {}", explain(*rejection)};
+  }
+  return std::get<executor::MiopenTimed>(result).timing.samples.at(0);
+}
+
+void run_miopen_job(const executor::MiopenInstall& install, const Station& station, const HeldJob& held, Outbox& outbox) {
+  MiopenJob job{install, station, held, outbox};
+  message::Report report{.lease = held.job.lease, .end = message::JobEnd::done};
+  if (held.job.kind == message::JobKind::survey) {
+    report.survey = job.survey();
+  } else {
+    report.trials = held.job.kind == message::JobKind::finals ? job.finals() : job.benchmark();
+  }
+  outbox.post(std::move(report));
+}
+
+}  // namespace tunefarm::worker
