@@ -5,6 +5,7 @@
 #include "common/solver/manifest.h"
 #include "sysdb/native.h"
 #include "sysdb/native_format.h"
+#include "sysdb/native_models.h"
 #include "sysdb/sqlite.h"
 
 namespace tunefarm {
@@ -139,7 +140,8 @@ SystemDb read_native(const fs::path& path) {
   check_header(path);
   try {
     const sqlite::Database file = sqlite::Database::open_immutable(path);
-    return {read_target(file), read_records(file), read_solvers(file), read_builds(file), read_objects(file)};
+    return {read_target(file), read_records(file), read_solvers(file),
+            read_builds(file), read_objects(file), read_models(file)};
   } catch (const Error& error) {
     throw InputError{"{}: the system DB is damaged ({}); copy or export it again", path.string(), error.what()};
   }

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "sysdb/native.h"
 #include "sysdb/native_format.h"
+#include "sysdb/native_models.h"
 #include "sysdb/sqlite.h"
 
 // Rows are numbered and inserted in the order of their contents, so that equal contents give equal bytes.
@@ -118,6 +119,7 @@ void write_native(const SystemDb& db, const fs::path& path) {
       write_target(file, db.target);
       write_records(file, db);
       write_code(file, db);
+      write_models(file, db.models);
       file.execute("COMMIT");
     });
   } catch (const std::runtime_error& error) {

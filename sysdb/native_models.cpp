@@ -1,0 +1,39 @@
+#include "sysdb/native_models.h"
+
+#include <map>
+
+namespace tunefarm {
+
+void write_models(sqlite::Database& file, const std::vector<SolverModel>& models) {
+  file.execute(R"(
+CREATE TABLE model (
+  solver TEXT NOT NULL PRIMARY KEY,
+  bundle_hash TEXT NOT NULL REFERENCES solver_version (bundle_hash),
+  compiler TEXT NOT NULL,
+  runtime TEXT NOT NULL,
+  content TEXT NOT NULL
+))");
+  std::multimap<std::string, const SolverModel*> by_solver;
+  for (const SolverModel& model : models) by_solver.emplace(model.solver, &model);
+  sqlite::Statement add = file.prepare("INSERT INTO model VALUES (?, ?, ?, ?, ?)");
+  for (const auto& [solver, model] : by_solver) {
+    const std::string content = encode_model(*model);
+    add.run({solver, model->solver_bundle, model->toolchain.compiler, model->toolchain.runtime, content});
+  }
+}
+
+std::vector<SolverModel> read_models(const sqlite::Database& file) {
+  std::vector<SolverModel> models;
+  sqlite::Statement row = file.prepare(R"(
+SELECT solver, bundle_hash, compiler, runtime, content,
+       EXISTS (SELECT 1 FROM solver_version v WHERE v.bundle_hash = model.bundle_hash AND v.solver = model.solver)
+FROM model ORDER BY solver)");
+  while (row.next()) {
+    SolverModel& model = models.emplace_back(SolverModel{row.text(0), {row.text(1)}, {row.text(2), row.text(3)}});
+    if (row.integer(5) == 0) throw Error{"the model of {} comes without its solver", model.solver};
+    decode_model(row.text(4), model);
+  }
+  return models;
+}
+
+}  // namespace tunefarm
