@@ -19,3 +19,8 @@ add_dependencies(benchmarks bench-noise)
 add_executable(bench-search EXCLUDE_FROM_ALL search.cpp plot.cpp)
 target_link_libraries(bench-search PRIVATE tunefarm_coordinator)
 add_dependencies(benchmarks bench-search)
+
+add_executable(bench-miopen-files EXCLUDE_FROM_ALL miopen_files.cpp)
+target_link_libraries(bench-miopen-files PRIVATE tunefarm_common)
+add_dependencies(bench-miopen-files tunefarm)
+add_dependencies(benchmarks bench-miopen-files)

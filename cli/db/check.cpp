@@ -1,0 +1,160 @@
+#include "sysdb/tools/check.h"
+
+#include "cli/db/commands.h"
+#include "cli/db/output.h"
+#include "common/log.h"
+#include "common/solver/manifest.h"
+#include "common/text.h"
+#include "sysdb/miopen/files.h"
+#include "sysdb/miopen/names.h"
+#include "sysdb/native.h"
+#include "sysdb/tools/parts.h"
+
+namespace tunefarm {
+namespace {
+
+struct DbCheckArguments {
+  std::string input;
+  std::vector<std::string> solvers;
+  bool fix = false;
+  std::optional<std::string> out;
+  FormatOptions format;
+};
+
+// Checks files one at a time, and writes their cleaned copies if there is an output.
+struct Checker {
+  tools::ConfigJudge judge;
+  miopen::ReportFlaw report;
+  std::optional<DbOutput> output;
+  bool whole_folder = false;  // Then a file's partner has its own turn.
+
+  // Returns the number of records or kernels that could be read.
+  std::int64_t check(const fs::path& file) {
+    const tools::Part part = tools::part_of(file);
+    return part.native ? check_native(file) : part.kernels ? check_kernels(file) : check_table(file, part);
+  }
+
+  fs::path place_for_copy(const fs::path& name) {
+    fs::path copy = output->claim(name.filename());
+    log::info("the cleaned copy is {}", copy.string());
+    return copy;
+  }
+
+  std::int64_t check_native(const fs::path& file) {
+    SystemDb db = read_native(file);
+    const std::int64_t count = std::ssize(db.records);
+    tools::remove_faulty_records(db, judge, file, report);
+    if (output) write_native(db, place_for_copy(file));
+    return count;
+  }
+
+  std::int64_t check_kernels(const fs::path& file) {
+    const auto read = [&](const miopen::VisitKernel& visit) { miopen::read_kernel_db(file, report, visit); };
+    if (output) return miopen::write_kernel_db(place_for_copy(file), read);
+    std::int64_t count = 0;
+    read([&](const miopen::Kernel& /*kernel*/) { ++count; });
+    return count;
+  }
+
+  void check_agreement(const fs::path& file, const tools::Part& part, miopen::Tables& tables) const {
+    const std::optional<fs::path> partner = tools::partner_of(file);
+    if (!partner) return;
+    try {
+      tools::read_partner(*partner, tables);
+    } catch (const InputError& error) {
+      return log::warn("{} is not compared with {}", file.string(), error.what());
+    }
+    if (part.perf || !whole_folder) tools::check_perf_has_find(tables, part.perf.value_or(*partner), report);
+    // MIOpen fills a user's find-db without tuning.
+    if ((part.find || !whole_folder) && !miopen::file_name_of(file).user) {
+      tools::check_find_has_perf(tables, part.find.value_or(*partner), report);
+    }
+  }
+
+  std::int64_t check_table(const fs::path& file, const tools::Part& part) {
+    miopen::Tables tables = tools::read_tables(part, report);
+    const std::int64_t count = std::ssize(tables.find) + std::ssize(tables.perf);
+    check_agreement(file, part, tables);
+    if (part.find) {
+      tools::remove_impossible_times(tables.find);
+      if (output) miopen::write_find_db(tables.find, place_for_copy(file));
+      return count;
+    }
+    // The farm's own solvers run on the hip back end.
+    std::optional<Target> target = miopen::target_of(part.base);
+    if (target) target->backend = Backend::hip;
+    if (!part.batch_norm) tools::remove_invalid_configs(tables.perf, target, judge, file, report);
+    const bool legacy = miopen::file_name_of(file).format == miopen::Format::perf_legacy;
+    const fs::path name = legacy ? fs::path{miopen::system_file_name(part.base, miopen::Format::perf_text)} : file;
+    if (output) miopen::write_perf_db(tables.perf, place_for_copy(name));
+    return count;
+  }
+};
+
+std::optional<DbOutput> output_for_fix(const DbCheckArguments& options, bool whole_folder) {
+  if (options.out && !options.fix) throw InputError{"--out says where --fix writes; add --fix"};
+  if (!options.fix) return std::nullopt;
+  DbOutput output{options.out.value_or("fixed"), std::span{&options.input, 1}};
+  if (output.is_folder()) return output;
+  if (whole_folder) throw InputError{"the cleaned copy of a folder is a folder, which {} is not", *options.out};
+  if (tools::is_native_name(options.input) != tools::is_native_name(output.path())) {
+    throw InputError{"--fix keeps the kind of file; `tunefarm db convert` changes it"};
+  }
+  return output;
+}
+
+int db_check_command(const DbCheckArguments& options) {
+  const std::vector<fs::path> files = tools::database_files(options.input);
+  const bool whole_folder = fs::is_directory(options.input);
+  std::vector<std::shared_ptr<const Solver>> solvers;
+  for (const std::string& manifest : options.solvers) solvers.push_back(load_solver(manifest));
+
+  Table table{{"file", "line", "kind", "key", "message"}};
+  std::map<miopen::Flaw::Kind, std::int64_t> counts;
+  const auto report = [&](const miopen::Flaw& flaw) {
+    ++counts[flaw.kind];
+    if (options.format.for_people()) return fmt::print("{} [{}]\n", flaw.describe(), name_of(flaw.kind));
+    table.add_row(
+        {flaw.file.string(), flaw.line > 0 ? Cell{flaw.line} : Cell{}, cell(flaw.kind), flaw.key, flaw.message});
+  };
+  Checker checker{tools::ConfigJudge{solvers}, report, output_for_fix(options, whole_folder), whole_folder};
+  std::int64_t records = 0;
+  for (const fs::path& file : files) {
+    try {
+      records += checker.check(file);
+    } catch (const InputError& error) {
+      // One unreadable file must not hide the faults of the others.
+      if (!whole_folder || options.fix) throw;
+      const std::string_view message = error.what();
+      const std::string start = file.string() + ": ";
+      report({.file = file, .message = std::string{message.substr(message.starts_with(start) ? start.size() : 0)}});
+    }
+  }
+
+  if (!options.format.for_people()) options.format.print(table);
+  std::vector<std::string> tally;
+  for (const auto& [kind, count] : counts) tally.push_back(fmt::format("{} {}", count, name_of(kind)));
+  log::info("checked {} in {}; faults: {}", counted(records, "record"), counted(std::ssize(files), "file"),
+            tally.empty() ? "none" : join(tally, ", "));
+  if (options.fix && counts.contains(miopen::Flaw::Kind::disagreement)) {
+    log::warn("--fix leaves disagreements as they are: only tuning can say which file is right");
+  }
+  return counts.empty() ? exit_done : exit_faults;
+}
+
+}  // namespace
+
+void add_db_check(CommandLine& command_line) {
+  const auto options = std::make_shared<DbCheckArguments>();
+  Subcommand& command = command_line.add("db check", "List a database's faults; exit 1 if it has any");
+  command.argument("FILE", options->input, "One of MIOpen's files, a .tfdb file, or a folder of them")
+      .option("--solver", options->solvers, "A manifest of yours to judge perf configs by; may be repeated")
+      .flag("--fix", options->fix, "Write a copy without the faulty records; the input is never changed")
+      .option("--out", options->out, "The file or folder for that copy (default: the folder ./fixed)");
+  options->format.declare(command);
+  command.example("tunefarm db check gfx90a68.HIP.fdb.txt --fix --out clean/").run([options] {
+    return db_check_command(*options);
+  });
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,89 @@
+#include "sysdb/tools/coverage.h"
+
+#include "cli/db/commands.h"
+#include "common/log.h"
+#include "common/problem/problem_list.h"
+#include "common/text.h"
+#include "sysdb/native.h"
+#include "sysdb/tools/parts.h"
+
+namespace tunefarm {
+namespace {
+
+struct DbCoverageArguments {
+  std::string database;
+  std::string log;
+  std::optional<std::int64_t> problem_batch;
+  FormatOptions format;
+};
+
+// A folder must be for one device. Its native file is used where it has one.
+tools::Part part_to_cover(const fs::path& path) {
+  std::vector<tools::Part> parts = tools::parts_of(path);
+  const bool has_native = std::ranges::any_of(parts, [](const tools::Part& part) { return part.native.has_value(); });
+  std::erase_if(parts, [&](const tools::Part& part) {
+    return has_native ? !part.native : part.batch_norm || !(part.find || part.perf);
+  });
+  if (parts.size() == 1) return parts[0];
+  if (parts.empty())
+    throw InputError{"{}: coverage needs a find-db, a perf-db of convolutions or a .tfdb file", path.string()};
+  std::vector<std::string> bases;
+  for (const tools::Part& part : parts) bases.push_back(part.base);
+  throw InputError{"{} has files for {}; name one file", path.string(), shorten(join(bases, ", "), 400)};
+}
+
+std::vector<tools::Covered> cover_log(const DbCoverageArguments& options) {
+  const tools::Part part = part_to_cover(options.database);
+  const SystemDb db = part.native ? read_native(*part.native) : SystemDb{};
+  FieldsByPrimitive primitives;
+  for (const auto& solver : db.solvers) primitives.emplace(solver->primitive.name, solver->primitive.fields);
+  ProblemList calls{primitives, options.problem_batch};
+  calls.add_file(options.log);
+  log::info("{}", calls.summary());
+  if (part.native) return tools::coverage(db, calls.problems());
+  return tools::coverage(tools::read_tables(part, miopen::log_flaw),
+                         part.find ? tools::ItemKind::find : tools::ItemKind::perf, calls.problems());
+}
+
+int db_coverage_command(const DbCoverageArguments& options) {
+  using enum tools::Verdict;
+  Table table{{"verdict", "weight", "problem", "solver", "time_ms", "config"}};
+  std::map<tools::Verdict, std::int64_t> calls;
+  std::map<tools::Verdict, std::int64_t> problems;
+  for (const tools::Covered& each : cover_log(options)) {
+    table.add_row(
+        {cell(each.verdict), each.weight, each.problem, cell(each.solver), cell(each.time), cell(each.config)});
+    calls[each.verdict] += each.weight;
+    ++problems[each.verdict];
+  }
+  options.format.print(table);
+  const std::int64_t asked = calls[hit] + calls[miss];
+  // Rounded down, so that 100% means no miss.
+  std::string summary = fmt::format("{} of {} hit ({}%), {} of {}", calls[hit], counted(asked, "call"),
+                                    calls[hit] * 100 / std::max<std::int64_t>(asked, 1), problems[hit],
+                                    counted(problems[hit] + problems[miss], "problem"));
+  if (calls[unsupported] > 0)
+    summary += fmt::format("; this format has no place for {}", counted(calls[unsupported], "other call"));
+  if (options.format.for_people()) {
+    fmt::print("\n{}\n", summary);
+  } else {
+    log::info("{}", summary);
+  }
+  return exit_done;
+}
+
+}  // namespace
+
+void add_db_coverage(CommandLine& command_line) {
+  const auto options = std::make_shared<DbCoverageArguments>();
+  Subcommand& command = command_line.add("db coverage", "Say which calls in a log a database has records for");
+  command.argument("FILE", options->database, "A find-db, a perf-db, a .tfdb file, or a folder with one device's files")
+      .argument("LOG", options->log, "An application log or a problem list; - for standard input")
+      .option("--problem-batch", options->problem_batch, "Replace every problem's batch size, and so its key", 1);
+  options->format.declare(command);
+  command.example("tunefarm db coverage gfx942130.HIP.fdb.txt app.log").run([options] {
+    return db_coverage_command(*options);
+  });
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,112 @@
+#include "sysdb/tools/diff.h"
+
+#include "cli/db/commands.h"
+#include "cli/db/values.h"
+#include "common/log.h"
+#include "sysdb/native.h"
+#include "sysdb/tools/parts.h"
+
+namespace tunefarm {
+namespace {
+
+struct DbDiffArguments {
+  std::string before;
+  std::string after;
+  FormatOptions format;
+};
+
+using PartPair = std::array<tools::Part, 2>;
+
+bool have_common_kind(const tools::Part& a, const tools::Part& b) {
+  if (a.batch_norm != b.batch_norm) return false;
+  const auto converts = [](const tools::Part& from, const tools::Part& to) {
+    return from.native && (to.find || to.perf);
+  };
+  return (a.native && b.native) || (a.find && b.find) || (a.perf && b.perf) || (a.kernels && b.kernels) ||
+         converts(a, b) || converts(b, a);
+}
+
+// What `other`, a file or a folder, has to compare with `file`.
+tools::Part counterpart_of(const fs::path& file, const fs::path& other) {
+  const tools::Part own = tools::part_of(file);
+  std::vector<tools::Part> parts = tools::parts_of(other);
+  std::erase_if(parts, [&](const tools::Part& part) { return !have_common_kind(own, part); });
+  if (parts.size() > 1) std::erase_if(parts, [&](const tools::Part& part) { return !part.goes_with(own); });
+  if (parts.size() != 1) {
+    throw InputError{"{} and {} cannot be compared: name two files of one kind", file.string(), other.string()};
+  }
+  tools::Part part = parts[0];
+  if (!own.native && !own.find) part.find.reset();
+  if (!own.native && !own.perf) part.perf.reset();
+  if (!own.kernels) part.kernels.reset();
+  return part;
+}
+
+std::vector<PartPair> pairs_to_compare(const fs::path& before, const fs::path& after) {
+  for (const fs::path& path : {before, after}) tools::database_files(path);
+  if (!fs::is_directory(before)) return {{tools::part_of(before), counterpart_of(before, after)}};
+  if (!fs::is_directory(after)) return {{counterpart_of(after, before), tools::part_of(after)}};
+  std::map<std::pair<std::string, bool>, PartPair> pairs;
+  for (const tools::Part& part : tools::parts_of(before)) pairs[{part.base, part.batch_norm}][0] = part;
+  for (const tools::Part& part : tools::parts_of(after)) pairs[{part.base, part.batch_norm}][1] = part;
+  std::vector<PartPair> all;
+  for (const auto& [name, pair] : pairs) all.push_back(pair);
+  return all;
+}
+
+// Beside MIOpen's files, a native one is seen as it would be converted.
+tools::Listing listing_of(const tools::Part& part, const tools::Part& other, const miopen::ReportFlaw& report) {
+  tools::Listing listing;
+  const bool converted = part.native && !other.native && (other.find || other.perf);
+  if (part.native && !converted) tools::list_items(read_native(*part.native), listing);
+  if (converted || part.find || part.perf) {
+    miopen::Tables tables = tools::read_tables(part, report);
+    if (converted && !other.find) tables.find.clear();
+    if (converted && !other.perf) tables.perf.clear();
+    tools::list_items(tables, listing);
+  }
+  if (part.kernels) {
+    miopen::read_kernel_db(*part.kernels, report, [&](const miopen::Kernel& kernel) {
+      listing[{tools::ItemKind::kernel, kernel.name, kernel.arguments}] = tools::value_of(kernel);
+    });
+  }
+  return listing;
+}
+
+int db_diff_command(const DbDiffArguments& options) {
+  std::vector<std::string> columns{"change", "base", "kind", "key", "solver"};
+  for (const char* const side : {"old", "new"}) add_value_columns(columns, side, options.format);
+  Table table{columns};
+  std::map<tools::Change, std::int64_t> counts;
+  for (const auto& [before, after] : pairs_to_compare(options.before, options.after)) {
+    const tools::Listing old_items = listing_of(before, after, miopen::log_flaw);
+    const tools::Listing new_items = listing_of(after, before, miopen::log_flaw);
+    for (const tools::Difference& found : tools::differences(old_items, new_items)) {
+      std::vector<Cell> row{cell(found.change), after.base.empty() ? before.base : after.base, cell(found.id.kind),
+                            found.id.key, found.id.solver};
+      add_value_cells(row, found.before, options.format);
+      add_value_cells(row, found.after, options.format);
+      table.add_row(std::move(row));
+      ++counts[found.change];
+    }
+  }
+  if (!table.empty() || !options.format.for_people()) options.format.print(table);
+  log::info("items: {} added, {} removed, {} changed", counts[tools::Change::added], counts[tools::Change::removed],
+            counts[tools::Change::changed]);
+  return table.empty() ? exit_done : exit_faults;
+}
+
+}  // namespace
+
+void add_db_diff(CommandLine& command_line) {
+  const auto options = std::make_shared<DbDiffArguments>();
+  Subcommand& command = command_line.add("db diff", "List the items in which two databases differ; exit 1 if any do");
+  command.argument("OLD", options->before, "A file or a folder")
+      .argument("NEW", options->after, "Another, in any format that holds the same kind of item");
+  options->format.declare(command);
+  command.example("tunefarm db diff gfx942130.db gfx942130.db.txt").run([options] {
+    return db_diff_command(*options);
+  });
+}
+
+}  // namespace tunefarm

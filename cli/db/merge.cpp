@@ -1,0 +1,56 @@
+#include "cli/db/combine.h"
+#include "cli/db/commands.h"
+#include "cli/db/values.h"
+#include "common/log.h"
+#include "common/text.h"
+
+namespace tunefarm {
+namespace {
+
+struct DbMergeArguments {
+  std::vector<std::string> inputs;
+  std::string out;
+  std::string keep = "fastest";
+  FormatOptions format;
+};
+
+int db_merge_command(const DbMergeArguments& options) {
+  const auto rule = parse_option("--keep", options.keep, parse_enum<tools::MergeRule>);
+  std::vector<std::string> columns{"kind", "key", "solver"};
+  for (const std::string side : {"kept", "dropped"}) {
+    add_value_columns(columns, side, options.format);
+    columns.push_back(side + "_from");
+  }
+  Table table{columns};
+  std::int64_t count = 0;
+  for (const Combined& combined : combine_databases(options.inputs, options.out, rule)) {
+    for (const auto& [id, kept, dropped] : combined.conflicts) {
+      std::vector<Cell> row{cell(id.kind), id.key, id.solver};
+      for (const tools::Offer* offer : {&kept, &dropped}) {
+        add_value_cells(row, offer->value, options.format);
+        row.emplace_back(combined.inputs.at(offer->input).string());
+      }
+      table.add_row(std::move(row));
+      ++count;
+    }
+  }
+  if (count > 0 || !options.format.for_people()) options.format.print(table);
+  log::info("{}", counted(count, "conflict"));
+  return exit_done;
+}
+
+}  // namespace
+
+void add_db_merge(CommandLine& command_line) {
+  const auto options = std::make_shared<DbMergeArguments>();
+  Subcommand& command = command_line.add("db merge", "Merge databases into a new one, and list the conflicts");
+  command.argument("INPUTS", options->inputs, "Files or folders, oldest first")
+      .required_option("--out", options->out, "The file or folder to write")
+      .option("--keep", options->keep, "Which of two items for one key and solver wins: fastest or newest");
+  options->format.declare(command);
+  command.example("tunefarm db merge node1/ node2/ --out merged/").run([options] {
+    return db_merge_command(*options);
+  });
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,143 @@
+#include "sysdb/tools/merge.h"
+
+#include <set>
+
+#include "common/problem/conv_keys.h"
+#include "sysdb/miopen/files.h"
+
+namespace tunefarm::tools {
+namespace {
+
+bool is_measured(const Offer& offer) { return offer.value.time && miopen::is_possible_time(*offer.value.time); }
+
+// Lower is better.
+std::pair<int, Millis> standing_of(const Offer& offer, MergeRule rule) {
+  if (offer.value.time && !is_measured(offer)) return {2, {}};
+  if (rule == MergeRule::fastest && offer.value.time) return {0, *offer.value.time};
+  return {1, {}};
+}
+
+// The position of the winner among offers that come oldest first.
+std::size_t settle(const ItemId& id, std::span<const Offer> offers, MergeRule rule, std::vector<Conflict>& conflicts) {
+  std::size_t best = 0;
+  for (std::size_t i = 1; i < offers.size(); ++i) {
+    if (standing_of(offers[i], rule) <= standing_of(offers[best], rule)) best = i;
+  }
+  const ItemValue& kept = offers[best].value;
+  for (const Offer& offer : offers) {
+    const bool same = id.kind == ItemKind::perf ? offer.value.config == kept.config : offer.value == kept;
+    if (!same) conflicts.push_back({id, offers[best], offer});
+  }
+  return best;
+}
+
+// `decide` gets the offers for an item that several inputs have, and gives the winner's position.
+template <class Item, class Decide>
+miopen::Table<Item> merge_table(std::span<const miopen::Tables> inputs, miopen::Table<Item> miopen::Tables::* table,
+                                const Decide& decide) {
+  miopen::Table<Item> merged;
+  for (const miopen::Tables& input : inputs) {
+    for (const auto& [key, record] : input.*table) {
+      std::vector<Item>& all = merged[key];
+      for (const Item& item : record) miopen::put_item(all, item);
+    }
+  }
+  std::vector<Offer> offers;
+  for (auto& [key, record] : merged) {
+    for (Item& item : record) {
+      offers.clear();
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        if (const Item* rival = miopen::find_item(inputs[i].*table, key, item.solver))
+          offers.push_back({i, value_of(*rival)});
+      }
+      if (offers.size() < 2) continue;
+      const std::size_t winner = offers[decide(key, item.solver, offers)].input;
+      item = *miopen::find_item(inputs[winner].*table, key, item.solver);
+    }
+  }
+  return merged;
+}
+
+// The offers with their inputs' times for the problem that decides.
+std::vector<Offer> with_times(std::span<const miopen::Tables> inputs, const std::set<std::string_view>& problems,
+                              const std::string& solver, const std::vector<Offer>& offers) {
+  std::vector<Offer> best = offers;
+  std::pair<std::ptrdiff_t, Millis> best_say{};
+  for (const std::string_view problem : problems) {
+    std::vector<Offer> timed = offers;
+    Millis least = Millis::max();
+    for (Offer& offer : timed) {
+      if (const auto* found = miopen::find_item(inputs[offer.input].find, problem, solver))
+        offer.value.time = found->time;
+      if (is_measured(offer)) least = std::min(least, *offer.value.time);
+    }
+    const std::pair say{std::ranges::count_if(timed, is_measured), least};
+    if (say.first == 0 || say <= best_say) continue;
+    best = std::move(timed);
+    best_say = say;
+  }
+  return best;
+}
+
+template <class T, class Key>
+void add_missing(std::vector<T>& all, std::vector<T>& more, const Key& key_of) {
+  std::set<Hash> present;
+  for (const T& each : all) present.insert(key_of(each));
+  for (T& each : more) {
+    if (present.insert(key_of(each)).second) all.push_back(std::move(each));
+  }
+}
+
+}  // namespace
+
+miopen::FindDb merge_find(std::span<const miopen::Tables> inputs, MergeRule rule, std::vector<Conflict>& conflicts) {
+  return merge_table(inputs, &miopen::Tables::find, [&](const auto& key, const auto& solver, const auto& offers) {
+    return settle({ItemKind::find, key, solver}, offers, rule, conflicts);
+  });
+}
+
+miopen::PerfDb merge_perf(std::span<const miopen::Tables> inputs, MergeRule rule, std::vector<Conflict>& conflicts) {
+  std::map<std::string, std::set<std::string_view>> problems;  // By perf key.
+  for (const miopen::Tables& input : inputs) {
+    for (const auto& [key, record] : input.find) problems[perf_key(from_find_key(key))].insert(key);
+  }
+  return merge_table(inputs, &miopen::Tables::perf, [&](const auto& key, const auto& solver, const auto& offers) {
+    return settle({ItemKind::perf, key, solver}, with_times(inputs, problems[key], solver, offers), rule, conflicts);
+  });
+}
+
+SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<Conflict>& conflicts) {
+  using Rival = std::pair<std::size_t, Record>;
+  std::map<ItemId, std::vector<Rival>> rivals;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    for (Record& record : std::exchange(inputs[i].records, {})) {
+      const ItemId id{ItemKind::record, record.problem, record.solver};
+      rivals[id].emplace_back(i, std::move(record));
+    }
+  }
+  SystemDb merged = std::move(inputs.back());
+  inputs.pop_back();
+  for (SystemDb& input : inputs) {
+    add_missing(merged.solvers, input.solvers, [](const auto& solver) { return solver->bundle.hash(); });
+    add_missing(merged.builds, input.builds, [](const Build& build) { return build.key; });
+    merged.objects.merge(input.objects);
+  }
+  std::vector<Record> removed;
+  for (auto& [id, records] : rivals) {
+    std::ranges::sort(records, {}, [](const Rival& each) { return std::tie(each.second.measured_at, each.first); });
+    std::vector<Offer> offers;
+    std::set<TimingMode> modes;
+    for (const auto& [input, record] : records) {
+      offers.push_back({input, value_of(record)});
+      modes.insert(record.timing_mode);
+    }
+    const std::size_t winner = settle(id, offers, modes.size() == 1 ? rule : MergeRule::newest, conflicts);
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      (i == winner ? merged.records : removed).push_back(std::move(records[i].second));
+    }
+  }
+  drop_leftovers(merged, removed);
+  return merged;
+}
+
+}  // namespace tunefarm::tools

@@ -1,0 +1,2 @@
+tunefarm_test(miopen_files_test tunefarm_sysdb)
+add_dependencies(miopen_files_test tunefarm)
