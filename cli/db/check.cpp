@@ -76,8 +76,9 @@ struct Checker {
     const std::int64_t count = std::ssize(tables.find) + std::ssize(tables.perf);
     check_agreement(file, part, tables);
     if (part.find) {
+      if (!output) return count;
       tools::remove_impossible_times(tables.find);
-      if (output) miopen::write_find_db(tables.find, place_for_copy(file));
+      miopen::write_find_db(tables.find, place_for_copy(file));
       return count;
     }
     // The farm's own solvers run on the hip back end.

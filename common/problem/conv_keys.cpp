@@ -16,6 +16,7 @@ namespace {
 constexpr auto type_names = names("FP32", "FP16", "BF16", "FP64", "INT8", "INT32", "FP8", "BF8");
 constexpr std::string_view tf32_suffix = "_cxTF32";
 constexpr std::string_view tf32_field = "xTF32";
+constexpr std::size_t usual_key_size = 71;
 
 using Parts = std::span<const std::string_view>;
 
@@ -52,24 +53,32 @@ void set_sides(ConvProblem& conv, const Side& in, const Side& out) {
   }
 }
 
-std::string side_text(const ConvProblem& conv, const Side& side) {
-  return fmt::format("{}-{}", side.channels, fmt::join(std::span{side.lengths}.subspan(conv.first_axis()), "-"));
+// Keys are built by appending, each field with the separator that follows it: reading a database writes every key
+// again.
+void append_number(std::string& key, std::int64_t number, char separator) {
+  const fmt::format_int digits{number};
+  key.append(digits.data(), digits.size()).push_back(separator);
 }
 
-std::string axes_text(const ConvProblem& conv, std::int64_t ConvAxis::* member) {
-  const auto& [depth, height, width] = conv.axes;
-  const std::array values{depth.*member, height.*member, width.*member};
-  return fmt::format("{}", fmt::join(std::span{values}.subspan(conv.first_axis()), "x"));
+void append_side(std::string& key, const ConvProblem& conv, const Side& side) {
+  append_number(key, side.channels, '-');
+  for (std::size_t i = conv.first_axis(); i < 3; ++i) append_number(key, side.lengths.at(i), '-');
 }
 
-std::string layouts_text(Layout in, Layout weights, Layout out) {
-  const bool plain = in == weights && in == out && (in == Layout::nchw || in == Layout::ncdhw);
-  return plain ? std::string{name_of(in)} : fmt::format("{}-{}-{}", name_of(in), name_of(weights), name_of(out));
+void append_axes(std::string& key, const ConvProblem& conv, std::int64_t ConvAxis::* member) {
+  for (std::size_t i = conv.first_axis(); i < 3; ++i) append_number(key, conv.axes.at(i).*member, i < 2 ? 'x' : '-');
 }
 
-std::string types_text(ConvType in, ConvType weights, ConvType out) {
-  if (in == weights && in == out) return std::string{name_in_keys(in)};
-  return fmt::format("{}{}{}", name_in_keys(in), name_in_keys(weights), name_in_keys(out));
+void append_layouts(std::string& key, Layout in, Layout weights, Layout out) {
+  key.append(name_of(in)).push_back('-');
+  if (in == weights && in == out && (in == Layout::nchw || in == Layout::ncdhw)) return;
+  for (const Layout layout : {weights, out}) key.append(name_of(layout)).push_back('-');
+}
+
+void append_types(std::string& key, ConvType in, ConvType weights, ConvType out, char separator) {
+  key += name_in_keys(in);
+  if (in != weights || in != out) key.append(name_in_keys(weights)).append(name_in_keys(out));
+  key += separator;
 }
 
 std::int64_t read_number(std::string_view text) {
@@ -87,11 +96,14 @@ Side read_side(const ConvProblem& conv, Parts parts) {
 }
 
 void read_axes(ConvProblem& conv, std::int64_t ConvAxis::* member, std::string_view text) {
-  const std::vector<std::string_view> parts = split(text, 'x');
-  if (std::ssize(parts) != conv.spatial_dim) {
+  if (std::ranges::count(text, 'x') + 1 != conv.spatial_dim) {
     throw InputError{"'{}' should be {} numbers joined by x", text, conv.spatial_dim};
   }
-  for (std::size_t i = conv.first_axis(), part = 0; i < 3; ++i) conv.axes.at(i).*member = read_number(parts[part++]);
+  for (std::size_t i = conv.first_axis(); i < 3; ++i) {
+    const std::string_view number = text.substr(0, text.find('x'));
+    conv.axes.at(i).*member = read_number(number);
+    text.remove_prefix(std::min(number.size() + 1, text.size()));
+  }
 }
 
 // Of in, weights and out.
@@ -203,12 +215,20 @@ std::string_view name_in_keys(ConvType type) { return type_names.at(static_cast<
 
 std::string find_key(const ConvProblem& conv) {
   const auto [in, out] = in_and_out(conv);
-  return fmt::format("{}-{}-{}-{}-{}-{}-{}-0-{}-{}-{}{}{}", side_text(conv, in), axes_text(conv, &ConvAxis::filter),
-                     side_text(conv, out), conv.n, axes_text(conv, &ConvAxis::pad), axes_text(conv, &ConvAxis::stride),
-                     axes_text(conv, &ConvAxis::dilation),
-                     layouts_text(in.tensor.layout, conv.w.layout, out.tensor.layout),
-                     types_text(in.tensor.type, conv.w.type, out.tensor.type), name_of(conv.direction),
-                     conv.groups == 1 ? "" : fmt::format("_g{}", conv.groups), conv.suffix);
+  std::string key;
+  key.reserve(usual_key_size);
+  append_side(key, conv, in);
+  append_axes(key, conv, &ConvAxis::filter);
+  append_side(key, conv, out);
+  append_number(key, conv.n, '-');
+  for (const auto member : {&ConvAxis::pad, &ConvAxis::stride, &ConvAxis::dilation}) append_axes(key, conv, member);
+  key += "0-";  // The bias.
+  append_layouts(key, in.tensor.layout, conv.w.layout, out.tensor.layout);
+  append_types(key, in.tensor.type, conv.w.type, out.tensor.type, '-');
+  key += name_of(conv.direction);
+  if (conv.groups != 1) key += fmt::format("_g{}", conv.groups);
+  key += conv.suffix;
+  return key;
 }
 
 std::string perf_key(const ConvProblem& conv) {
@@ -219,9 +239,14 @@ std::string perf_key(const ConvProblem& conv) {
       conv.spatial_dim, in.channels,  in.lengths[1],   in.lengths[2],  in.lengths[0],  height.filter, width.filter,
       depth.filter,     out.channels, conv.n,          height.pad,     width.pad,      depth.pad,     height.stride,
       width.stride,     depth.stride, height.dilation, width.dilation, depth.dilation, /*bias=*/0,    conv.groups};
-  return fmt::format("{}x{}x{}x{}{}", fmt::join(numbers, "x"), name_of(in.tensor.layout),
-                     types_text(in.tensor.type, conv.w.type, out.tensor.type), name_of(conv.direction),
-                     conv.suffix.find(tf32_suffix) == std::string::npos ? "" : tf32_field);
+  std::string key;
+  key.reserve(usual_key_size);
+  for (const std::int64_t number : numbers) append_number(key, number, 'x');
+  key.append(name_of(in.tensor.layout)).push_back('x');
+  append_types(key, in.tensor.type, conv.w.type, out.tensor.type, 'x');
+  key += name_of(conv.direction);
+  if (conv.suffix.find(tf32_suffix) != std::string::npos) key += tf32_field;
+  return key;
 }
 
 ConvProblem from_find_key(std::string_view key) { return read_exactly(key, "find key", read_find_key, find_key); }

@@ -106,38 +106,65 @@ void report_repeated_key(const Place& place) {
   place.flaw(Flaw::Kind::duplicate, fmt::format("an earlier line has the key {}; this one is skipped", place.key));
 }
 
+// Gathers records and sorts them once. Inserting them into a large table one by one misses the cache at every level.
 template <class Item>
-void add_first_record(Table<Item>& table, std::vector<Item> record, const Place& place) {
-  if (record.empty()) return;
-  const std::size_t before = table.size();
-  // The hint makes a sorted file quick to read.
-  table.try_emplace(table.end(), std::string{place.key}, std::move(record));
-  if (table.size() == before) report_repeated_key(place);
-}
+class Gatherer {
+ public:
+  void add(std::vector<Item> record, const Place& place) {
+    if (record.empty()) return;
+    lines_.push_back({keys_.size(), place.key.size(), place.line, std::move(record)});
+    keys_ += place.key;
+  }
+
+  Table<Item> finish(const fs::path& file, const ReportFlaw& report) {
+    const auto key_of = [&](const Gathered& each) { return std::string_view{keys_.data() + each.start, each.size}; };
+    std::ranges::stable_sort(lines_, {}, key_of);
+    Table<Item> table;
+    for (Gathered& each : lines_) {
+      if (!table.empty() && table.rbegin()->first == key_of(each)) {
+        report_repeated_key({report, file, each.line, key_of(each)});
+      } else {
+        table.emplace_hint(table.end(), key_of(each), std::move(each.record));
+      }
+    }
+    return table;
+  }
+
+ private:
+  struct Gathered {
+    std::size_t start;  // Of its key, in `keys_`.
+    std::size_t size;
+    std::int64_t line;
+    std::vector<Item> record;
+  };
+
+  std::string keys_;
+  std::vector<Gathered> lines_;
+};
 
 }  // namespace
 
 FindDb read_find_text(const fs::path& path, const FileName& name, const ReportFlaw& report) {
-  FindDb db;
+  Gatherer<FindItem> records;
   for_each_record_line(path, name, report, [&](const Place& place, std::string_view items) {
     const auto conv = problem_at(place, from_find_key);
     if (!conv) return;
     const auto read = [&](auto id, auto values) { return read_find_item(id, values, conv->direction, place); };
-    add_first_record(db, read_items<FindItem>(items, place, read), place);
+    records.add(read_items<FindItem>(items, place, read), place);
   });
-  return db;
+  return records.finish(path, report);
 }
 
 PerfDb read_perf_text(const fs::path& path, const FileName& name, const ReportFlaw& report) {
-  PerfDb db;
+  Gatherer<PerfItem> records;
   for_each_record_line(path, name, report, [&](const Place& place, std::string_view items) {
     if (name.batch_norm && !is_plain_word(place.key)) {
       place.flaw(Flaw::Kind::malformed, fmt::format("'{}' is not a key; the line is skipped", shorten(place.key, 160)));
     } else if (name.batch_norm || problem_at(place, from_perf_key)) {
-      add_first_record(db, read_perf_items(items, place), place);
+      records.add(read_perf_items(items, place), place);
     }
   });
-  return db;
+  return records.finish(path, report);
 }
 
 PerfDb read_perf_legacy(const fs::path& path, const FileName& name, const ReportFlaw& report) {

@@ -30,6 +30,8 @@ void drop_leftovers(SystemDb& db, const std::vector<Record>& removed) {
   std::set<Hash> bundles;
   std::set<std::optional<Hash>> builds;
   for (const Record& record : removed) {
+    // A model needs its version of the solver, and may choose a config that no record has.
+    if (std::ranges::count(db.models, record.solver_bundle, &SolverModel::solver_bundle) > 0) continue;
     bundles.insert(record.solver_bundle);
     builds.insert(record.build);
   }

@@ -81,7 +81,7 @@ std::vector<Offer> with_times(std::span<const miopen::Tables> inputs, const std:
 
 template <class T, class Key>
 void add_missing(std::vector<T>& all, std::vector<T>& more, const Key& key_of) {
-  std::set<Hash> present;
+  std::set<std::invoke_result_t<Key, const T&>> present;
   for (const T& each : all) present.insert(key_of(each));
   for (T& each : more) {
     if (present.insert(key_of(each)).second) all.push_back(std::move(each));
@@ -117,7 +117,9 @@ SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<
   }
   SystemDb merged = std::move(inputs.back());
   inputs.pop_back();
-  for (SystemDb& input : inputs) {
+  for (; !inputs.empty(); inputs.pop_back()) {
+    SystemDb& input = inputs.back();
+    add_missing(merged.models, input.models, [](const SolverModel& model) { return model.solver; });
     add_missing(merged.solvers, input.solvers, [](const auto& solver) { return solver->bundle.hash(); });
     add_missing(merged.builds, input.builds, [](const Build& build) { return build.key; });
     merged.objects.merge(input.objects);

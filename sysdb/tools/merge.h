@@ -31,7 +31,7 @@ miopen::FindDb merge_find(std::span<const miopen::Tables> inputs, MergeRule rule
 miopen::PerfDb merge_perf(std::span<const miopen::Tables> inputs, MergeRule rule, std::vector<Conflict>& conflicts);
 
 // The inputs must have one target. Here a record's own date says what is newest, and times of different timing modes
-// decide nothing. Each record brings its solver and its code; all else is the last input's.
+// decide nothing. Each record brings its solver and its code; a solver's model is the last input's that has one.
 SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<Conflict>& conflicts);
 
 }  // namespace tunefarm::tools

@@ -98,8 +98,13 @@ std::optional<fs::path> partner_of(const fs::path& file) {
 
 miopen::Tables read_tables(const Part& part, const miopen::ReportFlaw& report) {
   if (part.native && !part.find && !part.perf) return miopen::tables_of(read_native(*part.native));
-  return {part.find ? miopen::read_find_db(*part.find, report) : miopen::FindDb{},
-          part.perf ? miopen::read_perf_db(*part.perf, report) : miopen::PerfDb{}};
+  miopen::Tables tables;
+  if (part.find) tables.find = miopen::read_find_db(*part.find, report);
+  if (part.perf) tables.perf = miopen::read_perf_db(*part.perf, report);
+  // It is valid, but more often what a failed copy leaves.
+  if (part.find && tables.find.empty()) log::warn("{} has no records", part.find->string());
+  if (part.perf && tables.perf.empty()) log::warn("{} has no records", part.perf->string());
+  return tables;
 }
 
 void read_partner(const fs::path& partner, miopen::Tables& tables) {

@@ -133,8 +133,8 @@ TEST_CASE("each bad line and item is reported with its line, and the rest is rea
   const FindDb db = read_find_db(saved(scratch.path() / "a.fdb.txt", join(lines, "\n")), flaws.report);
   CHECK(db == FindDb{{forward_key, {{"A", Millis{1}}, {"C", Millis{0}}}}});
   CHECK(flaws.seen == Strings{"1 malformed", "3 duplicate", "3 malformed", "3 impossible_time", "3 impossible_time",
-                              "3 malformed", "3 malformed", "3 bad_algorithm", "3 bad_algorithm", "4 duplicate",
-                              "5 malformed", "6 malformed"});
+                              "3 malformed", "3 malformed", "3 bad_algorithm", "3 bad_algorithm", "5 malformed",
+                              "6 malformed", "4 duplicate"});
 }
 
 TEST_CASE("what an editor adds is read past, and reported because MIOpen would trip on it") {

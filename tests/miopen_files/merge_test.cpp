@@ -37,6 +37,23 @@ TEST_CASE("a perf config follows its time's verdict") {
   CHECK(winning_config({both, tuned("other", {{from_14_key, 1}, {from_13_key, 9}})}, MergeRule::fastest) == "both");
 }
 
+TEST_CASE("a merge keeps each solver's last model, and the code that a model may need") {
+  const auto with = [](const char* name, double time, const std::vector<SolverModel>& models) {
+    SystemDb db{.records = {{forward_key, "A", name, hash_of("version"), Millis{time}}}, .models = models};
+    db.records[0].build = db.builds.emplace_back(Build{hash_of(name)}).key;
+    return db;
+  };
+  const SolverModel old{"A", hash_of("older version")};
+  const SolverModel last{"A", hash_of("version")};
+  const SolverModel other{"B"};
+  std::vector<tools::Conflict> conflicts;
+  const SystemDb merged = tools::merge_native({with("a", 1, {old, other}), with("b", 2, {last}), with("c", 3, {})},
+                                              MergeRule::fastest, conflicts);
+  CHECK(merged.records.at(0).config == "a");
+  CHECK(merged.models == std::vector{last, other});
+  CHECK(merged.builds.size() == 3);
+}
+
 TEST_CASE("every item of a merge is kept or listed as a conflict, and no slower one wins") {
   Random random{7};
   for (int round = 0; round < 100; ++round) {
