@@ -39,9 +39,19 @@ std::string algorithm_name(Direction direction, Algorithm algorithm) {
 
 bool is_possible_time(Millis time) { return time.count() > 0 && time <= std::chrono::hours{1}; }
 
+std::size_t count_fields(std::string_view text, char separator) {
+  std::size_t count = 1;
+  for (std::size_t at = 0; (at = text.find(separator, at)) != std::string_view::npos; ++at) ++count;
+  return count;
+}
+
 bool is_plain_word(std::string_view text) {
-  const auto is_plain = [](char c) { return c > ' ' && c < 0x7F && c != '=' && c != ':' && c != ';'; };
-  return !text.empty() && std::ranges::all_of(text, is_plain);
+  static constexpr auto plain = [] {
+    std::array<bool, 256> table{};
+    for (int c = '!'; c <= '~'; ++c) table.at(c) = c != '=' && c != ':' && c != ';';
+    return table;
+  }();
+  return !text.empty() && std::ranges::all_of(text, [](unsigned char c) { return plain[c]; });
 }
 
 bool is_plain_config(std::string_view text) {
@@ -57,7 +67,7 @@ std::optional<FindItem> read_find_item(std::string_view id, std::string_view val
     return std::nullopt;
   };
   const bool old = looks_like_algorithm(id);
-  const auto count = std::ranges::count(values, ',') + 1;
+  const auto count = static_cast<std::int64_t>(count_fields(values, ','));
   // The old layout's last two fields are junk, and may hold commas.
   if (old ? count < 5 : count != 3) {
     return skip(Flaw::Kind::malformed, fmt::format("has {}, not {}", counted(count, "value"), old ? 5 : 3));

@@ -36,6 +36,9 @@ void add_first_item(std::vector<Item>& record, Item item, const Place& place) {
   place.flaw(Flaw::Kind::duplicate, fmt::format("{} comes twice in {}; the second is skipped", item.solver, place.key));
 }
 
+// The size of `split(text, separator)`, without the list.
+std::size_t count_fields(std::string_view text, char separator);
+
 // Printable ASCII with no space and none of = : ; as a solver's name or a batch-norm key is.
 bool is_plain_word(std::string_view text);
 

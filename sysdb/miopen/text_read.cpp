@@ -68,7 +68,7 @@ void for_each_record_line(const fs::path& path, const FileName& name, const Repo
 template <class Item, class Read>
 std::vector<Item> read_items(std::string_view text, const Place& place, const Read& read) {
   std::vector<Item> record;
-  const std::size_t count = std::ranges::count(text, ';') + 1;
+  const std::size_t count = count_fields(text, ';');
   if (count > most_items) {
     place.flaw(Flaw::Kind::malformed,
                fmt::format("{} has more than {} items; the line is skipped", place.key, most_items));
@@ -112,13 +112,20 @@ class Gatherer {
  public:
   void add(std::vector<Item> record, const Place& place) {
     if (record.empty()) return;
-    lines_.push_back({keys_.size(), place.key.size(), place.line, std::move(record)});
+    std::array<std::uint64_t, 2> head{};
+    for (std::size_t i = 0; i < std::min<std::size_t>(16, place.key.size()); ++i) {
+      head[i / 8] |= std::uint64_t{static_cast<unsigned char>(place.key[i])} << (56 - i % 8 * 8);
+    }
+    lines_.push_back({head, keys_.size(), place.key.size(), place.line, std::move(record)});
     keys_ += place.key;
   }
 
   Table<Item> finish(const fs::path& file, const ReportFlaw& report) {
     const auto key_of = [&](const Gathered& each) { return std::string_view{keys_.data() + each.start, each.size}; };
-    std::ranges::stable_sort(lines_, {}, key_of);
+    std::ranges::stable_sort(lines_, [&](const Gathered& a, const Gathered& b) {
+      if (a.head[0] != b.head[0]) return a.head[0] < b.head[0];
+      return a.head[1] != b.head[1] ? a.head[1] < b.head[1] : key_of(a) < key_of(b);
+    });
     Table<Item> table;
     for (Gathered& each : lines_) {
       if (!table.empty() && table.rbegin()->first == key_of(each)) {
@@ -132,7 +139,8 @@ class Gatherer {
 
  private:
   struct Gathered {
-    std::size_t start;  // Of its key, in `keys_`.
+    std::array<std::uint64_t, 2> head;  // The key's first bytes, which decide most comparisons.
+    std::size_t start;                  // Of its key, in `keys_`.
     std::size_t size;
     std::int64_t line;
     std::vector<Item> record;
