@@ -10,7 +10,7 @@ namespace message {
 
 TUNEFARM_JSON(Lease, job, attempt)
 TUNEFARM_JSON(Hello, name, host, toolchain, devices, runs_commands)
-TUNEFARM_JSON(Claim, wish, target)
+TUNEFARM_JSON(Claim, wish, target, time_left)
 TUNEFARM_JSON(FetchSolver, bundle)
 TUNEFARM_JSON(FetchBuilds, keys)
 TUNEFARM_JSON(FetchObject, object)

@@ -46,6 +46,7 @@ struct Claim {
   static constexpr std::string_view tag = "claim";
   Wish wish = Wish::measure;
   Target target;
+  std::optional<Millis> time_left;  // Until the worker must stop, if it knows. It gets no job that would take longer.
 };
 
 // -> SolverBundle.
