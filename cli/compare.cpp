@@ -194,8 +194,11 @@ int compare_command(const CompareArguments& options) {
   sql::Connection& connection = store.connection();
   const Today today = load_today(connection, options.input);
   const auto is_miopens = [](const SystemDb& db) { return db.target.backend == Backend::miopen; };
-  if (options.backend.asks_for_miopen() || names_miopen(today.campaign.targets) || std::ranges::any_of(dbs, is_miopens)) {
-    throw InputError{"compare cannot run MIOpen's solvers; `run --revalidate --find-only` times their records again, and `db diff` compares two of MIOpen's files"};
+  if (options.backend.asks_for_miopen() || names_miopen(today.campaign.targets) ||
+      std::ranges::any_of(dbs, is_miopens)) {
+    throw InputError{
+        "compare cannot run MIOpen's solvers; `run --revalidate --find-only` times their records again, and `db diff` "
+        "compares two of MIOpen's files"};
   }
   const std::optional<LocalPlan> local = plan_comparison(connection, today.campaign, options);
 

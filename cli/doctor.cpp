@@ -73,14 +73,16 @@ void examine_backend(Examination& exam, const worker::BackendChoice& choice, Dia
     if (target.backend == choice.backend) examine_compiler(exam, choice, target);
   }
   if (machine.devices.empty()) {
-    if (!named && !machine.miopen) examine_compiler(exam, choice, named_target(choice.backend == Backend::hip ? "gfx90a" : "sm_80"));
+    if (!named && !machine.miopen)
+      examine_compiler(exam, choice, named_target(choice.backend == Backend::hip ? "gfx90a" : "sm_80"));
     exam.note(name + " devices", named ? Diagnosis::absent : if_missing, machine.why_no_devices);
   }
   // A recording holds only its own configs, so there is no kernel to try on it.
   if (choice.backend == Backend::replay) return;
   for (int position = 0; const DeviceInfo& device : machine.devices) {
     exam.check(fmt::format("{} device {}", name, device.uid), Diagnosis::fault, [&, at = position++] {
-      const Millis time = machine.miopen ? worker::test_miopen(*machine.miopen, at, false) : worker::self_test(choice, at);
+      const Millis time =
+          machine.miopen ? worker::test_miopen(*machine.miopen, at, false) : worker::self_test(choice, at);
       return fmt::format("{}: a test kernel compiled, verified and ran in {:.3g} ms", device.target.describe(),
                          time.count());
     });

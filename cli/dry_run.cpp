@@ -140,7 +140,10 @@ Forecast forecast_campaign(const Campaign& campaign, FarmHistory history) {
   Forecast forecast;
   for (const LikelyTarget& target : likely_targets(campaign, history.live)) {
     if (target.target.backend == Backend::miopen) {
-      throw InputError{"--dry-run cannot forecast the work on {}: only MIOpen knows its solvers' spaces. max_time and --budget bound it", target.name};
+      throw InputError{
+          "--dry-run cannot forecast the work on {}: only MIOpen knows its solvers' spaces. max_time and --budget "
+          "bound it",
+          target.name};
     }
     forecast.targets.push_back(target.name);
     for (const WeightedProblem& each : campaign.problems) {

@@ -28,7 +28,8 @@ std::vector<Target> targets_to_compile_for(const Campaign& campaign, const worke
 
 std::vector<Target> targets_of_devices(const Campaign& campaign, Backend backend,
                                        const executor::Description& machine) {
-  if (machine.devices.empty() && backend == Backend::miopen) throw InputError{"MIOpen has no GPU: {}", machine.why_no_devices};
+  if (machine.devices.empty() && backend == Backend::miopen)
+    throw InputError{"MIOpen has no GPU: {}", machine.why_no_devices};
   if (machine.devices.empty()) {
     throw InputError{
         "the {} back end has no device: {}\nWith no GPU, use --backend host, or --compile-only --target T.",

@@ -12,7 +12,8 @@ void check_miopen_programs(const executor::MiopenPrograms& programs, Backend bac
   }
   parse_option("--miopen-prefix", programs.prefix, quoted_words);
   if (programs.driver.empty()) throw InputError{"--miopen-driver names no program"};
-  if (programs.fin.empty() && !programs.fin_compiler.empty()) throw InputError{"--miopen-fin-compiler needs --miopen-fin"};
+  if (programs.fin.empty() && !programs.fin_compiler.empty())
+    throw InputError{"--miopen-fin-compiler needs --miopen-fin"};
   for (const std::string& program : {programs.driver, programs.fin, programs.fin_compiler}) {
     // `env` would take it for a variable.
     if (program.find('=') != std::string::npos) throw InputError{"'{}' has a '='; give a link to it instead", program};
@@ -78,7 +79,8 @@ Campaign InputOptions::load(bool for_miopen) const {
 void BackendOptions::declare(Subcommand& command) {
   command.option("--backend", backend, "hip, cuda, host, miopen or replay (default: the GPUs here, else host)")
       .option("--recording", recording, "The recorded space that the replay back end answers from")
-      .option("--miopen-prefix", miopen.prefix, "The command that MIOpen's programs run behind: 'apptainer exec --rocm IMAGE'")
+      .option("--miopen-prefix", miopen.prefix,
+              "The command that MIOpen's programs run behind: 'apptainer exec --rocm IMAGE'")
       .option("--miopen-driver", miopen.driver, "The driver: a path, or a name on PATH or in ROCm's bin folder")
       .option("--miopen-fin", miopen.fin, "Search with this Fin; the driver still verifies and times")
       .option("--miopen-fin-compiler", miopen.fin_compiler, "A Fin built for no GPU, to compile for the other")
@@ -92,8 +94,12 @@ bool BackendOptions::asks_for_miopen() const {
 std::vector<std::string> miopen_arguments(const executor::MiopenPrograms& programs) {
   using Programs = executor::MiopenPrograms;
   std::vector<std::string> arguments;
-  for (const auto& [name, value] : {std::pair{"prefix", &Programs::prefix}, {"driver", &Programs::driver}, {"fin", &Programs::fin}, {"fin-compiler", &Programs::fin_compiler}}) {
-    if (programs.*value != Programs{}.*value) arguments.insert(arguments.end(), {fmt::format("--miopen-{}", name), programs.*value});
+  for (const auto& [name, value] : {std::pair{"prefix", &Programs::prefix},
+                                    {"driver", &Programs::driver},
+                                    {"fin", &Programs::fin},
+                                    {"fin-compiler", &Programs::fin_compiler}}) {
+    if (programs.*value != Programs{}.*value)
+      arguments.insert(arguments.end(), {fmt::format("--miopen-{}", name), programs.*value});
   }
   for (const std::string& variable : programs.variables) arguments.insert(arguments.end(), {"--miopen-env", variable});
   return arguments;

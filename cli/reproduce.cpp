@@ -48,8 +48,10 @@ std::pair<store::TrialRecipe, worker::Repetition> load_trial(const ReproduceArgu
                                         .run_timeout = settings.run_timeout,
                                         .compile_timeout = settings.compile_timeout}};
   if (repetition.solver->is_miopens) {
-    throw InputError{"reproduce cannot run MIOpen's solvers. With the trial's config, if it has one, in a user perf-db, this runs it:\n  MIOPEN_FIND_MODE=1 MIOPEN_DEBUG_FIND_ONLY_SOLVER='{}' MIOpenDriver {} --time 1",
-                     repetition.solver->id, join(write_conv_command(from_find_key(trial->problem)), " ")};
+    throw InputError{
+        "reproduce cannot run MIOpen's solvers. With the trial's config, if it has one, in a user perf-db, this runs "
+        "it:\n  MIOPEN_FIND_MODE=1 MIOPEN_DEBUG_FIND_ONLY_SOLVER='{}' MIOpenDriver {} --time 1",
+        repetition.solver->id, join(write_conv_command(from_find_key(trial->problem)), " ")};
   }
   if (trial->pinned_build) repetition.code = stored_code(tx, *trial->pinned_build);
   return {*trial, std::move(repetition)};

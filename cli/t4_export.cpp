@@ -39,9 +39,14 @@ std::vector<fs::path> export_t4(sql::Transaction& tx, const ExportRequest& reque
   std::map<Hash, std::shared_ptr<const Solver>> solvers;
   std::vector<fs::path> files;
   std::int64_t without_trials = 0;
+  std::int64_t of_miopen = 0;
   for (const store::ListedSearch& search : store::list_searches(tx, *request.scope.campaign, request.tags)) {
     std::shared_ptr<const Solver>& solver = solvers[search.bundle];
     if (!solver) solver = load_solver(store::find_bundle(tx, search.bundle).value());
+    if (solver->is_miopens) {
+      ++of_miopen;
+      continue;
+    }
     T4Document document{search.problem, solver->id, name_of_target(search.target)};
     for (const ParamSpec& param : solver->params) document.parameters.push_back(param.name);
     for (const store::TriedConfig& each : store::tried_configs(tx, search.id)) {
@@ -59,6 +64,8 @@ std::vector<fs::path> export_t4(sql::Transaction& tx, const ExportRequest& reque
     replace_file(files.back(), [&](const fs::path& draft) { write_file(draft, t4_text(document)); });
   }
   if (without_trials > 0) log::warn("no file for {} with no trials", counted(without_trials, "search", "searches"));
+  if (of_miopen > 0)
+    log::warn("no file for {} of MIOpen, whose configs are opaque", counted(of_miopen, "search", "searches"));
   return files;
 }
 

@@ -42,7 +42,8 @@ int worker_command(const WorkerArguments& options) {
     chosen.targets.push_back(parse_option("--target", target, named_target));
   chosen.backend = options.backend.choose(options.targets);
   if (chosen.backend.backend == Backend::miopen && (chosen.duty != worker::Duty::both || options.compilers)) {
-    throw InputError{"MIOpen compiles as it searches, so --compile-only, --measure-only and --compilers do not go with it"};
+    throw InputError{
+        "MIOpen compiles as it searches, so --compile-only, --measure-only and --compilers do not go with it"};
   }
   chosen.allow_commands = options.allow_commands;
   if (options.compilers) chosen.compilers = static_cast<int>(*options.compilers);

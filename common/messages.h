@@ -118,7 +118,7 @@ struct Report {
   std::vector<Trial> trials;
   std::vector<Compiled> compiled;
   JobEnd end = JobEnd::not_yet;
-  std::string reason;  // For `impossible` and `worker_fault`.
+  std::string reason;            // For `impossible` and `worker_fault`.
   std::optional<Survey> survey;  // With the `done` of a survey job, which has no trials.
 };
 
@@ -172,8 +172,8 @@ struct Shard {
   std::optional<Hash> pinned_build;  // The stored code that its one config runs, in place of compiling.
 };
 
-// A survey asks which of MIOpen's solvers apply. A benchmark job with `miopen_search` among its configs may report, with
-// `done`, one config that it was not given: what the search found.
+// A survey asks which of MIOpen's solvers apply. A benchmark job with `miopen_search` among its configs may report,
+// with `done`, one config that it was not given: what the search found.
 struct MiopenOrders {
   std::vector<std::string> solvers;  // One for each shard. For a survey, those to ask about; none for all.
   bool dynamic_only = false;         // For a survey.
@@ -192,7 +192,7 @@ struct Job {
   Racing racing = Racing::confidence;
   std::optional<Millis> run_timeout;  // For one run of a config; otherwise scaled from the reference's time.
   Millis compile_timeout{};
-  bool defer_scratch = false;  // Report configs that use scratch memory as compiled: they are tried last.
+  bool defer_scratch = false;          // Report configs that use scratch memory as compiled: they are tried last.
   std::optional<MiopenOrders> miopen;  // On a `miopen` target.
 };
 

@@ -65,7 +65,8 @@ std::set<std::string> select_from_miopen(const Selection& selection, Campaign& c
 }  // namespace
 
 void Selection::override_with(const Selection& overrides) {
-  for (const auto list : {&Selection::miopen_solvers, &Selection::algorithms, &Selection::skip_algorithms, &Selection::tags, &Selection::targets}) {
+  for (const auto list : {&Selection::miopen_solvers, &Selection::algorithms, &Selection::skip_algorithms,
+                          &Selection::tags, &Selection::targets}) {
     if (!(overrides.*list).empty()) this->*list = overrides.*list;
   }
   dynamic_only = dynamic_only || overrides.dynamic_only;
@@ -77,6 +78,8 @@ void apply(const Selection& selection, Campaign& campaign) {
   if (!selection.targets.empty()) campaign.targets = selection.targets;
   if (selection.miopen_only || !selection.miopen_solvers.empty()) confine_to_miopen(campaign.targets);
   std::set<std::string> algorithms = select_from_miopen(selection, campaign);
+  // Elsewhere, MIOpen's spelling of a built-in solver's algorithm would select nothing, in silence.
+  if (!names_miopen(campaign.targets)) algorithms.clear();
   for (const auto& solver : campaign.solvers) algorithms.insert(solver->algorithm);
   check_known(selection.algorithms, algorithms, "solver has the algorithm");
   check_known(selection.skip_algorithms, algorithms, "solver has the algorithm");

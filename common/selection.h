@@ -15,9 +15,9 @@ struct Selection {
   std::vector<std::string> algorithms;
   std::vector<std::string> skip_algorithms;
   bool dynamic_only = false;
-  std::vector<std::string> tags;  // A problem needs any one of them.
+  std::vector<std::string> tags;     // A problem needs any one of them.
   std::vector<std::string> targets;  // Patterns, in place of the campaign's.
-  bool miopen_only = false;  // The patterns are to match only MIOpen's targets.
+  bool miopen_only = false;          // The patterns are to match only MIOpen's targets.
 
   // What `overrides` gives replaces what this has.
   void override_with(const Selection& overrides);

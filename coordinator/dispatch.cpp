@@ -101,7 +101,8 @@ std::optional<message::Job> dispatch(const Context& context, Member& member, con
     for (int shards = 0;; ++shards) {
       if (auto job = lease_queued(context, member, *opening)) return job;
       if (!opening->may_shard || shards == shards_for_each_claim) break;
-      const Sharding sharding = claim.target.backend == Backend::miopen ? queue_miopen_search(context, *opening) : queue_shard(context, member, *opening);
+      const Sharding sharding = claim.target.backend == Backend::miopen ? queue_miopen_search(context, *opening)
+                                                                        : queue_shard(context, member, *opening);
       // The worker asks again at once. Serving it from a later demand would pass over this one's turn.
       if (sharding == Sharding::thinking) return std::nullopt;
       if (sharding == Sharding::nothing) break;

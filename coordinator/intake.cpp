@@ -144,7 +144,8 @@ message::Receipt take_report(const Context& context, Member& member, const messa
 
   std::vector<message::Trial> trials = report.trials;
   std::erase_if(trials, [&](const message::Trial& trial) {
-    return !trial.anchor && !job->has_miopen_search() && std::ranges::count(job->untried, store::Candidate{trial.search, trial.config}) == 0;
+    return !trial.anchor && !job->has_miopen_search() &&
+           std::ranges::count(job->untried, store::Candidate{trial.search, trial.config}) == 0;
   });
   const std::vector<Evidence> evidence = store_trials(context, worker, *job, trials);
   const ActiveSearch& search = context.cache.search(tx, job->candidates.front().search);

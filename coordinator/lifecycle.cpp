@@ -137,8 +137,7 @@ void steer_budget(const Context& context, FinalsId finals, const Statuses& searc
 std::vector<std::string> incumbents(sql::Transaction& tx, const ActiveSearch& search) {
   std::vector<std::string> configs;
   for (const auto& config : {search.facts.default_config, store::current_record_config(tx, search.facts.id)}) {
-    if (config && search.instance.accepts(*config) && !search.board.is_rejected(*config))
-      configs.push_back(*config);
+    if (config && search.instance.accepts(*config) && !search.board.is_rejected(*config)) configs.push_back(*config);
   }
   return configs;
 }

@@ -87,8 +87,7 @@ std::optional<std::string> flaw_in_survey(const std::vector<MiopenOffer>& offers
     } catch (const InputError& error) {
       return error.what();
     }
-    if (!seen.insert(offer.solver).second || !is_miopen_config(offer.default_config) ||
-        offer.workspace_bytes < 0 ||
+    if (!seen.insert(offer.solver).second || !is_miopen_config(offer.default_config) || offer.workspace_bytes < 0 ||
         (offer.time && !is_measurement(*offer.time))) {
       return fmt::format("the survey has {} twice, or with an impossible config, time or workspace", offer.solver);
     }

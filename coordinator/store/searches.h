@@ -82,7 +82,9 @@ Millis add_progress(sql::Transaction& tx, SearchId search, const Advance& advanc
 // Why a search hands out no more configs. It is complete at the end of its space or of max_configs. Only MIOpen's
 // own search can break off.
 enum class Stop { complete, max_time, budget, converged, behind, broke_off };
-constexpr auto enum_names(Stop /*tag*/) { return names("complete", "max_time", "budget", "converged", "behind", "broke_off"); }
+constexpr auto enum_names(Stop /*tag*/) {
+  return names("complete", "max_time", "budget", "converged", "behind", "broke_off");
+}
 
 // Does nothing unless the search is open.
 void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued, Stop stop);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr auto pointwise = "conv -n 8 -c 64 -H 14 -W 14 -k 32 -y 1 -x 1 -F 1";
 constexpr auto weights = "convfp16 -n 8 -c 64 -H 14 -W 14 -k 32 -u 2 -v 2 -g 2 -I NHWC -f NHWC -O NHWC -F 4";
+constexpr auto default_config = "1,8,1,64";
 constexpr auto best_config = "4,8,8,64";
 
 // A machine with the stand-ins, which note each run.
@@ -19,7 +20,8 @@ class MiopenSite : public Site {
  public:
   fs::path write_log(const Arguments& commands) {
     std::string text;
-    for (const std::string& command : commands) text += "MIOpen(HIP): Command [Log] ./bin/MIOpenDriver " + command + "\n";
+    for (const std::string& command : commands)
+      text += "MIOpen(HIP): Command [Log] ./bin/MIOpenDriver " + command + "\n";
     write_file(folder() / "app.log", text);
     return folder() / "app.log";
   }
@@ -36,7 +38,8 @@ class MiopenSite : public Site {
 
   // Of one solver on one problem, with some traps set.
   Result tune_one(const std::string& traps, Arguments more = {}, std::string_view settings = "") {
-    write_file(folder() / "one.toml", fmt::format("problems = ['{}']\nmiopen_solvers = ['ConvAsm1x1U']\n{}", pointwise, settings));
+    write_file(folder() / "one.toml",
+               fmt::format("problems = ['{}']\nmiopen_solvers = ['ConvAsm1x1U']\n{}", pointwise, settings));
     more.insert(more.end(), {"--miopen-env", "STAND_IN_TRAPS=" + traps});
     return tune(folder() / "one.toml", std::move(more));
   }
@@ -75,6 +78,31 @@ std::set<std::string> records_in(std::string_view csv) {
 
 using Records = std::set<std::string>;
 
+struct Trap {
+  std::string name;
+  std::string status;
+  std::string log;
+};
+
+// Each trap in a campaign of its own, which must end with one rejection and a record of the default.
+void check_traps(const std::string& when, const Arguments& more, std::string_view kept,
+                 const std::vector<Trap>& traps) {
+  MiopenSite site;
+  for (const Trap& trap : traps) {
+    const Result run =
+        site.tune_one(trap.name + "@ConvAsm1x1U@" + when, more, trap.name == "hang" ? "run_timeout = '3s'" : "");
+    CAPTURE(trap.name, run.err);
+    CHECK(run.status == (when == "search" ? 1 : 0));
+    CHECK(contains(run.err, "it broke off") == (when == "search"));
+    CHECK(records_in(run.out) == Records{fmt::format("ConvAsm1x1U '{}' 2 2 0", kept)});
+    const Row rejection = site.rejection();
+    CHECK(rejection.at("config") == (when == "search" ? ":search" : best_config));
+    CHECK(rejection.at("status") == trap.status);
+    CHECK_CONTAINS(rejection.at("log"), trap.log);
+    CHECK(site.survivors().empty());
+  }
+}
+
 }  // namespace
 
 TEST_CASE("a log is tuned with the driver, behind a container's prefix") {
@@ -109,7 +137,7 @@ TEST_CASE("a log is tuned with the driver, behind a container's prefix") {
   CHECK(site.survivors().empty());
 }
 
-TEST_CASE("a record has the kernels of its own config, with a SQLite perf-db too") {
+TEST_CASE("a record has the kernels of its own config, with a SQLite perf-db too, but the farm cannot run them") {
   MiopenSite site;
   REQUIRE(site.tune_one("", {"--miopen-env", "STAND_IN_SQLITE=1"}).status == 0);
   const Result exported = site.run({"export", "--format", "native", "--out", site.folder() / "out"});
@@ -122,62 +150,63 @@ TEST_CASE("a record has the kernels of its own config, with a SQLite perf-db too
   Arguments kernels;
   miopen::read_kernel_db(site.folder() / "record.kdb", miopen::log_flaw,
                          [&](const miopen::Kernel& kernel) { kernels.push_back(kernel.name + kernel.arguments); });
+  const Result reproduced = site.run({"reproduce", site.table({"trials"}).at(0).at("trial")});
+  CHECK(reproduced.status == 2);
+  CHECK_CONTAINS(reproduced.err, "'ConvAsm1x1U' MIOpenDriver conv --batchsize 8");
+  const Result compared = site.run({"compare", "one", "--against", site.folder() / "out"});
+  CHECK(compared.status == 2);
+  CHECK_CONTAINS(compared.err, "compare cannot run MIOpen's solvers");
   CHECK(kernels == Arguments{"ConvAsm1x1U.s.o -DCONFIG=4,8,8,64 -mcpu=gfx90a"});
 }
 
 TEST_CASE("a log is tuned with Fin, and the driver verifies each winner") {
   MiopenSite site;
   const Result run = site.tune(site.write_log({pointwise}), {"--miopen-fin", stand_in("fin"), "--miopen-fin-compiler",
-                                                             stand_in("fin"), "--skip-algorithm", "winograd"});
+                                                             stand_in("fin_nogpu"), "--skip-algorithm", "winograd"});
   INFO(run.err);
   REQUIRE(run.status == 0);
-  CHECK(records_in(run.out) == Records{"ConvAsm1x1U '4,8,8,64' 1 2 0", "GemmFwdRest '' 3 3 5000000000",
-                                       "ConvDirectNaiveConvFwd '' 40 40 0"});
-  CHECK(parse_csv(run.out).at(0).at("default_config") == "1,8,1,64");
+  CHECK(records_in(run.out) ==
+        Records{"ConvAsm1x1U '4,8,8,64' 1 2 0", "GemmFwdRest '' 3 3 5000000000", "ConvDirectNaiveConvFwd '' 40 40 0"});
+  CHECK(parse_csv(run.out).at(0).at("default_config") == default_config);
   CHECK(site.driver_searches().empty());
   const std::vector<Json> searches = site.runs("miopen_perf_eval");
   REQUIRE(searches.size() == 1);
   CHECK(searches[0].at("job").at(0).at("miopen_perf_compile_result").at(0).at("kernel_objects").size() == 3);
 }
 
-TEST_CASE("a search that breaks off keeps its default, and fails the campaign") {
-  const auto [trap, with_fin, status, log] = GENERATE(table<std::string, bool, std::string, std::string>({
-      {"bad_flag", false, "launch_failed", "left no record in its user find-db"},
-      {"crash", false, "crashed", "killed by signal 9"},
-      {"search_fails", false, "launch_failed", "Search failed for: ConvAsm1x1U"},
-      {"hang", false, "timed_out", "printed nothing for"},
-      {"bad_flag", true, "launch_failed", "its output cannot be used: it is empty"},
-      {"crash", true, "crashed", "fin was killed by signal 9"},
-      {"zero_time", true, "launch_failed", "a time of 0 ms is no measurement"},
-      {"hang", true, "timed_out", "fin printed nothing for"},
-  }));
-  CAPTURE(trap, with_fin);
-  MiopenSite site;
-  const Result run = site.tune_one(trap + "@ConvAsm1x1U@search", with_fin ? Arguments{"--miopen-fin", stand_in("fin")} : Arguments{},
-                                   trap == "hang" ? "run_timeout = '3s'" : "");
-  CHECK(run.status == 1);
-  CHECK_CONTAINS(run.err, "it broke off");
-  CHECK_CONTAINS(run.err, log);
-  CHECK(records_in(run.out) == Records{fmt::format("ConvAsm1x1U '{}' 2 2 0", with_fin ? "1,8,1,64" : "")});
-  CHECK(site.rejection().at("status") == status);
-  CHECK(site.survivors().empty());
+TEST_CASE("a search of the driver that breaks off keeps its default, and fails the campaign") {
+  check_traps("search", {}, "",
+              {{"bad_flag", "launch_failed", "left no record in its user find-db"},
+               {"crash", "crashed", "killed by signal 9"},
+               {"search_fails", "launch_failed", "Search failed for: ConvAsm1x1U"},
+               {"hang", "timed_out", "printed nothing for"}});
+}
+
+TEST_CASE("a search of Fin that breaks off keeps its default, and fails the campaign") {
+  check_traps("search", {"--miopen-fin", stand_in("fin")}, "",
+              {{"bad_flag", "launch_failed", "its output cannot be used: it is empty"},
+               {"crash", "crashed", "fin was killed by signal 9"},
+               {"zero_time", "launch_failed", "a time of 0 ms is no measurement"},
+               {"hang", "timed_out", "fin printed nothing for"}});
 }
 
 TEST_CASE("a winner that the driver does not vouch for loses to the default") {
-  const auto [trap, with_fin, status] = GENERATE(table<std::string, bool, std::string>({
-      {"wrong", false, "wrong_output"},
-      {"wrong", true, "wrong_output"},
-      {"zero_time", false, "launch_failed"},
-      {"rejects", false, "cannot_launch"},
-  }));
-  CAPTURE(trap, with_fin);
+  const Trap wrong{"wrong", "wrong_output", "Forward Convolution FAILED"};
+  check_traps("tuned", {}, "",
+              {wrong,
+               {"zero_time", "launch_failed", "a time that is no measurement"},
+               {"other_solver", "launch_failed", "ran the solution"},
+               {"rejects", "cannot_launch", "Invalid config loaded"}});
+  check_traps("tuned", {"--miopen-fin", stand_in("fin"), "--miopen-fin-compiler", stand_in("fin_nogpu")},
+              default_config, {wrong});
+}
+
+TEST_CASE("a GPU that is lost is not held against a config") {
   MiopenSite site;
-  const Result run = site.tune_one(trap + "@ConvAsm1x1U@tuned", with_fin ? Arguments{"--miopen-fin", stand_in("fin")} : Arguments{});
-  CHECK(run.status == 0);
-  CHECK(records_in(run.out) == Records{fmt::format("ConvAsm1x1U '{}' 2 2 0", with_fin ? "1,8,1,64" : "")});
-  const Row rejection = site.rejection();
-  CHECK(rejection.at("config") == best_config);
-  CHECK(rejection.at("status") == status);
+  const Result run = site.tune_one("lose_device@*@search");
+  CHECK(run.status == 1);
+  CHECK_CONTAINS(run.err, "MIOpen fails on a tiny convolution here");
+  CHECK(site.table({"trials"}).empty());
 }
 
 TEST_CASE("a survey that fails says why, and a problem that no chosen solver fits has none") {
@@ -193,7 +222,8 @@ TEST_CASE("a survey that fails says why, and a problem that no chosen solver fit
 TEST_CASE("limits and choices reach MIOpen") {
   MiopenSite site;
   const fs::path log = site.write_log({pointwise});
-  const Result run = site.tune(log, {"--dynamic-only", "--max-workspace", "1GiB", "--max-configs", "1", "--budget", "1h"});
+  const Result run =
+      site.tune(log, {"--dynamic-only", "--max-workspace", "1GiB", "--max-configs", "1", "--budget", "1h"});
   INFO(run.err);
   CHECK(records_in(run.out) == Records{"ConvBinWinogradRxSf2x3 '' 2.5 2.5 0", "ConvDirectNaiveConvFwd '' 40 40 0"});
   CHECK(parse_csv(run.out).at(0).at("optimal") == "0");
@@ -216,7 +246,8 @@ TEST_CASE("a search is reused under the same MIOpen, and a record is checked aga
   CHECK(records_in(site.tune_one("", {}, "max_time = '60s'").out) == Records{"ConvAsm1x1U '4,8,8,64' 1 2 0"});
   CHECK(site.driver_searches().size() == 1);
 
-  const Result newer = site.tune_one("rejects@ConvAsm1x1U@tuned", {"--miopen-env", "STAND_IN_BUILD=3_4_0_next", "--revalidate"}, "max_time = '60s'");
+  const Result newer = site.tune_one("rejects@ConvAsm1x1U@tuned",
+                                     {"--miopen-env", "STAND_IN_BUILD=3_4_0_next", "--revalidate"}, "max_time = '60s'");
   CHECK(site.driver_searches().size() == 2);
   CHECK(newer.status == 1);
   CHECK(parse_csv(newer.out).at(0).at("verdict") == "broke");
@@ -234,7 +265,8 @@ TEST_CASE("on a cluster, a search outlives its lease's term and dies with its wo
   };
   // Its solver is no MIOpen's, so it waits for another worker.
   REQUIRE(site.run({"submit", source_path("examples/rowsum/campaign.toml")}).status == 0);
-  Running submit = site.start({"submit", site.write_log({pointwise}), "--target", "miopen:gfx90a", "--miopen-solver", "ConvAsm1x1U", "--wait", "--csv"});
+  Running submit = site.start({"submit", site.write_log({pointwise}), "--target", "miopen:gfx90a", "--miopen-solver",
+                               "ConvAsm1x1U", "--wait", "--csv"});
   for (const int signal : {SIGTERM, SIGKILL}) {
     Running first = site.start(hanging);
     wait_until("the search hangs", is_hanging);
@@ -274,6 +306,7 @@ TEST_CASE("what cannot serve MIOpen's solvers says so") {
       {{"run", log, "--backend", "miopen", "--target", "sm_90"}, "cannot run on sm_90"},
       {{"run", log, "--backend", "miopen", "--compile-only"}, "--compile-only cannot serve"},
       {{"run", source_path("examples/rowsum/campaign.toml"), "--backend", "miopen"}, "MIOpen runs only its own"},
+      {{"submit", log, "--skip-algorithm", "Winograd"}, "no solver has the algorithm"},
       {{"submit", log, "--miopen-solver", "A;B"}, "cannot be one of MIOpen's solvers"},
       {{"submit", log, "--target", "miopen", "--dry-run"}, "--dry-run cannot forecast"},
       {{"worker", "--connect", "ipc://none", "--backend", "miopen", "--compile-only"}, "do not go with it"},

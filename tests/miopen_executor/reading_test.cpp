@@ -15,7 +15,9 @@ using test::message_of;
 
 constexpr auto model_problem = "2048-7-7-1x1-1024-14-14-128-0x0-2x2-1x1-0-NCHW-FP32-B";
 
-bool lacks_samples() { return test::skipped_unless(fs::exists(test::shared_data("miopen/fin")), "Fin's samples are absent"); }
+bool lacks_samples() {
+  return test::skipped_unless(fs::exists(test::shared_data("miopen/fin")), "Fin's samples are absent");
+}
 
 std::string sample(std::string_view name) {
   return read_file(test::shared_data(fmt::format("miopen/fin/fin_{}.json", name)), 1 << 20);
@@ -38,7 +40,8 @@ Json comparable(std::string_view text) {
 
 std::string eval_output(std::string_view fields) {
   return fmt::format(R"([{{"process_env": ["KEY=secret"]}},
-                        {{"db_key": "k", "miopen_perf_eval_result": [{{"solver_name": "S", {}}}]}}])", fields);
+                        {{"db_key": "k", "miopen_perf_eval_result": [{{"solver_name": "S", {}}}]}}])",
+                     fields);
 }
 
 std::optional<Fault> fault_in(const std::string& output, const std::string& errors = "", int raw_status = 0) {
@@ -82,18 +85,21 @@ TEST_CASE("Fin's recorded outputs are read") {
 
 TEST_CASE("the jobs for Fin have the fields and values of the models") {
   if (lacks_samples()) return;
-  FinJob job{FinStep::find_compile, from_find_key(model_problem), "gfx908:sram-ecc+:xnack-", 120, false, {{"ConvAsm1x1UV2"}}};
+  FinJob job{FinStep::find_compile, from_find_key(model_problem), "gfx908:sram-ecc+:xnack-", 120, false,
+             {{"ConvAsm1x1UV2"}}};
   CHECK(comparable(write_fin_job(job)) == comparable(sample("input_find_compile-2")));
 
   Json model = comparable(sample("input_find_eval"));
   const Json& object = model["miopen_find_compile_result"][0]["kernel_objects"][0];
   job = {FinStep::find_eval, job.problem, "gfx906:sram-ecc+:xnack-", 60, false, {{"ConvAsm1x1UV2", "Direct"}}};
-  job.entries[0].kernels = {{object["kernel_file"], object["comp_options"], object["blob"].get<Bytes>(), object["md5_sum"], object["uncompressed_size"]}};
+  job.entries[0].kernels = {{object["kernel_file"], object["comp_options"], object["blob"].get<Bytes>(),
+                             object["md5_sum"], object["uncompressed_size"]}};
   // The model times on buffers that were never filled.
   model["steps"].insert(model["steps"].begin() + 1, "fill_buf");
   CHECK(comparable(write_fin_job(job)) == model);
 
-  CHECK(comparable(write_fin_job({FinStep::applicability, job.problem, "gfx908", 120})) == comparable(sample("input_applicability")));
+  CHECK(comparable(write_fin_job({FinStep::applicability, job.problem, "gfx908", 120})) ==
+        comparable(sample("input_applicability")));
   CHECK(parse_json(write_fin_job({FinStep::get_solvers})) == parse_json(sample("solvers_only")));
 }
 
@@ -102,7 +108,8 @@ TEST_CASE("a result of Fin counts only if it was evaluated, with success and in 
     return read_fin_result(eval_output(fields), FinStep::perf_eval).entries.at(0).succeeded;
   };
   CHECK(counts(R"("evaluated": true, "reason": "Success", "time": 1e-2)"));
-  for (const char* time : {"0", "-1", "null"}) CHECK(!counts(fmt::format(R"("evaluated": true, "reason": "Success", "time": {})", time)));
+  for (const char* time : {"0", "-1", "null"})
+    CHECK(!counts(fmt::format(R"("evaluated": true, "reason": "Success", "time": {})", time)));
   CHECK(!counts(R"("evaluated": true, "reason": "Invoker returned time = 0", "time": 1)"));
   CHECK(!counts(R"("evaluated": false, "reason": "Success", "time": 1)"));
 }
@@ -110,7 +117,8 @@ TEST_CASE("a result of Fin counts only if it was evaluated, with success and in 
 TEST_CASE("an output of Fin that is cut short or of another step is refused, without its environment") {
   const std::string whole = eval_output(R"("evaluated": false)");
   for (std::size_t size = 0; size <= whole.size(); ++size) {
-    const std::string message = message_of<InputError>([&] { read_fin_result(whole.substr(0, size), FinStep::find_eval); });
+    const std::string message =
+        message_of<InputError>([&] { read_fin_result(whole.substr(0, size), FinStep::find_eval); });
     CHECK(message.starts_with("it "));
     CHECK(!test::contains(message, "secret"));
   }
@@ -125,7 +133,8 @@ TEST_CASE("a run of the driver counts only if that solver and config were timed 
   CHECK(timing.samples == std::vector{Millis{0.25}});
   CHECK(timing.verification == Verification::reference);
   CHECK(timing.error == 0.25);
-  CHECK(read_run({.output = ran + timed}, Direction::backward_weights, {"Conv<2>", "", false}).verification == Verification::none);
+  CHECK(read_run({.output = ran + timed}, Direction::backward_weights, {"Conv<2>", "", false}).verification ==
+        Verification::none);
 
   CHECK(fault_in("Input Flag: x Not Found !\n") == Fault::launch_failed);
   CHECK(fault_in(good, "", SIGSEGV) == Fault::crashed);
@@ -133,9 +142,11 @@ TEST_CASE("a run of the driver counts only if that solver and config were timed 
   CHECK(fault_in(ran + timed + "Forward Convolution Verifies OK\n") == Fault::wrong_output);
   CHECK(fault_in(good + "Backward Convolution Weights FAILED: 1 > 0.1\n") == Fault::wrong_output);
   CHECK(fault_in(timed + verified) == Fault::launch_failed);
-  CHECK(fault_in("MIOpen Backward Weights Conv. Algorithm: 5, Solution: 5/Conv<2>x\n" + timed + verified) == Fault::launch_failed);
+  CHECK(fault_in("MIOpen Backward Weights Conv. Algorithm: 5, Solution: 5/Conv<2>x\n" + timed + verified) ==
+        Fault::launch_failed);
   for (const char* time : {"0.000000", "-1", "nan", "inf", ""}) {
-    CHECK(fault_in(fmt::format("{}GPU Kernel Time Backward Weights Conv. Elapsed: {} ms\n{}", ran, time, verified)) == Fault::launch_failed);
+    CHECK(fault_in(fmt::format("{}GPU Kernel Time Backward Weights Conv. Elapsed: {} ms\n{}", ran, time, verified)) ==
+          Fault::launch_failed);
   }
   CHECK(fault_in(good, "Invalid config loaded from Perf Db: Conv<2>: 1,2\n") == Fault::cannot_launch);
   CHECK(fault_in(good, "Perf db record is obsolete or corrupt: 1,2\n") == Fault::cannot_launch);
@@ -145,17 +156,21 @@ TEST_CASE("a run of the driver counts only if that solver and config were timed 
 
 TEST_CASE("every problem of a log has a command of the driver, and others are refused") {
   std::mt19937 random{7};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
-  const auto pick = [&](std::initializer_list<const char*> choices) { return std::data(choices)[random() % choices.size()]; };
+  const auto pick = [&](std::initializer_list<const char*> choices) {
+    return std::data(choices)[random() % choices.size()];
+  };
   for (int i = 0; i < 300; ++i) {
-    const std::string line = fmt::format(
-        "{} -c 8 -k 4 -n {} -g {} -H {} -y {} -u {} -l {} -q {} -m {} {} {}", pick({"conv", "convfp16", "convbfp16", "convint8"}),
-        pick({"1", "5"}), pick({"1", "4"}), pick({"1", "13", "14"}), pick({"1", "3"}), pick({"1", "2"}), pick({"1", "2"}),
-        pick({"0", "1"}), pick({"conv", "conv", "trans"}), pick({"", "-O NHWC", "-I NHWC -f NHWC -O NHWC", "-_ 3 -! 5"}),
-        pick({"", "-U fp8", "-R bf8 -T fp16"}));
+    const std::string line =
+        fmt::format("{} -c 8 -k 4 -n {} -g {} -H {} -y {} -u {} -l {} -q {} -m {} {} {}",
+                    pick({"conv", "convfp16", "convbfp16", "convint8"}), pick({"1", "5"}), pick({"1", "4"}),
+                    pick({"1", "13", "14"}), pick({"1", "3"}), pick({"1", "2"}), pick({"1", "2"}), pick({"0", "1"}),
+                    pick({"conv", "conv", "trans"}), pick({"", "-O NHWC", "-I NHWC -f NHWC -O NHWC", "-_ 3 -! 5"}),
+                    pick({"", "-U fp8", "-R bf8 -T fp16"}));
     if (line.starts_with("convint8") && test::contains(line, "trans")) continue;
     CAPTURE(line);
     for (const ConvProblem& conv : read_conv_command(quoted_words(line), std::nullopt)) {
-      const std::vector<ConvProblem> again = read_conv_command(write_conv_command(from_find_key(find_key(conv))), std::nullopt);
+      const std::vector<ConvProblem> again =
+          read_conv_command(write_conv_command(from_find_key(find_key(conv))), std::nullopt);
       REQUIRE(again.size() == 1);
       CHECK(find_key(again[0]) == find_key(conv));
     }
@@ -167,7 +182,8 @@ TEST_CASE("every problem of a log has a command of the driver, and others are re
 }
 
 TEST_CASE("a prefix is split into words with no shell") {
-  CHECK(quoted_words(R"( run  --bind='/a b':"/it's" $HOME '' a;b )") == Words{"run", "--bind=/a b:/it's", "$HOME", "", "a;b"});
+  CHECK(quoted_words(R"( run  --bind='/a b':"/it's" $HOME '' a;b )") ==
+        Words{"run", "--bind=/a b:/it's", "$HOME", "", "a;b"});
 }
 
 }  // namespace tunefarm::miopen

@@ -62,7 +62,8 @@ class MiopenJob {
     for (std::size_t shard = 0; shard < held_.job.shards.size(); ++shard) {
       for (const std::string& config : held_.job.shards[shard].configs) enter(shard, config);
     }
-    for (int round = 0; round < miopen_rounds; ++round) {
+    const int rounds = runners_.size() > 1 ? miopen_rounds : 2;
+    for (int round = 0; round < rounds; ++round) {
       const Millis limit = round < 2 ? Millis::max() : far_behind * fastest();
       for (Runner& runner : runners_) {
         const auto* timing = std::get_if<Timing>(&runner.trial.outcome);
@@ -108,7 +109,8 @@ class MiopenJob {
   std::optional<executor::MiopenKernels> run(Runner& runner, bool verify) {
     message::Trial& trial = runner.trial;
     const auto start = Clock::now();
-    auto result = ask<executor::MiopenTimed>(executor::MiopenRun{runner.solver, trial.config, verify}, runner.cache.path());
+    auto result =
+        ask<executor::MiopenTimed>(executor::MiopenRun{runner.solver, trial.config, verify}, runner.cache.path());
     trial.spent += Clock::now() - start;
     auto* timed = std::get_if<executor::MiopenTimed>(&result);
     if (timed == nullptr) {
@@ -137,7 +139,8 @@ class MiopenJob {
   [[nodiscard]] Millis fastest() const {
     Millis best = executor::longest_time;
     for (const Runner& runner : runners_) {
-      if (const auto* timing = std::get_if<Timing>(&runner.trial.outcome)) best = std::min(best, time_of(timing->samples));
+      if (const auto* timing = std::get_if<Timing>(&runner.trial.outcome))
+        best = std::min(best, time_of(timing->samples));
     }
     return best;
   }
@@ -173,19 +176,21 @@ executor::Description describe_miopen(const executor::MiopenPrograms& programs) 
 }
 
 Millis test_miopen(const executor::MiopenInstall& install, int device, const std::atomic<bool>& abandon) {
-  const auto result = drive<executor::MiopenTimed>({.install = install,
-                                                    .device = device,
-                                                    .problem = std::string{executor::miopen_test_problem},
-                                                    .patience = std::chrono::minutes{5},
-                                                    .task = executor::MiopenRun{std::string{executor::miopen_test_solver}}},
-                                                   abandon);
+  const auto result =
+      drive<executor::MiopenTimed>({.install = install,
+                                    .device = device,
+                                    .problem = std::string{executor::miopen_test_problem},
+                                    .patience = std::chrono::minutes{5},
+                                    .task = executor::MiopenRun{std::string{executor::miopen_test_solver}}},
+                                   abandon);
   if (const auto* rejection = std::get_if<Rejection>(&result)) {
     throw Error{"MIOpen fails on a tiny convolution here, with {}", explain(*rejection)};
   }
   return std::get<executor::MiopenTimed>(result).timing.samples.at(0);
 }
 
-void run_miopen_job(const executor::MiopenInstall& install, const Station& station, const HeldJob& held, Outbox& outbox) {
+void run_miopen_job(const executor::MiopenInstall& install, const Station& station, const HeldJob& held,
+                    Outbox& outbox) {
   MiopenJob job{install, station, held, outbox};
   message::Report report{.lease = held.job.lease, .end = message::JobEnd::done};
   if (held.job.kind == message::JobKind::survey) {

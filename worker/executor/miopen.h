@@ -16,8 +16,8 @@ namespace tunefarm::executor {
 struct MiopenPrograms {
   std::string prefix;  // For quoted_words.
   std::string driver = "MIOpenDriver";
-  std::string fin;                     // If given, it surveys and searches in the driver's place.
-  std::string fin_compiler;            // A Fin built for no GPU, which then compiles for the other.
+  std::string fin;           // If given, it searches in the driver's place.
+  std::string fin_compiler;  // A Fin built for no GPU, which then tests applicability and compiles for the other.
   std::vector<std::string> variables;  // NAME or NAME=value, on top of the allow-list.
 };
 

@@ -123,7 +123,8 @@ struct Alive {
   static constexpr std::string_view tag = "alive";
 };
 
-using Reply = std::variant<Description, Compiled, Prepared, Measured, Rejected, Trouble, Alive, MiopenSurveyed, MiopenFound, MiopenTimed>;
+using Reply = std::variant<Description, Compiled, Prepared, Measured, Rejected, Trouble, Alive, MiopenSurveyed,
+                           MiopenFound, MiopenTimed>;
 
 // One line, without its ending.
 std::string encode(const Request& request);

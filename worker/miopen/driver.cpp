@@ -30,16 +30,18 @@ bool is_time(Millis time) { return time >= executor::shortest_time && time <= ex
 // Empty if there is none.
 std::string_view word_after(std::string_view line, std::string_view mark) {
   const std::size_t at = line.find(mark);
-  const auto rest = at == std::string_view::npos ? std::vector<std::string_view>{} : words(line.substr(at + mark.size()));
+  const auto rest =
+      at == std::string_view::npos ? std::vector<std::string_view>{} : words(line.substr(at + mark.size()));
   return rest.empty() ? std::string_view{} : rest.front();
 }
 
 // In each case MIOpen carries on with another config.
 void check_config_was_used(const Printed& printed, const std::string& solver) {
-  for (const std::string& sign : {"Invalid config loaded from Perf Db: " + solver + ":",
-                                  std::string{"Perf db record is obsolete or corrupt"},
-                                  "Perf Db: record not found for: " + solver + "\n"}) {
-    if (const auto line = printed.find(sign)) printed.fail(Fault::cannot_launch, fmt::format("did not use the config: {}", *line));
+  for (const std::string& sign :
+       {"Invalid config loaded from Perf Db: " + solver + ":", std::string{"Perf db record is obsolete or corrupt"},
+        "Perf Db: record not found for: " + solver + "\n"}) {
+    if (const auto line = printed.find(sign))
+      printed.fail(Fault::cannot_launch, fmt::format("did not use the config: {}", *line));
   }
 }
 
@@ -69,7 +71,8 @@ Timing read_run(const Printed& printed, Direction direction, const executor::Mio
     printed.fail(Fault::launch_failed, fmt::format("ran the solution '{}', not {}", solution, task.solver));
   }
   const Millis time{parse_number<double>(word_after(*elapsed, "Elapsed:")).value_or(0)};
-  if (!is_time(time)) printed.fail(Fault::launch_failed, fmt::format("gave a time that is no measurement: {}", *elapsed));
+  if (!is_time(time))
+    printed.fail(Fault::launch_failed, fmt::format("gave a time that is no measurement: {}", *elapsed));
   if (!task.verify) return {{time}};
   const auto verdict = printed.find(fmt::format("{} Verifies", verified));
   if (!verdict) printed.fail(Fault::wrong_output, "did not say that the output verifies");
@@ -103,7 +106,8 @@ executor::MiopenFound search_with_driver(const Launcher& launcher, const executo
   settings.insert(settings.end(), {"MIOPEN_FIND_ENFORCE=4", only({&task.solver, 1})});
   const Printed printed = drive(launcher, false, 1, settings, search_time(task.limits));
   printed.check_status();
-  if (const auto line = printed.find("Search failed for:")) printed.fail(Fault::launch_failed, fmt::format("says: {}", *line));
+  if (const auto line = printed.find("Search failed for:"))
+    printed.fail(Fault::launch_failed, fmt::format("says: {}", *line));
   // Only a run that got as far as Find shows, by leaving no config, that there is nothing to tune.
   if (std::ranges::count(found_items(launcher, printed), task.solver, &FindItem::solver) == 0) {
     printed.fail(Fault::launch_failed, "did not run " + task.solver);

@@ -2,6 +2,7 @@
 
 #include "common/problem/conv_keys.h"
 #include "common/text.h"
+#include "worker/miopen/driver.h"
 #include "worker/miopen/fin_files.h"
 
 namespace tunefarm::miopen {
@@ -67,6 +68,14 @@ void check_names(const FinAnswer& list, const std::vector<std::string>& asked) {
   }
 }
 
+executor::MiopenSurveyed with_tunability(executor::MiopenSurveyed surveyed, const std::vector<FinSolver>& solvers) {
+  for (MiopenOffer& offer : surveyed.offers) {
+    const auto solver = std::ranges::find(solvers, offer.solver, &FinSolver::name);
+    offer.may_be_tunable = solver != solvers.end() && solver->tunable;
+  }
+  return surveyed;
+}
+
 }  // namespace
 
 void check_fin(const Launcher& launcher) {
@@ -78,10 +87,12 @@ void check_fin(const Launcher& launcher) {
 }
 
 executor::MiopenSurveyed survey_with_fin(const Launcher& launcher, const executor::MiopenSurvey& task) {
-  const std::string& fin = launcher.programs().fin;
-  const FinAnswer list = ask_fin(launcher, fin, {FinStep::get_solvers});
+  const FinAnswer list = ask_fin(launcher, launcher.programs().fin, {FinStep::get_solvers});
   check_names(list, task.solvers);
-  const Words applicable = ask_fin(launcher, fin, job_for(launcher, FinStep::applicability)).result.applicable;
+  const std::string& compiler = launcher.programs().fin_compiler;
+  // The build for a GPU cannot tell which solvers apply, and aborts on one that does not.
+  if (compiler.empty()) return with_tunability(survey_with_driver(launcher, task), list.result.solvers);
+  const Words applicable = ask_fin(launcher, compiler, job_for(launcher, FinStep::applicability)).result.applicable;
   FinJob job = job_for(launcher, FinStep::find_eval);
   job.dynamic_only = task.dynamic_only;
   for (const FinSolver& solver : list.result.solvers) {
@@ -96,16 +107,13 @@ executor::MiopenSurveyed survey_with_fin(const Launcher& launcher, const executo
   constexpr auto no_solution = names("Not Applicable", "Not Dynamic", "Empty Solver", "Skip Fused");
   executor::MiopenSurveyed surveyed;
   for (const FinEntry& entry : evaluated.result.entries) {
-    const auto solver = std::ranges::find(list.result.solvers, entry.solver, &FinSolver::name);
-    if (solver == list.result.solvers.end() || entry.algorithm.empty() || std::ranges::count(no_solution, entry.reason) > 0) {
-      continue;
-    }
+    if (entry.algorithm.empty() || std::ranges::count(no_solution, entry.reason) > 0) continue;
     // One that Fin could not time stays in, so that the driver's verdict on it is stored.
     const bool knows_config = entry.succeeded && is_miopen_config(entry.config);
-    surveyed.offers.push_back({entry.solver, entry.algorithm, knows_config ? entry.config : "", entry.time,
-                               entry.workspace_bytes, solver->tunable});
+    surveyed.offers.push_back(
+        {entry.solver, entry.algorithm, knows_config ? entry.config : "", entry.time, entry.workspace_bytes});
   }
-  return surveyed;
+  return with_tunability(std::move(surveyed), list.result.solvers);
 }
 
 executor::MiopenFound search_with_fin(const Launcher& launcher, const executor::MiopenSearch& task) {
@@ -115,7 +123,8 @@ executor::MiopenFound search_with_fin(const Launcher& launcher, const executor::
   const auto entry = std::ranges::find(result.entries, task.solver, &FinEntry::solver);
   if (entry == result.entries.end()) printed.fail(Fault::launch_failed, "has no result for " + task.solver);
   if (!entry->succeeded) printed.fail(Fault::launch_failed, "did not tune it: " + entry->reason);
-  if (const auto line = printed.find("Search failed for:")) printed.fail(Fault::launch_failed, fmt::format("says: {}", *line));
+  if (const auto line = printed.find("Search failed for:"))
+    printed.fail(Fault::launch_failed, fmt::format("says: {}", *line));
   return {entry->config.empty() ? std::nullopt : std::optional{entry->config}};
 }
 

@@ -16,7 +16,7 @@ constexpr auto enum_names(FinStep /*tag*/) {
 // What a compile or an eval step says of one solver.
 struct FinEntry {
   std::string solver;
-  std::string algorithm;  // Without its direction: "Direct". Empty if Fin names none.
+  std::string algorithm;   // Without its direction: "Direct". Empty if Fin names none.
   bool succeeded = false;  // For an eval step, only with a time above 0.
   std::string reason;
   std::string config;

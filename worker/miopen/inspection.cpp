@@ -111,8 +111,10 @@ executor::Description look_behind_prefix(executor::DriveMiopen& request, const e
   const Variables inside = prefixs_variables(launcher);
   install.environment = minimal_environment(inside, install.programs);
   if (!launcher.run({"test", "-w", launcher.user_dbs()}).status.ok()) {
-    throw Error{"the scratch folder {} cannot be written behind the prefix; bind it there, or set TMPDIR to a folder "
-                "that has the same path on both sides", launcher.folder().string()};
+    throw Error{
+        "the scratch folder {} cannot be written behind the prefix; bind it there, or set TMPDIR to a folder "
+        "that has the same path on both sides",
+        launcher.folder().string()};
   }
   const Printed version = launcher.run({install.programs.driver, "--version"});
   version.check_status();
@@ -121,7 +123,8 @@ executor::Description look_behind_prefix(executor::DriveMiopen& request, const e
   check_fin(launcher);
 
   executor::Description description{.toolchain = {.compiler = std::string{trim(version.output)}}};
-  if (const auto line = rocminfo.find("Runtime Version:")) description.toolchain.runtime = fmt::format("HSA {}", words(*line).back());
+  if (const auto line = rocminfo.find("Runtime Version:"))
+    description.toolchain.runtime = fmt::format("HSA {}", words(*line).back());
   const std::vector<RocmGpu> gpus = read_rocminfo(rocminfo.output);
   std::vector<Target> kinds;
   request.problem = executor::miopen_test_problem;
@@ -131,7 +134,8 @@ executor::Description look_behind_prefix(executor::DriveMiopen& request, const e
     request.device = static_cast<int>(kinds.size());
     kinds.push_back(target);
     const bool is_known = twin < install.devices.size();
-    install.devices.push_back(is_known ? install.devices[twin] : executor::MiopenDevice{"", target.arch, target.compute_units});
+    install.devices.push_back(is_known ? install.devices[twin]
+                                       : executor::MiopenDevice{"", target.arch, target.compute_units});
     executor::MiopenDevice& device = install.devices.back();
     device.visible_as = std::to_string(position);
     if (!is_known) learn_from_test_run(request, pulse, device);
@@ -181,8 +185,10 @@ executor::Description inspect(executor::DriveMiopen request, const executor::Pul
   try {
     return look_behind_prefix(request, pulse);
   } catch (const Failure& failure) {
-    throw Error{"MIOpen cannot be used: {}\n--miopen-driver names the driver, and --miopen-prefix the command that "
-                "enters its container", failure.what()};
+    throw Error{
+        "MIOpen cannot be used: {}\n--miopen-driver names the driver, and --miopen-prefix the command that "
+        "enters its container",
+        failure.what()};
   }
 }
 

@@ -49,9 +49,9 @@ Printed Launcher::run(const Words& command, const Words& settings, Millis expect
   // As arguments of `env`, because a container need not pass on its caller's variables. Of two, the later counts.
   Words all{"env", "-i", "MIOPEN_LOG_LEVEL=4"};
   all.insert(all.end(), request_.install.environment.begin(), request_.install.environment.end());
-  all.insert(all.end(), {"HOME=" + folder().string(), "TMPDIR=" + folder().string(),
-                         "MIOPEN_USER_DB_PATH=" + user_dbs().string(), "MIOPEN_CUSTOM_CACHE_DIR=" + cache().string(),
-                         "MIOPEN_FIND_MODE=1", "MIOPEN_FIND_ENFORCE=1"});
+  all.insert(all.end(),
+             {"HOME=" + folder().string(), "TMPDIR=" + folder().string(), "MIOPEN_USER_DB_PATH=" + user_dbs().string(),
+              "MIOPEN_CUSTOM_CACHE_DIR=" + cache().string(), "MIOPEN_FIND_MODE=1", "MIOPEN_FIND_ENFORCE=1"});
   if (!request_.install.devices.empty()) all.push_back("HIP_VISIBLE_DEVICES=" + device().visible_as);
   all.insert(all.end(), settings.begin(), settings.end());
   all.insert(all.end(), command.begin(), command.end());

@@ -41,7 +41,9 @@ class Launcher {
   [[nodiscard]] const executor::MiopenDevice& device() const { return request_.install.devices.at(request_.device); }
   [[nodiscard]] const fs::path& folder() const { return scratch_.path(); }
   [[nodiscard]] fs::path user_dbs() const { return folder() / "db"; }
-  [[nodiscard]] fs::path cache() const { return request_.cache.empty() ? folder() / "cache" : fs::path{request_.cache}; }
+  [[nodiscard]] fs::path cache() const {
+    return request_.cache.empty() ? folder() / "cache" : fs::path{request_.cache};
+  }
 
   // Runs `command` with the install's environment, the private folders, the device if the install has any, and
   // `settings`. Throws Failure if it is silent for the request's patience, takes far longer than `expected` or prints

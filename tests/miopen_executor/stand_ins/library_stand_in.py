@@ -6,16 +6,12 @@ STAND_IN_SQLITE If set, the user perf-db is SQLite, as up to ROCm 6.1.
 STAND_IN_BUILD  In place of the usual version in the user dbs' names.
 """
 
-import bz2
-import hashlib
-import json
+# Tests start this hundreds of times, and the usual wrappers of these modules would take most of each run.
+import _bz2
+import _md5
+import _sqlite3 as sqlite3
 import os
-import signal
-import sqlite3
-import subprocess
 import sys
-from pathlib import Path
-from typing import NamedTuple, Optional
 
 BASE = "gfx90a68"
 SUFFIX = "HIP." + os.environ.get("STAND_IN_BUILD", "3_3_0_standin")
@@ -26,17 +22,15 @@ PERF_COLUMNS = (
 ).split()
 
 
-class Solver(NamedTuple):
-    name: str
-    algorithm: str
-    directions: str
-    dynamic: bool
-    workspace: int
-    times: dict[str, float]  # By perf config, the default first. A solver that is not tunable has only "".
+class Solver:
+    """`times` is by perf config, the default first. A solver that is not tunable has only the empty one."""
 
-    @property
-    def default(self) -> str:
-        return next(iter(self.times))
+    def __init__(
+        self, name: str, algorithm: str, directions: str, dynamic: bool, workspace: int, times: dict[str, float]
+    ) -> None:
+        self.name, self.algorithm, self.directions = name, algorithm, directions
+        self.dynamic, self.workspace, self.times = dynamic, workspace, times
+        self.default = next(iter(times))
 
     def algorithm_for(self, direction: str) -> str:
         return f"miopenConvolution{DIRECTIONS[direction]}Algo{self.algorithm}"
@@ -87,10 +81,15 @@ class Problem:
         return self.direction in solver.directions and (self.pointwise or "1x1" not in solver.name)
 
 
-def note_run(job: object = None) -> None:
+def write(path: str, text: str, mode: str = "w") -> None:
+    with open(path, mode, encoding="utf-8") as file:
+        file.write(text)
+
+
+def note_run(job_as_json: str = "null") -> None:
     if "STAND_IN_LOG" in os.environ:
-        with open(os.environ["STAND_IN_LOG"], "a", encoding="utf-8") as log:
-            print(json.dumps({"arguments": sys.argv, "environment": dict(os.environ), "job": job}), file=log)
+        run = f"'arguments': {sys.argv}, 'environment': {dict(os.environ)}".replace("'", '"')
+        write(os.environ["STAND_IN_LOG"], f'{{{run}, "job": {job_as_json}}}\n', "a")
 
 
 def log(level: int, message: str) -> None:
@@ -104,29 +103,33 @@ def trapped(trap: str, solver: Solver, when: str) -> bool:
 
 
 def spring_fatal_traps(solver: Solver, when: str) -> None:
-    if trapped("crash", solver, when):
-        os.kill(os.getpid(), signal.SIGKILL)
+    lost = os.environ.get("STAND_IN_LOG", "") + ".lost"
+    if trapped("lose_device", solver, when):
+        write(lost, "")
+    if trapped("crash", solver, when) or os.path.exists(lost):
+        os.kill(os.getpid(), 9)
     if trapped("hang", solver, when):
         # With a child, as when a compiler hangs.
-        subprocess.run(["sleep", "600"], check=False)
+        os.spawnlp(os.P_WAIT, "sleep", "sleep", "600")
     if trapped("bad_flag", solver, when):
         print("Input Flag: frobnicate Not Found !")
         sys.exit(0)
 
 
-def user_db(ending: str) -> Path:
+def user_db(ending: str) -> str:
     name = f"{BASE}_1.1.0.udb" if ending == "udb" else f"{BASE}.{SUFFIX}.{ending}"
-    return Path(os.environ["MIOPEN_USER_DB_PATH"], name)
+    return os.path.join(os.environ["MIOPEN_USER_DB_PATH"], name)
 
 
-def stored_config(problem: Problem, solver: Solver) -> Optional[str]:
-    if "STAND_IN_SQLITE" in os.environ and user_db("udb").exists():
+def stored_config(problem: Problem, solver: Solver) -> str | None:
+    if "STAND_IN_SQLITE" in os.environ and os.path.exists(user_db("udb")):
         wanted = " AND ".join(f"{name} = ?" for name in [*PERF_COLUMNS, "solver"])
         query = f"SELECT params FROM perf_db JOIN config ON config.id = perf_db.config WHERE {wanted}"
         row = sqlite3.connect(user_db("udb")).execute(query, [*problem.perf_fields, solver.name]).fetchone()
         return row[0] if row else None
-    if "STAND_IN_SQLITE" not in os.environ and user_db("udb.txt").exists():
-        key, _, items = user_db("udb.txt").read_text().strip().partition("=")
+    if "STAND_IN_SQLITE" not in os.environ and os.path.exists(user_db("udb.txt")):
+        with open(user_db("udb.txt"), encoding="utf-8") as file:
+            key, _, items = file.read().strip().partition("=")
         if key == problem.perf_key:
             return dict(item.split(":") for item in items.split(";")).get(solver.name)
     return None
@@ -134,7 +137,7 @@ def stored_config(problem: Problem, solver: Solver) -> Optional[str]:
 
 def store_config(problem: Problem, solver: Solver, config: str) -> None:
     if "STAND_IN_SQLITE" not in os.environ:
-        user_db("udb.txt").write_text(f"{problem.perf_key}={solver.name}:{config}\n")
+        write(user_db("udb.txt"), f"{problem.perf_key}={solver.name}:{config}\n")
         return
     with sqlite3.connect(user_db("udb")) as db:
         db.execute(f"CREATE TABLE config (id INTEGER PRIMARY KEY, {', '.join(PERF_COLUMNS)})")
@@ -173,11 +176,13 @@ def time_of(solver: Solver, config: str, when: str) -> float:
 
 def kernel_of(name: str, config: str) -> tuple[str, str, bytes, str, int]:
     code = f"stand-in code of {name} {config}".encode()
-    return f"{name}.s.o", f" -DCONFIG={config} -mcpu=gfx90a", bz2.compress(code), hashlib.md5(code).hexdigest(), len(code)
+    compressor = _bz2.BZ2Compressor(1)
+    blob = compressor.compress(code) + compressor.flush()
+    return f"{name}.s.o", f" -DCONFIG={config} -mcpu=gfx90a", blob, _md5.md5(code).hexdigest(), len(code)
 
 
 def compile_kernel(name: str, config: str) -> None:
-    with sqlite3.connect(Path(os.environ["MIOPEN_CUSTOM_CACHE_DIR"], f"{BASE}.ukdb")) as db:
+    with sqlite3.connect(os.path.join(os.environ["MIOPEN_CUSTOM_CACHE_DIR"], f"{BASE}.ukdb")) as db:
         db.execute("PRAGMA synchronous = OFF")
         db.execute(
             "CREATE TABLE IF NOT EXISTS kern_db (id INTEGER PRIMARY KEY, kernel_name, kernel_args, kernel_blob, "
