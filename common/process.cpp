@@ -28,10 +28,17 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-std::vector<std::string> merged_environment(const std::vector<std::string>& overrides) {
+std::vector<std::string> own_environment() {
+  std::vector<std::string> settings;
+  for (char** entry = environ; *entry != nullptr; ++entry) settings.emplace_back(*entry);
+  return settings;
+}
+
+std::vector<std::string> merged_environment(const Command& command) {
+  const std::vector<std::string>& overrides = command.environment;
+  const std::vector<std::string> base = command.base_environment ? *command.base_environment : own_environment();
   std::vector<std::string> merged = overrides;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view setting{*entry};
+  for (const std::string_view setting : base) {
     const std::string_view name = setting.substr(0, setting.find('=') + 1);
     if (std::ranges::none_of(overrides, [&](const std::string& other) { return other.starts_with(name); })) {
       merged.emplace_back(setting);
@@ -76,7 +83,7 @@ Pipe::Pipe() {
 }
 
 Process::Process(const Command& command) : own_group_{command.own_group} {
-  const std::vector<std::string> settings = merged_environment(command.environment);
+  const std::vector<std::string> settings = merged_environment(command);
   const std::vector<char*> argv = pointers_to(command.arguments);
   const std::vector<char*> envp = pointers_to(settings);
   const Descriptor null_device{"/dev/null", O_RDWR};

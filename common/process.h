@@ -28,6 +28,8 @@ struct Command {
   bool own_group = true;           // Keeps the terminal's Ctrl-C away, and lets `kill` reach grandchildren.
   int orphan_signal = SIGKILL;     // Sent when the starting thread ends, however it ends; 0 for none.
   unsigned cpu_seconds = 0;        // A limit for the child and for each of its own children; 0 for none.
+  // If set, `environment` is laid over this in place of this process's own.
+  std::optional<std::vector<std::string>> base_environment;
 };
 
 class ExitStatus {

@@ -6,8 +6,10 @@
 
 #include <array>
 #include <csignal>
+#include <thread>
 
 #include "common/text.h"
+#include "worker/agent/confinement.h"
 
 namespace tunefarm::worker {
 namespace {
@@ -16,6 +18,7 @@ constexpr std::size_t most_output = std::size_t{1} << 20;
 constexpr std::size_t kept_output = longest_log - 1024;
 constexpr std::size_t longest_reply = 4 * largest_code_object;
 constexpr int glance_ms = 20;
+constexpr Millis weighing_interval{100};
 
 // A socket rather than a pipe, because writing to a dead executor must not raise SIGPIPE.
 struct SocketPair {
@@ -43,11 +46,18 @@ std::size_t read_some(const Descriptor& from, std::string& to) {
   return static_cast<std::size_t>(size);
 }
 
+// Slurm and container runtimes signal every process of a job, so a worker's order to stop may reach its executor first.
+void wait_to_be_abandoned(const std::atomic<bool>& abandon) {
+  for (const auto end = after(Millis{500}); Clock::now() < end; std::this_thread::sleep_for(Millis{10})) {
+    if (abandon) throw Abandoned{};
+  }
+}
+
 }  // namespace
 
 class ExecutorProcess::Child {
  public:
-  explicit Child(Command command) : process_{attach(std::move(command))} {
+  Child(Command command, std::int64_t most_memory) : process_{attach(std::move(command))}, most_memory_{most_memory} {
     input_.theirs.close();
     replies_.write_end.close();
     errors_.write_end.close();
@@ -62,6 +72,10 @@ class ExecutorProcess::Child {
     for (auto deadline = after(patience); !abandon;) {
       const bool has_reply = exchange(unsent);
       if (printed_.size() > most_output) return die(Fault::too_much_output, "it printed more than 1 MiB");
+      if (is_too_large()) {
+        return die(Fault::crashed, fmt::format("it used more than {} MiB of memory; TUNEFARM_EXECUTOR_MEMORY sets that",
+                                               most_memory_ >> 20));
+      }
       if (!has_reply) {
         // Only when nothing is waiting, so that the worker's own delays cannot time a config out.
         if (Clock::now() < deadline) continue;
@@ -71,7 +85,8 @@ class ExecutorProcess::Child {
       if (read_some(replies_.read_end, received_) == 0) {
         const ExitStatus status = process_.kill();
         Death death = die(Fault::crashed, "the executor " + status.describe());
-        death.from_outside = status.code() == 128 + SIGKILL;
+        death.from_outside = status.code() == 128 + SIGKILL || status.code() == 128 + SIGTERM;
+        if (death.from_outside) wait_to_be_abandoned(abandon);
         return death;
       }
       if (received_.size() > longest_reply) return die(Fault::crashed, "the executor's reply is too long");
@@ -107,6 +122,12 @@ class ExecutorProcess::Child {
     return watched[2].revents != 0;
   }
 
+  bool is_too_large() {
+    if (Clock::now() < next_weighing_) return false;
+    next_weighing_ = after(weighing_interval);
+    return memory_of_family(process_.id()) > most_memory_;
+  }
+
   void collect_printed() {
     while (printed_.size() <= most_output && events_now(errors_.read_end) != 0) {
       if (read_some(errors_.read_end, printed_) == 0) errors_.read_end.close();
@@ -136,6 +157,8 @@ class ExecutorProcess::Child {
   Pipe replies_;
   Pipe errors_;
   Process process_;
+  std::int64_t most_memory_;
+  Clock::time_point next_weighing_ = after(weighing_interval);
   std::string received_;
   std::string printed_;  // During the request in flight.
 };
@@ -147,13 +170,16 @@ Command executor_command(const BackendChoice& choice, const fs::path& scratch) {
   return command;
 }
 
-ExecutorProcess::ExecutorProcess(Command command) : command_{std::move(command)} {}
+ExecutorProcess::ExecutorProcess(Command command)
+    : command_{std::move(command)}, most_memory_{executor_memory_limit()} {
+  if (!command_.base_environment) command_.base_environment = executor_environment();
+}
 
 ExecutorProcess::~ExecutorProcess() = default;
 
 Answer ExecutorProcess::ask(const executor::Request& request, Millis patience, const std::atomic<bool>& abandon) {
   if (abandon) throw Abandoned{};
-  if (!running()) child_ = std::make_unique<Child>(command_);
+  if (!running()) child_ = std::make_unique<Child>(command_, most_memory_);
   // The child is kept only if the exchange ends in a sound reply.
   std::unique_ptr<Child> child = std::move(child_);
   Answer answer = child->ask(request, patience, abandon);

@@ -34,6 +34,7 @@ Command executor_command(const BackendChoice& choice, const fs::path& scratch);
 // An executor, started when it is needed and watched from outside. For one thread: the child dies with it.
 class ExecutorProcess {
  public:
+  // Unless `command` has a base environment, that is `executor_environment()`. Throws InputError as that does.
   explicit ExecutorProcess(Command command);
   ~ExecutorProcess();
 
@@ -49,6 +50,7 @@ class ExecutorProcess {
   class Child;
 
   Command command_;
+  std::int64_t most_memory_;
   std::unique_ptr<Child> child_;
 };
 

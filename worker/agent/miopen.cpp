@@ -3,6 +3,7 @@
 #include <list>
 
 #include "common/text.h"
+#include "worker/agent/confinement.h"
 #include "worker/agent/rounds.h"
 
 namespace tunefarm::worker {
@@ -24,6 +25,11 @@ OrRejection<Result> drive(const DriveMiopen& request, const std::atomic<bool>& a
   const ScratchFolder scratch;
   Command command = executor_command({Backend::miopen}, scratch.path());
   command.orphan_signal = SIGTERM;
+  // The prefix starts a container, and the executor looks up what --miopen-env names.
+  std::vector<std::string> more = request.install.programs.variables;
+  more.insert(more.end(), {"APPTAINER*", "SINGULARITY*", "DOCKER_*", "CONTAINER_*", "CONTAINERS_*", "ENROOT_*", "XDG_*",
+                           "DBUS_SESSION_BUS_ADDRESS"});
+  command.base_environment = executor_environment(more);
   ExecutorProcess process{std::move(command)};
   // The executor watches the programs itself, and says meanwhile that it is alive.
   Answer answer = process.ask(request, usual_silence, abandon);

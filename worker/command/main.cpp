@@ -22,8 +22,10 @@ struct Transcript {
 void unpack(const CommandPlan& plan, const fs::path& folder) {
   for (const auto& [name, content] : plan.files) {
     const fs::path inside = fs::path{name}.lexically_normal();
-    if (inside.is_absolute() || !inside.has_filename() || *inside.begin() == "..") {
-      throw Error{"the command's file '{}' is not inside its folder", name};
+    // The system would read a name only up to a NUL.
+    const bool is_cut = name.find('\0') != std::string::npos;
+    if (is_cut || inside.is_absolute() || !inside.has_filename() || inside == "." || *inside.begin() == "..") {
+      throw Error{"the command's file {:?} is not inside its folder", name};
     }
     fs::create_directories((folder / inside).parent_path());
     write_file(folder / inside, content.data);

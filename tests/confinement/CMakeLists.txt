@@ -1,0 +1,1 @@
+tunefarm_test(confinement_test tunefarm_worker)
