@@ -22,6 +22,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
   # This one takes the files of a unity build for headers.
   add_compile_options(-Wno-subobject-linkage)
+  # Otherwise position-independent code inlines nothing that another library might replace.
+  add_compile_options(-fno-semantic-interposition)
 endif()
 if(TUNEFARM_WERROR)
   add_compile_options(-Werror)
@@ -33,9 +35,15 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+include(cmake/libraries.cmake)
+
 foreach(folder common sysdb coordinator worker cli)
   add_subdirectory(${folder})
 endforeach()
+
+# These also go into the shared libraries.
+set_target_properties(tunefarm_common tunefarm_sysdb tunefarm_executor_protocol tunefarm_executor tunefarm_host
+  PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 if(TUNEFARM_TESTS)
   enable_testing()

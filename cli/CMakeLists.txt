@@ -14,5 +14,5 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp d
 list(REMOVE_ITEM sources keeper.cpp ${frame})
 add_executable(tunefarm ${sources})
 target_link_libraries(tunefarm PRIVATE tunefarm_cli_frame tunefarm_private_server tunefarm_coordinator tunefarm_worker
-  tunefarm_sysdb)
+  tunefarm_sysdb tunefarm_library)
 add_dependencies(tunefarm executors tunefarm-keeper)

@@ -2,10 +2,18 @@
 
 #include <cstdint>
 
+#include "sysdb/contents.h"
+
 namespace tunefarm::native_format {
 
 inline constexpr std::int64_t application_id = 0x54464442;  // "TFDB".
 inline constexpr std::int64_t version = 1;                  // SQLite's user_version.
+
+// SQLite notices damage to its own structure, but not to a value. A changed digit could pair a launch with another
+// config's code, so these rows carry a CRC-32.
+std::int64_t checksum(const Target& target);
+std::int64_t checksum(const Record& record);
+std::int64_t checksum(const Build& build);
 
 inline constexpr const char* schema = R"(
 CREATE TABLE target (
@@ -15,7 +23,8 @@ CREATE TABLE target (
   product TEXT NOT NULL,
   warp_size INTEGER NOT NULL,
   shared_bytes INTEGER NOT NULL,
-  max_threads INTEGER NOT NULL
+  max_threads INTEGER NOT NULL,
+  checksum INTEGER NOT NULL
 );
 CREATE TABLE solver_version (
   id INTEGER PRIMARY KEY,
@@ -53,11 +62,13 @@ CREATE TABLE record (
   toolchain INTEGER NOT NULL REFERENCES toolchain,
   measured_at TEXT NOT NULL,
   build TEXT,
+  checksum INTEGER NOT NULL,
   PRIMARY KEY (problem, solver)
 ) WITHOUT ROWID;
 CREATE TABLE build (
   key TEXT PRIMARY KEY,
-  object TEXT NOT NULL
+  object TEXT NOT NULL,
+  checksum INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE TABLE build_kernel (
   build TEXT NOT NULL REFERENCES build,

@@ -4,24 +4,38 @@
 
 #include "common/solver/manifest.h"
 #include "sysdb/native.h"
+#include "sysdb/native_file.h"
 #include "sysdb/native_format.h"
 #include "sysdb/native_models.h"
-#include "sysdb/sqlite.h"
 
 namespace tunefarm {
 namespace {
 
 constexpr std::string_view select_records = R"(
-SELECT problem, record.solver, config, bundle_hash, time_ms, default_config, default_time_ms, workspace_bytes,
-       origin, verification, timing_mode, compiler, runtime, measured_at, build
-FROM record
-LEFT JOIN solver_version ON solver_version.id = record.solver_version
-LEFT JOIN toolchain ON toolchain.id = record.toolchain
-ORDER BY problem, record.solver)";
+SELECT problem, solver, config, solver_version, time_ms, default_config, default_time_ms, workspace_bytes,
+       origin, verification, timing_mode, toolchain, measured_at, build, checksum
+FROM record )";
+constexpr std::string_view select_usable_build =
+    "SELECT key, object, checksum, EXISTS (SELECT 1 FROM code_object WHERE hash = object) FROM build WHERE key = ?";
+constexpr std::string_view select_kernels =
+    "SELECT symbol, registers, shared_bytes, scratch_bytes, max_threads FROM build_kernel WHERE build = ? "
+    "ORDER BY position";
 
-sqlite::Statement only_row(const sqlite::Database& file, std::string_view sql) {
-  sqlite::Statement row = file.prepare(sql);
-  if (!row.next()) throw Error{"a row is missing"};
+sqlite::Statement& only_row(sqlite::Statement& rows) {
+  if (!rows.next()) throw Error{"a row is missing"};
+  return rows;
+}
+
+template <class Row>
+const Row& referred_to(const std::map<std::int64_t, Row>& table, std::int64_t id) {
+  const auto found = table.find(id);
+  if (found == table.end()) throw Error{"a row is missing"};
+  return found->second;
+}
+
+template <class Row>
+Row checked(Row row, std::int64_t checksum, std::string_view what) {
+  if (native_format::checksum(row) != checksum) throw Error{"{} does not match its checksum", what};
   return row;
 }
 
@@ -34,77 +48,21 @@ Millis read_time(const sqlite::Statement& row, int column) {
 }
 
 Target read_target(const sqlite::Database& file) {
-  const sqlite::Statement row =
-      only_row(file, "SELECT backend, arch, compute_units, product, warp_size, shared_bytes, max_threads FROM target");
-  return {parse_enum<Backend>(row.text(0)),
-          row.text(1),
-          small_integer(row, 2),
-          row.text(3),
-          {small_integer(row, 4), row.integer(5), small_integer(row, 6)}};
+  sqlite::Statement row = file.prepare(
+      "SELECT backend, arch, compute_units, product, warp_size, shared_bytes, max_threads, checksum FROM target");
+  only_row(row);
+  Target target{parse_enum<Backend>(row.text(0)),
+                row.text(1),
+                small_integer(row, 2),
+                row.text(3),
+                {small_integer(row, 4), row.integer(5), small_integer(row, 6)}};
+  return checked(std::move(target), row.integer(7), "the target");
 }
 
-std::vector<Record> read_records(const sqlite::Database& file) {
-  std::vector<Record> records;
-  for (sqlite::Statement row = file.prepare(select_records); row.next();) {
-    records.push_back({.problem = row.text(0),
-                       .solver = row.text(1),
-                       .config = row.text(2),
-                       .solver_bundle = {row.text(3)},
-                       .time = read_time(row, 4),
-                       .default_config = row.is_null(5) ? std::nullopt : std::optional{row.text(5)},
-                       .default_time = row.is_null(6) ? std::nullopt : std::optional{read_time(row, 6)},
-                       .workspace_bytes = row.integer(7),
-                       .origin = parse_enum<Origin>(row.text(8)),
-                       .verification = parse_enum<Verification>(row.text(9)),
-                       .timing_mode = parse_enum<TimingMode>(row.text(10)),
-                       .toolchain = {row.text(11), row.text(12)},
-                       .measured_at = row.text(13),
-                       .build = row.is_null(14) ? std::nullopt : std::optional{Hash{row.text(14)}}});
-  }
-  return records;
-}
-
-std::vector<std::shared_ptr<const Solver>> read_solvers(const sqlite::Database& file) {
-  std::map<std::int64_t, Bundle> bundles;
-  for (auto row = file.prepare("SELECT solver_version, name, content FROM solver_file"); row.next();) {
-    bundles[row.integer(0)].files[row.text(1)] = row.bytes(2);
-  }
-  std::vector<std::shared_ptr<const Solver>> solvers;
-  auto row = file.prepare("SELECT id, manifest, bundle_hash, solver FROM solver_version ORDER BY solver, id");
-  while (row.next()) {
-    Bundle& bundle = bundles[row.integer(0)];
-    bundle.manifest_name = row.text(1);
-    if (bundle.hash().hex != row.text(2)) throw Error{"the files of {} do not match their hash", row.text(3)};
-    solvers.push_back(load_solver(bundle));
-  }
-  return solvers;
-}
-
-std::vector<Build> read_builds(const sqlite::Database& file) {
-  std::map<std::string, std::vector<CompiledKernel>> kernels;
-  auto kernel = file.prepare(
-      "SELECT build, symbol, registers, shared_bytes, scratch_bytes, max_threads FROM build_kernel "
-      "ORDER BY build, position");
-  while (kernel.next()) {
-    kernels[kernel.text(0)].push_back(
-        {kernel.text(1), {small_integer(kernel, 2), kernel.integer(3), kernel.integer(4), small_integer(kernel, 5)}});
-  }
-  std::vector<Build> builds;
-  for (auto row = file.prepare("SELECT key, object FROM build ORDER BY key"); row.next();) {
-    builds.push_back({{row.text(0)}, {row.text(1)}, std::move(kernels[row.text(0)])});
-  }
-  return builds;
-}
-
-std::map<Hash, Bytes> read_objects(const sqlite::Database& file) {
-  std::map<Hash, Bytes> objects;
-  for (auto row = file.prepare("SELECT hash, zstd FROM code_object"); row.next();) {
-    const auto& [hash, compressed] = *objects.emplace(Hash{row.text(0)}, row.bytes(1)).first;
-    if (hash_of(decompress(compressed, largest_code_object).data) != hash) {
-      throw Error{"the code object {} does not match its hash", hash.hex};
-    }
-  }
-  return objects;
+Bytes unpack_object(const Hash& hash, const Bytes& compressed) {
+  Bytes object = decompress(compressed, largest_code_object);
+  if (hash_of(object.data) != hash) throw Error{"the code object {} does not match its hash", hash.hex};
+  return object;
 }
 
 // The header is read directly, so that a foreign file is told from a damaged one, and because SQLite pads a last page
@@ -112,7 +70,7 @@ std::map<Hash, Bytes> read_objects(const sqlite::Database& file) {
 void check_header(const fs::path& path) {
   std::ifstream file{path, std::ios::binary};
   std::array<char, 100> header{};
-  if (!file.is_open() || fs::is_directory(path)) throw InputError{"{}: cannot read it as a file", path.string()};
+  if (!file.is_open() || fs::is_directory(path)) throw FileError{"{}: cannot read it as a file", path.string()};
   file.read(header.data(), header.size());
   const auto big_endian = [&](std::size_t offset, std::size_t size) {
     std::uint64_t value = 0;
@@ -121,30 +79,149 @@ void check_header(const fs::path& path) {
   };
   const bool is_sqlite = std::string_view{header.data(), header.size()}.starts_with("SQLite format 3");
   if (!is_sqlite || big_endian(68, 4) != native_format::application_id) {
-    throw InputError{"{}: it is not a tunefarm system DB; give a .tfdb file that `tunefarm export` wrote",
-                     path.string()};
+    throw FileError{"{}: it is not a tunefarm system DB; give a .tfdb file that `tunefarm export` wrote",
+                    path.string()};
   }
   if (const std::uint64_t version = big_endian(60, 4); version != native_format::version) {
-    throw InputError{"{}: its format is version {}, and this program reads version {}; use a newer tunefarm",
-                     path.string(), version, native_format::version};
+    throw FileError{"{}: its format is version {}, and this program reads version {}; use a newer tunefarm",
+                    path.string(), version, native_format::version};
   }
   if (const std::uint64_t size = big_endian(16, 2) * big_endian(28, 4); fs::file_size(path) < size) {
-    throw InputError{"{}: it is truncated, with {} of {} bytes; copy or export it again", path.string(),
-                     fs::file_size(path), size};
+    throw FileError{"{}: it is truncated, with {} of {} bytes; copy or export it again", path.string(),
+                    fs::file_size(path), size};
   }
 }
 
 }  // namespace
 
-SystemDb read_native(const fs::path& path) {
-  check_header(path);
+template <class Read>
+auto NativeFile::guarded(const Read& read) const {
+  const std::scoped_lock lock{mutex_};
   try {
-    const sqlite::Database file = sqlite::Database::open_immutable(path);
-    return {read_target(file), read_records(file), read_solvers(file),
-            read_builds(file), read_objects(file), read_models(file)};
+    return read();
   } catch (const Error& error) {
-    throw InputError{"{}: the system DB is damaged ({}); copy or export it again", path.string(), error.what()};
+    throw FileError{"{}: the system DB is damaged ({}); copy or export it again", path_.string(), error.what()};
   }
 }
+
+NativeFile::NativeFile(const fs::path& path) : path_{path} {
+  check_header(path);
+  guarded([&] {
+    file_ = sqlite::Database::open_immutable(path);
+    // One transaction for good spares each query the start of its own.
+    file_->execute("PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY; BEGIN");
+    target_ = read_target(*file_);
+    for (auto row = file_->prepare("SELECT id, solver, bundle_hash, content_hash FROM solver_version"); row.next();) {
+      versions_[row.integer(0)] = {row.text(1), {row.text(2)}, {row.text(3)}};
+    }
+    for (auto row = file_->prepare("SELECT id, compiler, runtime FROM toolchain"); row.next();) {
+      toolchains_[row.integer(0)] = {row.text(1), row.text(2)};
+    }
+    records_ = file_->prepare(fmt::format("{}WHERE problem = ?", select_records));
+    build_ = file_->prepare(select_usable_build);
+    kernels_ = file_->prepare(select_kernels);
+  });
+}
+
+Record NativeFile::read_record(const sqlite::Statement& row) const {
+  Record record{.problem = row.text(0),
+                .solver = row.text(1),
+                .config = row.text(2),
+                .solver_bundle = referred_to(versions_, row.integer(3)).bundle,
+                .time = read_time(row, 4),
+                .default_config = row.is_null(5) ? std::nullopt : std::optional{row.text(5)},
+                .default_time = row.is_null(6) ? std::nullopt : std::optional{read_time(row, 6)},
+                .workspace_bytes = row.integer(7),
+                .origin = parse_enum<Origin>(row.text(8)),
+                .verification = parse_enum<Verification>(row.text(9)),
+                .timing_mode = parse_enum<TimingMode>(row.text(10)),
+                .toolchain = referred_to(toolchains_, row.integer(11)),
+                .measured_at = row.text(12),
+                .build = row.is_null(13) ? std::nullopt : std::optional{Hash{row.text(13)}}};
+  return checked(std::move(record), row.integer(14), "a record");
+}
+
+Build NativeFile::read_build(const sqlite::Statement& row) const {
+  Build build{{row.text(0)}, {row.text(1)}};
+  for (sqlite::Statement& kernel = kernels_->start({build.key}); kernel.next();) {
+    build.kernels.push_back(
+        {kernel.text(0), {small_integer(kernel, 1), kernel.integer(2), kernel.integer(3), small_integer(kernel, 4)}});
+  }
+  return checked(std::move(build), row.integer(2), "a build");
+}
+
+std::shared_ptr<const Solver> NativeFile::solver(std::int64_t version) const {
+  return guarded([&] {
+    sqlite::Statement manifest = file_->prepare("SELECT manifest FROM solver_version WHERE id = ?");
+    Bundle bundle{only_row(manifest.start({version})).text(0)};
+    sqlite::Statement row = file_->prepare("SELECT name, content FROM solver_file WHERE solver_version = ?");
+    for (row.start({version}); row.next();) bundle.files[row.text(0)] = row.bytes(1);
+    const Version& expected = versions_.at(version);
+    if (bundle.hash() != expected.bundle) throw Error{"the files of {} do not match their hash", expected.solver};
+    return load_solver(bundle);
+  });
+}
+
+std::vector<SolverModel> NativeFile::models() const {
+  return guarded([&] { return read_models(*file_); });
+}
+
+std::vector<Record> NativeFile::records_of(std::string_view problem) const {
+  return guarded([&] {
+    std::vector<Record> records;
+    for (sqlite::Statement& row = records_->start({problem}); row.next();) {
+      if (records.empty()) records.reserve(versions_.size());
+      // SQLite trusts the order of a page's keys.
+      if (records.emplace_back(read_record(row)).problem != problem) throw Error{"its records are out of order"};
+    }
+    return records;
+  });
+}
+
+std::optional<Build> NativeFile::usable_build(const Hash& key) const {
+  return guarded([&]() -> std::optional<Build> {
+    if (!build_->start({key}).next()) return std::nullopt;
+    Build build = read_build(*build_);
+    if (build.key != key) throw Error{"its builds are out of order"};
+    return build_->integer(3) != 0 ? std::optional{std::move(build)} : std::nullopt;
+  });
+}
+
+Bytes NativeFile::code_object(const Hash& hash) const {
+  return guarded([&] {
+    sqlite::Statement row = file_->prepare("SELECT zstd FROM code_object WHERE hash = ?");
+    return unpack_object(hash, only_row(row.start({hash})).bytes(0));
+  });
+}
+
+std::vector<NativeFile::Winner> NativeFile::winners() const {
+  return guarded([&] {
+    std::vector<Winner> found;
+    auto row = file_->prepare("SELECT solver_version, config FROM record GROUP BY 1, 2 ORDER BY count(*) DESC, 1, 2");
+    while (row.next()) found.push_back({referred_to(versions_, row.integer(0)).bundle, row.text(1)});
+    return found;
+  });
+}
+
+SystemDb NativeFile::contents() const {
+  SystemDb db{.target = target_, .models = models()};
+  for (const auto& [id, version] : versions_) db.solvers.push_back(solver(id));
+  std::ranges::stable_sort(db.solvers, {}, &Solver::id);
+  guarded([&] {
+    for (auto row = file_->prepare(fmt::format("{}ORDER BY problem, solver", select_records)); row.next();) {
+      db.records.push_back(read_record(row));
+    }
+    for (auto row = file_->prepare("SELECT key, object, checksum FROM build ORDER BY key"); row.next();) {
+      db.builds.push_back(read_build(row));
+    }
+    for (auto row = file_->prepare("SELECT hash, zstd FROM code_object"); row.next();) {
+      const auto& [hash, compressed] = *db.objects.emplace(Hash{row.text(0)}, row.bytes(1)).first;
+      unpack_object(hash, compressed);
+    }
+  });
+  return db;
+}
+
+SystemDb read_native(const fs::path& path) { return NativeFile{path}.contents(); }
 
 }  // namespace tunefarm

@@ -23,9 +23,9 @@ std::string file_name_part(std::string_view text) {
 }
 
 void write_target(const sqlite::Database& file, const Target& target) {
-  file.prepare("INSERT INTO target VALUES (?, ?, ?, ?, ?, ?, ?)")
+  file.prepare("INSERT INTO target VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
       .run({name_of(target.backend), target.arch, target.compute_units, target.product, target.limits.warp_size,
-            target.limits.shared_bytes, target.limits.max_threads});
+            target.limits.shared_bytes, target.limits.max_threads, native_format::checksum(target)});
 }
 
 SolverVersions write_solvers(const sqlite::Database& file, const SystemDb& db) {
@@ -63,7 +63,7 @@ void write_records(const sqlite::Database& file, const SystemDb& db) {
   for (const Record& record : db.records) records.push_back(&record);
   std::ranges::sort(records, {}, [](const Record* record) { return std::tie(record->problem, record->solver); });
 
-  sqlite::Statement add = file.prepare("INSERT INTO record VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  sqlite::Statement add = file.prepare("INSERT INTO record VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   for (const Record* record : records) {
     const auto version = versions.find(record->solver_bundle);
     if (version == versions.end()) {
@@ -73,18 +73,18 @@ void write_records(const sqlite::Database& file, const SystemDb& db) {
     add.run({record->problem, record->solver, record->config, version->second, record->time.count(),
              record->default_config, default_ms, record->workspace_bytes, name_of(record->origin),
              name_of(record->verification), name_of(record->timing_mode),
-             toolchains.at({record->toolchain.compiler, record->toolchain.runtime}), record->measured_at,
-             record->build});
+             toolchains.at({record->toolchain.compiler, record->toolchain.runtime}), record->measured_at, record->build,
+             native_format::checksum(*record)});
   }
 }
 
 void write_code(const sqlite::Database& file, const SystemDb& db) {
   std::map<Hash, const Build*> by_key;
   for (const Build& build : db.builds) by_key.emplace(build.key, &build);
-  sqlite::Statement add_build = file.prepare("INSERT INTO build VALUES (?, ?)");
+  sqlite::Statement add_build = file.prepare("INSERT INTO build VALUES (?, ?, ?)");
   sqlite::Statement add_kernel = file.prepare("INSERT INTO build_kernel VALUES (?, ?, ?, ?, ?, ?, ?)");
   for (const auto& [key, build] : by_key) {
-    add_build.run({key, build->object});
+    add_build.run({key, build->object, native_format::checksum(*build)});
     for (std::size_t position = 0; position < build->kernels.size(); ++position) {
       const auto& [symbol, needs] = build->kernels[position];
       add_kernel.run(

@@ -24,27 +24,37 @@ std::string uri_of(const fs::path& path, std::string_view query) {
 
 Statement::Statement(sqlite3_stmt* statement) : statement_{statement, sqlite3_finalize} {}
 
-void Statement::run(std::span<const Cell> parameters) {
+void Statement::bind(std::span<const Cell> parameters) {
   sqlite3_stmt* const statement = statement_.get();
   int position = 0;
-  const Overloaded bind{[&](std::monostate) { return sqlite3_bind_null(statement, position); },
-                        [&](std::int64_t value) { return sqlite3_bind_int64(statement, position, value); },
-                        [&](double value) { return sqlite3_bind_double(statement, position, value); },
-                        [&](std::string_view text) {
-                          // A null pointer would bind NULL.
-                          return sqlite3_bind_text64(statement, position, text.empty() ? "" : text.data(), text.size(),
-                                                     SQLITE_STATIC, SQLITE_UTF8);
-                        },
-                        [&](const Bytes* bytes) {
-                          return sqlite3_bind_blob64(statement, position, bytes->data.data(), bytes->data.size(),
-                                                     SQLITE_STATIC);
-                        }};
+  const Overloaded put{[&](std::monostate) { return sqlite3_bind_null(statement, position); },
+                       [&](std::int64_t value) { return sqlite3_bind_int64(statement, position, value); },
+                       [&](double value) { return sqlite3_bind_double(statement, position, value); },
+                       [&](std::string_view text) {
+                         // A null pointer would bind NULL.
+                         return sqlite3_bind_text64(statement, position, text.empty() ? "" : text.data(), text.size(),
+                                                    SQLITE_STATIC, SQLITE_UTF8);
+                       },
+                       [&](const Bytes* bytes) {
+                         return sqlite3_bind_blob64(statement, position, bytes->data.data(), bytes->data.size(),
+                                                    SQLITE_STATIC);
+                       }};
   for (const Cell& parameter : parameters) {
     ++position;
-    check(std::visit(bind, parameter.value_), sqlite3_db_handle(statement));
+    check(std::visit(put, parameter.value_), sqlite3_db_handle(statement));
   }
-  sqlite3_step(statement);
-  check(sqlite3_reset(statement), sqlite3_db_handle(statement));
+}
+
+void Statement::run(std::span<const Cell> parameters) {
+  bind(parameters);
+  sqlite3_step(statement_.get());
+  check(sqlite3_reset(statement_.get()), sqlite3_db_handle(statement_.get()));
+}
+
+Statement& Statement::start(std::initializer_list<Cell> parameters) {
+  sqlite3_reset(statement_.get());
+  bind(parameters);
+  return *this;
 }
 
 bool Statement::next() {
@@ -82,7 +92,8 @@ bool Statement::is_null(int column) const { return sqlite3_column_type(statement
 
 Database::Database(const fs::path& path, std::string_view query, int flags) : connection_{nullptr, sqlite3_close} {
   sqlite3* connection = nullptr;
-  const int status = sqlite3_open_v2(uri_of(path, query).c_str(), &connection, flags | SQLITE_OPEN_URI, nullptr);
+  const int status =
+      sqlite3_open_v2(uri_of(path, query).c_str(), &connection, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(connection);
   check(status, connection);
 }
@@ -96,6 +107,12 @@ Database Database::create(const fs::path& path) {
 Database Database::open_immutable(const fs::path& path) { return {path, "?immutable=1", SQLITE_OPEN_READONLY}; }
 
 Database Database::open_copy(const fs::path& path) { return {path, "", SQLITE_OPEN_READWRITE}; }
+
+Database Database::open_shared(const fs::path& path) {
+  Database database{path, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE};
+  sqlite3_busy_timeout(database.connection_.get(), 5000);
+  return database;
+}
 
 void Database::execute(const std::string& sql) {
   check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr), connection_.get());

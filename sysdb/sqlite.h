@@ -43,6 +43,9 @@ class Statement {
   void run(std::initializer_list<Cell> parameters) { run(std::span{parameters}); }
   void run(std::span<const Cell> parameters);
 
+  // Starts a query afresh. Text and bytes must stay as they are while its rows are read.
+  Statement& start(std::initializer_list<Cell> parameters);
+
   // Moves to the next row, if there is one.
   [[nodiscard]] bool next();
 
@@ -56,12 +59,14 @@ class Statement {
  private:
   friend class Database;
   explicit Statement(sqlite3_stmt* statement);
+  void bind(std::span<const Cell> parameters);
   void expect(int column, int type) const;
   [[nodiscard]] std::string content(int column, int type) const;
 
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
 };
 
+// For one thread at a time, with its statements.
 class Database {
  public:
   // A new file with no journal, for a draft that is thrown away on failure.
@@ -70,6 +75,8 @@ class Database {
   static Database open_immutable(const fs::path& path);
   // For a copy that nobody else uses. It takes in the log or journal that stands beside the file.
   static Database open_copy(const fs::path& path);
+  // Made if it is absent. Other processes may use it too: a statement waits up to 5 s for their locks.
+  static Database open_shared(const fs::path& path);
 
   // Any number of statements, with no parameters.
   void execute(const std::string& sql);

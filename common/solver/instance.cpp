@@ -143,10 +143,8 @@ Program Instance::program(const Config& config) const {
                                      : evaluate_kernels(*solver_, scope);
   apply_conventions(*solver_, program);
   program.workspace_bytes = workspace_bytes();
-  if (solver_->work) {
-    program.work = solver_->work->real(scope);
-    if (program.work <= 0) solver_->work->fail(fmt::format("the result is {}, and must be above 0", program.work));
-  }
+  ScopeValues values{scope};
+  if (solver_->work) program.work = checked_work(*solver_->work, values);
   return program;
 }
 
@@ -156,11 +154,8 @@ std::int64_t Instance::workspace_bytes() const {
 
 std::optional<double> Instance::efficiency() const {
   if (!solver_->efficiency) return std::nullopt;
-  const double value = solver_->efficiency->real(scope_);
-  if (value <= 0 || value > 1) {
-    solver_->efficiency->fail(fmt::format("the result is {}, and must be above 0 and at most 1", value));
-  }
-  return value;
+  ScopeValues values{scope_};
+  return checked_efficiency(*solver_->efficiency, values);
 }
 
 std::optional<CostShape> Instance::cost(const Config& config) const {

@@ -7,6 +7,7 @@ namespace tunefarm {
 
 // The expression's value as a kernel reads it. Throws if it does not fit in `type`.
 Bytes scalar_bytes(const Expression& expression, const Scope& scope, DataType type);
+Bytes encode_scalar(const Expression& expression, Value value, DataType type);
 
 // Throws unless the file's elements are of `type`.
 void check_type(const DataFile& file, DataType type);

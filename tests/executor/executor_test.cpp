@@ -1,11 +1,11 @@
 #include <cmath>
 #include <set>
 
+#include "common/unit/unit.h"
 #include "tests/support/test.h"
 #include "worker/executor/comparison.h"
 #include "worker/executor/elements.h"
 #include "worker/executor/serve.h"
-#include "worker/executor/unit.h"
 
 namespace tunefarm::executor {
 namespace {

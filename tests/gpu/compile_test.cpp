@@ -4,10 +4,10 @@
 
 #include "common/process.h"
 #include "common/text.h"
+#include "common/unit/options.h"
 #include "tests/gpu/gpu_test.h"
 #include "worker/gpu/code_object.h"
 #include "worker/gpu/device.h"
-#include "worker/gpu/options.h"
 
 namespace tunefarm::test {
 
@@ -198,11 +198,11 @@ TEST_CASE("options written for one vendor are translated for the other") {
   using Options = std::vector<std::string>;
   const Options given{"-O2",    "-std=c++14", "-ffast-math", "-DN=1",         "-arch", "sm_80",
                       "-mllvm", "-amdgpu-x",  "-fmad=false", "-maxrregcount", "32"};
-  CHECK(gpu::translate_options(given, Backend::hip) ==
+  CHECK(translate_options(given, Backend::hip) ==
         Options{"-std=c++17", "-O2", "-ffast-math", "-DN=1", "-mllvm", "-amdgpu-x"});
-  CHECK(gpu::translate_options(given, Backend::cuda) ==
+  CHECK(translate_options(given, Backend::cuda) ==
         Options{"-std=c++17", "--use_fast_math", "-DN=1", "-fmad=false", "-maxrregcount=32"});
-  CHECK(gpu::translate_options(Options{"--std=c++20", "-use_fast_math"}, Backend::hip) ==
+  CHECK(translate_options(Options{"--std=c++20", "-use_fast_math"}, Backend::hip) ==
         Options{"-std=c++20", "-ffast-math"});
 }
 

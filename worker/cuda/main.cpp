@@ -1,8 +1,8 @@
+#include "common/unit/recipe.h"
+#include "common/unit/unit.h"
 #include "worker/cuda/runtime.h"
-#include "worker/executor/unit.h"
 #include "worker/gpu/code_object.h"
 #include "worker/gpu/executor.h"
-#include "worker/gpu/options.h"
 #include "worker/gpu/rtc.h"
 
 namespace tunefarm::gpu {
@@ -44,25 +44,9 @@ std::vector<std::string> known_processors(const Library& nvrtc) {
   return processors;
 }
 
-bool mentions(const executor::Compile& request, Names words) {
-  const auto holds_one = [&](std::string_view text) {
-    return std::ranges::any_of(words, [&](const char* word) { return text.find(word) != std::string_view::npos; });
-  };
-  const auto in_variant = [&](const Variant& variant) {
-    return std::ranges::any_of(variant.macros, holds_one, &Macro::value) ||
-           std::ranges::any_of(variant.entries, holds_one, &EntryPoint::name);
-  };
-  return holds_one(request.source.text.data) || std::ranges::any_of(request.source.options, holds_one) ||
-         std::ranges::any_of(request.variants, in_variant);
-}
-
-std::string exported_pointer(std::size_t variant, std::size_t variants, std::size_t entry) {
-  return fmt::format("{}::{}", executor::variant_namespace(variant, variants), executor::export_name(variant, entry));
-}
-
 class CudaExecutor final : public GpuExecutor {
  public:
-  CudaExecutor() : GpuExecutor{"cuda.h"} {
+  CudaExecutor() : GpuExecutor{Backend::cuda} {
     Function<int*, int*> get_version;
     nvrtc_.bind(get_version, "nvrtcVersion");
     call(get_version, &major_, &minor_);
@@ -76,14 +60,15 @@ class CudaExecutor final : public GpuExecutor {
     const std::string base = processor.substr(0, processor.find_last_not_of("af") + 1);
     if (const auto refusal = refuse_unknown(base, processors_)) return *refusal;
     const std::size_t variants = request.variants.size();
-    RtcProgram program{api_, executor::assemble_unit(prelude(), request.source, request.variants)};
+    const Recipe recipe = cuda_recipe(request.source, request.variants, request.target);
+    RtcProgram program{api_, recipe.text};
     for (std::size_t v = 0; v < variants; ++v) {
       for (std::size_t e = 0; e < request.variants[v].entries.size(); ++e) {
         program.request_symbol(exported_pointer(v, variants, e));
       }
     }
-    if (!program.compile(options_for(request))) {
-      return executor::Rejected{executor::explain_compile_failure(program.log())};
+    if (!program.compile(options_for(recipe))) {
+      return executor::Rejected{explain_compile_failure(program.log())};
     }
     executor::Compiled compiled{.object = program.code()};
     const std::string log = program.log();
@@ -106,19 +91,13 @@ class CudaExecutor final : public GpuExecutor {
 
   [[nodiscard]] std::unique_ptr<Runtime> open_runtime() const override { return open_cuda_runtime(major_); }
 
-  [[nodiscard]] std::vector<std::string> options_for(const executor::Compile& request) const {
-    std::vector<std::string> options = translate_options(request.source.options, Backend::cuda);
-    options.insert(options.end(), {"--gpu-architecture=" + request.target.processor(), "--ptxas-options=-v",
-                                   "--device-as-default-execution-space"});
+  [[nodiscard]] std::vector<std::string> options_for(const Recipe& recipe) const {
+    std::vector<std::string> options = recipe.options;
+    options.emplace_back("--ptxas-options=-v");
     // NVRTC's cache starts the driver in every compile process, and ptxas does not run, or report, on a hit.
     if (std::pair{major_, minor_} >= std::pair{12, 9}) options.emplace_back("--no-cache");
-    // These headers would lengthen every compile, and a node may have NVRTC without them.
-    const bool bf16 = mentions(request, {"bfloat16"});
-    const bool fp16 = bf16 || mentions(request, {"half"});
-    if (bf16) options.emplace_back("-DTUNEFARM_BF16");
-    if (fp16) options.emplace_back("-DTUNEFARM_FP16");
     if (headers_) options.push_back("-I" + headers_->string());
-    if (fp16 && !headers_) {
+    if (recipe.needs_cuda_headers && !headers_) {
       throw Error{"cuda_fp16.h is not installed with {}; install the toolkit's headers", nvrtc_.path().string()};
     }
     return options;

@@ -1,24 +1,14 @@
 #include "worker/gpu/executor.h"
 
-#include "common/embedded.h"
 #include "common/text.h"
+#include "common/unit/recipe.h"
 #include "worker/gpu/device.h"
 
 namespace tunefarm::gpu {
-namespace {
-
-std::string prelude_part(std::string_view file) {
-  return std::string{embedded_files().at(fmt::format("worker/prelude/{}", file))};
-}
-
-}  // namespace
-
-GpuExecutor::GpuExecutor(std::string_view prelude_file)
-    : prelude_{prelude_part("hip_and_cuda.h") + prelude_part(prelude_file)} {}
 
 executor::Description GpuExecutor::describe() {
   executor::Description description;
-  description.toolchain.compiler = fmt::format("{} prelude {:.8}", compiler_name(), hash_of(prelude_).hex);
+  description.toolchain.compiler = fmt::format("{} prelude {:.8}", compiler_name(), hash_of(gpu_prelude(backend_)).hex);
   try {
     description.toolchain.runtime = runtime()->version();
     for (int i = 0; i < runtime()->device_count(); ++i) description.devices.push_back(runtime()->describe(i));

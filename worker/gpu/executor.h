@@ -16,15 +16,13 @@ class GpuExecutor : public executor::DeviceExecutor {
   executor::Description describe() final;
 
  protected:
-  // `prelude_file` is the vendor's part of the prelude, in worker/prelude.
-  explicit GpuExecutor(std::string_view prelude_file);
+  explicit GpuExecutor(Backend backend) : backend_{backend} {}
 
   // With its version: "hiprtc 6.3.42134".
   [[nodiscard]] virtual std::string compiler_name() const = 0;
   // Throws Error, with what to do, if there is no runtime, driver or device.
   [[nodiscard]] virtual std::unique_ptr<Runtime> open_runtime() const = 0;
 
-  [[nodiscard]] const std::string& prelude() const { return prelude_; }
   // The answer to a compile for `processor`, unless it is one of `known`.
   [[nodiscard]] std::optional<executor::Rejected> refuse_unknown(const std::string& processor,
                                                                  std::span<const std::string> known) const;
@@ -33,7 +31,7 @@ class GpuExecutor : public executor::DeviceExecutor {
   std::unique_ptr<executor::Device> open_device(int position) final;
   const std::shared_ptr<Runtime>& runtime();
 
-  std::string prelude_;
+  Backend backend_;
   std::shared_ptr<Runtime> runtime_;
 };
 

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "common/text.h"
-#include "worker/executor/elf.h"
+#include "common/unit/elf.h"
 #include "worker/gpu/code_object.h"
 
 namespace tunefarm::gpu {
@@ -21,11 +21,11 @@ constexpr int most_threads = 1024;
 
 int launch_bound(std::string_view attributes) {
   for (std::size_t at = 0; at < attributes.size();) {
-    const auto attribute = executor::read_at<Attribute>(attributes, at);
+    const auto attribute = read_at<Attribute>(attributes, at);
     at += sizeof attribute;
     if (attribute.format != sized_format) continue;
     if (attribute.kind == launch_bounds_kind) {
-      const auto [x, y, z] = executor::read_at<std::array<std::uint32_t, 3>>(attributes, at);
+      const auto [x, y, z] = read_at<std::array<std::uint32_t, 3>>(attributes, at);
       return static_cast<int>(std::min<std::uint32_t>(x * y * z, most_threads));
     }
     at += attribute.value;
@@ -61,7 +61,7 @@ Resources nvidia_resources(std::string_view cubin, std::string_view ptxas_log, c
   const std::string_view report = report_on(ptxas_log, symbol);
   const std::optional<int> registers = number_before(report, " registers");
   if (!registers) throw Error{"ptxas did not report the resources of {}", symbol};
-  const int bound = launch_bound(executor::ElfFile{cubin}.section(".nv.info." + symbol));
+  const int bound = launch_bound(ElfFile{cubin}.section(".nv.info." + symbol));
   return {.registers = *registers,
           .shared_bytes = number_before(report, " bytes smem").value_or(0),
           .scratch_bytes = number_before(report, " bytes stack frame").value_or(0),

@@ -1,10 +1,10 @@
 #include <cstdlib>
 
 #include "common/text.h"
-#include "worker/executor/unit.h"
+#include "common/unit/recipe.h"
+#include "common/unit/unit.h"
 #include "worker/gpu/code_object.h"
 #include "worker/gpu/executor.h"
-#include "worker/gpu/options.h"
 #include "worker/gpu/rtc.h"
 #include "worker/hip/runtime.h"
 
@@ -66,7 +66,7 @@ executor::Reply find_kernels(Bytes object, std::span<const Variant> variants) {
   for (std::size_t v = 0; v < variants.size(); ++v) {
     std::vector<CompiledKernel>& kernels = compiled.kernels.emplace_back();
     for (std::size_t e = 0; e < variants[v].entries.size(); ++e) {
-      const auto found = exported.find(executor::export_name(v, e));
+      const auto found = exported.find(export_name(v, e));
       if (found == exported.end()) {
         return executor::Rejected{{Fault::compile_failed, fmt::format("{} is not a __global__ function with a body",
                                                                       variants[v].entries[e].name)}};
@@ -79,15 +79,14 @@ executor::Reply find_kernels(Bytes object, std::span<const Variant> variants) {
 
 class HipExecutor final : public GpuExecutor {
  public:
-  HipExecutor() : GpuExecutor{"hip.h"} {}
+  HipExecutor() : GpuExecutor{Backend::hip} {}
 
   executor::Reply compile(const executor::Compile& request) override {
     // hiprtc ends the process on a target that it does not know.
     if (const auto refusal = refuse_unknown(request.target.processor(), processors_)) return *refusal;
-    std::vector<std::string> options{"--offload-arch=" + request.target.processor(), "-O3", "-nostdinc"};
-    std::ranges::move(translate_options(request.source.options, Backend::hip), std::back_inserter(options));
-    RtcProgram program{api_, executor::assemble_unit(prelude(), request.source, request.variants)};
-    if (!program.compile(options)) return executor::Rejected{executor::explain_compile_failure(program.log())};
+    const Recipe recipe = hip_recipe(request.source, request.variants, request.target);
+    RtcProgram program{api_, recipe.text};
+    if (!program.compile(recipe.options)) return executor::Rejected{explain_compile_failure(program.log())};
     return find_kernels(program.code(), request.variants);
   }
 

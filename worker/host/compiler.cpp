@@ -1,9 +1,9 @@
 #include "worker/host/compiler.h"
 
-#include "common/embedded.h"
 #include "common/process.h"
 #include "common/text.h"
-#include "worker/executor/unit.h"
+#include "common/unit/recipe.h"
+#include "common/unit/unit.h"
 #include "worker/host/shared_memory.h"
 
 namespace tunefarm::host {
@@ -13,28 +13,6 @@ constexpr std::size_t none = std::string_view::npos;
 
 // The worker's deadline comes first. This ends a compiler that has lost its worker.
 constexpr unsigned most_cpu_seconds = 600;
-
-constexpr auto flags =
-    names("-std=c++17", "-O2", "-w", "-pipe", "-fPIC", "-shared", "-nostdlib", "-Wl,-z,defs", "-fmax-errors=5",
-          "-fno-exceptions", "-fno-asynchronous-unwind-tables", "-fno-threadsafe-statics", "-fno-math-errno",
-          "-fno-trapping-math",
-          "-fno-schedule-insns2",             // The processor reorders instructions itself.
-          "--param=ggc-min-heapsize=524288",  // In KiB. Spares the compiler its garbage collection.
-          "-fwhole-program",          // Drops the kernels that are not exported, and keeps every other symbol private.
-          "-fpeel-loops",             // In place of `#pragma unroll`, which is how tiles get into registers.
-          "-fno-strict-aliasing",     // Kernels load vectors through casts.
-          "-fstack-clash-protection"  // A large frame must hit its stack's guard page.
-    );
-
-std::string prelude_for(int warp_size) {
-  std::string prelude = fmt::format("#define TUNEFARM_WARP_SIZE {}\n", warp_size);
-  for (const std::string_view part :
-       {"host_abi.h", "host.h", "host_math.h", "hip_and_cuda.h", "host_intrinsics.h", "host_types.h", "host_warp.h"}) {
-    prelude +=
-        fmt::format("#line 1 \"tunefarm-{}\"\n{}", part, embedded_files().at(fmt::format("worker/prelude/{}", part)));
-  }
-  return prelude;
-}
 
 Finished run_compiler(std::vector<std::string> arguments, std::vector<std::string> settings = {}) {
   const std::string chosen = environment("TUNEFARM_HOST_CXX");
@@ -48,30 +26,6 @@ Finished run_compiler(std::vector<std::string> arguments, std::vector<std::strin
   } catch (const Error& error) {
     throw Error{"{}; the host back end needs g++ 12 or later, on PATH or in TUNEFARM_HOST_CXX", error.what()};
   }
-}
-
-// A manifest's options, which are written for a GPU's compiler, as far as they mean something here.
-struct Options {
-  std::string definitions;  // They follow the prelude, whose names they could otherwise spoil.
-  std::vector<std::string> arguments;
-};
-
-Options translate(std::span<const std::string> given) {
-  Options options;
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    std::string option = given[i];
-    if ((option == "-D" || option == "-U" || option == "-I") && i + 1 < given.size()) option += given[++i];
-    const std::size_t equals = option.find('=');
-    if (option.starts_with("-D") && option != "-DNDEBUG") {
-      options.definitions += fmt::format("#define {} {}\n", option.substr(0, equals).substr(2),
-                                         equals == none ? "1" : option.substr(equals + 1));
-    } else if (option.starts_with("-U")) {
-      options.definitions += fmt::format("#undef {}\n", option.substr(2));
-    } else if (option == "-DNDEBUG" || option.starts_with("-I") || option.starts_with("-std=c++2")) {
-      options.arguments.push_back(option);
-    }
-  }
-  return options;
 }
 
 // What only a GPU has, if that is what the compiler stumbled on. The log is asked, and not the source, because such
@@ -115,7 +69,7 @@ Rejection explain(const Finished& compiler) {
     return {Fault::compile_failed, shorten(log, longest_log)};
   }
   if (compiler.output.empty()) return {Fault::compile_failed, "the compiler " + compiler.status.describe()};
-  return executor::explain_compile_failure(compiler.output);
+  return explain_compile_failure(compiler.output);
 }
 
 // As a function's name stands in the symbols of its static variables.
@@ -140,11 +94,10 @@ std::int64_t static_shared_bytes(std::span<const SharedVariable> variables, cons
 executor::Compiled describe_object(Bytes object, std::span<const Variant> variants) {
   executor::Compiled compiled{.object = std::move(object)};
   for (std::size_t v = 0; v < variants.size(); ++v) {
-    const std::vector<SharedVariable> variables = shared_variables(compiled.object, executor::export_name(v, 0));
+    const std::vector<SharedVariable> variables = shared_variables(compiled.object, export_name(v, 0));
     std::vector<CompiledKernel>& kernels = compiled.kernels.emplace_back();
     for (std::size_t e = 0; e < variants[v].entries.size(); ++e) {
-      kernels.push_back(
-          {executor::export_name(v, e), {.shared_bytes = static_shared_bytes(variables, variants[v], e)}});
+      kernels.push_back({export_name(v, e), {.shared_bytes = static_shared_bytes(variables, variants[v], e)}});
     }
   }
   return compiled;
@@ -159,24 +112,20 @@ std::string compiler_identity(int warp_size) {
                 version.status.describe()};
   }
   Hasher hasher;
-  hasher.add(prelude_for(warp_size));
-  for (const std::string_view flag : flags) hasher.add(flag);
+  hasher.add(host_prelude(warp_size));
+  for (const std::string_view flag : host_flags()) hasher.add(flag);
   return fmt::format("g++ {} prelude {}", trim(version.output), hasher.finish().hex.substr(0, 8));
 }
 
 executor::Reply compile(const executor::Compile& request) {
-  const Options options = translate(request.source.options);
-  const Source source{.text = {rewrite_shared_declarations(request.source.text.data)}};
-  const std::string prelude = prelude_for(request.target.limits.warp_size) + options.definitions;
+  const Recipe recipe = host_recipe(request.source, request.variants, request.target);
   const ScratchFolder folder;
   const fs::path unit = folder.path() / "unit.cpp";
   const fs::path object = folder.path() / "unit.so";
-  write_file(unit, executor::assemble_unit(prelude, source, request.variants));
+  write_file(unit, recipe.text);
 
-  std::vector<std::string> arguments{flags.begin(), flags.end()};
-  if (request.target.arch.starts_with("x86-64")) arguments.push_back("-march=" + request.target.processor());
-  arguments.insert(arguments.end(), options.arguments.begin(), options.arguments.end());
-  arguments.insert(arguments.end(), {unit, "-o", object, "-lm", "-lc", "-lgcc"});
+  std::vector<std::string> arguments{unit, "-o", object};
+  arguments.insert(arguments.end(), recipe.options.begin(), recipe.options.end());
   const Finished compiler = run_compiler(arguments, {"TMPDIR=" + folder.path().string()});
   if (!compiler.status.ok()) return executor::Rejected{explain(compiler)};
   if (fs::file_size(object) > largest_code_object) {

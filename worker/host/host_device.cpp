@@ -11,7 +11,7 @@
 
 #include "common/files.h"
 #include "common/text.h"
-#include "worker/executor/unit.h"
+#include "common/unit/unit.h"
 #include "worker/host/host_buffer.h"
 #include "worker/host/scheduler.h"
 #include "worker/host/shared_memory.h"
@@ -119,7 +119,7 @@ class HostModule final : public executor::Module {
   };
 
   Variable find_constant(const std::string& symbol) override {
-    const std::string exported = executor::constant_export_name(symbol);
+    const std::string exported = constant_export_name(symbol);
     const auto* constant = static_cast<const TunefarmConstant*>(dlsym(library_.get(), exported.c_str()));
     if (constant == nullptr) throw executor::LaunchError{"the code object has no __constant__ variable '{}'", symbol};
     return {std::bit_cast<std::uint64_t>(constant->address), constant->size};

@@ -9,10 +9,6 @@
 
 namespace tunefarm::host {
 
-// Turns each `extern __shared__` array into a pointer to the block's dynamic shared memory, and drops a `static` that
-// the prelude's `__shared__` would repeat. Lines stay where they are.
-std::string rewrite_shared_declarations(std::string_view source);
-
 struct SharedVariable {
   std::string symbol;        // Mangled.
   std::uint64_t offset = 0;  // From where the object is loaded.

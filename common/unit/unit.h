@@ -7,7 +7,7 @@
 #include "common/plan.h"
 #include "common/trial.h"
 
-namespace tunefarm::executor {
+namespace tunefarm {
 
 // One translation unit for several variants of a source.
 //
@@ -31,4 +31,4 @@ std::string variant_namespace(std::size_t variant, std::size_t variants);
 // bad_arguments, with one plain sentence, if `log` shows that an argument check failed; otherwise compile_failed.
 Rejection explain_compile_failure(std::string_view log);
 
-}  // namespace tunefarm::executor
+}  // namespace tunefarm

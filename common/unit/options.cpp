@@ -1,6 +1,6 @@
-#include "worker/gpu/options.h"
+#include "common/unit/options.h"
 
-namespace tunefarm::gpu {
+namespace tunefarm {
 namespace {
 
 // Each list holds the starts of options.
@@ -57,4 +57,4 @@ std::vector<std::string> translate_options(std::span<const std::string> options,
   return translated;
 }
 
-}  // namespace tunefarm::gpu
+}  // namespace tunefarm

@@ -3,10 +3,12 @@
 #include <elf.h>
 
 #include <cstring>
+#include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
-namespace tunefarm::executor {
+namespace tunefarm {
 
 // `size` bytes of `data` from `offset`. Throws Error if they are not all there.
 std::string_view slice(std::string_view data, std::size_t offset, std::size_t size);
@@ -50,4 +52,7 @@ class ElfFile {
   std::size_t section_names_;
 };
 
-}  // namespace tunefarm::executor
+// For an AMD GPU's code object: the symbol of the function that each exported pointer points to, by the pointer's name.
+std::map<std::string, std::string> amd_exports(const ElfFile& file);
+
+}  // namespace tunefarm

@@ -1,4 +1,4 @@
-#include "worker/executor/unit.h"
+#include "common/unit/unit.h"
 
 #include <functional>
 #include <set>
@@ -6,7 +6,7 @@
 #include "common/embedded.h"
 #include "common/text.h"
 
-namespace tunefarm::executor {
+namespace tunefarm {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
@@ -215,4 +215,4 @@ Rejection explain_compile_failure(std::string_view log) {
   return {Fault::compile_failed, shorten(log, longest_log)};
 }
 
-}  // namespace tunefarm::executor
+}  // namespace tunefarm

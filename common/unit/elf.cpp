@@ -1,8 +1,8 @@
-#include "worker/executor/elf.h"
+#include "common/unit/elf.h"
 
 #include "common/error.h"
 
-namespace tunefarm::executor {
+namespace tunefarm {
 namespace {
 
 std::size_t padded(std::size_t size) { return (size + 3) / 4 * 4; }
@@ -89,4 +89,25 @@ std::string_view ElfFile::note(std::string_view owner, Elf64_Word type) const {
   return {};
 }
 
-}  // namespace tunefarm::executor
+std::map<std::string, std::string> amd_exports(const ElfFile& file) {
+  constexpr Elf64_Xword relative_relocation = 13;  // R_AMDGPU_RELATIVE64
+  const std::vector<ElfFile::Symbol> symbols = file.symbols(SHT_DYNSYM);
+  std::map<Elf64_Addr, std::string_view> function_at;
+  for (const ElfFile::Symbol& symbol : symbols) {
+    if (symbol.is_function) function_at[symbol.address] = symbol.name;
+  }
+  std::map<Elf64_Addr, std::string_view> pointed_from;
+  for (const Elf64_Rela& relocation : file.relocations()) {
+    if (ELF64_R_TYPE(relocation.r_info) != relative_relocation) continue;
+    const auto found = function_at.find(relocation.r_addend);
+    if (found != function_at.end()) pointed_from[relocation.r_offset] = found->second;
+  }
+  std::map<std::string, std::string> exports;
+  for (const ElfFile::Symbol& symbol : symbols) {
+    const auto found = pointed_from.find(symbol.address);
+    if (found != pointed_from.end()) exports.emplace(symbol.name, found->second);
+  }
+  return exports;
+}
+
+}  // namespace tunefarm

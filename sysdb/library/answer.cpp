@@ -1,0 +1,143 @@
+#include "sysdb/library/answer.h"
+
+#include <cstring>
+
+#include "common/unit/elf.h"
+#include "common/unit/recipe.h"
+#include "common/unit/unit.h"
+
+namespace tunefarm::library {
+namespace {
+
+// The solver's own copy of the name, which outlives the answer.
+const char* lasting_name(const Solver& solver, const std::string& buffer) {
+  const auto tensor = std::ranges::find(solver.primitive.tensors, buffer, &TensorSpec::name);
+  return tensor != solver.primitive.tensors.end() ? tensor->name.c_str() : workspace_name.data();
+}
+
+}  // namespace
+
+Answer::Answer(const Catalog& catalog, std::string key, Choice choice)
+    : tunefarm_answer{},
+      catalog_{catalog},
+      known_{*choice.solver},
+      key_{std::move(key)},
+      perf_config_{serialize(choice.config)},
+      processor_{catalog.target().processor()},
+      work_{choice.program.work},
+      code_{std::move(choice.code)} {
+  const std::vector<Launch>& launches = choice.program.launches;
+  std::size_t argument_count = 0;
+  for (const Launch& launch : launches) argument_count += launch.arguments.size();
+  // Pointers into these are taken as they fill.
+  arguments_.reserve(argument_count);
+  kernels_.reserve(launches.size());
+  for (std::size_t at = 0; at < launches.size(); ++at) add_kernel(launches[at], choice.program.variant.entries[at]);
+  for (const auto& [symbol, tensor] : known_.solver.program.constants) {
+    constants_.push_back({symbol.c_str(), tensor.c_str()});
+  }
+  static_cast<tunefarm_answer&>(*this) = {.problem = key_.c_str(),
+                                          .solver = known_.solver.id.c_str(),
+                                          .config = perf_config_.c_str(),
+                                          .backend = name_of(catalog.target().backend).data(),
+                                          .arch = processor_.c_str(),
+                                          .code_hash = code_ ? code_->build.object.hex.c_str() : nullptr,
+                                          .origin = choice.origin,
+                                          .time_ms = choice.time.count() * work_,
+                                          .workspace_bytes = static_cast<std::uint64_t>(choice.program.workspace_bytes),
+                                          .kernels = kernel_pointers_.data(),
+                                          .kernel_count = kernels_.size(),
+                                          .constants = constants_.data(),
+                                          .constant_count = constants_.size()};
+}
+
+void Answer::add_kernel(const Launch& launch, const EntryPoint& entry) {
+  tunefarm_kernel kernel{
+      .name = std::ranges::find(known_.solver.program.kernels, entry.name, &KernelSpec::name)->name.c_str(),
+      .symbol = code_ ? code_->build.kernels.at(kernels_.size()).symbol.c_str() : nullptr,
+      .shared_bytes = static_cast<std::size_t>(launch.shared_bytes),
+      .arguments = arguments_.data() + arguments_.size(),
+      .argument_count = launch.arguments.size()};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    kernel.grid[axis] = static_cast<std::uint32_t>(launch.grid.at(axis));
+    kernel.block[axis] = static_cast<std::uint32_t>(launch.block.at(axis));
+  }
+  std::uint32_t end = 0;
+  for (const auto& [buffer, scalar] : launch.arguments) {
+    const auto size = static_cast<std::uint32_t>(buffer.empty() ? scalar.data.size() : sizeof(void*));
+    tunefarm_argument argument{.buffer = buffer.empty() ? nullptr : lasting_name(known_.solver, buffer),
+                               .offset = (end + size - 1) / size * size,
+                               .size = size};
+    scalar.data.copy(reinterpret_cast<char*>(&argument.scalar), sizeof argument.scalar);
+    end = argument.offset + size;
+    arguments_.push_back(argument);
+  }
+  kernel.argument_bytes = end;
+  kernel_pointers_.push_back(&kernels_.emplace_back(kernel));
+}
+
+Answer::Compiling& Answer::compiling() const {
+  if (compiling_) return *compiling_;
+  const Target& target = catalog_.target();
+  const Program program = Instance{known_.bound.solver(), Problem::from_key(key_), target}.program(
+      *known_.bound.parse_config(perf_config_));
+  const auto recipe_of = target.backend == Backend::hip    ? hip_recipe
+                         : target.backend == Backend::cuda ? cuda_recipe
+                                                           : host_recipe;
+  Recipe recipe = recipe_of(program.source, {&program.variant, 1}, target);
+  const std::size_t option_count = recipe.options.size();
+  auto made = std::make_unique<Compiling>(Compiling{std::move(recipe.text), std::move(recipe.options)});
+  const bool needs_names = target.backend == Backend::cuda;
+  for (std::size_t at = 0; needs_names && at < kernel_count; ++at) made->words.push_back(exported_pointer(0, 1, at));
+  for (const std::string& word : made->words) made->pointers.push_back(word.c_str());
+  made->source = {.text = made->text.c_str(),
+                  .options = made->pointers.data(),
+                  .option_count = option_count,
+                  .name_expressions = needs_names ? made->pointers.data() + option_count : nullptr};
+  compiling_ = std::move(made);
+  return *compiling_;
+}
+
+const tunefarm_source& Answer::source() const {
+  const std::scoped_lock lock{mutex_};
+  return compiling().source;
+}
+
+const char* Answer::find_symbol(std::size_t kernel, std::string_view compiled) const {
+  if (catalog_.target().backend == Backend::cuda) {
+    throw InputError{"for NVRTC, a kernel's symbol is the lowered name of its name expression"};
+  }
+  std::string symbol = export_name(0, kernel);
+  try {
+    const ElfFile file{compiled};
+    if (catalog_.target().backend == Backend::hip) symbol = amd_exports(file)[symbol];
+    if (kernel >= kernel_count || symbol.empty() ||
+        std::ranges::count(file.symbols(SHT_DYNSYM), symbol, &ElfFile::Symbol::name) == 0) {
+      throw Error{"it has no such kernel"};
+    }
+  } catch (const Error& error) {
+    throw InputError{"cannot find kernel {} of {} in the compiled code: {}", kernel, solver, error.what()};
+  }
+  const std::scoped_lock lock{mutex_};
+  return compiling().symbols.insert(symbol).first->c_str();
+}
+
+void pack_arguments(const tunefarm_kernel& kernel, std::span<const tunefarm_buffer> buffers, std::span<char> packed) {
+  if (packed.size() < kernel.argument_bytes) {
+    throw InputError{"the arguments of {} need {} bytes, not {}", kernel.name, kernel.argument_bytes, packed.size()};
+  }
+  std::ranges::fill(packed.first(kernel.argument_bytes), 0);
+  for (const tunefarm_argument& argument : std::span{kernel.arguments, kernel.argument_count}) {
+    const void* value = &argument.scalar;
+    if (argument.buffer != nullptr) {
+      const auto given = std::ranges::find_if(buffers, [&](const tunefarm_buffer& buffer) {
+        return buffer.name != nullptr && std::strcmp(buffer.name, argument.buffer) == 0;
+      });
+      if (given == buffers.end()) throw InputError{"{} needs the buffer '{}'", kernel.name, argument.buffer};
+      value = static_cast<const void*>(&given->address);
+    }
+    std::memcpy(packed.data() + argument.offset, value, argument.size);
+  }
+}
+
+}  // namespace tunefarm::library

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <tunefarm/tunefarm.h>
+
+#include "sysdb/library/catalog.h"
+
+namespace tunefarm::library {
+
+// A config that is valid for a problem, and can start on the target.
+struct Choice {
+  const KnownSolver* solver = nullptr;
+  Config config;
+  tunefarm_origin origin = TUNEFARM_FROM_DEFAULT;
+  Millis time{};
+  Program program;  // From BoundInstance::launches.
+  std::optional<StoredBuild> code;
+};
+
+// What a tunefarm_answer points into. Safe to call from any thread.
+class Answer : public tunefarm_answer {
+ public:
+  // `catalog` must outlive it.
+  Answer(const Catalog& catalog, std::string key, Choice choice);
+
+  [[nodiscard]] const KnownSolver& known_solver() const { return known_; }
+  [[nodiscard]] double work() const { return work_; }
+
+  // Null if it has none.
+  [[nodiscard]] const Bytes* code() const { return code_ ? &catalog_.code_of(*code_) : nullptr; }
+  [[nodiscard]] const tunefarm_source& source() const;
+  // Throws InputError.
+  [[nodiscard]] const char* find_symbol(std::size_t kernel, std::string_view compiled) const;
+
+ private:
+  struct Compiling {
+    std::string text;
+    std::vector<std::string> words;
+    std::vector<const char*> pointers;
+    tunefarm_source source{};
+    std::set<std::string> symbols;
+  };
+
+  void add_kernel(const Launch& launch, const EntryPoint& entry);
+  // Call with the mutex held.
+  Compiling& compiling() const;
+
+  const Catalog& catalog_;
+  const KnownSolver& known_;
+  std::string key_;
+  std::string perf_config_;
+  std::string processor_;
+  double work_;
+  std::optional<StoredBuild> code_;
+  std::vector<tunefarm_argument> arguments_;
+  std::vector<tunefarm_kernel> kernels_;
+  std::vector<const tunefarm_kernel*> kernel_pointers_;
+  std::vector<tunefarm_constant> constants_;
+
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<Compiling> compiling_;
+};
+
+// Throws InputError.
+void pack_arguments(const tunefarm_kernel& kernel, std::span<const tunefarm_buffer> buffers, std::span<char> packed);
+
+}  // namespace tunefarm::library

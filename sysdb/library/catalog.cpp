@@ -1,0 +1,175 @@
+#include "sysdb/library/catalog.h"
+
+#include "common/problem/builtin.h"
+#include "common/problem/fields.h"
+#include "common/solver/manifest.h"
+#include "common/text.h"
+
+namespace tunefarm::library {
+namespace {
+
+constexpr std::size_t longest_problem = 4096;
+
+bool has_kernels(const Solver& solver) { return !solver.program.kernels.empty(); }
+
+bool goes_by(const Solver& solver, std::string_view id) {
+  return solver.id == id || std::ranges::count(solver.former_ids, id) > 0;
+}
+
+template <class Solvers>
+auto* with_content(Solvers& solvers, std::string_view id, const Hash& content) {
+  const auto found = std::ranges::find_if(solvers, [&](const KnownSolver& known) {
+    return goes_by(known.solver, id) && known.solver.content_hash == content;
+  });
+  return found != solvers.end() ? &*found : nullptr;
+}
+
+void add_known(std::shared_ptr<const Solver> solver, std::deque<KnownSolver>& solvers) {
+  if (has_kernels(*solver)) solvers.emplace_back(std::move(solver), solvers);
+}
+
+}  // namespace
+
+KnownSolver::KnownSolver(std::shared_ptr<const Solver> loaded, const std::deque<KnownSolver>& earlier)
+    : bound{std::move(loaded)},
+      solver{*bound.solver()},
+      primitive_from{this},
+      code_serves_other_shapes{solver.dynamic || !bound.code_depends_on(solver.primitive.fields)},
+      code_serves_siblings{!bound.code_depends_on({"device.compute_units"})} {
+  for (const KnownSolver& other : earlier) {
+    if (bound.has_primitive_of(other.bound)) primitive_from = other.primitive_from;
+  }
+}
+
+Catalog::Catalog(std::span<const std::string> system_dbs, const Device& device,
+                 std::span<const std::string> manifests) {
+  std::vector<std::unique_ptr<NativeFile>> all = open_system_dbs(system_dbs);
+  std::vector<Target> targets;
+  for (const auto& file : all) targets.push_back(file->target());
+  const Placement placement = place_device(device, targets);
+  target_ = placement.target;
+  device_ = device_scope(target_);
+  for (const std::size_t at : placement.order) files_.push_back(std::move(all[at]));
+
+  add_manifests(manifests);
+  for (const auto& file : files_) {
+    add_solvers(*file);
+    add_models(*file);
+    for (const auto& [id, toolchain] : file->toolchains()) compilers_.insert(toolchain.compiler);
+  }
+}
+
+void Catalog::add_manifests(std::span<const std::string> manifests) {
+  for (const std::string& manifest : manifests) {
+    std::shared_ptr<const Solver> solver = load_solver(fs::path{manifest});
+    if (!ids_.insert(solver->id).second)
+      throw InputError{"{}: another manifest has the id {} too", manifest, solver->id};
+    ids_.insert(solver->former_ids.begin(), solver->former_ids.end());
+    add_known(std::move(solver), solvers_);
+  }
+}
+
+void Catalog::add_solvers(const NativeFile& file) {
+  const std::set<std::string, std::less<>> taken = ids_;
+  for (const auto& [number, version] : file.versions()) {
+    if (taken.contains(version.solver)) {
+      // It may differ in its lists of values or its constraints, which is why each config is checked.
+      if (KnownSolver* same = with_content(solvers_, version.solver, version.content))
+        by_bundle_[version.bundle] = same;
+      continue;
+    }
+    const std::shared_ptr<const Solver> solver = file.solver(number);
+    ids_.insert(solver->id);
+    ids_.insert(solver->former_ids.begin(), solver->former_ids.end());
+    add_known(solver, solvers_);
+    if (has_kernels(*solver)) by_bundle_[version.bundle] = &solvers_.back();
+  }
+}
+
+void Catalog::add_models(const NativeFile& file) {
+  // Times compare only within a target, so all models come from one.
+  const bool has_models = std::ranges::any_of(solvers_, [](const KnownSolver& known) { return !!known.predictor; });
+  if (has_models && file.target() != target_) return;
+  for (SolverModel& model : file.models()) {
+    const auto found = by_bundle_.find(model.solver_bundle);
+    if (found == by_bundle_.end() || found->second->predictor) continue;
+    KnownSolver& known = *found->second;
+    compilers_.insert(model.toolchain.compiler);
+    for (const std::string& config : known.predictor.emplace(std::move(model)).configs()) {
+      known.portfolio.push_back(known.bound.parse_config(config));
+    }
+  }
+}
+
+const std::deque<KnownSolver>& Catalog::spare_solvers() const {
+  const std::scoped_lock lock{mutex_};
+  if (spare_solvers_) return *spare_solvers_;
+  std::deque<KnownSolver> spare;
+  for (const std::shared_ptr<const Solver>& solver : builtin_solvers()) {
+    if (!ids_.contains(solver->id)) add_known(solver, spare);
+  }
+  return spare_solvers_.emplace(std::move(spare));
+}
+
+const std::vector<Catalog::Winner>& Catalog::winners() const {
+  const std::scoped_lock lock{mutex_};
+  if (winners_) return *winners_;
+  std::vector<Winner> winners;
+  for (const auto& file : files_) {
+    for (const auto& [bundle, text] : file->winners()) {
+      const KnownSolver* known = solver_of_bundle(bundle);
+      if (auto config = known != nullptr ? known->bound.parse_config(text) : std::nullopt) {
+        winners.push_back({known, std::move(*config)});
+      }
+    }
+  }
+  return winners_.emplace(std::move(winners));
+}
+
+const KnownSolver* Catalog::solver_of_bundle(const Hash& bundle) const {
+  const auto found = by_bundle_.find(bundle);
+  return found != by_bundle_.end() ? found->second : nullptr;
+}
+
+const KnownSolver* Catalog::solver_of_content(std::string_view id, const Hash& content) const {
+  return with_content(ids_.contains(id) ? solvers_ : spare_solvers(), id, content);
+}
+
+Problem Catalog::read_problem(std::string_view text) const {
+  if (text.size() > longest_problem) throw InputError{"the problem is longer than {} characters", longest_problem};
+  Problem problem = Problem::from_key(trim(text));
+  const auto first = std::ranges::find_if(
+      solvers_, [&](const KnownSolver& known) { return known.solver.primitive.name == problem.primitive; });
+  if (first != solvers_.end() && !first->solver.primitive.is_builtin) {
+    return make_problem(problem.primitive, first->solver.primitive.fields, std::move(problem.fields));
+  }
+  if (!builtin_fields().contains(problem.primitive)) return problem;
+  return make_builtin_problem(problem.primitive, std::move(problem.fields));
+}
+
+std::optional<StoredBuild> Catalog::find_build(const KnownSolver& solver, const Problem& problem,
+                                               BoundInstance& instance, const Config& config,
+                                               const Program& program) const {
+  if (compilers_.empty()) return std::nullopt;
+  std::string identity = instance.code_identity(program);
+  const std::scoped_lock lock{solver.builds_mutex};
+  if (const auto known = solver.builds.find(identity); known != solver.builds.end()) return known->second;
+  const Program whole = Instance{solver.bound.solver(), problem, target_}.program(config);
+  std::optional<StoredBuild> found;
+  for (auto compiler = compilers_.begin(); compiler != compilers_.end() && !found; ++compiler) {
+    const Hash key = build_key(whole, target_, {.compiler = *compiler});
+    for (auto file = files_.begin(); file != files_.end() && !found; ++file) {
+      if (std::optional<Build> build = (*file)->usable_build(key)) found = {file->get(), std::move(*build)};
+    }
+  }
+  return solver.builds[std::move(identity)] = found;
+}
+
+const Bytes& Catalog::code_of(const StoredBuild& stored) const {
+  const std::scoped_lock lock{mutex_};
+  const Hash& hash = stored.build.object;
+  const auto known = objects_.find(hash);
+  return known != objects_.end() ? known->second : objects_[hash] = stored.file->code_object(hash);
+}
+
+}  // namespace tunefarm::library

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <set>
+
+#include "common/prediction/predictor.h"
+#include "common/solver/bound_solver.h"
+#include "sysdb/library/devices.h"
+
+namespace tunefarm::library {
+
+// A build whose code object is in `file`.
+struct StoredBuild {
+  const NativeFile* file = nullptr;
+  Build build;
+};
+
+// A version of a solver that answers may use.
+struct KnownSolver {
+  KnownSolver(std::shared_ptr<const Solver> loaded, const std::deque<KnownSolver>& earlier);
+
+  BoundSolver bound;
+  const Solver& solver;
+  const KnownSolver* primitive_from;  // The first of its list with the same primitive.
+  bool code_serves_other_shapes;
+  bool code_serves_siblings;
+
+  std::optional<Predictor> predictor;
+  std::vector<std::optional<Config>> portfolio;  // The predictor's configs, where they are still in the space.
+
+  // By BoundInstance::code_identity, because a build's key is a hash of the whole source.
+  mutable std::mutex builds_mutex;
+  mutable std::unordered_map<std::string, std::optional<StoredBuild>> builds;
+};
+
+// The system DBs that serve a device, and the solvers. Safe to call from any thread.
+//
+// The version of a solver that counts is the application's, or else that of the first DB that has the solver.
+class Catalog {
+ public:
+  struct Winner {
+    const KnownSolver* solver;
+    Config config;
+  };
+
+  // Throws FileError, or InputError for a faulty manifest or device.
+  Catalog(std::span<const std::string> system_dbs, const Device& device, std::span<const std::string> manifests);
+
+  [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] const Scope& device() const { return device_; }
+  // The target's own, then its siblings'.
+  [[nodiscard]] const std::vector<std::unique_ptr<NativeFile>>& files() const { return files_; }
+
+  [[nodiscard]] const std::deque<KnownSolver>& solvers() const { return solvers_; }
+  // The built-in solvers whose ids are not taken. They are read at the first call.
+  [[nodiscard]] const std::deque<KnownSolver>& spare_solvers() const;
+  // The configs of the records, the commonest first. The first call reads every record.
+  [[nodiscard]] const std::vector<Winner>& winners() const;
+
+  // Null if that version does not count, or has no kernels.
+  [[nodiscard]] const KnownSolver* solver_of_bundle(const Hash& bundle) const;
+  [[nodiscard]] const KnownSolver* solver_of_content(std::string_view id, const Hash& content) const;
+
+  // Reads a key, with its fields in any order, and with defaults for a built-in primitive's. Throws InputError.
+  [[nodiscard]] Problem read_problem(std::string_view text) const;
+
+  // For what `instance.launches(config)` gave last.
+  [[nodiscard]] std::optional<StoredBuild> find_build(const KnownSolver& solver, const Problem& problem,
+                                                      BoundInstance& instance, const Config& config,
+                                                      const Program& program) const;
+  // Kept until the catalog ends.
+  [[nodiscard]] const Bytes& code_of(const StoredBuild& stored) const;
+
+ private:
+  void add_manifests(std::span<const std::string> manifests);
+  void add_solvers(const NativeFile& file);
+  void add_models(const NativeFile& file);
+
+  Target target_;
+  Scope device_;
+  std::vector<std::unique_ptr<NativeFile>> files_;
+  std::deque<KnownSolver> solvers_;
+  std::set<std::string, std::less<>> ids_;  // Also former ones, and those of solvers without kernels.
+  std::map<Hash, KnownSolver*> by_bundle_;
+  std::set<std::string> compilers_;
+
+  mutable std::mutex mutex_;  // For making the rest.
+  mutable std::optional<std::deque<KnownSolver>> spare_solvers_;
+  mutable std::optional<std::vector<Winner>> winners_;
+  mutable std::map<Hash, Bytes> objects_;
+};
+
+}  // namespace tunefarm::library

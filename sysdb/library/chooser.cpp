@@ -1,0 +1,229 @@
+#include "sysdb/library/chooser.h"
+
+#include "common/problem/builtin.h"
+#include "common/problem/conv.h"
+
+namespace tunefarm::library {
+namespace {
+
+// An expression of a manifest may have no usable value for some problem, which rules out only what needs it.
+template <class Compute>
+auto unless_faulty(const Compute& compute) -> decltype(compute()) {
+  try {
+    return compute();
+  } catch (const FileError&) {
+    throw;
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+std::optional<Config> first_valid(const Instance& instance) {
+  constexpr int most_steps = 200000;
+  if (instance.obstacle()) return std::nullopt;
+  const Space space = instance.space();
+  Space::Index index = 0;
+  for (int step = 0; step < most_steps && index < space.size(); ++step) {
+    if (const Space::Index tried = std::exchange(index, space.skip_invalid(index)); tried == index)
+      return space.at(index);
+  }
+  return std::nullopt;
+}
+
+class PortfolioAtProblem final : public SolverAtProblem {
+ public:
+  PortfolioAtProblem(const KnownSolver& known, BoundInstance& instance) : known_{known}, instance_{instance} {}
+
+  bool accepts(std::size_t config) override {
+    return known_.portfolio[config] && instance_.accepts(*known_.portfolio[config]);
+  }
+  std::optional<CostShape> cost(std::size_t config) override {
+    return known_.portfolio[config] ? instance_.cost(*known_.portfolio[config]) : std::nullopt;
+  }
+  std::optional<double> efficiency() override { return instance_.efficiency(); }
+
+ private:
+  const KnownSolver& known_;
+  BoundInstance& instance_;
+};
+
+}  // namespace
+
+BoundInstance* Chooser::instance_of(const KnownSolver& known) {
+  if (known.solver.primitive.name != problem_.primitive) return nullptr;
+  const auto [place, is_new] = instances_.try_emplace(&known);
+  std::optional<BoundInstance>& instance = place->second;
+  if (!is_new) return instance ? &*instance : nullptr;
+
+  const auto [primitive, is_first] = primitives_.try_emplace(known.primitive_from);
+  if (is_first) primitive->second = known.bound.primitive_values(problem_, catalog_.device());
+  const auto fits = [&] {
+    const auto needed = static_cast<std::uint64_t>(instance->workspace_bytes());
+    if (needed > limits_.workspace_bytes) same_up_to_ = std::min(same_up_to_, needed - 1);
+    return needed <= limits_.workspace_bytes;
+  };
+  if (primitive->second && instance.emplace(known.bound, *primitive->second).applies() && unless_faulty(fits)) {
+    return &*instance;
+  }
+  instance.reset();
+  return nullptr;
+}
+
+std::optional<StoredBuild> Chooser::code_for(const Offer& offer, BoundInstance& instance, const Program& program) {
+  const KnownSolver& known = *offer.solver;
+  const bool is_recorded = offer.file != nullptr && *offer.build;
+  if (is_recorded &&
+      (known.code_serves_siblings || offer.file->target().compute_units == catalog_.target().compute_units)) {
+    if (std::optional<Build> build = offer.file->usable_build(**offer.build)) {
+      return StoredBuild{offer.file, std::move(*build)};
+    }
+  }
+  // Code that has the shape compiled in comes only with a record, such as a sibling's that the user then chose.
+  if (!known.code_serves_other_shapes && offer.origin != TUNEFARM_FROM_USER_DB) return std::nullopt;
+  return catalog_.find_build(known, problem_, instance, offer.config, program);
+}
+
+std::optional<Choice> Chooser::realize(Offer offer) {
+  BoundInstance* instance = instance_of(*offer.solver);
+  if (instance == nullptr) return std::nullopt;
+  return unless_faulty([&]() -> std::optional<Choice> {
+    if (!instance->accepts(offer.config)) return std::nullopt;
+    Program program = instance->launches(offer.config);
+    std::optional<StoredBuild> code = code_for(offer, *instance, program);
+    if (code && code->build.kernels.size() != program.launches.size()) code.reset();
+    for (std::size_t at = 0; at < program.launches.size(); ++at) {
+      const Resources resources = code ? code->build.kernels[at].resources : Resources{};
+      if (launch_obstacle(program.launches[at], resources, catalog_.target())) return std::nullopt;
+    }
+    if (limits_.need_code && !code) return std::nullopt;
+    return Choice{offer.solver, std::move(offer.config), offer.origin, offer.time, std::move(program), std::move(code)};
+  });
+}
+
+bool Chooser::take(Offer offer) {
+  const auto is_same = [&](const Choice& choice) {
+    return choice.solver->solver.id == offer.solver->solver.id && choice.config == offer.config;
+  };
+  if (is_full() || std::ranges::any_of(chosen_, is_same)) return true;
+  std::optional<Choice> choice = realize(std::move(offer));
+  if (choice) chosen_.push_back(std::move(*choice));
+  return choice.has_value();
+}
+
+void Chooser::take_records(const NativeFile& file, const std::vector<Record>& records) {
+  const tunefarm_origin origin = file.target() == catalog_.target() ? TUNEFARM_FROM_SYSTEM_DB : TUNEFARM_FROM_SIBLING;
+  std::vector<const Record*> by_time;
+  for (const Record& record : records) by_time.push_back(&record);
+  std::ranges::sort(by_time, {}, [](const Record* record) { return std::pair{record->time, record}; });
+  for (const Record* record : by_time) {
+    const KnownSolver* known = is_full() ? nullptr : catalog_.solver_of_bundle(record->solver_bundle);
+    if (auto config = known != nullptr ? known->bound.parse_config(record->config) : std::nullopt) {
+      const bool taken = take({known, std::move(*config), origin, record->time, &file, &record->build});
+      if (taken && origin == TUNEFARM_FROM_SYSTEM_DB) recorded_at_ = record->measured_at;
+    }
+  }
+}
+
+std::vector<Chooser::Offer> Chooser::predictions(std::size_t most_of_each) {
+  std::vector<Offer> offers;
+  for (const KnownSolver& known : catalog_.solvers()) {
+    if (!known.predictor || (limits_.need_code && !known.code_serves_other_shapes)) continue;
+    BoundInstance* instance = instance_of(known);
+    if (instance == nullptr) continue;
+    PortfolioAtProblem portfolio{known, *instance};
+    for (const Guess& guess :
+         unless_faulty([&] { return known.predictor->guess(problem_, portfolio, most_of_each); })) {
+      std::optional<Config> config =
+          guess.config ? known.portfolio[*guess.config] : unless_faulty([&] { return instance->default_config(); });
+      if (config) offers.push_back({&known, std::move(*config), TUNEFARM_FROM_PREDICTION, guess.time});
+    }
+  }
+  std::ranges::stable_sort(offers, {}, &Offer::time);
+  return offers;
+}
+
+void Chooser::take_predictions() {
+  constexpr std::size_t whole_portfolio = 256;
+  if (is_full()) return;
+  // Only where one is no good may its solver's later guesses beat the others' first.
+  if (std::ranges::all_of(predictions(most_), [&](Offer& offer) { return take(std::move(offer)); })) return;
+  for (Offer& offer : predictions(whole_portfolio)) take(std::move(offer));
+}
+
+void Chooser::take_defaults(const std::deque<KnownSolver>& solvers) {
+  if (is_full()) return;
+  std::vector<std::pair<double, const KnownSolver*>> ranked;
+  for (const KnownSolver& known : solvers) {
+    BoundInstance* instance = instance_of(known);
+    if (instance != nullptr)
+      ranked.emplace_back(-unless_faulty([&] { return instance->efficiency(); }).value_or(0), &known);
+  }
+  std::ranges::stable_sort(ranked, {}, &std::pair<double, const KnownSolver*>::first);
+  for (const auto& each : ranked) {
+    if (is_full()) return;
+    std::optional<Config> config = unless_faulty([&] { return instance_of(*each.second)->default_config(); });
+    if (config) take({each.second, std::move(*config)});
+  }
+}
+
+void Chooser::take_first_valid(const std::deque<KnownSolver>& solvers) {
+  for (const KnownSolver& known : solvers) {
+    if (!chosen_.empty() || instance_of(known) == nullptr) continue;
+    auto config = unless_faulty([&] { return first_valid({known.bound.solver(), problem_, catalog_.target()}); });
+    if (config) take({&known, std::move(*config)});
+  }
+}
+
+void Chooser::take_guesses() {
+  take_predictions();
+  take_defaults(catalog_.solvers());
+  // What won for other shapes is the best guess left, and has code.
+  const auto may_serve = [&](const KnownSolver& known) {
+    return (!limits_.need_code || known.code_serves_other_shapes) && instance_of(known) != nullptr;
+  };
+  if (!is_full() && std::ranges::any_of(catalog_.solvers(), may_serve)) {
+    for (const auto& [known, config] : catalog_.winners()) {
+      if (!is_full() && may_serve(*known)) take({known, config});
+    }
+  }
+  if (limits_.need_code) return;
+  take_first_valid(catalog_.solvers());
+  if (chosen_.empty() && (problem_.primitive == conv_name || builtin_fields().contains(problem_.primitive))) {
+    take_defaults(catalog_.spare_solvers());
+    take_first_valid(catalog_.spare_solvers());
+  }
+}
+
+std::optional<Choice> Chooser::restore(const SavedChoice& saved) {
+  const KnownSolver* known = saved.solver ? catalog_.solver_of_content(saved.winner, saved.solver->content) : nullptr;
+  std::optional<Config> config = known != nullptr ? known->bound.parse_config(saved.solver->config) : std::nullopt;
+  if (!config) return std::nullopt;
+  return realize({known, std::move(*config), TUNEFARM_FROM_USER_DB, saved.time});
+}
+
+std::vector<Choice> Chooser::choose(std::span<const SavedChoice> saved, std::size_t most) {
+  const auto& files = catalog_.files();
+  auto file = files.begin();
+  chosen_.clear();
+  most_ = 1;
+  for (; file != files.end() && (*file)->target() == catalog_.target() && !is_full(); ++file) {
+    take_records(**file, (*file)->records_of(problem_.key));
+  }
+  for (const SavedChoice& each : saved) {
+    if (std::optional<Choice> choice = outdates(each) ? std::nullopt : restore(each)) return {std::move(*choice)};
+  }
+  if (is_full()) return std::move(chosen_);
+  most_ = most;
+  for (; file != files.end() && !is_full(); ++file) take_records(**file, (*file)->records_of(problem_.key));
+  take_guesses();
+  return std::move(chosen_);
+}
+
+std::string Chooser::why_none() const {
+  std::string why = fmt::format("no solver with kernels serves {} on {}", problem_.key, catalog_.target().describe());
+  if (limits_.need_code) why += " with a code object";
+  if (same_up_to_ != TUNEFARM_ANY_WORKSPACE) why += fmt::format("; one needs {} bytes of workspace", same_up_to_ + 1);
+  return why;
+}
+
+}  // namespace tunefarm::library

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "sysdb/library/answer.h"
+#include "sysdb/library/user_db.h"
+
+namespace tunefarm::library {
+
+struct Limits {
+  std::uint64_t workspace_bytes = TUNEFARM_ANY_WORKSPACE;
+  bool need_code = false;
+};
+
+// Ranks the ways to compute one problem within some limits. For one thread; its arguments must outlive it.
+class Chooser {
+ public:
+  Chooser(const Catalog& catalog, const Problem& problem, Limits limits)
+      : catalog_{catalog}, problem_{problem}, limits_{limits} {}
+
+  // The one choice of the user or of the target's own records; else up to `most` others, the most promising first.
+  // `saved` has the latest first.
+  std::vector<Choice> choose(std::span<const SavedChoice> saved, std::size_t most);
+  // Nothing unless it is a solver's, and is still good.
+  std::optional<Choice> restore(const SavedChoice& saved);
+
+  // Whether `choose` found a record that was measured since. The farm searches the whole space, so that wins.
+  [[nodiscard]] bool outdates(const SavedChoice& saved) const { return recorded_at_ > saved.chosen_at; }
+  // The largest workspace limit under which `choose` would have gone the same way.
+  [[nodiscard]] std::uint64_t same_up_to() const { return same_up_to_; }
+  // For when there was no choice.
+  [[nodiscard]] std::string why_none() const;
+
+ private:
+  struct Offer {
+    const KnownSolver* solver = nullptr;
+    Config config;
+    tunefarm_origin origin = TUNEFARM_FROM_DEFAULT;
+    Millis time{};
+    const NativeFile* file = nullptr;  // Of a record, with the record's build.
+    const std::optional<Hash>* build = nullptr;
+  };
+
+  // Null unless the solver applies, within the workspace limit.
+  BoundInstance* instance_of(const KnownSolver& known);
+  std::optional<Choice> realize(Offer offer);
+  std::optional<StoredBuild> code_for(const Offer& offer, BoundInstance& instance, const Program& program);
+  [[nodiscard]] bool is_full() const { return chosen_.size() >= most_; }
+  // False if it is no good.
+  bool take(Offer offer);
+
+  void take_records(const NativeFile& file, const std::vector<Record>& records);
+  void take_predictions();
+  std::vector<Offer> predictions(std::size_t most_of_each);
+  void take_defaults(const std::deque<KnownSolver>& solvers);
+  void take_first_valid(const std::deque<KnownSolver>& solvers);
+  void take_guesses();
+
+  const Catalog& catalog_;
+  const Problem& problem_;
+  Limits limits_;
+  std::size_t most_ = 1;
+  std::vector<Choice> chosen_;
+  std::map<const KnownSolver*, std::optional<std::vector<Value>>> primitives_;
+  std::map<const KnownSolver*, std::optional<BoundInstance>> instances_;
+  std::string recorded_at_;
+  std::uint64_t same_up_to_ = TUNEFARM_ANY_WORKSPACE;
+};
+
+}  // namespace tunefarm::library

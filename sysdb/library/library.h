@@ -1,0 +1,87 @@
+#pragma once
+
+#include <atomic>
+
+#include "sysdb/library/chooser.h"
+#include "sysdb/library/miss_log.h"
+
+namespace tunefarm::library {
+
+// See tunefarm_options.
+struct Settings {
+  std::vector<std::string> system_dbs;
+  Device device;
+  std::vector<std::string> manifests;
+  std::string user_db;
+  std::string miss_log;
+  std::uint64_t miss_log_bytes = 0;
+};
+
+// Remembers what a Chooser says, and counts. Safe to call from any thread.
+class Library {
+ public:
+  // Lives as long as the library.
+  struct Reply {
+    const Answer* answer = nullptr;
+    std::string why_none;
+    // It holds under workspace limits from the answer's own need up to this.
+    std::uint64_t largest_limit = 0;
+    bool need_code = false;
+    const Reply* next = nullptr;
+  };
+
+  explicit Library(const Settings& settings);
+
+  const Reply& lookup(std::string_view problem, Limits limits);
+  [[nodiscard]] tunefarm_counts counts() const;
+
+  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  const Answer& keep(const std::string& key, Choice choice);
+
+  // With what other processes have saved by now.
+  std::optional<SavedChoice> saved_choice(const std::string& problem, const std::string& callables);
+  // Later lookups follow it, even if this throws.
+  void save(const SavedChoice& choice);
+
+ private:
+  // Readers walk these lists without a lock. A node is complete before it is linked in, and is never freed.
+  struct Shape {
+    std::string key;
+    std::atomic<const Reply*> replies = nullptr;
+    std::atomic<std::uint64_t> misses = 0;
+  };
+  struct Spelling {
+    std::string text;
+    Shape* shape = nullptr;
+    const Spelling* next = nullptr;
+  };
+  // Threads count apart, so as not to fight over a cache line.
+  struct alignas(64) Tally {
+    std::array<std::atomic<std::uint64_t>, TUNEFARM_FROM_DEFAULT + 1> by_origin{};
+    std::atomic<std::uint64_t> unanswered = 0;
+    std::atomic<std::uint64_t> unlogged = 0;
+  };
+
+  std::atomic<const Spelling*>& bucket_of(std::string_view text);
+  Shape* find_shape(std::string_view text);
+  Shape& add_shape(std::string_view text, const std::string& key);
+  const Reply& add_reply(Shape& shape, const Problem& problem, Limits limits);
+  void remember(const SavedChoice& choice);
+  void count(Shape& shape, const Reply& reply);
+
+  Catalog catalog_;
+  std::optional<UserDb> user_db_;
+  std::optional<MissLog> miss_log_;
+  std::vector<std::atomic<const Spelling*>> buckets_;
+  std::array<Tally, 16> tallies_;
+
+  std::mutex mutex_;  // For linking nodes in, and for the rest.
+  std::deque<Shape> shapes_;
+  std::deque<Spelling> spellings_;
+  std::deque<Reply> replies_;
+  std::vector<std::unique_ptr<Answer>> answers_;
+  std::unordered_map<std::string, std::vector<SavedChoice>> saved_;  // By problem, the latest first.
+  std::uint64_t changes_to_saved_ = 0;
+};
+
+}  // namespace tunefarm::library

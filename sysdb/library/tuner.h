@@ -1,0 +1,46 @@
+#pragma once
+
+#include "sysdb/library/contest.h"
+#include "sysdb/library/library.h"
+
+namespace tunefarm::library {
+
+// Runs a Contest for one problem, and saves its outcome. See tunefarm_tuner. Safe to call from any thread.
+class Tuner {
+ public:
+  struct Turn {
+    const tunefarm_candidate* candidate = nullptr;  // Null if there is none left.
+    bool timed = false;
+  };
+
+  Tuner(Library& library, std::string_view problem, std::size_t answers, Limits limits,
+        std::vector<std::string> callables);
+
+  Turn next();
+  void report(const tunefarm_candidate* candidate, Millis time);
+  void reject(const tunefarm_candidate* candidate);
+
+  [[nodiscard]] const std::string& why_none() const { return why_none_; }
+
+ private:
+  // Each gives the position of the saved choice, if it is of that kind and still good.
+  std::optional<std::size_t> add_answers(std::string_view text, std::size_t answers, Limits limits);
+  [[nodiscard]] std::optional<std::size_t> find_callable() const;
+
+  [[nodiscard]] std::size_t position_of(const tunefarm_candidate* candidate) const;
+  void settle_if_decided(std::unique_lock<std::mutex>& lock);
+
+  Library& library_;
+  std::string key_;
+  std::vector<std::string> callables_;
+  std::string listed_callables_;
+  std::optional<SavedChoice> saved_;
+  std::vector<tunefarm_candidate> candidates_;  // The callables come first.
+  std::string why_none_ = "every candidate was rejected";
+
+  std::atomic<const tunefarm_candidate*> settled_ = nullptr;
+  std::mutex mutex_;  // For the contest, and for changing `settled_`.
+  Contest contest_{0};
+};
+
+}  // namespace tunefarm::library

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <mutex>
+
+#include "sysdb/contents.h"
+#include "sysdb/sqlite.h"
+
+namespace tunefarm {
+
+// A database file is foreign, damaged or of a newer format. The message names it.
+class FileError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+// A native system DB, of which only what is asked for is read and checked. Any call may throw FileError. Safe to call
+// from any thread.
+class NativeFile {
+ public:
+  struct Version {
+    std::string solver;
+    Hash bundle;
+    Hash content;
+  };
+  struct Winner {
+    Hash solver_bundle;
+    std::string config;
+  };
+
+  explicit NativeFile(const fs::path& path);
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] const std::map<std::int64_t, Version>& versions() const { return versions_; }
+  [[nodiscard]] const std::map<std::int64_t, Toolchain>& toolchains() const { return toolchains_; }
+
+  // `version` is a key of `versions`.
+  [[nodiscard]] std::shared_ptr<const Solver> solver(std::int64_t version) const;
+  [[nodiscard]] std::vector<SolverModel> models() const;
+  [[nodiscard]] std::vector<Record> records_of(std::string_view problem) const;
+  // Nothing unless its code object is there too.
+  [[nodiscard]] std::optional<Build> usable_build(const Hash& key) const;
+  // Uncompressed. `hash` is from a usable build.
+  [[nodiscard]] Bytes code_object(const Hash& hash) const;
+
+  // These read every record. The winners are the distinct configs, those of the most records first.
+  [[nodiscard]] std::vector<Winner> winners() const;
+  [[nodiscard]] SystemDb contents() const;
+
+ private:
+  template <class Read>
+  auto guarded(const Read& read) const;
+  [[nodiscard]] Record read_record(const sqlite::Statement& row) const;
+  [[nodiscard]] Build read_build(const sqlite::Statement& row) const;
+
+  fs::path path_;
+  Target target_;
+  std::map<std::int64_t, Version> versions_;
+  std::map<std::int64_t, Toolchain> toolchains_;
+
+  mutable std::mutex mutex_;  // For the rest.
+  std::optional<sqlite::Database> file_;
+  mutable std::optional<sqlite::Statement> records_;
+  mutable std::optional<sqlite::Statement> build_;
+  mutable std::optional<sqlite::Statement> kernels_;
+};
+
+}  // namespace tunefarm
