@@ -24,14 +24,6 @@ std::string object_file_name(const Target& target, const Hash& object) {
       object.hex, code_object_ending(target.backend));
 }
 
-void write_csv(const Table& table, const fs::path& path) {
-  replace_file(path, [&](const fs::path& draft) {
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(draft.c_str(), "we"), std::fclose};
-    if (file) table.print_csv(file.get());
-    if (!file || std::fflush(file.get()) != 0) throw_errno("cannot write " + path.string());
-  });
-}
-
 std::vector<fs::path> export_code_objects(sql::Transaction& tx, CampaignId campaign, const fs::path& folder) {
   Table index{
       {"problem", "solver", "config", "target", "file", "symbol", "registers", "shared_bytes", "scratch_bytes"}};
@@ -83,6 +75,14 @@ std::string_view code_object_ending(Backend backend) {
   return backend == Backend::cuda ? "cubin" : "so";
 }
 
+void write_csv(const Table& table, const fs::path& path) {
+  replace_file(path, [&](const fs::path& draft) {
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(draft.c_str(), "we"), std::fclose};
+    if (file) table.print_csv(file.get());
+    if (!file || std::fflush(file.get()) != 0) throw_errno("cannot write " + path.string());
+  });
+}
+
 void prepare_out_folder(const fs::path& folder, std::string_view option) {
   std::error_code error;
   fs::create_directories(folder, error);
@@ -129,7 +129,7 @@ std::vector<fs::path> export_results(sql::Transaction& tx, const ExportRequest& 
     return format ? format == ExportFormat::miopen : backends[each.target] == Backend::miopen;
   });
   std::vector<fs::path> files;
-  for (const SystemDb& db : store::assemble_system_dbs(tx, {natives.begin(), natives.end()})) {
+  for (const SystemDb& db : store::assemble_system_dbs(tx, {natives.begin(), natives.end()}, request.scope)) {
     write_native(db, files.emplace_back(request.folder / native_file_name(db.target)));
   }
   records.erase(natives.begin(), natives.end());

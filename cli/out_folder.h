@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/command_line.h"
+#include "cli/table.h"
 #include "common/files.h"
 #include "coordinator/store/imports.h"
 #include "sysdb/miopen/installation.h"
@@ -13,6 +14,9 @@ constexpr auto enum_names(ExportFormat /*tag*/) { return names("native", "miopen
 
 // Creates it. Throws InputError if it cannot be written, so call this before any long work.
 void prepare_out_folder(const fs::path& folder, std::string_view option = "--out");
+
+// The file appears whole or not at all.
+void write_csv(const Table& table, const fs::path& path);
 
 // "hsaco", "cubin" or "so".
 std::string_view code_object_ending(Backend backend);

@@ -113,7 +113,7 @@ CREATE TABLE campaign (
   find_only boolean NOT NULL,
   compile_only boolean NOT NULL,
   revalidate boolean NOT NULL,
-  compares boolean NOT NULL,  -- Made by `compare`. Each search runs its default config in one finals, and makes no record.
+  compares boolean NOT NULL,  -- Made by `compare` or `model`, to time given configs. It makes no record.
   target_patterns text[] NOT NULL,
   waiting_for text[] NOT NULL,  -- The patterns that no worker has matched yet.
   spent_ms double precision NOT NULL DEFAULT 0,  -- Workers' time, finals included.
@@ -422,6 +422,40 @@ CREATE TABLE imported_kernel (
 ALTER TABLE imported_kernel ALTER blob SET STORAGE EXTERNAL;
 CREATE INDEX kernel_by_import ON imported_kernel (import_id, id);
 
+-- Models for unseen shapes. They are only ever added.
+
+CREATE TABLE model (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  target_id bigint NOT NULL REFERENCES target,
+  solver_version_id bigint NOT NULL REFERENCES solver_version,
+  toolchain_id bigint NOT NULL REFERENCES toolchain,
+  content text NOT NULL,  -- As in a system DB.
+  configs text[] NOT NULL,  -- That it may guess.
+  build_keys text[] NOT NULL,  -- Theirs, for a dynamic solver.
+  stored_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- What was measured of each solver's code, whichever version of its manifest asked.
+CREATE VIEW solver_trial AS
+  SELECT v.content_hash, v.verification_hash, f.target_id, f.problem_id, f.campaign_id, t.*
+  FROM trial t JOIN search s ON s.id = t.search_id JOIN finals f ON f.id = s.finals_id
+       JOIN solver_version v ON v.id = s.solver_version_id
+  WHERE t.voided_at IS NULL AND NOT s.baseline;
+
+-- For each target and solver, the last model of the latest source, or else the last of all, and why it is unfit to use.
+CREATE VIEW newest_model AS
+  SELECT m.*, CASE WHEN is_old THEN 'source' WHEN EXISTS (
+    SELECT FROM solver_trial t
+    WHERE (t.content_hash, t.verification_hash, t.target_id, t.toolchain_id)
+          = (m.content_hash, m.verification_hash, m.target_id, m.toolchain_id)
+      AND t.status <> 'ok' AND t.config = ANY(m.configs)) THEN 'broke' END AS flaw
+  FROM (
+    SELECT DISTINCT ON (m.target_id, v.solver) m.id, m.target_id, m.toolchain_id, m.configs, v.solver, v.content_hash,
+           v.verification_hash,
+           (latest.content_hash, latest.verification_hash) <> (v.content_hash, v.verification_hash) AS is_old
+    FROM model m JOIN solver_version v ON v.id = m.solver_version_id JOIN latest_solver latest USING (solver, primitive)
+    ORDER BY m.target_id, v.solver, is_old, m.id DESC) m;
+
 -- Releases.
 
 CREATE TABLE release (
@@ -437,6 +471,12 @@ CREATE TABLE release_record (
   release_id bigint NOT NULL REFERENCES release,
   record_id bigint NOT NULL REFERENCES record,
   PRIMARY KEY (release_id, record_id)
+);
+
+CREATE TABLE release_model (
+  release_id bigint NOT NULL REFERENCES release,
+  model_id bigint NOT NULL REFERENCES model,
+  PRIMARY KEY (release_id, model_id)
 );
 
 -- A release has all of an import's kernels, and its records but those that are omitted.
@@ -469,6 +509,8 @@ CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
   BEGIN RAISE EXCEPTION 'the rows of % are never changed', TG_TABLE_NAME; END $$;
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_record EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_model EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON model EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_import EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_omission EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON imported_record EXECUTE FUNCTION refuse_change();

@@ -9,8 +9,9 @@ namespace tunefarm {
 namespace {
 
 constexpr std::size_t fewest_for_data_parallel = 10;
-constexpr int sweeps = 10;
-constexpr int halvings = 8;
+constexpr int most_sweeps = 60;
+constexpr double least_progress = 0.002;
+constexpr int halvings = 10;
 constexpr double most_overestimate = 1.25;
 
 double all_steps(CostShape shape) { return static_cast<double>(shape.tiles) * static_cast<double>(shape.steps); }
@@ -56,9 +57,11 @@ struct Coefficient {
 // strides are factors. The curve's scale is not searched: for logarithms the best one is the typical miss.
 void descend(const CostCurve& curve, std::span<const Coefficient> coefficients, std::span<const CostPoint> points) {
   double least = misses_of(curve, points).squares();
-  for (int sweep = 0; sweep < sweeps; ++sweep) {
+  double before = HUGE_VAL;
+  for (int sweep = 0; sweep < most_sweeps && least < (1 - least_progress) * before; ++sweep) {
+    before = least;
     for (const auto& [value, lowest, highest] : coefficients) {
-      double stride = std::log(highest / lowest) / 5 * std::pow(0.7, sweep);
+      double stride = std::log(highest / lowest) / 5;
       for (int halving = 0; halving < halvings; ++halving, stride /= 2) {
         const double from = *value;
         double best = from;

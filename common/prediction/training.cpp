@@ -99,9 +99,8 @@ const MethodScore& best_of(const std::vector<MethodScore>& scores) {
 
 }  // namespace
 
-ModelPlan plan_model(std::vector<TunedShape> shapes, const ModelLimits& limits) {
+ModelPlan plan_model(std::vector<TunedShape> shapes, const std::set<std::string>& banned, const ModelLimits& limits) {
   shuffle_shapes(shapes);
-  const std::set<std::string> banned = rejected_anywhere(shapes);
   const auto sample = std::span{shapes}.first(std::min(shapes.size(), std::max(limits.shapes, fewest_model_shapes)));
   ModelPlan plan;
   // With no [cost] there is nothing to fit to a portfolio.
@@ -123,9 +122,9 @@ ModelPlan plan_model(std::vector<TunedShape> shapes, const ModelLimits& limits) 
   return plan;
 }
 
-TrainedModel train_model(std::vector<TunedShape> shapes, const ModelPlan& plan, int compute_units) {
+TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::string>& banned, const ModelPlan& plan,
+                         int compute_units) {
   shuffle_shapes(shapes);
-  const std::set<std::string> banned = rejected_anywhere(shapes);
   TrainedModel trained{.model = fit_shapes(shapes, plan.portfolio, banned, compute_units)};
   std::vector<GuessMethod> methods{GuessMethod::nearest_shape, GuessMethod::efficiency};
   if (!trained.model.curves.empty()) methods.insert(methods.begin(), GuessMethod::cost_model);

@@ -18,8 +18,9 @@ struct ModelPlan {
   std::map<std::string, std::set<std::string>> wanted;
 };
 
-// The order of `shapes` has no effect here or below. Both throw InputError for fewer than fewest_model_shapes.
-ModelPlan plan_model(std::vector<TunedShape> shapes, const ModelLimits& limits);
+// Here and below, no `banned` config is ever guessed, and the order of `shapes` has no effect. Both throw InputError
+// for fewer than fewest_model_shapes.
+ModelPlan plan_model(std::vector<TunedShape> shapes, const std::set<std::string>& banned, const ModelLimits& limits);
 
 // What a method chose for a shape that it was not fitted to.
 struct HeldOut {
@@ -47,6 +48,7 @@ struct TrainedModel {
 
 // Each fifth of the plan's shapes is held out in turn. The method whose choices are fastest there is then fitted to
 // all shapes; of two within 1%, the one with the truer times, since those decide between solvers.
-TrainedModel train_model(std::vector<TunedShape> shapes, const ModelPlan& plan, int compute_units);
+TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::string>& banned, const ModelPlan& plan,
+                         int compute_units);
 
 }  // namespace tunefarm

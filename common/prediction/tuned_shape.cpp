@@ -38,12 +38,6 @@ std::optional<TunedShape> untuned_shape(std::shared_ptr<const Solver> solver, co
   return shape;
 }
 
-std::set<std::string> rejected_anywhere(std::span<const TunedShape> shapes) {
-  std::set<std::string> rejected;
-  for (const TunedShape& shape : shapes) rejected.insert(shape.rejected.begin(), shape.rejected.end());
-  return rejected;
-}
-
 std::optional<ChosenConfig> choose_config(const Predictor& predictor, const TunedShape& shape) {
   AtTunedShape solver{predictor, shape};
   for (const auto& [config, time] : predictor.guess(shape.problem, solver, shape.default_config ? 1 : 2)) {

@@ -14,7 +14,6 @@ struct TunedShape {
   Problem problem;
   std::string best;                     // The record's config.
   std::map<std::string, Millis> times;  // Of the configs that passed, `best` among them.
-  std::set<std::string> rejected;
 
   // What the manifest says. These need no measurement.
   std::optional<std::string> default_config;
@@ -31,9 +30,6 @@ struct TunedShape {
 // threads.
 std::optional<TunedShape> untuned_shape(std::shared_ptr<const Solver> solver, const Problem& problem,
                                         const Target& target);
-
-// The configs that were rejected for some shape. They are never guessed.
-std::set<std::string> rejected_anywhere(std::span<const TunedShape> shapes);
 
 struct ChosenConfig {
   std::string config;

@@ -21,7 +21,10 @@ Proposer::Proposer(Space space, const Plan& plan, const std::vector<std::string>
       strategy_{plan.strategy},
       order_{points_of(space_), plan.seed},
       most_{std::min<std::uint64_t>(space_.size(), plan.most.value_or(INT64_MAX))} {
-  for (const std::string& config : issued) issued_.insert(space_.find(config).value());
+  for (const std::string& config : issued) {
+    // `model` may ask for a config with spare values, where the search has only the main ones.
+    if (const auto index = space_.find(config)) issued_.insert(*index);
+  }
   line_up(plan.first);
 }
 

@@ -20,6 +20,7 @@ constexpr auto prune_sql = R"(
     DELETE FROM code_object o WHERE o.stored_at <= now() - $1 * interval '1 ms' AND NOT EXISTS (
       SELECT FROM record r JOIN trial t ON t.id = r.trial_id JOIN build b ON b.key = t.build_key
       WHERE b.object_hash = o.hash)
+      AND o.hash NOT IN (SELECT object_hash FROM model, unnest(build_keys) AS key JOIN build USING (key))
       AND NOT EXISTS (
         SELECT FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
              JOIN build b ON b.key = s.pinned_build

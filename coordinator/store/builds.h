@@ -16,8 +16,8 @@ struct Pruned {
   std::int64_t bytes = 0;
 };
 
-// Deletes the code objects older than `age` that no record needs, sparing those of campaigns that a cluster is still
-// running. Workers compile again whatever they miss.
+// Deletes the code objects older than `age` that no record or model needs, sparing those of campaigns that a cluster is
+// still running. Workers compile again whatever they miss.
 Pruned prune_objects(sql::Transaction& tx, Millis age);
 
 }  // namespace tunefarm::store

@@ -1,6 +1,7 @@
 #include "coordinator/store/releases.h"
 
 #include "coordinator/store/catalog.h"
+#include "coordinator/store/models.h"
 #include "sysdb/miopen/names.h"
 
 namespace tunefarm::store {
@@ -110,6 +111,7 @@ ReleaseTally add_release(sql::Transaction& tx, const ReleaseRequest& request) {
                      tally.unverified > 0 ? "; --allow-unverified includes those that were never checked" : ""};
   }
   tx.run("ANALYZE release_record, release_import, release_omission");
+  pin_models(tx, *id);
   return tally;
 }
 

@@ -6,6 +6,7 @@
 #include "common/solver/manifest.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
+#include "coordinator/store/models.h"
 
 namespace tunefarm::store {
 namespace {
@@ -67,12 +68,17 @@ StoredTrial read_trial(sql::Row& row) {
   return t;
 }
 
-void add_solvers_and_code(sql::Transaction& tx, SystemDb& db) {
+void add_solvers_and_code(sql::Transaction& tx, SystemDb& db, const std::vector<StoredModel>& models) {
   std::set<Hash> bundles;
   std::vector<Hash> keys;
   for (const Record& record : db.records) {
     bundles.insert(record.solver_bundle);
     if (record.build) keys.push_back(*record.build);
+  }
+  for (const auto& [model, builds] : models) {
+    db.models.push_back(model);
+    bundles.insert(model.solver_bundle);
+    keys.insert(keys.end(), builds.begin(), builds.end());
   }
   for (const Hash& bundle : bundles) db.solvers.push_back(load_solver(find_bundle(tx, bundle).value()));
   db.builds = find_builds(tx, keys);
@@ -117,13 +123,14 @@ std::vector<StoredRecord> get_records_in(sql::Transaction& tx, const RecordScope
   return records;
 }
 
-std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vector<StoredRecord>& records) {
+std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vector<StoredRecord>& records,
+                                          const RecordScope& scope) {
   std::map<TargetId, std::vector<Record>> by_target;
   for (const StoredRecord& each : records) by_target[each.target].push_back(each.record);
   std::vector<SystemDb> dbs;
   for (auto& [target, its_records] : by_target) {
     dbs.push_back({.target = get_target(tx, target), .records = std::move(its_records)});
-    add_solvers_and_code(tx, dbs.back());
+    add_solvers_and_code(tx, dbs.back(), exported_models(tx, target, scope));
   }
   return dbs;
 }

@@ -77,8 +77,9 @@ std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign, const
 std::vector<StoredRecord> get_records_in(sql::Transaction& tx, const RecordScope& scope,
                                          const std::vector<std::string>& tags);
 
-// One for each target, with the records' solvers and code objects.
-std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vector<StoredRecord>& records);
+// One for each target, with the scope's models, and the solvers and code objects that those and the records need.
+std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vector<StoredRecord>& records,
+                                          const RecordScope& scope = {});
 
 // A config that a compile-only campaign built.
 struct CompiledConfig {
