@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t fewest_for_data_parallel = 10;
 constexpr int most_sweeps = 60;
 constexpr double least_progress = 0.002;
-constexpr int halvings = 10;
+constexpr int halvings = 12;
 constexpr double most_overestimate = 1.25;
 
 double all_steps(CostShape shape) { return static_cast<double>(shape.tiles) * static_cast<double>(shape.steps); }

@@ -1,2 +1,2 @@
-tunefarm_test(prediction_test tunefarm_sysdb)
+tunefarm_test(prediction_test tunefarm_coordinator)
 add_dependencies(prediction_test tunefarm)

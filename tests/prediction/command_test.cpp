@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "common/text.h"
+#include "coordinator/search/proposer.h"
 #include "sysdb/native.h"
 #include "tests/support/site.h"
 #include "tests/support/test.h"
@@ -100,6 +101,11 @@ TEST_CASE("models are measured once, and travel with their code in exports, rele
   CHECK(few.status == 1);
   CHECK_CONTAINS(few.err, "it has 2 tuned shapes, and a model needs 8");
   CHECK_CONTAINS(site.run({"model", "--all"}).err, "only 2 of its 8 records are not stale");
+}
+
+TEST_CASE("a search may have been given a config with spare values, which its own space lacks") {
+  Proposer proposer{Space{{{"BLOCK", {8, 16}}}, {}, {}}, {.strategy = Strategy::exhaustive}, {"8", "1"}};
+  CHECK(proposer.propose(8) == std::vector<std::string>{"16"});
 }
 
 TEST_CASE("a cluster measures for a model, and a config that proves wrong leaves it") {
