@@ -51,7 +51,11 @@ Shelves gather_shelves(sql::Transaction& tx, const ExportRequest& request,
   }
   for (auto& [usual, shelf] : shelves) {
     const auto installed = request.base ? request.base->base_name_for(shelf.target) : std::nullopt;
-    if (request.base && !installed && !request.base_name) log::warn("--base has no files for {}", usual);
+    if (request.base && !installed && !request.base_name) {
+      log::warn(
+          "--base has no files for {}; if MIOpen has been falling back on another GPU's perf-db, the export hides it",
+          usual);
+    }
     shelf.name = request.base_name.value_or(installed.value_or(shelf.name));
   }
   return shelves;
@@ -85,7 +89,6 @@ class ShelfWriter {
     std::int64_t entries = add_imported(shelf, assembly);
     std::vector<miopen::Entry> measured;
     for (const SystemDb& db : shelf.measured) {
-      assembly.start_layer();
       for (miopen::Entry& entry : miopen::entries_of(db)) {
         assembly.add(entry, weights_.at(entry.problem));
         ++entries;
@@ -93,14 +96,18 @@ class ShelfWriter {
       }
     }
     if (entries == 0) return;
-    const miopen::Tables tables = assembly.finish();
+    miopen::Tables tables = assembly.finish();
     warn_of_unmeasured_leaders(tables.find, measured);
     if (!tables.find.empty()) miopen::write_find_db(tables.find, place(shelf, miopen::Format::find_text));
     if (tables.perf.empty()) return;
     // A build of MIOpen reads only one of the two, and which cannot be told from here.
-    for (const auto format : {miopen::Format::perf_text, miopen::Format::perf_sqlite}) {
-      miopen::write_perf_db(tables.perf, place(shelf, format));
+    miopen::write_perf_db(tables.perf, place(shelf, miopen::Format::perf_text));
+    const auto is_tf32 = [](const auto& record) { return record.first.ends_with("xTF32"); };
+    if (const auto left_out = std::erase_if(tables.perf, is_tf32)) {
+      log::info("only the text perf-db has the {} for TF32: SQLite's has no column for it",
+                counted(static_cast<long long>(left_out), "record"));
     }
+    miopen::write_perf_db(tables.perf, place(shelf, miopen::Format::perf_sqlite));
   }
 
   // `whole_arch` has the kernels for any number of compute units, which this file hides from MIOpen.
@@ -137,7 +144,6 @@ class ShelfWriter {
     // In a release, a config that came with no time never displaces one that has a time.
     for (const Timed timed : request_.scope.release ? std::vector{Timed::no, Timed::yes} : std::vector{Timed::either}) {
       for (const store::Import& import : shelf.imports) {
-        assembly.start_layer();
         store::for_each_imported_record(tx_, import.id, request_.scope.release, timed, [&](const miopen::Entry& entry) {
           assembly.add(entry);
           ++added;
@@ -157,6 +163,16 @@ class ShelfWriter {
   std::map<std::string, std::int64_t> weights_;
   std::vector<fs::path> files_;
 };
+
+void warn_of_earlier_files(const Shelf& shelf, const fs::path& folder, const std::set<fs::path>& written) {
+  using enum miopen::Format;
+  for (const miopen::Format format : {find_text, perf_text, perf_sqlite, kernels}) {
+    const std::string name = miopen::system_file_name(shelf.name, format);
+    if (written.contains(name) || !fs::exists(folder / name)) continue;
+    log::warn("{} is no part of this export, but MIOpen will read it; remove it, or export into an empty folder",
+              (folder / name).string());
+  }
+}
 
 void log_how_to_use(const ExportRequest& request) {
   if (!request.base) {
@@ -189,11 +205,14 @@ std::vector<fs::path> export_miopen(sql::Transaction& tx, const ExportRequest& r
         std::ranges::any_of(shelf.measured, [](const SystemDb& db) { return db.target.backend == Backend::miopen; });
   }
   if (writer.files().empty()) return {};
+  std::set<fs::path> written;
+  for (const fs::path& file : writer.files()) written.insert(file.filename());
   if (request.base) {
-    std::set<fs::path> replaced;
-    for (const fs::path& file : writer.files()) replaced.insert(file.filename());
-    log::info("copied {} from --base", counted(request.base->copy_into(request.folder, replaced), "other file"));
+    const std::vector<fs::path> copied = request.base->copy_into(request.folder, written);
+    log::info("copied {} from --base", counted(std::ssize(copied), "other file"));
+    written.insert(copied.begin(), copied.end());
   }
+  for (const auto& [usual, shelf] : shelves) warn_of_earlier_files(shelf, request.folder, written);
   if (for_miopen) log_how_to_use(request);
   return writer.files();
 }

@@ -491,6 +491,7 @@ CREATE TABLE release_omission (
   release_id bigint NOT NULL,
   import_id bigint NOT NULL,
   position bigint NOT NULL,
+  keeps_config boolean NOT NULL,  -- Only its time is omitted, for that of a record that names no config.
   PRIMARY KEY (release_id, import_id, position)
 );
 
@@ -499,11 +500,11 @@ CREATE VIEW release_member AS
          r.id AS record_id, NULL::bigint AS import_id, NULL::bigint AS position
   FROM release_record m JOIN record r ON r.id = m.record_id JOIN problem p ON p.id = r.problem_id
   UNION ALL
-  SELECT m.release_id, i.target_id, r.problem, r.solver, r.config, r.time_ms, r.workspace_bytes, 'imported',
-         NULL, r.import_id, r.position
+  SELECT m.release_id, i.target_id, r.problem, r.solver, r.config, CASE WHEN o.position IS NULL THEN r.time_ms END,
+         CASE WHEN o.position IS NULL THEN r.workspace_bytes END, 'imported', NULL, r.import_id, r.position
   FROM release_import m JOIN import i ON i.id = m.import_id JOIN imported_record r ON r.import_id = i.id
-  WHERE NOT EXISTS (SELECT FROM release_omission o
-                    WHERE (o.release_id, o.import_id, o.position) = (m.release_id, r.import_id, r.position));
+       LEFT JOIN release_omission o ON (o.release_id, o.import_id, o.position) = (m.release_id, r.import_id, r.position)
+  WHERE o.keeps_config IS NOT false;
 
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
   BEGIN RAISE EXCEPTION 'the rows of % are never changed', TG_TABLE_NAME; END $$;

@@ -41,8 +41,14 @@ std::vector<tools::Covered> cover_log(const DbCoverageArguments& options) {
   calls.add_file(options.log);
   log::info("{}", calls.summary());
   if (part.native) return tools::coverage(db, calls.problems());
-  return tools::coverage(tools::read_tables(part, miopen::log_flaw),
-                         part.find ? tools::ItemKind::find : tools::ItemKind::perf, calls.problems());
+  std::vector<std::string> fatal;
+  miopen::Tables tables = tools::read_tables(part, [&](const miopen::Flaw& flaw) {
+    miopen::log_flaw(flaw);
+    if (flaw.kind == miopen::Flaw::Kind::bad_algorithm) fatal.push_back(flaw.key);
+  });
+  // MIOpen fails such a call, whatever else its record holds.
+  for (const std::string& key : fatal) tables.find.erase(key);
+  return tools::coverage(tables, part.find ? tools::ItemKind::find : tools::ItemKind::perf, calls.problems());
 }
 
 int db_coverage_command(const DbCoverageArguments& options) {

@@ -30,10 +30,11 @@ constexpr auto imports_sql = R"(
 
 constexpr auto declare_imported_records_sql = R"(
   DECLARE imported NO SCROLL CURSOR FOR
-  SELECT problem, solver, config, time_ms, workspace_bytes, algorithm FROM imported_record r
-  WHERE import_id = $1 AND coalesce((time_ms IS NOT NULL) = $3, true) AND NOT EXISTS (
-    SELECT FROM release_omission o WHERE (o.release_id, o.import_id, o.position) = ($2, $1, r.position))
-  ORDER BY position)";
+  SELECT problem, solver, config, CASE WHEN o.position IS NULL THEN time_ms END, workspace_bytes, algorithm
+  FROM imported_record r LEFT JOIN release_omission o ON (o.release_id, o.import_id, o.position) = ($2, $1, r.position)
+  WHERE r.import_id = $1 AND o.keeps_config IS NOT false
+    AND coalesce((time_ms IS NOT NULL AND o.position IS NULL) = $3, true)
+  ORDER BY r.position)";
 
 constexpr auto declare_imported_kernels_sql = R"(
   DECLARE imported NO SCROLL CURSOR FOR

@@ -11,7 +11,8 @@ constexpr auto add_release_sql = R"(
   INSERT INTO release (name, base_id, campaign_ids, allow_slower) VALUES ($1, $2, $3, $4)
   ON CONFLICT DO NOTHING RETURNING id)";
 
-// Age 0 is the base, and each campaign is one newer. A perf config that came with no time has no rival but its like.
+// Age 0 is the base, and each campaign is one newer. A perf config that came with no time has no rival but its like,
+// and an imported one joins those when its time loses to a record that names no config.
 constexpr auto fill_release_sql = R"(
   WITH listed AS (SELECT * FROM unnest($3::bigint[]) WITH ORDINALITY AS l (campaign_id, age)),
   imports AS (
@@ -21,31 +22,46 @@ constexpr auto fill_release_sql = R"(
       UNION ALL SELECT i.id, l.age, 0 FROM import i JOIN listed l USING (campaign_id)) offered GROUP BY import_id
     RETURNING import_id),
   offered AS (
-    SELECT 0 AS age, target_id, problem, solver, time_ms, record_id, import_id, position, false AS unverified
+    SELECT 0 AS age, target_id, problem, solver, config, time_ms, record_id, import_id, position, false AS unverified
     FROM release_member WHERE release_id = $2
     UNION ALL
-    SELECT l.age, r.target_id, p.key, r.solver, r.time_ms, r.id, NULL, NULL, r.verification = 'none' AND NOT $5
+    SELECT l.age, r.target_id, p.key, r.solver, r.config, r.time_ms, r.id, NULL, NULL, r.verification = 'none' AND NOT $5
     FROM standing_record r JOIN problem p ON p.id = r.problem_id JOIN search s ON s.id = r.search_id
          JOIN finals f ON f.id = s.finals_id JOIN listed l USING (campaign_id)
     UNION ALL
-    SELECT l.age, i.target_id, r.problem, r.solver, r.time_ms, NULL, r.import_id, r.position, false
+    SELECT l.age, i.target_id, r.problem, r.solver, r.config, r.time_ms, NULL, r.import_id, r.position, false
     FROM import i JOIN listed l USING (campaign_id) JOIN imported_record r ON r.import_id = i.id),
   gone AS (SELECT record_id FROM broken_record UNION SELECT id FROM record WHERE voided_at IS NOT NULL),
   judged AS (SELECT o.*, gone.record_id IS NOT NULL AS withdrawn FROM offered o LEFT JOIN gone USING (record_id)),
-  slots AS (
-    SELECT age, record_id, import_id, position, row_number() OVER slot AS rank, min(age) OVER slot AS oldest,
-           max(age) OVER slot AS newest
+  placed AS (
+    SELECT age, place, problem COLLATE "C", solver COLLATE "C", config, time_ms, record_id, import_id, position,
+           min(age) FILTER (WHERE record_id IS NOT NULL AND config <> '')
+             OVER (PARTITION BY place, problem COLLATE "C", solver COLLATE "C") AS tuned_at
     FROM judged JOIN unnest($6::bigint[], $7::bigint[]) AS places (target_id, place) USING (target_id)
-    WHERE NOT withdrawn AND NOT unverified
-    WINDOW slot AS (PARTITION BY place, problem COLLATE "C", solver COLLATE "C", time_ms IS NULL
-                    ORDER BY CASE WHEN NOT $4 THEN time_ms END, age DESC, record_id
+    WHERE NOT withdrawn AND NOT unverified),
+  timed AS (
+    SELECT *, row_number() OVER slot AS rank, min(age) OVER slot AS oldest, max(age) OVER slot AS newest,
+           first_value(config) OVER slot AS winning_config
+    FROM placed WHERE time_ms IS NOT NULL
+    WINDOW slot AS (PARTITION BY place, problem, solver
+                    ORDER BY config IS NULL AND coalesce(tuned_at < age, false), CASE WHEN NOT $4 THEN time_ms END,
+                             age DESC, record_id
                     ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)),
-  winners AS (SELECT * FROM slots WHERE rank = 1),
+  untimed AS (
+    SELECT *, row_number() OVER (slot ORDER BY age DESC) AS rank, min(age) OVER slot AS oldest FROM (
+      SELECT age, place, problem, solver, import_id, position FROM placed WHERE time_ms IS NULL
+      UNION ALL SELECT age, place, problem, solver, import_id, position FROM timed
+      WHERE import_id IS NOT NULL AND config IS NOT NULL AND coalesce(winning_config, '') = '') configs
+    WINDOW slot AS (PARTITION BY place, problem, solver)),
+  winners AS (
+    SELECT age, oldest, newest, record_id, import_id, position, true AS has_time FROM timed WHERE rank = 1
+    UNION ALL SELECT age, oldest, age, NULL, import_id, position, false FROM untimed WHERE rank = 1),
   records AS (INSERT INTO release_record SELECT $1, record_id FROM winners WHERE record_id IS NOT NULL),
   omissions AS (
     INSERT INTO release_omission
-    SELECT $1, import_id, position FROM imported_record JOIN imports USING (import_id)
-    EXCEPT SELECT $1, import_id, position FROM winners)
+    SELECT $1, import_id, position, w.has_time IS NOT NULL
+    FROM imported_record r JOIN imports USING (import_id) LEFT JOIN winners w USING (import_id, position)
+    WHERE w.has_time IS DISTINCT FROM (r.time_ms IS NOT NULL))
   SELECT count(*), count(*) FILTER (WHERE oldest > 0), count(*) FILTER (WHERE oldest = 0 AND age > 0),
          count(*) FILTER (WHERE age < newest), (SELECT count(*) FROM judged WHERE withdrawn),
          (SELECT count(*) FROM judged WHERE unverified AND NOT withdrawn)

@@ -55,7 +55,7 @@ std::vector<Entry> entries_of(const SystemDb& db) {
     const Algorithm algorithm = nearest_algorithm(solver->second->algorithm);
     entries.push_back({record.problem, record.solver,
                        Entry::Found{to_six_digits(record.time), record.workspace_bytes, algorithm},
-                       record.config.empty() ? std::nullopt : std::optional{record.config}});
+                       record.config.empty() ? std::nullopt : std::optional{record.config}, Origin::measured});
   }
   if (const auto others = std::ssize(db.records) - std::ssize(entries); others > 0) {
     log::warn("MIOpen's formats hold only convolutions: left out {} for {}", counted(others, "record"),
@@ -69,17 +69,6 @@ std::vector<Entry> entries_of(const SystemDb& db) {
   return entries;
 }
 
-void Assembly::start_layer() {
-  for (const auto& [slot, claim] : claims_) {
-    const auto& [key, solver] = slot;
-    put_item(tables_.perf[key], {solver, claim.config});
-    if (!claim.contested) continue;
-    log::info("{} problems share the perf key {}: {} gets the config {} of the one with the most time at stake, {}",
-              claim.problems, key, solver, claim.config, claim.problem);
-  }
-  claims_.clear();
-}
-
 void Assembly::add(const Entry& entry, std::int64_t weight) {
   if (entry.found) {
     std::vector<FindItem>& record = tables_.find[entry.problem];
@@ -90,22 +79,29 @@ void Assembly::add(const Entry& entry, std::int64_t weight) {
     }
     put_item(record, {entry.solver, entry.found->time, entry.found->workspace_bytes, entry.found->algorithm});
   }
-  if (!entry.config) return;
+  const bool measured = entry.origin == Origin::measured;
+  if (!entry.config && !measured) return;
+  std::vector<Claim>& claims = claims_[{perf_key(from_find_key(entry.problem)), entry.solver}];
+  std::erase_if(claims,
+                [&](const Claim& claim) { return claim.measured == measured && claim.problem == entry.problem; });
   const double stake = entry.found ? entry.found->time.count() * static_cast<double>(weight) : 0;
-  const auto [place, is_first] = claims_.try_emplace({perf_key(from_find_key(entry.problem)), entry.solver},
-                                                     Claim{stake, entry.problem, *entry.config});
-  if (is_first) return;
-  Claim& claim = place->second;
-  ++claim.problems;
-  claim.contested = claim.contested || claim.config != *entry.config;
-  // Ties go by key, so the order of the entries has no say.
-  if (std::tie(stake, entry.problem) > std::tie(claim.stake, claim.problem)) {
-    std::tie(claim.stake, claim.problem, claim.config) = std::tie(stake, entry.problem, *entry.config);
-  }
+  claims.push_back({measured, stake, entry.problem, entry.config});
 }
 
 Tables Assembly::finish() {
-  start_layer();
+  for (auto& [slot, claims] : claims_) {
+    const auto& [key, solver] = slot;
+    std::ranges::sort(claims, std::greater{});
+    const Claim& first = claims.front();
+    const auto chosen = first.config ? claims.begin() : std::ranges::find(claims, false, &Claim::measured);
+    if (chosen != claims.end()) put_item(tables_.perf[key], {solver, chosen->config.value()});
+    const auto loses = [&](const Claim& claim) {
+      return claim.measured == first.measured && claim.config != first.config;
+    };
+    if (std::ranges::none_of(claims, loses)) continue;
+    log::info("problems share the perf key {}: {} gets the config {} of the one with the most time at stake, {}", key,
+              solver, first.config.value_or("(the default)"), first.problem);
+  }
   return std::move(tables_);
 }
 

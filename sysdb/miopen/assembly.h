@@ -19,7 +19,8 @@ struct Entry {
   std::string problem;  // Its find key.
   std::string solver;
   std::optional<Found> found;
-  std::optional<std::string> config;
+  std::optional<std::string> config;  // A measured entry with none has found the default best.
+  Origin origin = Origin::imported;
 };
 
 // Gives each find item its perf config, if it has one. A perf item that no find item uses becomes an entry of the
@@ -34,26 +35,25 @@ class Assembly {
  public:
   explicit Assembly(Tables base = {}) : tables_{std::move(base)} {}
 
-  // What is added from now on replaces what was added before.
-  void start_layer();
-
-  // Where the problems of one layer share a perf key, the one with the most weight x time has its way: it has the most
-  // to lose. Each choice between different configs is logged.
+  // Replaces an earlier entry's time for the same problem and solver, and its config if it has one.
   void add(const Entry& entry, std::int64_t weight = 1);
 
+  // Where problems share a perf key, a measured one has its way over an imported one, and then the one with the most
+  // weight x time, which has the most to lose. If that one wants the default, the key keeps the config that it had
+  // before any was measured. Each choice between different configs is logged.
   [[nodiscard]] Tables finish();
 
  private:
   struct Claim {
+    bool measured = false;
     double stake = 0;
     std::string problem;
-    std::string config;
-    int problems = 1;
-    bool contested = false;
+    std::optional<std::string> config;
+    auto operator<=>(const Claim&) const = default;
   };
 
   Tables tables_;
-  std::map<std::pair<std::string, std::string>, Claim> claims_;  // By perf key and solver.
+  std::map<std::pair<std::string, std::string>, std::vector<Claim>> claims_;  // By perf key and solver.
 };
 
 // The tables of a system DB alone.

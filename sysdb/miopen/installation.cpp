@@ -71,13 +71,13 @@ void Installation::read_kernels(const std::string& base, const VisitKernel& visi
   if (file) read_kernel_db(*file, log_flaw, visit);
 }
 
-std::int64_t Installation::copy_into(const fs::path& folder, const std::set<fs::path>& replaced) const {
-  std::int64_t copied = 0;
+std::vector<fs::path> Installation::copy_into(const fs::path& folder, const std::set<fs::path>& replaced) const {
+  std::vector<fs::path> copied;
   for (const fs::path& file : files_) {
     if (replaced.contains(file) || (file.extension() == ".bz2" && replaced.contains(file.stem()))) continue;
     fs::create_directories((folder / file).parent_path());
     replace_file(folder / file, [&](const fs::path& draft) { fs::copy_file(folder_ / file, draft); });
-    ++copied;
+    copied.push_back(file);
   }
   return copied;
 }

@@ -25,8 +25,8 @@ class Installation {
   [[nodiscard]] Tables read_tables(const std::string& base) const;
   void read_kernels(const std::string& base, const VisitKernel& visit) const;
 
-  // Copies every file into `folder`, but those whose names are in `replaced`. Returns their number.
-  std::int64_t copy_into(const fs::path& folder, const std::set<fs::path>& replaced) const;
+  // Copies every file into `folder`, but those whose names are in `replaced`. Returns their names.
+  std::vector<fs::path> copy_into(const fs::path& folder, const std::set<fs::path>& replaced) const;
 
  private:
   [[nodiscard]] std::optional<fs::path> find(const std::string& name) const;

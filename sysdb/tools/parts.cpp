@@ -1,5 +1,6 @@
 #include "sysdb/tools/parts.h"
 
+#include <cstring>
 #include <tuple>
 
 #include "common/log.h"
@@ -32,7 +33,12 @@ auto preference_of(const fs::path& file) {
 
 void fill_role(std::optional<fs::path>& role, std::optional<fs::path> file) {
   if (!file) return;
-  if (!role || preference_of(*file) < preference_of(*role)) std::swap(role, file);
+  // A user's folder may hold the files of several builds of MIOpen.
+  const auto is_of_newer_build = [&] {
+    return miopen::file_name_of(*file).user && preference_of(*file) == preference_of(*role) &&
+           strverscmp(file->c_str(), role->c_str()) > 0;
+  };
+  if (!role || preference_of(*file) < preference_of(*role) || is_of_newer_build()) std::swap(role, file);
   if (file) log::warn("{} is passed over for {}; to use it, name the file", file->string(), role->filename().string());
 }
 

@@ -137,6 +137,32 @@ TEST_CASE("a log is tuned with the driver, behind a container's prefix") {
   CHECK(site.survivors().empty());
 }
 
+TEST_CASE("one command goes from a log to a folder that replaces the installed one") {
+  MiopenSite site;
+  const fs::path base = site.folder() / "base";
+  const fs::path out = site.folder() / "out";
+  const std::string key = "64-14-14-1x1-32-14-14-8-0x0-1x1-1x1-0-NCHW-FP32-F";
+  fs::create_directory(base);
+  write_file(base / "gfx90a68.HIP.fdb.txt", key + "=GemmFwdRest:3,0,miopenConvolutionFwdAlgoGEMM\n");
+  const Result run = site.tune_one("", {"--base", base, "--out", out});
+  CHECK(run.status == 0);
+  CHECK_CONTAINS(run.err, "MIOPEN_SYSTEM_DB_PATH=");
+  CHECK(read_file(out / "gfx90a68.HIP.fdb.txt", 1 << 20) ==
+        key + "=ConvAsm1x1U:1,0,miopenConvolutionFwdAlgoDirect;GemmFwdRest:3,0,miopenConvolutionFwdAlgoGEMM\n");
+  CHECK_CONTAINS(read_file(out / "gfx90a68.db.txt", 1 << 20), "=ConvAsm1x1U:4,8,8,64\n");
+  Arguments kernels;
+  miopen::read_kernel_db(out / "gfx90a68.kdb", miopen::log_flaw,
+                         [&](const miopen::Kernel& kernel) { kernels.push_back(kernel.arguments); });
+  CHECK(kernels == Arguments{" -DCONFIG=4,8,8,64 -mcpu=gfx90a"});
+}
+
+TEST_CASE("a survey in which every solver fails to launch is a failure with its log") {
+  MiopenSite site;
+  const Result run = site.tune_one("launch_fails@ConvAsm1x1U@default");
+  CHECK(run.status == 1);
+  CHECK_CONTAINS(run.err, "unspecified launch failure");
+}
+
 TEST_CASE("a record has the kernels of its own config, with a SQLite perf-db too, but the farm cannot run them") {
   MiopenSite site;
   REQUIRE(site.tune_one("", {"--miopen-env", "STAND_IN_SQLITE=1"}).status == 0);

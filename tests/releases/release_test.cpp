@@ -54,6 +54,21 @@ TEST_CASE("a slower record replaces a faster one only when asked, and old releas
   CHECK_CONTAINS(refusal(site, {"export", "--release", "v9", "--out", site.folder()}), "no release 'v9'");
 }
 
+TEST_CASE("a faster time that names no config does not cost a release its tuned config") {
+  Site site;
+  const std::string tf32 = std::string{forward_perf} + "xTF32=A:newer\n";
+  succeed(site, {"import",
+                 shelve(site, "one", {{find_name, found(forward, {{"A", 5}})}, {perf_name, tuned("A:tuned") + tf32}})});
+  succeed(site, {"release", "create", "v1"});
+  succeed(site, {"import", shelve(site, "two", {{find_name, found(forward, {{"A", 4}})}})});
+  succeed(site, {"release", "create", "v2", "--base", "v1"});
+  succeed(site, {"release", "create", "v3", "--base", "v2"});
+  CHECK(exported_text(site, "v3") == found(forward, {{"A", 4}}) + tuned("A:tuned") + tf32);
+  succeed(site, {"release", "diff", "v2", "v3"});
+  CHECK_CONTAINS(succeed(site, {"export", "--out", site.folder() / "v3"}).err,
+                 "gfx90a68.db.txt is no part of this export");
+}
+
 TEST_CASE("a release of measured records keeps its bytes, and the next drops what broke") {
   Site site;
   Toy toy{.blocks = "[8]", .problems = R"(["twice n=256", "twice n=512"])"};

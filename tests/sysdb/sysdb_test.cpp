@@ -244,6 +244,16 @@ TEST_CASE("the problem that the application calls most can win a shared perf key
   }
 }
 
+TEST_CASE("a heavy problem whose default won keeps a light one's config off their shared perf key") {
+  miopen::Assembly assembly;
+  assembly.add({backward_from_14, "Tiled", miopen::Entry::Found{Millis{2}}, std::nullopt, Origin::measured}, 100);
+  assembly.add({backward_from_13, "Tiled", miopen::Entry::Found{Millis{1}}, "light", Origin::measured}, 1);
+  miopen::Assembly over_import = assembly;
+  CHECK_CONTAINS(logged_by([&] { CHECK(assembly.finish().perf.empty()); }), "gets the config (the default)");
+  over_import.add({backward_from_13, "Tiled", std::nullopt, "installed"});
+  CHECK(over_import.finish().perf.begin()->second.at(0).config == "installed");
+}
+
 TEST_CASE("only an AMD GPU's files get a name that MIOpen looks for") {
   CHECK(miopen::base_name({Backend::hip, "gfx906", 64}) == "gfx906_64");
   CHECK(miopen::base_name({Backend::miopen, "gfx942:sramecc+:xnack-", 304}) == "gfx942130");

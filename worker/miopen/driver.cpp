@@ -53,6 +53,17 @@ double share_of_tolerance(std::string_view verdict) {
   return error >= 0 && tolerance > error ? *error / *tolerance : 0;
 }
 
+// From MIOpen's log at level 5, whose lines say "[EvaluateInvokers] SOLVER: KERNELS: TIME < BEST", or ">=".
+std::vector<std::string> evaluated_solvers(const Printed& printed) {
+  std::vector<std::string> solvers;
+  for (const std::string_view line : split(printed.errors, '\n')) {
+    const std::string_view name = word_after(line, "Info [EvaluateInvokers]");
+    const bool compares = line.find(" < ") != std::string_view::npos || line.find(" >= ") != std::string_view::npos;
+    if (compares && name.ends_with(':') && name != "Selected:") solvers.emplace_back(name.substr(0, name.size() - 1));
+  }
+  return solvers;
+}
+
 }  // namespace
 
 Timing read_run(const Printed& printed, Direction direction, const executor::MiopenRun& task) {
@@ -80,7 +91,7 @@ Timing read_run(const Printed& printed, Direction direction, const executor::Mio
 }
 
 executor::MiopenSurveyed survey_with_driver(const Launcher& launcher, const executor::MiopenSurvey& task) {
-  Words settings;
+  Words settings{"MIOPEN_LOG_LEVEL=5"};
   if (!task.solvers.empty()) settings.push_back(only(task.solvers));
   if (task.dynamic_only) {
     // With no system find-db to answer from, this mode times exactly the dynamic solvers.
@@ -89,10 +100,20 @@ executor::MiopenSurveyed survey_with_driver(const Launcher& launcher, const exec
     settings.insert(settings.end(), {"MIOPEN_FIND_MODE=5", "MIOPEN_SYSTEM_DB_PATH=" + empty.string()});
   }
   const Printed printed = drive(launcher, false, 1, settings);
-  if (printed.find("No suitable algorithm was found")) return {};
+  // MIOpen says the same when solvers apply and each has failed, as on a sick device.
+  if (printed.find("No suitable algorithm was found") && !printed.find("Error [EvaluateInvokers]")) return {};
   printed.check_status();
+  std::vector<FindItem> items = found_items(launcher, printed);
+  // Some versions record a solver only while it leads its algorithm, though one that is behind may lead once tuned.
+  for (const std::string& solver : evaluated_solvers(printed)) {
+    if (std::ranges::count(items, solver, &FindItem::solver) > 0) continue;
+    fs::remove(user_find_db(launcher).value());
+    const Printed alone = drive(launcher, false, 1, {only({&solver, 1})});
+    alone.check_status();
+    for (FindItem& item : found_items(launcher, alone)) put_item(items, std::move(item));
+  }
   executor::MiopenSurveyed surveyed;
-  for (const FindItem& item : found_items(launcher, printed)) {
+  for (const FindItem& item : items) {
     surveyed.offers.push_back({.solver = item.solver,
                                .algorithm = std::string{name_of(item.algorithm)},
                                .time = is_time(item.time) ? std::optional{item.time} : std::nullopt,

@@ -37,13 +37,13 @@ class Solver:
 
 
 SOLVERS = [
-    Solver("ConvDirectNaiveConvFwd", "Direct", "F", True, 0, {"": 40.0}),
-    Solver("ConvDirectNaiveConvBwd", "Direct", "B", True, 0, {"": 40.0}),
-    Solver("ConvDirectNaiveConvWrw", "Direct", "W", True, 0, {"": 40.0}),
     Solver("GemmFwdRest", "GEMM", "F", True, 5_000_000_000, {"": 3.0}),
     Solver("ConvAsm1x1U", "Direct", "FB", False, 0, {"1,8,1,64": 2.0, "2,8,4,64": 1.5, "4,8,8,64": 1.0}),
     Solver("ConvBinWinogradRxSf2x3", "Winograd", "FBW", True, 0, {"104": 2.5, "52": 2.75}),
     Solver("ConvOclBwdWrW2<16>", "Direct", "W", False, 4096, {"Xdl<64, 4> Default": 4.0, "Xdl<256, 8> Pad0": 0.5}),
+    Solver("ConvDirectNaiveConvFwd", "Direct", "F", True, 0, {"": 40.0}),
+    Solver("ConvDirectNaiveConvBwd", "Direct", "B", True, 0, {"": 40.0}),
+    Solver("ConvDirectNaiveConvWrw", "Direct", "W", True, 0, {"": 40.0}),
 ]
 
 
@@ -92,9 +92,9 @@ def note_run(job_as_json: str = "null") -> None:
         write(os.environ["STAND_IN_LOG"], f'{{{run}, "job": {job_as_json}}}\n', "a")
 
 
-def log(level: int, message: str) -> None:
+def log(level: int, message: str, function: str = "FindSolutionImpl") -> None:
     if int(os.environ.get("MIOPEN_LOG_LEVEL", "4")) >= level:
-        print(f"MIOpen(HIP): {['Error', 'Warning', 'Info'][level - 3]} [FindSolutionImpl] {message}", file=sys.stderr)
+        print(f"MIOpen(HIP): {['Error', 'Warning', 'Info'][level - 3]} [{function}] {message}", file=sys.stderr)
 
 
 def trapped(trap: str, solver: Solver, when: str) -> bool:
