@@ -25,7 +25,7 @@ void add_imported(sql::Transaction& tx, const store::RecordScope& scope, std::ve
   const auto measured = std::ssize(records);
   while (!latest.empty()) {
     const auto node = latest.extract(latest.begin());
-    const auto& [problem, solver, found, config] = node.mapped();
+    const auto& [problem, solver, found, config, origin] = node.mapped();
     const TargetId target = std::get<TargetId>(node.key());
     if (!found) {
       untimed.push_back({target, problem, solver, config.value_or("")});
@@ -38,7 +38,7 @@ void add_imported(sql::Transaction& tx, const store::RecordScope& scope, std::ve
                                   .config = config.value_or(""),
                                   .time = found->time,
                                   .workspace_bytes = found->workspace_bytes,
-                                  .origin = Origin::imported}});
+                                  .origin = origin}});
   }
   std::ranges::stable_sort(records.begin() + measured, records.end(), {}, [](const store::StoredRecord& each) {
     return std::tie(each.target, each.record.problem, each.record.time);
