@@ -99,7 +99,7 @@ void time_first_job(Strategy strategy) {
   const auto deadline = after(std::chrono::minutes{1});
   const auto give_up = [&] { return Clock::now() > deadline; };
   const Target target{.backend = Backend::host, .arch = "x86-64", .compute_units = 1, .product = "bench"};
-  worker::Connection connection{endpoint};
+  worker::Connection connection{std::vector{endpoint}};
   if (!connection.greet({.name = "bench", .host = "bench", .toolchain = {"none", "none"}, .devices = {{target, "0"}}},
                         give_up)) {
     throw Error{"the coordinator did not start: {}", read_file(folder / "log", 1 << 20)};

@@ -2,8 +2,9 @@
 #include "cli/open_store.h"
 #include "cli/options.h"
 #include "common/log.h"
+#include "common/probe_file.h"
 #include "common/process.h"
-#include "coordinator/server.h"
+#include "coordinator/service.h"
 
 namespace tunefarm {
 namespace {
@@ -12,7 +13,9 @@ struct CoordinatorArguments {
   StoreOptions store;
   std::string listen;
   std::string lease = "30s";
+  std::optional<std::string> probe_file;
   bool insecure = false;
+  bool standby = false;
 };
 
 int coordinator_command(const CoordinatorArguments& options) {
@@ -20,19 +23,15 @@ int coordinator_command(const CoordinatorArguments& options) {
     throw InputError{"--listen takes an address, not a name; write 127.0.0.1"};
   const Millis lease_term = parse_option("--lease", options.lease, parse_duration);
   if (lease_term < std::chrono::seconds{1}) throw InputError{"--lease must be at least 1s"};
-  if (!options.insecure && !is_local_endpoint(options.listen)) {
-    throw InputError{
-        "--listen: '{}' is not a local endpoint such as tcp://127.0.0.1:5555. Workers are not authenticated, "
-        "so anyone who can reach the port could store results; on a network that you trust, add --insecure",
-        options.listen};
-  }
+  check_can_listen(options.listen);
+  ProbeFile probe{options.probe_file};
   OpenStore store{options.store, IfAbsent::create};
-  Coordinator coordinator{store.connection(), {.lease_term = lease_term}};
-  Server server{coordinator, options.listen};
+  if (!options.standby) take_over_store(store.connection());
   catch_stop_signals();
   log::as_service("coordinator");
-  log::info("listening on {}", server.endpoint());
-  while (!stop_requested()) server.serve_for(Millis{100});
+  if (options.insecure) log::warn("--insecure: anyone who can reach the port can read solvers and store results");
+  Service service{store.connection(), {.lease_term = lease_term}, {options.listen, options.insecure}};
+  for (; !stop_requested(); probe.touch()) service.run_for(Millis{100});
   return exit_done;
 }
 
@@ -43,7 +42,9 @@ void add_coordinator(CommandLine& command_line) {
   Subcommand& command = command_line.add("coordinator", "Hand jobs to workers and store their results");
   command.required_option("--listen", options->listen, "The ZeroMQ endpoint that workers connect to")
       .option("--lease", options->lease, "How long a silent worker keeps its jobs")
-      .flag("--insecure", options->insecure, "Listen beyond this machine, with no authentication");
+      .flag("--insecure", options->insecure, "Let in workers with no key, and encrypt nothing")
+      .flag("--standby", options->standby, "If the store has a coordinator, wait and take over when it fails")
+      .option("--probe-file", options->probe_file, "Touch this file every second while healthy");
   options->store.declare(command);
   command.example("tunefarm coordinator --listen tcp://127.0.0.1:5555").run([options] {
     return coordinator_command(*options);

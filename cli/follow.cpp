@@ -6,10 +6,26 @@
 #include <thread>
 
 #include "cli/progress_display.h"
-#include "coordinator/server.h"
+#include "common/log.h"
+#include "coordinator/service.h"
 #include "coordinator/store/schema.h"
 
 namespace tunefarm {
+namespace {
+
+// A user is waiting for a local run, and the same command resumes it.
+constexpr Millis longest_local_outage = std::chrono::minutes{2};
+
+// False also while the store is away.
+bool has_ended(ProgressDisplay& display) {
+  try {
+    return display.update() != store::CampaignState::running;
+  } catch (const sql::Outage&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 void take_store_for_local_run(sql::Connection& connection) {
   take_over_store(connection);
@@ -20,37 +36,48 @@ bool work_until_ended(sql::Connection& connection, CampaignId campaign, const Lo
                       Clock::time_point deadline) {
   ProgressDisplay display{connection, campaign};
   if (display.update() != store::CampaignState::running) return true;
-  Coordinator coordinator{connection, {.only = campaign, .verbose = verbose}};
   // A socket's path must be short, and the temporary folder's need not be.
   const ScratchFolder folder;
   const Descriptor handle{folder.path(), O_PATH};
   const std::string endpoint = fmt::format("ipc:///proc/{}/fd/{}/coordinator", getpid(), handle.get());
-  Server server{coordinator, endpoint};
-  LocalWorkers workers{plan, endpoint, verbose};
+  Service service{connection, {.only = campaign, .verbose = verbose}, {endpoint}};
+  service.run_for(Millis{0});
+  LocalWorkers workers{plan, endpoint, folder.path() / "spool", verbose};
+  auto served_at = Clock::now();
   bool ended = false;
   while (!ended && !stop_requested() && Clock::now() < deadline) {
     if (!workers.any_running()) throw Error{"every worker has ended; `tunefarm doctor` may tell why"};
-    server.serve_for(Millis{200});
-    if (coordinator.all_are_quarantined()) {
+    service.run_for(Millis{200});
+    if (service.coordinator() == nullptr) {
+      if (Clock::now() - served_at < longest_local_outage) continue;
+      throw Error{"the store has been away for {}; what was measured is stored", format_duration(longest_local_outage)};
+    }
+    served_at = Clock::now();
+    if (service.coordinator()->all_are_quarantined()) {
       throw Error{"every worker is quarantined; `tunefarm quarantine` says why, and lifts it"};
     }
-    ended = display.update() != store::CampaignState::running;
+    ended = has_ended(display);
   }
   workers.ask_to_stop();
   // They still deliver the trials that they have finished.
   for (const auto grace = after(std::chrono::seconds{5}); workers.any_running() && Clock::now() < grace;) {
-    server.serve_for(Millis{10});
+    service.run_for(Millis{10});
   }
   return ended;
 }
 
 bool wait_for_end(sql::Connection& connection, CampaignId campaign, Clock::time_point deadline) {
   ProgressDisplay display{connection, campaign};
-  while (display.update() == store::CampaignState::running) {
+  for (bool is_away = false;; std::this_thread::sleep_for(Millis{200})) {
+    try {
+      if (is_away) connection.reopen();
+      is_away = false;
+      if (display.update() != store::CampaignState::running) return true;
+    } catch (const sql::Outage& outage) {
+      if (!std::exchange(is_away, true)) log::warn("waiting for the store: {}", outage.what());
+    }
     if (Clock::now() >= deadline) return false;
-    std::this_thread::sleep_for(Millis{200});
   }
-  return true;
 }
 
 }  // namespace tunefarm

@@ -4,7 +4,7 @@
 #include "common/ids.h"
 #include "coordinator/store/sql.h"
 
-// Seeing a campaign to its end, with its progress shown.
+// Seeing a campaign to its end, with its progress shown, also across a restart of PostgreSQL.
 namespace tunefarm {
 
 // Throws InputError if the store has a coordinator, or another local run.

@@ -92,10 +92,12 @@ LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& 
   return plan;
 }
 
-LocalWorkers::LocalWorkers(const LocalPlan& plan, const std::string& endpoint, bool verbose) {
+LocalWorkers::LocalWorkers(const LocalPlan& plan, const std::string& endpoint, const fs::path& spool, bool verbose) {
   for (std::int64_t number = 1; number <= plan.workers; ++number) {
     Command command{.arguments = {program_folder() / "tunefarm", "worker", "--connect", endpoint, "--name",
-                                  fmt::format("{}-{}", host_name(), number)},
+                                  fmt::format("{}-{}", host_name(), number), "--spool", spool},
+                    // A worker holds no password.
+                    .environment = {"TUNEFARM_DB=", "PGPASSWORD="},
                     .errors = STDERR_FILENO,
                     .orphan_signal = SIGTERM};
     command.arguments.insert(command.arguments.end(), plan.worker_arguments.begin(), plan.worker_arguments.end());

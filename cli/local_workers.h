@@ -24,7 +24,7 @@ LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& 
 // `tunefarm worker` processes, which end with this one however it ends.
 class LocalWorkers {
  public:
-  LocalWorkers(const LocalPlan& plan, const std::string& endpoint, bool verbose);
+  LocalWorkers(const LocalPlan& plan, const std::string& endpoint, const fs::path& spool, bool verbose);
 
   [[nodiscard]] bool any_running();
   void ask_to_stop();

@@ -8,11 +8,12 @@
 
 #include "cli/commands.h"
 #include "common/error.h"
+#include "common/passwords.h"
 
 namespace {
 
 int fail(int status, std::string_view message) {
-  std::ignore = std::fputs(fmt::format("tunefarm: {}\n", message).c_str(), stderr);
+  std::ignore = std::fputs(fmt::format("tunefarm: {}\n", tunefarm::hide_passwords(message)).c_str(), stderr);
   return status;
 }
 

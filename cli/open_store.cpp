@@ -31,7 +31,9 @@ OpenStore::OpenStore(const StoreOptions& options, IfAbsent if_absent) {
     }
     url = server_.emplace(state).url();
   }
-  connection_.emplace(*url);
+  connection_.emplace(*url, [this] {
+    if (server_) server_->revive();
+  });
   if (if_absent == IfAbsent::refuse && !store::exists(*connection_)) {
     throw InputError{"the database holds no store yet; `tunefarm run`, `submit` or `coordinator` makes one"};
   }

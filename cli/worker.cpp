@@ -3,13 +3,19 @@
 #include "common/log.h"
 #include "common/process.h"
 #include "worker/agent/agent.h"
+#include "worker/agent/spool.h"
 
 namespace tunefarm {
 namespace {
 
 struct WorkerArguments {
   BackendOptions backend;
-  std::string connect;
+  std::vector<std::string> connect;
+  std::optional<std::string> key;
+  std::optional<std::string> time_left;
+  std::optional<std::string> idle_exit;
+  std::optional<std::string> spool;
+  std::optional<std::string> probe_file;
   std::string name;
   std::vector<std::string> targets;
   std::optional<std::int64_t> compilers;
@@ -17,6 +23,7 @@ struct WorkerArguments {
   bool compile_only = false;
   bool measure_only = false;
   bool allow_commands = false;
+  bool insecure = false;
   bool quiet = false;
 };
 
@@ -29,17 +36,35 @@ worker::Duty duty_of(const WorkerArguments& options) {
   return options.measure_only ? worker::Duty::measure_only : worker::Duty::both;
 }
 
+std::optional<WorkerKey> key_of(const WorkerArguments& options) {
+  const auto is_remote = [](const std::string& endpoint) { return endpoint.starts_with("tcp://"); };
+  if (options.key) return read_key_file(*options.key);
+  if (options.insecure || std::ranges::none_of(options.connect, is_remote)) return std::nullopt;
+  if (const std::string file = environment("TUNEFARM_KEY"); !file.empty()) return read_key_file(file);
+  throw InputError{
+      "a worker on TCP needs --key FILE (or TUNEFARM_KEY), from `tunefarm keys create`; or --insecure, if the "
+      "coordinator has it too"};
+}
+
+std::optional<Millis> optional_duration(std::string_view option, const std::optional<std::string>& text) {
+  return text ? std::optional{parse_option(option, *text, parse_duration)} : std::nullopt;
+}
+
 int worker_command(const WorkerArguments& options) {
   constexpr std::int64_t most_compilers = 1024;
   constexpr std::int64_t most_cache_mib = 1 << 20;
   if (options.compilers > most_compilers) throw InputError{"--compilers may be at most {}", most_compilers};
   if (options.cache_mib > most_cache_mib) throw InputError{"--cache-mib may be at most {}", most_cache_mib};
-  worker::WorkerOptions chosen{.endpoint = options.connect,
+  worker::WorkerOptions chosen{.endpoints = options.connect,
+                               .key = key_of(options),
                                .name = options.name,
                                .duty = duty_of(options),
                                .cache_bytes = static_cast<std::size_t>(*options.cache_mib) << 20};
   for (const std::string& target : options.targets)
     chosen.targets.push_back(parse_option("--target", target, named_target));
+  if (const auto left = optional_duration("--time-left", options.time_left)) chosen.ends_at = after(*left);
+  chosen.idle_exit = optional_duration("--idle-exit", options.idle_exit);
+  chosen.probe_file = options.probe_file;
   chosen.backend = options.backend.choose(options.targets);
   if (chosen.backend.backend == Backend::miopen && (chosen.duty != worker::Duty::both || options.compilers)) {
     throw InputError{
@@ -47,6 +72,7 @@ int worker_command(const WorkerArguments& options) {
   }
   chosen.allow_commands = options.allow_commands;
   if (options.compilers) chosen.compilers = static_cast<int>(*options.compilers);
+  chosen.spool = options.spool ? fs::path{*options.spool} : worker::default_spool_folder();
   catch_stop_signals();
   log::as_service(options.name.empty() ? "worker" : "worker " + options.name);
   if (options.quiet) log::set_threshold(log::Level::warning);
@@ -61,7 +87,10 @@ int worker_command(const WorkerArguments& options) {
 void add_worker(CommandLine& command_line) {
   const auto options = std::make_shared<WorkerArguments>();
   Subcommand& command = command_line.add("worker", "Compile and measure for a coordinator, on all of this node's GPUs");
-  command.required_option("--connect", options->connect, "The coordinator's endpoint");
+  command.option("--connect", options->connect, "The coordinator's endpoint; repeat it for a standby's")
+      .option("--key", options->key, "The file from `tunefarm keys create` (or set TUNEFARM_KEY)")
+      .flag("--insecure", options->insecure, "Use no key, with a coordinator that has --insecure")
+      .exclusive("--key", "--insecure");
   options->backend.declare(command);
   command.option("--name", options->name, "Its name in reports (default: the host's)")
       .flag("--compile-only", options->compile_only, "Only compile; no GPU is needed")
@@ -71,9 +100,13 @@ void add_worker(CommandLine& command_line) {
               "Compile processes that run ahead of the devices (default: spare cores)")
       .option("--cache-mib", options->cache_mib, "Memory for code objects, in MiB", 1)
       .flag("--allow-commands", options->allow_commands, "Also take solvers that are programs")
+      .option("--time-left", options->time_left, "Take no job that needs longer, and leave just before, such as 4h")
+      .option("--idle-exit", options->idle_exit, "Leave after this long with no job, such as 10m")
+      .option("--spool", options->spool, "Keep unacknowledged results here (default: $TMPDIR/tunefarm-spool-UID)")
+      .option("--probe-file", options->probe_file, "Touch this file every second while healthy")
       .flag("--quiet", options->quiet, "Log only warnings")
-      .example("tunefarm worker --connect tcp://head:5555")
-      .example("tunefarm worker --connect tcp://head:5555 --compile-only --target gfx90a")
+      .example("tunefarm worker --connect tcp://head:5555 --key rack7.key")
+      .example("tunefarm worker --connect tcp://head:5555 --key rack7.key --compile-only --target gfx90a")
       .run([options] { return worker_command(*options); });
 }
 

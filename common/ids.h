@@ -9,6 +9,7 @@ enum class SolverVersionId : std::int64_t {};
 enum class ProblemId : std::int64_t {};
 enum class TargetId : std::int64_t {};
 enum class ToolchainId : std::int64_t {};
+enum class KeyId : std::int64_t {};
 enum class WorkerId : std::int64_t {};
 enum class DeviceId : std::int64_t {};
 enum class FinalsId : std::int64_t {};

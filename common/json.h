@@ -23,6 +23,13 @@ inline std::string dump(const Json& json, int indent = -1) {
 // Throws InputError for text that is not JSON or is nested more than 32 deep.
 Json parse_json(std::string_view text);
 
+struct JsonShape {
+  int depth = 0;
+  std::size_t values = 0;  // An empty array or object counts twice.
+};
+// Without parsing, and in constant memory.
+JsonShape shape_of_json(std::string_view text);
+
 // An alternative of a variant is named on the wire by its `tag`.
 template <class T>
 constexpr std::string_view tag_of = T::tag;

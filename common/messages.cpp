@@ -1,6 +1,7 @@
 #include "common/messages.h"
 
 #include "common/json.h"
+#include "common/text.h"
 
 namespace tunefarm {
 
@@ -34,6 +35,8 @@ TUNEFARM_JSON(CodeObject, compressed)
 TUNEFARM_JSON(Receipt, verdict, reason)
 TUNEFARM_JSON(Lost, leases)
 TUNEFARM_JSON(Refusal, reason)
+TUNEFARM_JSON(Unavailable, reason)
+TUNEFARM_JSON(Dismissal, reason)
 TUNEFARM_JSON(Reply, serial, body)
 
 namespace {
@@ -43,8 +46,26 @@ std::string with_version(Json json) {
   return dump(json);
 }
 
+bool fits(std::string_view text) {
+  // Every value takes a byte, so most messages need no look.
+  return text.size() <= most_message_values ||
+         (text.size() <= largest_message && shape_of_json(text).values <= most_message_values);
+}
+
+std::string over_the_limits(std::string_view what) {
+  return fmt::format("{} is over the limits of {} MiB and {} values", what, largest_message >> 20, most_message_values);
+}
+
+void shorten_logs(Report& report, std::size_t limit) {
+  report.reason = shorten(report.reason, limit);
+  for (Trial& trial : report.trials) {
+    if (auto* rejection = std::get_if<Rejection>(&trial.outcome)) rejection->log = shorten(rejection->log, limit);
+  }
+}
+
 template <class Message>
 Message decode(std::string_view text, std::string_view sender, std::string_view receiver) {
+  if (!fits(text)) throw InputError{"{}", over_the_limits("the message")};
   try {
     const Json json = parse_json(text);
     if (const int version = json.at("version").get<int>(); version != protocol_version) {
@@ -61,6 +82,32 @@ Message decode(std::string_view text, std::string_view sender, std::string_view 
 
 std::string encode(const Request& request) { return with_version(request); }
 std::string encode(const Reply& reply) { return with_version(reply); }
+
+std::optional<std::string> encode_to_fit(Request request) {
+  if (std::string text = encode(request); fits(text)) return text;
+  auto* report = std::get_if<Report>(&request.body);
+  if (report == nullptr) return std::nullopt;
+  for (const std::size_t limit : {longest_log / 8, longest_log / 128}) {
+    shorten_logs(*report, limit);
+    if (std::string text = encode(request); fits(text)) return text;
+  }
+  *report = {.lease = report->lease, .end = JobEnd::worker_fault, .reason = over_the_limits("its report")};
+  return encode(request);
+}
+
+std::string encode_to_fit(Reply reply) {
+  for (;;) {
+    if (std::string text = encode(reply); fits(text)) return text;
+    if (auto* found = std::get_if<Builds>(&reply.body)) {
+      found->builds.resize(found->builds.size() / 2);
+    } else if (auto* object = std::get_if<CodeObject>(&reply.body)) {
+      object->compressed.reset();
+    } else {
+      reply.body = Refusal{over_the_limits("the reply")};
+    }
+  }
+}
+
 Request decode_request(std::string_view text) { return decode<Request>(text, "worker", "coordinator"); }
 Reply decode_reply(std::string_view text) { return decode<Reply>(text, "coordinator", "worker"); }
 

@@ -17,6 +17,7 @@ namespace tunefarm::message {
 
 inline constexpr int protocol_version = 1;
 inline constexpr std::size_t largest_message = 64 << 20;
+inline constexpr std::size_t most_message_values = 500'000;  // Numbers, strings, arrays and objects.
 
 struct Lease {
   JobId job{};
@@ -41,7 +42,7 @@ enum class Wish {
 };
 constexpr auto enum_names(Wish /*tag*/) { return names("measure", "measure_compiled", "compile"); }
 
-// -> Job or Idle. If the reply is lost, the lease is never renewed and lapses.
+// -> Job or Idle. A repeat with the same serial gets the same job.
 struct Claim {
   static constexpr std::string_view tag = "claim";
   Wish wish = Wish::measure;
@@ -137,7 +138,7 @@ struct Request {
   using Body =
       std::variant<Hello, Claim, FetchSolver, FetchBuilds, FetchObject, StoreObject, Report, Heartbeat, Goodbye>;
   std::uint64_t serial = 0;  // Echoed, so that a late reply to an earlier request can be dropped.
-  std::string worker;        // A random token that the worker keeps for its life.
+  std::string worker;        // A random token for its life, which sets it apart from others with its key.
   Body body;
 };
 
@@ -249,9 +250,21 @@ struct Refusal {
   std::string reason;
 };
 
+// To any request: the store cannot do it now, as when its disk is full. Nothing was stored. Ask again.
+struct Unavailable {
+  static constexpr std::string_view tag = "unavailable";
+  std::string reason;
+};
+
+// To any request, with serial 0: nothing from this connection will be read again.
+struct Dismissal {
+  static constexpr std::string_view tag = "dismissal";
+  std::string reason;
+};
+
 struct Reply {
-  using Body =
-      std::variant<Welcome, Job, Idle, SolverBundle, Builds, CodeObject, Receipt, Lost, Done, Stranger, Refusal>;
+  using Body = std::variant<Welcome, Job, Idle, SolverBundle, Builds, CodeObject, Receipt, Lost, Done, Stranger,
+                            Refusal, Unavailable, Dismissal>;
   std::uint64_t serial = 0;
   Body body;
 };
@@ -259,7 +272,13 @@ struct Reply {
 std::string encode(const Request& request);
 std::string encode(const Reply& reply);
 
-// These throw InputError for a malformed message, or for another version of the protocol (naming both).
+// These stay within the limits, since the other end would hang up on every repeat. A report loses the middle of its
+// logs, or else becomes a `worker_fault`; any other request that is too large gives nothing. A reply loses builds or its
+// code object, which the worker then compiles, or else becomes a Refusal.
+std::optional<std::string> encode_to_fit(Request request);
+std::string encode_to_fit(Reply reply);
+
+// These throw InputError for a message that is malformed or over the limits, or for another version of the protocol (naming both).
 Request decode_request(std::string_view text);
 Reply decode_reply(std::string_view text);
 

@@ -1,6 +1,6 @@
 add_subdirectory(private_server)
 
-pkg_check_modules(pqxx REQUIRED IMPORTED_TARGET libpqxx)
+pkg_check_modules(pqxx REQUIRED IMPORTED_TARGET libpqxx libpq)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
 pkg_check_modules(eigen REQUIRED IMPORTED_TARGET eigen3)
 

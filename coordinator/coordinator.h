@@ -1,12 +1,14 @@
 #pragma once
 
+#include "common/keys.h"
 #include "coordinator/context.h"
 
 namespace tunefarm {
 
 struct CoordinatorOptions {
-  // Serve this campaign alone, and take back its leases at once: whoever held them ended with the last `run`.
-  store::Only only;
+  store::Only only;  // Serve this campaign alone.
+  // With `only`, take back its leases at once: whoever held them ended with the last `run`.
+  bool has_new_workers = true;
   Millis lease_term = std::chrono::seconds{30};
   bool verbose = true;  // Log workers that come and go, and campaigns that end.
   // For models: a few even on a small machine, so that a slow one holds up no other. With none, they think in the
@@ -24,23 +26,39 @@ class Coordinator {
   // Calls take_over_store.
   Coordinator(sql::Connection& connection, const CoordinatorOptions& options);
 
-  // A bad request is refused. Only a failure of the store is thrown.
-  message::Reply answer(const message::Request& request, Clock::time_point now);
+  // A bad request is refused. `key` is the one that the sender has proved. This, `tick` and `read_keys` ride
+  // out every sql::Outage but sql::Disconnected, after which the coordinator must be destroyed.
+  message::Reply answer(const message::Request& request, Clock::time_point now, std::optional<KeyId> key = {});
 
   // Takes back lapsed leases, plans searches and ends campaigns. Call it a few times a second, and again at once if
   // it returns true.
   bool tick(Clock::time_point now);
 
+  KeyPair own_key();
+  // Reads the allow-list again, and takes back the jobs of workers whose key has left it. False in an outage.
+  bool read_keys();
+  // These go by the last `read_keys`.
+  [[nodiscard]] std::optional<KeyId> find_key(const Bytes& public_key) const;
+  [[nodiscard]] bool allows(KeyId key) const { return keys_.contains(key); }
+
   // Of the workers that are connected, if any is.
   [[nodiscard]] bool all_are_quarantined() const { return roster_.all_are_barred(); }
 
  private:
-  message::Reply::Body serve(const Context& context, const message::Request& request, Clock::time_point now);
+  message::Reply::Body serve(const Context& context, const store::Caller& caller, const message::Request& request,
+                             Clock::time_point now);
+  bool do_chores(Clock::time_point now);
+  void note_outage(const sql::Outage& outage);
 
   sql::Connection& connection_;
   CoordinatorOptions options_;
   Cache cache_;
   Roster roster_;
+  std::map<KeyId, Bytes> keys_;
+  bool owes_dismissal_ = true;  // Workers with a revoked key may hold jobs.
+  bool owes_renewal_ = false;  // Workers could not renew their leases, through no fault of theirs.
+  Clock::time_point last_tick_ = Clock::now();
+  Clock::time_point next_outage_warning_;
   Thinkers thinkers_{options_.thinkers};
 };
 

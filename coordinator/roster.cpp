@@ -11,12 +11,16 @@ std::size_t count_devices(const Member& member, TargetId target) {
 
 }  // namespace
 
-Member& Roster::join(const std::string& token, store::Worker worker, Clock::time_point now) {
-  return members_[token] = {.worker = std::move(worker), .last_heard = now};
+Member& Roster::join(const store::Caller& caller, store::Worker worker, Clock::time_point now) {
+  return members_[caller] = {.worker = std::move(worker), .last_heard = now};
 }
 
-Member* Roster::hear_from(const std::string& token, Clock::time_point now) {
-  const auto found = members_.find(token);
+void Roster::expel(KeyId key) {
+  std::erase_if(members_, [&](const auto& entry) { return entry.first.key == key; });
+}
+
+Member* Roster::hear_from(const store::Caller& caller, Clock::time_point now) {
+  const auto found = members_.find(caller);
   if (found == members_.end()) return nullptr;
   found->second.last_heard = now;
   return &found->second;

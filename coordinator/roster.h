@@ -16,15 +16,18 @@ struct Member {
   std::optional<SearchId> last_search;  // Its executors already hold that problem's reference output.
   std::set<message::Lease> strikes;     // The jobs that it has spoilt since it last passed a config.
   bool barred = false;                  // By a quarantine. It then counts for nothing below.
+  std::uint64_t claim_serial = 0;       // Of its last claim.
+  std::optional<message::Job> claimed;  // What that got, in case the reply was lost.
 };
 
 // The workers that this coordinator has heard from lately. Durable facts about them are in the store.
 class Roster {
  public:
-  Member& join(const std::string& token, store::Worker worker, Clock::time_point now);
-  void leave(const std::string& token) { members_.erase(token); }
+  Member& join(const store::Caller& caller, store::Worker worker, Clock::time_point now);
+  void leave(const store::Caller& caller) { members_.erase(caller); }
+  void expel(KeyId key);
   // Null for a stranger. Valid until the member leaves.
-  Member* hear_from(const std::string& token, Clock::time_point now);
+  Member* hear_from(const store::Caller& caller, Clock::time_point now);
   void forget_silent(Clock::time_point since);
 
   // Exactly these are barred from now on.
@@ -47,7 +50,7 @@ class Roster {
   [[nodiscard]] const store::Worker* measurer_for(TargetId target, const std::string& compiler) const;
 
  private:
-  std::map<std::string, Member> members_;
+  std::map<store::Caller, Member> members_;
 };
 
 }  // namespace tunefarm

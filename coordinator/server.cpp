@@ -1,77 +1,189 @@
 #include "coordinator/server.h"
 
-#include <zmq_addon.hpp>
+#include <sys/resource.h>
+
+#include <array>
+#include <thread>
 
 #include "common/log.h"
+#include "common/sockets.h"
+#include "coordinator/flood_guard.h"
 
 namespace tunefarm {
 namespace {
 
 constexpr Millis tick_interval{100};
+constexpr Millis sweep_interval{250};
+
+// Each worker takes a descriptor, and the usual soft limit is 1,024.
+void raise_open_file_limit() {
+  constexpr rlim_t comfortable = 2048;
+  constexpr rlim_t plenty = 65536;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, plenty));
+  if (setrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < comfortable) {
+    log::warn("this process may open only {} files, and each worker takes one; raise `ulimit -Hn`", limit.rlim_cur);
+  }
+}
+
+[[noreturn]] void refuse_endpoint(const std::string& endpoint) {
+  throw InputError{
+      "cannot listen on '{}': {}; an endpoint is like tcp://127.0.0.1:5555, with an address or an interface "
+      "of this machine and a free port",
+      endpoint, zmq_strerror(zmq_errno())};
+}
+
+// The last coordinator's socket may be closing just now.
+void bind_patiently(zmq::socket_t& socket, const std::string& endpoint) {
+  for (const auto deadline = after(std::chrono::seconds{2}); zmq_bind(socket.handle(), endpoint.c_str()) != 0;) {
+    if ((zmq_errno() != EADDRINUSE && zmq_errno() != EINTR) || Clock::now() > deadline) refuse_endpoint(endpoint);
+    std::this_thread::sleep_for(Millis{50});
+  }
+}
 
 }  // namespace
 
-bool is_local_endpoint(std::string_view endpoint) {
-  const std::string_view address = endpoint.substr(0, endpoint.rfind(':'));
-  const bool loopback =
-      address.starts_with("tcp://127.") && address.find_first_not_of("0123456789.", 6) == std::string_view::npos;
-  return endpoint.starts_with("ipc://") || loopback || address == "tcp://lo";
+void check_can_listen(const std::string& endpoint) {
+  // Binding a Unix socket would take its file from the coordinator that has it.
+  if (!takes_key(endpoint)) return;
+  zmq::context_t context;
+  zmq::socket_t trial{context, zmq::socket_type::router};
+  set_common_options(trial);
+  // Not on its own port, where workers would come by and take it for a coordinator.
+  const std::size_t colon = endpoint.rfind(':');
+  const bool has_port = colon != std::string::npos && parse_number<std::uint16_t>(endpoint.substr(colon + 1));
+  const std::string elsewhere = has_port ? endpoint.substr(0, colon) + ":*" : endpoint;
+  if (zmq_bind(trial.handle(), elsewhere.c_str()) != 0) refuse_endpoint(endpoint);
 }
 
-struct Server::Socket {
+// A routing id only says where a reply goes. Workers set none, so each connection gets a new one, and with no
+// ZMQ_ROUTER_HANDOVER a client that sets one cannot take it from another.
+struct Server::Sockets {
   zmq::context_t context;
+  zmq::socket_t zap{context, zmq::socket_type::rep};
   zmq::socket_t router{context, zmq::socket_type::router};
+  SocketEvents events{context, router, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED};
+  FloodGuard guard;
 };
 
-Server::Server(Coordinator& coordinator, const std::string& endpoint)
-    : coordinator_{coordinator}, socket_{std::make_unique<Socket>()} {
-  zmq::socket_t& router = socket_->router;
-  router.set(zmq::sockopt::linger, 0);
-  router.set(zmq::sockopt::maxmsgsize, std::int64_t{message::largest_message});
-  try {
-    router.bind(endpoint);
-  } catch (const zmq::error_t& error) {
-    throw InputError{
-        "cannot listen on '{}': {}; an endpoint is like tcp://127.0.0.1:5555, with an address or an interface "
-        "of this machine and a free port",
-        endpoint, error.what()};
+Server::Server(Coordinator& coordinator, const Address& address)
+    : coordinator_{coordinator},
+      has_keys_{takes_key(address.endpoint) && !address.insecure},
+      sockets_{std::make_unique<Sockets>()} {
+  zmq::socket_t& router = sockets_->router;
+  set_common_options(router);
+  router.set(zmq::sockopt::backlog, 4096);
+  sockets_->zap.set(zmq::sockopt::linger, 0);
+  if (takes_key(address.endpoint)) raise_open_file_limit();
+  if (has_keys_) {
+    // Before the router: with no handler, CURVE would admit any key.
+    sockets_->zap.bind("inproc://zeromq.zap.01");
+    router.set(zmq::sockopt::zap_domain, "tunefarm");
+    router.set(zmq::sockopt::curve_server, true);
+    set_key(router, ZMQ_CURVE_SECRETKEY, coordinator_.own_key().secret_key);
   }
+  bind_patiently(router, address.endpoint);
 }
 
 Server::~Server() = default;
 
-std::string Server::endpoint() const { return socket_->router.get(zmq::sockopt::last_endpoint); }
+std::string Server::endpoint() const { return sockets_->router.get(zmq::sockopt::last_endpoint); }
 
 void Server::serve_for(Millis duration) {
   for (const auto end = after(duration); Clock::now() < end;) {
+    if (Clock::now() >= next_sweep_) keep_house();
     if (Clock::now() >= next_tick_) next_tick_ = after(coordinator_.tick(Clock::now()) ? Millis{0} : tick_interval);
     const auto patience = std::chrono::ceil<std::chrono::milliseconds>(std::min(end, next_tick_) - Clock::now());
-    zmq::pollitem_t item{socket_->router.handle(), 0, ZMQ_POLLIN, 0};
-    try {
-      if (zmq::poll(&item, 1, std::max(patience, std::chrono::milliseconds{0})) > 0) answer_one();
-    } catch (const zmq::error_t& error) {
-      // A worker whose reply is lost to a signal asks again.
-      if (error.num() != EINTR) throw;
+    std::array<zmq_pollitem_t, 2> items{
+        {{sockets_->zap.handle(), 0, ZMQ_POLLIN, 0}, {sockets_->router.handle(), 0, ZMQ_POLLIN, 0}}};
+    if (zmq_poll(items.data(), items.size(), std::max<long>(patience.count(), 0)) < 0) {
+      if (zmq_errno() != EINTR) throw Error{"cannot watch the workers: {}", zmq_strerror(zmq_errno())};
+      continue;
     }
+    if (items[0].revents != 0) judge_handshakes();
+    if (items[1].revents != 0) answer_one();
+  }
+}
+
+void Server::keep_house() {
+  coordinator_.read_keys();
+  while (const auto event = sockets_->events.next()) {
+    if (event->kind == ZMQ_EVENT_ACCEPTED) sockets_->guard.opened(event->value);
+    if (event->kind == ZMQ_EVENT_DISCONNECTED) sockets_->guard.closed(event->value);
+  }
+  if (sockets_->guard.sweep() > 0) log::warn("a connection was ended: its message had no end");
+  next_sweep_ = after(sweep_interval);
+}
+
+// ZeroMQ's authentication protocol, ZAP (RFC 27).
+void Server::judge_handshakes() {
+  enum Part { version, request_id, domain, address, routing_id, mechanism, public_key, parts };
+  constexpr int most_at_once = 256;
+  zmq::socket_t& zap = sockets_->zap;
+  zmq::message_t frame;
+  for (int judged = 0; judged < most_at_once && receive_frame(zap, frame); ++judged) {
+    std::vector<std::string> request{frame.to_string()};
+    while (frame.more() && receive_frame(zap, frame)) request.push_back(frame.to_string());
+    request.resize(parts);
+    const Bytes offered{request[public_key]};
+    std::optional<KeyId> key = coordinator_.find_key(offered);
+    // It may have been created this instant.
+    const bool is_sure = key || coordinator_.read_keys();
+    if (!key) key = coordinator_.find_key(offered);
+    if (!key) complain(fmt::format("{} was refused: its key is unknown or revoked", request[address]));
+    const std::string_view denial = is_sure ? "400" : "500";
+    const std::string user = key ? std::to_string(number_of(*key)) : "";
+    for (const std::string_view part :
+         std::array<std::string_view, 5>{"1.0", request[request_id], key ? "200" : denial, "", user}) {
+      send_frame(zap, part, ZMQ_SNDMORE);
+    }
+    send_frame(zap, "");
   }
 }
 
 void Server::answer_one() {
-  std::vector<zmq::message_t> frames;
-  if (!zmq::recv_multipart(socket_->router, std::back_inserter(frames), zmq::recv_flags::dontwait)) return;
-  std::optional<message::Request> request;
+  zmq::socket_t& router = sockets_->router;
+  zmq::message_t route;
+  zmq::message_t body;
+  if (!receive_frame(router, route) || !receive_frame(router, body)) return;
+  sockets_->guard.finished_message(zmq_msg_get(body.handle(), ZMQ_SRCFD));
+  for (zmq::message_t extra; router.get(zmq::sockopt::rcvmore) != 0 && receive_frame(router, extra);) {
+  }
+  // ZeroMQ attaches what the handshake was answered with, and a client cannot override it.
+  const char* user = has_keys_ ? zmq_msg_gets(body.handle(), "User-Id") : nullptr;
+  const auto number = parse_number<std::int64_t>(user != nullptr ? user : "");
+  const std::optional<KeyId> key = number ? std::optional{KeyId{*number}} : std::nullopt;
   message::Reply reply;
+  if (has_keys_ && !(key && coordinator_.allows(*key))) {
+    reply.body = message::Dismissal{"its key was revoked"};
+  } else if (body.more()) {
+    complain("a request was refused: it has several frames");
+    reply.body = message::Refusal{"a message must be one frame"};
+  } else {
+    reply = reply_to(body.to_string_view(), key);
+  }
+  const std::string text = message::encode_to_fit(std::move(reply));
+  if (send_frame(router, route.to_string_view(), ZMQ_SNDMORE)) send_frame(router, text);
+}
+
+message::Reply Server::reply_to(std::string_view text, std::optional<KeyId> key) {
+  message::Request request;
   try {
-    request = message::decode_request(frames.back().to_string_view());
+    request = message::decode_request(text);
   } catch (const Error& error) {
     const std::string reason = shorten(error.what(), 400);
-    log::warn("a request was refused: {}", reason);
-    reply.body = message::Refusal{reason};
+    complain("a request was refused: " + reason);
+    return {.body = message::Refusal{reason}};
   }
-  if (request) reply = coordinator_.answer(*request, Clock::now());
-  frames.resize(1);
-  frames.emplace_back(message::encode(reply));
-  std::ignore = zmq::send_multipart(socket_->router, frames, zmq::send_flags::dontwait);
+  return coordinator_.answer(request, Clock::now(), key);
+}
+
+// One a second, so that a client cannot fill the log.
+void Server::complain(std::string_view complaint) {
+  if (Clock::now() < next_complaint_) return;
+  log::warn("{}", complaint);
+  next_complaint_ = after(std::chrono::seconds{1});
 }
 
 }  // namespace tunefarm

@@ -56,9 +56,27 @@ CREATE TABLE toolchain (
 
 -- Workers. One row for each process; a device keeps its row across processes.
 
+-- One row: the CURVE key pair of whichever coordinator leads.
+CREATE TABLE coordinator_key (
+  only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+  public_key bytea NOT NULL,
+  secret_key bytea NOT NULL
+);
+
+-- The allow-list. A revoked key's name may be used again.
+CREATE TABLE worker_key (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  name text NOT NULL,
+  public_key bytea NOT NULL UNIQUE,
+  created_at timestamptz NOT NULL DEFAULT now(),
+  revoked_at timestamptz
+);
+CREATE UNIQUE INDEX worker_key_name ON worker_key (name) WHERE revoked_at IS NULL;
+
 CREATE TABLE worker (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-  token text NOT NULL UNIQUE,
+  key_id bigint REFERENCES worker_key,  -- Null on a Unix socket, and with --insecure.
+  token text NOT NULL,
   name text NOT NULL,
   host text NOT NULL,
   toolchain_id bigint NOT NULL REFERENCES toolchain,
@@ -66,6 +84,7 @@ CREATE TABLE worker (
   alive_until timestamptz NOT NULL,
   vouched_trial_id bigint NOT NULL DEFAULT 0  -- Its last trial that agreed with another worker's.
 );
+CREATE UNIQUE INDEX worker_identity ON worker (coalesce(key_id, 0), token);
 
 -- A worker gets no job while it has one of these that is not lifted.
 CREATE TABLE quarantine (

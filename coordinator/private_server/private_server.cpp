@@ -131,14 +131,16 @@ bool has_other_users(const Descriptor& use) { return !lock(use, LOCK_EX | LOCK_N
 
 }  // namespace
 
-PrivateServer::PrivateServer(const fs::path& state) {
-  const fs::path store = prepare_store(state);
-  folder_ = Descriptor{store, O_RDONLY | O_DIRECTORY};
-  const HeldLock turn{store / start_lock, LOCK_EX};
-  refuse_other_host(store);
-  use_ = open_lock(store / users_lock);
+PrivateServer::PrivateServer(const fs::path& state)
+    : store_{prepare_store(state)}, folder_{store_, O_RDONLY | O_DIRECTORY}, use_{open_lock(store_ / users_lock)} {
+  revive();
+}
+
+void PrivateServer::revive() {
+  const HeldLock turn{store_ / start_lock, LOCK_EX};
+  refuse_other_host(store_);
   lock(use_, LOCK_SH);
-  wait_until_serving(store);
+  wait_until_serving(store_);
 }
 
 PrivateServer::~PrivateServer() {

@@ -19,10 +19,14 @@ class PrivateServer {
   // The last use waits until the server is gone.
   ~PrivateServer();
 
+  // Starts the server again if it has ended. Throws as the constructor does.
+  void revive();
+
   // A libpq connection string, valid in this process only and while this object lives.
   [[nodiscard]] std::string url() const;
 
  private:
+  fs::path store_;
   Descriptor folder_;
   Descriptor use_;
 };

@@ -31,9 +31,9 @@ constexpr auto put_toolchain_sql = R"(
   ON CONFLICT (compiler, runtime) DO UPDATE SET runtime = excluded.runtime RETURNING id)";
 
 constexpr auto put_worker_sql = R"(
-  INSERT INTO worker (token, name, host, toolchain_id, alive_until)
-  VALUES ($1, $2, $3, $4, now() + $5 * interval '1 ms')
-  ON CONFLICT (token) DO UPDATE SET alive_until = excluded.alive_until RETURNING id)";
+  INSERT INTO worker (token, name, host, toolchain_id, alive_until, key_id)
+  VALUES ($1, $2, $3, $4, now() + $5 * interval '1 ms', $6)
+  ON CONFLICT (coalesce(key_id, 0), token) DO UPDATE SET alive_until = excluded.alive_until RETURNING id)";
 
 constexpr auto put_device_sql = R"(
   WITH stored AS (
@@ -77,10 +77,10 @@ Target get_target(sql::Transaction& tx, TargetId id) {
   return target;
 }
 
-Worker put_worker(sql::Transaction& tx, const std::string& token, const message::Hello& hello, Millis alive_for) {
+Worker put_worker(sql::Transaction& tx, const Caller& caller, const message::Hello& hello, Millis alive_for) {
   Worker worker{.name = hello.name, .toolchain = hello.toolchain, .runs_commands = hello.runs_commands};
   worker.toolchain_id = tx.one<ToolchainId>(put_toolchain_sql, hello.toolchain.compiler, hello.toolchain.runtime);
-  worker.id = tx.one<WorkerId>(put_worker_sql, token, hello.name, hello.host, worker.toolchain_id, alive_for);
+  worker.id = tx.one<WorkerId>(put_worker_sql, caller.token, hello.name, hello.host, worker.toolchain_id, alive_for, caller.key);
   for (const DeviceInfo& info : hello.devices) {
     const TargetId target = put_target(tx, info.target);
     worker.devices.push_back({tx.one<DeviceId>(put_device_sql, hello.host, info.uid, target, worker.id), target, info});

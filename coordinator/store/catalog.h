@@ -28,7 +28,14 @@ struct Worker {
   std::vector<Device> devices;
 };
 
-Worker put_worker(sql::Transaction& tx, const std::string& token, const message::Hello& hello, Millis alive_for);
+// A token names a worker only among those with the same key.
+struct Caller {
+  std::optional<KeyId> key;
+  std::string token;
+  auto operator<=>(const Caller&) const = default;
+};
+
+Worker put_worker(sql::Transaction& tx, const Caller& caller, const message::Hello& hello, Millis alive_for);
 void keep_worker_alive(sql::Transaction& tx, WorkerId worker, Millis alive_for);
 
 }  // namespace tunefarm::store

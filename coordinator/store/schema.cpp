@@ -12,6 +12,16 @@ constexpr int migration_lock = 1;
 constexpr int coordinator_lock = 2;
 constexpr int local_run_lock = 3;
 
+// A statement that runs long is not silence, but one whose result is not being read is.
+constexpr auto end_silent_sql = R"(
+  WITH held AS (
+    SELECT pid, objid::bigint AS lock FROM pg_locks
+    WHERE locktype = 'advisory' AND granted AND classid::bigint = $1 AND objsubid = 2 AND mode = 'ExclusiveLock'
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
+  SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+  WHERE pid IN (SELECT pid FROM held WHERE lock = $2 EXCEPT SELECT pid FROM held WHERE lock = $3)
+    AND wait_event_type = 'Client' AND state_change < now() - $4 * interval '1 ms')";
+
 std::map<int, std::string_view> migrations() {
   constexpr std::string_view folder = "schema/";
   std::map<int, std::string_view> by_version;
@@ -60,6 +70,11 @@ bool try_lock_coordinator(sql::Connection& connection) {
   const bool locked = tx.one<bool>("SELECT pg_try_advisory_lock($1, $2)", lock_class, coordinator_lock);
   tx.commit();
   return locked;
+}
+
+bool end_silent_coordinator(sql::Connection& connection, Millis silence) {
+  sql::Transaction tx{connection};
+  return tx.first<bool>(end_silent_sql, lock_class, coordinator_lock, local_run_lock, silence).value_or(false);
 }
 
 void mark_local_run(sql::Connection& connection) {

@@ -14,6 +14,10 @@ void migrate(sql::Connection& connection);
 // Makes this connection the store's one coordinator until it closes. False if another is.
 [[nodiscard]] bool try_lock_coordinator(sql::Connection& connection);
 
+// Ends the session that holds that lock, if it has left the server waiting for this long and is not a local run's.
+// False if there was none. It takes the same role as that session's, or pg_read_all_stats and pg_signal_backend.
+bool end_silent_coordinator(sql::Connection& connection, Millis silence);
+
 // Says, until this connection closes, that the store's coordinator serves one campaign alone, as that of `run` does.
 void mark_local_run(sql::Connection& connection);
 [[nodiscard]] bool has_local_run(sql::Connection& connection);

@@ -1,6 +1,9 @@
 #include "coordinator/store/sql.h"
 
+#include <libpq-fe.h>
 #include <pqxx/pqxx>
+
+#include <map>
 
 namespace tunefarm::sql {
 namespace {
@@ -32,10 +35,51 @@ auto translated(const Action& action) {
           "the database role lacks a privilege: {}\nIt should own the database, or have GRANT CREATE ON SCHEMA public",
           split(error.what(), '\n').front()};
     }
+    const std::string_view cause = split(error.what(), '\n').front();
+    if (state.empty() || state.starts_with("08") || state.starts_with("57P") || state == "25P03") {
+      throw Disconnected{"the connection to the store was lost: {}", cause};
+    }
+    if (state == "53100") throw Outage{"the store's disk is full: {}", cause};
+    // A lack of resources, an I/O error, a deadlock, a timeout, or a server that has become read-only.
+    if (state.starts_with("53") || state.starts_with("58") || state.starts_with("40") || state == "57014" ||
+        state == "55P03" || state == "25006") {
+      throw Outage{"the store cannot work now: {}", cause};
+    }
     throw StoreError{"the store failed: {}", trim(error.what())};
   } catch (const pqxx::failure& error) {
-    throw StoreError{"the connection to the store was lost: {}", trim(error.what())};
+    throw Disconnected{"the connection to the store was lost: {}", split(trim(error.what()), '\n').front()};
   }
+}
+
+// libpq quotes the parts of a URL that it cannot use, the password among them, so its words are not passed on.
+[[noreturn]] void refuse_url() {
+  throw InputError{
+      "the database URL is malformed; write one such as postgresql://user@host/database, with any @ / ? or % of a "
+      "password as %40 %2F %3F or %25"};
+}
+
+// The URL as a connection string, with limits on how long a cut network goes unnoticed unless it sets its own.
+std::string settings_from(const std::string& url) {
+  std::map<std::string, std::string> settings{
+      {"keepalives_idle", "5"}, {"keepalives_interval", "2"}, {"keepalives_count", "5"}, {"tcp_user_timeout", "15000"}};
+  if (std::getenv("PGCONNECT_TIMEOUT") == nullptr) settings["connect_timeout"] = "10";
+  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> parsed{PQconninfoParse(url.c_str(), nullptr),
+                                                                              PQconninfoFree};
+  if (!parsed) refuse_url();
+  for (const PQconninfoOption* option = parsed.get(); option->keyword != nullptr; ++option) {
+    if (option->val != nullptr) settings[option->keyword] = option->val;
+  }
+  std::string text;
+  for (const auto& [keyword, value] : settings) {
+    // The rest of a password with a bare @ or / in it, which an error would show as the host or the database.
+    const bool names_server = keyword == "host" || keyword == "port" || keyword == "dbname";
+    if (names_server && url.starts_with("postgres") && !value.starts_with('/') && value.find('@') != std::string::npos)
+      refuse_url();
+    text += keyword + "='";
+    for (const char c : value) text.append(c == '\'' || c == '\\' ? "\\" : "") += c;
+    text += "' ";
+  }
+  return text;
 }
 
 }  // namespace
@@ -59,25 +103,46 @@ std::string array_literal(const std::vector<Text>& elements) {
 }
 
 struct Connection::State {
-  explicit State(const std::string& url) : connection{url} {}
+  explicit State(const std::string& settings) : connection{settings} {
+#if PQXX_VERSION_MAJOR < 7
+    // It would reconnect unseen, and a coordinator would carry on without its lock.
+    connection.inhibit_reactivation(true);
+#endif
+  }
   pqxx::connection connection;
+  // libpqxx would print what is also thrown.
+  pqxx::quiet_errorhandler quiet{connection};
 };
 
-Connection::Connection(const std::string& url) {
+Connection::Connection(const std::string& url, std::function<void()> revive)
+    : settings_{settings_from(url)}, revive_{std::move(revive)} {
+  open();
+}
+
+void Connection::reopen() {
+  state_.reset();
   try {
-    state_ = std::make_unique<State>(url);
+    if (revive_) revive_();
+  } catch (const std::runtime_error& error) {
+    throw Disconnected{"{}", error.what()};
+  }
+  open();
+}
+
+void Connection::open() {
+  try {
+    state_ = std::make_unique<State>(settings_);
   } catch (const pqxx::failure& error) {
     const std::string_view cause = trim(error.what());
-    // libpq quotes the parts of a URL that it cannot parse, the password among them.
-    if (!cause.starts_with("connection to server") && !cause.starts_with("could not translate host name")) {
-      throw InputError{"the database URL is malformed; write one such as postgresql://user@host/database"};
-    }
-    throw StoreError{"cannot connect to the store: {}", cause};
+    if (cause.starts_with("invalid ") || cause.starts_with("could not match")) refuse_url();
+    throw Disconnected{"cannot connect to the store: {}", cause};
   }
   Transaction tx{*this};
-  // JIT compiling costs more than any of our statements.
+  // JIT compiling costs more than any of our statements. The rest frees the locks of a client that is cut off.
   tx.script(
-      "SET client_encoding = 'UTF8'; SET client_min_messages = warning; SET extra_float_digits = 3; SET jit = off");
+      "SET client_encoding = 'UTF8'; SET client_min_messages = warning; SET extra_float_digits = 3; SET jit = off; "
+      "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4; "
+      "SET tcp_user_timeout = 30000");
   tx.commit();
 }
 
@@ -89,7 +154,10 @@ struct Transaction::State {
 };
 
 Transaction::Transaction(Connection& connection)
-    : state_{translated([&] { return std::make_unique<State>(connection.state_->connection); })} {}
+ {
+  if (!connection.state_) throw Disconnected{"the connection to the store was lost"};
+  state_ = translated([&] { return std::make_unique<State>(connection.state_->connection); });
+}
 
 Transaction::~Transaction() = default;
 

@@ -20,6 +20,18 @@ class StoreError : public Error {
   using Error::Error;
 };
 
+// One that may pass, as when the disk is full.
+class Outage : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
+// The session is gone, and its locks with it. A commit that threw this may or may not have happened.
+class Disconnected : public Outage {
+ public:
+  using Outage::Outage;
+};
+
 // A value as PostgreSQL spells it; nothing for NULL.
 using Text = std::optional<std::string>;
 
@@ -109,12 +121,20 @@ class Row {
 class Connection {
  public:
   // `url` is a libpq URL or connection string. Errors never quote it, since it may hold a password.
-  explicit Connection(const std::string& url);
+  // `revive` starts the server if it has ended.
+  explicit Connection(const std::string& url, std::function<void()> revive = {});
   ~Connection();
+
+  // Starts a new session, which nothing else ever does. Throws Disconnected.
+  void reopen();
 
  private:
   friend class Transaction;
   struct State;
+  void open();
+
+  std::string settings_;
+  std::function<void()> revive_;
   std::unique_ptr<State> state_;
 };
 

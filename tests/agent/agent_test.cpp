@@ -414,7 +414,7 @@ TEST_CASE("a refused hello and a bad endpoint end the worker") {
   RunningWorker worker{farm.coordinator, farm.replay()};
   CHECK_CONTAINS(message_of<Error>([&] { worker.serve_until_it_ends(); }),
                  "refuses this worker: the toolchain is too old");
-  CHECK_CONTAINS(message_of<InputError>([] { worker::run_worker({.endpoint = "nonsense"}); }),
+  CHECK_CONTAINS(message_of<InputError>([] { worker::run_worker({.endpoints = {"nonsense"}}); }),
                  "'nonsense' is not an endpoint");
 }
 

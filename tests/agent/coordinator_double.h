@@ -162,7 +162,7 @@ class CoordinatorDouble {
 class RunningWorker {
  public:
   RunningWorker(CoordinatorDouble& coordinator, worker::WorkerOptions options) : coordinator_{coordinator} {
-    options.endpoint = coordinator.endpoint();
+    options.endpoints = {coordinator.endpoint()};
     ended_ = std::async(std::launch::async, [this, options] { run_worker(options, [this] { return stop_.load(); }); });
   }
   ~RunningWorker() { stop_ = true; }

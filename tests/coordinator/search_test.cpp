@@ -2,7 +2,7 @@
 
 #include "common/messages.h"
 #include "coordinator/search/proposer.h"
-#include "coordinator/server.h"
+#include "common/messages.h"
 #include "tests/support/test.h"
 
 namespace tunefarm::test {
@@ -55,13 +55,6 @@ TEST_CASE("a message of another version, or a malformed one, is refused with its
   CHECK_CONTAINS(refusal(R"({"version": 99})"), "worker speaks protocol version 99 and the coordinator version 1");
   CHECK_CONTAINS(refusal(R"({"version": 1, "serial": 1, "worker": "w", "body": {"type": "dance"}})"), "'dance'");
   CHECK_CONTAINS(refusal(std::string(100, '[')), "nested");
-}
-
-TEST_CASE("only loopback and Unix sockets count as local") {
-  CHECK(is_local_endpoint("tcp://127.0.0.1:*"));
-  CHECK(is_local_endpoint("ipc:///tmp/farm"));
-  CHECK_FALSE(is_local_endpoint("tcp://*:5555"));
-  CHECK_FALSE(is_local_endpoint("tcp://127.example.org:5555"));
 }
 
 }  // namespace tunefarm::test

@@ -59,6 +59,7 @@ Site::Site() {
     environment.push_back(name + folder().string());
   }
   environment.emplace_back("TUNEFARM_DB=");
+  environment.emplace_back("TUNEFARM_KEY=");
 }
 
 Running Site::start(const Arguments& arguments) {
@@ -94,6 +95,15 @@ Running Site::start_coordinator(std::string& endpoint, const Arguments& more) {
   wait_until("the coordinator listens", [&] { return coordinator.err().find(mark) != std::string::npos; });
   const std::string log = coordinator.err();
   endpoint = words(std::string_view{log}.substr(log.find(mark) + mark.size())).front();
+  if (std::ranges::count(more, "--insecure") == 0 && !fs::exists(key_file())) {
+    Arguments create{"keys", "create", "site", "--out", key_file()};
+    for (std::size_t i = 0; i + 1 < more.size(); ++i) {
+      if (more[i] == "--db" || more[i] == "--state") create.insert(create.end(), {more[i], more[i + 1]});
+    }
+    if (const Result made = run(create); made.status != 0) throw Error{"no key was made: {}", made.err};
+    std::erase(environment, "TUNEFARM_KEY=");
+    environment.push_back("TUNEFARM_KEY=" + key_file().string());
+  }
   return coordinator;
 }
 

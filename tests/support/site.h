@@ -53,8 +53,11 @@ class Site {
   std::vector<Row> table(Arguments arguments);
   std::vector<Row> search_trials();
 
-  // Starts one on a free port of loopback.
+  // Starts one on a free port of loopback, if `endpoint` is empty. Unless it is --insecure, the first call also makes
+  // the key "site", in `key_file`, and sets TUNEFARM_KEY.
   Running start_coordinator(std::string& endpoint, const Arguments& more = {});
+
+  [[nodiscard]] fs::path key_file() const { return folder() / "site.key"; }
 
   // The command lines of the live processes that were started from here, directly or not.
   [[nodiscard]] std::vector<std::string> survivors() const;

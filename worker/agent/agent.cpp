@@ -3,6 +3,7 @@
 #include <map>
 
 #include "common/log.h"
+#include "common/probe_file.h"
 #include "common/text.h"
 #include "worker/agent/connection.h"
 #include "worker/agent/crew.h"
@@ -14,23 +15,63 @@ namespace {
 
 constexpr Millis glance{20};
 constexpr Millis parting_patience{2000};
+constexpr Millis leftover_interval{5000};
+
+// When a worker should leave, other than for a signal.
+class Shift {
+ public:
+  explicit Shift(const WorkerOptions& options) : idle_exit_{options.idle_exit} {
+    if (!options.ends_at) return;
+    const Millis margin = std::min(Millis{*options.ends_at - Clock::now()} / 4, Millis{5000});
+    leaves_at_ = *options.ends_at - std::chrono::duration_cast<Clock::duration>(margin);
+  }
+
+  [[nodiscard]] std::optional<Millis> time_left() const {
+    return leaves_at_ ? std::optional{std::max(Millis{*leaves_at_ - Clock::now()}, Millis{0})} : std::nullopt;
+  }
+
+  // Once true, always.
+  bool is_over(bool is_busy) {
+    if (is_busy || !busy_at_) busy_at_ = Clock::now();
+    if (is_over_) return true;
+    if (leaves_at_ && Clock::now() >= *leaves_at_) {
+      log::info("leaving: its time is up");
+      is_over_ = true;
+    } else if (idle_exit_ && Clock::now() - *busy_at_ > *idle_exit_) {
+      log::info("leaving: idle for {}", format_duration(*idle_exit_));
+      is_over_ = true;
+    }
+    return is_over_;
+  }
+
+ private:
+  std::optional<Millis> idle_exit_;
+  std::optional<Clock::time_point> leaves_at_;
+  std::optional<Clock::time_point> busy_at_;
+  bool is_over_ = false;
+};
 
 // The main thread: claims jobs, keeps their leases and carries the crew's requests to the coordinator.
 class Agent {
  public:
-  Agent(const WorkerOptions& options, const Site& site, const Capacity& capacity, Connection& connection)
+  Agent(const WorkerOptions& options, const Site& site, const Capacity& capacity, Connection& connection,
+        Shift& shift, Spool* spool)
       : site_{site},
         capacity_{capacity},
         connection_{connection},
+        shift_{shift},
+        spool_{spool},
+        outbox_{spool},
         crew_{options, site, capacity.compile_threads, outbox_},
         backoffs_(site.lanes.size()) {}
 
   ~Agent() { abandon_all(); }
 
   void work(const Connection::GiveUp& should_stop) {
-    give_up_ = should_stop;
+    give_up_ = [this, should_stop] { return should_stop() || shift_.is_over(is_busy()); };
     heartbeat_at_ = after(connection_.heartbeat());
     while (!give_up_()) {
+      send_leftovers();
       // Only what is here now, so that a stream of reports cannot hold up the claims.
       for (std::size_t letters = outbox_.size(); letters > 0 && deliver(); --letters) renew_leases();
       renew_leases();
@@ -60,23 +101,44 @@ class Agent {
     Clock::time_point until;
   };
 
+  // A job that only waits for the coordinator keeps nobody busy.
+  [[nodiscard]] bool is_busy() const {
+    return std::ranges::any_of(held_, [&](const auto& entry) { return !outbox_.holds_up(entry.first); });
+  }
+
+  // A dead worker's leases are left to lapse: handing them back would forgive a job that keeps killing workers.
+  void send_leftovers() {
+    if (spool_ == nullptr || Clock::now() < leftovers_at_) return;
+    spool_->send_leftovers([&](const Identity& identity, const message::Request::Body& request) {
+      renew_leases();
+      return connection_.call_as(identity, request, give_up_).has_value();
+    });
+    leftovers_at_ = after(leftover_interval);
+  }
+
   // False if there was no letter, or if it gave up.
   bool deliver() {
     std::optional<Outbox::Letter> letter = outbox_.take();
     if (!letter) return false;
     const auto* report = std::get_if<message::Report>(&letter->request);
-    if (report != nullptr && !held_.contains(report->lease)) return true;
+    if (report != nullptr && !held_.contains(report->lease)) {
+      outbox_.settle(*letter);
+      return true;
+    }
     auto reply = connection_.call(letter->request, give_up_);
     if (!reply) {
       outbox_.put_back(std::move(*letter));
-    } else if (letter->reply) {
+      return false;
+    }
+    outbox_.settle(*letter);
+    if (letter->reply) {
       letter->reply->set_value(std::move(*reply));
     } else if (report != nullptr) {
       heed_receipt(*report, *reply);
     } else if (const auto* refusal = std::get_if<message::Refusal>(&*reply)) {
       log::warn("the coordinator refused a code object: {}", refusal->reason);
     }
-    return reply.has_value();
+    return true;
   }
 
   void heed_receipt(const message::Report& report, const message::Reply::Body& reply) {
@@ -123,7 +185,7 @@ class Agent {
   }
 
   void claim(std::size_t lane) {
-    auto reply = connection_.call(message::Claim{capacity_.wish, site_.lanes[lane].target}, give_up_);
+    auto reply = connection_.call(message::Claim{capacity_.wish, site_.lanes[lane].target, shift_.time_left()}, give_up_);
     if (!reply) return;
     if (auto* job = std::get_if<message::Job>(&*reply)) {
       const auto held = std::make_shared<HeldJob>(std::move(*job), lane);
@@ -159,6 +221,8 @@ class Agent {
   const Site& site_;
   Capacity capacity_;
   Connection& connection_;
+  Shift& shift_;
+  Spool* spool_;
   Connection::GiveUp give_up_;
   Outbox outbox_;
   Crew crew_;
@@ -167,7 +231,16 @@ class Agent {
   std::size_t next_lane_ = 0;
   Clock::time_point paused_until_;
   Clock::time_point heartbeat_at_;
+  Clock::time_point leftovers_at_;
 };
+
+// Workers can speak for each other if they have the same key, or none and the same coordinator.
+Hash farm_of(const WorkerOptions& options) {
+  if (options.key) return hash_of(options.key->own.public_key.data);
+  std::vector<std::string> endpoints = options.endpoints;
+  std::ranges::sort(endpoints);
+  return hash_of(join(endpoints, " "));
+}
 
 std::string describe_work(const Site& site) {
   std::vector<std::string> parts;
@@ -184,7 +257,14 @@ std::string describe_work(const Site& site) {
 void run_worker(const WorkerOptions& options) { run_worker(options, stop_requested); }
 
 void run_worker(const WorkerOptions& options, const std::function<bool()>& should_stop) {
-  Connection connection{options.endpoint};
+  Connection connection{options.endpoints, options.key};
+  Shift shift{options};
+  ProbeFile probe{options.probe_file};
+  // Every wait of the main thread asks this many times a second.
+  const auto is_stopped = [&] {
+    probe.touch();
+    return should_stop();
+  };
   const Site site = occupy_site(options, describe(options.backend), lock_folder());
   const std::vector<DeviceInfo> devices = site.devices();
   const Capacity capacity = plan_capacity(options, static_cast<int>(devices.size()), usable_cores());
@@ -193,10 +273,13 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
   }
 
   const std::string name = options.name.empty() ? host_name() : options.name;
-  if (!connection.greet({name, host_name(), site.toolchain, devices, options.allow_commands}, should_stop)) return;
+  const message::Hello hello{name, host_name(), site.toolchain, devices, options.allow_commands};
+  std::optional<Spool> spool;
+  if (options.spool) spool.emplace(*options.spool, farm_of(options), Identity{connection.identity().token, hello});
+  if (!connection.greet(hello, [&] { return is_stopped() || shift.is_over(false); })) return;
   log::info("{} is {}, with {}", name, describe_work(site), site.toolchain.compiler);
-  Agent agent{options, site, capacity, connection};
-  agent.work(should_stop);
+  Agent agent{options, site, capacity, connection, shift, spool ? &*spool : nullptr};
+  agent.work(is_stopped);
   agent.leave();
 }
 

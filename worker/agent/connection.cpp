@@ -1,8 +1,10 @@
 #include "worker/agent/connection.h"
 
-#include <zmq.hpp>
+#include <deque>
 
 #include "common/log.h"
+#include "common/text.h"
+#include "worker/agent/line.h"
 
 namespace tunefarm::worker {
 namespace {
@@ -11,115 +13,144 @@ using namespace std::chrono_literals;
 
 constexpr auto poll_interval = 20ms;
 constexpr Millis silence_worth_logging = 3s;
-constexpr Millis longest_resend = 16s;
 
-// A repeated claim may take a second job, which then lies idle until its lease lapses.
-Millis first_resend(const message::Request::Body& request) {
-  return std::holds_alternative<message::Claim>(request) ? 5s : 2s;
-}
+// A wait that doubles each time it has passed.
+class GrowingWait {
+ public:
+  GrowingWait(Millis first, Millis longest) : wait_{first}, longest_{longest}, end_{after(first)} {}
+
+  bool has_passed() {
+    if (Clock::now() < end_) return false;
+    wait_ = std::min(2 * wait_, longest_);
+    end_ = after(wait_);
+    return true;
+  }
+
+ private:
+  Millis wait_;
+  Millis longest_;
+  Clock::time_point end_;
+};
 
 }  // namespace
 
-// A signal interrupts any of ZeroMQ's calls; each of these then does nothing, and is tried again.
-struct Connection::Socket {
-  explicit Socket(const std::string& endpoint) {
-    dealer.set(zmq::sockopt::linger, 0);
-    // Nothing is queued while there is no connection, so a coordinator that returns gets no pile of repeats.
-    dealer.set(zmq::sockopt::immediate, true);
-    dealer.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(message::largest_message));
-    dealer.connect(endpoint);
-  }
+// Only a coordinator that leads listens, but one that is frozen or cut off still seems to.
+struct Connection::Lines {
+  Line& current() { return all[index]; }
 
-  bool wait_for(short event, std::chrono::milliseconds patience) {
-    zmq_pollitem_t item{dealer.handle(), 0, event, 0};
-    const int ready = zmq_poll(&item, 1, patience.count());
-    if (ready < 0 && zmq_errno() != EINTR) throw Error{"cannot watch the coordinator: {}", zmq_strerror(zmq_errno())};
-    return ready > 0;
-  }
-
-  bool connected() { return wait_for(ZMQ_POLLOUT, 0ms); }
-
+  // On the current line, or else on the next that is connected.
   bool send(const std::string& text) {
-    return wait_for(ZMQ_POLLOUT, poll_interval) &&
-           zmq_send(dealer.handle(), text.data(), text.size(), ZMQ_DONTWAIT) >= 0;
+    for (std::size_t tried = 0; tried < all.size(); ++tried, move_on()) {
+      if (current().is_connected() && send_frame(current().socket(), text)) return true;
+    }
+    return false;
   }
 
-  std::optional<message::Reply> receive() {
-    zmq::message_t frame;
-    if (!wait_for(ZMQ_POLLIN, poll_interval) || zmq_msg_recv(frame.handle(), dealer.handle(), ZMQ_DONTWAIT) < 0)
-      return {};
-    return message::decode_reply(frame.to_string_view());
+  void move_on() { index = (index + 1) % all.size(); }
+
+  // The reply with this serial, or with none, from any line, which then is the current one.
+  std::optional<message::Reply::Body> receive(std::uint64_t serial, bool waits_to_send) {
+    std::vector<zmq_pollitem_t> items;
+    const short events = waits_to_send ? ZMQ_POLLIN | ZMQ_POLLOUT : ZMQ_POLLIN;
+    for (Line& line : all) items.push_back({line.socket().handle(), 0, events, 0});
+    if (zmq_poll(items.data(), static_cast<int>(items.size()), poll_interval.count()) < 0 && zmq_errno() != EINTR) {
+      throw Error{"cannot watch the coordinator: {}", zmq_strerror(zmq_errno())};
+    }
+    for (std::size_t each = 0; each < all.size(); ++each) {
+      zmq::message_t frame;
+      if (!receive_frame(all[each].socket(), frame)) continue;
+      message::Reply reply = message::decode_reply(frame.to_string_view());
+      if (reply.serial != serial && reply.serial != 0) continue;
+      index = each;
+      return std::move(reply.body);
+    }
+    for (Line& line : all) line.check_handshakes();
+    return std::nullopt;
   }
 
   zmq::context_t context;
-  zmq::socket_t dealer{context, zmq::socket_type::dealer};
+  std::deque<Line> all;
+  std::size_t index = 0;
+  std::string names;
 };
 
-Connection::Connection(std::string endpoint) : endpoint_{std::move(endpoint)}, token_{random_token()} {
-  try {
-    socket_ = std::make_unique<Socket>(endpoint_);
-  } catch (const zmq::error_t& error) {
-    throw InputError{"'{}' is not an endpoint ({}); write one such as tcp://head-node:5555", endpoint_, error.what()};
-  }
+Connection::Connection(const std::vector<std::string>& endpoints, const std::optional<WorkerKey>& key)
+    : lines_{std::make_unique<Lines>()}, identity_{.token = random_token()} {
+  if (endpoints.empty()) throw InputError{"--connect is required"};
+  for (const std::string& endpoint : endpoints) lines_->all.emplace_back(lines_->context, endpoint, key);
+  lines_->names = join(endpoints, " or ");
 }
 
 Connection::~Connection() = default;
 
 bool Connection::greet(message::Hello hello, const GiveUp& give_up) {
-  hello_ = std::move(hello);
-  return say_hello(give_up);
+  identity_.hello = std::move(hello);
+  return say_hello(identity_, give_up);
 }
 
-std::optional<message::Reply::Body> Connection::call(const message::Request::Body& request, const GiveUp& give_up) {
+std::optional<message::Reply::Body> Connection::call_as(const Identity& identity, const message::Request::Body& request,
+                                                        const GiveUp& give_up) {
   for (;;) {
-    auto reply = exchange(request, give_up);
+    auto reply = exchange(identity.token, request, give_up);
     if (!reply || !std::holds_alternative<message::Stranger>(*reply)) return reply;
-    if (!say_hello(give_up)) return std::nullopt;
+    if (!say_hello(identity, give_up)) return std::nullopt;
   }
 }
 
-bool Connection::say_hello(const GiveUp& give_up) {
-  const auto reply = exchange(hello_, give_up);
+bool Connection::say_hello(const Identity& identity, const GiveUp& give_up) {
+  const auto reply = exchange(identity.token, identity.hello, give_up);
   if (!reply) return false;
   const auto* welcome = std::get_if<message::Welcome>(&*reply);
   if (welcome == nullptr) {
     const auto* refusal = std::get_if<message::Refusal>(&*reply);
-    throw Error{"the coordinator at {} refuses this worker: {}", endpoint_, refusal ? refusal->reason : "no welcome"};
+    throw InputError{"the coordinator at {} refuses this worker: {}", lines_->current().endpoint(),
+                     refusal ? refusal->reason : "no welcome"};
   }
   heartbeat_ = welcome->heartbeat;
   return true;
 }
 
-std::optional<message::Reply::Body> Connection::exchange(const message::Request::Body& request, const GiveUp& give_up) {
+std::optional<message::Reply::Body> Connection::exchange(const std::string& token,
+                                                         const message::Request::Body& request, const GiveUp& give_up) {
   // Repeats keep the serial, so that a slow reply to the first is still good.
-  const std::string text = message::encode(message::Request{++serial_, token_, request});
-  const auto start = Clock::now();
-  auto send_at = start;
-  for (Millis interval = first_resend(request); !give_up();) {
-    if (Clock::now() - start > silence_worth_logging) note_presence(false);
-    if (Clock::now() >= send_at) {
-      if (!socket_->send(text)) continue;
-      send_at = after(interval);
-      interval = std::min(2 * interval, longest_resend);
+  const std::optional<std::string> text = message::encode_to_fit(message::Request{++serial_, token, request});
+  if (!text) return message::Refusal{"the request is over the limits of a message, and was not sent"};
+  auto heard_at = Clock::now();
+  GrowingWait resend{2s, 8s};
+  // Behind a shared address, only a new connection finds the new coordinator. The wait grows for slow networks.
+  GrowingWait reconnect{10s + 1ms * (text->size() / 1000), 5min};
+  for (bool is_sent = false; !give_up();) {
+    if (!is_sent) is_sent = lines_->send(*text);
+    if (auto reply = lines_->receive(serial_, !is_sent)) {
+      const std::string& endpoint = lines_->current().endpoint();
+      if (const auto* dismissal = std::get_if<message::Dismissal>(&*reply)) {
+        throw InputError{"the coordinator at {} refuses this worker: {}", endpoint, dismissal->reason};
+      }
+      const auto* unavailable = std::get_if<message::Unavailable>(&*reply);
+      note_trouble(unavailable ? fmt::format("the coordinator at {} must wait: {}", endpoint, unavailable->reason) : "");
+      if (unavailable == nullptr) return reply;
+      resend = {1s, 8s};
+      heard_at = Clock::now();
     }
-    if (auto reply = socket_->receive()) {
-      const bool unreadable = reply->serial == 0 && std::holds_alternative<message::Refusal>(reply->body);
-      if (reply->serial != serial_ && !unreadable) continue;
-      note_presence(true);
-      return std::move(reply->body);
+    if (Clock::now() - heard_at > silence_worth_logging) note_trouble("waiting for the coordinator at " + lines_->names);
+    if (reconnect.has_passed()) {
+      for (Line& line : lines_->all) line.reopen();
     }
-    // The request went down with the connection: there is no reply to wait for.
-    if (!socket_->connected()) send_at = Clock::now();
+    // A request that went down with its connection has no reply to wait for.
+    if (is_sent && (!lines_->current().is_connected() || resend.has_passed())) {
+      is_sent = false;
+      lines_->move_on();
+    }
   }
   return std::nullopt;
 }
 
-void Connection::note_presence(bool present) {
-  if (std::exchange(present_, present) == present) return;
-  if (present) {
-    log::info("the coordinator at {} answers", endpoint_);
+void Connection::note_trouble(const std::string& trouble) {
+  if (std::exchange(trouble_, trouble) == trouble) return;
+  if (trouble.empty()) {
+    log::info("the coordinator at {} answers", lines_->current().endpoint());
   } else {
-    log::warn("waiting for the coordinator at {}", endpoint_);
+    log::warn("{}", trouble);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "worker/agent/outbox.h"
 
+#include "common/log.h"
 #include "worker/agent/executor_process.h"
 
 namespace tunefarm::worker {
@@ -13,24 +14,62 @@ constexpr std::size_t most_joined_trials = 256;
 void Outbox::post(message::Request::Body request) {
   const std::scoped_lock lock{mutex_};
   auto* report = std::get_if<message::Report>(&request);
-  if (report == nullptr || !join_waiting_report(*report)) letters_.push_back({std::move(request)});
+  if (report != nullptr && report->end != message::JobEnd::not_yet) ended_.insert(report->lease);
+  const std::optional<Spool::Entry> entry = keep(request);
+  Letter* letter = report != nullptr ? join_waiting_report(*report) : nullptr;
+  if (letter == nullptr) letter = &letters_.emplace_back(Letter{std::move(request)});
+  if (entry) {
+    letter->kept.push_back(*entry);
+  } else {
+    ++letter->unkept;
+    ++unkept_;
+  }
   arrived_.notify_one();
 }
 
-bool Outbox::join_waiting_report(message::Report& report) {
+std::optional<Spool::Entry> Outbox::keep(const message::Request::Body& request) {
+  // The spool must have no gap: a job's last report is invalid without the earlier ones.
+  if (spool_ == nullptr || unkept_ > 0) return std::nullopt;
+  try {
+    const Spool::Entry entry = spool_->add(request);
+    has_warned_ = false;
+    return entry;
+  } catch (const Error& error) {
+    if (!std::exchange(has_warned_, true)) {
+      log::warn("results are only in memory until they are acknowledged: {}", error.what());
+    }
+    return std::nullopt;
+  }
+}
+
+void Outbox::settle(const Letter& letter) {
+  const std::scoped_lock lock{mutex_};
+  for (const Spool::Entry entry : letter.kept) spool_->remove(entry);
+  unkept_ -= letter.unkept;
+  if (letter.reply) --callers_;
+  const auto* report = std::get_if<message::Report>(&letter.request);
+  if (report != nullptr && report->end != message::JobEnd::not_yet) ended_.erase(report->lease);
+}
+
+bool Outbox::holds_up(const message::Lease& lease) const {
+  const std::scoped_lock lock{mutex_};
+  return callers_ > 0 || ended_.contains(lease);
+}
+
+Outbox::Letter* Outbox::join_waiting_report(message::Report& report) {
   for (auto letter = letters_.rbegin(); letter != letters_.rend(); ++letter) {
     auto* waiting = std::get_if<message::Report>(&letter->request);
     if (waiting == nullptr || waiting->lease != report.lease) continue;
     // Trials are results whatever becomes of the job, so they do not share the fate of a report of failure.
     const bool goes_well = report.end == message::JobEnd::not_yet || report.end == message::JobEnd::done;
-    if (!goes_well || waiting->end != message::JobEnd::not_yet) return false;
-    if (waiting->trials.size() + report.trials.size() > most_joined_trials) return false;
+    if (!goes_well || waiting->end != message::JobEnd::not_yet) return nullptr;
+    if (waiting->trials.size() + report.trials.size() > most_joined_trials) return nullptr;
     std::ranges::move(report.trials, std::back_inserter(waiting->trials));
     waiting->compiled = std::move(report.compiled);
     waiting->end = report.end;
-    return true;
+    return &*letter;
   }
-  return false;
+  return nullptr;
 }
 
 message::Reply::Body Outbox::await(message::Request::Body request) {
@@ -39,6 +78,7 @@ message::Reply::Body Outbox::await(message::Request::Body request) {
   {
     const std::scoped_lock lock{mutex_};
     if (calls_ended_) throw Abandoned{};
+    ++callers_;
     letters_.push_back({std::move(request), std::move(promise)});
     arrived_.notify_one();
   }

@@ -5,18 +5,24 @@
 #include <future>
 #include <mutex>
 #include <optional>
+#include <set>
 
-#include "common/messages.h"
+#include "worker/agent/spool.h"
 
 namespace tunefarm::worker {
 
-// Requests on their way from any thread to the one that owns the connection. They leave in order.
+// Requests on their way from any thread to the one that owns the connection. They leave in order, and
+// those that are posted are also in the spool, if there is one, until they are settled.
 class Outbox {
  public:
   struct Letter {
     message::Request::Body request;
     std::optional<std::promise<message::Reply::Body>> reply;  // If a thread is waiting for it.
+    std::vector<Spool::Entry> kept;
+    std::size_t unkept = 0;  // The posts in it that the spool does not have.
   };
+
+  explicit Outbox(Spool* spool = nullptr) : spool_{spool} {}
 
   // Never waits. A report may join an earlier one of its job that is still here, so a job must post all its objects
   // before its first report.
@@ -36,16 +42,26 @@ class Outbox {
   [[nodiscard]] std::size_t size() const;
   std::optional<Letter> take();
   void put_back(Letter letter);
+  // For a letter that was answered, or never will be sent.
+  void settle(const Letter& letter);
+  // Whether the job has posted its last report, or some thread is waiting for a reply.
+  [[nodiscard]] bool holds_up(const message::Lease& lease) const;
   // Returns early if there is a letter.
   void wait_until(Clock::time_point deadline);
 
  private:
   message::Reply::Body await(message::Request::Body request);
-  bool join_waiting_report(message::Report& report);
+  std::optional<Spool::Entry> keep(const message::Request::Body& request);
+  Letter* join_waiting_report(message::Report& report);
 
+  Spool* spool_;
   mutable std::mutex mutex_;
   std::condition_variable arrived_;
   std::deque<Letter> letters_;
+  std::set<message::Lease> ended_;  // Until their last reports are settled.
+  std::size_t unkept_ = 0;
+  std::size_t callers_ = 0;
+  bool has_warned_ = false;
   bool calls_ended_ = false;
 };
 
