@@ -109,7 +109,7 @@ NativeFile::NativeFile(const fs::path& path) : path_{path} {
   guarded([&] {
     file_ = sqlite::Database::open_immutable(path);
     // One transaction for good spares each query the start of its own.
-    file_->execute("PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY; BEGIN");
+    file_->execute("PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY; BEGIN");
     target_ = read_target(*file_);
     for (auto row = file_->prepare("SELECT id, solver, bundle_hash, content_hash FROM solver_version"); row.next();) {
       versions_[row.integer(0)] = {row.text(1), {row.text(2)}, {row.text(3)}};

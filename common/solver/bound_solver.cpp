@@ -1,7 +1,9 @@
 #include "common/solver/bound_solver.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "common/random.h"
 #include "common/text.h"
 
 namespace tunefarm {
@@ -49,15 +51,25 @@ BoundSolver::BoundSolver(std::shared_ptr<const Solver> solver) : solver_{std::mo
     }
   }
   slots_ = own_frame_ = layout.size();
-  for (const Expression* expression : expressions_of(*solver_)) place(*expression, layout);
+  const std::vector<const Expression*> all = expressions_of(*solver_);
+  placed_.resize(std::bit_ceil(2 * all.size() + 1));
+  for (const Expression* expression : all) place(*expression, layout);
+}
+
+std::size_t BoundSolver::position_of(const Expression& expression) const {
+  const std::size_t mask = placed_.size() - 1;
+  std::size_t at = scramble(std::bit_cast<std::uintptr_t>(&expression)) & mask;
+  while (placed_[at].expression != &expression && placed_[at].expression != nullptr) at = (at + 1) & mask;
+  return at;
 }
 
 void BoundSolver::place(const Expression& expression, std::span<const std::string> layout) {
-  std::vector<std::uint32_t>& slots = slots_of_names_[&expression];
+  placed_[position_of(expression)] = {&expression, static_cast<std::uint32_t>(slots_of_names_.size()),
+                                      static_cast<std::uint32_t>(expression.names().size())};
   for (const std::string& name : expression.names()) {
     const auto found = std::ranges::find(layout, name);
     if (found == layout.end()) expression.fail(fmt::format("'{}' has no value here", name));
-    slots.push_back(static_cast<std::uint32_t>(found - layout.begin()));
+    slots_of_names_.push_back(static_cast<std::uint32_t>(found - layout.begin()));
   }
   slots_ = std::max(slots_, own_frame_ + expression.bind({}).size());
 }
@@ -131,9 +143,9 @@ BoundInstance::BoundInstance(const BoundSolver& bound, std::span<const Value> pr
 
 Value BoundInstance::of(const Expression& expression) {
   const std::span<Value> frame = std::span{slots_}.subspan(bound_.own_frame_);
-  for (std::size_t at = 0; const std::uint32_t slot : bound_.slots_of_names_.at(&expression)) {
-    frame[at++] = slots_[slot];
-  }
+  const auto [found, first, count] = bound_.placed_[bound_.position_of(expression)];
+  if (found == nullptr) throw Error{"the expression \"{}\" was never bound", expression.text()};
+  for (std::uint32_t at = 0; at < count; ++at) frame[at] = slots_[bound_.slots_of_names_[first + at]];
   return expression.evaluate(frame);
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <unordered_map>
 
 #include "common/solver/instance.h"
 #include "common/solver/programs.h"
@@ -31,14 +30,24 @@ class BoundSolver {
  private:
   friend class BoundInstance;
 
+  // Where the slots of an expression's names are listed.
+  struct Placed {
+    const Expression* expression = nullptr;
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+  };
+
   void place(const Expression& expression, std::span<const std::string> layout);
+  // Of its entry in `placed_`, or of the free one that it would get.
+  [[nodiscard]] std::size_t position_of(const Expression& expression) const;
 
   std::shared_ptr<const Solver> solver_;
   // The slots are the fields, the device's names, the derived names, the parameters, and one expression's own frame.
   std::size_t first_param_ = 0;
   std::size_t own_frame_ = 0;
   std::size_t slots_ = 0;
-  std::unordered_map<const Expression*, std::vector<std::uint32_t>> slots_of_names_;
+  std::vector<Placed> placed_;  // A flat hash table, since a lookup asks it some hundred times with a cold cache.
+  std::vector<std::uint32_t> slots_of_names_;
   std::vector<std::vector<std::pair<std::string, Value>>> spellings_;  // Of each parameter's values.
 };
 

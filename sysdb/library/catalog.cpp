@@ -52,11 +52,18 @@ Catalog::Catalog(std::span<const std::string> system_dbs, const Device& device,
   for (const std::size_t at : placement.order) files_.push_back(std::move(all[at]));
 
   add_manifests(manifests);
+  for (const auto& file : files_) add_solvers(*file);
+}
+
+void Catalog::load_models() const {
+  if (has_loaded_models_) return;
+  const std::scoped_lock lock{mutex_};
+  if (has_loaded_models_) return;
   for (const auto& file : files_) {
-    add_solvers(*file);
     add_models(*file);
     for (const auto& [id, toolchain] : file->toolchains()) compilers_.insert(toolchain.compiler);
   }
+  has_loaded_models_ = true;
 }
 
 void Catalog::add_manifests(std::span<const std::string> manifests) {
@@ -86,7 +93,7 @@ void Catalog::add_solvers(const NativeFile& file) {
   }
 }
 
-void Catalog::add_models(const NativeFile& file) {
+void Catalog::add_models(const NativeFile& file) const {
   // Times compare only within a target, so all models come from one.
   const bool has_models = std::ranges::any_of(solvers_, [](const KnownSolver& known) { return !!known.predictor; });
   if (has_models && file.target() != target_) return;
@@ -150,6 +157,7 @@ Problem Catalog::read_problem(std::string_view text) const {
 std::optional<StoredBuild> Catalog::find_build(const KnownSolver& solver, const Problem& problem,
                                                BoundInstance& instance, const Config& config,
                                                const Program& program) const {
+  load_models();
   if (compilers_.empty()) return std::nullopt;
   std::string identity = instance.code_identity(program);
   const std::scoped_lock lock{solver.builds_mutex};

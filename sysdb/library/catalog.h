@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <set>
@@ -26,6 +27,7 @@ struct KnownSolver {
   bool code_serves_other_shapes;
   bool code_serves_siblings;
 
+  // Catalog::load_models sets these.
   std::optional<Predictor> predictor;
   std::vector<std::optional<Config>> portfolio;  // The predictor's configs, where they are still in the space.
 
@@ -53,6 +55,8 @@ class Catalog {
   [[nodiscard]] const std::vector<std::unique_ptr<NativeFile>>& files() const { return files_; }
 
   [[nodiscard]] const std::deque<KnownSolver>& solvers() const { return solvers_; }
+  // Call it before reading a predictor. An application with a record for each of its problems never does.
+  void load_models() const;
   // The built-in solvers whose ids are not taken. They are read at the first call.
   [[nodiscard]] const std::deque<KnownSolver>& spare_solvers() const;
   // The configs of the records, the commonest first. The first call reads every record.
@@ -75,7 +79,7 @@ class Catalog {
  private:
   void add_manifests(std::span<const std::string> manifests);
   void add_solvers(const NativeFile& file);
-  void add_models(const NativeFile& file);
+  void add_models(const NativeFile& file) const;
 
   Target target_;
   Scope device_;
@@ -83,9 +87,10 @@ class Catalog {
   std::deque<KnownSolver> solvers_;
   std::set<std::string, std::less<>> ids_;  // Also former ones, and those of solvers without kernels.
   std::map<Hash, KnownSolver*> by_bundle_;
-  std::set<std::string> compilers_;
 
   mutable std::mutex mutex_;  // For making the rest.
+  mutable std::atomic<bool> has_loaded_models_ = false;
+  mutable std::set<std::string> compilers_;  // Of the records and models.
   mutable std::optional<std::deque<KnownSolver>> spare_solvers_;
   mutable std::optional<std::vector<Winner>> winners_;
   mutable std::map<Hash, Bytes> objects_;

@@ -125,6 +125,7 @@ void Chooser::take_records(const NativeFile& file, const std::vector<Record>& re
 }
 
 std::vector<Chooser::Offer> Chooser::predictions(std::size_t most_of_each) {
+  catalog_.load_models();
   std::vector<Offer> offers;
   for (const KnownSolver& known : catalog_.solvers()) {
     if (!known.predictor || (limits_.need_code && !known.code_serves_other_shapes)) continue;

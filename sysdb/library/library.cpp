@@ -12,7 +12,7 @@ constexpr std::uint64_t usual_miss_log_bytes = 16 << 20;
 
 const Library::Reply* find_reply(const Library::Reply* reply, Limits limits) {
   for (; reply != nullptr; reply = reply->next) {
-    const bool fits = reply->answer == nullptr || reply->answer->workspace_bytes <= limits.workspace_bytes;
+    const bool fits = reply->least_limit <= limits.workspace_bytes;
     if (fits && limits.workspace_bytes <= reply->largest_limit && limits.need_code == reply->need_code) break;
   }
   return reply;
@@ -70,7 +70,13 @@ const Library::Reply& Library::add_reply(Shape& shape, const Problem& problem, L
     Chooser chooser{catalog_, problem, limits};
     std::vector<Choice> choices = chooser.choose(saved, 1);
     auto answer = choices.empty() ? nullptr : std::make_unique<Answer>(catalog_, shape.key, std::move(choices[0]));
-    Reply reply{answer.get(), answer ? "" : chooser.why_none(), chooser.same_up_to(), limits.need_code};
+    Reply reply{.answer = answer.get(), .largest_limit = chooser.same_up_to(), .need_code = limits.need_code};
+    if (answer) {
+      reply.least_limit = answer->workspace_bytes;
+      reply.origin = answer->origin;
+    } else {
+      reply.why_none = chooser.why_none();
+    }
 
     lock.lock();
     // Meanwhile a tuner may have settled, or another thread have answered.
@@ -96,8 +102,8 @@ const Library::Reply& Library::lookup(std::string_view problem, Limits limits) {
 
 void Library::count(Shape& shape, const Reply& reply) {
   Tally& tally = tallies_[scramble(pthread_self()) % tallies_.size()];
-  ++(reply.answer != nullptr ? tally.by_origin[reply.answer->origin] : tally.unanswered);
-  const bool is_hit = reply.answer != nullptr && reply.answer->origin <= TUNEFARM_FROM_SYSTEM_DB;
+  ++(reply.answer != nullptr ? tally.by_origin[reply.origin] : tally.unanswered);
+  const bool is_hit = reply.origin <= TUNEFARM_FROM_SYSTEM_DB;
   if (!is_hit && miss_log_ && !miss_log_->note(shape.key, ++shape.misses)) ++tally.unlogged;
 }
 

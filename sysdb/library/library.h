@@ -23,11 +23,13 @@ class Library {
   // Lives as long as the library.
   struct Reply {
     const Answer* answer = nullptr;
-    std::string why_none;
-    // It holds under workspace limits from the answer's own need up to this.
+    // A repeated lookup reads only these, which lie together. The reply holds between the two workspace limits.
+    std::uint64_t least_limit = 0;
     std::uint64_t largest_limit = 0;
     bool need_code = false;
+    tunefarm_origin origin = TUNEFARM_FROM_DEFAULT;
     const Reply* next = nullptr;
+    std::string why_none;
   };
 
   explicit Library(const Settings& settings);
