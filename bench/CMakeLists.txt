@@ -31,3 +31,7 @@ foreach(name host miopen)
   add_dependencies(benchmarks bench-predict-${name})
 endforeach()
 add_dependencies(bench-predict-host tunefarm)
+
+add_executable(bench-lookup EXCLUDE_FROM_ALL lookup.cpp)
+target_link_libraries(bench-lookup PRIVATE libtunefarm tunefarm_sysdb)
+add_dependencies(benchmarks bench-lookup)
