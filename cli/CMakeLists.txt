@@ -10,7 +10,7 @@ target_compile_definitions(tunefarm_cli_frame PRIVATE TUNEFARM_VERSION="${PROJEC
 # Optimising CLI11 takes longer than everything it will ever parse.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp db/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp db/*.cpp launch/*.cpp)
 list(REMOVE_ITEM sources keeper.cpp ${frame})
 add_executable(tunefarm ${sources})
 target_link_libraries(tunefarm PRIVATE tunefarm_cli_frame tunefarm_private_server tunefarm_coordinator tunefarm_worker

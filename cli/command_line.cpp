@@ -96,6 +96,29 @@ Subcommand& Subcommand::exclusive(const std::string& one, const std::string& oth
   return *this;
 }
 
+Subcommand& Subcommand::optional(const std::string& name) {
+  app_.get_option(name)->required(false);
+  return *this;
+}
+
+Subcommand& Subcommand::after_dashes(std::vector<std::string>& words) {
+  after_dashes_ = &words;
+  return *this;
+}
+
+std::vector<Subcommand::Given> Subcommand::given() const {
+  std::vector<Given> all;
+  for (const CLI::Option* option : app_.get_options()) {
+    if (option->count() == 0) continue;
+    if (option->get_expected_max() > 0) {
+      all.push_back({option->get_name(), option->results()});
+    } else if (option->as<bool>()) {
+      all.push_back({option->get_name()});
+    }
+  }
+  return all;
+}
+
 Subcommand& Subcommand::example(const std::string& text) {
   examples_ += "\n  " + text;
   app_.footer("Examples:" + examples_);
@@ -121,6 +144,14 @@ Subcommand& CommandLine::add(const std::string& name, const std::string& summary
 
 int CommandLine::run(int argc, const char* const* argv) {
   if (argc > 1) check_command_names(*app_, {argv + 1, argv + argc});
+  const std::vector<std::string> words{argv + std::min(argc, 1), argv + argc};
+  const auto dashes = std::ranges::find(words, "--");
+  for (const Subcommand& subcommand : subcommands_) {
+    if (subcommand.after_dashes_ == nullptr || dashes == words.end()) continue;
+    if (!fmt::format("tunefarm {} ", join(words, " ")).starts_with(full_name(subcommand.app_) + " ")) continue;
+    subcommand.after_dashes_->assign(dashes + 1, words.end());
+    argc = static_cast<int>(dashes - words.begin()) + 1;
+  }
   try {
     app_->parse(argc, argv);
   } catch (const CLI::Success& request) {

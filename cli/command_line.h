@@ -39,6 +39,18 @@ class Subcommand {
   // Refuses two options, already declared, when they are given together.
   Subcommand& exclusive(const std::string& one, const std::string& other);
 
+  // Lets an argument, already declared, be left out.
+  Subcommand& optional(const std::string& name);
+  // Takes all that follows "--", unparsed.
+  Subcommand& after_dashes(std::vector<std::string>& words);
+
+  struct Given {
+    std::string name;
+    std::vector<std::string> values;  // None for a flag.
+  };
+  // The arguments and options that the command line has, in the order of their declaration.
+  [[nodiscard]] std::vector<Given> given() const;
+
   // A line of the help's "Examples".
   Subcommand& example(const std::string& text);
 
@@ -51,6 +63,7 @@ class Subcommand {
   CLI::App& app_;
   std::string examples_;
   std::function<int()> action_;
+  std::vector<std::string>* after_dashes_ = nullptr;
 };
 
 class CommandLine {

@@ -3,8 +3,8 @@
 #include "cli/open_store.h"
 #include "cli/out_folder.h"
 #include "cli/outcome.h"
+#include "cli/resumption.h"
 #include "common/log.h"
-#include "coordinator/store/progress.h"
 
 namespace tunefarm {
 namespace {
@@ -21,40 +21,6 @@ struct RunArguments {
   bool verbose = false;
 };
 
-// Equal for two commands that ask for the same work on the same machine.
-Hash fingerprint(const Campaign& campaign, const LocalPlan& plan) {
-  const CampaignSettings& s = campaign.settings;
-  const auto milliseconds = [](std::optional<Millis> time) { return time.value_or(Millis{0}).count(); };
-  Hasher hasher;
-  hasher.add(campaign.name).add(plan.identity).add(join(campaign.targets, " "));
-  hasher.add(fmt::format("{} {} {} {} {} {} {} {} {} {}", name_of(s.strategy), s.seed, s.max_configs.value_or(0),
-                         milliseconds(s.max_time), milliseconds(s.run_timeout), s.compile_timeout.count(),
-                         name_of(s.timing_mode), s.compile_only, s.find_only, s.max_workspace.value_or(-1)));
-  hasher.add(name_of(s.racing)).add(s.revalidate ? "revalidate" : "");
-  hasher.add(fmt::format("{} {}", milliseconds(s.budget), s.stop_early));
-  for (const auto& solver : campaign.solvers) hasher.add(solver->bundle.hash().hex);
-  for (const auto& [problem, weight, tags] : campaign.problems) {
-    hasher.add(problem.key).add(std::to_string(weight)).add(join(tags, " "));
-  }
-  return hasher.finish();
-}
-
-CampaignId resume_or_add(sql::Connection& connection, const Campaign& campaign, const Hash& fingerprint) {
-  sql::Transaction tx{connection};
-  std::optional<CampaignId> id = store::find_resumable_campaign(tx, fingerprint);
-  if (id) {
-    store::resubmit(tx, *id);
-    const store::Progress progress = store::get_progress(tx, *id);
-    log::info("{} campaign {}, with {} stored",
-              progress.state == store::CampaignState::done ? "showing finished" : "resuming", number_of(*id),
-              counted(progress.passed + progress.rejected, "config"));
-  } else {
-    id = store::add_campaign(tx, campaign, fingerprint);
-  }
-  tx.commit();
-  return *id;
-}
-
 int run_command(const RunArguments& options) {
   const Campaign campaign = options.input.load(options.backend.asks_for_miopen());
   for (const auto& solver : campaign.solvers) check_trusted(*solver, options.allow_commands);
@@ -67,7 +33,7 @@ int run_command(const RunArguments& options) {
   OpenStore store{options.store, IfAbsent::create};
   take_store_for_local_run(store.connection());
   catch_stop_signals();
-  const CampaignId id = resume_or_add(store.connection(), campaign, fingerprint(campaign, plan));
+  const CampaignId id = resume_or_add(store.connection(), campaign, plan.identity);
   if (!work_until_ended(store.connection(), id, plan, options.verbose)) {
     log::info("interrupted; what was measured is stored, and the same command resumes");
     return exit_interrupted;

@@ -19,6 +19,8 @@ class Service {
 
   // Null while it waits.
   [[nodiscard]] const Coordinator* coordinator() const { return server_ ? &*coordinator_ : nullptr; }
+  // Once it has served, with the port that the system chose.
+  [[nodiscard]] const std::string& endpoint() const { return address_.endpoint; }
 
  private:
   void try_to_lead();

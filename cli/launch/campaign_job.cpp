@@ -1,0 +1,183 @@
+#include "cli/commands.h"
+#include "cli/follow.h"
+#include "cli/launch/shift.h"
+#include "cli/open_store.h"
+#include "cli/outcome.h"
+#include "cli/resumption.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "coordinator/service.h"
+#include "coordinator/store/keys.h"
+#include "coordinator/store/progress.h"
+
+// A whole farm inside one job: the store and the coordinator on its first node, and a worker on each.
+namespace tunefarm {
+namespace {
+
+// What a job's first start settles, so that a later one depends neither on its node nor on edits of the input.
+struct Assignment {
+  CampaignId campaign{};
+  slurm::Words worker_arguments;
+};
+
+Assignment read_assignment(const fs::path& file) {
+  const std::string text = read_file(file, 1 << 20);
+  const std::vector<std::string_view> parts = split(text, '\0');
+  const auto number = parse_number<std::int64_t>(parts.front());
+  if (!number) throw Error{"{} is damaged; submit the job again", file.string()};
+  return {CampaignId{*number}, {parts.begin() + 1, parts.end()}};
+}
+
+Assignment assign(const slurm::Job& job, const LaunchOptions& options, sql::Connection& connection,
+                  const fs::path& note) {
+  if (job.restarts() > 0 && fs::exists(note)) {
+    Assignment assignment = read_assignment(note);
+    log::info("resuming campaign {}", number_of(assignment.campaign));
+    return assignment;
+  }
+  const Campaign campaign = options.load();
+  const slurm::Words arguments = options.worker_arguments(campaign.targets);
+  std::string identity = join(arguments, " ");
+  if (campaign.miopen) {
+    const auto& [solvers, algorithms, skipped, dynamic_only] = *campaign.miopen;
+    identity +=
+        fmt::format(" {}/{}/{}/{}", join(solvers, " "), join(algorithms, " "), join(skipped, " "), dynamic_only);
+  }
+  const CampaignId id = resume_or_add(connection, campaign, identity);
+  const std::string text = fmt::format("{}{}{}", number_of(id), '\0', join(arguments, {"\0", 1}));
+  replace_file(note, [&](const fs::path& draft) { write_file(draft, text); });
+  return {id, arguments};
+}
+
+// A key for one start of the job.
+class JobKey {
+ public:
+  JobKey(sql::Connection& connection, fs::path file) : connection_{connection}, file_{std::move(file)} {
+    // That of a start that was killed.
+    withdraw();
+    sql::Transaction tx{connection_};
+    const WorkerKey key{name, make_key_pair(), store::coordinator_key(tx).public_key};
+    store::add_key(tx, name, key.own.public_key);
+    write_key_file(file_, key);
+    tx.commit();
+  }
+  JobKey(const JobKey&) = delete;
+  JobKey& operator=(const JobKey&) = delete;
+  ~JobKey() {
+    try {
+      withdraw();
+    } catch (const std::exception& error) {
+      log::warn("the job's key stays allowed until its next start: {}", error.what());
+    }
+  }
+
+  [[nodiscard]] const fs::path& file() const { return file_; }
+
+ private:
+  static constexpr auto name = "launch-slurm";
+
+  void withdraw() {
+    fs::remove(file_);
+    sql::Transaction tx{connection_};
+    std::ignore = store::revoke_key(tx, name);
+    tx.commit();
+  }
+
+  sql::Connection& connection_;
+  fs::path file_;
+};
+
+// Changes whenever anything gets done.
+auto work_done(const store::Progress& p) {
+  return std::tuple{p.passed, p.rejected, p.searches, p.searches_done, p.searches_failed, p.finals_pending};
+}
+
+store::Progress progress_of(sql::Connection& connection, CampaignId campaign) {
+  sql::Transaction tx{connection};
+  return store::get_progress(tx, campaign);
+}
+
+bool any_job_is_held(sql::Connection& connection) {
+  sql::Transaction tx{connection};
+  return std::ranges::any_of(store::live_workers(tx), [](const store::LiveWorker& each) { return each.jobs > 0; });
+}
+
+// Idleness is judged for all workers together: one that has nothing to do now may be needed later.
+void serve_while_useful(Service& service, Shift& shift, sql::Connection& connection, CampaignId campaign) {
+  store::Progress last = progress_of(connection, campaign);
+  Clock::time_point idle_end = after(shift.idle_limit());
+  Clock::time_point next_line = Clock::now();
+  while (last.state == store::CampaignState::running && shift.goes_on()) {
+    if (Clock::now() > idle_end)
+      return log::warn("no worker has had a job for {}", format_duration(shift.idle_limit()));
+    service.run_for(Millis{500});
+    if (service.coordinator() == nullptr) continue;
+    try {
+      const store::Progress now = progress_of(connection, campaign);
+      if (work_done(now) != work_done(last) || any_job_is_held(connection)) idle_end = after(shift.idle_limit());
+      last = now;
+    } catch (const sql::Outage&) {
+      continue;  // The service says so, and waits for the store.
+    }
+    if (Clock::now() > next_line && last.searches > 0) {
+      log::info("{} of {} done, {} tried", last.searches_done, counted(last.searches, "search", "searches"),
+                counted(last.passed + last.rejected, "config"));
+      next_line = after(std::chrono::minutes{1});
+    }
+  }
+}
+
+void serve_one_shift(const slurm::Job& job, const LaunchOptions& options, sql::Connection& connection,
+                     const Assignment& assignment) {
+  const JobKey key{connection, fs::absolute(options.state_folder()) / "worker.key"};
+  const bool alone = job.nodes() == 1;
+  Service service{connection, {.only = assignment.campaign}, {alone ? "tcp://127.0.0.1:*" : "tcp://0.0.0.0:*"}};
+  service.run_for(Millis{0});
+  if (service.coordinator() == nullptr) throw Error{"the coordinator could not start"};
+  const std::string_view port = split(service.endpoint(), ':').back();
+  slurm::Words arguments = assignment.worker_arguments;
+  arguments.push_back(fmt::format("--connect=tcp://{}:{}", alone ? "127.0.0.1" : host_name(), port));
+  arguments.push_back("--key=" + key.file().string());
+  Shift shift{job, options, arguments, /*may_idle=*/true};
+  serve_while_useful(service, shift, connection, assignment.campaign);
+  shift.drain([&] { service.run_for(Millis{20}); });
+}
+
+// The exit status, or nothing if the job is to start again. The store is closed on return, so any node may open it.
+std::optional<int> advance(const slurm::Job& job, const LaunchOptions& options) {
+  ExportRequest request = options.how.prepare(options.out.value_or(""));
+  OpenStore store{{.state = options.state_folder()}, IfAbsent::create};
+  take_store_for_local_run(store.connection());
+  const fs::path note = options.state_folder() / ("slurm-" + job.id());
+  const Assignment assignment = assign(job, options, store.connection(), note);
+  const store::Progress before = progress_of(store.connection(), assignment.campaign);
+  if (before.state == store::CampaignState::running) serve_one_shift(job, options, store.connection(), assignment);
+  if (stop_requested()) return exit_interrupted;
+
+  sql::Transaction tx{store.connection()};
+  const store::Progress now = store::get_progress(tx, assignment.campaign);
+  if (now.state == store::CampaignState::running) {
+    if (work_done(now) != work_done(before)) return std::nullopt;
+    log::warn("this start of the job got nothing done, so it is not requeued; the same command resumes");
+    if (const std::string awaited = now.awaited_worker(); !awaited.empty()) log::warn("it waits for {}", awaited);
+  }
+  const int status = report_outcome(tx, assignment.campaign, {});
+  request.scope.campaign = assignment.campaign;
+  for (const fs::path& file : export_results(tx, request)) log::info("wrote {}", file.string());
+  fs::remove(note);
+  return status;
+}
+
+}  // namespace
+
+int run_campaign_in_job(const LaunchOptions& options) {
+  const slurm::Job job;
+  if (const std::optional<int> status = advance(job, options)) return *status;
+  try {
+    return job.requeue() ? exit_done : exit_interrupted;
+  } catch (const Error& error) {
+    throw Error{"{}; what was measured is stored, and the same command resumes", error.what()};
+  }
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "common/campaign.h"
+#include "common/ids.h"
+#include "coordinator/store/sql.h"
+
+namespace tunefarm {
+
+// The campaign that asked for the same work before, if it can be resumed, else a new one. `identity` stands for what
+// it is to run on.
+CampaignId resume_or_add(sql::Connection& connection, const Campaign& campaign, const std::string& identity);
+
+}  // namespace tunefarm
