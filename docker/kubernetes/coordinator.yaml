@@ -1,0 +1,61 @@
+# Two coordinators, of which one serves and the other stands by. The service only gives each a name: workers know both.
+apiVersion: v1
+kind: Service
+metadata:
+  name: coordinator
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector: {app: coordinator}
+  ports:
+    - {name: workers, port: 5555}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: coordinator
+spec:
+  serviceName: coordinator
+  replicas: 2
+  podManagementPolicy: Parallel
+  selector:
+    matchLabels: {app: coordinator}
+  template:
+    metadata:
+      labels: {app: coordinator}
+    spec:
+      automountServiceAccountToken: false
+      securityContext: {runAsNonRoot: true}
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: {app: coordinator}
+      containers:
+        - name: coordinator
+          image: tunefarm-coordinator
+          args: [coordinator, "--listen=tcp://0.0.0.0:5555", --standby, --probe-file=/tmp/alive]
+          env:
+            - {name: TUNEFARM_DB, value: "postgresql://tunefarm@postgres/tunefarm"}
+            - name: PGPASSWORD
+              valueFrom:
+                secretKeyRef: {name: store, key: password}
+          ports:
+            - {name: workers, containerPort: 5555}
+          resources:
+            requests: {cpu: "2", memory: 1Gi}
+          startupProbe:
+            exec: {command: [tunefarm-probe, /tmp/alive]}
+            periodSeconds: 5
+            timeoutSeconds: 5
+            failureThreshold: 120
+          livenessProbe:
+            exec: {command: [tunefarm-probe, /tmp/alive]}
+            periodSeconds: 30
+            timeoutSeconds: 10
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
