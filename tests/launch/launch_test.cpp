@@ -14,10 +14,7 @@ namespace {
 // Never submits.
 class LoginNode : public Site {
  public:
-  LoginNode() {
-    write_key_file(key, {"test", make_key_pair(), make_key_pair().public_key});
-    environment.emplace_back("TUNEFARM_KEY=");
-  }
+  LoginNode() { write_key_file(key, {"test", make_key_pair(), make_key_pair().public_key}); }
 
   Result print(Arguments arguments) {
     arguments.insert(arguments.begin(), {"launch", "slurm", "--print"});
@@ -80,7 +77,7 @@ TEST_CASE("the script has the user's options, and asks for a GPU only if it need
   CHECK_FALSE(contains(whole, "--array"));
   CHECK_FALSE(contains(node.script({node.campaign, "--out", node.out, "--backend", "host"}), "gres"));
 
-  node.environment.back() += node.key;
+  node.environment.insert(node.environment.begin(), "TUNEFARM_KEY=" + node.key);
   const std::string array = node.script({"--connect", node.endpoint, "--jobs", "20", "--miopen-prefix",
                                          "apptainer exec --rocm x.sif", "--", "--gpus-per-node=8"});
   CHECK_CONTAINS(array, "#SBATCH --array=1-20\n");
