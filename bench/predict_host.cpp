@@ -70,7 +70,7 @@ SystemDb tune(const fs::path& folder, const Suite& suite, Random& random, bool w
   fs::create_directories(stem);
   write_file(stem / "shapes.txt", lines);
   tunefarm({"run", stem / "shapes.txt", "--max-configs", std::to_string(tuning.max_configs)}, stem / "tuned");
-  if (with_model) tunefarm({"model"}, stem / "modelled");
+  if (with_model) tunefarm({"model", "--campaign", "1"}, stem / "modelled");
   for (const fs::directory_entry& file : fs::directory_iterator{stem / (with_model ? "modelled" : "tuned")}) {
     if (file.path().extension() == ".tfdb") return read_native(file.path());
   }

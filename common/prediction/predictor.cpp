@@ -26,11 +26,11 @@ class Guesser {
     std::ranges::sort(kinds_);
   }
 
-  std::vector<Guess> run() {
-    if (model_.method == GuessMethod::efficiency) add_default();
-    if (model_.method == GuessMethod::cost_model) add_portfolio();
+  std::vector<Guess> run(GuessMethod method) {
+    if (method == GuessMethod::efficiency) add_default();
+    if (method == GuessMethod::cost_model) add_portfolio();
     add_nearest();
-    if (model_.method != GuessMethod::cost_model) add_portfolio();
+    if (method != GuessMethod::cost_model) add_portfolio();
     add_default();
     return std::move(guesses_);
   }
@@ -129,7 +129,11 @@ const std::vector<std::string>& Predictor::configs() const { return model_.confi
 
 std::vector<Guess> Predictor::guess(const Problem& problem, SolverAtProblem& solver, std::size_t most) const {
   if (model_.kinds.empty()) return {};
-  return Guesser{model_, problem, solver, most}.run();
+  std::vector<Guess> guesses = Guesser{model_, problem, solver, most}.run(model_.method);
+  if (!model_.timed_by || guesses.empty()) return guesses;
+  const double factor = Guesser{model_, problem, solver, 1}.run(*model_.timed_by).at(0).time / guesses[0].time;
+  for (Guess& guess : guesses) guess.time *= factor;
+  return guesses;
 }
 
 }  // namespace tunefarm

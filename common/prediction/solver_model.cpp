@@ -99,8 +99,9 @@ void check_model(const SolverModel& model) {
 }  // namespace
 
 std::string encode_model(const SolverModel& model) {
-  Json json{{"method", model.method}, {"scale", model.scale},   {"growth", model.growth}, {"configs", model.configs},
-            {"curves", model.curves}, {"kinds", Json::array()}, {"shapes", Json::array()}};
+  Json json{{"method", model.method}, {"timed_by", model.timed_by}, {"scale", model.scale},
+            {"growth", model.growth}, {"configs", model.configs},   {"curves", model.curves},
+            {"kinds", Json::array()}, {"shapes", Json::array()}};
   for (const KindModel& kind : model.kinds) json["kinds"].push_back(encode_kind(kind));
   for (const KnownShape& shape : model.shapes) json["shapes"].push_back(encode_shape(shape));
   return dump(json);
@@ -111,6 +112,7 @@ void decode_model(std::string_view text, SolverModel& model) {
     expect_of_model(text.size() <= longest_model, "its size");
     const Json json = parse_json(text);
     json.at("method").get_to(model.method);
+    model.timed_by = json.at("timed_by").get<std::optional<GuessMethod>>();
     json.at("scale").get_to(model.scale);
     json.at("growth").get_to(model.growth);
     json.at("configs").get_to(model.configs);

@@ -54,6 +54,8 @@ struct SolverModel {
 
   // The best on held-out shapes. The others give the guesses after its own.
   GuessMethod method = GuessMethod::nearest_shape;
+  // Whose first guess gives the time, which decides between solvers. Nothing if `method` is the truest there too.
+  std::optional<GuessMethod> timed_by;
   double scale = 1;   // On its times, so that on held-out shapes they are neither high nor low.
   double growth = 1;  // Of time with work, as an exponent.
   std::vector<std::string> configs;

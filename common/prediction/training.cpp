@@ -90,6 +90,18 @@ MethodScore score_of(GuessMethod method, std::span<const HeldOut> held_out) {
   return score;
 }
 
+// Every choice, with the time that `method` predicted for its own choice for that shape.
+std::vector<HeldOut> timed_by(GuessMethod method, std::vector<HeldOut> held_out) {
+  std::map<std::string, Millis> times;
+  for (const HeldOut& each : held_out) {
+    if (each.method == method && each.choice) times[each.problem] = each.choice->time;
+  }
+  for (HeldOut& each : held_out) {
+    if (each.choice && times.contains(each.problem)) each.choice->time = times[each.problem];
+  }
+  return held_out;
+}
+
 const MethodScore& best_of(const std::vector<MethodScore>& scores) {
   const double fastest = std::ranges::max(scores, {}, &MethodScore::speed).speed;
   return *std::ranges::min_element(scores, {}, [&](const MethodScore& score) {
@@ -144,7 +156,12 @@ TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::str
   for (const GuessMethod method : methods) trained.scores.push_back(score_of(method, trained.held_out));
   const MethodScore& best = best_of(trained.scores);
   trained.model.method = best.method;
-  trained.model.scale = best.scale;
+  MethodScore truest = best;
+  for (const GuessMethod method : methods) {
+    const MethodScore score = score_of(best.method, timed_by(method, trained.held_out));
+    if (score.time_error < truest.time_error) truest = score, trained.model.timed_by = method;
+  }
+  trained.model.scale = truest.scale;
   return trained;
 }
 

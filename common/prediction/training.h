@@ -47,7 +47,8 @@ struct TrainedModel {
 };
 
 // Each fifth of the plan's shapes is held out in turn. The method whose choices are fastest there is then fitted to
-// all shapes; of two within 1%, the one with the truer times, since those decide between solvers.
+// all shapes; of two within 1%, the one with the truer times. Times decide between solvers, so they come from whichever
+// method best foretold those of these choices.
 TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::string>& banned, const ModelPlan& plan,
                          int compute_units);
 

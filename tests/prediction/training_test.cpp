@@ -103,6 +103,26 @@ TEST_CASE("the nearest shape is chosen where the manifest's cost misleads, and t
   CHECK(trained_on(shapes).model.method == GuessMethod::efficiency);
 }
 
+TEST_CASE("a default that is always best is timed by the cost model, where the efficiency estimate misleads") {
+  const auto with_best_default = [](TunedShape shape) {
+    shape.default_config = shape.best = shape.problem.key;
+    shape.times[shape.best] = 0.9 * shape.least_time();
+    shape.efficiency = shape.times.at("16") > Millis{0.1} ? 1 : 0.01;
+    shape.accepts = [own = shape.best](const std::string& config) { return config == own || config.size() < 4; };
+    shape.cost = [cost = shape.cost](const std::string& config) { return cost(config.size() < 4 ? config : "16"); };
+    return shape;
+  };
+  std::vector<TunedShape> shapes;
+  std::ranges::transform(invented_shapes(30, 8), std::back_inserter(shapes), with_best_default);
+  const SolverModel model = trained_on(shapes).model;
+  CHECK(model.method == GuessMethod::efficiency);
+  CHECK(model.timed_by == GuessMethod::cost_model);
+  const TunedShape unseen = with_best_default(invented_shape(100, 50, 70));
+  const ChosenConfig choice = choose_config(Predictor{model}, unseen).value();
+  CHECK(choice.config == unseen.best);
+  CHECK(std::abs(std::log(choice.time / unseen.least_time())) < 0.2);
+}
+
 TEST_CASE("a held-out shape teaches its own prediction nothing") {
   std::vector<TunedShape> shapes = invented_shapes(9, 3);
   const ModelPlan plan = plan_model(shapes, {}, {});
@@ -135,6 +155,7 @@ TEST_CASE("guesses are distinct, accepted, in order and finite, for any problem 
   Random random{6};
   for (int round = 0; round < 300; ++round) {
     model.method = static_cast<GuessMethod>(round % 3);
+    if (round > 150) model.timed_by = static_cast<GuessMethod>(random.below(3));
     const auto size = [&] { return std::int64_t{1} << random.below(62); };
     const Problem problem =
         round % 7 == 0 ? Problem::from_key("gemm m=-1 mode=x") : gemm_problem(size(), size(), size(), "fp8");
