@@ -62,11 +62,10 @@ void write_key_file(const fs::path& path, const WorkerKey& key) {
     throw InputError{"{}: cannot create it: {}", path.string(), std::generic_category().message(errno)};
   }
   try {
-    write_all(file.get(),
-              fmt::format("# A tunefarm worker's key. Keep it secret.\nformat = 1\nname = \"{}\"\n"
-                          "public_key = \"{}\"\nsecret_key = \"{}\"\ncoordinator_key = \"{}\"\n",
-                          key.name, to_base64(key.own.public_key), to_base64(key.own.secret_key),
-                          to_base64(key.coordinator)));
+    write_all(file.get(), fmt::format("# A tunefarm worker's key. Keep it secret.\nformat = 1\nname = \"{}\"\n"
+                                      "public_key = \"{}\"\nsecret_key = \"{}\"\ncoordinator_key = \"{}\"\n",
+                                      key.name, to_base64(key.own.public_key), to_base64(key.own.secret_key),
+                                      to_base64(key.coordinator)));
     if (fsync(file.get()) != 0) throw_errno("cannot write");
   } catch (const Error& error) {
     unlink(path.c_str());

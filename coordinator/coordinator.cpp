@@ -97,7 +97,8 @@ Reply Coordinator::answer(const Request& request, Clock::time_point now, std::op
   const store::Caller caller{key, request.worker};
   try {
     sql::Transaction tx{connection_};
-    Reply::Body body = serve({tx, cache_, roster_, thinkers_, options_.only, options_.lease_term}, caller, request, now);
+    Reply::Body body =
+        serve({tx, cache_, roster_, thinkers_, options_.only, options_.lease_term}, caller, request, now);
     // Commit first: a worker drops its copy of a result as soon as it sees the receipt.
     tx.commit();
     return {request.serial, std::move(body)};
@@ -118,7 +119,8 @@ Reply Coordinator::answer(const Request& request, Clock::time_point now, std::op
   }
 }
 
-Reply::Body Coordinator::serve(const Context& context, const store::Caller& caller, const Request& request, Clock::time_point now) {
+Reply::Body Coordinator::serve(const Context& context, const store::Caller& caller, const Request& request,
+                               Clock::time_point now) {
   sql::Transaction& tx = context.tx;
   Member* member = roster_.hear_from(caller, now);
   if (member == nullptr && !std::holds_alternative<Hello>(request.body)) return Stranger{};

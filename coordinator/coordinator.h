@@ -56,7 +56,7 @@ class Coordinator {
   Roster roster_;
   std::map<KeyId, Bytes> keys_;
   bool owes_dismissal_ = true;  // Workers with a revoked key may hold jobs.
-  bool owes_renewal_ = false;  // Workers could not renew their leases, through no fault of theirs.
+  bool owes_renewal_ = false;   // Workers could not renew their leases, through no fault of theirs.
   Clock::time_point last_tick_ = Clock::now();
   Clock::time_point next_outage_warning_;
   Thinkers thinkers_{options_.thinkers};

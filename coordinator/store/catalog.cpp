@@ -80,7 +80,8 @@ Target get_target(sql::Transaction& tx, TargetId id) {
 Worker put_worker(sql::Transaction& tx, const Caller& caller, const message::Hello& hello, Millis alive_for) {
   Worker worker{.name = hello.name, .toolchain = hello.toolchain, .runs_commands = hello.runs_commands};
   worker.toolchain_id = tx.one<ToolchainId>(put_toolchain_sql, hello.toolchain.compiler, hello.toolchain.runtime);
-  worker.id = tx.one<WorkerId>(put_worker_sql, caller.token, hello.name, hello.host, worker.toolchain_id, alive_for, caller.key);
+  worker.id = tx.one<WorkerId>(put_worker_sql, caller.token, hello.name, hello.host, worker.toolchain_id, alive_for,
+                               caller.key);
   for (const DeviceInfo& info : hello.devices) {
     const TargetId target = put_target(tx, info.target);
     worker.devices.push_back({tx.one<DeviceId>(put_device_sql, hello.host, info.uid, target, worker.id), target, info});

@@ -1,9 +1,9 @@
 #include "coordinator/store/sql.h"
 
 #include <libpq-fe.h>
-#include <pqxx/pqxx>
 
 #include <map>
+#include <pqxx/pqxx>
 
 namespace tunefarm::sql {
 namespace {
@@ -47,7 +47,10 @@ auto translated(const Action& action) {
     }
     throw StoreError{"the store failed: {}", trim(error.what())};
   } catch (const pqxx::failure& error) {
-    throw Disconnected{"the connection to the store was lost: {}", split(trim(error.what()), '\n').front()};
+    const std::string_view cause = split(trim(error.what()), '\n').front();
+    // libpqxx 6 trips over the closed connection before it reports why.
+    const bool is_closed = cause.ends_with("not connected.");
+    throw Disconnected{"the connection to the store was lost: {}", is_closed ? "the server closed it" : cause};
   }
 }
 
@@ -153,8 +156,7 @@ struct Transaction::State {
   pqxx::work work;
 };
 
-Transaction::Transaction(Connection& connection)
- {
+Transaction::Transaction(Connection& connection) {
   if (!connection.state_) throw Disconnected{"the connection to the store was lost"};
   state_ = translated([&] { return std::make_unique<State>(connection.state_->connection); });
 }

@@ -2,7 +2,6 @@
 
 #include "common/messages.h"
 #include "coordinator/search/proposer.h"
-#include "common/messages.h"
 #include "tests/support/test.h"
 
 namespace tunefarm::test {

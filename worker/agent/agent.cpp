@@ -54,8 +54,8 @@ class Shift {
 // The main thread: claims jobs, keeps their leases and carries the crew's requests to the coordinator.
 class Agent {
  public:
-  Agent(const WorkerOptions& options, const Site& site, const Capacity& capacity, Connection& connection,
-        Shift& shift, Spool* spool)
+  Agent(const WorkerOptions& options, const Site& site, const Capacity& capacity, Connection& connection, Shift& shift,
+        Spool* spool)
       : site_{site},
         capacity_{capacity},
         connection_{connection},
@@ -185,7 +185,8 @@ class Agent {
   }
 
   void claim(std::size_t lane) {
-    auto reply = connection_.call(message::Claim{capacity_.wish, site_.lanes[lane].target, shift_.time_left()}, give_up_);
+    auto reply =
+        connection_.call(message::Claim{capacity_.wish, site_.lanes[lane].target, shift_.time_left()}, give_up_);
     if (!reply) return;
     if (auto* job = std::get_if<message::Job>(&*reply)) {
       const auto held = std::make_shared<HeldJob>(std::move(*job), lane);

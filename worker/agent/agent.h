@@ -18,7 +18,7 @@ enum class Duty { both, compile_only, measure_only };
 struct WorkerOptions {
   std::vector<std::string> endpoints;  // The coordinator's and its standbys', such as "tcp://head:5555".
   std::optional<WorkerKey> key;
-  std::string name;      // Shown in reports; the host's name if empty.
+  std::string name;  // Shown in reports; the host's name if empty.
   BackendChoice backend;
   Duty duty = Duty::both;
   std::vector<Target> targets;   // For compile_only on a GPU back end; host and replay compile for their own.
@@ -31,9 +31,9 @@ struct WorkerOptions {
   std::optional<Millis> idle_exit;
 };
 
-// Works for the coordinator until `stop_requested`, `ends_at` or `idle_exit`, waiting for it whenever it is away. Then kills its executors,
-// delivers the finished trials and hands its jobs back, giving up on that after two seconds. Its last log line says
-// how busy each device was.
+// Works for the coordinator until `stop_requested`, `ends_at` or `idle_exit`, waiting for it whenever it is away. Then
+// kills its executors, delivers the finished trials and hands its jobs back, giving up on that after two seconds. Its
+// last log line says how busy each device was.
 //
 // Throws InputError for bad options or if the coordinator refuses it, and Error if there is nothing to work with.
 void run_worker(const WorkerOptions& options);

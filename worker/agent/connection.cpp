@@ -127,12 +127,14 @@ std::optional<message::Reply::Body> Connection::exchange(const std::string& toke
         throw InputError{"the coordinator at {} refuses this worker: {}", endpoint, dismissal->reason};
       }
       const auto* unavailable = std::get_if<message::Unavailable>(&*reply);
-      note_trouble(unavailable ? fmt::format("the coordinator at {} must wait: {}", endpoint, unavailable->reason) : "");
+      note_trouble(unavailable ? fmt::format("the coordinator at {} must wait: {}", endpoint, unavailable->reason)
+                               : "");
       if (unavailable == nullptr) return reply;
       resend = {1s, 8s};
       heard_at = Clock::now();
     }
-    if (Clock::now() - heard_at > silence_worth_logging) note_trouble("waiting for the coordinator at " + lines_->names);
+    if (Clock::now() - heard_at > silence_worth_logging)
+      note_trouble("waiting for the coordinator at " + lines_->names);
     if (reconnect.has_passed()) {
       for (Line& line : lines_->all) line.reopen();
     }
