@@ -12,6 +12,7 @@
 #include "common/text.h"
 #include "coordinator/search/finals.h"
 #include "coordinator/search/proposer.h"
+#include "coordinator/search/scheduling.h"
 #include "worker/agent/rounds.h"
 
 namespace tunefarm {

@@ -19,6 +19,7 @@ void add_launch(CommandLine& command_line);
 void add_doctor(CommandLine& command_line);
 void add_submit(CommandLine& command_line);
 void add_status(CommandLine& command_line);
+void add_steering(CommandLine& command_line);  // pause, resume, cancel and retry
 void add_quarantine(CommandLine& command_line);
 void add_problems(CommandLine& command_line);
 void add_solvers(CommandLine& command_line);
@@ -37,9 +38,10 @@ void add_prune(CommandLine& command_line);
 
 inline void add_commands(CommandLine& command_line) {
   for (const auto add :
-       {add_init,   add_run,        add_coordinator, add_worker,  add_keys,      add_launch, add_doctor, add_submit,
-        add_status, add_quarantine, add_problems,    add_solvers, add_space,     add_trials, add_best,   add_export,
-        add_import, add_release,    add_compare,     add_model,   add_reproduce, add_db,     add_replay, add_prune}) {
+       {add_init,      add_run,    add_coordinator, add_worker,     add_keys,     add_launch,  add_doctor,
+        add_submit,    add_status, add_steering,    add_quarantine, add_problems, add_solvers, add_space,
+        add_trials,    add_best,   add_export,      add_import,     add_release,  add_compare, add_model,
+        add_reproduce, add_db,     add_replay,      add_prune}) {
     add(command_line);
   }
 }

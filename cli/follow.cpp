@@ -19,7 +19,7 @@ constexpr Millis longest_local_outage = std::chrono::minutes{2};
 // False also while the store is away.
 bool has_ended(ProgressDisplay& display) {
   try {
-    return display.update() != store::CampaignState::running;
+    return store::has_ended(display.update());
   } catch (const sql::Outage&) {
     return false;
   }
@@ -35,7 +35,7 @@ void take_store_for_local_run(sql::Connection& connection) {
 bool work_until_ended(sql::Connection& connection, CampaignId campaign, const LocalPlan& plan, bool verbose,
                       Clock::time_point deadline) {
   ProgressDisplay display{connection, campaign};
-  if (display.update() != store::CampaignState::running) return true;
+  if (store::has_ended(display.update())) return true;
   // A socket's path must be short, and the temporary folder's need not be.
   const ScratchFolder folder;
   const Descriptor handle{folder.path(), O_PATH};
@@ -72,7 +72,7 @@ bool wait_for_end(sql::Connection& connection, CampaignId campaign, Clock::time_
     try {
       if (is_away) connection.reopen();
       is_away = false;
-      if (display.update() != store::CampaignState::running) return true;
+      if (store::has_ended(display.update())) return true;
     } catch (const sql::Outage& outage) {
       if (!std::exchange(is_away, true)) log::warn("waiting for the store: {}", outage.what());
     }

@@ -33,6 +33,10 @@ int report_outcome(sql::Transaction& tx, CampaignId campaign, const FormatOption
   if (settings.revalidate) print_rechecks(tx, rechecks, format);
   std::ignore = std::fflush(stdout);
   log_shortfalls(tx, campaign);
+  for (const store::SetAsideJob& each : store::set_aside_jobs(tx, campaign)) {
+    log::warn("set aside until `tunefarm retry`: {} for {}, which failed {} times, last because {}", each.work,
+              each.problem, each.failures, shorten(trim(each.reason), 2000));
+  }
   const bool any_broke = log_rechecks(rechecks, settings.revalidate);
   const std::string tally = settings.find_only
                                 ? "ranked with no search"

@@ -36,6 +36,7 @@ ProgressDisplay::~ProgressDisplay() {
 store::CampaignState ProgressDisplay::update() {
   sql::Transaction tx{connection_};
   const store::Progress progress = store::get_progress(tx, campaign_);
+  if (progress.state == store::CampaignState::paused) start_.reset();
   if (!start_ && progress.searches > 0) start_.emplace(Clock::now(), tried(progress));
   if (on_terminal_) {
     draw_bar(progress, store::get_lead(tx, campaign_, last_shown_));
@@ -46,11 +47,12 @@ store::CampaignState ProgressDisplay::update() {
 }
 
 std::string ProgressDisplay::counts_and_eta(const store::Progress& progress) const {
-  if (progress.searches == 0 && !progress.waiting_for.empty()) {
-    return "waiting for " + progress.awaited_worker();
-  }
+  if (progress.state == store::CampaignState::paused) return "paused, until `tunefarm resume`";
+  const std::string awaited = progress.awaited_worker();
+  if (progress.searches == 0 && !awaited.empty()) return "waiting for " + awaited;
   const std::string counts = fmt::format("done/failed/total {}/{}/{}", tried(progress), progress.rejected,
                                          progress.planned ? std::to_string(*progress.planned) : "?");
+  if (!awaited.empty()) return counts + ", waiting for " + awaited;
   if (progress.planned == tried(progress)) return counts + ", finals";
   if (!progress.planned || !start_ || tried(progress) == start_->second) return counts + ", ETA ?";
   const Millis each = Millis{Clock::now() - start_->first} / (tried(progress) - start_->second);

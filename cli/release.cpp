@@ -29,7 +29,7 @@ void check_release_name(std::string_view name) {
 
 CampaignId campaign_to_release(sql::Transaction& tx, const std::optional<std::string>& name) {
   const CampaignId id = store::find_campaign(tx, name);
-  if (store::get_progress(tx, id).state == store::CampaignState::running) {
+  if (!store::has_ended(store::get_progress(tx, id).state)) {
     log::warn("campaign {} has not ended, so the release has only the records that it has found so far", number_of(id));
   }
   return id;

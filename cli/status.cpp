@@ -19,7 +19,7 @@ Table campaign_table(sql::Transaction& tx, const std::vector<CampaignId>& campai
     const store::Progress p = store::get_progress(tx, id);
     table.add_row({number_of(id), p.name, cell(p.state), p.problems, p.problems_without_solver, p.searches,
                    p.searches_done, p.searches_failed, p.passed, p.rejected, cell(p.planned), p.spent.count() / 1000,
-                   p.waiting_for.empty() ? Cell{} : Cell{p.awaited_worker()}});
+                   p.awaited_worker().empty() ? Cell{} : Cell{p.awaited_worker()}});
   }
   return table;
 }
@@ -44,6 +44,18 @@ Table shortfall_table(sql::Transaction& tx, const std::vector<CampaignId>& campa
   return table;
 }
 
+Table set_aside_table(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
+  TargetNames name_of_target{tx};
+  Table table{{"campaign", "job", "problem", "target", "work", "failures", "reason"}};
+  for (const CampaignId id : campaigns) {
+    for (const store::SetAsideJob& each : store::set_aside_jobs(tx, id)) {
+      table.add_row({number_of(id), number_of(each.job), each.problem, name_of_target(each.target), each.work,
+                     each.failures, each.reason});
+    }
+  }
+  return table;
+}
+
 int status_command(const StatusArguments& options) {
   OpenStore store{options.choice.store, IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
@@ -52,6 +64,7 @@ int status_command(const StatusArguments& options) {
                                                 : store::recent_campaigns(tx);
   const Table workers = worker_table(tx);
   const Table quarantines = quarantine_table(tx);
+  const Table set_aside = set_aside_table(tx, campaigns);
   if (options.json) {
     fmt::print("{{\"campaigns\": ");
     campaign_table(tx, campaigns).print_json();
@@ -59,6 +72,8 @@ int status_command(const StatusArguments& options) {
     workers.print_json();
     fmt::print(", \"quarantines\": ");
     quarantines.print_json();
+    fmt::print(", \"set_aside\": ");
+    set_aside.print_json();
     fmt::print(", \"shortfalls\": ");
     shortfall_table(tx, campaigns).print_json();
     fmt::print("}}\n");
@@ -70,6 +85,10 @@ int status_command(const StatusArguments& options) {
   if (!quarantines.empty()) {
     fmt::print("\nQuarantined, until `tunefarm quarantine --lift WORKER`:\n");
     quarantines.print_text();
+  }
+  if (!set_aside.empty()) {
+    fmt::print("\nSet aside, until `tunefarm retry CAMPAIGN`:\n");
+    set_aside.print_text();
   }
   std::ignore = std::fflush(stdout);
   if (!campaigns.empty()) log_shortfalls(tx, campaigns.back());

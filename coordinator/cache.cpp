@@ -44,8 +44,8 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
   Advisor advisor{std::bind_front(make_model, solver(tx, facts.bundle), Problem::from_key(facts.problem),
                                   target(tx, facts.target), plan.seed)};
   ActiveSearch search{
-      std::move(facts), settings, std::move(instance), std::move(proposer), store::equivalent_searches(tx, id),
-      std::move(board), least,    std::move(advisor)};
+      std::move(facts), settings, std::move(instance), std::move(proposer),    store::equivalent_searches(tx, id),
+      std::move(board), least,    std::move(advisor),  store::costs_of(tx, id)};
   search.last_use = ++uses_;
   return searches_.emplace(id, std::move(search)).first->second;
 }

@@ -6,6 +6,7 @@
 #include "common/solver/instance.h"
 #include "coordinator/search/advisor.h"
 #include "coordinator/search/proposer.h"
+#include "coordinator/search/scheduling.h"
 #include "coordinator/search/scoreboard.h"
 #include "coordinator/store/searches.h"
 
@@ -20,6 +21,7 @@ struct ActiveSearch {
   Scoreboard board;
   Millis least_possible_time{};
   Advisor advisor;
+  Costs costs;
   std::size_t priors_due = 0;  // At this many findings.
   bool has_converged = false;
   std::uint64_t last_use = 0;

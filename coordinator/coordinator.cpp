@@ -8,6 +8,7 @@
 #include "coordinator/intake.h"
 #include "coordinator/lifecycle.h"
 #include "coordinator/planning.h"
+#include "coordinator/setbacks.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/keys.h"
 #include "coordinator/store/quarantine.h"
@@ -20,6 +21,8 @@ using namespace message;
 
 // Several heartbeats may be lost or late before a lease lapses.
 constexpr int heartbeats_for_each_term = 10;
+// The reply to one is how a worker hears that a job is called off.
+constexpr Millis longest_heartbeat = std::chrono::seconds{3};
 
 Reply::Body claim_job(const Context& context, Member& member, const Claim& claim) {
   if (member.barred) return Idle{};
@@ -133,7 +136,7 @@ Reply::Body Coordinator::serve(const Context& context, const store::Caller& call
             roster_.bar(store::barred_workers(tx));
             if (options_.verbose)
               log::info("worker {} joined with {}", hello.name, counted(std::ssize(hello.devices), "device"));
-            return Welcome{context.lease_term / heartbeats_for_each_term};
+            return Welcome{std::min(context.lease_term / heartbeats_for_each_term, longest_heartbeat)};
           },
           [&](const Claim& claim) -> Body { return claim_once(context, *member, claim, request.serial); },
           [&](const FetchSolver& fetch) -> Body { return fetch_solver(tx, fetch.bundle); },
@@ -232,13 +235,14 @@ bool Coordinator::do_chores(Clock::time_point now) {
   cache_.trim();
   const bool stopped = stop_overdrawn_searches(context);
   bind_offered_targets(context);
+  const bool revived = revive_some_searches(context);
   const bool planned = plan_some_searches(context);
   const std::vector<store::EndedCampaign> ended = store::end_finished_campaigns(tx);
   tx.commit();
   for (const auto& [id, name, state] : ended) {
     if (options_.verbose) log::info("campaign {} ({}): {}", number_of(id), name, name_of(state));
   }
-  return planned || stopped;
+  return planned || stopped || revived;
 }
 
 }  // namespace tunefarm

@@ -5,6 +5,7 @@
 #include "coordinator/search/finals.h"
 #include "coordinator/sharding.h"
 #include "coordinator/store/comparisons.h"
+#include "coordinator/store/rescheduling.h"
 
 namespace tunefarm {
 namespace {
@@ -28,16 +29,20 @@ std::optional<Opening> opening_for(const Context& context, const store::Worker& 
       return device.target_id == demand.target && device.info.target == claim.target;
     });
     if (!has_device || demand.compile_only) return std::nullopt;
-    return Opening{
-        {demand, worker.runs_commands}, JobKind::benchmark, claim.wish == Wish::measure, worker.toolchain_id, devices};
+    return Opening{{demand, worker.runs_commands, claim.time_left},
+                   JobKind::benchmark,
+                   claim.wish == Wish::measure,
+                   worker.toolchain_id,
+                   devices};
   }
   const Target& target = context.cache.target(context.tx, demand.target);
   if (target.backend != claim.target.backend || target.processor() != claim.target.processor()) return std::nullopt;
-  if (demand.compile_only) return Opening{{demand}, JobKind::compile, true, std::nullopt, roster.compilers()};
+  const store::Eligibility eligible{.demand = demand, .time_left = claim.time_left};
+  if (demand.compile_only) return Opening{eligible, JobKind::compile, true, std::nullopt, roster.compilers()};
   const store::Worker* measurer = roster.measurer_for(demand.target, worker.toolchain.compiler);
   if (measurer == nullptr) return std::nullopt;
   const bool has_room = store::benchmark_backlog(context.tx, demand) < backlog_for_each_device * devices;
-  return Opening{{demand}, JobKind::compile, has_room, measurer->toolchain_id, std::max(devices, roster.compilers())};
+  return Opening{eligible, JobKind::compile, has_room, measurer->toolchain_id, std::max(devices, roster.compilers())};
 }
 
 void complete(const Context& context, JobKind kind, message::Shard& shard) {
@@ -53,7 +58,7 @@ void complete(const Context& context, JobKind kind, message::Shard& shard) {
 }
 
 message::Job describe(const Context& context, const store::Job& job) {
-  const ActiveSearch& first = context.cache.search(context.tx, job.untried.front().search);
+  const ActiveSearch& first = context.cache.search(context.tx, job.wanted.front().search);
   message::Job described{.lease = job.lease,
                          .kind = job.kind,
                          .problem = first.facts.problem,
@@ -64,7 +69,7 @@ message::Job describe(const Context& context, const store::Job& job) {
                          .run_timeout = first.settings.run_timeout,
                          .compile_timeout = first.settings.compile_timeout,
                          .defer_scratch = job.kind == JobKind::benchmark && !job.deferred && first.defers_scratch()};
-  for (const auto& [search, config] : job.untried) {
+  for (const auto& [search, config] : job.wanted) {
     if (described.shards.empty() || described.shards.back().search != search) {
       described.shards.push_back({.search = search});
     }
@@ -75,6 +80,47 @@ message::Job describe(const Context& context, const store::Job& job) {
   return described;
 }
 
+Millis time_for(const Context& context, const store::Job& job) {
+  if (job.has_miopen_search()) {
+    return time_for_miopen_search(miopen_limits(context, context.cache.search(context.tx, job.wanted.front().search)),
+                                  job.outlasted);
+  }
+  std::map<SearchId, std::size_t> counts;
+  for (const store::Candidate& candidate : job.wanted) ++counts[candidate.search];
+  Millis time{0};
+  for (const auto& [search, count] : counts)
+    time += time_for_configs(count, context.cache.search(context.tx, search).costs);
+  return time;
+}
+
+// Otherwise the job is cut in two, or left to a worker with more time.
+bool fits(const Context& context, const store::Job& job, std::optional<Millis> time_left) {
+  if (!time_left) return true;
+  const Millis needed = time_for(context, job);
+  if (needed <= *time_left) return true;
+  const std::size_t fitting =
+      configs_within(time_left, context.cache.search(context.tx, job.wanted.front().search).costs);
+  if (job.is_divisible() && !job.twin && fitting > 0 && fitting < job.wanted.size()) {
+    const auto cut = job.wanted.begin() + static_cast<std::ptrdiff_t>(fitting);
+    store::divide_job(context.tx, job.lease.job, {{job.wanted.begin(), cut}, {cut, job.wanted.end()}});
+  } else {
+    store::hold_back(context.tx, job.lease.job, needed);
+  }
+  return false;
+}
+
+message::Job lease(const Context& context, const Member& member, store::Job job, JobKind wanted) {
+  if (job.kind == JobKind::compile) job.kind = wanted;
+  std::optional<Millis> patience;
+  // A job that has failed may have killed its worker, and should not get two at once.
+  if (job.kind == JobKind::benchmark && job.is_divisible() && !job.twin && job.failures == 0) {
+    patience = straggler_patience(job.wanted.size(), context.cache.search(context.tx, job.wanted.front().search).costs);
+  }
+  job.lease.attempt =
+      store::lease_job(context.tx, job.lease.job, member.worker.id, context.lease_term, job.kind, patience);
+  return describe(context, job);
+}
+
 std::optional<message::Job> lease_queued(const Context& context, const Member& member, const Opening& opening) {
   sql::Transaction& tx = context.tx;
   std::vector kinds{opening.kind};
@@ -82,31 +128,58 @@ std::optional<message::Job> lease_queued(const Context& context, const Member& m
   if (opening.kind == JobKind::benchmark && opening.may_shard) kinds.push_back(JobKind::compile);
   const auto peers = context.roster.peers(opening.eligible.demand.target, opening.kind == JobKind::compile);
   while (const auto id = store::next_queued_job(tx, opening.eligible, kinds, member.worker.id, peers)) {
-    store::lease_job(tx, *id, member.worker.id, context.lease_term, opening.kind);
     const store::Job job = store::find_job(tx, *id).value();
-    if (!job.untried.empty()) return describe(context, job);
-    // Its last holder stored every trial, and was lost before it could say so.
-    store::finish_job(tx, *id);
-    settle(context, job.finals);
+    if (job.wanted.empty()) {
+      // Its last holder stored every trial, and was lost before it could say so.
+      store::cancel_job(tx, *id);
+      settle(context, job.finals);
+    } else if (fits(context, job, opening.eligible.time_left)) {
+      return lease(context, member, job, opening.kind);
+    }
   }
   return std::nullopt;
+}
+
+std::optional<message::Job> lease_copy(const Context& context, const Member& member,
+                                       const store::Eligibility& eligible) {
+  const std::optional<JobId> id = store::next_straggler(context.tx, eligible, member.worker.id);
+  if (!id) return std::nullopt;
+  store::Job job = store::find_job(context.tx, *id).value();
+  if (job.wanted.empty() || (eligible.time_left && time_for(context, job) > *eligible.time_left)) return std::nullopt;
+  // From the other end, so that the two meet halfway.
+  std::ranges::reverse(job.wanted);
+  const JobId copy = store::queue_job(context.tx, job.finals, job.kind, job.wanted, job.deferred);
+  store::pair_jobs(context.tx, *id, copy);
+  return lease(context, member, store::find_job(context.tx, copy).value(), job.kind);
 }
 
 }  // namespace
 
 std::optional<message::Job> dispatch(const Context& context, Member& member, const message::Claim& claim) {
+  if (claim.time_left) {
+    if (!(std::chrono::abs(*claim.time_left) < std::chrono::years{100}))
+      throw InputError{"the claim's time left is impossible"};
+    store::note_time_left(context.tx, member.worker.id, *claim.time_left);
+  }
+  std::vector<store::Eligibility> idle;
   for (const store::Demand& demand : store::demands(context.tx, context.only)) {
     const std::optional<Opening> opening = opening_for(context, member.worker, claim, demand);
     if (!opening) continue;
+    if (opening->kind == JobKind::benchmark) idle.push_back(opening->eligible);
     for (int shards = 0;; ++shards) {
       if (auto job = lease_queued(context, member, *opening)) return job;
       if (!opening->may_shard || shards == shards_for_each_claim) break;
+      // More would only pile up behind the one that this worker has no time for.
+      if (store::has_job_beyond(context.tx, opening->eligible)) break;
       const Sharding sharding = claim.target.backend == Backend::miopen ? queue_miopen_search(context, *opening)
                                                                         : queue_shard(context, member, *opening);
       // The worker asks again at once. Serving it from a later demand would pass over this one's turn.
       if (sharding == Sharding::thinking) return std::nullopt;
       if (sharding == Sharding::nothing) break;
     }
+  }
+  for (const store::Eligibility& eligible : idle) {
+    if (auto job = lease_copy(context, member, eligible)) return job;
   }
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include "coordinator/lifecycle.h"
 #include "coordinator/miopen.h"
 #include "coordinator/search/finals.h"
+#include "coordinator/setbacks.h"
 #include "coordinator/store/budgets.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/miopen.h"
@@ -85,13 +86,15 @@ Millis time_spent(const std::vector<message::Trial>& trials, const std::vector<m
 }
 
 // Returns whether the search has used up its time.
-bool advance_search(sql::Transaction& tx, const ActiveSearch& search, const store::Job& job,
+bool advance_search(sql::Transaction& tx, ActiveSearch& search, const store::Job& job,
                     const std::vector<message::Trial>& trials, const std::vector<message::Compiled>& compiled) {
   std::int64_t passed = 0;
   std::int64_t rejected = 0;
   for (const message::Trial& trial : trials) {
     if (!trial.anchor) ++(std::holds_alternative<Timing>(trial.outcome) ? passed : rejected);
+    (trial.anchor ? search.costs.anchors : search.costs.trials).add(trial.spent);
   }
+  for (const message::Compiled& each : compiled) search.costs.compiles.add(each.spent);
   if (search.settings.compile_only) {
     store::add_compiled(tx, compiled);
     passed += std::ssize(compiled);
@@ -121,6 +124,38 @@ std::vector<Evidence> store_trials(const Context& context, const store::Worker& 
   return evidence;
 }
 
+// Takes out what the job's twin has already reported. Such a trial is stored void: it counts once, yet its receipt
+// holds.
+void drop_overtaken(const Context& context, const store::Worker& worker, const store::Job& job,
+                    std::vector<message::Trial>& trials, std::vector<message::Compiled>& compiled) {
+  const auto is_wanted = [&](const auto& result) {
+    return std::ranges::count(job.wanted, store::Candidate{result.search, result.config}) > 0;
+  };
+  std::erase_if(compiled, std::not_fn(is_wanted));
+  const auto tail = std::ranges::stable_partition(
+      trials, [&](const message::Trial& trial) { return trial.anchor || is_wanted(trial); });
+  const std::vector<message::Trial> late{tail.begin(), tail.end()};
+  if (late.empty()) return;
+  trials.erase(tail.begin(), tail.end());
+  const ActiveSearch& search = context.cache.search(context.tx, job.candidates.front().search);
+  std::vector<TrialId> ids;
+  for (const store::Stored& each :
+       store::add_trials(context.tx, job, worker, search.settings, input_seed(search, job), late)) {
+    ids.push_back(each.observation.trial);
+  }
+  store::void_trials(context.tx, ids);
+  store::charge(context.tx, search.facts.campaign, time_spent(late, {}));
+}
+
+// Once a job and its twin have covered every config between them, whichever is still at work is called off.
+bool end_race(sql::Transaction& tx, const store::Job& job, const std::vector<message::Trial>& trials, JobEnd end) {
+  const auto counted_now = std::ranges::count(trials, false, &message::Trial::anchor);
+  if (!job.twin || (end != JobEnd::done && counted_now < std::ssize(job.wanted))) return false;
+  store::cancel_job(tx, *job.twin);
+  store::cancel_job(tx, job.lease.job);
+  return true;
+}
+
 }  // namespace
 
 message::Receipt take_report(const Context& context, Member& member, const message::Report& report) {
@@ -147,11 +182,14 @@ message::Receipt take_report(const Context& context, Member& member, const messa
     return !trial.anchor && !job->has_miopen_search() &&
            std::ranges::count(job->untried, store::Candidate{trial.search, trial.config}) == 0;
   });
+  std::vector<message::Compiled> compiled = report.compiled;
+  if (job->twin) drop_overtaken(context, worker, *job, trials, compiled);
   const std::vector<Evidence> evidence = store_trials(context, worker, *job, trials);
-  const ActiveSearch& search = context.cache.search(tx, job->candidates.front().search);
+  ActiveSearch& search = context.cache.search(tx, job->candidates.front().search);
   if (report.end == JobEnd::done) store::finish_job(tx, job->lease.job);
-  store::charge(tx, search.facts.campaign, time_spent(trials, report.compiled));
-  const bool is_out_of_time = job->kind != JobKind::finals && advance_search(tx, search, *job, trials, report.compiled);
+  const JobEnd end = end_race(tx, *job, trials, report.end) ? JobEnd::done : report.end;
+  store::charge(tx, search.facts.campaign, time_spent(trials, compiled));
+  const bool is_out_of_time = job->kind != JobKind::finals && advance_search(tx, search, *job, trials, compiled);
   if (examine(context, member, *job, evidence)) {
     // Even a sound worker's finals were among leaders that may be void now, so they make no record.
     if (report.end != JobEnd::not_yet) store::hand_back_job(tx, job->lease.job);
@@ -167,13 +205,14 @@ message::Receipt take_report(const Context& context, Member& member, const messa
     return {Verdict::accepted};
   }
 
-  switch (report.end) {
+  switch (end) {
     case JobEnd::not_yet: break;
     case JobEnd::done: settle(context, job->finals); break;
     case JobEnd::impossible: abandon(context, *job, report.reason); break;
     case JobEnd::handed_back: store::requeue_job(tx, job->lease.job, store::Setback::handed_back); break;
     case JobEnd::worker_fault:
-      retry(context, *job, store::Setback::worker_fault,
+      // Read again, since this report may have brought trials.
+      retry(context, store::find_job(tx, job->lease.job).value(), store::Setback::worker_fault,
             fmt::format("worker {} could not do it: {}", worker.name, report.reason));
       break;
   }

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "common/log.h"
 #include "coordinator/search/finals.h"
 #include "coordinator/store/budgets.h"
 #include "coordinator/store/comparisons.h"
@@ -13,7 +12,6 @@ namespace {
 
 using store::SearchState;
 
-constexpr std::int64_t most_failures = 5;
 constexpr double least_value = 1e-300;
 
 std::string why_nothing_passed(sql::Transaction& tx, SearchId search) {
@@ -190,13 +188,6 @@ void abandon(const Context& context, const store::Job& job, const std::string& r
   for (const store::Candidate& candidate : job.candidates) searches.insert(candidate.search);
   for (const SearchId search : searches) fail_search(context, job.finals, search, reason);
   settle(context, job.finals);
-}
-
-void retry(const Context& context, const store::Job& job, store::Setback setback, const std::string& reason) {
-  log::warn("job {}: {}", number_of(job.lease.job), reason);
-  if (store::requeue_job(context.tx, job.lease.job, setback) >= most_failures) {
-    abandon(context, job, fmt::format("a job failed {} times, last because {}", most_failures, reason));
-  }
 }
 
 }  // namespace tunefarm

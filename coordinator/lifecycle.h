@@ -27,7 +27,4 @@ bool stop_overdrawn_searches(const Context& context);
 // Fails every search that has a config in the job.
 void abandon(const Context& context, const store::Job& job, const std::string& reason);
 
-// Queues the job for another attempt, or abandons it if too many have failed.
-void retry(const Context& context, const store::Job& job, store::Setback setback, const std::string& reason);
-
 }  // namespace tunefarm

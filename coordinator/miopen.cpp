@@ -137,6 +137,15 @@ Sharding queue_miopen_search(const Context& context, const Opening& opening) {
   return Sharding::advanced;
 }
 
+MiopenLimits miopen_limits(const Context& context, const ActiveSearch& search) {
+  MiopenLimits limits{search.settings.max_configs, search.settings.max_time};
+  if (const std::optional<Millis> share = store::budget_share(context.tx, search.facts.id)) {
+    const Millis allowed = std::max(*share, shortest_search);
+    limits.time = std::min(allowed, limits.time.value_or(allowed));
+  }
+  return limits;
+}
+
 void add_miopen_orders(const Context& context, message::Job& job) {
   const ActiveSearch& first = context.cache.search(context.tx, job.shards.front().search);
   message::MiopenOrders& orders = job.miopen.emplace();
@@ -148,12 +157,7 @@ void add_miopen_orders(const Context& context, message::Job& job) {
   for (const message::Shard& shard : job.shards) {
     orders.solvers.push_back(context.cache.search(context.tx, shard.search).instance.solver().id);
   }
-  if (job.kind == message::JobKind::finals) return;
-  orders.limits = {first.settings.max_configs, first.settings.max_time};
-  if (const std::optional<Millis> share = store::budget_share(context.tx, first.facts.id)) {
-    const Millis allowed = std::max(*share, shortest_search);
-    orders.limits.time = std::min(allowed, orders.limits.time.value_or(allowed));
-  }
+  if (job.kind != message::JobKind::finals) orders.limits = miopen_limits(context, first);
 }
 
 }  // namespace tunefarm

@@ -18,6 +18,9 @@ void take_survey(const Context& context, const store::Job& job, const message::S
 // Queues the job of the most valuable open search, or reuses an earlier one's trials.
 Sharding queue_miopen_search(const Context& context, const Opening& opening);
 
+// Of a search that is handed out now.
+MiopenLimits miopen_limits(const Context& context, const ActiveSearch& search);
+
 // Adds what a worker needs to know for a job on a `miopen` target.
 void add_miopen_orders(const Context& context, message::Job& job);
 

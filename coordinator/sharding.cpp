@@ -40,9 +40,14 @@ ActiveSearch* choose_search(const Context& context, const std::vector<store::Ope
   return second_best;
 }
 
-std::size_t shard_size(const ActiveSearch& search, bool is_shared, std::size_t consumers) {
+std::size_t shard_size(const ActiveSearch& search, bool is_shared, const Opening& opening) {
   const Proposer& proposer = search.proposer;
-  const std::size_t size = job_size(is_shared ? proposer.remaining() : UINT64_MAX, consumers);
+  // A model and a budget steer between jobs.
+  const bool is_steered = proposer.strategy() == Strategy::model || search.settings.budget;
+  const std::size_t full = std::min(full_job_size(search.costs), is_steered ? usual_job_size : SIZE_MAX);
+  const std::size_t fitting = std::max<std::size_t>(1, configs_within(opening.eligible.time_left, search.costs));
+  const std::size_t size =
+      job_size(is_shared ? proposer.remaining() : UINT64_MAX, opening.consumers, std::min(full, fitting));
   // A young model learns much from each result, which is worth more compiles, unless one job is all that it gets.
   const bool is_young = proposer.strategy() == Strategy::model && proposer.issued() < 64;
   return is_young && proposer.issued() + proposer.remaining() > size ? std::min<std::size_t>(size, 4) : size;
@@ -76,7 +81,7 @@ Sharding queue_shard(const Context& context, Member& member, const Opening& open
   const FinalsId finals = search.facts.finals;
   member.last_search = id;
   // While there are searches enough for everyone, none needs to be spread thin.
-  const std::size_t size = shard_size(search, open.size() <= opening.consumers, opening.consumers);
+  const std::size_t size = shard_size(search, open.size() <= opening.consumers, opening);
   try {
     if (!stock_up(context, search, size)) return Sharding::thinking;
   } catch (const InputError& error) {

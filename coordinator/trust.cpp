@@ -4,22 +4,13 @@
 
 #include "common/log.h"
 #include "coordinator/lifecycle.h"
+#include "coordinator/setbacks.h"
 #include "coordinator/store/quarantine.h"
 
 namespace tunefarm {
 namespace {
 
 using store::Charge;
-
-void queue_again(sql::Transaction& tx, const store::Undone& undone) {
-  const std::size_t size = job_size(UINT64_MAX, 1);
-  std::vector<store::Candidate> batch;
-  for (const std::string& config : undone.configs) {
-    batch.push_back({undone.search, config});
-    if (batch.size() == size || &config == &undone.configs.back())
-      store::queue_job(tx, undone.finals, message::JobKind::benchmark, std::exchange(batch, {}));
-  }
-}
 
 void quarantine(const Context& context, const std::vector<Charge>& charges) {
   sql::Transaction& tx = context.tx;
@@ -29,7 +20,7 @@ void quarantine(const Context& context, const std::vector<Charge>& charges) {
     store::hand_back_jobs(tx, charge.worker);
     for (const store::Undone& undone : store::quarantine(tx, charge)) {
       store::reopen(tx, undone);
-      queue_again(tx, undone);
+      queue_again(tx, undone.finals, undone.search, message::JobKind::benchmark, undone.configs);
       reopened.insert(undone.finals);
     }
   }

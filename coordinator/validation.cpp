@@ -54,7 +54,7 @@ bool belongs_to(const store::Job& job, const message::Trial& trial) {
   if (job.has_miopen_search()) return !trial.anchor && trial.search == job.candidates.front().search;
   if (!trial.anchor) return std::ranges::count(job.candidates, candidate) > 0;
   return job.kind == JobKind::benchmark && trial.search == job.candidates.front().search &&
-         std::ranges::count(job.untried, candidate) == 0;
+         std::ranges::count(job.wanted, candidate) == 0;
 }
 
 template <class Result>
@@ -115,7 +115,7 @@ std::optional<std::string> find_flaw(const message::Report& report, const Expect
   if (job.has_miopen_search() && !report.trials.empty() && (!done || reported.size() > job.untried.size())) {
     return "MIOpen's search must be reported whole, and finds at most one config";
   }
-  for (const store::Candidate& candidate : job.untried) {
+  for (const store::Candidate& candidate : job.wanted) {
     if (candidate.config == miopen_search) continue;
     if (done && !reported.contains(candidate)) return fmt::format("config '{}' has no result", candidate.config);
   }

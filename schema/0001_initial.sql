@@ -82,6 +82,7 @@ CREATE TABLE worker (
   toolchain_id bigint NOT NULL REFERENCES toolchain,
   joined_at timestamptz NOT NULL DEFAULT now(),
   alive_until timestamptz NOT NULL,
+  leaves_at timestamptz,  -- If it has a time limit.
   vouched_trial_id bigint NOT NULL DEFAULT 0  -- Its last trial that agreed with another worker's.
 );
 CREATE UNIQUE INDEX worker_identity ON worker (coalesce(key_id, 0), token);
@@ -116,7 +117,7 @@ CREATE TABLE campaign (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   name text NOT NULL,
   fingerprint text,  -- Set by `run`, which resumes the campaign that has the same one.
-  state text NOT NULL DEFAULT 'running' CHECK (state IN ('running', 'done', 'failed')),
+  state text NOT NULL DEFAULT 'running' CHECK (state IN ('running', 'paused', 'done', 'failed', 'cancelled')),
   strategy text NOT NULL,
   seed bigint NOT NULL,
   max_configs bigint,
@@ -138,6 +139,8 @@ CREATE TABLE campaign (
   spent_ms double precision NOT NULL DEFAULT 0,  -- Workers' time, finals included.
   recent_ms double precision NOT NULL DEFAULT 0,  -- The same, faded, as of charged_at. The least gets the next job.
   charged_at timestamptz NOT NULL DEFAULT now(),
+  retry_after bigint,  -- Set by `retry`: what failed in the finals after this one is yet to be brought back.
+  pruned boolean NOT NULL DEFAULT false,  -- Its trials are deleted, but for those that something needs.
   submitted_at timestamptz NOT NULL DEFAULT now(),
   ended_at timestamptz
 );
@@ -224,21 +227,37 @@ CREATE TABLE job (
   search_ids bigint[] NOT NULL,  -- One for each config.
   configs text[] NOT NULL,
   deferred boolean NOT NULL,  -- Its configs use scratch memory, so it waits until its search is draining.
-  state text NOT NULL DEFAULT 'queued' CHECK (state IN ('queued', 'leased', 'done', 'cancelled')),
+  state text NOT NULL DEFAULT 'queued' CHECK (state IN ('queued', 'leased', 'done', 'cancelled', 'set_aside')),
   attempt bigint NOT NULL DEFAULT 0,  -- Rises with every lease, and fences the earlier ones.
   failures bigint NOT NULL DEFAULT 0,
   failed_by bigint[] NOT NULL DEFAULT '{}',  -- The workers that said they could not do it.
+  reason text,  -- Why it was set aside.
+  twin_id bigint,  -- A straggler and its copy name each other. Of two trials of a config, the later is stored void.
+  needs_ms double precision,  -- The time that a worker must have left, if one was turned away for that.
+  outlasted_ms double precision,  -- The longest that a worker held it before handing it back.
   shunned_worker_id bigint REFERENCES worker,  -- Finals wait a while for a worker other than this.
   queued_at timestamptz NOT NULL DEFAULT now(),
   worker_id bigint REFERENCES worker,
+  leased_at timestamptz,
   lease_ends_at timestamptz,
+  overdue_at timestamptz,  -- From when it is a straggler; null if it may not be duplicated.
   CHECK (cardinality(search_ids) = cardinality(configs))
 );
 CREATE INDEX job_by_finals ON job (finals_id, state);
 CREATE INDEX queued_job ON job (id) WHERE state = 'queued';
 CREATE INDEX leased_job ON job (worker_id) WHERE state = 'leased';
+CREATE INDEX overdue_job ON job (overdue_at) WHERE state = 'leased';
+CREATE INDEX long_job ON job (needs_ms) WHERE state = 'queued' AND needs_ms IS NOT NULL;
+CREATE INDEX set_aside_job ON job (finals_id) WHERE state = 'set_aside';
 
--- Results. Trials and records are only ever added.
+-- What `retry` brings back. A search that could not even be planned would only fail again.
+CREATE VIEW retriable_search AS
+  SELECT s.id AS search_id, s.finals_id, f.campaign_id FROM search s JOIN finals f ON f.id = s.finals_id
+  WHERE s.stop = 'broke_off' OR (s.state = 'failed' AND s.planned IS DISTINCT FROM 0) OR EXISTS (
+    SELECT FROM job j WHERE j.finals_id = f.id AND s.id = ANY(j.search_ids)
+                        AND (s.state = 'failed' OR j.state = 'set_aside'));
+
+-- Results. Trials and records are only ever added, until `prune` deletes old trials.
 
 CREATE TABLE trial (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -272,6 +291,7 @@ CREATE TABLE reused_trial (
   trial_id bigint NOT NULL REFERENCES trial,
   PRIMARY KEY (search_id, trial_id)
 );
+CREATE INDEX reuse_by_trial ON reused_trial (trial_id);
 
 -- Every trial that counts for a search.
 CREATE VIEW search_trial AS
@@ -330,6 +350,7 @@ CREATE TABLE recheck (
   trial_id bigint REFERENCES trial,  -- That rejected the record's config.
   PRIMARY KEY (finals_id, record_id)
 );
+CREATE INDEX recheck_by_trial ON recheck (trial_id) WHERE trial_id IS NOT NULL;
 CREATE INDEX failed_recheck ON recheck (record_id) WHERE obstacle IS NOT NULL OR trial_id IS NOT NULL;
 
 -- The rechecks that failed.

@@ -89,9 +89,4 @@ std::vector<std::string> Proposer::propose(std::size_t count) {
   return configs;
 }
 
-std::size_t job_size(std::uint64_t remaining, std::size_t consumers) {
-  constexpr std::uint64_t full = 8;
-  return std::clamp<std::uint64_t>(remaining / (2 * std::max<std::size_t>(consumers, 1)), 1, full);
-}
-
 }  // namespace tunefarm

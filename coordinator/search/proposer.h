@@ -58,8 +58,4 @@ class Proposer {
   std::uint64_t misses_in_a_row_ = 0;
 };
 
-// How many configs the next job gets. Full jobs share one compile and one reference run; near the end they shrink, so
-// that every consumer has some.
-std::size_t job_size(std::uint64_t remaining, std::size_t consumers);
-
 }  // namespace tunefarm

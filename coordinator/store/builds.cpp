@@ -24,8 +24,8 @@ constexpr auto prune_sql = R"(
       AND NOT EXISTS (
         SELECT FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
              JOIN build b ON b.key = s.pinned_build
-        WHERE b.object_hash = o.hash AND c.state = 'running' AND c.fingerprint IS NULL)
-      AND o.stored_at <= ALL(SELECT submitted_at FROM campaign WHERE state = 'running' AND fingerprint IS NULL)
+        WHERE b.object_hash = o.hash AND c.state IN ('running', 'paused') AND c.fingerprint IS NULL)
+      AND o.stored_at <= ALL(SELECT submitted_at FROM campaign WHERE state IN ('running', 'paused') AND fingerprint IS NULL)
     RETURNING length(o.compressed) AS bytes)
   SELECT count(*), coalesce(sum(bytes), 0) FROM deleted)";
 

@@ -24,7 +24,7 @@ constexpr auto link_problems_sql = R"(
 
 constexpr auto resumable_sql = R"(
   SELECT id FROM (SELECT id, state, revalidate FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
-  WHERE state = 'running' OR (state = 'done' AND NOT revalidate
+  WHERE state IN ('running', 'paused') OR (state = 'done' AND NOT revalidate
     AND id = (SELECT max(id) FROM campaign WHERE NOT compares) AND NOT EXISTS (
     SELECT FROM compiled_config c JOIN search s ON s.id = c.search_id JOIN finals f ON f.id = s.finals_id
     WHERE f.campaign_id = latest.id AND NOT EXISTS (SELECT FROM build WHERE key = c.build_key))))";
@@ -67,9 +67,11 @@ constexpr auto solvers_sql = R"(
 
 constexpr auto end_sql = R"(
   UPDATE campaign c SET ended_at = now(), state = (
-    SELECT CASE WHEN bool_and(s.state = 'done' AND s.stop IS DISTINCT FROM 'broke_off') THEN 'done' ELSE 'failed' END
+    SELECT CASE WHEN bool_and(s.state = 'done' AND s.stop IS DISTINCT FROM 'broke_off') AND NOT EXISTS (
+      SELECT FROM job j JOIN finals own ON own.id = j.finals_id WHERE own.campaign_id = c.id AND j.state = 'set_aside')
+      THEN 'done' ELSE 'failed' END
     FROM search s JOIN finals f ON f.id = s.finals_id WHERE f.campaign_id = c.id)
-  WHERE c.state = 'running' AND c.waiting_for = '{}'
+  WHERE c.state = 'running' AND c.waiting_for = '{}' AND c.retry_after IS NULL
     AND NOT EXISTS (SELECT FROM finals f WHERE f.campaign_id = c.id AND f.state = 'pending')
     AND NOT EXISTS (SELECT FROM campaign_target t JOIN campaign_problem p USING (campaign_id)
                     WHERE t.campaign_id = c.id AND p.position = t.planned_problems + 1)
@@ -79,7 +81,7 @@ constexpr auto give_up_sql = R"(
   WITH jobs AS (
     UPDATE job j SET state = 'cancelled' FROM finals f
     WHERE f.id = j.finals_id AND f.campaign_id = $1 AND j.state IN ('queued', 'leased'))
-  UPDATE campaign SET state = 'failed', ended_at = now() WHERE id = $1 AND state = 'running')";
+  UPDATE campaign SET state = 'failed', ended_at = now() WHERE id = $1 AND state IN ('running', 'paused'))";
 
 // In order of key, so that two submissions cannot deadlock.
 constexpr auto make_latest_sql = R"(
@@ -118,7 +120,10 @@ std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Ha
   return tx.first<CampaignId>(resumable_sql, fingerprint);
 }
 
-void resubmit(sql::Transaction& tx, CampaignId campaign) { tx.run(make_latest_sql, campaign); }
+void resubmit(sql::Transaction& tx, CampaignId campaign) {
+  tx.run(make_latest_sql, campaign);
+  tx.run("UPDATE campaign SET state = 'running' WHERE id = $1 AND state = 'paused'", campaign);
+}
 
 CampaignId find_campaign(sql::Transaction& tx, const std::optional<std::string>& name_or_number) {
   if (const auto id = tx.first<CampaignId>(find_campaign_sql, name_or_number)) return *id;

@@ -6,17 +6,21 @@
 
 namespace tunefarm::store {
 
-enum class CampaignState { running, done, failed };
-constexpr auto enum_names(CampaignState /*tag*/) { return names("running", "done", "failed"); }
+enum class CampaignState { running, paused, done, failed, cancelled };
+constexpr auto enum_names(CampaignState /*tag*/) { return names("running", "paused", "done", "failed", "cancelled"); }
+
+constexpr bool has_ended(CampaignState state) {
+  return state != CampaignState::running && state != CampaignState::paused;
+}
 
 CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const std::optional<Hash>& fingerprint = {});
 
-// The latest campaign with this fingerprint, if it is still running, or if it is done, is the last of all (which other
+// The latest campaign with this fingerprint, if it has not ended, or if it is done, is the last of all (which other
 // commands read by default) and has lost no code to pruning. Otherwise a new campaign should reuse its trials.
 // A finished revalidation is never resumed: whoever asks again wants new measurements.
 std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint);
 
-// For a campaign that is resumed: its solver versions count as the latest again.
+// For a campaign that is resumed: its solver versions count as the latest again, and it is no longer paused.
 void resubmit(sql::Transaction& tx, CampaignId campaign);
 
 // By number, or the latest with this name, or the latest that is no comparison. Throws InputError if there is none.
@@ -63,7 +67,8 @@ struct EndedCampaign {
   std::string name;
   CampaignState state{};
 };
-// Ends the campaigns that have nothing left to do. One fails if a search did, or if no solver applied to any problem.
+// Ends the campaigns that have nothing left to do. One fails if a search did, if a job was set aside, or if no solver
+// applied to any problem.
 std::vector<EndedCampaign> end_finished_campaigns(sql::Transaction& tx);
 
 }  // namespace tunefarm::store

@@ -1,5 +1,7 @@
 #include "coordinator/store/jobs.h"
 
+#include "coordinator/search/scheduling.h"
+
 namespace tunefarm::store {
 namespace {
 
@@ -8,14 +10,17 @@ constexpr auto queue_sql = R"(
 
 constexpr auto find_sql = R"(
   WITH j AS (SELECT * FROM job WHERE id = $1 FOR UPDATE)
-  SELECT j.attempt, j.finals_id, j.kind, j.deferred, j.state, j.worker_id, c.search_id, c.config,
-         EXISTS (SELECT FROM trial t WHERE (t.search_id, t.config, t.job_id) = (c.search_id, c.config, j.id))
+  SELECT j.attempt, j.finals_id, j.kind, j.deferred, j.state, j.worker_id, j.failures, j.twin_id, j.outlasted_ms,
+         c.search_id, c.config,
+         EXISTS (SELECT FROM trial t WHERE (t.search_id, t.config, t.job_id) = (c.search_id, c.config, j.id)),
+         EXISTS (SELECT FROM trial t WHERE (t.search_id, t.config, t.job_id) = (c.search_id, c.config, j.twin_id))
   FROM j, unnest(j.search_ids, j.configs) WITH ORDINALITY AS c (search_id, config, position) ORDER BY c.position)";
 
 constexpr auto next_queued_sql = R"(
   SELECT j.id FROM job j JOIN finals f ON f.id = j.finals_id
   WHERE j.state = 'queued' AND (f.campaign_id, f.target_id) = ($1, $2) AND j.kind = ANY($3::text[])
-    AND (NOT f.runs_commands OR $4)
+    AND (NOT f.runs_commands OR $4) AND coalesce(j.needs_ms <= $7, true)
+    AND (j.failures < $8 OR NOT EXISTS (SELECT FROM job WHERE state = 'leased' AND worker_id = $5 AND failures >= $8))
     AND ($5 <> ALL(j.failed_by) OR $6::bigint[] <@ j.failed_by OR j.lease_ends_at < now() - interval '10 minutes')
     AND (j.shunned_worker_id IS DISTINCT FROM $5 OR cardinality($6) < 2 OR j.queued_at < now() - interval '30 s')
     AND NOT (j.deferred AND EXISTS (SELECT FROM search s WHERE s.id = j.search_ids[1] AND s.state = 'open'))
@@ -27,21 +32,27 @@ constexpr auto backlog_sql = R"(
 
 constexpr auto lease_sql = R"(
   UPDATE job SET state = 'leased', attempt = attempt + 1, worker_id = $2, lease_ends_at = now() + $3 * interval '1 ms',
-                 kind = CASE kind WHEN 'compile' THEN $4 ELSE kind END
-  WHERE id = $1)";
+                 kind = $4, leased_at = now(), overdue_at = now() + $5 * interval '1 ms'
+  WHERE id = $1 RETURNING attempt)";
 
 constexpr auto requeue_sql = R"(
   UPDATE job SET state = 'queued', lease_ends_at = now(), failures = failures + ($2 <> 'handed_back')::integer,
-                 failed_by = CASE $2 WHEN 'worker_fault' THEN failed_by || worker_id ELSE failed_by END
-  WHERE id = $1 RETURNING failures)";
+                 failed_by = CASE $2 WHEN 'worker_fault' THEN failed_by || worker_id ELSE failed_by END,
+                 outlasted_ms = greatest(outlasted_ms, CASE $2 WHEN 'handed_back' THEN
+                                                         1000 * extract(epoch FROM now() - leased_at)::float END)
+  WHERE id = $1)";
 
 constexpr auto cancel_sql = R"(
   UPDATE job SET state = 'cancelled' WHERE finals_id = $1 AND state IN ('queued', 'leased') AND $2 = ANY(search_ids))";
 
 constexpr auto renew_sql = R"(
-  UPDATE job SET lease_ends_at = now() + $4 * interval '1 ms'
-  WHERE state = 'leased' AND worker_id = $1 AND (id, attempt) IN (SELECT * FROM unnest($2::bigint[], $3::bigint[]))
-  RETURNING id, attempt)";
+  WITH renewed AS (
+    UPDATE job j SET lease_ends_at = now() + $4 * interval '1 ms', state = (
+      SELECT CASE c.state WHEN 'paused' THEN 'queued' WHEN 'cancelled' THEN 'cancelled' ELSE 'leased' END
+      FROM finals f JOIN campaign c ON c.id = f.campaign_id WHERE f.id = j.finals_id)
+    WHERE state = 'leased' AND worker_id = $1 AND (id, attempt) IN (SELECT * FROM unnest($2::bigint[], $3::bigint[]))
+    RETURNING id, attempt, state)
+  SELECT id, attempt FROM renewed WHERE state = 'leased')";
 
 constexpr auto lapsed_sql = R"(
   SELECT j.id, w.name FROM job j JOIN worker w ON w.id = j.worker_id JOIN finals f ON f.id = j.finals_id
@@ -69,9 +80,11 @@ std::optional<Job> find_job(sql::Transaction& tx, JobId id) {
   Job job{.lease = {.job = id}};
   for (sql::Row& row : tx.run(find_sql, id)) {
     Candidate& candidate = job.candidates.emplace_back();
-    row.read(job.lease.attempt, job.finals, job.kind, job.deferred, job.state, job.worker, candidate.search,
-             candidate.config);
-    if (!row.next<bool>()) job.untried.push_back(candidate);
+    row.read(job.lease.attempt, job.finals, job.kind, job.deferred, job.state, job.worker, job.failures, job.twin,
+             job.outlasted, candidate.search, candidate.config);
+    if (row.next<bool>()) continue;
+    job.untried.push_back(candidate);
+    if (!row.next<bool>()) job.wanted.push_back(candidate);
   }
   return job.candidates.empty() ? std::nullopt : std::optional{job};
 }
@@ -80,21 +93,25 @@ std::optional<JobId> next_queued_job(sql::Transaction& tx, const Eligibility& el
                                      const std::vector<message::JobKind>& kinds, WorkerId worker,
                                      const std::vector<WorkerId>& peers) {
   return tx.first<JobId>(next_queued_sql, eligible.demand.campaign, eligible.demand.target, kinds,
-                         eligible.runs_commands, worker, peers);
+                         eligible.runs_commands, worker, peers, eligible.time_left, suspect_failures);
 }
 
 std::size_t benchmark_backlog(sql::Transaction& tx, const Demand& demand) {
   return tx.one<std::size_t>(backlog_sql, demand.campaign, demand.target);
 }
 
-void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, message::JobKind wanted) {
-  tx.run(lease_sql, job, worker, term, wanted);
+Attempt lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, message::JobKind kind,
+                  std::optional<Millis> patience) {
+  return tx.one<Attempt>(lease_sql, job, worker, term, kind, patience);
 }
 
 void finish_job(sql::Transaction& tx, JobId job) { tx.run("UPDATE job SET state = 'done' WHERE id = $1", job); }
 
-std::int64_t requeue_job(sql::Transaction& tx, JobId job, Setback setback) {
-  return tx.one<std::int64_t>(requeue_sql, job, setback);
+void requeue_job(sql::Transaction& tx, JobId job, Setback setback) { tx.run(requeue_sql, job, setback); }
+
+bool cancel_job(sql::Transaction& tx, JobId job) {
+  return !tx.run("UPDATE job SET state = 'cancelled' WHERE id = $1 AND state IN ('queued', 'leased') RETURNING id", job)
+              .empty();
 }
 
 void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search) { tx.run(cancel_sql, finals, search); }

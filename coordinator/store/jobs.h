@@ -5,8 +5,8 @@
 
 namespace tunefarm::store {
 
-enum class JobState { queued, leased, done, cancelled };
-constexpr auto enum_names(JobState /*tag*/) { return names("queued", "leased", "done", "cancelled"); }
+enum class JobState { queued, leased, done, cancelled, set_aside };
+constexpr auto enum_names(JobState /*tag*/) { return names("queued", "leased", "done", "cancelled", "set_aside"); }
 
 struct Candidate {
   SearchId search{};
@@ -21,12 +21,20 @@ struct Job {
   bool deferred = false;
   JobState state{};
   std::optional<WorkerId> worker;
+  std::int64_t failures = 0;
+  std::optional<JobId> twin;        // Its copy, or the straggler that it is a copy of.
+  std::optional<Millis> outlasted;  // The longest that a worker held it before handing it back.
   std::vector<Candidate> candidates;
   std::vector<Candidate> untried;  // The candidates that have no trial from this job.
+  std::vector<Candidate> wanted;   // Those of them that have none from its twin either.
 
   // Whether it asks for MIOpen's search, and so may report a config that it was not given.
   [[nodiscard]] bool has_miopen_search() const {
     return std::ranges::count(untried, miopen_search, &Candidate::config) > 0;
+  }
+  // Whether its configs could as well be in several jobs.
+  [[nodiscard]] bool is_divisible() const {
+    return (kind == message::JobKind::benchmark || kind == message::JobKind::compile) && !has_miopen_search();
   }
 };
 
@@ -41,7 +49,7 @@ std::optional<Job> find_job(sql::Transaction& tx, JobId id);
 
 // Locks and returns the queued job of these kinds that should run next: finals first, deferred jobs last. A job that
 // this worker has failed is left to its `peers` for ten minutes, unless they all have too, so that one sick node cannot
-// use up a job's attempts.
+// use up a job's attempts. A worker holds one suspect job at a time, so that its death tells which is to blame.
 std::optional<JobId> next_queued_job(sql::Transaction& tx, const Eligibility& eligible,
                                      const std::vector<message::JobKind>& kinds, WorkerId worker,
                                      const std::vector<WorkerId>& peers);
@@ -49,22 +57,27 @@ std::optional<JobId> next_queued_job(sql::Transaction& tx, const Eligibility& el
 // The number of compiled batches that wait for a device.
 std::size_t benchmark_backlog(sql::Transaction& tx, const Demand& demand);
 
-// A compile job becomes the `wanted` kind, so that a worker with a device can do it all when the compile workers
-// have gone.
-void lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, message::JobKind wanted);
+// A compile job may become a benchmark, so that a worker with a device can do it all when the compile workers
+// have gone. After `patience`, if there is any, the job is a straggler.
+Attempt lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, message::JobKind kind,
+                  std::optional<Millis> patience);
 
 void finish_job(sql::Transaction& tx, JobId job);
 
 enum class Setback { handed_back, lapsed, worker_fault };
 constexpr auto enum_names(Setback /*tag*/) { return names("handed_back", "lapsed", "worker_fault"); }
 
-// Returns the job's failures so far. Handing back is not one.
-std::int64_t requeue_job(sql::Transaction& tx, JobId job, Setback setback);
+// Handing back is no failure.
+void requeue_job(sql::Transaction& tx, JobId job, Setback setback);
+
+// False if it was neither queued nor leased.
+bool cancel_job(sql::Transaction& tx, JobId job);
 
 // Cancels the queued and leased jobs that hold one of the search's configs.
 void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search);
 
-// Returns those of `leases` that the worker still holds.
+// Returns those of `leases` that the worker still holds. Its jobs of paused and cancelled campaigns are taken back, at
+// no cost in failures.
 std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker,
                                          const std::vector<message::Lease>& leases, Millis term);
 void renew_all_leases(sql::Transaction& tx, Millis term);

@@ -23,7 +23,7 @@ constexpr auto search_costs_sql = R"(
        LATERAL (SELECT s.passed + s.rejected - count(*) AS configs FROM reused_trial r JOIN trial t ON t.id = r.trial_id
                 WHERE r.search_id = s.id AND t.purpose = 'search') own
   WHERE (v.solver = $1 OR v.solver = ANY($2)) AND v.primitive = $3 AND c.compile_only = $4
-    AND s.spent_ms > 0 AND own.configs > 0
+    AND NOT c.pruned AND s.spent_ms > 0 AND own.configs > 0
   ORDER BY s.id DESC LIMIT 1000)";
 
 constexpr auto live_targets_sql = R"(

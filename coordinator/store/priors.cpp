@@ -15,7 +15,8 @@ constexpr auto relatives_sql = R"(
                                    AND (v.primitive, v.param_names) = (ours.primitive, ours.param_names)
          JOIN search s ON s.solver_version_id = v.id JOIN finals f ON f.id = s.finals_id
          JOIN target t ON t.id = f.target_id AND replace(t.backend, 'cuda', 'hip') = ours.kind
-    WHERE s.id <> $1 AND s.passed >= 4 AND s.best_ms IS NOT NULL)
+    WHERE s.id <> $1 AND s.passed >= 4 AND s.best_ms IS NOT NULL
+      AND f.campaign_id NOT IN (SELECT id FROM campaign WHERE pruned))
   SELECT chosen.id, p.key, same_target, same_source
   FROM ((SELECT * FROM kin WHERE problem_id = (SELECT problem_id FROM ours) ORDER BY id DESC LIMIT 32)
         UNION (SELECT * FROM kin ORDER BY id DESC LIMIT 512)) chosen JOIN problem p ON p.id = problem_id

@@ -1,5 +1,8 @@
 #include "coordinator/store/progress.h"
 
+#include "common/miopen.h"
+#include "coordinator/store/catalog.h"
+
 namespace tunefarm::store {
 namespace {
 
@@ -11,9 +14,11 @@ constexpr auto progress_sql = R"(
   s AS (
     SELECT count(*) AS searches, count(*) FILTER (WHERE s.state = 'done') AS done,
            count(*) FILTER (WHERE s.state = 'failed') AS failed, coalesce(sum(passed), 0) AS passed,
-           coalesce(sum(rejected), 0) AS rejected, count(*) = count(planned) AS all_sized,
-           least(coalesce(sum(planned), 0), 1e18)::bigint AS planned
-    FROM search s JOIN finals ON finals.id = s.finals_id WHERE campaign_id = $1)
+           coalesce(sum(rejected), 0) AS rejected, count(*) = count(size) AS all_sized,
+           least(coalesce(sum(size), 0), 1e18)::bigint AS planned
+    FROM search s JOIN finals ON finals.id = s.finals_id,
+         LATERAL (SELECT CASE WHEN s.state IN ('done', 'failed') THEN passed + rejected ELSE planned END) sized (size)
+    WHERE campaign_id = $1)
   SELECT c.name, c.state, c.compile_only, array_to_string(c.waiting_for, ' '), listed.problems, f.no_solver, f.pending,
          s.searches, s.done, s.failed, s.passed, s.rejected,
          CASE WHEN s.all_sized AND c.waiting_for = '{}' AND NOT EXISTS (
@@ -25,8 +30,34 @@ constexpr auto progress_sql = R"(
            OR (c.strategy = 'model' AND c.stop_early AND NOT c.compile_only AND coalesce(c.max_configs > 24, true))
   FROM campaign c, listed, f, s WHERE c.id = $1)";
 
+// The store does not know what a worker compiles for, so any that has no device counts for a compile-only campaign.
+constexpr auto unserved_sql = R"(
+  SELECT t.target_id, longest.needs_ms
+  FROM campaign c JOIN campaign_target t ON t.campaign_id = c.id,
+       LATERAL (SELECT max(j.needs_ms) AS needs_ms FROM job j JOIN finals f ON f.id = j.finals_id
+                WHERE j.state = 'queued' AND j.needs_ms IS NOT NULL
+                  AND (f.campaign_id, f.target_id) = (c.id, t.target_id)) longest
+  WHERE c.id = $1 AND c.state = 'running'
+    AND (EXISTS (SELECT FROM finals f WHERE (f.campaign_id, f.target_id, f.state) = (c.id, t.target_id, 'pending'))
+         OR EXISTS (SELECT FROM campaign_problem p WHERE p.campaign_id = c.id AND p.position = t.planned_problems + 1))
+    AND NOT EXISTS (
+      SELECT FROM worker w LEFT JOIN worker_device wd ON wd.worker_id = w.id LEFT JOIN device d ON d.id = wd.device_id
+      WHERE w.alive_until > now() AND CASE WHEN c.compile_only THEN d.id IS NULL ELSE d.target_id = t.target_id END
+        AND coalesce(w.leaves_at >= now() + longest.needs_ms * interval '1 ms', true)
+        AND w.id NOT IN (SELECT worker_id FROM quarantine WHERE lifted_at IS NULL))
+  ORDER BY t.target_id)";
+
+constexpr auto set_aside_jobs_sql = R"(
+  SELECT j.id, p.key, f.target_id,
+         CASE WHEN j.kind IN ('finals', 'survey') THEN j.kind WHEN $2 = ANY(j.configs) THEN 'the search of ' || v.solver
+              ELSE 'config ' || array_to_string(j.configs, ' ') || ' of ' || v.solver END, j.failures, j.reason
+  FROM job j JOIN finals f ON f.id = j.finals_id JOIN campaign c ON c.id = f.campaign_id
+       JOIN problem p ON p.id = f.problem_id JOIN search s ON s.id = j.search_ids[1]
+       JOIN solver_version v ON v.id = s.solver_version_id
+  WHERE j.state = 'set_aside' AND c.id = $1 AND coalesce(f.id <= c.retry_after, true) ORDER BY j.id)";
+
 constexpr auto recent_sql = R"(
-  SELECT id FROM campaign WHERE state = 'running' 
+  SELECT id FROM campaign WHERE state IN ('running', 'paused')
   UNION (SELECT id FROM campaign WHERE NOT compares ORDER BY id DESC LIMIT 10) ORDER BY id)";
 
 constexpr auto lead_sql = R"(
@@ -59,8 +90,11 @@ constexpr auto workers_sql = R"(
 }  // namespace
 
 std::string Progress::awaited_worker() const {
-  return fmt::format("a {}worker{}", compile_only ? "--compile-only " : "",
-                     waiting_for == "*" ? "" : " for " + waiting_for);
+  std::vector<std::string> kinds = unserved;
+  if (!waiting_for.empty() && waiting_for != "*") kinds.push_back("for " + waiting_for);
+  if (state != CampaignState::running || (kinds.empty() && waiting_for.empty())) return {};
+  return fmt::format("a {}worker{}{}", compile_only ? "--compile-only " : "", kinds.empty() ? "" : " ",
+                     join(kinds, ", and one "));
 }
 
 Progress get_progress(sql::Transaction& tx, CampaignId campaign) {
@@ -70,6 +104,10 @@ Progress get_progress(sql::Transaction& tx, CampaignId campaign) {
       .read(p.name, p.state, p.compile_only, p.waiting_for, p.problems, p.problems_without_solver, p.finals_pending,
             p.searches, p.searches_done, p.searches_failed, p.passed, p.rejected, p.planned, p.early_stops, p.spent,
             p.may_stop_early);
+  for (sql::Row& row : tx.run(unserved_sql, campaign)) {
+    std::string& words = p.unserved.emplace_back("for " + get_target(tx, row.next<TargetId>()).describe());
+    if (const auto needed = row.next<std::optional<Millis>>()) words += " with " + format_duration(*needed) + " left";
+  }
   return p;
 }
 
@@ -88,6 +126,15 @@ std::vector<Shortfall> shortfalls(sql::Transaction& tx, CampaignId campaign) {
   for (sql::Row& row : tx.run(shortfalls_sql, campaign)) {
     Shortfall& each = found.emplace_back();
     row.read(each.problem, each.target, each.solver, each.reason, each.first_log);
+  }
+  return found;
+}
+
+std::vector<SetAsideJob> set_aside_jobs(sql::Transaction& tx, CampaignId campaign) {
+  std::vector<SetAsideJob> found;
+  for (sql::Row& row : tx.run(set_aside_jobs_sql, campaign, miopen_search)) {
+    SetAsideJob& each = found.emplace_back();
+    row.read(each.job, each.problem, each.target, each.work, each.failures, each.reason);
   }
   return found;
 }

@@ -24,12 +24,15 @@ struct Progress {
   Millis spent{};
   bool may_stop_early = false;  // So `planned` is only an upper bound.
 
-  // `waiting_for` in words.
+  // Bound targets with work that no live worker can do: "for gfx90a", perhaps with the time that it takes.
+  std::vector<std::string> unserved;
+
+  // Whom the campaign waits for, in words; empty if nobody.
   [[nodiscard]] std::string awaited_worker() const;
 };
 Progress get_progress(sql::Transaction& tx, CampaignId campaign);
 
-// Those that are running, and the last few, oldest first.
+// Those that have not ended, and the last few, oldest first.
 std::vector<CampaignId> recent_campaigns(sql::Transaction& tx);
 
 // Of the search that last had a good trial.
@@ -51,6 +54,16 @@ struct Shortfall {
   std::optional<std::string> first_log;  // Of the search's first rejection.
 };
 std::vector<Shortfall> shortfalls(sql::Transaction& tx, CampaignId campaign);
+
+struct SetAsideJob {
+  JobId job{};
+  std::string problem;
+  TargetId target{};
+  std::string work;  // Such as "config 64,2 of RowSum", or "finals".
+  std::int64_t failures = 0;
+  std::string reason;  // Of the last.
+};
+std::vector<SetAsideJob> set_aside_jobs(sql::Transaction& tx, CampaignId campaign);
 
 struct LiveWorker {
   std::string name;

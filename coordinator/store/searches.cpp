@@ -48,7 +48,7 @@ constexpr auto confirm_sql = R"(
   UPDATE search SET confirmed = state = 'done' OR passed = 0, best_ms = coalesce(best_ms, $2) WHERE id = $1)";
 
 constexpr auto end_search_sql = R"(
-  UPDATE search SET state = $2, reason = $3, planned = passed + rejected WHERE id = $1)";
+  UPDATE search SET state = $2, reason = $3 WHERE id = $1)";
 
 constexpr auto searches_of_sql = R"(
   SELECT s.id, s.state, s.passed,

@@ -58,6 +58,7 @@ std::vector<Demand> demands(sql::Transaction& tx, Only only);
 struct Eligibility {
   Demand demand;
   bool runs_commands = false;
+  std::optional<Millis> time_left;
 };
 
 struct OpenSearch {

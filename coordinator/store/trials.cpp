@@ -22,6 +22,9 @@ constexpr auto observations_sql = R"(
          coalesce(device_id, 0), array_to_string(samples_ms, ' ')
   FROM search_trial WHERE for_search_id = $1 ORDER BY id)";
 
+constexpr auto costs_sql = R"(
+  SELECT count(*), coalesce(sum(spent_ms), 0) FROM search_trial WHERE for_search_id = $1 AND purpose = $2)";
+
 constexpr auto add_compiled_sql = R"(
   INSERT INTO compiled_config (search_id, config, build_key) SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[]))";
 
@@ -149,6 +152,17 @@ std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worke
     each.observation = read_observation(row);
   }
   return stored;
+}
+
+void void_trials(sql::Transaction& tx, const std::vector<TrialId>& trials) {
+  if (!trials.empty()) tx.run("UPDATE trial SET voided_at = now() WHERE id = ANY($1::bigint[])", trials);
+}
+
+Costs costs_of(sql::Transaction& tx, SearchId search) {
+  Costs costs;
+  tx.run(costs_sql, search, Purpose::search).at(0).read(costs.trials.count, costs.trials.sum);
+  tx.run(costs_sql, search, Purpose::anchor).at(0).read(costs.anchors.count, costs.anchors.sum);
+  return costs;
 }
 
 std::vector<Millis> read_samples(sql::Row& row) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coordinator/search/scheduling.h"
 #include "coordinator/search/scoreboard.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/jobs.h"
@@ -17,6 +18,12 @@ struct Stored {
 std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
                                const CampaignSettings& settings, std::uint64_t seed,
                                const std::vector<message::Trial>& trials);
+
+// They stay in the store, and count for nothing.
+void void_trials(sql::Transaction& tx, const std::vector<TrialId>& trials);
+
+// What the trials that count for the search took.
+Costs costs_of(sql::Transaction& tx, SearchId search);
 
 // From the row's next column, where they are joined by spaces. None for NULL.
 std::vector<Millis> read_samples(sql::Row& row);

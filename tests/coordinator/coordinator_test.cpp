@@ -173,16 +173,6 @@ TEST_CASE("a search in which every config fails is failed, and the others go on"
   CHECK_CONTAINS(shortfalls[1].reason, "n >= 8");
 }
 
-TEST_CASE("a job that keeps losing its worker fails its search") {
-  TestFarm farm;
-  farm.submit({});
-  farm.join("a");
-  int attempts = 0;
-  for (; farm.claim("a"); ++attempts) farm.expire_leases();
-  CHECK(attempts == 5);
-  CHECK_CONTAINS(farm.read(store::shortfalls).at(0).reason, "stopped renewing");
-}
-
 TEST_CASE("one sick worker cannot fail a search while another is well") {
   TestFarm farm;
   farm.submit({});
@@ -245,7 +235,7 @@ TEST_CASE("budgets end a search") {
     toy.settings = "max_time = \"10s\"";
     farm.submit(toy);
     farm.work("a");
-    CHECK(farm.trials().size() == 16);  // Two jobs of eight trials, at a second each.
+    CHECK(farm.trials().size() == 13);  // Jobs of eight trials and of five, at a second each.
   }
   CHECK(farm.records().size() == 1);
   CHECK(farm.read(store::get_progress).state == CampaignState::done);

@@ -2,6 +2,7 @@
 
 #include "common/messages.h"
 #include "coordinator/search/proposer.h"
+#include "coordinator/search/scheduling.h"
 #include "tests/support/test.h"
 
 namespace tunefarm::test {

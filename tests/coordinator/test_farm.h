@@ -69,7 +69,7 @@ class TestFarm {
 
   std::optional<message::Job> claim(const std::string& worker, message::Wish wish = message::Wish::measure) {
     tick();
-    const message::Reply::Body reply = ask(worker, message::Claim{wish, target});
+    const message::Reply::Body reply = ask(worker, message::Claim{wish, target, time_left});
     return std::holds_alternative<message::Idle>(reply) ? std::nullopt : std::optional{std::get<message::Job>(reply)};
   }
 
@@ -152,6 +152,7 @@ class TestFarm {
   sql::Connection connection{server.url()};
   Target target{.backend = Backend::hip, .arch = "gfx90a:xnack-", .compute_units = 104, .product = "Imagined"};
   CampaignId campaign{};
+  std::optional<Millis> time_left;  // Of whichever worker claims next.
 
  private:
   std::optional<Coordinator> coordinator_;

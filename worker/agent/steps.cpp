@@ -27,6 +27,10 @@ OrRejection<Result> interpret(Answer answer) {
 OrRejection<executor::Compiled> compile(ExecutorProcess& process, const executor::Compile& request, Millis patience,
                                         const std::atomic<bool>& abandon) {
   Answer answer = process.ask(request, patience, abandon);
+  // A config may well exhaust the compiler's memory, but then it does so again.
+  if (const auto* death = std::get_if<Death>(&answer); death != nullptr && death->from_outside) {
+    answer = process.ask(request, patience, abandon);
+  }
   if (auto* death = std::get_if<Death>(&answer)) {
     death->fault = death->fault == Fault::timed_out ? Fault::compile_timed_out : Fault::compile_failed;
   }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "coordinator/context.h"
+#include "coordinator/store/jobs.h"
+
+// Work that went wrong, and how it comes back.
+namespace tunefarm {
+
+// Counts a failure against the leased job, and queues it again, divides it or sets it aside. Its search goes on without
+// it unless that is a lost cause. It may forget the searches' cache entries.
+void retry(const Context& context, const store::Job& job, store::Setback setback, const std::string& reason);
+
+// In jobs of the usual size.
+void queue_again(sql::Transaction& tx, FinalsId finals, SearchId search, message::JobKind kind,
+                 const std::vector<std::string>& configs);
+
+// Does the next part of what `tunefarm retry` has asked for. False if there was none.
+bool revive_some_searches(const Context& context);
+
+}  // namespace tunefarm

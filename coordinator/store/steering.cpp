@@ -1,0 +1,151 @@
+#include "coordinator/store/steering.h"
+
+namespace tunefarm::store {
+namespace {
+
+constexpr auto lock_campaign_sql = R"(
+  SELECT state, fingerprint IS NOT NULL, compares, pruned FROM campaign WHERE id = $1 FOR NO KEY UPDATE)";
+
+constexpr auto steer_sql = R"(
+  UPDATE campaign SET state = $2, ended_at = CASE $2 WHEN 'cancelled' THEN coalesce(ended_at, now()) END,
+                      retry_after = CASE WHEN $3 THEN 0 ELSE retry_after END
+  WHERE id = $1)";
+
+// The coordinator locks a job before its campaign, so this must wait for no job. Leased ones go at their next
+// heartbeat.
+constexpr auto drop_queue_sql = R"(
+  UPDATE job SET state = 'cancelled' WHERE id IN (
+    SELECT j.id FROM job j JOIN finals f ON f.id = j.finals_id WHERE f.campaign_id = $1 AND j.state = 'queued'
+    FOR UPDATE OF j SKIP LOCKED))";
+
+constexpr auto in_flight_sql = R"(
+  SELECT count(*) FROM job j JOIN finals f ON f.id = j.finals_id WHERE f.campaign_id = $1 AND j.state = 'leased')";
+
+constexpr auto retrying_sql = R"(
+  SELECT id, retry_after FROM campaign
+  WHERE state = 'running' AND retry_after IS NOT NULL AND coalesce(id = $1, fingerprint IS NULL)
+  ORDER BY id LIMIT 1 FOR NO KEY UPDATE)";
+
+constexpr auto retried_finals_sql = R"(
+  SELECT DISTINCT finals_id FROM retriable_search WHERE campaign_id = $1 AND finals_id > $2 ORDER BY 1 LIMIT $3)";
+
+// MIOpen's search is one job, which is run whole or not at all.
+constexpr auto revived_sql = R"(
+  SELECT s.id, CASE WHEN bool_or(j.kind = 'survey') THEN 'survey' WHEN c.compile_only THEN 'compile' ELSE 'benchmark' END,
+         coalesce(bool_or($2 = ANY(j.configs)), false),
+         NOT coalesce(bool_or($2 = ANY(j.configs) AND j.state = 'done'), false)
+           OR s.stop IS NOT DISTINCT FROM 'broke_off' OR s.passed = 0, s.default_config
+  FROM retriable_search r JOIN search s ON s.id = r.search_id JOIN campaign c ON c.id = r.campaign_id
+       LEFT JOIN job j ON j.finals_id = s.finals_id AND j.search_ids[1] = s.id
+  WHERE r.finals_id = $1 GROUP BY s.id, c.id ORDER BY s.id)";
+
+constexpr auto forgive_sql = R"(
+  WITH doubted AS (
+    SELECT t.id FROM search s JOIN search_trial t ON t.for_search_id = s.id
+    WHERE s.id = $1 AND t.status NOT IN ('wrong_output', 'out_of_bounds', 'input_changed')
+      AND (($2 AND t.purpose = 'search') OR (s.state = 'failed' AND t.status <> 'ok'))
+      AND NOT EXISTS (SELECT FROM recheck WHERE trial_id = t.id))
+  UPDATE trial SET voided_at = now() WHERE id IN (SELECT id FROM doubted))";
+
+constexpr auto lost_configs_sql = R"(
+  WITH jobs AS (
+    SELECT j.state, unnest(j.configs) AS config FROM search s JOIN job j USING (finals_id)
+    WHERE s.id = $1 AND j.kind <> 'finals' AND j.search_ids[1] = s.id)
+  SELECT config FROM jobs
+  UNION SELECT t.config FROM reused_trial r JOIN trial t ON t.id = r.trial_id
+        WHERE r.search_id = $1 AND (t.purpose = 'search' OR t.status <> 'ok')
+  EXCEPT SELECT config FROM jobs WHERE state IN ('queued', 'leased')
+  EXCEPT SELECT config FROM search_trial WHERE for_search_id = $1 AND (purpose = 'search' OR (reused AND status <> 'ok'))
+  EXCEPT SELECT config FROM compiled_config WHERE search_id = $1
+  ORDER BY 1)";
+
+constexpr auto revive_search_sql = R"(
+  WITH counts AS (
+    SELECT count(*) FILTER (WHERE status = 'ok') + (SELECT count(*) FROM compiled_config WHERE search_id = $1) AS passed,
+           count(*) FILTER (WHERE status <> 'ok') AS rejected
+    FROM search_trial WHERE for_search_id = $1 AND (purpose = 'search' OR (reused AND status <> 'ok')))
+  UPDATE search SET state = CASE WHEN stop IS NULL AND planned IS DISTINCT FROM 0 AND NOT $2 THEN 'open' ELSE 'draining' END,
+                    reason = NULL, value = NULL, stop = CASE stop WHEN 'broke_off' THEN 'complete' ELSE stop END,
+                    passed = counts.passed, rejected = counts.rejected
+  FROM counts WHERE id = $1)";
+
+// Every solver runs in the new finals, so that all are ranked on one device.
+constexpr auto revive_finals_sql = R"(
+  WITH searches AS (UPDATE search SET confirmed = false WHERE finals_id = $1),
+  jobs AS (
+    UPDATE job SET state = 'cancelled'
+    WHERE finals_id = $1 AND (state = 'set_aside' OR (kind = 'finals' AND state IN ('queued', 'leased'))))
+  UPDATE finals SET state = 'pending' WHERE id = $1)";
+
+Revived revive_search(sql::Transaction& tx, sql::Row& row) {
+  Revived revived;
+  bool is_miopens = false;
+  bool is_unfinished = false;
+  std::optional<std::string> default_config;
+  row.read(revived.search, revived.kind, is_miopens, is_unfinished, default_config);
+  const bool is_survey = revived.kind == message::JobKind::survey;
+  tx.run(forgive_sql, revived.search, is_miopens && is_unfinished);
+  if (!is_miopens) {
+    revived.configs = tx.values<std::string>(lost_configs_sql, revived.search);
+  } else if (is_unfinished) {
+    revived.configs = {default_config.value(), std::string{miopen_search}};
+  }
+  tx.run(revive_search_sql, revived.search, is_survey);
+  return revived;
+}
+
+}  // namespace
+
+std::optional<CampaignState> state_after(Order order, CampaignState state) {
+  using enum CampaignState;
+  if (state == cancelled) return order == Order::cancel ? std::optional{cancelled} : std::nullopt;
+  if (order == Order::retry) return state == failed ? running : state;
+  if (has_ended(state)) return std::nullopt;
+  if (order == Order::cancel) return cancelled;
+  return order == Order::pause ? paused : running;
+}
+
+Steered steer(sql::Transaction& tx, CampaignId campaign, Order order) {
+  // As a submission does, so that no trial is pruned that the campaign could reuse.
+  if (order == Order::retry) tx.script("LOCK TABLE campaign_problem IN ROW EXCLUSIVE MODE");
+  Steered steered;
+  bool compares = false;
+  bool pruned = false;
+  tx.run(lock_campaign_sql, campaign).at(0).read(steered.state, steered.is_local, compares, pruned);
+  const std::optional<CampaignState> next = state_after(order, steered.state);
+  if (!next || (order == Order::retry && (compares || pruned))) {
+    const std::string why = !next      ? fmt::format("it has ended as {}", name_of(steered.state))
+                            : compares ? "it is a comparison; run `tunefarm compare` again"
+                                       : "its trials were pruned; submit it again";
+    throw InputError{"cannot {} campaign {}: {}", name_of(order), number_of(campaign), why};
+  }
+  steered.jobs_in_flight = tx.one<std::int64_t>(in_flight_sql, campaign);
+  if (order == Order::retry) {
+    steered.searches_retried =
+        tx.one<std::int64_t>("SELECT count(*) FROM retriable_search WHERE campaign_id = $1", campaign);
+    if (steered.searches_retried == 0) return steered;
+  }
+  steered.state = *next;
+  tx.run(steer_sql, campaign, steered.state, order == Order::retry);
+  if (order == Order::cancel) tx.run(drop_queue_sql, campaign);
+  return steered;
+}
+
+std::optional<std::vector<FinalsId>> take_retried_finals(sql::Transaction& tx, Only only, int most) {
+  std::vector<sql::Row> rows = tx.run(retrying_sql, only);
+  if (rows.empty()) return std::nullopt;
+  const auto campaign = rows[0].next<CampaignId>();
+  std::vector<FinalsId> finals = tx.values<FinalsId>(retried_finals_sql, campaign, rows[0].next<FinalsId>(), most);
+  tx.run("UPDATE campaign SET retry_after = $2 WHERE id = $1", campaign,
+         std::ssize(finals) < most ? std::nullopt : std::optional{finals.back()});
+  return finals;
+}
+
+std::vector<Revived> revive(sql::Transaction& tx, FinalsId finals) {
+  std::vector<Revived> revived;
+  for (sql::Row& row : tx.run(revived_sql, finals, miopen_search)) revived.push_back(revive_search(tx, row));
+  tx.run(revive_finals_sql, finals);
+  return revived;
+}
+
+}  // namespace tunefarm::store
