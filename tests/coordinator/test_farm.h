@@ -7,6 +7,7 @@
 #include "coordinator/store/progress.h"
 #include "coordinator/store/results.h"
 #include "coordinator/store/schema.h"
+#include "coordinator/store/steering.h"
 #include "tests/support/toy.h"
 
 namespace tunefarm::test {
@@ -117,10 +118,21 @@ class TestFarm {
     }
   }
 
-  void expire_leases() {
+  store::Steered steer(store::Order order) {
     sql::Transaction tx{connection};
-    tx.run("UPDATE job SET lease_ends_at = now() - interval '1 s'");
+    const store::Steered steered = store::steer(tx, campaign, order);
     tx.commit();
+    return steered;
+  }
+
+  void execute(std::string_view statement) {
+    sql::Transaction tx{connection};
+    tx.run(statement);
+    tx.commit();
+  }
+
+  void expire_leases() {
+    execute("UPDATE job SET lease_ends_at = now() - interval '1 s'");
     tick();
   }
 

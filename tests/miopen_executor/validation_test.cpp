@@ -8,7 +8,7 @@ namespace {
 std::string flaw_for(message::JobKind kind, const std::vector<std::string>& configs, const message::Report& report) {
   store::Job job{.kind = kind};
   for (const std::string& config : configs) job.candidates.push_back({SearchId{1}, config});
-  job.untried = job.candidates;
+  job.wanted = job.untried = job.candidates;
   const std::vector<std::string> devices{"gpu"};
   return find_flaw(report, {job, devices, [](const store::Candidate& /*candidate*/) { return true; }}).value_or("none");
 }
