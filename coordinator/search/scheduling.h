@@ -32,7 +32,7 @@ struct Costs {
 inline constexpr std::size_t usual_job_size = 8;
 
 // Configs for about five seconds of work, or for four times the anchor's if that is more. It grows no faster than the
-// evidence, up to 64.
+// number of trials, up to 64.
 std::size_t full_job_size(const Costs& costs);
 
 // Near the end jobs shrink, so that every consumer has some.

@@ -178,7 +178,7 @@ TEST_CASE("a problem where nothing passes leaves the budget to the others") {
                 return job->problem == "twice n=100" ? Rejection{Fault::crashed} : bowl(config);
               }));
   }
-  CHECK(trials_by_problem(farm)["twice n=100"] == 32);
+  CHECK(trials_by_problem(farm)["twice n=100"] == 33);  // The job that passes 32: one of 8, then of 5.
   CHECK(trials_by_problem(farm)["twice n=200"] >= 56);
 }
 

@@ -78,6 +78,7 @@ TEST_CASE("an invalid report stores nothing") {
     Report report = TestFarm::results("a", farm.claim("a").value());
     spoil(report);
     CHECK(farm.send("a", report) == Verdict::invalid);
+    farm.steer(store::Order::cancel);
   }
   CHECK(sql::Transaction{farm.connection}.one<int>("SELECT count(*) FROM trial") == 0);
 }
