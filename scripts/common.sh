@@ -57,7 +57,7 @@ install_for_build() {
 }
 
 install_for_tests() {
-  install_for_build catch2 libamdhip64-dev bzip2 sqlite3 libdnnl-dev python3 "$@"
+  install_for_build catch2 libamdhip64-dev bzip2 sqlite3 libdnnl-dev python3 iproute2 "$@"
 }
 
 configure() {
