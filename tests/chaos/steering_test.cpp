@@ -10,7 +10,7 @@ TEST_CASE("a run is paused, resumed and cancelled from outside, in the middle of
   write_file(recording, "BLOCK,FLAW,time_ms\n8,0,1\n16,0,3600000\n");
   const Toy toy{.blocks = "[8, 16]", .settings = "strategy = 'exhaustive'\nrun_timeout = '2h'"};
   Running run = site.start({"run", toy.write(site.folder()), "--recording", recording, "--workers", "1", "--verbose"});
-  const auto holds_job = [&] { return contains(site.run({"status", "--json"}).out, "\"jobs\": 1"); };
+  const auto holds_job = [&] { return contains(site.run({"status", "--json"}).out, "\"jobs\":1"); };
   wait_until("the quick config is done", [&] { return contains(run.err(), "done/failed/total 1/0/2"); });
   CHECK(holds_job());
   CHECK(site.table({"pause"}).at(0).at("state") == "paused");
