@@ -74,6 +74,9 @@ TEST_CASE("an executor that is told to stop is not taken for a crashing config")
   worker::ExecutorProcess process{{.arguments = {"sh", "-c", "kill -TERM $$"}}};
   const std::atomic<bool> never{false};
   CHECK(std::get<worker::Death>(process.ask(executor::Describe{}, 1min, never)).from_outside);
+  // The signal reaches the program first.
+  const CommandPlan plan{{"sh", "-c", "(sleep 0.05; kill -TERM $PPID) & kill -TERM $$"}};
+  CHECK_CONTAINS(message_of([&] { result_of(plan); }), "the executor was killed");
 }
 
 TEST_CASE("no name of a command's file leads out of its folder") {

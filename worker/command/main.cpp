@@ -109,6 +109,7 @@ class CommandExecutor final : public Executor {
     fs::current_path(folder.path());
     Transcript transcript;
     const ExitStatus status = run(*plan, transcript);
+    await_shared_signal(status.code());
     return judge(status, transcript);
   }
 };

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 #include <optional>
+#include <thread>
 
 #include "common/files.h"
 #include "common/overloaded.h"
@@ -86,6 +87,10 @@ void kill_own_group(int /*signal*/) {
 
 void take_group_along() {
   for (const int number : {SIGTERM, SIGPIPE}) std::ignore = std::signal(number, kill_own_group);
+}
+
+void await_shared_signal(int status) {
+  if (status == 128 + SIGTERM) std::this_thread::sleep_for(Millis{500});
 }
 
 int serve(const std::function<std::unique_ptr<Executor>()>& make) {

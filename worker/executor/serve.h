@@ -45,6 +45,10 @@ class DeviceExecutor : public Executor {
 // For an executor that starts programs: makes it kill its whole process group once the worker has died, and cannot.
 void take_group_along();
 
+// Call it when a program has ended with this status, as a shell gives it. A SIGTERM to every process of a job reaches
+// this executor a moment later, which must not report a crash meanwhile.
+void await_shared_signal(int status);
+
 // An executor program's `main`: answers requests until standard input ends. If `make` throws, every request is
 // answered with Trouble.
 int serve(const std::function<std::unique_ptr<Executor>()>& make);

@@ -86,6 +86,7 @@ Printed Launcher::watch(const Words& command, const fs::path& program, Millis ex
     if (Clock::now() > end) overrun = "was still running after " + format_duration(longest);
   }
   Printed printed{program.filename(), process.kill()};
+  executor::await_shared_signal(printed.status.code());
   printed.output = read_file(output.proc_path(), 4 * most_printed);
   printed.errors = read_file(errors.proc_path(), 4 * most_printed);
   if (!overrun.empty()) printed.fail(Fault::timed_out, overrun);
