@@ -109,7 +109,10 @@ struct Connection::State {
   explicit State(const std::string& settings) : connection{settings} {
 #if PQXX_VERSION_MAJOR < 7
     // It would reconnect unseen, and a coordinator would carry on without its lock.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     connection.inhibit_reactivation(true);
+#pragma GCC diagnostic pop
 #endif
   }
   pqxx::connection connection;
