@@ -37,7 +37,8 @@ class NativeFile {
   // `version` is a key of `versions`.
   [[nodiscard]] std::shared_ptr<const Solver> solver(std::int64_t version) const;
   [[nodiscard]] std::vector<SolverModel> models() const;
-  [[nodiscard]] std::vector<Record> records_of(std::string_view problem) const;
+  // The fastest first.
+  [[nodiscard]] std::vector<Record> records_of(std::string_view problem, std::size_t most) const;
   // Nothing unless its code object is there too.
   [[nodiscard]] std::optional<Build> usable_build(const Hash& key) const;
   // Uncompressed. `hash` is from a usable build.
@@ -51,7 +52,6 @@ class NativeFile {
   template <class Read>
   auto guarded(const Read& read) const;
   [[nodiscard]] Record read_record(const sqlite::Statement& row) const;
-  [[nodiscard]] Build read_build(const sqlite::Statement& row) const;
 
   fs::path path_;
   Target target_;
@@ -62,7 +62,6 @@ class NativeFile {
   std::optional<sqlite::Database> file_;
   mutable std::optional<sqlite::Statement> records_;
   mutable std::optional<sqlite::Statement> build_;
-  mutable std::optional<sqlite::Statement> kernels_;
 };
 
 }  // namespace tunefarm

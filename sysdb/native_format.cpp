@@ -4,6 +4,8 @@
 
 #include <bit>
 
+#include "common/text.h"
+
 namespace tunefarm::native_format {
 namespace {
 
@@ -33,6 +35,15 @@ class Crc {
   std::string bytes_;
 };
 
+template <class Number>
+Number take_number(std::string_view& text) {
+  const std::size_t end = text.find(' ');
+  const auto number = end == std::string_view::npos ? std::nullopt : parse_number<Number>(text.substr(0, end));
+  if (!number) throw Error{"a build's kernels are malformed"};
+  text.remove_prefix(end + 1);
+  return *number;
+}
+
 }  // namespace
 
 std::int64_t checksum(const Target& target) {
@@ -59,6 +70,28 @@ std::int64_t checksum(const Build& build) {
     crc.add(symbol, needs.registers, needs.shared_bytes, needs.scratch_bytes, needs.max_threads);
   }
   return crc.value();
+}
+
+std::string kernels_text(const std::vector<CompiledKernel>& kernels) {
+  std::string text;
+  for (const auto& [symbol, needs] : kernels) {
+    if (symbol.find('\n') != std::string::npos) throw Error{"a kernel's symbol has more than one line"};
+    text += fmt::format("{} {} {} {} {}\n", needs.registers, needs.shared_bytes, needs.scratch_bytes, needs.max_threads,
+                        symbol);
+  }
+  return text;
+}
+
+std::vector<CompiledKernel> parse_kernels(std::string_view text) {
+  std::vector<CompiledKernel> kernels;
+  while (!text.empty()) {
+    const Resources needs{take_number<int>(text), take_number<std::int64_t>(text), take_number<std::int64_t>(text),
+                          take_number<int>(text)};
+    const std::string_view symbol = text.substr(0, text.find('\n'));
+    kernels.push_back({std::string{symbol}, needs});
+    text.remove_prefix(std::min(symbol.size() + 1, text.size()));
+  }
+  return kernels;
 }
 
 }  // namespace tunefarm::native_format

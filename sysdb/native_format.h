@@ -15,6 +15,11 @@ std::int64_t checksum(const Target& target);
 std::int64_t checksum(const Record& record);
 std::int64_t checksum(const Build& build);
 
+// A line for each. They are in the build's own row, because every further row costs a first lookup a page.
+std::string kernels_text(const std::vector<CompiledKernel>& kernels);
+// Throws Error.
+std::vector<CompiledKernel> parse_kernels(std::string_view text);
+
 inline constexpr const char* schema = R"(
 CREATE TABLE target (
   backend TEXT NOT NULL,
@@ -63,22 +68,14 @@ CREATE TABLE record (
   measured_at TEXT NOT NULL,
   build TEXT,
   checksum INTEGER NOT NULL,
-  PRIMARY KEY (problem, solver)
+  PRIMARY KEY (problem, time_ms, solver)
 ) WITHOUT ROWID;
 CREATE TABLE build (
   key TEXT PRIMARY KEY,
   object TEXT NOT NULL,
+  has_object INTEGER NOT NULL,
+  kernels TEXT NOT NULL,
   checksum INTEGER NOT NULL
-) WITHOUT ROWID;
-CREATE TABLE build_kernel (
-  build TEXT NOT NULL REFERENCES build,
-  position INTEGER NOT NULL,
-  symbol TEXT NOT NULL,
-  registers INTEGER NOT NULL,
-  shared_bytes INTEGER NOT NULL,
-  scratch_bytes INTEGER NOT NULL,
-  max_threads INTEGER NOT NULL,
-  PRIMARY KEY (build, position)
 ) WITHOUT ROWID;
 CREATE TABLE code_object (
   hash TEXT NOT NULL PRIMARY KEY,

@@ -15,11 +15,7 @@ constexpr std::string_view select_records = R"(
 SELECT problem, solver, config, solver_version, time_ms, default_config, default_time_ms, workspace_bytes,
        origin, verification, timing_mode, toolchain, measured_at, build, checksum
 FROM record )";
-constexpr std::string_view select_usable_build =
-    "SELECT key, object, checksum, EXISTS (SELECT 1 FROM code_object WHERE hash = object) FROM build WHERE key = ?";
-constexpr std::string_view select_kernels =
-    "SELECT symbol, registers, shared_bytes, scratch_bytes, max_threads FROM build_kernel WHERE build = ? "
-    "ORDER BY position";
+constexpr std::string_view select_builds = "SELECT key, object, kernels, checksum, has_object FROM build ";
 
 sqlite::Statement& only_row(sqlite::Statement& rows) {
   if (!rows.next()) throw Error{"a row is missing"};
@@ -57,6 +53,11 @@ Target read_target(const sqlite::Database& file) {
                 row.text(3),
                 {small_integer(row, 4), row.integer(5), small_integer(row, 6)}};
   return checked(std::move(target), row.integer(7), "the target");
+}
+
+Build read_build(const sqlite::Statement& row) {
+  return checked(Build{{row.text(0)}, {row.text(1)}, native_format::parse_kernels(row.text(2))}, row.integer(3),
+                 "a build");
 }
 
 Bytes unpack_object(const Hash& hash, const Bytes& compressed) {
@@ -109,7 +110,7 @@ NativeFile::NativeFile(const fs::path& path) : path_{path} {
   guarded([&] {
     file_ = sqlite::Database::open_immutable(path);
     // One transaction for good spares each query the start of its own.
-    file_->execute("PRAGMA cache_size = -16384; PRAGMA temp_store = MEMORY; BEGIN");
+    file_->execute("PRAGMA cache_size = -4096; PRAGMA temp_store = MEMORY; BEGIN");
     target_ = read_target(*file_);
     for (auto row = file_->prepare("SELECT id, solver, bundle_hash, content_hash FROM solver_version"); row.next();) {
       versions_[row.integer(0)] = {row.text(1), {row.text(2)}, {row.text(3)}};
@@ -117,9 +118,8 @@ NativeFile::NativeFile(const fs::path& path) : path_{path} {
     for (auto row = file_->prepare("SELECT id, compiler, runtime FROM toolchain"); row.next();) {
       toolchains_[row.integer(0)] = {row.text(1), row.text(2)};
     }
-    records_ = file_->prepare(fmt::format("{}WHERE problem = ?", select_records));
-    build_ = file_->prepare(select_usable_build);
-    kernels_ = file_->prepare(select_kernels);
+    records_ = file_->prepare(fmt::format("{}WHERE problem = ? ORDER BY time_ms, solver", select_records));
+    build_ = file_->prepare(fmt::format("{}WHERE key = ?", select_builds));
   });
 }
 
@@ -141,15 +141,6 @@ Record NativeFile::read_record(const sqlite::Statement& row) const {
   return checked(std::move(record), row.integer(14), "a record");
 }
 
-Build NativeFile::read_build(const sqlite::Statement& row) const {
-  Build build{{row.text(0)}, {row.text(1)}};
-  for (sqlite::Statement& kernel = kernels_->start({build.key}); kernel.next();) {
-    build.kernels.push_back(
-        {kernel.text(0), {small_integer(kernel, 1), kernel.integer(2), kernel.integer(3), small_integer(kernel, 4)}});
-  }
-  return checked(std::move(build), row.integer(2), "a build");
-}
-
 std::shared_ptr<const Solver> NativeFile::solver(std::int64_t version) const {
   return guarded([&] {
     sqlite::Statement manifest = file_->prepare("SELECT manifest FROM solver_version WHERE id = ?");
@@ -166,11 +157,10 @@ std::vector<SolverModel> NativeFile::models() const {
   return guarded([&] { return read_models(*file_); });
 }
 
-std::vector<Record> NativeFile::records_of(std::string_view problem) const {
+std::vector<Record> NativeFile::records_of(std::string_view problem, std::size_t most) const {
   return guarded([&] {
     std::vector<Record> records;
-    for (sqlite::Statement& row = records_->start({problem}); row.next();) {
-      if (records.empty()) records.reserve(versions_.size());
+    for (sqlite::Statement& row = records_->start({problem}); records.size() < most && row.next();) {
       // SQLite trusts the order of a page's keys.
       if (records.emplace_back(read_record(row)).problem != problem) throw Error{"its records are out of order"};
     }
@@ -183,7 +173,7 @@ std::optional<Build> NativeFile::usable_build(const Hash& key) const {
     if (!build_->start({key}).next()) return std::nullopt;
     Build build = read_build(*build_);
     if (build.key != key) throw Error{"its builds are out of order"};
-    return build_->integer(3) != 0 ? std::optional{std::move(build)} : std::nullopt;
+    return build_->integer(4) != 0 ? std::optional{std::move(build)} : std::nullopt;
   });
 }
 
@@ -211,7 +201,7 @@ SystemDb NativeFile::contents() const {
     for (auto row = file_->prepare(fmt::format("{}ORDER BY problem, solver", select_records)); row.next();) {
       db.records.push_back(read_record(row));
     }
-    for (auto row = file_->prepare("SELECT key, object, checksum FROM build ORDER BY key"); row.next();) {
+    for (auto row = file_->prepare(fmt::format("{}ORDER BY key", select_builds)); row.next();) {
       db.builds.push_back(read_build(row));
     }
     for (auto row = file_->prepare("SELECT hash, zstd FROM code_object"); row.next();) {

@@ -62,6 +62,9 @@ void write_records(const sqlite::Database& file, const SystemDb& db) {
   std::vector<const Record*> records;
   for (const Record& record : db.records) records.push_back(&record);
   std::ranges::sort(records, {}, [](const Record* record) { return std::tie(record->problem, record->solver); });
+  const auto twice = std::ranges::adjacent_find(
+      records, {}, [](const Record* record) { return std::tie(record->problem, record->solver); });
+  if (twice != records.end()) throw Error{"{} has two records for {}", (*twice)->solver, (*twice)->problem};
 
   sqlite::Statement add = file.prepare("INSERT INTO record VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   for (const Record* record : records) {
@@ -81,15 +84,10 @@ void write_records(const sqlite::Database& file, const SystemDb& db) {
 void write_code(const sqlite::Database& file, const SystemDb& db) {
   std::map<Hash, const Build*> by_key;
   for (const Build& build : db.builds) by_key.emplace(build.key, &build);
-  sqlite::Statement add_build = file.prepare("INSERT INTO build VALUES (?, ?, ?)");
-  sqlite::Statement add_kernel = file.prepare("INSERT INTO build_kernel VALUES (?, ?, ?, ?, ?, ?, ?)");
+  sqlite::Statement add_build = file.prepare("INSERT INTO build VALUES (?, ?, ?, ?, ?)");
   for (const auto& [key, build] : by_key) {
-    add_build.run({key, build->object, native_format::checksum(*build)});
-    for (std::size_t position = 0; position < build->kernels.size(); ++position) {
-      const auto& [symbol, needs] = build->kernels[position];
-      add_kernel.run(
-          {key, position, symbol, needs.registers, needs.shared_bytes, needs.scratch_bytes, needs.max_threads});
-    }
+    add_build.run({key, build->object, db.objects.contains(build->object), native_format::kernels_text(build->kernels),
+                   native_format::checksum(*build)});
   }
   sqlite::Statement add_object = file.prepare("INSERT INTO code_object VALUES (?, ?)");
   for (const auto& [hash, compressed] : db.objects) add_object.run({hash, compressed});

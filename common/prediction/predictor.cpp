@@ -19,8 +19,8 @@ struct Neighbour {
 // The state of one call.
 class Guesser {
  public:
-  Guesser(const SolverModel& model, const Problem& problem, SolverAtProblem& solver, std::size_t most)
-      : model_{model}, place_{place_of(problem)}, solver_{solver}, most_{most} {
+  Guesser(const SolverModel& model, const ProblemPlace& place, SolverAtProblem& solver, std::size_t most)
+      : model_{model}, place_{place}, solver_{solver}, most_{most} {
     kinds_.reserve(model.kinds.size());
     for (const KindModel& kind : model.kinds) kinds_.emplace_back(distance(kind.fields, place_.kind), kinds_.size());
     std::ranges::sort(kinds_);
@@ -114,7 +114,7 @@ class Guesser {
   }
 
   const SolverModel& model_;
-  ProblemPlace place_;
+  const ProblemPlace& place_;
   SolverAtProblem& solver_;
   std::size_t most_;
   std::vector<std::pair<int, std::size_t>> kinds_;  // With their distances, the nearest first.
@@ -127,11 +127,11 @@ Predictor::Predictor(SolverModel model) : model_{std::move(model)} {}
 
 const std::vector<std::string>& Predictor::configs() const { return model_.configs; }
 
-std::vector<Guess> Predictor::guess(const Problem& problem, SolverAtProblem& solver, std::size_t most) const {
+std::vector<Guess> Predictor::guess(const ProblemPlace& place, SolverAtProblem& solver, std::size_t most) const {
   if (model_.kinds.empty()) return {};
-  std::vector<Guess> guesses = Guesser{model_, problem, solver, most}.run(model_.method);
+  std::vector<Guess> guesses = Guesser{model_, place, solver, most}.run(model_.method);
   if (!model_.timed_by || guesses.empty()) return guesses;
-  const double factor = Guesser{model_, problem, solver, 1}.run(*model_.timed_by).at(0).time / guesses[0].time;
+  const double factor = Guesser{model_, place, solver, 1}.run(*model_.timed_by).at(0).time / guesses[0].time;
   for (Guess& guess : guesses) guess.time *= factor;
   return guesses;
 }

@@ -33,7 +33,11 @@ class Predictor {
   [[nodiscard]] const std::vector<std::string>& configs() const;
 
   // At most `most`, all accepted, the fastest first. Takes a few microseconds, besides its few calls to `solver`.
-  [[nodiscard]] std::vector<Guess> guess(const Problem& problem, SolverAtProblem& solver, std::size_t most) const;
+  [[nodiscard]] std::vector<Guess> guess(const Problem& problem, SolverAtProblem& solver, std::size_t most) const {
+    return guess(place_of(problem), solver, most);
+  }
+  // For a caller that asks several solvers of one problem.
+  [[nodiscard]] std::vector<Guess> guess(const ProblemPlace& place, SolverAtProblem& solver, std::size_t most) const;
 
  private:
   SolverModel model_;

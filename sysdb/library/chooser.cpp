@@ -110,30 +110,32 @@ bool Chooser::take(Offer offer) {
   return choice.has_value();
 }
 
-void Chooser::take_records(const NativeFile& file, const std::vector<Record>& records) {
+void Chooser::take_records(const NativeFile& file) {
   const tunefarm_origin origin = file.target() == catalog_.target() ? TUNEFARM_FROM_SYSTEM_DB : TUNEFARM_FROM_SIBLING;
-  std::vector<const Record*> by_time;
-  for (const Record& record : records) by_time.push_back(&record);
-  std::ranges::sort(by_time, {}, [](const Record* record) { return std::pair{record->time, record}; });
-  for (const Record* record : by_time) {
-    const KnownSolver* known = is_full() ? nullptr : catalog_.solver_of_bundle(record->solver_bundle);
-    if (auto config = known != nullptr ? known->bound.parse_config(record->config) : std::nullopt) {
-      const bool taken = take({known, std::move(*config), origin, record->time, &file, &record->build});
-      if (taken && origin == TUNEFARM_FROM_SYSTEM_DB) recorded_at_ = record->measured_at;
+  // The fastest is nearly always the answer, so the others are read only if it is not.
+  for (const std::size_t most : {std::size_t{1}, SIZE_MAX}) {
+    const std::vector<Record> records = file.records_of(problem_.key, most);
+    for (const Record& record : records) {
+      const KnownSolver* known = is_full() ? nullptr : catalog_.solver_of_bundle(record.solver_bundle);
+      if (auto config = known != nullptr ? known->bound.parse_config(record.config) : std::nullopt) {
+        const bool taken = take({known, std::move(*config), origin, record.time, &file, &record.build});
+        if (taken && origin == TUNEFARM_FROM_SYSTEM_DB) recorded_at_ = record.measured_at;
+      }
     }
+    if (records.empty() || is_full()) return;
   }
 }
 
 std::vector<Chooser::Offer> Chooser::predictions(std::size_t most_of_each) {
   catalog_.load_models();
+  const ProblemPlace place = place_of(problem_);
   std::vector<Offer> offers;
   for (const KnownSolver& known : catalog_.solvers()) {
     if (!known.predictor || (limits_.need_code && !known.code_serves_other_shapes)) continue;
     BoundInstance* instance = instance_of(known);
     if (instance == nullptr) continue;
     PortfolioAtProblem portfolio{known, *instance};
-    for (const Guess& guess :
-         unless_faulty([&] { return known.predictor->guess(problem_, portfolio, most_of_each); })) {
+    for (const Guess& guess : unless_faulty([&] { return known.predictor->guess(place, portfolio, most_of_each); })) {
       std::optional<Config> config =
           guess.config ? known.portfolio[*guess.config] : unless_faulty([&] { return instance->default_config(); });
       if (config) offers.push_back({&known, std::move(*config), TUNEFARM_FROM_PREDICTION, guess.time});
@@ -208,14 +210,14 @@ std::vector<Choice> Chooser::choose(std::span<const SavedChoice> saved, std::siz
   chosen_.clear();
   most_ = 1;
   for (; file != files.end() && (*file)->target() == catalog_.target() && !is_full(); ++file) {
-    take_records(**file, (*file)->records_of(problem_.key));
+    take_records(**file);
   }
   for (const SavedChoice& each : saved) {
     if (std::optional<Choice> choice = outdates(each) ? std::nullopt : restore(each)) return {std::move(*choice)};
   }
   if (is_full()) return std::move(chosen_);
   most_ = most;
-  for (; file != files.end() && !is_full(); ++file) take_records(**file, (*file)->records_of(problem_.key));
+  for (; file != files.end() && !is_full(); ++file) take_records(**file);
   take_guesses();
   return std::move(chosen_);
 }

@@ -47,7 +47,7 @@ class Chooser {
   // False if it is no good.
   bool take(Offer offer);
 
-  void take_records(const NativeFile& file, const std::vector<Record>& records);
+  void take_records(const NativeFile& file);
   void take_predictions();
   std::vector<Offer> predictions(std::size_t most_of_each);
   void take_defaults(const std::deque<KnownSolver>& solvers);

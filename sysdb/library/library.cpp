@@ -36,6 +36,12 @@ std::atomic<const Library::Spelling*>& Library::bucket_of(std::string_view text)
   return buckets_[std::hash<std::string_view>{}(text) % bucket_count];
 }
 
+std::string_view Library::lasting(std::string_view text) {
+  char* const copy = nodes_.allocate_object<char>(text.size() + 1);
+  copy[text.copy(copy, text.size())] = '\0';
+  return {copy, text.size()};
+}
+
 Library::Shape* Library::find_shape(std::string_view text) {
   for (const Spelling* each = bucket_of(text); each != nullptr; each = each->next) {
     if (each->text == text) return each->shape;
@@ -47,13 +53,13 @@ Library::Shape& Library::add_shape(std::string_view text, const std::string& key
   const std::scoped_lock lock{mutex_};
   Shape* shape = find_shape(key);
   if (shape == nullptr) {
-    shape = &shapes_.emplace_back();
-    shape->key = key;
+    shape = nodes_.new_object<Shape>();
+    shape->key = lasting(key);
   }
   for (const std::string_view spelling : {std::string_view{key}, text}) {
     if (find_shape(spelling) != nullptr) continue;
     std::atomic<const Spelling*>& bucket = bucket_of(spelling);
-    bucket = &spellings_.emplace_back(Spelling{std::string{spelling}, shape, bucket});
+    bucket = nodes_.new_object<Spelling>(Spelling{spelling == key ? shape->key : lasting(spelling), shape, bucket});
   }
   return *shape;
 }
@@ -63,28 +69,29 @@ const Library::Reply& Library::add_reply(Shape& shape, const Problem& problem, L
   for (;;) {
     if (const Reply* reply = find_reply(shape.replies, limits)) return *reply;
     const std::uint64_t changes = changes_to_saved_;
-    const auto found = saved_.find(shape.key);
+    const auto found = saved_.find(problem.key);
     const std::vector<SavedChoice> saved = found != saved_.end() ? found->second : std::vector<SavedChoice>{};
     lock.unlock();
 
     Chooser chooser{catalog_, problem, limits};
     std::vector<Choice> choices = chooser.choose(saved, 1);
-    auto answer = choices.empty() ? nullptr : std::make_unique<Answer>(catalog_, shape.key, std::move(choices[0]));
+    auto answer = choices.empty() ? nullptr : std::make_unique<Answer>(catalog_, problem.key, std::move(choices[0]));
     Reply reply{.answer = answer.get(), .largest_limit = chooser.same_up_to(), .need_code = limits.need_code};
     if (answer) {
       reply.least_limit = answer->workspace_bytes;
       reply.origin = answer->origin;
-    } else {
-      reply.why_none = chooser.why_none();
     }
 
     lock.lock();
     // Meanwhile a tuner may have settled, or another thread have answered.
     if (changes != changes_to_saved_ || find_reply(shape.replies, limits) != nullptr) continue;
-    if (answer) answers_.push_back(std::move(answer));
+    if (answer) {
+      answers_.push_back(std::move(answer));
+    } else {
+      reply.why_none = lasting(chooser.why_none()).data();
+    }
     reply.next = shape.replies;
-    shape.replies = &replies_.emplace_back(std::move(reply));
-    return replies_.back();
+    return *(shape.replies = nodes_.new_object<Reply>(reply));
   }
 }
 

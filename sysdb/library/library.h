@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory_resource>
 
 #include "sysdb/library/chooser.h"
 #include "sysdb/library/miss_log.h"
@@ -29,7 +30,7 @@ class Library {
     bool need_code = false;
     tunefarm_origin origin = TUNEFARM_FROM_DEFAULT;
     const Reply* next = nullptr;
-    std::string why_none;
+    const char* why_none = nullptr;
   };
 
   explicit Library(const Settings& settings);
@@ -48,12 +49,12 @@ class Library {
  private:
   // Readers walk these lists without a lock. A node is complete before it is linked in, and is never freed.
   struct Shape {
-    std::string key;
+    std::string_view key;
     std::atomic<const Reply*> replies = nullptr;
     std::atomic<std::uint64_t> misses = 0;
   };
   struct Spelling {
-    std::string text;
+    std::string_view text;
     Shape* shape = nullptr;
     const Spelling* next = nullptr;
   };
@@ -65,6 +66,8 @@ class Library {
   };
 
   std::atomic<const Spelling*>& bucket_of(std::string_view text);
+  // The copy ends in a zero byte.
+  std::string_view lasting(std::string_view text);
   Shape* find_shape(std::string_view text);
   Shape& add_shape(std::string_view text, const std::string& key);
   const Reply& add_reply(Shape& shape, const Problem& problem, Limits limits);
@@ -78,9 +81,9 @@ class Library {
   std::array<Tally, 16> tallies_;
 
   std::mutex mutex_;  // For linking nodes in, and for the rest.
-  std::deque<Shape> shapes_;
-  std::deque<Spelling> spellings_;
-  std::deque<Reply> replies_;
+  // Holds the nodes and their text side by side, so that a repeated lookup touches few cache lines and pages.
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::polymorphic_allocator<> nodes_{&memory_};
   std::vector<std::unique_ptr<Answer>> answers_;
   std::unordered_map<std::string, std::vector<SavedChoice>> saved_;  // By problem, the latest first.
   std::uint64_t changes_to_saved_ = 0;

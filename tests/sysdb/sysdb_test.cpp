@@ -157,6 +157,7 @@ TEST_CASE("a failed write leaves the old file and no draft") {
   write_native(db, path);
   db.records.push_back(db.records.front());
   CHECK_CONTAINS(message_of([&] { write_native(db, path); }), "cannot write");
+  db.records.pop_back();
   db.solvers.clear();
   CHECK_CONTAINS(message_of([&] { write_native(db, path); }), "comes without its solver");
   CHECK(read_native(path).records == sample().records);
