@@ -4,6 +4,7 @@
 #include "common/random.h"
 #include "coordinator/private_server/private_server.h"
 #include "coordinator/store/progress.h"
+#include "coordinator/store/schema.h"
 #include "coordinator/store/steering.h"
 #include "tests/chaos/audit.h"
 #include "tests/chaos/cluster.h"
@@ -172,13 +173,15 @@ TEST_CASE("a test host that is cut off cannot reach the store") {
   if (test::skipped_unless(network.can_cut(), "the chaos test cuts no network here: " + network.why_not())) return;
   const ScratchFolder folder;
   const Postgres postgres{network, folder.path() / "postgres.log"};
+  sql::Connection connection{postgres.local_url()};
+  store::migrate(connection);
   const auto reaches = [&](Host host) {
-    return run_to_end(network.on(host, {.arguments = {find_postgres() / "pg_isready", "--timeout=2", "--dbname",
-                                                      postgres.url()}}))
-        .status.ok();
+    const Command status{
+        .arguments = {program_folder() / "tunefarm", "status", "--db", postgres.url() + " connect_timeout=3"}};
+    return run_to_end(network.on(host, status)).status.ok();
   };
   network.plug(Host::head1, false);
-  CHECK(reaches(Host::head2));
+  REQUIRE(reaches(Host::head2));
   CHECK_FALSE(reaches(Host::head1));
   network.plug(Host::head1, true);
   test::wait_until("it is back", [&] { return reaches(Host::head1); });

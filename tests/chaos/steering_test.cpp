@@ -25,7 +25,7 @@ TEST_CASE("a run is paused, resumed and cancelled from outside, in the middle of
   CHECK(site.search_trials().size() == 1);
   CHECK(site.run({"retry"}).status == 2);
   CHECK(site.run({"prune", "--trials"}).status == 2);
-  CHECK(site.table({"prune", "--trials", "--older-than", "1ms"}).at(0).at("trials_deleted") == "1");
+  CHECK(site.table({"prune", "--trials", "--older-than", "1ms"}).at(0).at("trials_deleted") == "2");  // With an anchor.
 }
 
 }  // namespace tunefarm::test
