@@ -35,7 +35,7 @@ struct CampaignSettings {
   std::optional<std::int64_t> max_workspace;  // In bytes. Solvers that need more are skipped.
   bool find_only = false;                     // Rank the stored and default configs, with no search.
   bool revalidate = false;                    // Report what became of the old records.
-  bool compares = false;                      // Made by `compare`: one finals job for each problem, and no records.
+  bool compares = false;                      // Made by `compare` or `model`: it proposes nothing and makes no record.
   bool compile_only = false;                  // A campaign file cannot set it.
 };
 

@@ -496,6 +496,11 @@ CREATE VIEW newest_model AS
     FROM model m JOIN solver_version v ON v.id = m.solver_version_id JOIN latest_solver latest USING (solver, primitive)
     ORDER BY m.target_id, v.solver, is_old, m.id DESC) m;
 
+-- The configs that an application must not guess.
+CREATE VIEW harmful_config AS
+  SELECT DISTINCT target_id, content_hash, config FROM solver_trial
+  WHERE status IN ('crashed', 'out_of_bounds', 'input_changed', 'wrong_output');
+
 -- Releases.
 
 CREATE TABLE release (
@@ -512,6 +517,15 @@ CREATE TABLE release_record (
   record_id bigint NOT NULL REFERENCES record,
   PRIMARY KEY (release_id, record_id)
 );
+
+-- What harmful_config held, for the release's solvers, when it was made.
+CREATE TABLE release_rejection (
+  release_id bigint NOT NULL REFERENCES release,
+  target_id bigint NOT NULL REFERENCES target,
+  content_hash text NOT NULL,
+  config text NOT NULL
+);
+CREATE INDEX rejection_by_release ON release_rejection (release_id, target_id);
 
 CREATE TABLE release_model (
   release_id bigint NOT NULL REFERENCES release,
@@ -552,6 +566,7 @@ CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release EXECUTE FUNCTION ref
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_record EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_model EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON model EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_rejection EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_import EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON release_omission EXECUTE FUNCTION refuse_change();
 CREATE TRIGGER immutable BEFORE UPDATE OR DELETE ON imported_record EXECUTE FUNCTION refuse_change();

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,13 @@ struct Record {
   bool operator==(const Record&) const = default;
 };
 
+// A config that crashed or computed wrongly for some problem, and so is never guessed for another.
+struct RejectedConfig {
+  Hash solver_content;
+  std::string config;
+  auto operator<=>(const RejectedConfig&) const = default;
+};
+
 // What a system DB holds, whatever its format. The order of the lists has no meaning.
 struct SystemDb {
   Target target;
@@ -43,6 +51,7 @@ struct SystemDb {
   std::vector<Build> builds;
   std::map<Hash, Bytes> objects;    // Compressed with zstd; by the hash of the uncompressed bytes.
   std::vector<SolverModel> models;  // At most one for each solver.
+  std::set<RejectedConfig> rejected;
 };
 
 }  // namespace tunefarm

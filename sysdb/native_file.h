@@ -37,6 +37,7 @@ class NativeFile {
   // `version` is a key of `versions`.
   [[nodiscard]] std::shared_ptr<const Solver> solver(std::int64_t version) const;
   [[nodiscard]] std::vector<SolverModel> models() const;
+  [[nodiscard]] std::set<RejectedConfig> rejected() const;
   // The fastest first.
   [[nodiscard]] std::vector<Record> records_of(std::string_view problem, std::size_t most) const;
   // Nothing unless its code object is there too.

@@ -72,6 +72,12 @@ std::int64_t checksum(const Build& build) {
   return crc.value();
 }
 
+std::int64_t checksum(const SolverModel& model, std::string_view content) {
+  return Crc{}
+      .add(model.solver, model.solver_bundle, model.toolchain.compiler, model.toolchain.runtime, content)
+      .value();
+}
+
 std::string kernels_text(const std::vector<CompiledKernel>& kernels) {
   std::string text;
   for (const auto& [symbol, needs] : kernels) {

@@ -14,6 +14,7 @@ inline constexpr std::int64_t version = 1;                  // SQLite's user_ver
 std::int64_t checksum(const Target& target);
 std::int64_t checksum(const Record& record);
 std::int64_t checksum(const Build& build);
+std::int64_t checksum(const SolverModel& model, std::string_view content);
 
 // A line for each. They are in the build's own row, because every further row costs a first lookup a page.
 std::string kernels_text(const std::vector<CompiledKernel>& kernels);
@@ -76,6 +77,11 @@ CREATE TABLE build (
   has_object INTEGER NOT NULL,
   kernels TEXT NOT NULL,
   checksum INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE rejected_config (
+  content_hash TEXT NOT NULL,
+  config TEXT NOT NULL,
+  PRIMARY KEY (content_hash, config)
 ) WITHOUT ROWID;
 CREATE TABLE code_object (
   hash TEXT NOT NULL PRIMARY KEY,

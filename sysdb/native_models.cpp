@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "sysdb/native_format.h"
+
 namespace tunefarm {
 
 void write_models(sqlite::Database& file, const std::vector<SolverModel>& models) {
@@ -11,14 +13,16 @@ CREATE TABLE model (
   bundle_hash TEXT NOT NULL REFERENCES solver_version (bundle_hash),
   compiler TEXT NOT NULL,
   runtime TEXT NOT NULL,
-  content TEXT NOT NULL
+  content TEXT NOT NULL,
+  checksum INTEGER NOT NULL
 ))");
   std::multimap<std::string, const SolverModel*> by_solver;
   for (const SolverModel& model : models) by_solver.emplace(model.solver, &model);
-  sqlite::Statement add = file.prepare("INSERT INTO model VALUES (?, ?, ?, ?, ?)");
+  sqlite::Statement add = file.prepare("INSERT INTO model VALUES (?, ?, ?, ?, ?, ?)");
   for (const auto& [solver, model] : by_solver) {
     const std::string content = encode_model(*model);
-    add.run({solver, model->solver_bundle, model->toolchain.compiler, model->toolchain.runtime, content});
+    add.run({solver, model->solver_bundle, model->toolchain.compiler, model->toolchain.runtime, content,
+             native_format::checksum(*model, content)});
   }
 }
 
@@ -26,12 +30,17 @@ std::vector<SolverModel> read_models(const sqlite::Database& file) {
   std::vector<SolverModel> models;
   sqlite::Statement row = file.prepare(R"(
 SELECT solver, bundle_hash, compiler, runtime, content,
-       EXISTS (SELECT 1 FROM solver_version v WHERE v.bundle_hash = model.bundle_hash AND v.solver = model.solver)
+       EXISTS (SELECT 1 FROM solver_version v WHERE v.bundle_hash = model.bundle_hash AND v.solver = model.solver),
+       checksum
 FROM model ORDER BY solver)");
   while (row.next()) {
     SolverModel& model = models.emplace_back(SolverModel{row.text(0), {row.text(1)}, {row.text(2), row.text(3)}});
     if (row.integer(5) == 0) throw Error{"the model of {} comes without its solver", model.solver};
-    decode_model(row.text(4), model);
+    const std::string content = row.text(4);
+    decode_model(content, model);
+    if (native_format::checksum(model, content) != row.integer(6)) {
+      throw Error{"the model of {} does not match its checksum", model.solver};
+    }
   }
   return models;
 }

@@ -157,6 +157,16 @@ std::vector<SolverModel> NativeFile::models() const {
   return guarded([&] { return read_models(*file_); });
 }
 
+std::set<RejectedConfig> NativeFile::rejected() const {
+  return guarded([&] {
+    std::set<RejectedConfig> found;
+    for (auto row = file_->prepare("SELECT content_hash, config FROM rejected_config"); row.next();) {
+      found.insert({{row.text(0)}, row.text(1)});
+    }
+    return found;
+  });
+}
+
 std::vector<Record> NativeFile::records_of(std::string_view problem, std::size_t most) const {
   return guarded([&] {
     std::vector<Record> records;
@@ -194,7 +204,7 @@ std::vector<NativeFile::Winner> NativeFile::winners() const {
 }
 
 SystemDb NativeFile::contents() const {
-  SystemDb db{.target = target_, .models = models()};
+  SystemDb db{.target = target_, .models = models(), .rejected = rejected()};
   for (const auto& [id, version] : versions_) db.solvers.push_back(solver(id));
   std::ranges::stable_sort(db.solvers, {}, &Solver::id);
   guarded([&] {

@@ -93,6 +93,11 @@ void write_code(const sqlite::Database& file, const SystemDb& db) {
   for (const auto& [hash, compressed] : db.objects) add_object.run({hash, compressed});
 }
 
+void write_rejected(const sqlite::Database& file, const SystemDb& db) {
+  sqlite::Statement add = file.prepare("INSERT INTO rejected_config VALUES (?, ?)");
+  for (const auto& [content, config] : db.rejected) add.run({content, config});
+}
+
 }  // namespace
 
 std::string native_file_name(const Target& target) {
@@ -116,6 +121,7 @@ void write_native(const SystemDb& db, const fs::path& path) {
                                native_format::application_id, native_format::version, native_format::schema));
       write_target(file, db.target);
       write_records(file, db);
+      write_rejected(file, db);
       write_code(file, db);
       write_models(file, db.models);
       file.execute("COMMIT");

@@ -50,6 +50,10 @@ int db_lookup_command(DbLookupArguments options) {
   options.settings.device.compute_units =
       static_cast<int>(std::min<std::int64_t>(options.compute_units.value_or(0), INT32_MAX));
   library::Library opened{options.settings};
+  if (opened.catalog().files().empty()) {
+    log::warn("{} has no system DB for {}, so no record is used", options.database,
+              opened.catalog().target().describe());
+  }
   library::Limits limits{.need_code = options.need_code};
   if (options.workspace_limit) limits.workspace_bytes = *options.workspace_limit;
 

@@ -86,7 +86,7 @@ MethodScore score_of(GuessMethod method, std::span<const HeldOut> held_out) {
   score.speed = exp_of_mean(speeds);
   score.scale = exp_of_mean(misses);
   for (double& miss : misses) miss = std::abs(miss);
-  score.time_error = exp_of_mean(misses) - 1;
+  score.time_error = misses.empty() ? HUGE_VAL : exp_of_mean(misses) - 1;
   return score;
 }
 

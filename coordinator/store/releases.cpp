@@ -67,6 +67,12 @@ constexpr auto fill_release_sql = R"(
          (SELECT count(*) FROM judged WHERE unverified AND NOT withdrawn)
   FROM winners)";
 
+constexpr auto pin_rejections_sql = R"(
+  INSERT INTO release_rejection (release_id, target_id, content_hash, config)
+  SELECT $1, * FROM harmful_config WHERE (target_id, content_hash) IN (
+    SELECT r.target_id, r.content_hash FROM release_record m JOIN record_version r ON r.id = m.record_id
+    WHERE m.release_id = $1))";
+
 constexpr auto list_releases_sql = R"(
   SELECT r.name, base.name, array_to_string(r.campaign_ids, ' '),
          (SELECT count(*) FROM release_member WHERE release_id = r.id),
@@ -128,6 +134,7 @@ ReleaseTally add_release(sql::Transaction& tx, const ReleaseRequest& request) {
   }
   tx.run("ANALYZE release_record, release_import, release_omission");
   pin_models(tx, *id);
+  tx.run(pin_rejections_sql, *id);
   return tally;
 }
 

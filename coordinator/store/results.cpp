@@ -52,6 +52,11 @@ constexpr auto records_sql = R"(
       WHERE tagged.problem_id = p.id AND tagged.campaign_id = coalesce($1, tagged.campaign_id) AND tagged.tags && $2))
   ORDER BY r.target_id, CASE WHEN $1 IS NULL THEN p.id ELSE listed.position END, r.time_ms, r.solver)";
 
+constexpr auto exported_rejections_sql = R"(
+  SELECT content_hash, config FROM release_rejection WHERE (release_id, target_id) = ($3, $1)
+  UNION ALL
+  SELECT content_hash, config FROM harmful_config WHERE $3 IS NULL AND target_id = $1 AND content_hash = ANY($2::text[]))";
+
 constexpr auto compiled_sql = R"(
   SELECT p.key, v.solver, f.target_id, c.config, c.build_key
   FROM compiled_config c JOIN search s ON s.id = c.search_id JOIN finals f ON f.id = s.finals_id
@@ -131,6 +136,10 @@ std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vecto
   for (auto& [target, its_records] : by_target) {
     dbs.push_back({.target = get_target(tx, target), .records = std::move(its_records)});
     add_solvers_and_code(tx, dbs.back(), exported_models(tx, target, scope));
+    const std::string contents = sql::column(dbs.back().solvers, &Solver::content_hash);
+    for (sql::Row& row : tx.run(exported_rejections_sql, target, contents, scope.release)) {
+      dbs.back().rejected.insert({row.next<Hash>(), row.next<std::string>()});
+    }
   }
   return dbs;
 }

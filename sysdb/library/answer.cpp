@@ -48,7 +48,8 @@ Answer::Answer(const Catalog& catalog, std::string key, Choice choice)
                                           .kernels = kernel_pointers_.data(),
                                           .kernel_count = kernels_.size(),
                                           .constants = constants_.data(),
-                                          .constant_count = constants_.size()};
+                                          .constant_count = constants_.size(),
+                                          .internal = this};
 }
 
 void Answer::add_kernel(const Launch& launch, const EntryPoint& entry) {

@@ -57,7 +57,7 @@ Settings read_settings(const tunefarm_options* from) {
 }
 
 const Answer& given_answer(const tunefarm_answer* answer) {
-  return static_cast<const Answer&>(given(answer, "answer"));
+  return given(static_cast<const Answer*>(given(answer, "answer").internal), "answer");
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ tunefarm_status tunefarm_open(const tunefarm_options* options, tunefarm_library*
 void tunefarm_close(tunefarm_library* library) { delete library; }
 
 tunefarm_status tunefarm_lookup(tunefarm_library* library, const char* problem, uint64_t workspace_limit,
-                                uint32_t flags, const tunefarm_answer** answer) {
+                                uint64_t flags, const tunefarm_answer** answer) {
   return last_error.guard([&] {
     given(answer, "answer") = nullptr;
     const tunefarm::library::Limits limits = tunefarm::library::read_limits(workspace_limit, flags);
@@ -101,7 +101,7 @@ tunefarm_status tunefarm_get_counts(const tunefarm_library* library, tunefarm_co
   return last_error.guard([&] {
     tunefarm_counts found = given(library, "library").counts();
     found.size = given(counts, "counts").size;
-    if (found.size < offsetof(tunefarm_counts, unlogged) + 8) {
+    if (found.size < offsetof(tunefarm_counts, system_dbs_in_use) + 8) {
       return last_error.set(TUNEFARM_BAD_INPUT, "set `size` in `counts` to the size of the struct");
     }
     std::memcpy(counts, &found, std::min(found.size, sizeof found));

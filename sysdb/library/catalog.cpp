@@ -61,9 +61,15 @@ void Catalog::load_models() const {
   if (has_loaded_models_) return;
   for (const auto& file : files_) {
     add_models(*file);
+    rejected_.merge(file->rejected());
     for (const auto& [id, toolchain] : file->toolchains()) compilers_.insert(toolchain.compiler);
   }
   has_loaded_models_ = true;
+}
+
+bool Catalog::is_rejected(const KnownSolver& known, const Config& config) const {
+  load_models();
+  return !rejected_.empty() && rejected_.contains({known.solver.content_hash, serialize(config)});
 }
 
 void Catalog::add_manifests(std::span<const std::string> manifests) {

@@ -57,6 +57,8 @@ class Catalog {
   [[nodiscard]] const std::deque<KnownSolver>& solvers() const { return solvers_; }
   // Call it before reading a predictor. An application with a record for each of its problems never does.
   void load_models() const;
+  // Whether the farm saw it crash or compute wrongly, for any problem.
+  [[nodiscard]] bool is_rejected(const KnownSolver& known, const Config& config) const;
   // The built-in solvers whose ids are not taken. They are read at the first call.
   [[nodiscard]] const std::deque<KnownSolver>& spare_solvers() const;
   // The configs of the records, the commonest first. The first call reads every record.
@@ -91,6 +93,7 @@ class Catalog {
   mutable std::mutex mutex_;  // For making the rest.
   mutable std::atomic<bool> has_loaded_models_ = false;
   mutable std::set<std::string> compilers_;  // Of the records and models.
+  mutable std::set<RejectedConfig> rejected_;
   mutable std::optional<std::deque<KnownSolver>> spare_solvers_;
   mutable std::optional<std::vector<Winner>> winners_;
   mutable std::map<Hash, Bytes> objects_;

@@ -86,6 +86,8 @@ std::optional<StoredBuild> Chooser::code_for(const Offer& offer, BoundInstance& 
 std::optional<Choice> Chooser::realize(Offer offer) {
   BoundInstance* instance = instance_of(*offer.solver);
   if (instance == nullptr) return std::nullopt;
+  // A record was verified on this very problem and target, whatever its config did on another.
+  if (offer.origin != TUNEFARM_FROM_SYSTEM_DB && catalog_.is_rejected(*offer.solver, offer.config)) return std::nullopt;
   return unless_faulty([&]() -> std::optional<Choice> {
     if (!instance->accepts(offer.config)) return std::nullopt;
     Program program = instance->launches(offer.config);
@@ -213,7 +215,13 @@ std::vector<Choice> Chooser::choose(std::span<const SavedChoice> saved, std::siz
     take_records(**file);
   }
   for (const SavedChoice& each : saved) {
-    if (std::optional<Choice> choice = outdates(each) ? std::nullopt : restore(each)) return {std::move(*choice)};
+    if (each.limits.workspace_bytes < limits_.workspace_bytes) {
+      same_from_ = std::max(same_from_, each.limits.workspace_bytes + 1);
+    }
+    std::optional<Choice> choice = outdates(each) || !each.limits.covers(limits_) ? std::nullopt : restore(each);
+    if (!choice) continue;
+    same_up_to_ = std::min(same_up_to_, each.limits.workspace_bytes);
+    return {std::move(*choice)};
   }
   if (is_full()) return std::move(chosen_);
   most_ = most;

@@ -5,11 +5,6 @@
 
 namespace tunefarm::library {
 
-struct Limits {
-  std::uint64_t workspace_bytes = TUNEFARM_ANY_WORKSPACE;
-  bool need_code = false;
-};
-
 // Ranks the ways to compute one problem within some limits. For one thread; its arguments must outlive it.
 class Chooser {
  public:
@@ -26,6 +21,8 @@ class Chooser {
   [[nodiscard]] bool outdates(const SavedChoice& saved) const { return recorded_at_ > saved.chosen_at; }
   // The largest workspace limit under which `choose` would have gone the same way.
   [[nodiscard]] std::uint64_t same_up_to() const { return same_up_to_; }
+  // Below this limit, a saved choice that was passed over may count.
+  [[nodiscard]] std::uint64_t same_from() const { return same_from_; }
   // For when there was no choice.
   [[nodiscard]] std::string why_none() const;
 
@@ -62,6 +59,7 @@ class Chooser {
   std::map<const KnownSolver*, std::optional<std::vector<Value>>> primitives_;
   std::map<const KnownSolver*, std::optional<BoundInstance>> instances_;
   std::string recorded_at_;
+  std::uint64_t same_from_ = 0;
   std::uint64_t same_up_to_ = TUNEFARM_ANY_WORKSPACE;
 };
 

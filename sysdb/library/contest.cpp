@@ -26,6 +26,10 @@ bool Contest::wants_run(std::size_t candidate) const {
   return entries_[candidate].standing == Standing::running && entries_[candidate].runs < most_runs;
 }
 
+bool Contest::has_rivals() const {
+  return std::ssize(entries_) - std::ranges::count(entries_, Standing::rejected, &Entry::standing) > 1;
+}
+
 Millis Contest::time_of(std::size_t candidate) const {
   const std::vector<Millis>& samples = entries_.at(candidate).samples;
   return samples.empty() ? Millis{} : estimate(samples).time;

@@ -24,6 +24,9 @@ class Contest {
   // For good. Those that were dropped as too slow are judged again.
   void reject(std::size_t candidate);
 
+  // Whether a winner has beaten anything, and is not only the last that was not rejected.
+  [[nodiscard]] bool has_rivals() const;
+
   // 0 if it has none.
   [[nodiscard]] Millis time_of(std::size_t candidate) const;
 

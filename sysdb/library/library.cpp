@@ -78,7 +78,7 @@ const Library::Reply& Library::add_reply(Shape& shape, const Problem& problem, L
     auto answer = choices.empty() ? nullptr : std::make_unique<Answer>(catalog_, problem.key, std::move(choices[0]));
     Reply reply{.answer = answer.get(), .largest_limit = chooser.same_up_to(), .need_code = limits.need_code};
     if (answer) {
-      reply.least_limit = answer->workspace_bytes;
+      reply.least_limit = std::max(answer->workspace_bytes, chooser.same_from());
       reply.origin = answer->origin;
     }
 
@@ -125,6 +125,7 @@ tunefarm_counts Library::counts() const {
     sum.unanswered += tally.unanswered;
     sum.unlogged += tally.unlogged;
   }
+  sum.system_dbs_in_use = catalog_.files().size();
   sum.hits = sum.user_db + sum.system_db;
   sum.misses = sum.sibling + sum.prediction + sum.by_default + sum.unanswered;
   return sum;
@@ -139,7 +140,9 @@ const Answer& Library::keep(const std::string& key, Choice choice) {
 void Library::remember(const SavedChoice& choice) {
   const std::scoped_lock lock{mutex_};
   std::vector<SavedChoice>& saved = saved_[choice.problem];
-  const auto rival = std::ranges::find(saved, choice.callables, &SavedChoice::callables);
+  const auto rival = std::ranges::find_if(saved, [&](const SavedChoice& each) {
+    return each.callables == choice.callables && each.limits == choice.limits;
+  });
   if (rival != saved.end()) {
     if (rival->chosen_at > choice.chosen_at || *rival == choice) return;
     saved.erase(rival);
@@ -150,14 +153,29 @@ void Library::remember(const SavedChoice& choice) {
   if (Shape* shape = find_shape(choice.problem)) shape->replies = nullptr;
 }
 
-std::optional<SavedChoice> Library::saved_choice(const std::string& problem, const std::string& callables) {
+std::optional<SavedChoice> Library::saved_choice(const std::string& problem, const std::string& callables,
+                                                 Limits limits) {
   if (user_db_) {
     for (const SavedChoice& choice : user_db_->read(problem)) remember(choice);
   }
   const std::scoped_lock lock{mutex_};
-  const std::vector<SavedChoice>& saved = saved_[problem];
-  const auto found = std::ranges::find(saved, callables, &SavedChoice::callables);
-  return found != saved.end() ? std::optional{*found} : std::nullopt;
+  const auto width = [](const Limits& of) { return std::pair{of.workspace_bytes, !of.need_code}; };
+  std::optional<SavedChoice> closest;
+  for (const SavedChoice& each : saved_[problem]) {
+    const bool counts = each.callables == callables && each.limits.covers(limits);
+    if (counts && (!closest || width(each.limits) < width(closest->limits))) closest = each;
+  }
+  return closest;
+}
+
+void Library::forget(const SavedChoice& choice) {
+  {
+    const std::scoped_lock lock{mutex_};
+    std::erase(saved_[choice.problem], choice);
+    ++changes_to_saved_;
+    if (Shape* shape = find_shape(choice.problem)) shape->replies = nullptr;
+  }
+  if (user_db_) user_db_->remove(choice);
 }
 
 void Library::save(const SavedChoice& choice) {

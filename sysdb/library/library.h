@@ -41,10 +41,11 @@ class Library {
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   const Answer& keep(const std::string& key, Choice choice);
 
-  // With what other processes have saved by now.
-  std::optional<SavedChoice> saved_choice(const std::string& problem, const std::string& callables);
-  // Later lookups follow it, even if this throws.
+  // Of those that cover `limits`, the closest, with what other processes have saved by now.
+  std::optional<SavedChoice> saved_choice(const std::string& problem, const std::string& callables, Limits limits);
+  // Later lookups follow these, even if they throw.
   void save(const SavedChoice& choice);
+  void forget(const SavedChoice& choice);
 
  private:
   // Readers walk these lists without a lock. A node is complete before it is linked in, and is never freed.

@@ -37,7 +37,7 @@ Tuner::Tuner(Library& library, std::string_view problem, std::size_t answers, Li
     throw InputError{"a tuner needs answers or callables, and takes at most {} of each", most_candidates};
   }
   for (std::size_t at = 0; at < callables_.size(); ++at) candidates_.push_back({.callable = at});
-  if (answers == 0) saved_ = library_.saved_choice(key_, listed_callables_);
+  if (answers == 0) saved_ = library_.saved_choice(key_, listed_callables_, {});
   std::optional<std::size_t> chosen = answers > 0 ? add_answers(problem, answers, limits) : std::nullopt;
   if (!chosen) chosen = find_callable();
   contest_ = Contest{candidates_.size()};
@@ -49,13 +49,14 @@ Tuner::Tuner(Library& library, std::string_view problem, std::size_t answers, Li
 std::optional<std::size_t> Tuner::add_answers(std::string_view text, std::size_t answers, Limits limits) {
   const Problem problem = library_.catalog().read_problem(text);
   key_ = problem.key;
-  saved_ = library_.saved_choice(key_, listed_callables_);
+  saved_ = library_.saved_choice(key_, listed_callables_, limits);
   // The farm should hear of the problem too.
   const Library::Reply& reply = library_.lookup(key_, limits);
   if (reply.answer == nullptr && callables_.empty()) why_none_ = reply.why_none;
 
   Chooser chooser{library_.catalog(), problem, limits};
   std::vector<Choice> choices = chooser.choose({}, answers);
+  limits_ = {chooser.same_up_to(), limits.need_code};
   if (saved_ && chooser.outdates(*saved_)) saved_.reset();
   std::optional<Choice> restored = saved_ ? chooser.restore(*saved_) : std::nullopt;
   if (restored) {
@@ -92,33 +93,40 @@ void Tuner::report(const tunefarm_candidate* candidate, Millis time) {
   constexpr Millis shortest{1e-6};
   const std::size_t position = position_of(candidate);
   if (!std::isfinite(time.count()) || time < Millis{}) throw InputError{"{} ms is not a time", time.count()};
-  std::unique_lock lock{mutex_};
+  // The thread that settles holds the mutex while it saves.
+  if (settled_ != nullptr) return;
+  const std::scoped_lock lock{mutex_};
   if (settled_ != nullptr) return;
   const Answer* answer = answer_of(*candidate);
   contest_.add(position, std::max(time, shortest) / (answer != nullptr ? answer->work() : 1));
-  settle_if_decided(lock);
+  settle_if_decided();
 }
 
 void Tuner::reject(const tunefarm_candidate* candidate) {
   const std::size_t position = position_of(candidate);
-  std::unique_lock lock{mutex_};
+  const std::scoped_lock lock{mutex_};
   contest_.reject(position);
-  if (settled_ == candidate) settled_ = nullptr;
-  if (settled_ == nullptr) settle_if_decided(lock);
+  if (settled_ != nullptr && settled_ != candidate) return;
+  const std::optional<SavedChoice> withdrawn = settled_ != nullptr ? std::exchange(saved_, std::nullopt) : std::nullopt;
+  // Before anything that may throw, so that the tuner goes on even if the user DB cannot be written.
+  const std::optional<std::size_t> winner = contest_.winner();
+  settled_ = winner ? &candidates_[*winner] : nullptr;
+  if (withdrawn) library_.forget(*withdrawn);
+  settle_if_decided();
 }
 
-void Tuner::settle_if_decided(std::unique_lock<std::mutex>& lock) {
+void Tuner::settle_if_decided() {
   const std::optional<std::size_t> winner = contest_.winner();
   if (!winner) return;
   settled_ = &candidates_[*winner];
-  SavedChoice choice{key_, listed_callables_, "", std::nullopt, contest_.time_of(*winner), time_now()};
-  lock.unlock();
+  if (!contest_.has_rivals()) return;
+  SavedChoice choice{key_, listed_callables_, "", std::nullopt, contest_.time_of(*winner), time_now(), limits_};
   const Answer* answer = answer_of(candidates_[*winner]);
   choice.winner = answer != nullptr ? answer->solver : callables_[*winner];
   if (answer != nullptr) choice.solver = {answer->known_solver().solver.content_hash, answer->config};
   // Another node's clock may be ahead.
   if (saved_) choice.chosen_at = std::max(choice.chosen_at, saved_->chosen_at);
-  library_.save(choice);
+  library_.save(*(saved_ = std::move(choice)));
 }
 
 }  // namespace tunefarm::library

@@ -28,18 +28,20 @@ class Tuner {
   [[nodiscard]] std::optional<std::size_t> find_callable() const;
 
   [[nodiscard]] std::size_t position_of(const tunefarm_candidate* candidate) const;
-  void settle_if_decided(std::unique_lock<std::mutex>& lock);
+  // Call with the mutex held, so that saves land in the order of the decisions.
+  void settle_if_decided();
 
   Library& library_;
   std::string key_;
   std::vector<std::string> callables_;
   std::string listed_callables_;
+  Limits limits_;  // See SavedChoice.
   std::optional<SavedChoice> saved_;
   std::vector<tunefarm_candidate> candidates_;  // The callables come first.
   std::string why_none_ = "every candidate was rejected";
 
   std::atomic<const tunefarm_candidate*> settled_ = nullptr;
-  std::mutex mutex_;  // For the contest, and for changing `settled_`.
+  std::mutex mutex_;  // For the contest, `saved_` and changing `settled_`.
   Contest contest_{0};
 };
 

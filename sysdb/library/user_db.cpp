@@ -19,13 +19,19 @@ CREATE TABLE choice (
   config TEXT,
   time_ms REAL NOT NULL,
   chosen_at TEXT NOT NULL,
-  PRIMARY KEY (backend, arch, compute_units, product, problem, callables)
+  workspace_limit INTEGER NOT NULL,
+  need_code INTEGER NOT NULL,
+  PRIMARY KEY (backend, arch, compute_units, product, problem, callables, workspace_limit, need_code)
 ) WITHOUT ROWID)";
 
 constexpr std::string_view select_choices = R"(
-SELECT problem, callables, winner, content_hash, config, time_ms, chosen_at
+SELECT problem, callables, winner, content_hash, config, time_ms, chosen_at, workspace_limit, need_code
 FROM choice WHERE backend = ? AND arch = ? AND compute_units = ? AND product = ? AND {}
 ORDER BY chosen_at DESC)";
+
+constexpr std::string_view delete_choice = R"(
+DELETE FROM choice WHERE (backend, arch, compute_units, product, problem, callables, winner, content_hash, config, time_ms,
+                          chosen_at, workspace_limit, need_code) IS (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))";
 
 std::int64_t integer_from(const sqlite::Database& file, std::string_view sql) {
   sqlite::Statement row = file.prepare(sql);
@@ -59,6 +65,7 @@ std::vector<SavedChoice> UserDb::read(const std::optional<std::string>& problem)
     while (row.next()) {
       SavedChoice& choice = choices.emplace_back(
           SavedChoice{row.text(0), row.text(1), row.text(2), std::nullopt, Millis{row.real(5)}, row.text(6)});
+      choice.limits = {static_cast<std::uint64_t>(row.integer(7)), row.integer(8) != 0};
       if (!row.is_null(3)) choice.solver = {{row.text(3)}, row.text(4)};
     }
     return choices;
@@ -68,6 +75,12 @@ std::vector<SavedChoice> UserDb::read(const std::optional<std::string>& problem)
 }
 
 void UserDb::save(const SavedChoice& choice) const {
+  change("REPLACE INTO choice VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", choice);
+}
+
+void UserDb::remove(const SavedChoice& choice) const { change(delete_choice, choice); }
+
+void UserDb::change(std::string_view sql, const SavedChoice& choice) const {
   try {
     fs::create_directories(path_.parent_path());
     sqlite::Database file = sqlite::Database::open_shared(path_);
@@ -79,9 +92,9 @@ void UserDb::save(const SavedChoice& choice) const {
     }
     const auto content = choice.solver ? std::optional{choice.solver->content} : std::nullopt;
     const auto config = choice.solver ? std::optional{choice.solver->config} : std::nullopt;
-    file.prepare("REPLACE INTO choice VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-        .run({name_of(target_.backend), target_.arch, target_.compute_units, target_.product, choice.problem,
-              choice.callables, choice.winner, content, config, choice.time.count(), choice.chosen_at});
+    file.prepare(sql).run({name_of(target_.backend), target_.arch, target_.compute_units, target_.product,
+                           choice.problem, choice.callables, choice.winner, content, config, choice.time.count(),
+                           choice.chosen_at, choice.limits.workspace_bytes, choice.limits.need_code});
     file.execute("COMMIT");
   } catch (const std::runtime_error& error) {
     throw FileError{"{}: cannot save the choice in the user DB: {}", path_.string(), error.what()};

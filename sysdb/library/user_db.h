@@ -10,6 +10,17 @@
 
 namespace tunefarm::library {
 
+struct Limits {
+  std::uint64_t workspace_bytes = UINT64_MAX;
+  bool need_code = false;
+  auto operator<=>(const Limits&) const = default;
+
+  // Whether all that `other` lets in, this does too.
+  [[nodiscard]] bool covers(const Limits& other) const {
+    return workspace_bytes >= other.workspace_bytes && (!need_code || other.need_code);
+  }
+};
+
 // What online tuning settled on.
 struct SavedChoice {
   struct OfSolver {
@@ -22,8 +33,9 @@ struct SavedChoice {
   std::string callables;  // The names of those that took part, sorted, one a line.
   std::string winner;     // A solver's id or a callable's name.
   std::optional<OfSolver> solver;
-  Millis time{};          // 0 if it won without being timed.
+  Millis time{};
   std::string chosen_at;  // ISO 8601.
+  Limits limits;  // The widest under which the same candidates would have competed. It says nothing beyond them.
   bool operator==(const SavedChoice&) const = default;
 };
 
@@ -35,10 +47,14 @@ class UserDb {
 
   // Of all problems or of one, the latest first. An absent file has none.
   [[nodiscard]] std::vector<SavedChoice> read(const std::optional<std::string>& problem) const;
-  // Durable on return. It replaces the choice for the same problem and callables.
+  // Durable on return. It replaces the choice for the same problem, callables and limits.
   void save(const SavedChoice& choice) const;
+  // Unless another process has replaced it.
+  void remove(const SavedChoice& choice) const;
 
  private:
+  void change(std::string_view sql, const SavedChoice& choice) const;
+
   fs::path path_;
   Target target_;
 };

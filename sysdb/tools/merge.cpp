@@ -123,6 +123,7 @@ SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<
     add_missing(merged.solvers, input.solvers, [](const auto& solver) { return solver->bundle.hash(); });
     add_missing(merged.builds, input.builds, [](const Build& build) { return build.key; });
     merged.objects.merge(input.objects);
+    merged.rejected.merge(input.rejected);
   }
   std::vector<Record> removed;
   for (auto& [id, records] : rivals) {

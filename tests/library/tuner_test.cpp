@@ -104,6 +104,38 @@ TEST_CASE("a saved choice for another version of the source, or over the workspa
   CHECK_CONTAINS(told(api::Library{options}.lookup(problem)), "default");
 }
 
+TEST_CASE("a choice made under limits holds only within them") {
+  const ScratchFolder folder;
+  api::Options options = two_gemm_records().write(folder.path());
+  options.user_db = folder.path() / "user.db";
+  const std::string problem = gemm(128, 128, 512);
+  const api::Library library{options};
+  const auto tune = [&](api::Limits limits, const char* fastest) {
+    return settle({library, {.problem = problem, .limits = limits, .callables = {"mine"}}}, fastest);
+  };
+  REQUIRE(tune({0}, "GemmTiled 32,64,8,4,4").timed.size() == 2);
+  CHECK(told(library.lookup(problem)) == "GemmSplitK 32,32,16,2,4,8 system");
+  CHECK(told(library.lookup(problem, {16})) == "GemmTiled 32,64,8,4,4 user");
+  CHECK(told(library.lookup(problem)) == "GemmSplitK 32,32,16,2,4,8 system");
+  CHECK(tune({}, "GemmSplitK 32,32,16,2,4,8").timed.size() == 2);
+  CHECK(tune({16}, "").timed.empty());
+  CHECK(tune({}, "").timed.empty());
+}
+
+TEST_CASE("a config that the farm saw go wrong is never guessed or tuned, though its own record stands") {
+  const ScratchFolder folder;
+  InventedDb invented;
+  invented.add(gemm(128, 128, 512), "GemmTiled", "64,64,16,4,4", 2);
+  const std::string unseen = gemm(100, 100, 400);
+  REQUIRE(told(api::Library{invented.write(folder.path())}.lookup(unseen)) == "GemmTiled 64,64,16,4,4 default");
+  invented.add(gemm(64, 64, 512), "GemmTiled", "32,64,8,4,4", 2);
+  invented.db.rejected = {{find_builtin_solver("GemmTiled")->content_hash, "64,64,16,4,4"}};
+  const api::Library library{invented.write(folder.path())};
+  CHECK(told(library.lookup(unseen)) == "GemmTiled 32,64,8,4,4 default");
+  CHECK(settle({library, {unseen}}, "GemmTiled 64,64,16,4,4").choice == "GemmTiled 32,64,8,4,4");
+  CHECK(told(library.lookup(gemm(128, 128, 512))) == "GemmTiled 64,64,16,4,4 system");
+}
+
 TEST_CASE("callables compete with a record, and are tuned again when their names change") {
   const ScratchFolder folder;
   api::Options options = two_gemm_records().write(folder.path());
@@ -148,7 +180,7 @@ TEST_CASE("a rejected candidate gives way within the same call, even if it was t
   int done = 0;
   tuner.run_one_of([&](api::Turn& /*turn*/) { ++done; }, [](api::Turn& turn) { turn.reject(); });
   CHECK(done == 1);
-  CHECK(first_cell(folder.path() / "user.db", "SELECT winner FROM choice") == "first");
+  CHECK(first_cell(folder.path() / "user.db", "SELECT winner FROM choice").empty());
   CHECK(status_of([&] { tuner.run([](api::Turn& turn) { turn.reject(); }); }) == TUNEFARM_NO_ANSWER);
 }
 

@@ -206,8 +206,8 @@ TEST_CASE("a model comes back from a system DB as it went in, and a damaged one 
         "content = json_set(content, '$.shapes[0][3]', 0)", "content = json_set(content, '$.shapes[0][4]', 1e9)",
         "content = json_set(content, '$.shapes[0][1]', 1e50)", "content = json_set(content, '$.curves[0].config', 99)",
         "content = json_set(content, '$.curves[0].curve.resident', 0)", "content = json_set(content, '$.scale', 0)",
-        "content = json_remove(content, '$.curves[0].factors[0]')",
-        "content = json_set(content, '$.method', 'luck')"}) {
+        "content = json_remove(content, '$.curves[0].factors[0]')", "content = json_set(content, '$.method', 'luck')",
+        "compiler = 'another'"}) {
     INFO(change);
     write_native({.solvers = {solver}, .models = {model}}, path);
     sqlite::Database::open_copy(path).execute(fmt::format("UPDATE model SET {}", change));

@@ -88,6 +88,18 @@ TEST_CASE("a release of measured records keeps its bytes, and the next drops wha
   CHECK((exported() == before));
 }
 
+TEST_CASE("an export and a release keep an application from a default that computes wrongly") {
+  Site site;
+  const Toy toy{.blocks = "[8]", .flaws = "[1, 0]", .epilogue = "if (FLAW == 1) y[i] = 7;"};
+  succeed(site,
+          {"run", toy.write(site.folder()), "--backend", "host", "--workers", "1", "--out", site.folder() / "run"});
+  succeed(site, {"release", "create", "v1"});
+  succeed(site, {"export", "--release", "v1", "--out", site.folder() / "v1"});
+  for (const char* folder : {"run", "v1"}) {
+    CHECK(site.table({"db", "lookup", site.folder() / folder, "twice n=512"}).at(0).at("config") == "8,0");
+  }
+}
+
 TEST_CASE("any chain of releases has the fastest time that it was offered, and cannot be altered") {
   const ScratchFolder state;
   const PrivateServer server{state.path()};

@@ -110,6 +110,7 @@ typedef struct tunefarm_answer {
   size_t kernel_count;
   const tunefarm_constant* constants;
   size_t constant_count;
+  const void* internal; /* The library's own. */
 } tunefarm_answer;
 
 #define TUNEFARM_ANY_WORKSPACE UINT64_MAX
@@ -119,7 +120,7 @@ typedef struct tunefarm_answer {
 /* `problem` is MIOpen's find key for conv, else "name field=value ...". A repeat takes no lock, allocates nothing, and
  * gives the same answer until online tuning settles the problem. */
 tunefarm_status tunefarm_lookup(tunefarm_library* library, const char* problem, uint64_t workspace_limit,
-                                uint32_t flags, const tunefarm_answer** answer);
+                                uint64_t flags, const tunefarm_answer** answer);
 
 /* Lookups so far, by where their answers came from. */
 typedef struct tunefarm_counts {
@@ -132,7 +133,8 @@ typedef struct tunefarm_counts {
   uint64_t prediction;
   uint64_t by_default;
   uint64_t unanswered;
-  uint64_t unlogged; /* Lines that the miss log did not take, because it is full or cannot be written. */
+  uint64_t unlogged;          /* Lines that the miss log did not take, because it is full or cannot be written. */
+  uint64_t system_dbs_in_use; /* Those for the device or its siblings. At 0, no record will ever be found. */
 } tunefarm_counts;
 
 tunefarm_status tunefarm_get_counts(const tunefarm_library* library, tunefarm_counts* counts);
@@ -178,7 +180,7 @@ typedef struct tunefarm_tuning {
   const char* problem; /* Any text, if `answers` is 0. */
   /* How many of the library's most promising answers are candidates. A record is the only one where there is one. */
   size_t answers;
-  uint64_t workspace_limit;
+  uint64_t workspace_limit; /* 0 allows none; see TUNEFARM_ANY_WORKSPACE. */
   uint64_t flags;
   /* The distinct names of your own candidates. Rename one when it changes, and the problem is tuned again. */
   const char* const* callables;
@@ -203,7 +205,8 @@ tunefarm_status tunefarm_tuner_next(tunefarm_tuner* tuner, const tunefarm_candid
  * tuner saves the choice. If that fails it says so, and the choice still holds in this process. */
 tunefarm_status tunefarm_tuner_report(tunefarm_tuner* tuner, const tunefarm_candidate* candidate, double time_ms);
 
-/* The candidate did not compile or run. It is not offered again, even if it was the choice. */
+/* The candidate did not compile or run. This tuner does not offer it again, and if it was the choice, the user DB
+ * loses that. */
 tunefarm_status tunefarm_tuner_reject(tunefarm_tuner* tuner, const tunefarm_candidate* candidate);
 
 #ifdef __cplusplus

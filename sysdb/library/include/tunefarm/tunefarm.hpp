@@ -60,7 +60,7 @@ struct Limits {
   uint64_t workspace_bytes = TUNEFARM_ANY_WORKSPACE;
   bool need_code = false;
 
-  [[nodiscard]] uint32_t flags() const { return need_code ? TUNEFARM_NEED_CODE : 0; }
+  [[nodiscard]] uint64_t flags() const { return need_code ? TUNEFARM_NEED_CODE : 0; }
 };
 
 class Library {
