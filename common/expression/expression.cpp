@@ -191,6 +191,7 @@ std::vector<Value> Expression::bind_all(const Scope& scope) const {
 }
 
 Value Expression::evaluate(std::span<Value> frame) const {
+  if (std::int64_t result = 0; syntax::evaluate_integers(tree_->root, frame, result)) return result;
   return explained([&] { return Evaluation{frame}.value(tree_->root); });
 }
 

@@ -75,6 +75,10 @@ Tree parse(std::string_view text);
 // Throws InputError.
 Value evaluate(const Node& node, std::span<Value> frame);
 
+// The same, several times faster, for the usual expression: plain arithmetic on integers that goes well. For any other
+// it gives false.
+bool evaluate_integers(const Node& node, std::span<const Value> frame, std::int64_t& result);
+
 // Python's rules, except that an integer which leaves 64 bits is an ArithmeticError.
 Value apply(Op op, const Value& operand);
 Value apply(Op op, const Value& left, const Value& right);

@@ -159,9 +159,10 @@ Problem make_builtin_problem(std::string_view primitive, Scope fields) {
   const std::vector<std::string>& order = builtin_fields().at(std::string{primitive});
   const Builtin& builtin = *std::ranges::find(builtins, primitive, &Builtin::name);
   for (const Field& field : builtin.fields) {
-    if (!field.fallback.empty()) fields.emplace(field.name, Value::parse(field.fallback));
+    if (!field.fallback.empty() && !fields.contains(field.name))
+      fields.emplace(field.name, Value::parse(field.fallback));
   }
-  fields = make_problem(primitive, order, std::move(fields)).fields;
+  check_fields(primitive, order, fields);
   for (const Field& field : builtin.fields) {
     Value& value = fields.find(field.name)->second;
     value = checked(field, value);

@@ -1,6 +1,7 @@
 #include "common/problem/fields.h"
 
 #include <algorithm>
+#include <array>
 
 #include "common/text.h"
 
@@ -15,8 +16,9 @@ bool is_plain_value(std::string_view text) {
 Scope read_fields(std::span<const std::string_view> assignments) {
   Scope fields;
   for (const std::string_view word : assignments) {
-    const std::vector<std::string_view> parts = split(word, '=');
-    if (parts.size() != 2 || !is_identifier(parts[0])) {
+    const std::size_t sign = word.find('=');
+    const std::array parts{word.substr(0, sign), word.substr(sign + 1)};
+    if (std::ranges::count(word, '=') != 1 || !is_identifier(parts[0])) {
       throw InputError{"'{}' is not of the form field=value; put spaces between fields and none around the =",
                        shorten(word, 80)};
     }
@@ -30,17 +32,21 @@ Scope read_fields(std::span<const std::string_view> assignments) {
   return fields;
 }
 
-Problem make_problem(std::string_view primitive, std::span<const std::string> order, Scope fields) {
+void check_fields(std::string_view primitive, std::span<const std::string> order, const Scope& fields) {
   for (const auto& [name, value] : fields) {
     if (std::ranges::find(order, name) != order.end()) continue;
     throw InputError{"{} has no field '{}'; {}", primitive, name, suggest(name, order)};
   }
-  std::string key{primitive};
+  if (fields.size() == order.size()) return;
   for (const std::string& name : order) {
-    const auto found = fields.find(name);
-    if (found == fields.end()) throw InputError{"{0} needs the field '{1}'; add {1}=VALUE", primitive, name};
-    key += fmt::format(" {}={}", name, found->second.text());
+    if (!fields.contains(name)) throw InputError{"{0} needs the field '{1}'; add {1}=VALUE", primitive, name};
   }
+}
+
+Problem make_problem(std::string_view primitive, std::span<const std::string> order, Scope fields) {
+  check_fields(primitive, order, fields);
+  std::string key{primitive};
+  for (const std::string& name : order) key.append(1, ' ').append(name).append(1, '=').append(fields.at(name).text());
   return {.primitive = std::string{primitive}, .key = std::move(key), .fields = std::move(fields)};
 }
 

@@ -18,4 +18,7 @@ Scope read_fields(std::span<const std::string_view> assignments);
 // The problem whose key has the fields in `order`. `fields` must have exactly those.
 Problem make_problem(std::string_view primitive, std::span<const std::string> order, Scope fields);
 
+// Throws what make_problem would.
+void check_fields(std::string_view primitive, std::span<const std::string> order, const Scope& fields);
+
 }  // namespace tunefarm

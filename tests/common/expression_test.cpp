@@ -123,6 +123,38 @@ TEST_CASE("floor division and remainder agree for any signs") {
   }
 }
 
+TEST_CASE("the shortcut for integers changes no value and no error") {
+  Random random{5};
+  const auto pick = [&](std::initializer_list<const char*> choices) {
+    return choices.begin()[random.below(choices.size())];
+  };
+  const std::function<std::string(int)> any = [&](int depth) -> std::string {
+    if (depth == 0) return pick({"0", "1", "7", "64", "low", "high", "minus", "half", "word", "'F'"});
+    const std::string form =
+        pick({"({} + {})", "({} - {})", "({} * {})", "({} // {})", "({} % {})", "ceil_div({}, {})", "({} == {})",
+              "({} != {})", "({} < {})", "({} <= {})", "({} > {})", "({} >= {})", "min({}, {})", "max({}, {})",
+              "({} and {})", "({} or {})", "(not {})", "({} if {} else 3)", "({} in [{}, 1])"});
+    const std::string left = any(static_cast<int>(random.below(depth)));
+    return fmt::format(fmt::runtime(form), left, any(depth - 1));
+  };
+  const Scope scope{{"low", -INT64_MAX}, {"high", INT64_MAX}, {"minus", -3}, {"half", 0.5}, {"word", "F"}};
+  const auto outcome = [&](const std::string& text) -> std::string {
+    try {
+      return Expression{text}.evaluate(scope).text();
+    } catch (const ArithmeticError&) {
+      return "no value";
+    } catch (const InputError&) {
+      return "faulty";
+    }
+  };
+  for (int round = 0; round < 3000; ++round) {
+    const std::string text = any(1 + round % 3);
+    CAPTURE(text);
+    // What is in a list never takes the shortcut.
+    CHECK(outcome(text) == outcome(fmt::format("max([{}])", text)));
+  }
+}
+
 TEST_CASE("an expression lists its free names and checks them") {
   const Expression expression{"max([i * cols for i in range(device.warp_size)]) + cols", "m.toml:3: grid"};
   CHECK(expression.names() == std::vector<std::string>{"cols", "device.warp_size"});
