@@ -1,5 +1,7 @@
 #include "coordinator/store/imports.h"
 
+#include <future>
+
 #include "coordinator/store/catalog.h"
 
 namespace tunefarm::store {
@@ -15,9 +17,8 @@ constexpr auto add_import_sql = R"(
 
 constexpr auto add_imported_records_sql = R"(
   INSERT INTO imported_record (import_id, position, problem, solver, config, time_ms, workspace_bytes, algorithm)
-  SELECT $1, $2 + n, problem, solver, config, time_ms, workspace_bytes, algorithm
-  FROM unnest($3::text[], $4::text[], $5::text[], $6::float8[], $7::bigint[], $8::text[])
-       WITH ORDINALITY AS given (problem, solver, config, time_ms, workspace_bytes, algorithm, n))";
+  SELECT $1, $2 + generate_series(1, cardinality($3::text[])), unnest($3::text[]), unnest($4::text[]), unnest($5::text[]),
+         unnest($6::float8[]), unnest($7::bigint[]), unnest($8::text[]))";
 
 constexpr auto add_imported_kernel_sql = R"(
   INSERT INTO imported_kernel (import_id, name, arguments, blob, md5, uncompressed_size)
@@ -65,11 +66,20 @@ std::int64_t add_imported_records(sql::Transaction& tx, ImportId import, const m
   using miopen::Entry;
   std::int64_t stored = 0;
   std::vector<Entry> batch;
+  // The server stores one batch while the next is made.
+  std::future<void> storing = std::async(std::launch::deferred, [] {});
   const auto flush = [&] {
-    tx.run(add_imported_records_sql, import, stored, sql::column(batch, &Entry::problem),
-           sql::column(batch, &Entry::solver), sql::column(batch, &Entry::config),
-           found_column(batch, &Entry::Found::time), found_column(batch, &Entry::Found::workspace_bytes),
-           found_column(batch, &Entry::Found::algorithm));
+    const auto store = [&tx, import, stored](const auto&... columns) {
+      tx.run(add_imported_records_sql, import, stored, columns...);
+    };
+    std::array columns{sql::column(batch, &Entry::problem),
+                       sql::column(batch, &Entry::solver),
+                       sql::column(batch, &Entry::config),
+                       found_column(batch, &Entry::Found::time),
+                       found_column(batch, &Entry::Found::workspace_bytes),
+                       found_column(batch, &Entry::Found::algorithm)};
+    storing.get();
+    storing = std::async(std::launch::async, [store, all = std::move(columns)] { std::apply(store, all); });
     stored += std::ssize(batch);
     batch.clear();
   };
@@ -78,6 +88,7 @@ std::int64_t add_imported_records(sql::Transaction& tx, ImportId import, const m
     if (batch.size() == imported_batch) flush();
   });
   flush();
+  storing.get();
   // Until autovacuum comes by, the planner would take the table for empty.
   tx.run("ANALYZE imported_record (import_id, position)");
   return stored;
