@@ -156,6 +156,8 @@ std::optional<int> advance(const slurm::Job& job, const LaunchOptions& options) 
 
   sql::Transaction tx{store.connection()};
   const store::Progress now = store::get_progress(tx, assignment.campaign);
+  if (now.state == store::CampaignState::paused)
+    log::warn("the campaign is paused, so the job ends; the same command resumes");
   if (now.state == store::CampaignState::running) {
     if (work_done(now) != work_done(before)) return std::nullopt;
     log::warn("this start of the job got nothing done, so it is not requeued; the same command resumes");
