@@ -21,6 +21,7 @@ std::string kernels_text(const std::vector<CompiledKernel>& kernels);
 // Throws Error.
 std::vector<CompiledKernel> parse_kernels(std::string_view text);
 
+// A key's columns come first, or the integrity check of SQLite 3.40 may report nulls that are not there.
 inline constexpr const char* schema = R"(
 CREATE TABLE target (
   backend TEXT NOT NULL,
@@ -55,10 +56,10 @@ CREATE TABLE toolchain (
 );
 CREATE TABLE record (
   problem TEXT NOT NULL,
+  time_ms REAL NOT NULL,
   solver TEXT NOT NULL,
   config TEXT NOT NULL,
   solver_version INTEGER NOT NULL REFERENCES solver_version,
-  time_ms REAL NOT NULL,
   default_config TEXT,
   default_time_ms REAL,
   workspace_bytes INTEGER NOT NULL,

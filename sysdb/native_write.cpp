@@ -73,7 +73,7 @@ void write_records(const sqlite::Database& file, const SystemDb& db) {
       throw Error{"the record of {} for {} comes without its solver", record->solver, record->problem};
     }
     const auto default_ms = record->default_time ? std::optional{record->default_time->count()} : std::nullopt;
-    add.run({record->problem, record->solver, record->config, version->second, record->time.count(),
+    add.run({record->problem, record->time.count(), record->solver, record->config, version->second,
              record->default_config, default_ms, record->workspace_bytes, name_of(record->origin),
              name_of(record->verification), name_of(record->timing_mode),
              toolchains.at({record->toolchain.compiler, record->toolchain.runtime}), record->measured_at, record->build,

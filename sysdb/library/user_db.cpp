@@ -6,6 +6,7 @@ namespace {
 constexpr std::int64_t user_db_id = 0x54465544;  // "TFUD".
 constexpr std::int64_t user_db_version = 1;
 
+// The key's columns come first, or the integrity check of SQLite 3.40 may report nulls that are not there.
 constexpr std::string_view user_db_schema = R"(
 CREATE TABLE choice (
   backend TEXT NOT NULL,
@@ -14,13 +15,13 @@ CREATE TABLE choice (
   product TEXT NOT NULL,
   problem TEXT NOT NULL,
   callables TEXT NOT NULL,
+  workspace_limit INTEGER NOT NULL,
+  need_code INTEGER NOT NULL,
   winner TEXT NOT NULL,
   content_hash TEXT,
   config TEXT,
   time_ms REAL NOT NULL,
   chosen_at TEXT NOT NULL,
-  workspace_limit INTEGER NOT NULL,
-  need_code INTEGER NOT NULL,
   PRIMARY KEY (backend, arch, compute_units, product, problem, callables, workspace_limit, need_code)
 ) WITHOUT ROWID)";
 
@@ -30,8 +31,8 @@ FROM choice WHERE backend = ? AND arch = ? AND compute_units = ? AND product = ?
 ORDER BY chosen_at DESC)";
 
 constexpr std::string_view delete_choice = R"(
-DELETE FROM choice WHERE (backend, arch, compute_units, product, problem, callables, winner, content_hash, config, time_ms,
-                          chosen_at, workspace_limit, need_code) IS (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))";
+DELETE FROM choice WHERE (backend, arch, compute_units, product, problem, callables, workspace_limit, need_code, winner,
+                          content_hash, config, time_ms, chosen_at) IS (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))";
 
 std::int64_t integer_from(const sqlite::Database& file, std::string_view sql) {
   sqlite::Statement row = file.prepare(sql);
@@ -93,8 +94,8 @@ void UserDb::change(std::string_view sql, const SavedChoice& choice) const {
     const auto content = choice.solver ? std::optional{choice.solver->content} : std::nullopt;
     const auto config = choice.solver ? std::optional{choice.solver->config} : std::nullopt;
     file.prepare(sql).run({name_of(target_.backend), target_.arch, target_.compute_units, target_.product,
-                           choice.problem, choice.callables, choice.winner, content, config, choice.time.count(),
-                           choice.chosen_at, choice.limits.workspace_bytes, choice.limits.need_code});
+                           choice.problem, choice.callables, choice.limits.workspace_bytes, choice.limits.need_code,
+                           choice.winner, content, config, choice.time.count(), choice.chosen_at});
     file.execute("COMMIT");
   } catch (const std::runtime_error& error) {
     throw FileError{"{}: cannot save the choice in the user DB: {}", path_.string(), error.what()};

@@ -148,6 +148,9 @@ TEST_CASE("a lookup by problem and solver uses the primary key") {
   auto plan = file.prepare("EXPLAIN QUERY PLAN SELECT config FROM record WHERE problem = 'a' AND solver = 'b'");
   REQUIRE(plan.next());
   CHECK_CONTAINS(plan.text(3), "USING PRIMARY KEY");
+  auto check = file.prepare("PRAGMA integrity_check");
+  REQUIRE(check.next());
+  CHECK(check.text(0) == "ok");
 }
 
 TEST_CASE("a failed write leaves the old file and no draft") {
