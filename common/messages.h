@@ -273,12 +273,13 @@ std::string encode(const Request& request);
 std::string encode(const Reply& reply);
 
 // These stay within the limits, since the other end would hang up on every repeat. A report loses the middle of its
-// logs, or else becomes a `worker_fault`; any other request that is too large gives nothing. A reply loses builds or its
-// code object, which the worker then compiles, or else becomes a Refusal.
+// logs, or else becomes a `worker_fault`; any other request that is too large gives nothing. A reply loses builds or
+// its code object, which the worker then compiles, or else becomes a Refusal.
 std::optional<std::string> encode_to_fit(Request request);
 std::string encode_to_fit(Reply reply);
 
-// These throw InputError for a message that is malformed or over the limits, or for another version of the protocol (naming both).
+// These throw InputError for a message that is malformed or over the limits, or for another version of the protocol
+// (naming both).
 Request decode_request(std::string_view text);
 Reply decode_reply(std::string_view text);
 

@@ -33,7 +33,7 @@ void confine_to_miopen(std::vector<std::string>& targets) {
     const std::optional<Backend> backend = backend_of(pattern);
     if (backend == Backend::miopen) continue;
     if (backend && !pattern.starts_with("gfx")) throw InputError{"MIOpen's solvers cannot run on {}", pattern};
-    pattern = backend ? "miopen:" + pattern : "miopen" + pattern.substr(1);
+    pattern = fmt::format("miopen{}{}", backend ? ":" : "", pattern.substr(backend ? 0 : 1));
   }
 }
 

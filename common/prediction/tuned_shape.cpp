@@ -24,9 +24,9 @@ Millis TunedShape::least_time() const {
   return std::ranges::min_element(times, {}, [](const auto& each) { return each.second; })->second;
 }
 
-std::optional<TunedShape> untuned_shape(std::shared_ptr<const Solver> solver, const Problem& problem,
+std::optional<TunedShape> untuned_shape(const std::shared_ptr<const Solver>& solver, const Problem& problem,
                                         const Target& target) {
-  const auto instance = std::make_shared<const Instance>(std::move(solver), problem, target);
+  const auto instance = std::make_shared<const Instance>(solver, problem, target);
   if (instance->obstacle()) return std::nullopt;
   TunedShape shape{.problem = problem, .efficiency = instance->efficiency()};
   if (const std::optional<Config> config = instance->default_config()) shape.default_config = serialize(*config);

@@ -28,7 +28,7 @@ struct TunedShape {
 
 // With nothing measured yet; nothing if the solver does not apply. Neither it nor its copies may be shared between
 // threads.
-std::optional<TunedShape> untuned_shape(std::shared_ptr<const Solver> solver, const Problem& problem,
+std::optional<TunedShape> untuned_shape(const std::shared_ptr<const Solver>& solver, const Problem& problem,
                                         const Target& target);
 
 struct ChosenConfig {

@@ -23,6 +23,7 @@ Answer::Answer(const Catalog& catalog, std::string key, Choice choice)
       known_{*choice.solver},
       key_{std::move(key)},
       perf_config_{serialize(choice.config)},
+      backend_{name_of(catalog.target().backend)},
       processor_{catalog.target().processor()},
       work_{choice.program.work},
       code_{std::move(choice.code)} {
@@ -39,7 +40,7 @@ Answer::Answer(const Catalog& catalog, std::string key, Choice choice)
   static_cast<tunefarm_answer&>(*this) = {.problem = key_.c_str(),
                                           .solver = known_.solver.id.c_str(),
                                           .config = perf_config_.c_str(),
-                                          .backend = name_of(catalog.target().backend).data(),
+                                          .backend = backend_.c_str(),
                                           .arch = processor_.c_str(),
                                           .code_hash = code_ ? code_->build.object.hex.c_str() : nullptr,
                                           .origin = choice.origin,

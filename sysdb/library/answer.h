@@ -48,6 +48,7 @@ class Answer : public tunefarm_answer {
   const KnownSolver& known_;
   std::string key_;
   std::string perf_config_;
+  std::string backend_;
   std::string processor_;
   double work_;
   std::optional<StoredBuild> code_;

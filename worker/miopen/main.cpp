@@ -18,7 +18,7 @@ Reply do_task(const DriveMiopen& request, const Pulse& pulse) {
                    return (has_fin ? survey_with_fin : survey_with_driver)(launcher, task);
                  },
                  [&](const MiopenSearch& task) -> Reply {
-                   const MiopenFound found = (has_fin ? search_with_fin : search_with_driver)(launcher, task);
+                   MiopenFound found = (has_fin ? search_with_fin : search_with_driver)(launcher, task);
                    if (is_miopen_config(found.config.value_or(""))) return found;
                    throw Failure{Fault::launch_failed, "the search gave a config that no perf-db can hold"};
                  },
