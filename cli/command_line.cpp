@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "cli/terminal.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -28,18 +29,13 @@ std::vector<std::string> command_names(const CLI::App& app) {
 }
 
 // CLI11 would only say that it did not expect the word.
-void check_command_names(const CLI::App& app, std::span<const char* const> words) {
+void check_command_names(const CLI::App& app, std::span<const std::string> words) {
   const std::vector<std::string> names = command_names(app);
-  if (names.empty() || words.empty() || words[0][0] == '-') return;
+  if (names.empty() || words.empty() || words[0].starts_with('-')) return;
   if (std::ranges::find(names, words[0]) == names.end()) {
     throw InputError{"'{}' is not a command; {}", words[0], suggest(words[0], names)};
   }
   check_command_names(*app.get_subcommand(words[0]), words.subspan(1));
-}
-
-// The innermost command that the arguments name.
-const CLI::App& chosen_command(const CLI::App& app) {
-  return app.get_subcommands().empty() ? app : chosen_command(*app.get_subcommands().front());
 }
 
 // "tunefarm db check".
@@ -47,47 +43,80 @@ std::string full_name(const CLI::App& app) {
   return app.get_parent() == nullptr ? app.get_name() : full_name(*app.get_parent()) + " " + app.get_name();
 }
 
+std::function<int()> printing(std::string text) {
+  return [text = std::move(text)] {
+    fmt::print("{}", text);
+    return 0;
+  };
+}
+
 }  // namespace
+
+Subcommand::Subcommand(CLI::App& app) : app_{app}, usage_{.name = full_name(app), .summary = app.get_description()} {}
+
+OptionUsage& Subcommand::describe(const std::string& name, const std::string& help, std::string_view usual_value) {
+  const std::vector<std::string_view> parts = words(name);
+  OptionUsage& option = usage_.options.emplace_back(OptionUsage{.name = std::string{parts.front()}, .help = help});
+  if (!option.is_argument()) option.value = parts.size() > 1 ? parts[1] : usual_value;
+  return option;
+}
 
 Subcommand& Subcommand::argument(const std::string& name, std::string& value, const std::string& help) {
   return required_option(name, value, help);
 }
 
 Subcommand& Subcommand::argument(const std::string& name, std::vector<std::string>& values, const std::string& help) {
-  app_.add_option(name, values, help)->check(refuse_empty)->required();
+  OptionUsage& option = describe(name, help);
+  option.required = option.repeatable = true;
+  app_.add_option(option.name, values)->check(refuse_empty)->required();
   return *this;
 }
 
 Subcommand& Subcommand::option(const std::string& name, std::string& value, const std::string& help) {
-  app_.add_option(name, value, help)->check(refuse_empty)->capture_default_str();
+  const OptionUsage& option = describe(name, value.empty() ? help : fmt::format("{} (default: {})", help, value));
+  app_.add_option(option.name, value)->check(refuse_empty);
   return *this;
 }
 
 Subcommand& Subcommand::option(const std::string& name, std::optional<std::string>& value, const std::string& help) {
   const auto store = [&value](const std::string& text) { value = text; };
-  app_.add_option_function<std::string>(name, store, help)->check(refuse_empty);
+  app_.add_option_function<std::string>(describe(name, help).name, store)->check(refuse_empty);
   return *this;
 }
 
 Subcommand& Subcommand::option(const std::string& name, std::vector<std::string>& values, const std::string& help) {
-  app_.add_option(name, values, help)->check(refuse_empty)->allow_extra_args(false);
+  OptionUsage& option = describe(name, help);
+  option.repeatable = true;
+  app_.add_option(option.name, values)->check(refuse_empty)->allow_extra_args(false);
   return *this;
 }
 
 Subcommand& Subcommand::option(const std::string& name, std::optional<std::int64_t>& value, const std::string& help,
                                std::int64_t least) {
-  const auto store = [&value, name, least](const std::string& text) { value = parse_integer(name, text, least); };
-  app_.add_option_function<std::string>(name, store, help)->type_name("N");
+  const std::string bare = describe(name, help, "N").name;
+  const auto store = [&value, bare, least](const std::string& text) { value = parse_integer(bare, text, least); };
+  app_.add_option_function<std::string>(bare, store);
+  return *this;
+}
+
+Subcommand& Subcommand::choice(const std::string& name, std::vector<std::string> choices,
+                               const std::function<void(const std::string&)>& store, const std::string& help) {
+  OptionUsage& option = describe(name, help, "NAME");
+  option.choices = std::move(choices);
+  app_.add_option_function<std::string>(
+      option.name, [bare = option.name, store](const std::string& text) { parse_option(bare, text, store); });
   return *this;
 }
 
 Subcommand& Subcommand::required_option(const std::string& name, std::string& value, const std::string& help) {
-  app_.add_option(name, value, help)->check(refuse_empty)->required();
+  OptionUsage& option = describe(name, help);
+  option.required = true;
+  app_.add_option(option.name, value)->check(refuse_empty)->required();
   return *this;
 }
 
 Subcommand& Subcommand::flag(const std::string& name, bool& value, const std::string& help) {
-  app_.add_flag(name, value, help);
+  app_.add_flag(describe(name, help, "").name, value, help);
   return *this;
 }
 
@@ -98,11 +127,13 @@ Subcommand& Subcommand::exclusive(const std::string& one, const std::string& oth
 
 Subcommand& Subcommand::optional(const std::string& name) {
   app_.get_option(name)->required(false);
+  std::ranges::find(usage_.options, name, &OptionUsage::name)->required = false;
   return *this;
 }
 
 Subcommand& Subcommand::after_dashes(std::vector<std::string>& words) {
   after_dashes_ = &words;
+  usage_.takes_more_after_dashes = true;
   return *this;
 }
 
@@ -120,8 +151,7 @@ std::vector<Subcommand::Given> Subcommand::given() const {
 }
 
 Subcommand& Subcommand::example(const std::string& text) {
-  examples_ += "\n  " + text;
-  app_.footer("Examples:" + examples_);
+  usage_.examples.push_back(text);
   return *this;
 }
 
@@ -131,6 +161,7 @@ CommandLine::CommandLine()
     : app_{std::make_unique<CLI::App>("Finds the fastest correct config of GPU kernels for your shapes.", "tunefarm")} {
   app_->set_version_flag("--version", "tunefarm " TUNEFARM_VERSION);
   app_->require_subcommand(0, 1);
+  subcommands_.emplace_back(*app_).describe("--version", "Print the version", "");
 }
 
 CommandLine::~CommandLine() = default;
@@ -142,28 +173,39 @@ Subcommand& CommandLine::add(const std::string& name, const std::string& summary
   return subcommands_.emplace_back(*group->add_subcommand(name.substr(space + 1), summary));
 }
 
-int CommandLine::run(int argc, const char* const* argv) {
-  if (argc > 1) check_command_names(*app_, {argv + 1, argv + argc});
-  const std::vector<std::string> words{argv + std::min(argc, 1), argv + argc};
-  const auto dashes = std::ranges::find(words, "--");
-  for (const Subcommand& subcommand : subcommands_) {
-    if (subcommand.after_dashes_ == nullptr || dashes == words.end()) continue;
-    if (!fmt::format("tunefarm {} ", join(words, " ")).starts_with(full_name(subcommand.app_) + " ")) continue;
-    subcommand.after_dashes_->assign(dashes + 1, words.end());
-    argc = static_cast<int>(dashes - words.begin()) + 1;
+std::vector<CommandUsage> CommandLine::usage() const {
+  std::vector<CommandUsage> all(subcommands_.size());
+  std::ranges::transform(subcommands_, all.begin(), &Subcommand::usage_);
+  return all;
+}
+
+const Subcommand& CommandLine::chosen() const {
+  const CLI::App* app = app_.get();
+  while (!app->get_subcommands().empty()) app = app->get_subcommands().front();
+  return *std::ranges::find(subcommands_, app, [](const Subcommand& each) { return &std::as_const(each.app_); });
+}
+
+std::function<int()> CommandLine::parse(std::vector<std::string> words) {
+  check_command_names(*app_, words);
+  const std::string line = fmt::format("tunefarm {} ", join(words, " "));
+  for (const Subcommand& command : subcommands_) {
+    if (command.after_dashes_ == nullptr || !line.starts_with(command.usage_.name + " ")) continue;
+    const auto dashes = std::ranges::find(words, "--");
+    if (dashes != words.end()) command.after_dashes_->assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
   }
   try {
-    app_->parse(argc, argv);
-  } catch (const CLI::Success& request) {
-    return app_->exit(request);
+    app_->parse(std::vector<std::string>{words.rbegin(), words.rend()});
+  } catch (const CLI::CallForVersion& version) {
+    return printing(fmt::format("{}\n", version.what()));
+  } catch (const CLI::CallForHelp&) {
+    return printing(help_text(chosen().usage_, usage(), terminal_of(stdout).value_or(Terminal{120}).columns));
   } catch (const CLI::ParseError& error) {
-    throw InputError{"{}; see '{} --help'", error.what(), full_name(chosen_command(*app_))};
+    throw InputError{"{}; see '{} --help'", error.what(), chosen().usage_.name};
   }
-  const CLI::App& chosen = chosen_command(*app_);
-  for (const Subcommand& subcommand : subcommands_) {
-    if (&subcommand.app_ == &chosen && subcommand.action_) return subcommand.action_();
-  }
-  throw InputError{"name a command: {}; see '{} --help'", join(command_names(chosen), ", "), full_name(chosen)};
+  if (chosen().action_) return chosen().action_;
+  throw InputError{"name a command: {}; see '{} --help'", join(command_names(chosen().app_), ", "),
+                   chosen().usage_.name};
 }
 
 }  // namespace tunefarm

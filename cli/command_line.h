@@ -8,17 +8,31 @@
 #include <string>
 #include <vector>
 
+#include "cli/usage.h"
+#include "common/enums.h"
+
 namespace CLI {
 class App;
 }
 
 namespace tunefarm {
 
+// `parse(text)`, with the option's name in front of any InputError.
+template <class Parse>
+auto parse_option(std::string_view name, const std::string& text, const Parse& parse) {
+  try {
+    return parse(text);
+  } catch (const InputError& error) {
+    throw InputError{"{}: {}", name, error.what()};
+  }
+}
+
 // Describes one subcommand. Parsing writes to the variables given here, so they must live as long as the action:
-// keep them in a shared_ptr that the action captures. Names of options and flags include their dashes.
+// keep them in a shared_ptr that the action captures. An option's name has its dashes, and then a word for its value:
+// "--out DIR". The shell completes file names for DIR, FILE and PATH.
 class Subcommand {
  public:
-  explicit Subcommand(CLI::App& app) : app_{app} {}
+  explicit Subcommand(CLI::App& app);
 
   // A required positional argument.
   Subcommand& argument(const std::string& name, std::string& value, const std::string& help);
@@ -33,6 +47,13 @@ class Subcommand {
   // A decimal integer that is at least `least`.
   Subcommand& option(const std::string& name, std::optional<std::int64_t>& value, const std::string& help,
                      std::int64_t least = 0);
+  // One of the enum's names, which the shell completes.
+  template <NamedEnum E>
+  Subcommand& option(const std::string& name, std::optional<E>& value, const std::string& help) {
+    constexpr auto all = enum_names(E{});
+    return choice(
+        name, {all.begin(), all.end()}, [&value](const std::string& text) { value = parse_enum<E>(text); }, help);
+  }
   Subcommand& required_option(const std::string& name, std::string& value, const std::string& help);
   Subcommand& flag(const std::string& name, bool& value, const std::string& help);
 
@@ -51,7 +72,7 @@ class Subcommand {
   // The arguments and options that the command line has, in the order of their declaration.
   [[nodiscard]] std::vector<Given> given() const;
 
-  // A line of the help's "Examples".
+  // A line of the help's "Examples". Every command that has an action needs one, and a test parses them all.
   Subcommand& example(const std::string& text);
 
   // What the subcommand does once its arguments are parsed. It returns the exit status.
@@ -60,8 +81,12 @@ class Subcommand {
  private:
   friend class CommandLine;
 
+  OptionUsage& describe(const std::string& name, const std::string& help, std::string_view usual_value = "VALUE");
+  Subcommand& choice(const std::string& name, std::vector<std::string> choices,
+                     const std::function<void(const std::string&)>& store, const std::string& help);
+
   CLI::App& app_;
-  std::string examples_;
+  CommandUsage usage_;
   std::function<int()> action_;
   std::vector<std::string>* after_dashes_ = nullptr;
 };
@@ -75,11 +100,19 @@ class CommandLine {
   // before and is given no action.
   Subcommand& add(const std::string& name, const std::string& summary);
 
-  // Runs the subcommand that the arguments name, or prints the help or the version. Returns the exit status.
-  // Throws InputError for bad usage.
-  int run(int argc, const char* const* argv);
+  // The program itself, to give it examples.
+  Subcommand& root() { return subcommands_.front(); }
+
+  // The program's, and then each command's.
+  [[nodiscard]] std::vector<CommandUsage> usage() const;
+
+  // What `words`, which follow the program's name, ask for: a command's action, or printing the help or the version.
+  // It returns the exit status, and lives no longer than this object. Throws InputError for bad usage. Call it once.
+  [[nodiscard]] std::function<int()> parse(std::vector<std::string> words);
 
  private:
+  [[nodiscard]] const Subcommand& chosen() const;
+
   std::unique_ptr<CLI::App> app_;
   std::list<Subcommand> subcommands_;
 };

@@ -35,6 +35,7 @@ void add_reproduce(CommandLine& command_line);
 void add_db(CommandLine& command_line);
 void add_replay(CommandLine& command_line);
 void add_prune(CommandLine& command_line);
+void add_completion(CommandLine& command_line);
 
 inline void add_commands(CommandLine& command_line) {
   for (const auto add :
@@ -44,6 +45,11 @@ inline void add_commands(CommandLine& command_line) {
         add_reproduce, add_db,     add_replay,      add_prune}) {
     add(command_line);
   }
+  add_completion(command_line);
+  command_line.root()
+      .example("tunefarm init mine && tunefarm run mine/campaign.toml")
+      .example("tunefarm run app.log --max-configs 50 --out db")
+      .example("tunefarm run --help");
 }
 
 }  // namespace tunefarm

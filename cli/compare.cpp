@@ -236,12 +236,12 @@ void add_compare(CommandLine& command_line) {
   Subcommand& command =
       command_line.add("compare", "Time today's records against a system DB's binaries; exit 1 on a regression");
   command.argument("CAMPAIGN", options->input.input, "A file as for `run`, or a stored campaign's name or number")
-      .required_option("--against", options->against, "The old system DB: a .tfdb file, or a folder of them")
-      .option("--max-slowdown", options->max_slowdown, "How much slower today's best may be")
+      .required_option("--against PATH", options->against, "The old system DB: a .tfdb file, or a folder of them")
+      .option("--max-slowdown PERCENT", options->max_slowdown, "How much slower today's best may be")
       .flag("--allow-dropped", options->allow_dropped, "Pass though the DB has problems that the campaign lacks")
       .option("--problem-batch", options->input.problem_batch, "Replace every problem's batch size, as in `run`", 1)
-      .option("--target", options->input.targets, "Compare only on this target; may be repeated")
-      .option("--timeout", options->timeout, "Fail after this long, such as 30m")
+      .option("--target TARGET", options->input.targets, "Compare only on this target; may be repeated")
+      .option("--timeout TIME", options->timeout, "Fail after this long, such as 30m")
       .option("--workers", options->workers, "Workers on the CPU (default: 1); elsewhere, compile processes", 1)
       .flag("--allow-commands", options->allow_commands, "Run solvers that are programs")
       .flag("--verbose", options->verbose, "Show the coordinator's and the workers' logs");

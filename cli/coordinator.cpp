@@ -40,11 +40,11 @@ int coordinator_command(const CoordinatorArguments& options) {
 void add_coordinator(CommandLine& command_line) {
   const auto options = std::make_shared<CoordinatorArguments>();
   Subcommand& command = command_line.add("coordinator", "Hand jobs to workers and store their results");
-  command.required_option("--listen", options->listen, "The ZeroMQ endpoint that workers connect to")
-      .option("--lease", options->lease, "How long a silent worker keeps its jobs")
+  command.required_option("--listen ENDPOINT", options->listen, "The ZeroMQ endpoint that workers connect to")
+      .option("--lease TIME", options->lease, "How long a silent worker keeps its jobs")
       .flag("--insecure", options->insecure, "Let in workers with no key, and encrypt nothing")
       .flag("--standby", options->standby, "If the store has a coordinator, wait and take over when it fails")
-      .option("--probe-file", options->probe_file, "Touch this file every second while healthy");
+      .option("--probe-file FILE", options->probe_file, "Touch this file every second while healthy");
   options->store.declare(command);
   command.example("tunefarm coordinator --listen tcp://127.0.0.1:5555").run([options] {
     return coordinator_command(*options);

@@ -37,8 +37,8 @@ std::string options_text(const Program& program) {
 }  // namespace
 
 void prepare_evidence_folder(const fs::path& folder) {
-  prepare_out_folder(folder, "--keep");
-  if (!fs::is_empty(folder)) throw InputError{"--keep: the folder '{}' is not empty; name a new one", folder.string()};
+  prepare_out_folder(folder, "--out");
+  if (!fs::is_empty(folder)) throw InputError{"--out: the folder '{}' is not empty; name a new one", folder.string()};
 }
 
 void keep_evidence(const fs::path& folder, const worker::Repetition& repetition, const worker::Evidence& evidence) {

@@ -2,7 +2,7 @@
 
 #include "worker/agent/reproduce.h"
 
-// The folder that `reproduce --keep` leaves for a debugger.
+// The folder that `reproduce --out` leaves for a debugger.
 namespace tunefarm {
 
 // Creates it. Throws InputError if it holds anything, or cannot be written.

@@ -10,18 +10,16 @@ namespace {
 struct ExportArguments {
   RecordChoice records;
   std::string out;
-  std::optional<std::string> format;
+  std::optional<ExportFormat> format;
   ExportOptions how;
 };
 
 int export_command(const ExportArguments& options) {
-  std::optional<ExportFormat> format;
-  if (options.format) format = parse_option("--format", *options.format, parse_enum<ExportFormat>);
   OpenStore store{options.records.choice.store, IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   const store::RecordScope scope = options.records.scope(tx);
   ExportRequest request = options.how.prepare(options.out);
-  std::tie(request.scope, request.format, request.tags) = std::tie(scope, format, options.records.tags);
+  std::tie(request.scope, request.format, request.tags) = std::tie(scope, options.format, options.records.tags);
   const std::vector<fs::path> files = export_results(tx, request);
   for (const fs::path& file : files) fmt::print("{}\n", file.string());
   if (files.empty()) log::warn("nothing was exported");
@@ -33,7 +31,7 @@ int export_command(const ExportArguments& options) {
 void add_export(CommandLine& command_line) {
   const auto options = std::make_shared<ExportArguments>();
   Subcommand& command = command_line.add("export", "Write a campaign's or a release's records as system DBs");
-  command.required_option("--out", options->out, "The folder to write into")
+  command.required_option("--out DIR", options->out, "The folder to write into")
       .option("--format", options->format,
               "native, miopen, or t4 for each search's trials (default: miopen for MIOpen's solvers, else native)");
   options->how.declare(command);

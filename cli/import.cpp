@@ -88,10 +88,10 @@ void add_import(CommandLine& command_line) {
   const auto options = std::make_shared<ImportArguments>();
   Subcommand& command = command_line.add("import", "Bring MIOpen's database files into the store");
   command.argument("FILE", options->paths, "Find-dbs, perf-dbs and kernel dbs, or folders of them")
-      .option("--name", options->name, "The name of the campaign that this makes (default: the first file's)")
-      .option("--target", options->target, "Such as gfx90a:104, if the files' names do not tell")
+      .option("--name NAME", options->name, "The name of the campaign that this makes (default: the first file's)")
+      .option("--target TARGET", options->target, "Such as gfx90a:104, if the files' names do not tell")
       .flag("--retune", options->retune, "Enqueue their problems for MIOpen workers, in place of storing their records")
-      .option("--budget", options->budget, "Workers' time for each campaign of --retune, such as 12h");
+      .option("--budget TIME", options->budget, "Workers' time for each campaign of --retune, such as 12h");
   options->store.declare(command);
   options->format.declare(command);
   command.example("tunefarm import /opt/rocm/share/miopen/db/gfx90a68.* --name amd").run([options] {

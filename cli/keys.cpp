@@ -74,7 +74,7 @@ void add_keys(CommandLine& command_line) {
 
   Subcommand& create = command_line.add("keys create", "Allow a new key, and write it to a file for workers");
   create.argument("NAME", options->name, "Its name in the list")
-      .required_option("--out", options->out, "The key file, which must not exist");
+      .required_option("--out FILE", options->out, "The key file, which must not exist");
   options->store.declare(create);
   create.example("tunefarm keys create rack7 --out rack7.key").run([options] { return create_key_command(*options); });
 

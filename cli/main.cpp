@@ -1,6 +1,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <system_error>
@@ -21,7 +22,7 @@ int run(int argc, char** argv) {
   try {
     tunefarm::CommandLine command_line;
     tunefarm::add_commands(command_line);
-    return command_line.run(argc, argv);
+    return command_line.parse({argv + std::min(argc, 1), argv + argc})();
   } catch (const tunefarm::InputError& error) {
     return fail(2, error.what());
   } catch (const std::system_error& error) {

@@ -86,7 +86,7 @@ class ModelMeasurer {
     // This machine's best back end may not be the one that tuned.
     const Backend tuned_on = subjects_.front().target().backend;
     BackendOptions backend = options_.backend;
-    if (!backend.backend) backend.backend = name_of(tuned_on);
+    if (!backend.backend) backend.backend = tuned_on;
     if (backend.asks_for_miopen()) throw InputError{"MIOpen's solvers get no model"};
     const worker::BackendChoice choice = backend.choose({});
     // Workers on one CPU would disturb each other's times.
@@ -215,10 +215,10 @@ void add_model(CommandLine& command_line) {
   const auto options = std::make_shared<ModelArguments>();
   Subcommand& command = command_line.add("model", "Learn from the tuned shapes what to run for other shapes");
   command.flag("--all", options->all, "Use the current records of every campaign")
-      .option("--out", options->out, "Write the system DB, and the held-out predictions as CSV, into this folder")
+      .option("--out DIR", options->out, "Write the system DB, and the held-out predictions as CSV, into this folder")
       .option("--portfolio", options->portfolio, "The most configs to model for each solver (default: 8)", 1)
       .option("--shapes", options->shapes, "The most shapes to measure them on (default: 64)", fewest_model_shapes)
-      .option("--timeout", options->timeout, "Stop after this long, such as 30m")
+      .option("--timeout TIME", options->timeout, "Stop after this long, such as 30m")
       .option("--workers", options->workers, "Workers on the CPU (default: 1); elsewhere, compile processes", 1)
       .flag("--verbose", options->verbose, "Show the coordinator's and the workers' logs");
   options->choice.declare(command);

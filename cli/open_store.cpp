@@ -8,8 +8,9 @@
 namespace tunefarm {
 
 void StoreOptions::declare(Subcommand& command) {
-  command.option("--db", db, "The store's PostgreSQL URL (or set TUNEFARM_DB)")
-      .option("--state", state, "The private server's folder, used with no --db (default: ~/.local/state/tunefarm)");
+  command.option("--db URL", db, "The store's PostgreSQL URL (or set TUNEFARM_DB)")
+      .option("--state DIR", state,
+              "The private server's folder, used with no --db (default: ~/.local/state/tunefarm)");
 }
 
 std::optional<std::string> StoreOptions::url() const {
@@ -41,14 +42,14 @@ OpenStore::OpenStore(const StoreOptions& options, IfAbsent if_absent) {
 }
 
 void CampaignChoice::declare(Subcommand& command) {
-  command.option("--campaign", campaign, "The campaign's name or number (default: the latest)");
+  command.option("--campaign NAME", campaign, "The campaign's name or number (default: the latest)");
   store.declare(command);
 }
 
 void RecordChoice::declare(Subcommand& command) {
   command.flag("--all", all, "The current records of every campaign")
-      .option("--release", release, "The records of this release")
-      .option("--tag", tags, "Only the problems with this tag; may be repeated");
+      .option("--release NAME", release, "The records of this release")
+      .option("--tag TAG", tags, "Only the problems with this tag; may be repeated");
   choice.declare(command);
 }
 

@@ -32,15 +32,17 @@ void InputOptions::declare(Subcommand& command) {
       .option("--problem-batch", problem_batch, "Replace every problem's batch size, and so its key", 1)
       .option("--max-configs", max_configs, "Try at most this many configs in each search", 1)
       .option("--strategy", strategy, "model (the default), random or exhaustive")
-      .option("--budget", budget, "Workers' time for the whole campaign, such as 2h, spent where it saves most")
+      .option("--budget TIME", budget, "Workers' time for the whole campaign, such as 2h, spent where it saves most")
       .option("--priority", priority, "Campaigns with a higher one are served first (default: 0)", INT64_MIN)
-      .option("--target", targets, "Tune for this target, such as gfx942, gfx90a:104 or miopen; may be repeated")
-      .option("--tag", selection.tags, "Only the problems with this tag; may be repeated")
-      .option("--miopen-solver", selection.miopen_solvers, "Tune just this one of MIOpen's solvers; may be repeated")
-      .option("--algorithm", selection.algorithms, "Only solvers of this algorithm, such as winograd; may be repeated")
-      .option("--skip-algorithm", selection.skip_algorithms, "No solver of this algorithm; may be repeated")
+      .option("--target TARGET", targets, "Tune for this target, such as gfx942, gfx90a:104 or miopen; may be repeated")
+      .option("--tag TAG", selection.tags, "Only the problems with this tag; may be repeated")
+      .option("--miopen-solver NAME", selection.miopen_solvers,
+              "Tune just this one of MIOpen's solvers; may be repeated")
+      .option("--algorithm NAME", selection.algorithms,
+              "Only solvers of this algorithm, such as winograd; may be repeated")
+      .option("--skip-algorithm NAME", selection.skip_algorithms, "No solver of this algorithm; may be repeated")
       .flag("--dynamic-only", selection.dynamic_only, "Only solvers whose one binary serves every shape")
-      .option("--max-workspace", max_workspace, "Skip solvers that need more, such as 0 or 256MiB")
+      .option("--max-workspace SIZE", max_workspace, "Skip solvers that need more, such as 0 or 256MiB")
       .flag("--find-only", find_only, "Rank each solver's stored or default config, with no search")
       .flag("--revalidate", revalidate, "Report which old records got slower or broke; exit 1 if any broke")
       .flag("--compile-only", compile_only, "Fill the store with code objects, and measure nothing");
@@ -56,7 +58,7 @@ Campaign InputOptions::load(bool for_miopen) const {
     throw InputError{"--compile-only cannot serve MIOpen's solvers: MIOpen compiles them as it searches, on the GPU"};
   }
   if (max_configs) campaign.settings.max_configs = max_configs;
-  if (strategy) campaign.settings.strategy = parse_option("--strategy", *strategy, parse_enum<Strategy>);
+  if (strategy) campaign.settings.strategy = *strategy;
   if (budget) campaign.settings.budget = parse_option("--budget", *budget, parse_duration);
   if (priority) campaign.settings.priority = *priority;
   if (max_workspace) campaign.settings.max_workspace = parse_option("--max-workspace", *max_workspace, parse_bytes);
@@ -78,17 +80,18 @@ Campaign InputOptions::load(bool for_miopen) const {
 
 void BackendOptions::declare(Subcommand& command) {
   command.option("--backend", backend, "hip, cuda, host, miopen or replay (default: the GPUs here, else host)")
-      .option("--recording", recording, "The recorded space that the replay back end answers from")
-      .option("--miopen-prefix", miopen.prefix,
+      .option("--recording FILE", recording, "The recorded space that the replay back end answers from")
+      .option("--miopen-prefix COMMAND", miopen.prefix,
               "The command that MIOpen's programs run behind: 'apptainer exec --rocm IMAGE'")
-      .option("--miopen-driver", miopen.driver, "The driver: a path, or a name on PATH or in ROCm's bin folder")
-      .option("--miopen-fin", miopen.fin, "Search with this Fin; the driver still verifies and times")
-      .option("--miopen-fin-compiler", miopen.fin_compiler, "A Fin built for no GPU, to compile for the other")
-      .option("--miopen-env", miopen.variables, "Also give MIOpen the variable NAME, or NAME=VALUE; may be repeated");
+      .option("--miopen-driver PATH", miopen.driver, "The driver: a path, or a name on PATH or in ROCm's bin folder")
+      .option("--miopen-fin PATH", miopen.fin, "Search with this Fin; the driver still verifies and times")
+      .option("--miopen-fin-compiler PATH", miopen.fin_compiler, "A Fin built for no GPU, to compile for the other")
+      .option("--miopen-env VARIABLE", miopen.variables,
+              "Also give MIOpen the variable NAME, or NAME=VALUE; may be repeated");
 }
 
 bool BackendOptions::asks_for_miopen() const {
-  return backend ? backend == name_of(Backend::miopen) : !miopen_arguments(miopen).empty();
+  return backend ? backend == Backend::miopen : !miopen_arguments(miopen).empty();
 }
 
 std::vector<std::string> miopen_arguments(const executor::MiopenPrograms& programs) {
@@ -107,7 +110,7 @@ std::vector<std::string> miopen_arguments(const executor::MiopenPrograms& progra
 
 worker::BackendChoice BackendOptions::choose(const std::vector<std::string>& targets) const {
   const Backend chosen = [&] {
-    if (backend) return parse_option("--backend", *backend, parse_enum<Backend>);
+    if (backend) return *backend;
     if (recording) return Backend::replay;
     if (asks_for_miopen()) return Backend::miopen;
     for (const std::string& target : targets) {

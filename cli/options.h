@@ -12,22 +12,12 @@
 // Options that several subcommands share.
 namespace tunefarm {
 
-// `parse(text)`, with the option's name in front of any InputError.
-template <class Parse>
-auto parse_option(std::string_view name, const std::string& text, const Parse& parse) {
-  try {
-    return parse(text);
-  } catch (const InputError& error) {
-    throw InputError{"{}: {}", name, error.what()};
-  }
-}
-
 // What to tune: a file, and the flags that override it.
 struct InputOptions {
   std::string input;
   std::optional<std::int64_t> problem_batch;
   std::optional<std::int64_t> max_configs;
-  std::optional<std::string> strategy;
+  std::optional<Strategy> strategy;
   std::optional<std::string> budget;
   std::optional<std::int64_t> priority;
   std::vector<std::string> targets;
@@ -43,7 +33,7 @@ struct InputOptions {
 };
 
 struct BackendOptions {
-  std::optional<std::string> backend;
+  std::optional<Backend> backend;
   std::optional<std::string> recording;
   executor::MiopenPrograms miopen;
 

@@ -91,8 +91,8 @@ void prepare_out_folder(const fs::path& folder, std::string_view option) {
 }
 
 void ExportOptions::declare(Subcommand& command) {
-  command.option("--base", base, "Lay the records over MIOpen's installed DBs, such as /opt/rocm/share/miopen/db")
-      .option("--base-name", base_name, "What MIOpen's file names start with, such as gfx120020, if not the usual")
+  command.option("--base PATH", base, "Lay the records over MIOpen's installed DBs, such as /opt/rocm/share/miopen/db")
+      .option("--base-name NAME", base_name, "What MIOpen's file names start with, such as gfx120020, if not the usual")
       .flag("--allow-unverified", allow_unverified, "Export records whose output was never checked");
 }
 

@@ -1,24 +1,23 @@
 #include "cli/progress_display.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <cstdio>
 
+#include "cli/terminal.h"
 #include "common/log.h"
 
 namespace tunefarm {
 namespace {
 
 constexpr std::chrono::seconds line_interval{3};
-constexpr std::string_view erase_line = "\r\033[K";
 
 std::int64_t tried(const store::Progress& progress) { return progress.passed + progress.rejected; }
 
-// A line that reaches the last column would wrap, and could not be drawn over.
-std::size_t usable_columns() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col - 1 : 79;
+void overwrite_line(std::string_view text) {
+  // A line that reaches the last column would wrap, and could not be drawn over.
+  const std::size_t room = terminal_of(stderr).value_or(Terminal{}).columns - 1;
+  const std::string_view shown = clip(text, room);
+  const std::string line = "\r" + std::string{shown} + std::string(room - width_of(shown), ' ') + "\r";
+  std::ignore = std::fputs(line.c_str(), stderr);
 }
 
 }  // namespace
@@ -26,11 +25,11 @@ std::size_t usable_columns() {
 ProgressDisplay::ProgressDisplay(sql::Connection& connection, CampaignId campaign)
     : connection_{connection},
       campaign_{campaign},
-      on_terminal_{isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"},
+      on_terminal_{terminal_of(stderr).has_value()},
       next_line_{after(line_interval)} {}
 
 ProgressDisplay::~ProgressDisplay() {
-  if (on_terminal_) std::ignore = std::fwrite(erase_line.data(), 1, erase_line.size(), stderr);
+  if (on_terminal_) overwrite_line("");
 }
 
 store::CampaignState ProgressDisplay::update() {
@@ -65,7 +64,7 @@ void ProgressDisplay::draw_bar(const store::Progress& progress, const std::optio
   const std::int64_t filled = progress.planned > 0 ? std::min(width, width * tried(progress) / *progress.planned) : 0;
   std::string line = fmt::format("[{:-<{}}] {}", std::string(filled, '#'), width, counts_and_eta(progress));
   if (lead) line += fmt::format(", best {:.4g} ms for {}", lead->best.count(), lead->problem);
-  fmt::print(stderr, "{}{}\r", erase_line, line.substr(0, usable_columns()));
+  overwrite_line(printable(line));
 }
 
 void ProgressDisplay::print_line(const store::Progress& progress, const std::optional<store::Lead>& lead) {

@@ -35,7 +35,7 @@ void add_prune(CommandLine& command_line) {
   const auto options = std::make_shared<PruneArguments>();
   Subcommand& command =
       command_line.add("prune", "Delete the stored code objects, and old trials, that no record needs");
-  command.option("--older-than", options->older_than, "Only those stored at least this long ago, such as 30d")
+  command.option("--older-than TIME", options->older_than, "Only those stored at least this long ago, such as 30d")
       .flag("--trials", options->trials, "Also the trials of campaigns that ended that long ago");
   options->store.declare(command);
   options->format.declare(command);

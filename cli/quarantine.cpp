@@ -45,7 +45,7 @@ void add_quarantine(CommandLine& command_line) {
   const auto options = std::make_shared<QuarantineArguments>();
   Subcommand& command =
       command_line.add("quarantine", "List the workers whose results are not believed, or let one back");
-  command.option("--lift", options->lift, "Give jobs to the worker with this name or number again");
+  command.option("--lift WORKER", options->lift, "Give jobs to the worker with this name or number again");
   options->store.declare(command);
   options->format.declare(command);
   command.example("tunefarm quarantine --lift node17").run([options] { return quarantine_command(*options); });

@@ -101,8 +101,9 @@ void add_release(CommandLine& command_line) {
   };
   add("release create", "Make a release from a base release and campaigns", create_release)
       .argument("NAME", options->name, "Its name, such as v2")
-      .option("--base", options->base, "The release to start from")
-      .option("--campaign", options->campaigns, "A name or number; may be repeated, oldest first (default: the latest)")
+      .option("--base RELEASE", options->base, "The release to start from")
+      .option("--campaign NAME", options->campaigns,
+              "A name or number; may be repeated, oldest first (default: the latest)")
       .flag("--allow-slower", options->allow_slower, "A newer record replaces an older one even if it is slower")
       .flag("--allow-unverified", options->allow_unverified, "Include measured records whose output was never checked")
       .example("tunefarm release create v2 --base v1 --campaign resnet50");

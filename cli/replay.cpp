@@ -14,13 +14,13 @@ struct ReplayArguments {
   std::optional<std::int64_t> seed;
   std::optional<std::int64_t> batch;
   std::vector<std::string> priors;
-  std::string strategy = "model";
+  std::optional<Strategy> strategy;
   std::optional<std::string> trace;
   FormatOptions format;
 };
 
 ReplayPlan plan_replay(const ReplayArguments& options, const Recording& recording) {
-  ReplayPlan plan{.strategy = parse_option("--strategy", options.strategy, parse_enum<Strategy>)};
+  ReplayPlan plan{.strategy = options.strategy.value_or(Strategy::model)};
   plan.seed = options.seed.value_or(plan.seed);
   plan.budget = options.budget.value_or(plan.budget);
   plan.batch = options.batch.value_or(plan.batch);
@@ -87,9 +87,10 @@ void add_replay(CommandLine& command_line) {
       .option("--budget", options->budget, fmt::format("Try this many configs (default: {})", usual.budget), 1)
       .option("--seed", options->seed, fmt::format("The search's seed (default: {})", usual.seed))
       .option("--batch", options->batch, fmt::format("Propose this many at a time (default: {})", usual.batch), 1)
-      .option("--prior", options->priors, "Another recording of the same kernel, to guide the model; may be repeated")
-      .option("--strategy", options->strategy, "model, random or exhaustive")
-      .option("--trace", options->trace, "Write the configs to this file, one a line, in the order tried");
+      .option("--prior FILE", options->priors,
+              "Another recording of the same kernel, to guide the model; may be repeated")
+      .option("--strategy", options->strategy, "model (the default), random or exhaustive")
+      .option("--trace FILE", options->trace, "Write the configs to this file, one a line, in the order tried");
   options->format.declare(command);
   command.example("tunefarm replay a100.csv.gz --budget 50 --prior mi250x.csv.gz --trace trace.txt").run([options] {
     return replay_command(*options);

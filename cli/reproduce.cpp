@@ -16,7 +16,7 @@ namespace {
 
 struct ReproduceArguments {
   std::string trial;
-  std::optional<std::string> keep;
+  std::optional<std::string> out;
   BackendOptions backend;
   StoreOptions store;
   FormatOptions format;
@@ -159,7 +159,7 @@ std::optional<Outcome> repeat_and_keep(const worker::Repetition& repetition, con
 int reproduce_command(const ReproduceArguments& options) {
   auto [trial, repetition] = load_trial(options);
   check_trusted(*repetition.solver, options.allow_commands);
-  if (options.keep) prepare_evidence_folder(*options.keep);
+  if (options.out) prepare_evidence_folder(*options.out);
   const Showing stored{
       "stored",   repetition.job.target, trial.toolchain, std::string{trial.fault ? name_of(*trial.fault) : "ok"},
       trial.time, trial.samples,         trial.error,     trial.log};
@@ -168,7 +168,7 @@ int reproduce_command(const ReproduceArguments& options) {
   const Descriptor lock = take_device(repetition, trial, machine.devices);
   Showing now{"now", repetition.job.target, machine.toolchain};
   warn_of_differences(stored, now);
-  const std::optional<Outcome> outcome = repeat_and_keep(repetition, options.keep);
+  const std::optional<Outcome> outcome = repeat_and_keep(repetition, options.out);
   fill_in(now, outcome);
   print_showings(repetition, {stored, now}, options.format);
   std::ignore = std::fflush(stdout);
@@ -185,13 +185,15 @@ void add_reproduce(CommandLine& command_line) {
   const auto options = std::make_shared<ReproduceArguments>();
   Subcommand& command = command_line.add("reproduce", "Repeat a trial on this machine, storing nothing");
   command.argument("TRIAL", options->trial, "Its number, as `tunefarm trials` prints it")
-      .option("--keep", options->keep, "Leave the source, code object and requests in this new folder, for a debugger")
+      .option("--out DIR", options->out,
+              "Leave the source, code object and requests in this new folder, for a debugger")
       .option("--backend", options->backend.backend, "hip, cuda, host or replay (default: the trial's)")
-      .option("--recording", options->backend.recording, "The recorded space that the replay back end answers from")
+      .option("--recording FILE", options->backend.recording,
+              "The recorded space that the replay back end answers from")
       .flag("--allow-commands", options->allow_commands, "Run a solver that is a program");
   options->store.declare(command);
   options->format.declare(command);
-  command.example("tunefarm reproduce 1234 --keep crash").run([options] { return reproduce_command(*options); });
+  command.example("tunefarm reproduce 1234 --out crash").run([options] { return reproduce_command(*options); });
 }
 
 }  // namespace tunefarm

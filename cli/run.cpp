@@ -52,7 +52,7 @@ void add_run(CommandLine& command_line) {
   const auto options = std::make_shared<RunArguments>();
   Subcommand& command = command_line.add("run", "Tune on this machine; running it again resumes");
   options->input.declare(command);
-  command.option("--out", options->out, "Export the system DB, or the compiled code, into this folder")
+  command.option("--out DIR", options->out, "Export the system DB, or the compiled code, into this folder")
       .option("--workers", options->workers, "Workers on the CPU; on other back ends, compile processes", 1)
       .flag("--allow-commands", options->allow_commands, "Run solvers that are programs")
       .flag("--verbose", options->verbose, "Show the coordinator's and the workers' logs");

@@ -77,9 +77,11 @@ void add_solvers(CommandLine& command_line) {
   const auto options = std::make_shared<SolversArguments>();
   Subcommand& command =
       command_line.add("solvers", "List the solvers, or say which apply to a problem and why not the others");
-  command.option("--problem,PROBLEM", options->problem, "A problem's key or MIOpenDriver line")
-      .option("--manifest", options->manifests, "Add your own solver to the built-in ones; may be repeated")
-      .option("--target", options->target, "The GPU whose limits apply (default: those of the host back end)");
+  command.option("PROBLEM", options->problem, "The same as --problem")
+      .option("--problem PROBLEM", options->problem, "A problem's key or MIOpenDriver line")
+      .exclusive("PROBLEM", "--problem")
+      .option("--manifest FILE", options->manifests, "Add your own solver to the built-in ones; may be repeated")
+      .option("--target TARGET", options->target, "The GPU whose limits apply (default: those of the host back end)");
   options->format.declare(command);
   command.example("tunefarm solvers --problem 'conv -n 8 -c 64 -H 56 -W 56 -k 64 -y 3 -x 3 -F 1'").run([options] {
     return solvers_command(*options);

@@ -1,7 +1,13 @@
+#include <fmt/ranges.h>
+
+#include <thread>
+
 #include "cli/commands.h"
 #include "cli/open_store.h"
 #include "cli/outcome.h"
 #include "cli/revalidation.h"
+#include "common/log.h"
+#include "common/text.h"
 #include "coordinator/store/progress.h"
 
 namespace tunefarm {
@@ -10,6 +16,7 @@ namespace {
 struct StatusArguments {
   CampaignChoice choice;
   bool json = false;
+  bool watch = false;
 };
 
 Table campaign_table(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
@@ -20,6 +27,23 @@ Table campaign_table(sql::Transaction& tx, const std::vector<CampaignId>& campai
     table.add_row({number_of(id), p.name, cell(p.state), p.problems, p.problems_without_solver, p.searches,
                    p.searches_done, p.searches_failed, p.passed, p.rejected, cell(p.planned), p.spent.count() / 1000,
                    p.awaited_worker().empty() ? Cell{} : Cell{p.awaited_worker()}});
+  }
+  return table;
+}
+
+// Narrow enough for 80 columns.
+Table campaign_summary(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
+  Table table{{"campaign", "name", "state", "searches", "configs", "spent"}};
+  const auto share = [](std::int64_t done, const std::optional<std::int64_t>& all, std::int64_t bad, const char* fate) {
+    return fmt::format("{}/{}{}", done, all ? std::to_string(*all) : "?",
+                       bad > 0 ? fmt::format(", {} {}", bad, fate) : "");
+  };
+  for (const CampaignId id : campaigns) {
+    const store::Progress p = store::get_progress(tx, id);
+    const std::string awaited = p.awaited_worker().empty() ? "" : ", waiting for " + p.awaited_worker();
+    table.add_row({number_of(id), p.name, fmt::format("{}{}", name_of(p.state), awaited),
+                   share(p.searches_done, p.searches, p.searches_failed, "failed"),
+                   share(p.passed + p.rejected, p.planned, p.rejected, "rejected"), format_duration(p.spent)});
   }
   return table;
 }
@@ -56,44 +80,78 @@ Table set_aside_table(sql::Transaction& tx, const std::vector<CampaignId>& campa
   return table;
 }
 
-int status_command(const StatusArguments& options) {
-  OpenStore store{options.choice.store, IfAbsent::refuse};
-  sql::Transaction tx{store.connection()};
-  const std::vector<CampaignId> campaigns = options.choice.campaign
-                                                ? std::vector{store::find_campaign(tx, options.choice.campaign)}
-                                                : store::recent_campaigns(tx);
+std::vector<CampaignId> campaigns_to_show(sql::Transaction& tx, const CampaignChoice& choice) {
+  return choice.campaign ? std::vector{store::find_campaign(tx, choice.campaign)} : store::recent_campaigns(tx);
+}
+
+void print_status_json(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
+  const char* separator = "{";
+  for (const auto& [name, table] : {std::pair{"campaigns", campaign_table(tx, campaigns)},
+                                    {"workers", worker_table(tx)},
+                                    {"quarantines", quarantine_table(tx)},
+                                    {"set_aside", set_aside_table(tx, campaigns)},
+                                    {"shortfalls", shortfall_table(tx, campaigns)}}) {
+    fmt::print("{}\"{}\": ", std::exchange(separator, ", "), name);
+    table.print_json();
+  }
+  fmt::print("}}\n");
+}
+
+std::string status_text(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
+  const std::optional<Terminal> terminal = terminal_of(stdout);
+  const auto section = [&](std::string_view title, const Table& table) {
+    return table.empty() ? "" : fmt::format("\n{}:\n{}", title, table.text(terminal));
+  };
   const Table workers = worker_table(tx);
-  const Table quarantines = quarantine_table(tx);
-  const Table set_aside = set_aside_table(tx, campaigns);
-  if (options.json) {
-    fmt::print("{{\"campaigns\": ");
-    campaign_table(tx, campaigns).print_json();
-    fmt::print(", \"workers\": ");
-    workers.print_json();
-    fmt::print(", \"quarantines\": ");
-    quarantines.print_json();
-    fmt::print(", \"set_aside\": ");
-    set_aside.print_json();
-    fmt::print(", \"shortfalls\": ");
-    shortfall_table(tx, campaigns).print_json();
-    fmt::print("}}\n");
-    return exit_done;
+  return fmt::format("{}\n{}{}{}", campaign_summary(tx, campaigns).text(terminal),
+                     workers.empty() ? "No worker is connected.\n" : workers.text(terminal),
+                     section("Quarantined, until `tunefarm quarantine --lift WORKER`", quarantine_table(tx)),
+                     section("Set aside, until `tunefarm retry CAMPAIGN`", set_aside_table(tx, campaigns)));
+}
+
+// Replaces what a terminal shows, with as much as it has room for; elsewhere it follows after an empty line.
+void show_frame(const std::string& text) {
+  const std::optional<Terminal> terminal = terminal_of(stdout);
+  if (!terminal) return fmt::print("{}\n", text);
+  std::vector<std::string_view> lines = split(text, '\n');
+  lines.pop_back();
+  const std::string more = fmt::format("and {} more lines", lines.size() + 2 - terminal->rows);
+  if (lines.size() >= terminal->rows) {
+    lines.resize(terminal->rows - 1);
+    lines.back() = more;
   }
-  campaign_table(tx, campaigns).print_text();
-  fmt::print("\n{}", workers.empty() ? "No worker is connected.\n" : "");
-  if (!workers.empty()) workers.print_text();
-  if (!quarantines.empty()) {
-    fmt::print("\nQuarantined, until `tunefarm quarantine --lift WORKER`:\n");
-    quarantines.print_text();
+  fmt::print("\033[H\033[J{}\n", fmt::join(lines, "\n"));
+}
+
+// Ends with Ctrl-C, or when the reader of its output has gone. It outlasts a restart of the store.
+void watch_status(sql::Connection& connection, const StatusArguments& options) {
+  constexpr std::chrono::seconds interval{2};
+  catch_stop_signals();
+  for (bool is_away = false; !stop_requested();) {
+    try {
+      if (is_away) connection.reopen();
+      is_away = false;
+      sql::Transaction tx{connection};
+      const std::vector<CampaignId> campaigns = campaigns_to_show(tx, options.choice);
+      options.json ? print_status_json(tx, campaigns) : show_frame(status_text(tx, campaigns));
+    } catch (const sql::Outage& outage) {
+      if (!std::exchange(is_away, true)) log::warn("waiting for the store: {}", outage.what());
+    }
+    if (std::fflush(stdout) != 0) return;
+    for (const auto next = after(interval); Clock::now() < next && !stop_requested();) {
+      std::this_thread::sleep_for(Millis{50});
+    }
   }
-  if (!set_aside.empty()) {
-    fmt::print("\nSet aside, until `tunefarm retry CAMPAIGN`:\n");
-    set_aside.print_text();
-  }
+}
+
+void print_status(sql::Connection& connection, const StatusArguments& options) {
+  sql::Transaction tx{connection};
+  const std::vector<CampaignId> campaigns = campaigns_to_show(tx, options.choice);
+  if (options.json) return print_status_json(tx, campaigns);
+  fmt::print("{}", status_text(tx, campaigns));
   std::ignore = std::fflush(stdout);
   if (!campaigns.empty()) log_shortfalls(tx, campaigns.back());
   warn_of_stale(tx);
-  return exit_done;
 }
 
 }  // namespace
@@ -101,10 +159,16 @@ int status_command(const StatusArguments& options) {
 void add_status(CommandLine& command_line) {
   const auto options = std::make_shared<StatusArguments>();
   Subcommand& command = command_line.add("status", "Show recent campaigns, live workers, and why searches failed");
-  options->choice.declare(command);
-  command.flag("--json", options->json, "Print JSON").example("tunefarm status").run([options] {
-    return status_command(*options);
-  });
+  command.flag("--watch", options->watch, "Show it again every 2 s, until Ctrl-C")
+      .option("--campaign NAME", options->choice.campaign, "Only the campaign with this name or number");
+  options->choice.store.declare(command);
+  command.flag("--json", options->json, "Print JSON, with every count")
+      .example("tunefarm status --watch")
+      .run([options] {
+        OpenStore store{options->choice.store, IfAbsent::refuse};
+        (options->watch ? watch_status : print_status)(store.connection(), *options);
+        return exit_done;
+      });
 }
 
 }  // namespace tunefarm

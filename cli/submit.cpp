@@ -58,7 +58,7 @@ void add_submit(CommandLine& command_line) {
   Subcommand& command = command_line.add("submit", "Enqueue a campaign");
   options->input.declare(command);
   command.flag("--wait", options->wait, "Show progress until it ends, then its records")
-      .option("--timeout", options->timeout, "Wait at most this long, such as 30s or 2h")
+      .option("--timeout TIME", options->timeout, "Wait at most this long, such as 30s or 2h")
       .flag("--dry-run", options->dry_run, "Enqueue nothing; count the searches and configs, and estimate the time")
       .exclusive("--dry-run", "--wait")
       .exclusive("--dry-run", "--timeout");

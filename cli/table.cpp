@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/text_table.h"
 #include "common/error.h"
 #include "common/overloaded.h"
 #include "common/text.h"
@@ -18,21 +19,6 @@ std::string four_digits(double number) {
   const int exponent = std::stoi(scientific.substr(scientific.find('e') + 1));
   if (exponent < -6 || exponent > 11) return scientific;
   return fmt::format("{:.{}f}", number, std::max(0, 3 - exponent));
-}
-
-// Keeps a compiler's log or a user's name from breaking the row or steering the terminal.
-std::string printable(std::string_view text) {
-  std::string result;
-  for (const unsigned char byte : text) {
-    const bool ends_c1_control = result.ends_with('\xC2') && byte >= 0x80 && byte < 0xA0;
-    if (ends_c1_control) result.pop_back();
-    result += ends_c1_control || byte < ' ' || byte == 0x7F ? ' ' : static_cast<char>(byte);
-  }
-  return result;
-}
-
-std::size_t width_of(std::string_view text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 std::string as_text(const Cell& cell) {
@@ -78,20 +64,6 @@ std::vector<std::string> converted(const Row& row, const Convert& convert) {
   return fields;
 }
 
-struct Layout {
-  std::size_t width = 0;
-  bool on_the_right = false;
-};
-
-std::string aligned(const std::vector<std::string>& fields, const std::vector<Layout>& layouts) {
-  std::string line;
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    const std::string padding(layouts[i].width - width_of(fields[i]), ' ');
-    line += (layouts[i].on_the_right ? padding + fields[i] : fields[i] + padding) + "  ";
-  }
-  return line.erase(line.find_last_not_of(' ') + 1);
-}
-
 }  // namespace
 
 Table::Table(std::vector<std::string> columns) : columns_{std::move(columns)} {}
@@ -104,18 +76,20 @@ void Table::add_row(std::vector<Cell> row) {
   rows_.push_back(std::move(row));
 }
 
-void Table::print_text(std::FILE* out) const {
-  std::vector<std::vector<std::string>> lines{converted(columns_, printable)};
-  for (const auto& row : rows_) lines.push_back(converted(row, as_text));
-  std::vector<Layout> layouts(columns_.size());
-  for (std::size_t i = 0; i < layouts.size(); ++i) {
-    for (const auto& line : lines) layouts[i].width = std::max(layouts[i].width, width_of(line[i]));
-    layouts[i].on_the_right = std::ranges::any_of(rows_, [&](const auto& row) {
-      return std::holds_alternative<std::int64_t>(row[i]) || std::holds_alternative<double>(row[i]);
-    });
+std::string Table::text(const std::optional<Terminal>& terminal) const {
+  std::vector<TextColumn> columns(columns_.size());
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    columns[i].cells.push_back(printable(columns_[i]));
+    for (const auto& row : rows_) {
+      columns[i].cells.push_back(as_text(row[i]));
+      columns[i].holds_numbers |=
+          std::holds_alternative<std::int64_t>(row[i]) || std::holds_alternative<double>(row[i]);
+    }
   }
-  for (const auto& line : lines) fmt::print(out, "{}\n", aligned(line, layouts));
+  return lay_out(columns, terminal);
 }
+
+void Table::print_text(std::FILE* out) const { fmt::print(out, "{}", text(terminal_of(out))); }
 
 void Table::print_csv(std::FILE* out) const {
   fmt::print(out, "{}\n", join(converted(columns_, csv_field), ","));

@@ -6,6 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "cli/terminal.h"
+
 namespace tunefarm {
 
 // `Cell{}` is a missing value. So is a number that is not finite.
@@ -21,7 +23,8 @@ class Table {
   [[nodiscard]] bool empty() const { return rows_.empty(); }
 
   // Aligned, with numbers on the right, fractions to 4 significant digits, "-" for a missing value, and no control
-  // characters.
+  // characters. It fits the terminal if there is one, and else has one line for each row.
+  [[nodiscard]] std::string text(const std::optional<Terminal>& terminal) const;
   void print_text(std::FILE* out = stdout) const;
   // RFC 4180 quoting and full precision. Text that a spreadsheet would run as a formula gets a leading apostrophe;
   // a perf config such as "-1,4" does not.

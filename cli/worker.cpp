@@ -19,7 +19,7 @@ struct WorkerArguments {
   std::string name;
   std::vector<std::string> targets;
   std::optional<std::int64_t> compilers;
-  std::optional<std::int64_t> cache_mib = 256;
+  std::string cache_size = "256MiB";
   bool compile_only = false;
   bool measure_only = false;
   bool allow_commands = false;
@@ -52,14 +52,13 @@ std::optional<Millis> optional_duration(std::string_view option, const std::opti
 
 int worker_command(const WorkerArguments& options) {
   constexpr std::int64_t most_compilers = 1024;
-  constexpr std::int64_t most_cache_mib = 1 << 20;
   if (options.compilers > most_compilers) throw InputError{"--compilers may be at most {}", most_compilers};
-  if (options.cache_mib > most_cache_mib) throw InputError{"--cache-mib may be at most {}", most_cache_mib};
-  worker::WorkerOptions chosen{.endpoints = options.connect,
-                               .key = key_of(options),
-                               .name = options.name,
-                               .duty = duty_of(options),
-                               .cache_bytes = static_cast<std::size_t>(*options.cache_mib) << 20};
+  worker::WorkerOptions chosen{
+      .endpoints = options.connect,
+      .key = key_of(options),
+      .name = options.name,
+      .duty = duty_of(options),
+      .cache_bytes = static_cast<std::size_t>(parse_option("--cache-size", options.cache_size, parse_bytes))};
   for (const std::string& target : options.targets)
     chosen.targets.push_back(parse_option("--target", target, named_target));
   if (const auto left = optional_duration("--time-left", options.time_left)) chosen.ends_at = after(*left);
@@ -87,23 +86,24 @@ int worker_command(const WorkerArguments& options) {
 void add_worker(CommandLine& command_line) {
   const auto options = std::make_shared<WorkerArguments>();
   Subcommand& command = command_line.add("worker", "Compile and measure for a coordinator, on all of this node's GPUs");
-  command.option("--connect", options->connect, "The coordinator's endpoint; repeat it for a standby's")
-      .option("--key", options->key, "The file from `tunefarm keys create` (or set TUNEFARM_KEY)")
+  command.option("--connect ENDPOINT", options->connect, "The coordinator's endpoint; repeat it for a standby's")
+      .option("--key FILE", options->key, "The file from `tunefarm keys create` (or set TUNEFARM_KEY)")
       .flag("--insecure", options->insecure, "Use no key, with a coordinator that has --insecure")
       .exclusive("--key", "--insecure");
   options->backend.declare(command);
-  command.option("--name", options->name, "Its name in reports (default: the host's)")
+  command.option("--name NAME", options->name, "Its name in reports (default: the host's)")
       .flag("--compile-only", options->compile_only, "Only compile; no GPU is needed")
-      .option("--target", options->targets, "With --compile-only, a GPU to compile for; may be repeated")
+      .option("--target TARGET", options->targets, "With --compile-only, a GPU to compile for; may be repeated")
       .flag("--measure-only", options->measure_only, "Take only configs that compile-only workers have built")
       .option("--compilers", options->compilers,
               "Compile processes that run ahead of the devices (default: spare cores)")
-      .option("--cache-mib", options->cache_mib, "Memory for code objects, in MiB", 1)
+      .option("--cache-size SIZE", options->cache_size, "Memory for code objects")
       .flag("--allow-commands", options->allow_commands, "Also take solvers that are programs")
-      .option("--time-left", options->time_left, "Take no job that needs longer, and leave just before, such as 4h")
-      .option("--idle-exit", options->idle_exit, "Leave after this long with no job, such as 10m")
-      .option("--spool", options->spool, "Keep unacknowledged results here (default: $TMPDIR/tunefarm-spool-UID)")
-      .option("--probe-file", options->probe_file, "Touch this file every second while healthy")
+      .option("--time-left TIME", options->time_left,
+              "Take no job that needs longer, and leave just before, such as 4h")
+      .option("--idle-exit TIME", options->idle_exit, "Leave after this long with no job, such as 10m")
+      .option("--spool DIR", options->spool, "Keep unacknowledged results here (default: $TMPDIR/tunefarm-spool-UID)")
+      .option("--probe-file FILE", options->probe_file, "Touch this file every second while healthy")
       .flag("--quiet", options->quiet, "Log only warnings")
       .example("tunefarm worker --connect tcp://head:5555 --key rack7.key")
       .example("tunefarm worker --connect tcp://head:5555 --key rack7.key --compile-only --target gfx90a")

@@ -149,9 +149,9 @@ void add_db_check(CommandLine& command_line) {
   const auto options = std::make_shared<DbCheckArguments>();
   Subcommand& command = command_line.add("db check", "List a database's faults; exit 1 if it has any");
   command.argument("FILE", options->input, "One of MIOpen's files, a .tfdb file, or a folder of them")
-      .option("--solver", options->solvers, "A manifest of yours to judge perf configs by; may be repeated")
+      .option("--manifest FILE", options->solvers, "A manifest of yours to judge perf configs by; may be repeated")
       .flag("--fix", options->fix, "Write a copy without the faulty records; the input is never changed")
-      .option("--out", options->out, "The file or folder for that copy (default: the folder ./fixed)");
+      .option("--out PATH", options->out, "The file or folder for that copy (default: the folder ./fixed)");
   options->format.declare(command);
   command.example("tunefarm db check gfx90a68.HIP.fdb.txt --fix --out clean/").run([options] {
     return db_check_command(*options);

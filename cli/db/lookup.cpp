@@ -3,6 +3,7 @@
 #include "cli/db/commands.h"
 #include "common/log.h"
 #include "common/problem/problem_list.h"
+#include "common/selection.h"
 #include "sysdb/library/library.h"
 
 namespace tunefarm {
@@ -13,7 +14,7 @@ struct DbLookupArguments {
   std::string database;
   std::string problem;
   std::optional<std::int64_t> compute_units;
-  std::optional<std::int64_t> workspace_limit;
+  std::optional<std::string> max_workspace;
   bool need_code = false;
   FormatOptions format;
 };
@@ -55,7 +56,8 @@ int db_lookup_command(DbLookupArguments options) {
               opened.catalog().target().describe());
   }
   library::Limits limits{.need_code = options.need_code};
-  if (options.workspace_limit) limits.workspace_bytes = *options.workspace_limit;
+  if (options.max_workspace)
+    limits.workspace_bytes = parse_option("--max-workspace", *options.max_workspace, parse_bytes);
 
   Table table{{"problem", "solver", "config", "origin", "time_ms", "workspace_bytes", "code", "launches"}};
   for (const WeightedProblem& each : problems_to_look_up(options.problem, opened.catalog())) {
@@ -77,13 +79,13 @@ void add_db_lookup(CommandLine& command_line) {
   Subcommand& command = command_line.add("db lookup", "Print what the library answers an application for a problem");
   command.argument("FILE", options->database, "A .tfdb file, or a folder of them")
       .argument("PROBLEM", options->problem, "A key, name field=value ..., or an MIOpenDriver command")
-      .option("--workspace-limit", options->workspace_limit, "The most workspace to allow, in bytes")
+      .option("--max-workspace SIZE", options->max_workspace, "Skip solvers that need more, such as 0 or 256MiB")
       .flag("--need-code", options->need_code, "Only answers that have a code object")
-      .option("--user-db", options->settings.user_db, "The application's user DB")
-      .option("--manifest", options->settings.manifests, "A solver as it is now; may be repeated")
-      .option("--arch", options->settings.device.arch, "The device's architecture, such as gfx942 or host")
+      .option("--user-db PATH", options->settings.user_db, "The application's user DB")
+      .option("--manifest FILE", options->settings.manifests, "A solver as it is now; may be repeated")
+      .option("--arch NAME", options->settings.device.arch, "The device's architecture, such as gfx942 or host")
       .option("--compute-units", options->compute_units, "Its compute units", 1)
-      .option("--product", options->settings.device.product, "Its product name");
+      .option("--product NAME", options->settings.device.product, "Its product name");
   options->format.declare(command);
   command.example("tunefarm db lookup db 'gemm m=512 n=512 k=64'").run([options] {
     return db_lookup_command(*options);

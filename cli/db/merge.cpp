@@ -10,12 +10,12 @@ namespace {
 struct DbMergeArguments {
   std::vector<std::string> inputs;
   std::string out;
-  std::string keep = "fastest";
+  std::optional<tools::MergeRule> keep;
   FormatOptions format;
 };
 
 int db_merge_command(const DbMergeArguments& options) {
-  const auto rule = parse_option("--keep", options.keep, parse_enum<tools::MergeRule>);
+  const auto rule = options.keep.value_or(tools::MergeRule::fastest);
   std::vector<std::string> columns{"kind", "key", "solver"};
   for (const std::string side : {"kept", "dropped"}) {
     add_value_columns(columns, side, options.format);
@@ -44,9 +44,10 @@ int db_merge_command(const DbMergeArguments& options) {
 void add_db_merge(CommandLine& command_line) {
   const auto options = std::make_shared<DbMergeArguments>();
   Subcommand& command = command_line.add("db merge", "Merge databases into a new one, and list the conflicts");
-  command.argument("INPUTS", options->inputs, "Files or folders, oldest first")
-      .required_option("--out", options->out, "The file or folder to write")
-      .option("--keep", options->keep, "Which of two items for one key and solver wins: fastest or newest");
+  command.argument("FILE", options->inputs, "Files or folders, oldest first")
+      .required_option("--out PATH", options->out, "The file or folder to write")
+      .option("--keep", options->keep,
+              "Which of two items for one key and solver wins: fastest (the default) or newest");
   options->format.declare(command);
   command.example("tunefarm db merge node1/ node2/ --out merged/").run([options] {
     return db_merge_command(*options);

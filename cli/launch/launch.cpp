@@ -133,19 +133,19 @@ void add_launch(CommandLine& command_line) {
       "launch slurm", "Submit a campaign as one job, or workers as an array; sbatch's options follow --");
   options->input.declare(command);
   command.optional("INPUT")
-      .option("--out", options->out, "Export into this folder, which every node must reach")
-      .option("--state", options->state, "The private server's folder (default: state, in that of --out)");
+      .option("--out DIR", options->out, "Export into this folder, which every node must reach")
+      .option("--state DIR", options->state, "The private server's folder (default: state, in that of --out)");
   options->how.declare(command);
-  command.option("--connect", options->connect, "Start only workers, for this coordinator; may be repeated")
-      .option("--key", options->key, "The workers' key file (or set TUNEFARM_KEY)")
+  command.option("--connect ENDPOINT", options->connect, "Start only workers, for this coordinator; may be repeated")
+      .option("--key FILE", options->key, "The workers' key file (or set TUNEFARM_KEY)")
       .flag("--insecure", options->insecure, "For a coordinator that takes no keys")
       .exclusive("--key", "--insecure")
       .option("--jobs", options->jobs, "The tasks of the array, each with one worker (default: 1)", 1);
   options->backend.declare(command);
   command.option("--compilers", options->compilers, "Each worker's compile processes (default: spare cores)")
       .flag("--allow-commands", options->allow_commands, "Run solvers that are programs")
-      .option("--idle-exit", options->idle_exit, "Give the nodes back after this long with no work")
-      .option("--margin", options->margin, "Drain and requeue this long before the time limit")
+      .option("--idle-exit TIME", options->idle_exit, "Give the nodes back after this long with no work")
+      .option("--margin TIME", options->margin, "Drain and requeue this long before the time limit")
       .flag("--print", options->print, "Print the batch script, and submit nothing")
       .flag("--inside", options->inside, "Do the work in the job that this runs in, as the script does")
       .exclusive("--print", "--inside")

@@ -12,7 +12,7 @@ Campaign LaunchOptions::load() const {
 
 bool LaunchOptions::needs_gpu(const std::vector<std::string>& targets) const {
   if (backend.recording || (input.compile_only && !targets.empty())) return false;
-  if (backend.backend) return backend.backend != name_of(Backend::host);
+  if (backend.backend) return backend.backend != Backend::host;
   return std::ranges::none_of(targets, [](const std::string& target) { return backend_of(target) == Backend::host; });
 }
 

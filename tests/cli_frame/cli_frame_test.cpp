@@ -79,7 +79,7 @@ struct Parsed {
   int status = 0;
 };
 
-Parsed parse(std::vector<const char*> arguments) {
+Parsed parse(const std::vector<const char*>& arguments) {
   Parsed parsed;
   CommandLine command_line;
   command_line.add("tune", "")
@@ -90,8 +90,7 @@ Parsed parse(std::vector<const char*> arguments) {
       .option("--workers", parsed.workers, "", 1)
       .flag("--json", parsed.json, "")
       .run([] { return 7; });
-  arguments.insert(arguments.begin(), "tunefarm");
-  parsed.status = command_line.run(static_cast<int>(arguments.size()), arguments.data());
+  parsed.status = command_line.parse({arguments.begin(), arguments.end()})();
   return parsed;
 }
 

@@ -109,7 +109,7 @@ TEST_CASE("db check finds the perf configs that our solvers no longer accept") {
       saved(site.folder() / "gfx90a68.db.txt",
             forward_perf_key + "=Mine:32;ConvDirect:1;ConvAsm1x1U:any\n" + backward_perf_key + "=Mine:8\n");
   const fs::path clean = site.folder() / "clean.db.txt";
-  const Result result = db(site, {"check", perf, "--solver", manifest, "--fix", "--out", clean}, 1);
+  const Result result = db(site, {"check", perf, "--manifest", manifest, "--fix", "--out", clean}, 1);
   CHECK_CONTAINS(result.out, "it breaks a constraint [invalid_config]");
   CHECK_CONTAINS(result.out, "ConvDirect no longer accepts the config '1'");
   CHECK(bytes_in(clean) == backward_perf_key + "=Mine:8\n" + forward_perf_key + "=ConvAsm1x1U:any\n");
@@ -117,7 +117,7 @@ TEST_CASE("db check finds the perf configs that our solvers no longer accept") {
   const fs::path native = saved_native(native_sample(manifest, "8", 1, ""), site.folder() / "a.tfdb");
   db(site, {"check", native}, 0);
   const fs::path newer = own_manifest(site.folder() / "newer", "[4]");
-  CHECK_CONTAINS(db(site, {"check", native, "--solver", newer, "--fix", "--out", site.folder() / "b.tfdb"}, 1).out,
+  CHECK_CONTAINS(db(site, {"check", native, "--manifest", newer, "--fix", "--out", site.folder() / "b.tfdb"}, 1).out,
                  "8 is no value of TILE");
   const SystemDb fixed = read_native(site.folder() / "b.tfdb");
   CHECK((fixed.records.empty() && fixed.objects.empty()));

@@ -55,7 +55,7 @@ TEST_CASE("reproduce repeats passed and rejected trials from the store alone, an
   CHECK_CONTAINS(uncompiled.out, "unfinished");
 
   const fs::path kept = site.folder() / "it's kept";
-  const auto runs = rows_of(site.run({"reproduce", by_status.at("wrong_output"), "--keep", kept, "--csv"}), 1);
+  const auto runs = rows_of(site.run({"reproduce", by_status.at("wrong_output"), "--out", kept, "--csv"}), 1);
   CHECK(runs.at(1).at("status") == "wrong_output");
   // The log quotes the element's value, which the seed decides.
   CHECK(runs.at(1).at("log") == runs.at(0).at("log"));
@@ -66,7 +66,7 @@ TEST_CASE("reproduce repeats passed and rejected trials from the store alone, an
   CHECK_CONTAINS(run_to_end({.arguments = {kept / "replay"}}).output, "wrong_output");
 
   CHECK(site.table({"trials"}) == trials);
-  CHECK(site.run({"reproduce", by_status.at("ok"), "--keep", kept}).status == 2);
+  CHECK(site.run({"reproduce", by_status.at("ok"), "--out", kept}).status == 2);
   CHECK(site.run({"reproduce", "99999"}).status == 2);
   CHECK(site.run({"reproduce", "first"}).status == 2);
 }

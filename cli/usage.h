@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+// What the commands have declared, and the texts that are made from it.
+namespace tunefarm {
+
+struct OptionUsage {
+  std::string name;   // "--out", or "INPUT" for an argument.
+  std::string value;  // What stands for its value, such as "DIR"; empty for a flag or an argument.
+  std::string help;
+  std::vector<std::string> choices;  // Empty if the value is free.
+  bool required = false;
+  bool repeatable = false;
+
+  [[nodiscard]] bool is_argument() const { return !name.starts_with('-'); }
+};
+
+struct CommandUsage {
+  std::string name;  // "tunefarm db check".
+  std::string summary;
+  std::vector<OptionUsage> options;
+  std::vector<std::string> examples;
+  bool takes_more_after_dashes = false;
+
+  [[nodiscard]] std::string last_word() const { return name.substr(name.rfind(' ') + 1); }
+  [[nodiscard]] bool is_parent_of(const CommandUsage& other) const {
+    return other.name == name + " " + other.last_word();
+  }
+};
+
+// Wrapped at `columns`, but for the examples, which must stay whole to be pasted. A group with no example of its own
+// shows the first of each of its commands.
+std::string help_text(const CommandUsage& command, std::span<const CommandUsage> all, std::size_t columns);
+
+// A script for bash to source. It needs no other package.
+std::string bash_completion(std::span<const CommandUsage> all);
+
+}  // namespace tunefarm
