@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "sysdb/miopen/assembly.h"
 #include "sysdb/miopen/files.h"
+#include "sysdb/tools/check.h"
 
 namespace tunefarm {
 namespace {
@@ -60,14 +61,9 @@ void lay_imported_over(miopen::Table<Item>& under, miopen::Table<Item> over, con
 
 miopen::FindDb read_measured_times(const fs::path& file) {
   miopen::FindDb db = miopen::read_find_db(file, miopen::log_flaw);
-  std::size_t dropped = 0;
-  for (auto& [key, items] : db) {
-    dropped += std::erase_if(items, [](const miopen::FindItem& item) { return !miopen::is_possible_time(item.time); });
+  if (const std::int64_t dropped = tools::remove_impossible_times(db); dropped > 0) {
+    log::warn("{}: left out the {} with no measurement", file.string(), counted(dropped, "item"));
   }
-  std::erase_if(db, [](const auto& record) { return record.second.empty(); });
-  if (dropped > 0)
-    log::warn("{}: left out the {} with no measurement", file.string(),
-              counted(static_cast<long long>(dropped), "item"));
   return db;
 }
 
@@ -84,10 +80,9 @@ std::vector<ImportSource> find_import_sources(const std::vector<std::string>& pa
     }
     auto source = std::ranges::find(sources, *named, &ImportSource::target);
     if (source == sources.end()) source = sources.insert(source, {*named, miopen::base_name(*named)});
-    // Newer versions of MIOpen spell some counts in hexadecimal, and a kernel db may have none.
-    const std::string stem = named->processor() + (named->arch.ends_with("xnack+") ? "_xnack" : "");
-    if (named->compute_units == 0) source->base_name = stem;
-    if (name.base == fmt::format("{}{:x}", stem, named->compute_units)) source->base_name = name.base;
+    // Newer versions of MIOpen spell some counts in hexadecimal.
+    const std::string bare = miopen::base_name({.backend = Backend::miopen, .arch = named->arch});
+    if (name.base == fmt::format("{}{:x}", bare, named->compute_units)) source->base_name = name.base;
     (name.format == miopen::Format::kernels ? source->kernel_files : source->table_files).push_back(path);
   }
   return sources;

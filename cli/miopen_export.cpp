@@ -6,6 +6,7 @@
 #include "coordinator/store/catalog.h"
 #include "sysdb/miopen/files.h"
 #include "sysdb/miopen/names.h"
+#include "sysdb/miopen/perf_sqlite.h"
 
 namespace tunefarm {
 namespace {
@@ -63,15 +64,13 @@ Shelves gather_shelves(sql::Transaction& tx, const ExportRequest& request,
 
 // A time of another machine's can outrank every one of ours.
 void warn_of_unmeasured_leaders(const miopen::FindDb& db, const std::vector<miopen::Entry>& measured) {
-  std::map<std::string_view, bool> leads;
-  for (const miopen::Entry& entry : measured) {
-    const miopen::FindItem& first = *std::ranges::min_element(db.at(entry.problem), {}, &miopen::FindItem::time);
-    leads[entry.problem] |= first.solver == entry.solver;
-  }
-  for (const auto& [problem, ours] : leads) {
-    if (ours) continue;
-    log::warn("{} is still ranked first for {}, by an installed or imported time: it has no measured record",
-              std::ranges::min_element(db.find(problem)->second, {}, &miopen::FindItem::time)->solver, problem);
+  std::map<std::string, std::set<std::string_view>> solvers_by_problem;
+  for (const miopen::Entry& entry : measured) solvers_by_problem[entry.problem].insert(entry.solver);
+  for (const auto& [problem, solvers] : solvers_by_problem) {
+    const std::string& leader = std::ranges::min_element(db.at(problem), {}, &miopen::FindItem::time)->solver;
+    if (solvers.contains(leader)) continue;
+    log::warn("{} is still ranked first for {}, by an installed or imported time: it has no measured record", leader,
+              problem);
   }
 }
 
@@ -102,8 +101,8 @@ class ShelfWriter {
     if (tables.perf.empty()) return;
     // A build of MIOpen reads only one of the two, and which cannot be told from here.
     miopen::write_perf_db(tables.perf, place(shelf, miopen::Format::perf_text));
-    const auto is_tf32 = [](const auto& record) { return record.first.ends_with("xTF32"); };
-    if (const auto left_out = std::erase_if(tables.perf, is_tf32)) {
+    const auto needs_text = [](const auto& record) { return !miopen::sqlite_can_hold(record.first); };
+    if (const auto left_out = std::erase_if(tables.perf, needs_text)) {
       log::info("only the text perf-db has the {} for TF32: SQLite's has no column for it",
                 counted(static_cast<long long>(left_out), "record"));
     }

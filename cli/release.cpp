@@ -2,6 +2,7 @@
 #include "cli/open_store.h"
 #include "cli/options.h"
 #include "common/log.h"
+#include "common/problem/fields.h"
 #include "coordinator/store/progress.h"
 #include "coordinator/store/releases.h"
 
@@ -20,9 +21,7 @@ struct ReleaseArguments {
 };
 
 void check_release_name(std::string_view name) {
-  constexpr std::string_view signs = "_.+-";
-  const auto is_allowed = [&](char c) { return is_identifier_char(c) || signs.find(c) != std::string_view::npos; };
-  if (name.size() > 64 || !std::ranges::all_of(name, is_allowed) || name.find_first_of(signs) == 0) {
+  if (!is_plain_value(name) || name.find_first_of("_.+-") == 0) {
     throw InputError{"a release's name is 1 to 64 letters, digits and the signs _ . + -, and starts with no sign"};
   }
 }

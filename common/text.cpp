@@ -96,6 +96,37 @@ bool is_identifier(std::string_view text) {
          std::ranges::all_of(text, is_identifier_char);
 }
 
+bool is_word_with(std::string_view text, std::string_view signs) {
+  const auto is_allowed = [&](char c) { return is_identifier_char(c) || signs.find(c) != std::string_view::npos; };
+  return !text.empty() && std::ranges::all_of(text, is_allowed);
+}
+
+std::size_t find_word(std::string_view text, std::string_view word, std::size_t from) {
+  for (std::size_t at = from; (at = text.find(word, at)) != std::string_view::npos; ++at) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || !is_identifier_char(text[at - 1])) && (end == text.size() || !is_identifier_char(text[end]))) {
+      return at;
+    }
+  }
+  return std::string_view::npos;
+}
+
+bool mentions(std::string_view text, std::string_view word) { return find_word(text, word) != std::string_view::npos; }
+
+std::string underscored(std::string_view text) {
+  std::string spaced{text};
+  std::ranges::replace_if(spaced, [](char c) { return !is_identifier_char(c); }, ' ');
+  const std::vector<std::string_view> runs = words(spaced);
+  return join(std::vector<std::string>{runs.begin(), runs.end()}, "_");
+}
+
+std::string shell_quoted(std::string_view word) {
+  if (is_word_with(word, "-+=/.,:@%")) return std::string{word};
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string{R"('\'')"} : std::string{c};
+  return quoted + "'";
+}
+
 std::string shorten(std::string_view text, std::size_t limit) {
   constexpr std::string_view mark = " [...] ";
   if (text.size() <= limit) return std::string{text};

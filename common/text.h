@@ -27,6 +27,19 @@ std::string to_lower(std::string_view text);
 bool is_identifier_char(char c);
 bool is_identifier(std::string_view text);
 
+// Whether `text` is not empty, and holds only letters, digits, underscores and `signs`.
+bool is_word_with(std::string_view text, std::string_view signs);
+
+// Where `word` first stands, at `from` or later, other than as part of a longer identifier; else npos.
+std::size_t find_word(std::string_view text, std::string_view word, std::size_t from = 0);
+bool mentions(std::string_view text, std::string_view word);
+
+// The runs of letters, digits and underscores in `text`, joined by underscores: a safe part of a file's name.
+std::string underscored(std::string_view text);
+
+// As one word for a POSIX shell, in quotes only if it needs them.
+std::string shell_quoted(std::string_view word);
+
 // At most `limit` bytes of the start and end of `text`, with a mark where the middle was cut.
 std::string shorten(std::string_view text, std::size_t limit);
 

@@ -16,11 +16,7 @@ namespace {
 using SolverVersions = std::map<Hash, std::int64_t>;
 using Toolchains = std::map<std::pair<std::string, std::string>, std::int64_t>;
 
-std::string file_name_part(std::string_view text) {
-  std::string part{text.substr(0, 48)};
-  std::ranges::replace_if(part, [](char c) { return !is_identifier_char(c); }, ' ');
-  return fmt::format("{}", fmt::join(words(part), "_"));
-}
+std::string file_name_part(std::string_view text) { return underscored(text.substr(0, 48)); }
 
 void write_target(const sqlite::Database& file, const Target& target) {
   file.prepare("INSERT INTO target VALUES (?, ?, ?, ?, ?, ?, ?, ?)")

@@ -9,8 +9,7 @@ namespace tunefarm {
 
 bool is_plain_value(std::string_view text) {
   constexpr std::size_t longest = 64;
-  const auto is_plain = [](char c) { return is_identifier_char(c) || c == '.' || c == '+' || c == '-'; };
-  return !text.empty() && text.size() <= longest && std::ranges::all_of(text, is_plain);
+  return text.size() <= longest && is_word_with(text, ".+-");
 }
 
 Scope read_fields(std::span<const std::string_view> assignments) {

@@ -24,8 +24,7 @@ std::string read_id(const Toml& value) {
   constexpr std::size_t longest = 128;
   constexpr std::string_view marks = "-+.<>";
   const std::string& id = value.string();
-  const auto is_allowed = [&](char c) { return is_identifier_char(c) || marks.find(c) != std::string_view::npos; };
-  if (id.empty() || id.size() > longest || !std::ranges::all_of(id, is_allowed)) {
+  if (id.size() > longest || !is_word_with(id, marks)) {
     value.fail(fmt::format("use 1 to {} letters, digits or any of _{}", longest, marks));
   }
   return id;

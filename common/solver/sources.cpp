@@ -157,14 +157,4 @@ std::string name_beside(const std::string& from, const std::string& relative) {
 
 std::string inline_includes(const std::string& name, BundleBuilder& files) { return Inliner{files}.run(name); }
 
-bool mentions(std::string_view text, std::string_view word) {
-  for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    const std::size_t end = at + word.size();
-    if ((at == 0 || !is_identifier_char(text[at - 1])) && (end == text.size() || !is_identifier_char(text[end]))) {
-      return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace tunefarm

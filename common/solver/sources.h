@@ -40,7 +40,4 @@ std::string name_beside(const std::string& from, const std::string& relative);
 // compiler's messages true. Throws InputError.
 std::string inline_includes(const std::string& name, BundleBuilder& files);
 
-// Whether `word` stands in `text` other than as part of a longer identifier.
-bool mentions(std::string_view text, std::string_view word);
-
 }  // namespace tunefarm

@@ -9,18 +9,6 @@ namespace {
 constexpr std::size_t nowhere = std::string_view::npos;
 constexpr std::string_view qualifier = "__shared__";
 
-// Where `word` first stands as a whole word in [from, to).
-std::size_t find_word(std::string_view text, std::string_view word, std::size_t from, std::size_t to) {
-  text = text.substr(0, to);
-  for (std::size_t at = from; (at = text.find(word, at)) != nowhere; ++at) {
-    const std::size_t end = at + word.size();
-    if ((at == 0 || !is_identifier_char(text[at - 1])) && (end == text.size() || !is_identifier_char(text[end]))) {
-      return at;
-    }
-  }
-  return nowhere;
-}
-
 void blank(std::string& text, std::size_t at, std::string_view word) {
   text.replace(at, word.size(), word.size(), ' ');
 }
@@ -41,12 +29,15 @@ void point_at_dynamic_memory(std::string& text, std::size_t open) {
 // the prelude's `__shared__` would repeat. Lines stay where they are.
 std::string rewrite_shared_declarations(std::string_view source) {
   std::string text{source};
-  for (std::size_t at = 0; (at = find_word(text, qualifier, at, nowhere)) != nowhere; ++at) {
+  for (std::size_t at = 0; (at = find_word(text, qualifier, at)) != nowhere; ++at) {
     // The other specifiers are on the same line, and before the declarator's end.
     const std::size_t start = text.find_last_of(";{}/\n", at) + 1;
     const std::size_t end = text.find_first_of("[;/\n", at);
-    if (const std::size_t word = find_word(text, "static", start, end); word != nowhere) blank(text, word, "static");
-    const std::size_t external = find_word(text, "extern", start, end);
+    const auto find_specifier = [&](std::string_view word) {
+      return find_word(std::string_view{text}.substr(0, end), word, start);
+    };
+    if (const std::size_t word = find_specifier("static"); word != nowhere) blank(text, word, "static");
+    const std::size_t external = find_specifier("extern");
     const std::size_t open = text.find_first_of("[;", at);
     const bool commented = text.find("//", text.rfind('\n', at) + 1) < at;
     if (external == nowhere || open == nowhere || text[open] != '[' || commented) continue;

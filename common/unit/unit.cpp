@@ -138,12 +138,7 @@ std::set<std::string_view> template_parameters(std::string_view text) {
 }
 
 bool is_template_argument(std::string_view name, const Variant& variant) {
-  return std::ranges::any_of(variant.entries, [&](const EntryPoint& entry) {
-    std::string text = entry.name;
-    std::ranges::replace_if(text, std::not_fn(is_identifier_char), ' ');
-    const std::vector<std::string_view> parts = words(text);
-    return std::ranges::find(parts, name) != parts.end();
-  });
+  return std::ranges::any_of(variant.entries, [&](const EntryPoint& entry) { return mentions(entry.name, name); });
 }
 
 std::string copy_for(std::string_view text, const Variant& variant, std::size_t position) {

@@ -99,6 +99,7 @@ std::string base_name(const Target& target) {
   // MIOpen looks only for names that start with an AMD architecture.
   if (!amd) base = fmt::format("{}_{}", name_of(target.backend), base);
   if (amd && target.arch.find(":xnack+") != std::string::npos) base += xnack_mark;
+  if (amd && target.compute_units == 0) return base;
   const bool in_hex = amd && target.compute_units > 64;
   return in_hex ? fmt::format("{}{:x}", base, target.compute_units) : fmt::format("{}_{}", base, target.compute_units);
 }

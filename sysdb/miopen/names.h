@@ -31,7 +31,7 @@ constexpr bool is_perf_db(Format format) { return format != Format::find_text &&
 // The name under which MIOpen looks for a system file.
 std::string system_file_name(std::string_view base, Format format, bool batch_norm = false);
 
-// For a target that is no AMD GPU, a name that MIOpen never looks for.
+// With 0 compute units, the bare architecture. For a target that is no AMD GPU, a name that MIOpen never looks for.
 std::string base_name(const Target& target);
 
 // The `miopen` target that a base name stands for, with no product; its base_name may be spelled otherwise. A bare

@@ -70,6 +70,8 @@ PerfDb read_perf_sqlite(const fs::path& path, const FileName& name, const Report
   return db;
 }
 
+bool sqlite_can_hold(std::string_view key) { return split(key, 'x').size() == key_column_count; }
+
 void write_perf_sqlite(const PerfDb& db, const fs::path& path) {
   sqlite::Database database = sqlite::Database::create(path);
   database.execute("BEGIN;" + perf_schema_sql());
@@ -79,10 +81,10 @@ void write_perf_sqlite(const PerfDb& db, const fs::path& path) {
   sqlite::Statement add_item = database.prepare("INSERT INTO perf_db (solver, config, params) VALUES (?, ?, ?)");
   std::int64_t id = 0;
   for (const auto& [key, record] : db) {
-    const std::vector<std::string_view> fields = split(key, 'x');
-    if (fields.size() != key_column_count) {
+    if (!sqlite_can_hold(key)) {
       throw InputError{"an SQLite perf-db has no column for the last field of {}; write a text one, .db.txt", key};
     }
+    const std::vector<std::string_view> fields = split(key, 'x');
     // The columns' types turn the digits into numbers.
     std::vector<sqlite::Cell> cells{++id};
     cells.insert(cells.end(), fields.begin(), fields.end());

@@ -50,11 +50,13 @@ std::vector<Problem> problems_sharing(const std::string& key) {
 
 // `is_bad` takes a key and an item.
 template <class Item, class IsBad>
-void remove_items(miopen::Table<Item>& table, const IsBad& is_bad) {
+std::int64_t remove_items(miopen::Table<Item>& table, const IsBad& is_bad) {
+  std::size_t removed = 0;
   for (auto record = table.begin(); record != table.end();) {
-    std::erase_if(record->second, [&](const Item& item) { return is_bad(record->first, item); });
+    removed += std::erase_if(record->second, [&](const Item& item) { return is_bad(record->first, item); });
     record = record->second.empty() ? table.erase(record) : std::next(record);
   }
+  return static_cast<std::int64_t>(removed);
 }
 
 std::string refusal(std::string_view solver, std::string_view config, std::string_view key, std::string_view cause) {
@@ -82,8 +84,8 @@ std::optional<std::string> ConfigJudge::objection(const std::shared_ptr<const So
   return cause;
 }
 
-void remove_impossible_times(miopen::FindDb& db) {
-  remove_items(db, [](const auto& /*key*/, const auto& item) { return !miopen::is_possible_time(item.time); });
+std::int64_t remove_impossible_times(miopen::FindDb& db) {
+  return remove_items(db, [](const auto& /*key*/, const auto& item) { return !miopen::is_possible_time(item.time); });
 }
 
 void remove_invalid_configs(miopen::PerfDb& db, const std::optional<Target>& target, const ConfigJudge& judge,

@@ -28,8 +28,8 @@ class ConfigJudge {
   std::vector<std::shared_ptr<const Solver>> solvers_;
 };
 
-// The reader has reported these.
-void remove_impossible_times(miopen::FindDb& db);
+// The reader has reported these. Returns their number.
+std::int64_t remove_impossible_times(miopen::FindDb& db);
 
 // Reports and removes the perf configs that our solvers no longer accept.
 void remove_invalid_configs(miopen::PerfDb& db, const std::optional<Target>& target, const ConfigJudge& judge,

@@ -262,6 +262,7 @@ TEST_CASE("only an AMD GPU's files get a name that MIOpen looks for") {
   CHECK(miopen::base_name({Backend::hip, "gfx906", 64}) == "gfx906_64");
   CHECK(miopen::base_name({Backend::miopen, "gfx942:sramecc+:xnack-", 304}) == "gfx942130");
   CHECK(miopen::base_name({Backend::hip, "gfx90a:xnack+", 110}) == "gfx90a_xnack6e");
+  CHECK(miopen::base_name({Backend::miopen, "gfx90a:xnack+", 0}) == "gfx90a_xnack");
   CHECK(miopen::base_name({Backend::replay, "gfx90a", 104}) == "replay_gfx90a_104");
   CHECK(miopen::base_name({Backend::host, "x86-64", 2}) == "host_x86_64_2");
 }
