@@ -1,0 +1,2 @@
+tunefarm_test(manual_test tunefarm_commands)
+add_dependencies(manual_test tunefarm libtunefarm libtunefarm-host)
