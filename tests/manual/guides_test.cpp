@@ -22,7 +22,7 @@ std::string free_port() {
 }
 
 // A reader's machine, with no GPU. It has a built checkout, doubles of `python` and `sbatch`, and a ROCm that holds
-// only the stand-ins for MIOpen.
+// only the stand-ins for MIOpen; CUDA is looked for there too.
 class Reader : public Site {
  public:
   Reader() {
@@ -36,7 +36,7 @@ class Reader : public Site {
     const std::vector<std::string> path{program_folder(), source_path("tests/manual/doubles"), rocm_ / "bin",
                                         tunefarm::environment("PATH")};
     environment.insert(environment.end(), {"HOME=" + home_.string(), "PATH=" + join(path, ":"),
-                                           "ROCM_PATH=" + rocm_.string(), "CUDA_VISIBLE_DEVICES=-1"});
+                                           "ROCM_PATH=" + rocm_.string(), "CUDA_PATH=" + rocm_.string()});
   }
 
   // In one shell, which ends at the first command that fails. Returns what went wrong, or nothing.
