@@ -7,12 +7,6 @@
 namespace tunefarm {
 namespace {
 
-std::string shell_word(std::string_view text) {
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string{"'\\''"} : std::string{c};
-  return word + "'";
-}
-
 // A name may climb out of the manifest's folder, which is therefore put deep enough for all to stay inside `root`.
 void write_bundle(const Bundle& bundle, fs::path root) {
   const auto inside = [](const std::string& name) { return fs::path{name}.lexically_normal().relative_path(); };
@@ -54,14 +48,14 @@ void keep_evidence(const fs::path& folder, const worker::Repetition& repetition,
   if (evidence.requests.empty()) return;
   write_file(folder / "requests.jsonl", evidence.requests);
   std::vector<std::string> quoted;
-  std::ranges::transform(evidence.executor, std::back_inserter(quoted), shell_word);
+  std::ranges::transform(evidence.executor, std::back_inserter(quoted), shell_quoted);
   // gdb's `run` takes the arguments anew when it is given a redirection.
   const std::string run = fmt::format("run {} < requests.jsonl", join(std::span{quoted}.subspan(1), " "));
   write_file(folder / "replay", fmt::format("#!/bin/sh\n"
                                             "cd \"$(dirname \"$0\")\" || exit\n"
                                             "[ \"$1\" = --gdb ] && exec gdb -ex {} {}\n"
                                             "exec {} < requests.jsonl\n",
-                                            shell_word(run), quoted.front(), join(quoted, " ")));
+                                            shell_quoted(run), quoted.front(), join(quoted, " ")));
   fs::permissions(folder / "replay", fs::perms::owner_exec, fs::perm_options::add);
   log::info("{} sends the executor the same requests; with --gdb, under the debugger", (folder / "replay").string());
 }

@@ -66,18 +66,27 @@ bool work_until_ended(sql::Connection& connection, CampaignId campaign, const Lo
   return ended;
 }
 
-bool wait_for_end(sql::Connection& connection, CampaignId campaign, Clock::time_point deadline) {
-  ProgressDisplay display{connection, campaign};
-  for (bool is_away = false;; std::this_thread::sleep_for(Millis{200})) {
+bool poll_store(sql::Connection& connection, Millis interval, const std::function<bool()>& look,
+                const std::function<bool()>& gives_up) {
+  for (bool is_away = false;;) {
     try {
       if (is_away) connection.reopen();
       is_away = false;
-      if (store::has_ended(display.update())) return true;
+      if (look()) return true;
     } catch (const sql::Outage& outage) {
       if (!std::exchange(is_away, true)) log::warn("waiting for the store: {}", outage.what());
     }
-    if (Clock::now() >= deadline) return false;
+    for (const auto next = after(interval); Clock::now() < next; std::this_thread::sleep_for(Millis{50})) {
+      if (gives_up()) return false;
+    }
   }
+}
+
+bool wait_for_end(sql::Connection& connection, CampaignId campaign, Clock::time_point deadline) {
+  ProgressDisplay display{connection, campaign};
+  return poll_store(
+      connection, Millis{200}, [&] { return store::has_ended(display.update()); },
+      [&] { return Clock::now() >= deadline; });
 }
 
 }  // namespace tunefarm

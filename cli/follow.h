@@ -14,6 +14,11 @@ void take_store_for_local_run(sql::Connection& connection);
 bool work_until_ended(sql::Connection& connection, CampaignId campaign, const LocalPlan& plan, bool verbose,
                       Clock::time_point deadline = Clock::time_point::max());
 
+// Calls `look` at each interval until it returns true, and waits out a restart of the store. False if `gives_up` says
+// so first.
+bool poll_store(sql::Connection& connection, Millis interval, const std::function<bool()>& look,
+                const std::function<bool()>& gives_up);
+
 // While a coordinator serves it. False if the deadline came first.
 bool wait_for_end(sql::Connection& connection, CampaignId campaign, Clock::time_point deadline);
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "cli/commands.h"
 #include "common/embedded.h"
 #include "common/error.h"
@@ -14,11 +12,7 @@ constexpr std::string_view example_folder = "examples/rowsum/";
 
 // As one word for a shell, and never as an option.
 std::string shell_word(const fs::path& path) {
-  std::string text = (path.string().starts_with('-') ? "./" : "") + path.string();
-  const auto is_plain = [](char c) { return is_identifier_char(c) || c == '/' || c == '.' || c == '-'; };
-  if (std::ranges::all_of(text, is_plain)) return text;
-  const std::vector<std::string_view> pieces = split(text, '\'');
-  return fmt::format("'{}'", fmt::join(pieces, R"('\'')"));
+  return shell_quoted((path.string().starts_with('-') ? "./" : "") + path.string());
 }
 
 int run(const fs::path& folder) {

@@ -59,19 +59,4 @@ struct FormatOptions {
   void print(const Table& table) const;
 };
 
-inline Cell cell(const std::optional<std::string>& text) { return text ? Cell{*text} : Cell{}; }
-inline Cell cell(const std::optional<std::int64_t>& number) { return number ? Cell{*number} : Cell{}; }
-inline Cell cell(const std::optional<double>& number) { return number ? Cell{*number} : Cell{}; }
-inline Cell cell(const std::optional<Millis>& time) { return time ? Cell{time->count()} : Cell{}; }
-
-template <NamedEnum E>
-Cell cell(E value) {
-  return std::string{name_of(value)};
-}
-
-template <NamedEnum E>
-Cell cell(const std::optional<E>& value) {
-  return value ? cell(*value) : Cell{};
-}
-
 }  // namespace tunefarm

@@ -12,7 +12,4 @@ void log_shortfalls(sql::Transaction& tx, CampaignId campaign);
 // Prints the records of a campaign that has ended and logs the rest. Returns the exit status.
 int report_outcome(sql::Transaction& tx, CampaignId campaign, const FormatOptions& format);
 
-// The quarantines in force.
-Table quarantine_table(sql::Transaction& tx);
-
 }  // namespace tunefarm

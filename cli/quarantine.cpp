@@ -1,9 +1,10 @@
-#include "coordinator/store/quarantine.h"
+#include "cli/quarantine.h"
 
 #include "cli/commands.h"
 #include "cli/open_store.h"
-#include "cli/outcome.h"
+#include "cli/options.h"
 #include "common/log.h"
+#include "coordinator/store/quarantine.h"
 
 namespace tunefarm {
 namespace {

@@ -28,12 +28,12 @@ std::string remarks_on(const store::StoredRecord& each, const Standing& standing
 void print_for_people(const std::vector<store::StoredRecord>& records, TargetNames& name_of_target) {
   const std::vector<Standing> standings = rank_solvers(records);
   for (std::size_t i = 0; i < records.size();) {
-    Table table{{"problem", "solver", "config", "default ms", "best ms", "speed-up", "rank", "remarks"}};
+    Table table{{"problem", "solver", "config", "default ms", "best ms", "speed-up", "remarks"}};
     fmt::print("{}{}\n", i == 0 ? "" : "\n", name_of_target(records[i].target));
     for (const TargetId target = records[i].target; i < records.size() && records[i].target == target; ++i) {
       const Record& r = records[i].record;
       table.add_row({r.problem, r.solver, r.config, cell(r.default_time), r.time.count(), speed_up(r),
-                     standings[i].rank, remarks_on(records[i], standings[i])});
+                     remarks_on(records[i], standings[i])});
     }
     table.print_text();
   }

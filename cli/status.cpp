@@ -1,13 +1,9 @@
-#include <fmt/ranges.h>
-
-#include <thread>
-
 #include "cli/commands.h"
+#include "cli/follow.h"
 #include "cli/open_store.h"
 #include "cli/outcome.h"
+#include "cli/quarantine.h"
 #include "cli/revalidation.h"
-#include "common/log.h"
-#include "common/text.h"
 #include "coordinator/store/progress.h"
 
 namespace tunefarm {
@@ -109,39 +105,22 @@ std::string status_text(sql::Transaction& tx, const std::vector<CampaignId>& cam
                      section("Set aside, until `tunefarm retry CAMPAIGN`", set_aside_table(tx, campaigns)));
 }
 
-// Replaces what a terminal shows, with as much as it has room for; elsewhere it follows after an empty line.
-void show_frame(const std::string& text) {
-  const std::optional<Terminal> terminal = terminal_of(stdout);
-  if (!terminal) return fmt::print("{}\n", text);
-  std::vector<std::string_view> lines = split(text, '\n');
-  lines.pop_back();
-  const std::string more = fmt::format("and {} more lines", lines.size() + 2 - terminal->rows);
-  if (lines.size() >= terminal->rows) {
-    lines.resize(terminal->rows - 1);
-    lines.back() = more;
-  }
-  fmt::print("\033[H\033[J{}\n", fmt::join(lines, "\n"));
-}
-
-// Ends with Ctrl-C, or when the reader of its output has gone. It outlasts a restart of the store.
+// Ends with Ctrl-C, or when its output cannot be written.
 void watch_status(sql::Connection& connection, const StatusArguments& options) {
-  constexpr std::chrono::seconds interval{2};
   catch_stop_signals();
-  for (bool is_away = false; !stop_requested();) {
-    try {
-      if (is_away) connection.reopen();
-      is_away = false;
-      sql::Transaction tx{connection};
-      const std::vector<CampaignId> campaigns = campaigns_to_show(tx, options.choice);
-      options.json ? print_status_json(tx, campaigns) : show_frame(status_text(tx, campaigns));
-    } catch (const sql::Outage& outage) {
-      if (!std::exchange(is_away, true)) log::warn("waiting for the store: {}", outage.what());
+  const auto show = [&] {
+    sql::Transaction tx{connection};
+    const std::vector<CampaignId> campaigns = campaigns_to_show(tx, options.choice);
+    if (options.json) {
+      print_status_json(tx, campaigns);
+    } else {
+      const std::string text = status_text(tx, campaigns);
+      const std::optional<Terminal> terminal = terminal_of(stdout);
+      fmt::print("{}", terminal ? terminal->screen(text) : text + "\n");
     }
-    if (std::fflush(stdout) != 0) return;
-    for (const auto next = after(interval); Clock::now() < next && !stop_requested();) {
-      std::this_thread::sleep_for(Millis{50});
-    }
-  }
+    return std::fflush(stdout) != 0;
+  };
+  poll_store(connection, std::chrono::seconds{2}, show, stop_requested);
 }
 
 void print_status(sql::Connection& connection, const StatusArguments& options) {

@@ -4,6 +4,7 @@
 #include "common/log.h"
 #include "common/recording/t4.h"
 #include "common/solver/manifest.h"
+#include "common/text.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/past_searches.h"
 
@@ -11,13 +12,6 @@ namespace tunefarm {
 namespace {
 
 // Letters and digits, with one underscore for each run of anything else.
-std::string file_name_part(std::string_view text, std::size_t longest) {
-  std::string part{text};
-  std::ranges::replace_if(part, [](char c) { return !is_identifier_char(c); }, ' ');
-  const std::vector<std::string_view> runs = words(part);
-  return join(std::vector<std::string>{runs.begin(), runs.end()}, "_").substr(0, longest);
-}
-
 // A string of the solver's stays one, even if it looks like a number.
 Config typed_config(const Solver& solver, std::string_view perf_config) {
   Config config;
@@ -58,9 +52,9 @@ std::vector<fs::path> export_t4(sql::Transaction& tx, const ExportRequest& reque
       continue;
     }
     // The search's number keeps apart the names that are cut to the same.
-    files.push_back(request.folder / fmt::format("{}-{}-{}-{}.t4.json", file_name_part(document.solver, 40),
-                                                 file_name_part(document.problem, 100),
-                                                 file_name_part(document.target, 40), number_of(search.id)));
+    files.push_back(request.folder / fmt::format("{}-{}-{}-{}.t4.json", underscored(document.solver).substr(0, 40),
+                                                 underscored(document.problem).substr(0, 100),
+                                                 underscored(document.target).substr(0, 40), number_of(search.id)));
     replace_file(files.back(), [&](const fs::path& draft) { write_file(draft, t4_text(document)); });
   }
   if (without_trials > 0) log::warn("no file for {} with no trials", counted(without_trials, "search", "searches"));

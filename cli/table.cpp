@@ -79,6 +79,7 @@ void Table::add_row(std::vector<Cell> row) {
 std::string Table::text(const std::optional<Terminal>& terminal) const {
   std::vector<TextColumn> columns(columns_.size());
   for (std::size_t i = 0; i < columns.size(); ++i) {
+    columns[i].is_caption = columns_[i] == "problem";
     columns[i].cells.push_back(printable(columns_[i]));
     for (const auto& row : rows_) {
       columns[i].cells.push_back(as_text(row[i]));

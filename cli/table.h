@@ -7,11 +7,28 @@
 #include <vector>
 
 #include "cli/terminal.h"
+#include "common/enums.h"
+#include "common/time.h"
 
 namespace tunefarm {
 
 // `Cell{}` is a missing value. So is a number that is not finite.
 using Cell = std::variant<std::monostate, std::string, std::int64_t, double>;
+
+inline Cell cell(const std::optional<std::string>& text) { return text ? Cell{*text} : Cell{}; }
+inline Cell cell(const std::optional<std::int64_t>& number) { return number ? Cell{*number} : Cell{}; }
+inline Cell cell(const std::optional<double>& number) { return number ? Cell{*number} : Cell{}; }
+inline Cell cell(const std::optional<Millis>& time) { return time ? Cell{time->count()} : Cell{}; }
+
+template <NamedEnum E>
+Cell cell(E value) {
+  return std::string{name_of(value)};
+}
+
+template <NamedEnum E>
+Cell cell(const std::optional<E>& value) {
+  return value ? cell(*value) : Cell{};
+}
 
 // Rows of results, printed for people, spreadsheets or programs. Printing throws std::system_error if a write fails.
 class Table {

@@ -25,6 +25,19 @@ std::string Terminal::bold(std::string_view text) const {
   return has_colour ? fmt::format("\033[1m{}\033[0m", text) : std::string{text};
 }
 
+std::string Terminal::screen(std::string_view lines) const {
+  std::vector<std::string_view> shown = split(lines, '\n');
+  shown.pop_back();
+  std::string more;
+  if (shown.size() >= rows) {
+    more = fmt::format("and {} more lines\n", shown.size() - (rows - 2));
+    shown.resize(rows - 2);
+  }
+  std::string text = "\033[H\033[J";
+  for (const std::string_view line : shown) text.append(line) += '\n';
+  return text + more;
+}
+
 std::optional<Terminal> terminal_of(std::FILE* stream) {
   winsize size{};
   if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || environment("TERM") == "dumb") return std::nullopt;
@@ -63,7 +76,10 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width) {
   do {
     std::size_t end = clip(text, width).size();
     const std::size_t space = text.rfind(' ', end);
-    if (end < text.size() && space != std::string_view::npos && 2 * space >= end) end = space;
+    if (end < text.size() && space != std::string_view::npos) {
+      const std::string_view rest = text.substr(space + 1);
+      if (clip(rest, width).size() >= std::min(rest.find(' '), rest.size())) end = space;
+    }
     lines.emplace_back(text.substr(0, end));
     text.remove_prefix(text.substr(end).starts_with(' ') ? end + 1 : end);
   } while (!text.empty());

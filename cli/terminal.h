@@ -15,6 +15,8 @@ struct Terminal {
   bool has_colour = false;
 
   [[nodiscard]] std::string bold(std::string_view text) const;
+  // What replaces all that it shows with as many of these whole lines as it has room for.
+  [[nodiscard]] std::string screen(std::string_view lines) const;
 };
 
 // Nothing for a pipe, a file, or TERM=dumb. COLUMNS overrides the width. Ask again to follow a resize.
@@ -29,7 +31,7 @@ std::size_t width_of(std::string_view text);
 // The longest start of `text` that fits in `width`.
 std::string_view clip(std::string_view text, std::size_t width);
 
-// At least one line, each within `width`, which is 2 or more. Breaks at a space where that wastes under half a line;
+// At least one line, each within `width`, which is 2 or more. Only a word that is longer than a line is broken, and
 // only the space at a break is lost.
 std::vector<std::string> wrap(std::string_view text, std::size_t width);
 

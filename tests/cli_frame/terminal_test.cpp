@@ -67,18 +67,38 @@ std::size_t widest_line(std::string text) {
 }  // namespace
 
 TEST_CASE("a table wraps its widest text to fit a terminal, and becomes lists where that is not enough") {
-  Table table{{"problem", "time_ms", "log"}};
+  Table table{{"summary", "time_ms", "log"}};
   table.add_row({"rowsum rows=512 cols=1024", 0.5, "short"});
   CHECK(table.text(Terminal{41}) == table.text(std::nullopt));
   CHECK(table.text(Terminal{34}) ==
-        "problem             time_ms  log\n"
+        "summary             time_ms  log\n"
         "rowsum rows=512      0.5000  short\n"
         "cols=1024\n");
-  CHECK(table.text(Terminal{25}) ==
-        "problem  rowsum rows=512\n"
+  CHECK(table.text(Terminal{22}) ==
+        "summary  rowsum\n"
+        "         rows=512\n"
         "         cols=1024\n"
         "time_ms  0.5000\n"
         "log      short\n");
+}
+
+TEST_CASE("a problem stays in one piece, above its rows, where a table does not fit") {
+  Table table{{"solver", "problem", "time_ms"}};
+  table.add_row({"ConvImplicitGemm", "3-32-32-3x3-32-30-30-4", 0.5});
+  table.add_row({"ConvNaive", "3-32-32-3x3-32-30-30-4", 2.0});
+  table.add_row({"ConvNaive", "3-32-32-3x3-32-30-30-8", 4.0});
+  CHECK(table.text(Terminal{30}) ==
+        "  solver            time_ms\n"
+        "3-32-32-3x3-32-30-30-4\n"
+        "  ConvImplicitGemm   0.5000\n"
+        "  ConvNaive           2.000\n"
+        "3-32-32-3x3-32-30-30-8\n"
+        "  ConvNaive           4.000\n");
+}
+
+TEST_CASE("a screen that is redrawn never scrolls") {
+  CHECK(Terminal{.rows = 4}.screen("a\nb\nc\n") == "\033[H\033[Ja\nb\nc\n");
+  CHECK(Terminal{.rows = 4}.screen("a\nb\nc\nd\n") == "\033[H\033[Ja\nb\nand 2 more lines\n");
 }
 
 TEST_CASE("a table fits a terminal of any width, and loses no character") {
