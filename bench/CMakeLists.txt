@@ -35,3 +35,8 @@ add_dependencies(bench-predict-host tunefarm)
 add_executable(bench-lookup EXCLUDE_FROM_ALL lookup.cpp)
 target_link_libraries(bench-lookup PRIVATE libtunefarm tunefarm_sysdb)
 add_dependencies(benchmarks bench-lookup)
+
+add_executable(bench-dashboard EXCLUDE_FROM_ALL dashboard.cpp)
+target_link_libraries(bench-dashboard PRIVATE tunefarm_dashboard tunefarm_private_server)
+add_dependencies(bench-dashboard tunefarm)
+add_dependencies(benchmarks bench-dashboard)

@@ -14,7 +14,7 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp d
 list(REMOVE_ITEM sources keeper.cpp main.cpp ${frame})
 add_library(tunefarm_commands STATIC ${sources})
 target_link_libraries(tunefarm_commands PUBLIC tunefarm_cli_frame
-  PRIVATE tunefarm_private_server tunefarm_coordinator tunefarm_worker tunefarm_sysdb tunefarm_library)
+  PRIVATE tunefarm_private_server tunefarm_coordinator tunefarm_dashboard tunefarm_worker tunefarm_sysdb tunefarm_library)
 
 add_executable(tunefarm main.cpp)
 target_link_libraries(tunefarm PRIVATE tunefarm_commands)

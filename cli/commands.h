@@ -30,6 +30,7 @@ void add_export(CommandLine& command_line);
 void add_import(CommandLine& command_line);
 void add_release(CommandLine& command_line);
 void add_compare(CommandLine& command_line);
+void add_report(CommandLine& command_line);
 void add_model(CommandLine& command_line);
 void add_reproduce(CommandLine& command_line);
 void add_db(CommandLine& command_line);
@@ -39,10 +40,10 @@ void add_completion(CommandLine& command_line);
 
 inline void add_commands(CommandLine& command_line) {
   for (const auto add :
-       {add_init,      add_run,    add_coordinator, add_worker,     add_keys,     add_launch,  add_doctor,
-        add_submit,    add_status, add_steering,    add_quarantine, add_problems, add_solvers, add_space,
-        add_trials,    add_best,   add_export,      add_import,     add_release,  add_compare, add_model,
-        add_reproduce, add_db,     add_replay,      add_prune}) {
+       {add_init,   add_run,       add_coordinator, add_worker,     add_keys,     add_launch,  add_doctor,
+        add_submit, add_status,    add_steering,    add_quarantine, add_problems, add_solvers, add_space,
+        add_trials, add_best,      add_export,      add_import,     add_release,  add_compare, add_report,
+        add_model,  add_reproduce, add_db,          add_replay,     add_prune}) {
     add(command_line);
   }
   add_completion(command_line);

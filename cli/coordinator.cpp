@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/dashboard_option.h"
 #include "cli/open_store.h"
 #include "cli/options.h"
 #include "common/log.h"
@@ -11,6 +12,7 @@ namespace {
 
 struct CoordinatorArguments {
   StoreOptions store;
+  DashboardOption dashboard;
   std::string listen;
   std::string lease = "30s";
   std::optional<std::string> probe_file;
@@ -23,6 +25,7 @@ int coordinator_command(const CoordinatorArguments& options) {
     throw InputError{"--listen takes an address, not a name; write 127.0.0.1"};
   const Millis lease_term = parse_option("--lease", options.lease, parse_duration);
   if (lease_term < std::chrono::seconds{1}) throw InputError{"--lease must be at least 1s"};
+  options.dashboard.check();
   check_can_listen(options.listen);
   ProbeFile probe{options.probe_file};
   OpenStore store{options.store, IfAbsent::create};
@@ -30,8 +33,12 @@ int coordinator_command(const CoordinatorArguments& options) {
   catch_stop_signals();
   log::as_service("coordinator");
   if (options.insecure) log::warn("--insecure: anyone who can reach the port can read solvers and store results");
+  const auto dashboard = options.dashboard.start(store.url());
   Service service{store.connection(), {.lease_term = lease_term}, {options.listen, options.insecure}};
-  for (; !stop_requested(); probe.touch()) service.run_for(Millis{100});
+  for (; !stop_requested(); probe.touch()) {
+    service.run_for(Millis{100});
+    if (dashboard) dashboard->beat(service.coordinator() != nullptr);
+  }
   return exit_done;
 }
 
@@ -45,10 +52,11 @@ void add_coordinator(CommandLine& command_line) {
       .flag("--insecure", options->insecure, "Let in workers with no key, and encrypt nothing")
       .flag("--standby", options->standby, "If the store has a coordinator, wait and take over when it fails")
       .option("--probe-file FILE", options->probe_file, "Touch this file every second while healthy");
+  options->dashboard.declare(command);
   options->store.declare(command);
-  command.example("tunefarm coordinator --listen tcp://127.0.0.1:5555").run([options] {
-    return coordinator_command(*options);
-  });
+  command.example("tunefarm coordinator --listen tcp://127.0.0.1:5555")
+      .example("tunefarm coordinator --listen tcp://0.0.0.0:5555 --dashboard 0.0.0.0:8642")
+      .run([options] { return coordinator_command(*options); });
 }
 
 }  // namespace tunefarm

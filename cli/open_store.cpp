@@ -32,7 +32,8 @@ OpenStore::OpenStore(const StoreOptions& options, IfAbsent if_absent) {
     }
     url = server_.emplace(state).url();
   }
-  connection_.emplace(*url, [this] {
+  url_ = *url;
+  connection_.emplace(url_, [this] {
     if (server_) server_->revive();
   });
   if (if_absent == IfAbsent::refuse && !store::exists(*connection_)) {

@@ -28,9 +28,12 @@ class OpenStore {
  public:
   OpenStore(const StoreOptions& options, IfAbsent if_absent);
   [[nodiscard]] sql::Connection& connection() { return *connection_; }
+  // For more connections, while this object lives.
+  [[nodiscard]] const std::string& url() const { return url_; }
 
  private:
   std::optional<PrivateServer> server_;
+  std::string url_;
   std::optional<sql::Connection> connection_;
 };
 

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/dashboard_option.h"
 #include "cli/follow.h"
 #include "cli/open_store.h"
 #include "cli/out_folder.h"
@@ -14,6 +15,7 @@ struct RunArguments {
   BackendOptions backend;
   StoreOptions store;
   FormatOptions format;
+  DashboardOption dashboard;
   std::optional<std::string> out;
   std::optional<std::int64_t> workers;
   bool allow_commands = false;
@@ -22,6 +24,7 @@ struct RunArguments {
 };
 
 int run_command(const RunArguments& options) {
+  options.dashboard.check();
   const Campaign campaign = options.input.load(options.backend.asks_for_miopen());
   for (const auto& solver : campaign.solvers) check_trusted(*solver, options.allow_commands);
   LocalPlan plan = plan_local_run(campaign, options.backend.choose(campaign.targets), options.workers);
@@ -32,6 +35,7 @@ int run_command(const RunArguments& options) {
   if (options.out) request = options.how.prepare(*options.out);
   OpenStore store{options.store, IfAbsent::create};
   take_store_for_local_run(store.connection());
+  const auto dashboard = options.dashboard.start(store.url());
   catch_stop_signals();
   const CampaignId id = resume_or_add(store.connection(), campaign, plan.identity);
   if (!work_until_ended(store.connection(), id, plan, options.verbose)) {
@@ -56,6 +60,7 @@ void add_run(CommandLine& command_line) {
       .option("--workers", options->workers, "Workers on the CPU; on other back ends, compile processes", 1)
       .flag("--allow-commands", options->allow_commands, "Run solvers that are programs")
       .flag("--verbose", options->verbose, "Show the coordinator's and the workers' logs");
+  options->dashboard.declare(command);
   options->how.declare(command);
   options->backend.declare(command);
   options->store.declare(command);

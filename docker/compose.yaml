@@ -1,4 +1,4 @@
-# A farm on one machine; see docs/cluster.md. POSTGRES_PASSWORD comes from the environment or from docker/.env.
+# A farm on one machine; see docs/reference/deployment.md. POSTGRES_PASSWORD comes from the environment or from docker/.env.
 x-store: &store
   TUNEFARM_DB: postgresql://tunefarm@postgres/tunefarm
   PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}
@@ -38,12 +38,14 @@ services:
   coordinator:
     image: tunefarm-coordinator
     build: {context: .., dockerfile: docker/Dockerfile, target: coordinator}
-    command: [coordinator, "--listen=tcp://0.0.0.0:5555", --probe-file=/tmp/alive]
+    # The dashboard has no login. With DASHBOARD=0.0.0.0:8642, `docker compose port coordinator 8642` says where it is.
+    command: [coordinator, "--listen=tcp://0.0.0.0:5555", "--dashboard=${DASHBOARD:-off}", --probe-file=/tmp/alive]
     restart: unless-stopped
     environment: *store
     networks: [default, store]
     ports:
       - "${TUNEFARM_PUBLISH:-127.0.0.1:5555}:5555"
+      - "127.0.0.1::8642"
     healthcheck: *probe
     depends_on:
       postgres: {condition: service_healthy}

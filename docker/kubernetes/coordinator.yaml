@@ -37,6 +37,8 @@ spec:
       containers:
         - name: coordinator
           image: tunefarm-coordinator
+          # The dashboard is on the pod's loopback: kubectl port-forward coordinator-0 8642. For Prometheus, and
+          # whoever else can reach the pod, add --dashboard=0.0.0.0:8642.
           args: [coordinator, "--listen=tcp://0.0.0.0:5555", --standby, --probe-file=/tmp/alive]
           env:
             - {name: TUNEFARM_DB, value: "postgresql://tunefarm@postgres/tunefarm"}

@@ -1,4 +1,4 @@
-# See docs/cluster.md. Set each newName to where you pushed that image, and leave out the workers that you do not need.
+# See docs/reference/deployment.md. Set each newName to where you pushed that image, and leave out the workers that you do not need.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: tunefarm

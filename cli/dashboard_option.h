@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cli/command_line.h"
+#include "coordinator/dashboard/dashboard.h"
+
+namespace tunefarm {
+
+// --dashboard, for the commands that coordinate.
+struct DashboardOption {
+  std::optional<std::string> text;
+
+  void declare(Subcommand& command);
+  // Throws InputError for an address that is malformed.
+  void check() const;
+  // Logs the URL. Null if it is off, or if no address was given and loopback has no port to offer. Throws InputError if
+  // the address that was given cannot be bound.
+  [[nodiscard]] std::unique_ptr<dashboard::Dashboard> start(const std::string& store_url) const;
+};
+
+}  // namespace tunefarm

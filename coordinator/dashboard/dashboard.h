@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "coordinator/dashboard/http/listener.h"
+
+namespace tunefarm::dashboard {
+
+inline constexpr std::uint16_t usual_port = 8642;
+
+// Serves the pages, /metrics and /health until it is destroyed. It has threads of its own, and up to two read-only
+// connections to the store, which it opens when first asked and again after an outage.
+class Dashboard {
+ public:
+  // With no address, it takes loopback's usual port, or any that is free. Throws InputError if it cannot listen.
+  Dashboard(const std::string& store_url, const std::optional<http::Address>& address);
+  ~Dashboard();
+
+  [[nodiscard]] const std::string& url() const;
+
+  // For a coordinator's loop, on each turn. After the first call, a minute with none makes the process unhealthy.
+  // Until then it counts as leading.
+  void beat(bool is_leading);
+
+ private:
+  class Site;
+  std::unique_ptr<Site> site_;
+  std::optional<http::Listener> listener_;
+};
+
+}  // namespace tunefarm::dashboard

@@ -1,0 +1,97 @@
+#include "coordinator/dashboard/plots.h"
+#include "coordinator/dashboard/sections.h"
+
+namespace tunefarm::dashboard {
+namespace {
+
+using MaybeSide = std::optional<reading::Gain::Side>;
+
+std::optional<Millis> time_of_side(const MaybeSide& side) { return side ? std::optional{side->time} : std::nullopt; }
+
+std::string problems_counted(std::int64_t count) { return grouped(count) + (count == 1 ? " problem" : " problems"); }
+
+Html what_is_left_out(const TargetTotal& total, const Sides& sides) {
+  std::vector<std::string> parts;
+  if (total.only_after > 0) {
+    parts.push_back(fmt::format("{} with {} ({} of weighted time after)", problems_counted(total.only_after),
+                                sides.no_before, kernel_time(total.only_after_time)));
+  }
+  if (const std::int64_t lacking = total.only_before + total.untimed; lacking > 0) {
+    parts.push_back(fmt::format("{} with {}", problems_counted(lacking), sides.no_after));
+  }
+  return parts.empty() ? Html{} : Html::of(" <b>Left out of both sums:</b> {}.", join(parts, "; "));
+}
+
+Html choice_of(const MaybeSide& side) {
+  return side ? with_detail(side->solver, code(side->config.value_or(""))) : dash();
+}
+
+Html outcome_of(const reading::Gain& gain) {
+  if (gain.after || !gain.finals) return choice_of(gain.after);
+  if (gain.state == store::FinalsState::pending) return badge("pending", Tone::quiet);
+  return gain.state == store::FinalsState::no_solver ? badge("no solver", Tone::warn) : badge("no record", Tone::warn);
+}
+
+}  // namespace
+
+Sides campaign_sides() {
+  return {.before = "the fastest default config",
+          .after = "the fastest record",
+          .no_before = "no time for any default config",
+          .no_after = "no record"};
+}
+
+Html gain_summary(Source& source, const TargetTotal& total, const Sides& sides) {
+  Html summary = heading(Html::of("Weighted kernel time on {}", source.target_name(total.target)));
+  if (total.compared == 0) {
+    return summary + warning("No problem has a time both before and after, so the gain is unknown." +
+                             what_is_left_out(total, sides));
+  }
+  const Millis saved = total.before - total.after;
+  const Millis change = std::chrono::abs(saved);
+  summary += tiles({{"Before", kernel_time(total.before), sides.before},
+                    {"After", kernel_time(total.after), sides.after},
+                    {"Speed-up", speed_up(total.before, total.after), "over " + problems_counted(total.compared)},
+                    {saved < Millis{} ? "Lost" : "Saved", percent(change / total.before),
+                     change > Millis{} ? kernel_time(change) : "no change"}});
+  return summary + note("Each problem's time is multiplied by its weight: how often the application calls it." +
+                        what_is_left_out(total, sides));
+}
+
+Html gain_sheet(Source& source, std::span<const reading::Gain> shown, std::span<const reading::Gain> all,
+                const Sides& sides) {
+  const auto weighted = [](const reading::Gain& gain, const MaybeSide& side) {
+    return side ? static_cast<double>(gain.weight) * side->time.count() : 0;
+  };
+  std::map<TargetId, double> longest;
+  for (const reading::Gain& gain : all) {
+    double& most = longest[gain.target];
+    most = std::max({most, weighted(gain, gain.before), weighted(gain, gain.after)});
+  }
+  std::vector<Sheet::Column> columns{{"Problem"},
+                                     numbers("Weight"),
+                                     {sides.shows_both_configs ? sides.after : "Fastest record"},
+                                     numbers("Before"),
+                                     numbers("After"),
+                                     numbers("Speed-up"),
+                                     {Html::of("Weighted time<br>{}", bar_legend("before", "after"))}};
+  if (sides.shows_both_configs) columns.insert(columns.begin() + 2, {sides.before});
+  Sheet sheet{columns};
+  for (const reading::Gain& gain : shown) {
+    const Html key = Html::of(R"(<span class="key">{}</span>)", gain.problem);
+    const Html problem = gain.finals ? source.link(*gain.finals, key) : key;
+    const auto share = [&](const MaybeSide& side) { return side ? weighted(gain, side) / longest[gain.target] : 0; };
+    std::vector<Html> cells{longest.size() > 1 ? with_detail(problem, source.target_name(gain.target)) : problem,
+                            grouped(gain.weight),
+                            outcome_of(gain),
+                            time_or_dash(time_of_side(gain.before)),
+                            time_or_dash(time_of_side(gain.after)),
+                            speed_up(time_of_side(gain.before), time_of_side(gain.after)),
+                            paired_bars(share(gain.before), share(gain.after))};
+    if (sides.shows_both_configs) cells.insert(cells.begin() + 2, choice_of(gain.before));
+    sheet.add_row(cells);
+  }
+  return sheet.html();
+}
+
+}  // namespace tunefarm::dashboard

@@ -1,0 +1,113 @@
+#include "coordinator/dashboard/report.h"
+
+#include "coordinator/dashboard/assets.h"
+#include "coordinator/dashboard/plots.h"
+#include "coordinator/dashboard/sections.h"
+#include "coordinator/store/releases.h"
+
+namespace tunefarm::dashboard {
+namespace {
+
+// For each target.
+constexpr std::size_t most_listed = 200;
+constexpr std::size_t most_detailed = 8;
+// A histogram of fewer says less than their rows.
+constexpr std::size_t fewest_in_histogram = 10;
+
+Html details_of(const Source& source, const reading::Gain& gain) {
+  const SearchId id = gain.after->search.value();
+  const auto problem = reading::find_outcome(source.tx, reading::finals_of(source.tx, id).value()).value();
+  const reading::SearchOutcome& search = *std::ranges::find(problem.searches, id, &reading::SearchOutcome::id);
+  const Html origin = gain.finals ? Html{} : note("As tuned by the campaign " + problem.campaign_name + ".");
+  return heading(gain.problem) + origin + solver_ranking(source, problem) +
+         Html::of("<h3>The search of {}</h3>", search.solver) + search_plots(search, plotted_configs(source, id));
+}
+
+// `gains` are of one target, the heaviest first.
+Html problems_on(Source& source, const TargetTotal& total, std::span<const reading::Gain> gains, const Sides& sides) {
+  Html body = heading("Problems on " + source.target_name(total.target));
+  if (total.speed_ups.size() >= fewest_in_histogram) body += speed_up_plot(total.speed_ups);
+  body += gain_sheet(source, gains.first(std::min(gains.size(), most_listed)), gains, sides);
+  if (gains.size() > most_listed) {
+    body += note(fmt::format("These are the {} of {} problems that take the most time. The sums are over all.",
+                             most_listed, grouped(std::ssize(gains))));
+  }
+  for (std::size_t detailed = 0; const reading::Gain& gain : gains) {
+    if (!gain.after || !gain.after->search) continue;
+    if (detailed++ == most_detailed) {
+      return body + note(fmt::format("Searches are shown for the {} problems that take the most time.", most_detailed));
+    }
+    body += details_of(source, gain);
+  }
+  return body;
+}
+
+// Every target's gain comes before any detail.
+Html gains_in_full(Source& source, std::vector<reading::Gain> gains, const Sides& sides, const Html& caveat) {
+  sort_by_weighted_time(gains);
+  const std::vector<TargetTotal> totals = totals_by_target(gains);
+  Html body = totals.empty() ? warning("Nothing was timed, so the gain is unknown.") : Html{};
+  for (const TargetTotal& total : totals) body += gain_summary(source, total, sides);
+  body += caveat;
+  for (const TargetTotal& total : totals) {
+    const auto own = std::ranges::equal_range(gains, total.target, {}, &reading::Gain::target);
+    body += problems_on(source, total, {own.begin(), own.end()}, sides);
+  }
+  return body;
+}
+
+std::string report_document(const Source& source, const std::string& title, const Html& beside_title,
+                            const Html& body) {
+  const Html policy = Html::of(R"(<meta http-equiv="Content-Security-Policy" )"
+                               R"(content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">)");
+  return document(title, policy + inline_stylesheet(),
+                  Html::of(R"(<header><nav><b>tunefarm report</b><span id="stamp">{}</span></nav></header>)"
+                           "<main><h1>{} {}</h1>\n{}</main>",
+                           reading::time_now(source.tx), title, beside_title, body));
+}
+
+}  // namespace
+
+std::string campaign_report(sql::Transaction& tx, CampaignId campaign) {
+  Source source{tx, Medium::file};
+  const store::Progress p = store::get_progress(tx, campaign);
+  Html caveat =
+      note(fmt::format("Campaign {}: {} of {} searches done, {} failed; {} configs passed, {} rejected; {} of "
+                       "workers' time.",
+                       number_of(campaign), grouped(p.searches_done), grouped(p.searches), grouped(p.searches_failed),
+                       grouped(p.passed), grouped(p.rejected), format_duration(p.spent)));
+  if (!store::has_ended(p.state)) caveat += warning("The campaign has not ended, so these figures will change.");
+  Html body = gains_in_full(source, reading::campaign_gains(tx, campaign), campaign_sides(), caveat);
+  if (const Html cards = rejection_cards(source, {campaign}); !cards.empty()) body += heading("Rejections") + cards;
+  return report_document(source, p.name, state_badge(p.state), body);
+}
+
+std::string release_report(sql::Transaction& tx, const std::string& before, const std::string& after,
+                           store::Only workload) {
+  Source source{tx, Medium::file};
+  const auto old_release = store::find_release(tx, before);
+  const auto new_release = store::find_release(tx, after);
+  const Sides sides{.before = before,
+                    .after = after,
+                    .no_before = fmt::format("no time in {} from the same target and timing mode", before),
+                    .no_after = "no time in " + after,
+                    .shows_both_configs = true};
+  Html caveat =
+      note(Html::of("The two releases' times come from different runs, and perhaps different devices of the "
+                    "target. {} times both on one device.",
+                    code("tunefarm compare")));
+  if (workload) {
+    const store::Progress p = store::get_progress(tx, *workload);
+    caveat +=
+        note(fmt::format("Problems and weights are those of the campaign {}, which has {}. One that neither release "
+                         "has a time for is not listed.",
+                         p.name, counted(p.problems, "problem")));
+  } else {
+    caveat += note("A problem has the weight that a campaign last gave it, or else 1.");
+  }
+  return report_document(
+      source, fmt::format("Release {} against {}", after, before), {},
+      gains_in_full(source, reading::release_gains(tx, old_release, new_release, workload), sides, caveat));
+}
+
+}  // namespace tunefarm::dashboard

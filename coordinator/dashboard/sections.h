@@ -1,0 +1,66 @@
+#pragma once
+
+#include "coordinator/dashboard/analysis.h"
+#include "coordinator/dashboard/widgets.h"
+#include "coordinator/store/reading/rejections.h"
+
+// The parts that the dashboard and the report share.
+namespace tunefarm::dashboard {
+
+enum class Medium { served, file };
+
+// What a page is made from, and for.
+class Source {
+ public:
+  Source(sql::Transaction& transaction, Medium medium) : tx{transaction}, medium_{medium} {}
+
+  const std::string& target_name(TargetId target);
+
+  // In a file, which stands alone, these are the words with no link.
+  [[nodiscard]] Html link(const std::string& path, const Html& words) const;
+  [[nodiscard]] Html link(CampaignId campaign, const Html& words) const;
+  [[nodiscard]] Html link(FinalsId finals, const Html& words) const;
+  [[nodiscard]] Html link(SearchId search, const Html& words) const;
+  [[nodiscard]] Html link(TrialId trial, const Html& words) const;
+
+  sql::Transaction& tx;
+
+ private:
+  Medium medium_;
+  std::map<TargetId, std::string> target_names_;
+};
+
+// A whole document.
+std::string document(std::string_view title, const Html& head, const Html& body);
+Html state_badge(store::CampaignState state);
+
+// What the two times of a Gain are.
+struct Sides {
+  std::string before;
+  std::string after;
+  std::string no_before;  // Follows "3 problems with".
+  std::string no_after;
+  bool shows_both_configs = false;
+};
+Sides campaign_sides();
+
+// Weighted kernel time before and after, and what it leaves out.
+Html gain_summary(Source& source, const TargetTotal& total, const Sides& sides);
+// `shown` is a part of `all`, whose longest weighted time on each target fills a bar.
+Html gain_sheet(Source& source, std::span<const reading::Gain> shown, std::span<const reading::Gain> all,
+                const Sides& sides);
+
+Html solver_ranking(const Source& source, const reading::ProblemOutcome& problem);
+Html search_badge(const reading::SearchOutcome& search);
+// Best time against trials, the spread of times, and which parameters matter.
+Html search_plots(const reading::SearchOutcome& search, std::span<const reading::TriedConfig> tried);
+// As many as are plotted.
+std::vector<reading::TriedConfig> plotted_configs(const Source& source, SearchId search);
+
+// A card for each fault, with its first log and the command that reproduces it.
+Html rejection_cards(const Source& source, const reading::RejectionScope& scope);
+// With at most `longest` bytes of its log.
+Html log_and_command(const reading::TrialStory& trial, std::size_t longest);
+std::string rejections_path(const reading::RejectionScope& scope);
+
+}  // namespace tunefarm::dashboard

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/enums.h"
+#include "common/time.h"
+#include "coordinator/dashboard/html.h"
+
+// The small parts that pages are made of.
+namespace tunefarm::dashboard {
+
+// "12,345".
+std::string grouped(std::int64_t number);
+// Three digits: "41.5 µs", "2.30 ms", "18.2 s".
+std::string kernel_time(Millis time);
+// "1.25×".
+std::string factor(double ratio);
+// "34%".
+std::string percent(double share);
+
+enum class Tone { quiet, busy, good, warn, bad };
+constexpr auto enum_names(Tone /*tag*/) { return names("quiet", "busy", "good", "warn", "bad"); }
+
+// Stands for a value that is not known.
+Html dash();
+Html time_or_dash(std::optional<Millis> time);
+Html speed_up(std::optional<Millis> before, std::optional<Millis> after);
+Html code(std::string_view text);
+// Shows an underscore as a space.
+Html badge(std::string_view word, Tone tone);
+Html note(const Html& words);
+Html warning(const Html& words);
+// For a table's cell: a second line, in smaller type.
+Html with_detail(const Html& first, const Html& detail);
+Html heading(const Html& words);
+
+struct Tile {
+  Html label;
+  Html value;
+  Html detail;
+};
+Html tiles(const std::vector<Tile>& all);
+
+class Sheet {
+ public:
+  enum class Align { left, right };
+  struct Column {
+    Html title;
+    Align align = Align::left;
+  };
+
+  explicit Sheet(std::vector<Column> columns) : columns_{std::move(columns)} {}
+  // One cell for each column.
+  void add_row(const std::vector<Html>& cells);
+  // Empty if it has no row.
+  [[nodiscard]] Html html() const;
+
+ private:
+  std::vector<Column> columns_;
+  Html rows_;
+};
+inline Sheet::Column numbers(const Html& title) { return {title, Sheet::Align::right}; }
+
+}  // namespace tunefarm::dashboard

@@ -1,0 +1,101 @@
+#include "coordinator/store/reading/gains.h"
+
+#include <map>
+
+#include "coordinator/store/catalog.h"
+#include "sysdb/miopen/names.h"
+
+namespace tunefarm::store::reading {
+namespace {
+
+constexpr auto campaign_gains_sql = R"(
+  SELECT g.target_id, g.problem, g.weight, g.finals_id, g.state, b.solver, b.default_config, g.before_ms, b.search_id,
+         a.solver, a.config, g.after_ms, a.search_id
+  FROM finals_gain g LEFT JOIN record b ON b.id = g.before_record_id LEFT JOIN record a ON a.id = g.after_record_id
+  WHERE g.campaign_id = $1 ORDER BY g.target_id, g.position)";
+
+constexpr auto fastest_members_sql = R"(
+  WITH fastest AS (
+    SELECT DISTINCT ON (target_id, problem COLLATE "C") * FROM release_member
+    WHERE release_id = $1 AND time_ms IS NOT NULL ORDER BY target_id, problem COLLATE "C", time_ms, solver),
+  weights AS (
+    SELECT DISTINCT ON (p.id) p.key AS problem, listed.weight
+    FROM campaign_problem listed JOIN problem p ON p.id = listed.problem_id JOIN campaign c ON c.id = listed.campaign_id
+    WHERE c.id = $2 OR ($2 IS NULL AND NOT c.compares) ORDER BY p.id, c.id DESC)
+  SELECT m.target_id, m.problem, coalesce(w.weight, 1), t.timing_mode, m.solver, m.config, m.time_ms, r.search_id
+  FROM fastest m LEFT JOIN weights w USING (problem) LEFT JOIN record r ON r.id = m.record_id
+       LEFT JOIN trial t ON t.id = r.trial_id
+  WHERE $2 IS NULL OR w.weight IS NOT NULL)";
+
+std::optional<Gain::Side> read_side(sql::Row& row) {
+  std::optional<std::string> solver;
+  std::optional<Millis> time;
+  Gain::Side side;
+  row.read(solver, side.config, time, side.search);
+  if (!time) return std::nullopt;
+  side.solver = solver.value();
+  side.time = *time;
+  return side;
+}
+
+struct Member {
+  TargetId target{};
+  std::int64_t weight = 1;
+  std::optional<TimingMode> timing_mode;
+  Gain::Side side;
+};
+
+// By place and problem. A place is a target, or all of MIOpen's that share its file names: there, a record of one
+// replaces that of another.
+using Members = std::map<std::pair<std::string, std::string>, Member>;
+
+Members fastest_members(sql::Transaction& tx, ReleaseId release, Only workload) {
+  std::map<TargetId, std::string> places;
+  Members members;
+  for (sql::Row& row : tx.run(fastest_members_sql, release, workload)) {
+    Member member;
+    std::string problem;
+    row.read(member.target, problem, member.weight, member.timing_mode);
+    member.side = read_side(row).value();
+    std::string& place = places[member.target];
+    if (place.empty()) {
+      const Target target = get_target(tx, member.target);
+      place = target.backend == Backend::miopen ? miopen::base_name(target) : std::to_string(number_of(member.target));
+    }
+    Member& kept = members.try_emplace({place, problem}, member).first->second;
+    if (member.side.time < kept.side.time) kept = member;
+  }
+  return members;
+}
+
+}  // namespace
+
+std::vector<Gain> campaign_gains(sql::Transaction& tx, CampaignId campaign) {
+  std::vector<Gain> gains;
+  for (sql::Row& row : tx.run(campaign_gains_sql, campaign)) {
+    Gain& gain = gains.emplace_back();
+    row.read(gain.target, gain.problem, gain.weight, gain.finals, gain.state);
+    gain.before = read_side(row);
+    gain.after = read_side(row);
+  }
+  return gains;
+}
+
+std::vector<Gain> release_gains(sql::Transaction& tx, ReleaseId before, ReleaseId after, Only workload) {
+  Members old_members = fastest_members(tx, before, workload);
+  std::vector<Gain> gains;
+  for (const auto& [key, now] : fastest_members(tx, after, workload)) {
+    gains.push_back({.target = now.target, .problem = key.second, .weight = now.weight, .after = now.side});
+    const auto old = old_members.extract(key);
+    if (old && old.mapped().target == now.target && old.mapped().timing_mode == now.timing_mode) {
+      gains.back().before = old.mapped().side;
+    }
+  }
+  for (const auto& [key, old] : old_members) {
+    gains.push_back({.target = old.target, .problem = key.second, .weight = old.weight, .before = old.side});
+  }
+  std::ranges::sort(gains, {}, [](const Gain& gain) { return std::tie(gain.target, gain.problem); });
+  return gains;
+}
+
+}  // namespace tunefarm::store::reading

@@ -1,0 +1,63 @@
+#include "coordinator/store/reading/outcomes.h"
+
+namespace tunefarm::store::reading {
+namespace {
+
+constexpr auto problem_outcome_sql = R"(
+  SELECT c.id, c.name, c.state IN ('running', 'paused') AND f.state = 'pending', p.key, f.target_id, listed.weight,
+         CASE WHEN f.state = 'no_solver' THEN f.reason END, array_to_string(f.over_workspace, ', ')
+  FROM finals f JOIN campaign c ON c.id = f.campaign_id JOIN problem p ON p.id = f.problem_id
+       JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (c.id, p.id)
+  WHERE f.id = $1)";
+
+constexpr auto search_outcomes_sql = R"(
+  SELECT array_to_string(v.param_names, ' '), s.id, v.solver, s.state, s.stop, s.reason, s.default_config, s.planned,
+         s.passed, s.rejected, s.spent_ms, s.best_ms,
+         r.trial_id, r.config, r.time_ms, r.default_time_ms, r.workspace_bytes, r.verification
+  FROM search s JOIN solver_version v ON v.id = s.solver_version_id LEFT JOIN standing_record r ON r.search_id = s.id
+  WHERE s.finals_id = $1 ORDER BY r.time_ms, s.best_ms, v.solver)";
+
+constexpr auto tried_configs_sql = R"(
+  SELECT id, config, time_ms FROM search_trial
+  WHERE for_search_id = $1 AND (purpose = 'search' OR (reused AND status <> 'ok')) ORDER BY id LIMIT $2)";
+
+SearchOutcome read_search_outcome(sql::Row& row) {
+  SearchOutcome s;
+  const auto params = row.next<std::string>();
+  for (const std::string_view name : words(params)) s.params.emplace_back(name);
+  row.read(s.id, s.solver, s.state, s.stop, s.failure, s.default_config, s.planned, s.passed, s.rejected, s.spent,
+           s.best_so_far);
+  if (const auto trial = row.next<std::optional<TrialId>>()) {
+    SearchOutcome::Confirmed record{.trial = *trial};
+    row.read(record.config, record.time, record.default_time, record.workspace_bytes, record.verification);
+    s.record = std::move(record);
+  }
+  return s;
+}
+
+}  // namespace
+
+std::optional<ProblemOutcome> find_outcome(sql::Transaction& tx, FinalsId finals) {
+  std::vector<sql::Row> rows = tx.run(problem_outcome_sql, finals);
+  if (rows.empty()) return std::nullopt;
+  ProblemOutcome p{.finals = finals};
+  rows[0].read(p.campaign, p.campaign_name, p.is_live, p.problem, p.target, p.weight, p.why_no_solver,
+               p.over_workspace);
+  for (sql::Row& row : tx.run(search_outcomes_sql, finals)) p.searches.push_back(read_search_outcome(row));
+  return p;
+}
+
+std::optional<FinalsId> finals_of(sql::Transaction& tx, SearchId search) {
+  return tx.first<FinalsId>("SELECT finals_id FROM search WHERE id = $1", search);
+}
+
+std::vector<TriedConfig> tried_configs(sql::Transaction& tx, SearchId search, std::int64_t most) {
+  std::vector<TriedConfig> tried;
+  for (sql::Row& row : tx.run(tried_configs_sql, search, most)) {
+    TriedConfig& each = tried.emplace_back();
+    row.read(each.trial, each.config, each.time);
+  }
+  return tried;
+}
+
+}  // namespace tunefarm::store::reading
