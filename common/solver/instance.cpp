@@ -1,5 +1,7 @@
 #include "common/solver/instance.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <exception>
 #include <utility>

@@ -1,5 +1,7 @@
 #include "common/solver/kernel_tuner.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "common/text.h"
