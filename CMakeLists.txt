@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(tunefarm VERSION 0.1.0 LANGUAGES CXX)
+project(tunefarm VERSION 0.1.0 DESCRIPTION "A distributed tuning farm for GPU kernels" LANGUAGES CXX)
 
+# As another project's dependency, the defaults build libtunefarm and nothing else.
+option(TUNEFARM_PROGRAMS "Build tunefarm and its executors" ${PROJECT_IS_TOP_LEVEL})
+option(TUNEFARM_HOST_LIBRARY "Build libtunefarm-host even without the programs" OFF)
+option(TUNEFARM_INSTALL "Install what is built" ${PROJECT_IS_TOP_LEVEL})
 option(TUNEFARM_WERROR "Treat warnings as errors" OFF)
 option(TUNEFARM_TESTS "Configure the tests and benchmarks (targets `tests` and `benchmarks`)" OFF)
 option(TUNEFARM_UNITY "Compile each folder as one unit; turn it off for quicker rebuilds of single files" ON)
@@ -11,9 +15,13 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-find_program(CCACHE ccache)
-if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  find_program(CCACHE ccache)
+  if(CCACHE)
+    # With these, clones share their objects, and units with a precompiled header are cached too.
+    set(CMAKE_CXX_COMPILER_LAUNCHER
+      env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  endif()
 endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
@@ -37,15 +45,34 @@ find_package(nlohmann_json REQUIRED)
 
 include(cmake/libraries.cmake)
 
-foreach(folder common sysdb coordinator worker cli)
-  add_subdirectory(${folder})
-endforeach()
+add_subdirectory(common)
+add_subdirectory(sysdb)
+if(TUNEFARM_PROGRAMS OR TUNEFARM_HOST_LIBRARY)
+  add_subdirectory(worker)
+endif()
+if(TUNEFARM_PROGRAMS)
+  add_subdirectory(coordinator)
+  add_subdirectory(cli)
+endif()
 
 # These also go into the shared libraries.
-set_target_properties(tunefarm_common tunefarm_sysdb tunefarm_executor_protocol tunefarm_executor tunefarm_host
-  PROPERTIES POSITION_INDEPENDENT_CODE ON)
+foreach(part common sysdb executor_protocol executor host)
+  if(TARGET tunefarm_${part})
+    set_target_properties(tunefarm_${part} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
+endforeach()
+
+if(TUNEFARM_PROGRAMS AND TUNEFARM_INSTALL)
+  include(cmake/programs.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/deb.cmake)
+  endif()
+endif()
 
 if(TUNEFARM_TESTS)
+  if(NOT TUNEFARM_PROGRAMS OR NOT TUNEFARM_INSTALL)
+    message(FATAL_ERROR "TUNEFARM_TESTS needs TUNEFARM_PROGRAMS and TUNEFARM_INSTALL")
+  endif()
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
@@ -53,5 +80,5 @@ endif()
 
 if(TUNEFARM_UNITY)
   include(cmake/unity.cmake)
-  group_sources_by_folder(${PROJECT_SOURCE_DIR})
+  tunefarm_group_sources_by_folder(${PROJECT_SOURCE_DIR})
 endif()

@@ -1,6 +1,6 @@
 # Compiles each folder's sources as one translation unit. Most of a file's cost, to the compiler and to clang-tidy, is
 # the standard headers, so this makes both several times faster. Private names must be unique within a folder.
-function(group_sources_by_folder directory)
+function(tunefarm_group_sources_by_folder directory)
   get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(sources ${target} SOURCES)
@@ -18,6 +18,6 @@ function(group_sources_by_folder directory)
   endforeach()
   get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
   foreach(child IN LISTS children)
-    group_sources_by_folder(${child})
+    tunefarm_group_sources_by_folder(${child})
   endforeach()
 endfunction()

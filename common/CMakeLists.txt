@@ -1,8 +1,8 @@
 find_package(spdlog REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
-pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+find_package(tomlplusplus REQUIRED)
+pkg_check_modules(tunefarm_sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(tunefarm_zstd REQUIRED IMPORTED_TARGET libzstd)
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/solvers/* ${PROJECT_SOURCE_DIR}/schema/*.sql ${PROJECT_SOURCE_DIR}/worker/prelude/*)
@@ -21,4 +21,4 @@ add_library(tunefarm_common STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedd
 target_include_directories(tunefarm_common PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tunefarm_common
   PUBLIC fmt::fmt Threads::Threads nlohmann_json::nlohmann_json
-  PRIVATE spdlog::spdlog PkgConfig::toml PkgConfig::sodium PkgConfig::zstd ZLIB::ZLIB)
+  PRIVATE spdlog::spdlog tomlplusplus::tomlplusplus PkgConfig::tunefarm_sodium PkgConfig::tunefarm_zstd ZLIB::ZLIB)

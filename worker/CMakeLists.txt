@@ -1,6 +1,13 @@
 add_library(tunefarm_executor_protocol STATIC executor/protocol.cpp)
 target_link_libraries(tunefarm_executor_protocol PUBLIC tunefarm_common)
 
+if(NOT TUNEFARM_PROGRAMS)
+  foreach(folder executor host host_library)
+    add_subdirectory(${folder})
+  endforeach()
+  return()
+endif()
+
 add_custom_target(executors)
 
 # The program of one back end, from the *.cpp files of the calling folder, linked with ARGN.
