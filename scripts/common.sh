@@ -60,10 +60,26 @@ install_for_tests() {
   install_for_build catch2 libamdhip64-dev bzip2 sqlite3 libdnnl-dev python3 iproute2 chromium "$@"
 }
 
+# From version 21, clang-tidy skips the system's headers, which makes it more than twice as fast.
+install_for_lint() {
+  install_for_tests clang-format-19 clang-22 clang-tidy-22 shellcheck
+}
+
+# Runs a command, and says how long it took.
+timed() {
+  local TIMEFORMAT="== $* took %0R s, and %0U s + %0S s of CPU time"
+  time "$@"
+}
+
 configure() {
   cmake --preset release --log-level=WARNING ${TUNEFARM_WERROR:+"-DTUNEFARM_WERROR=$TUNEFARM_WERROR"} "$@" >&2
 }
 
 build() {
   cmake --build --preset release --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
+}
+
+build_tests() {
+  configure -DTUNEFARM_TESTS=ON
+  build all tests benchmarks
 }

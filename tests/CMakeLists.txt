@@ -1,21 +1,46 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
+string(COMPARE EQUAL ${CMAKE_CXX_COMPILER_ID} GNU is_gcc)
+option(TUNEFARM_PRECOMPILE "Precompile the headers that all tests include" ${is_gcc})
+
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support EXCLUDE REGEX "/start\\.cpp$")
 add_library(test_support STATIC EXCLUDE_FROM_ALL ${support})
 target_link_libraries(test_support PUBLIC tunefarm_common Catch2::Catch2)
 target_compile_options(test_support PUBLIC -O0)
+if(is_gcc)
+  # Catch2 turns the first off with a pragma, which g++ drops from a precompiled header. A program whose options do not
+  # suit that header just reads the text.
+  target_compile_options(test_support PUBLIC -Wno-parentheses -Wno-error=invalid-pch)
+endif()
 target_compile_definitions(test_support PRIVATE TUNEFARM_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+
+add_library(test_start OBJECT EXCLUDE_FROM_ALL support/start.cpp)
+target_link_libraries(test_start PUBLIC test_support)
+if(TARGET Catch2::Catch2WithMain)
+  target_link_libraries(test_start PUBLIC Catch2::Catch2WithMain)
+else()
+  # Catch2 2 may be installed as headers alone.
+  file(CONFIGURE OUTPUT main.cpp CONTENT "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n")
+  target_sources(test_support PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/main.cpp)
+endif()
+if(TUNEFARM_PRECOMPILE)
+  target_precompile_headers(test_start PRIVATE support/precompiled.h)
+endif()
 
 add_custom_target(tests)
 
-# One test program from the *.cpp files of the calling folder, linked with ARGN.
+# One test program from the *.cpp files of the calling folder, linked with ARGN. Its tests get `test_properties`.
 function(tunefarm_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} EXCLUDE_FROM_ALL ${sources})
-  target_link_libraries(${name} PRIVATE test_support ${ARGN})
+  target_link_libraries(${name} PRIVATE test_start ${ARGN})
+  if(TUNEFARM_PRECOMPILE)
+    target_precompile_headers(${name} REUSE_FROM test_start)
+  endif()
   add_dependencies(tests ${name})
-  catch_discover_tests(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
+  catch_discover_tests(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" ${test_properties})
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)

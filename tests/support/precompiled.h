@@ -1,0 +1,9 @@
+// What every test program starts with.
+
+#include "cmake/precompiled.h"
+
+#if __has_include(<catch2/catch_test_macros.hpp>)
+#include <catch2/catch_test_macros.hpp>
+#else
+#include <catch2/catch.hpp>
+#endif
