@@ -30,7 +30,7 @@ class Reader : public Site {
     fs::create_directory_symlink(program_folder().parent_path(), home_ / "build/release");
     fs::create_directory_symlink(source_path("examples"), home_ / "examples");
     fs::create_directories(rocm_ / "share/miopen/db");
-    write_file(rocm_ / "share/miopen/db/gfx90a68.HIP.fdb.txt",
+    write_file(rocm_ / "share/miopen/db/gfx906_60.HIP.fdb.txt",
                "4-8-8-3x3-4-6-6-1-0x0-1x1-1x1-0-NCHW-FP32-F=GemmFwdRest:1,0,miopenConvolutionFwdAlgoGEMM\n");
     fs::create_directory_symlink(source_path("tests/miopen_executor/stand_ins"), rocm_ / "bin");
     const std::vector<std::string> path{program_folder(), source_path("tests/manual/doubles"), rocm_ / "bin",
