@@ -26,6 +26,14 @@ std::string refusal_of(const std::vector<std::string>& words) {
   }
 }
 
+void check_commands_parse(const std::string& script) {
+  for (const auto& words : tunefarm_commands(script)) {
+    const std::string refusal = refusal_of(words);
+    CAPTURE(words, refusal);
+    CHECK(refusal.empty());
+  }
+}
+
 std::set<std::string> matches_in(const std::string& text, const char* pattern) {
   const std::regex form{pattern};
   return {std::sregex_token_iterator{text.begin(), text.end(), form, 1}, std::sregex_token_iterator{}};
@@ -55,7 +63,7 @@ TEST_CASE("every help has an example of its own command, and every example parse
     CAPTURE(help);
     const std::string examples = help.substr(help.find("\nExamples:\n"));
     CHECK(contains(examples, "  " + command.name));
-    for (const auto& words : tunefarm_commands(examples)) CHECK(refusal_of(words) == "");
+    check_commands_parse(examples);
     CHECK_FALSE(contains(help, " VALUE "));
   }
 }
@@ -66,7 +74,7 @@ TEST_CASE("every tunefarm command in the manual's blocks parses") {
       // On other pages, a block with no language is a diagram or a sample of output.
       if (!block.is_shell() || (block.language.empty() && block.is_run)) continue;
       CAPTURE(block.place);
-      for (const auto& words : tunefarm_commands(block.text)) CHECK(refusal_of(words) == "");
+      check_commands_parse(block.text);
     }
   }
 }
@@ -104,7 +112,8 @@ TEST_CASE("the command reference names every command and option, and no other op
   const std::set<std::string> named = matches_in(page, "[ `](--[a-z][a-z-]*)");
   std::vector<std::string> on_one_side_only;
   std::ranges::set_symmetric_difference(options, named, std::back_inserter(on_one_side_only));
-  CHECK(on_one_side_only == std::vector<std::string>{});
+  CAPTURE(on_one_side_only);
+  CHECK(on_one_side_only.empty());
 }
 
 TEST_CASE("the reference names every message and its fields, and every table and view") {
