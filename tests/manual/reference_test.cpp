@@ -89,7 +89,8 @@ TEST_CASE("every relative link and anchor in the manual resolves, and its index 
       if (page == "docs/README.md") indexed.insert(target);
       const bool resolves = fs::exists(source_path(target)) &&
                             (parts.size() == 1 || read_page(target).anchors.contains(std::string{parts[1]}));
-      if (!resolves) FAIL_CHECK(page.string() << " has the broken link " << link);
+      CAPTURE(page, link);
+      CHECK(resolves);
     }
   }
   for (const fs::path& page : all_pages()) {
