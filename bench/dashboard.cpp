@@ -3,6 +3,8 @@
 
 #include "coordinator/dashboard/dashboard.h"
 
+#include <ctime>
+
 #include "common/statistics.h"
 #include "coordinator/dashboard/report.h"
 #include "coordinator/private_server/private_server.h"
@@ -55,16 +57,16 @@ void submit_problems(const fs::path& folder) {
   if (!submit.status.ok()) throw Error{"submit failed: {}", submit.output};
 }
 
-// `make` returns the size of what it made.
-void print_time(std::string_view what, const std::function<std::size_t()>& make) {
-  std::vector<Millis> times;
-  std::size_t size = 0;
-  while (times.size() < 7) {
-    const auto start = Clock::now();
-    size = make();
-    times.emplace_back(Clock::now() - start);
+// Of this process and of the store's sessions.
+Millis processor_time(sql::Connection& connection) {
+  Millis total{1000.0 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC};
+  for (const int session : sql::Transaction{connection}.values<int>(
+           "SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend' "
+           "AND pid <> pg_backend_pid()")) {
+    const std::string counts = read_file(fmt::format("/proc/{}/schedstat", session), 4096);
+    total += std::chrono::nanoseconds{parse_number<std::int64_t>(words(counts).at(0)).value()};
   }
-  fmt::print("{:44} {:9.1f} {:9.1f} {:8}\n", what, median(times).count(), std::ranges::max(times).count(), size);
+  return total;
 }
 
 void measure_pages(int trials_each, int lingering) {
@@ -78,8 +80,24 @@ void measure_pages(int trials_each, int lingering) {
     tx.commit();
   }
   sql::Transaction tx{connection};
-  fmt::print("{} problems, {} searches, {} trials\n{:44} median ms    max ms     size\n", problems,
+  fmt::print("{} problems, {} searches, {} trials\n{:44}   wall ms    CPU ms     size (medians of 5)\n", problems,
              tx.one<long>("SELECT count(*) FROM search"), tx.one<long>("SELECT count(*) FROM trial"), "");
+  sql::Connection observer{server.url()};
+  // `make` returns the size of what it made.
+  const auto print_time = [&](std::string_view what, const std::function<std::size_t()>& make) {
+    std::vector<Millis> wall;
+    std::vector<Millis> processor;
+    std::size_t size = 0;
+    while (wall.size() < 5) {
+      const Millis used = processor_time(observer);
+      const auto start = Clock::now();
+      size = make();
+      wall.emplace_back(Clock::now() - start);
+      processor.push_back(processor_time(observer) - used);
+    }
+    fmt::print("{:44} {:9.0f} {:9.0f} {:8}\n", what, median(wall).count(), median(processor).count(), size);
+    std::ignore = std::fflush(stdout);
+  };
   print_time("baseline: reading the records for `best`", [&] { return store::get_records(tx, CampaignId{1}).size(); });
   const dashboard::Dashboard served{server.url(), http::Address{}};
   for (const auto path : {"/health", "/metrics", "/", "/workers", "/campaign?id=1", "/campaign?id=1&page=200",
@@ -104,5 +122,5 @@ int main(int argc, char** argv) {
   const auto argument = [&](int i, int usual) {
     return i < argc ? tunefarm::parse_number<int>(argv[i]).value() : usual;
   };
-  tunefarm::measure_pages(argument(1, 40), argument(2, 0));
+  tunefarm::measure_pages(argument(1, 20), argument(2, 0));
 }

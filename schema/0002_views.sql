@@ -2,16 +2,18 @@
 CREATE INDEX rejected_trial ON trial (search_id, status, id) WHERE status <> 'ok' AND voided_at IS NULL;
 
 -- For each problem and target of a campaign: the fastest of the solvers' defaults, and the fastest of their records.
+-- The least of the pairs (time, id) finds a record with no sort.
 CREATE VIEW finals_gain AS
-  SELECT f.id AS finals_id, f.campaign_id, f.target_id, f.state, p.key AS problem, listed.position, listed.weight, best.*
-  FROM finals f JOIN problem p ON p.id = f.problem_id
-       JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (f.campaign_id, f.problem_id),
-       LATERAL (
-         SELECT min(r.default_time_ms) AS before_ms, min(r.time_ms) AS after_ms,
-                (array_agg(r.id ORDER BY r.default_time_ms, r.solver)
-                   FILTER (WHERE r.default_time_ms IS NOT NULL))[1] AS before_record_id,
-                (array_agg(r.id ORDER BY r.time_ms, r.solver))[1] AS after_record_id
-         FROM search s JOIN standing_record r ON r.search_id = s.id WHERE s.finals_id = f.id) best;
+  SELECT f.id AS finals_id, f.campaign_id, f.target_id, f.state, p.key AS problem, listed.position, listed.weight,
+         f.before[1] AS before_ms, f.before[2]::bigint AS before_record_id,
+         f.after[1] AS after_ms, f.after[2]::bigint AS after_record_id
+  FROM (
+    SELECT f.id, f.campaign_id, f.problem_id, f.target_id, f.state, min(ARRAY[r.time_ms, r.id]) AS after,
+           min(ARRAY[r.default_time_ms, r.id]) FILTER (WHERE r.default_time_ms IS NOT NULL) AS before
+    FROM finals f LEFT JOIN (search s JOIN standing_record r ON r.search_id = s.id) ON s.finals_id = f.id
+    GROUP BY f.id) f
+    JOIN problem p ON p.id = f.problem_id
+    JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (f.campaign_id, f.problem_id);
 
 -- The views with plural names are for users, and docs/sql.md describes them. They may gain columns, but lose none.
 
