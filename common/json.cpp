@@ -35,13 +35,11 @@ Json parse_json(std::string_view text) {
   }
 }
 
-#define TUNEFARM_DEFINE_JSON(Type, ...)                                                      \
-  void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {                         \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))                 \
-  }                                                                                          \
-  void from_json(const Json& nlohmann_json_j, std::type_identity_t<Type>& nlohmann_json_t) { \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__))               \
-  }
+void refuse_as_integer(const Json& json) {
+  throw InputError{"{} is not an integer that its field can hold", json.is_number() ? json.dump() : json.type_name()};
+}
+
+#define TUNEFARM_DEFINE_JSON(Type, ...) TUNEFARM_JSON_FUNCTIONS(extern, Type, __VA_ARGS__)
 
 TUNEFARM_JSON(DeviceLimits, warp_size, shared_bytes, max_threads)
 TUNEFARM_JSON(Parameter, scalar, text)

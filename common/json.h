@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <optional>
+#include <utility>
 #include <variant>
 
 #include "common/miopen.h"
@@ -38,8 +39,34 @@ inline constexpr std::string_view tag_of<Timing> = "timing";
 template <>
 inline constexpr std::string_view tag_of<Rejection> = "rejection";
 
+[[noreturn]] void refuse_as_integer(const Json& json);
+
+// Like `json.get<T>()`, which would cut a number down to fit an integer. This throws InputError for one that does not.
+template <class T>
+T get_exactly(const Json& json) {
+  if constexpr (std::is_enum_v<T> && !NamedEnum<T>) {
+    return T{get_exactly<std::underlying_type_t<T>>(json)};
+  } else {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      const bool fits = json.is_number_unsigned()
+                            ? std::in_range<T>(json.get<std::uint64_t>())
+                            : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>());
+      if (!fits) refuse_as_integer(json);
+    }
+    return json.get<T>();
+  }
+}
+
 // Every field is required when reading.
-#define TUNEFARM_JSON(Type, ...) NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, __VA_ARGS__)
+#define TUNEFARM_JSON(Type, ...) TUNEFARM_JSON_FUNCTIONS(inline, Type, __VA_ARGS__)
+#define TUNEFARM_JSON_FUNCTIONS(linkage, Type, ...)                                                                  \
+  linkage void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t){NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE( \
+      NLOHMANN_JSON_TO, __VA_ARGS__))} linkage void from_json(const Json& nlohmann_json_j,                           \
+                                                              std::type_identity_t<Type>& nlohmann_json_t) {         \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(TUNEFARM_JSON_FIELD, __VA_ARGS__))                                      \
+  }
+#define TUNEFARM_JSON_FIELD(field) \
+  nlohmann_json_t.field = tunefarm::get_exactly<decltype(nlohmann_json_t.field)>(nlohmann_json_j.at(#field));
 
 inline void to_json(Json& json, const Bytes& bytes) { json = to_base64(bytes); }
 inline void from_json(const Json& json, Bytes& bytes) { bytes = from_base64(json.get_ref<const std::string&>()); }
@@ -97,7 +124,7 @@ template <class T>
 struct adl_serializer<std::optional<T>> {
   static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(nullptr); }
   static void from_json(const json& in, std::optional<T>& value) {
-    value = in.is_null() ? std::nullopt : std::optional<T>{in.get<T>()};
+    value = in.is_null() ? std::nullopt : std::optional<T>{tunefarm::get_exactly<T>(in)};
   }
 };
 

@@ -68,7 +68,7 @@ Message decode(std::string_view text, std::string_view sender, std::string_view 
   if (!fits(text)) throw InputError{"{}", over_the_limits("the message")};
   try {
     const Json json = parse_json(text);
-    if (const int version = json.at("version").get<int>(); version != protocol_version) {
+    if (const int version = get_exactly<int>(json.at("version")); version != protocol_version) {
       throw InputError{"the {} speaks protocol version {} and the {} version {}; run the same tunefarm on both", sender,
                        version, receiver, protocol_version};
     }

@@ -28,7 +28,7 @@ Json encode_kind(const KindModel& kind) {
 KindModel decode_kind(const Json& json) {
   KindModel kind{{}, json.at("tuned_ms").get<double>(), json.at("default_ms").get<double>()};
   for (const Json& field : json.at("fields")) {
-    kind.fields.push_back(field.is_number_integer() ? Value{field.get<std::int64_t>()}
+    kind.fields.push_back(field.is_number_integer() ? Value{get_exactly<std::int64_t>(field)}
                                                     : Value{field.get<std::string>()});
   }
   return kind;
@@ -48,7 +48,7 @@ void expect_of_model(bool holds, std::string_view what) {
 }
 
 KnownShape decode_shape(const Json& row) {
-  KnownShape shape{row.at(0).get<std::size_t>(),
+  KnownShape shape{get_exactly<std::size_t>(row.at(0)),
                    row.at(1).get<double>(),
                    {},
                    row.at(2).get<std::optional<std::size_t>>(),
