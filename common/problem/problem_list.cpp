@@ -21,7 +21,10 @@ constexpr std::int64_t most_warnings = 5;
 
 constexpr std::string_view forms = "an MIOpenDriver command, a find key, or name field=value ...";
 
-// Like for_each_line, but joins lines that end in a backslash, under the number of the first.
+constexpr auto command_separators = names(";", "&&");
+
+// Like for_each_line, but joins lines that end in a backslash, under the number of the first. Where the break falls
+// between two commands, the lines stay apart.
 void for_each_joined_line(const fs::path& path, std::string_view name,
                           const std::function<void(std::string_view, long)>& visit) {
   std::string joined;
@@ -34,11 +37,18 @@ void for_each_joined_line(const fs::path& path, std::string_view name,
           name, number};
     }
     line = trim(line);
-    const bool continues = line.ends_with('\\') && !line.starts_with('#');
+    bool continues = line.ends_with('\\') && !line.starts_with('#');
+    if (continues) line = trim(line.substr(0, line.size() - 1));
+    for (const std::string_view separator : command_separators) {
+      if (line.ends_with(separator)) continues = false;
+      if (joined.empty() || !line.starts_with(separator)) continue;
+      visit(std::exchange(joined, {}), first);
+      line = trim(line.substr(separator.size()));
+    }
     if (joined.empty() && !continues) return visit(line, number);
     if (joined.empty()) first = number;
     if (line.starts_with("> ") && trim(line.substr(1)).starts_with('-')) line.remove_prefix(1);  // The shell's prompt.
-    joined.append(line.substr(0, line.size() - (continues ? 1 : 0))).push_back(' ');
+    joined.append(line).push_back(' ');
     if (joined.size() > longest_command) {
       throw InputError{"{}:{}: the line and its continuations are longer than 64 KiB", name, first};
     }

@@ -121,6 +121,14 @@ TEST_CASE("a line that is nearly a problem is reported") {
   }
 }
 
+TEST_CASE("commands that a shell chains over continued lines are each read") {
+  const std::string apart = shown(list_of("MIOpenDriver conv -n 4 -F 1\nMIOpenDriver conv -n 8 -F 1\n"));
+  for (const char* between : {" ;\\\n", "; \\\r\n  ", " && \\\n", " \\\n  && ", " \\\n; ", " \\\n && \\\n"}) {
+    INFO(between);
+    CHECK(shown(list_of(fmt::format("MIOpenDriver conv -n 4 \\\n -F 1{}conv -n 8 \\\n -F 1", between))) == apart);
+  }
+}
+
 TEST_CASE("a faulty line is named by its file and number") {
   CHECK_CONTAINS(list_refusal_of("text\nconv \\\n -n 12x8\n"), "app.log:2: -n/--batchsize is '12x8'");
   CHECK_CONTAINS(list_refusal_of("conv -n 4\n  -c 8 -k 8\n"), "app.log:2: these flags belong to no command");
