@@ -63,6 +63,7 @@ __global__ void types_and_maths(int* y) {
   EXPECT(v.x == 0.5f && v.w == 3.5f);
   EXPECT(max(one, NAN) == 1 && max(NAN, one) == 1 && min(3, 2LL) == 2 && std::max(1, 2) == 2 && abs(-1.5f) == 1.5f);
   EXPECT(fabsf(__expf(one) - M_E) < 1e-6 && rsqrtf(4 * one) == 0.5f && std::pow(2 * one, 3) == 8 && erff(0) == 0);
+  EXPECT(isnan(nanf("")) && isnan(nan("")));
   EXPECT(__float2int_rn(2.5f * one) == 2 && __float2int_rz(1e20f * one) == INT_MAX && __float_as_int(one) == 127 << 23);
   EXPECT(__popc(0xF0) == 4 && __clz(0) == 32 && __ffs(8) == 4 && __brev(6) == 0x60000000 && __umulhi(1U << 31, 6) == 3);
   EXPECT(__byte_perm(0x33221100, 0x77665544, 0x7250) == 0x77225500 && __mul24(-3, 5) == -15);

@@ -58,6 +58,8 @@ extern "C" {
   long long llrintf(float) noexcept;
   long long llround(double) noexcept;
   long long llroundf(float) noexcept;
+  double nan(const char*) noexcept;
+  float nanf(const char*) noexcept;
   int abs(int) noexcept;
   long labs(long) noexcept;
   long long llabs(long long) noexcept;
@@ -86,4 +88,5 @@ constexpr auto max(A a, B b) -> decltype(a + b) {
 namespace std {
 using ::abort, ::memcpy, ::memset, ::printf;
 using ::abs, ::fma, ::fmaf, ::frexp, ::isfinite, ::isinf, ::isnan, ::ldexp, ::lrint, ::lround, ::modf, ::signbit;
+using ::nan, ::nanf;
 }  // namespace std
