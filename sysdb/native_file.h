@@ -36,7 +36,8 @@ class NativeFile {
 
   // `version` is a key of `versions`.
   [[nodiscard]] std::shared_ptr<const Solver> solver(std::int64_t version) const;
-  [[nodiscard]] std::vector<SolverModel> models() const;
+  // A damaged one is passed over, since it only guesses. `contents` refuses it.
+  [[nodiscard]] std::vector<SolverModel> sound_models() const;
   [[nodiscard]] std::set<RejectedConfig> rejected() const;
   // The fastest first.
   [[nodiscard]] std::vector<Record> records_of(std::string_view problem, std::size_t most) const;

@@ -5,6 +5,20 @@
 #include "sysdb/native_format.h"
 
 namespace tunefarm {
+namespace {
+
+SolverModel read_model(const sqlite::Statement& row) {
+  SolverModel model{row.text(0), {row.text(1)}, {row.text(2), row.text(3)}};
+  if (row.integer(5) == 0) throw Error{"the model of {} comes without its solver", model.solver};
+  const std::string content = row.text(4);
+  decode_model(content, model);
+  if (native_format::checksum(model, content) != row.integer(6)) {
+    throw Error{"the model of {} does not match its checksum", model.solver};
+  }
+  return model;
+}
+
+}  // namespace
 
 void write_models(sqlite::Database& file, const std::vector<SolverModel>& models) {
   file.execute(R"(
@@ -26,7 +40,7 @@ CREATE TABLE model (
   }
 }
 
-std::vector<SolverModel> read_models(const sqlite::Database& file) {
+std::vector<SolverModel> read_models(const sqlite::Database& file, OnDamage on_damage) {
   std::vector<SolverModel> models;
   sqlite::Statement row = file.prepare(R"(
 SELECT solver, bundle_hash, compiler, runtime, content,
@@ -34,12 +48,10 @@ SELECT solver, bundle_hash, compiler, runtime, content,
        checksum
 FROM model ORDER BY solver)");
   while (row.next()) {
-    SolverModel& model = models.emplace_back(SolverModel{row.text(0), {row.text(1)}, {row.text(2), row.text(3)}});
-    if (row.integer(5) == 0) throw Error{"the model of {} comes without its solver", model.solver};
-    const std::string content = row.text(4);
-    decode_model(content, model);
-    if (native_format::checksum(model, content) != row.integer(6)) {
-      throw Error{"the model of {} does not match its checksum", model.solver};
+    try {
+      models.push_back(read_model(row));
+    } catch (const Error&) {
+      if (on_damage == OnDamage::refuse) throw;
     }
   }
   return models;

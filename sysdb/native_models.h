@@ -11,7 +11,9 @@ namespace tunefarm {
 // Creates their tables too. Equal models, in any order, give equal bytes.
 void write_models(sqlite::Database& file, const std::vector<SolverModel>& models);
 
-// By solver. Throws Error for one that is damaged: a Predictor can trust what this returns.
-std::vector<SolverModel> read_models(const sqlite::Database& file);
+enum class OnDamage { refuse, pass_over };
+
+// By solver. A Predictor can trust what this returns. Throws Error if the table cannot be read, or a model is refused.
+std::vector<SolverModel> read_models(const sqlite::Database& file, OnDamage on_damage);
 
 }  // namespace tunefarm

@@ -153,8 +153,8 @@ std::shared_ptr<const Solver> NativeFile::solver(std::int64_t version) const {
   });
 }
 
-std::vector<SolverModel> NativeFile::models() const {
-  return guarded([&] { return read_models(*file_); });
+std::vector<SolverModel> NativeFile::sound_models() const {
+  return guarded([&] { return read_models(*file_, OnDamage::pass_over); });
 }
 
 std::set<RejectedConfig> NativeFile::rejected() const {
@@ -204,10 +204,11 @@ std::vector<NativeFile::Winner> NativeFile::winners() const {
 }
 
 SystemDb NativeFile::contents() const {
-  SystemDb db{.target = target_, .models = models(), .rejected = rejected()};
+  SystemDb db{.target = target_, .rejected = rejected()};
   for (const auto& [id, version] : versions_) db.solvers.push_back(solver(id));
   std::ranges::stable_sort(db.solvers, {}, &Solver::id);
   guarded([&] {
+    db.models = read_models(*file_, OnDamage::refuse);
     for (auto row = file_->prepare(fmt::format("{}ORDER BY problem, solver", select_records)); row.next();) {
       db.records.push_back(read_record(row));
     }

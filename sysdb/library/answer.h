@@ -61,6 +61,11 @@ class Answer : public tunefarm_answer {
   mutable std::unique_ptr<Compiling> compiling_;
 };
 
+// Also for a copy that an application has made. Null if the library did not give it.
+inline const Answer* answer_behind(const tunefarm_answer& answer) {
+  return static_cast<const Answer*>(answer.internal);
+}
+
 // Throws InputError.
 void pack_arguments(const tunefarm_kernel& kernel, std::span<const tunefarm_buffer> buffers, std::span<char> packed);
 

@@ -57,7 +57,7 @@ Settings read_settings(const tunefarm_options* from) {
 }
 
 const Answer& given_answer(const tunefarm_answer* answer) {
-  return given(static_cast<const Answer*>(given(answer, "answer").internal), "answer");
+  return given(answer_behind(given(answer, "answer")), "answer");
 }
 
 }  // namespace

@@ -103,7 +103,7 @@ void Catalog::add_models(const NativeFile& file) const {
   // Times compare only within a target, so all models come from one.
   const bool has_models = std::ranges::any_of(solvers_, [](const KnownSolver& known) { return !!known.predictor; });
   if (has_models && file.target() != target_) return;
-  for (SolverModel& model : file.models()) {
+  for (SolverModel& model : file.sound_models()) {
     const auto found = by_bundle_.find(model.solver_bundle);
     if (found == by_bundle_.end() || found->second->predictor) continue;
     KnownSolver& known = *found->second;

@@ -1,5 +1,7 @@
 #include "sysdb/library/chooser.h"
 
+#include <cmath>
+
 #include "common/problem/builtin.h"
 #include "common/problem/conv.h"
 
@@ -28,6 +30,26 @@ std::optional<Config> first_valid(const Instance& instance) {
       return space.at(index);
   }
   return std::nullopt;
+}
+
+// A user's primitive does not say which of its fields are counts, but its tensors do. 512 * 64.5 is whole only by luck,
+// so a size that rests on a fraction must round it.
+bool has_sound_tensors(const KnownSolver& known, const Problem& problem, const Target& target) {
+  const auto is_count = [](const auto& field) { return field.second.is_integer() && field.second.integer() > 0; };
+  if (known.solver.primitive.is_builtin || std::ranges::all_of(problem.fields, is_count)) return true;
+  const auto is_fraction = [&](const std::string& name) {
+    const auto found = problem.fields.find(name);
+    return found != problem.fields.end() && found->second.kind() == Value::Kind::real &&
+           found->second.real() != std::floor(found->second.real());
+  };
+  for (const TensorSpec& tensor : known.solver.primitive.tensors) {
+    const auto is_unrounded = [&] { return !tensor.size.evaluate(problem.fields).is_integer(); };
+    if (std::ranges::any_of(tensor.size.names(), is_fraction) && unless_faulty(is_unrounded)) return false;
+  }
+  return unless_faulty([&] {
+    const Instance instance{known.bound.solver(), problem, target};
+    return !instance.obstacle() && instance.tensors().size() == known.solver.primitive.tensors.size();
+  });
 }
 
 class PortfolioAtProblem final : public SolverAtProblem {
@@ -88,6 +110,8 @@ std::optional<Choice> Chooser::realize(Offer offer) {
   if (instance == nullptr) return std::nullopt;
   // A record was verified on this very problem and target, whatever its config did on another.
   if (offer.origin != TUNEFARM_FROM_SYSTEM_DB && catalog_.is_rejected(*offer.solver, offer.config)) return std::nullopt;
+  const bool is_guess = offer.origin == TUNEFARM_FROM_PREDICTION || offer.origin == TUNEFARM_FROM_DEFAULT;
+  if (is_guess && !has_sound_tensors(*offer.solver, problem_, catalog_.target())) return std::nullopt;
   return unless_faulty([&]() -> std::optional<Choice> {
     if (!instance->accepts(offer.config)) return std::nullopt;
     Program program = instance->launches(offer.config);
@@ -226,6 +250,14 @@ std::vector<Choice> Chooser::choose(std::span<const SavedChoice> saved, std::siz
   if (is_full()) return std::move(chosen_);
   most_ = most;
   for (; file != files.end() && !is_full(); ++file) take_records(**file);
+  take_guesses();
+  return std::move(chosen_);
+}
+
+std::vector<Choice> Chooser::rank(std::size_t most) {
+  chosen_.clear();
+  most_ = most;
+  for (const auto& file : catalog_.files()) take_records(*file);
   take_guesses();
   return std::move(chosen_);
 }

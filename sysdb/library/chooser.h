@@ -14,6 +14,8 @@ class Chooser {
   // The one choice of the user or of the target's own records; else up to `most` others, the most promising first.
   // `saved` has the latest first.
   std::vector<Choice> choose(std::span<const SavedChoice> saved, std::size_t most);
+  // Up to `most`, the most promising first, without stopping at a record.
+  std::vector<Choice> rank(std::size_t most);
   // Nothing unless it is a solver's, and is still good.
   std::optional<Choice> restore(const SavedChoice& saved);
 

@@ -14,6 +14,11 @@ class Contest {
 
   explicit Contest(std::size_t candidates) : entries_(candidates) {}
 
+  // The newcomer takes the next position.
+  void enter() { entries_.emplace_back(); }
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  [[nodiscard]] bool all_rejected() const { return running().empty(); }
+
   // Nothing while it goes on, or if all were rejected.
   [[nodiscard]] std::optional<std::size_t> winner() const;
   // Whose turn it is. Nothing once it is over.

@@ -116,6 +116,10 @@ void Library::count(Shape& shape, const Reply& reply) {
   if (!is_hit && miss_log_ && !miss_log_->note(shape.key, ++shape.misses)) ++tally.unlogged;
 }
 
+void Library::count(const std::string& key, const Answer* answer) {
+  count(add_shape(key, key), {.answer = answer, .origin = answer != nullptr ? answer->origin : TUNEFARM_FROM_DEFAULT});
+}
+
 tunefarm_counts Library::counts() const {
   tunefarm_counts sum{};
   for (const Tally& tally : tallies_) {

@@ -36,6 +36,8 @@ class Library {
   explicit Library(const Settings& settings);
 
   const Reply& lookup(std::string_view problem, Limits limits);
+  // Counts and logs as a lookup would that gave `answer`, which may be null.
+  void count(const std::string& key, const Answer* answer);
   [[nodiscard]] tunefarm_counts counts() const;
 
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }

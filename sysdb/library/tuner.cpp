@@ -26,37 +26,44 @@ std::string time_now() {
   return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
 }
 
-const Answer* answer_of(const tunefarm_candidate& candidate) { return static_cast<const Answer*>(candidate.answer); }
+const Answer* answer_of(const tunefarm_candidate& candidate) {
+  return candidate.answer != nullptr ? answer_behind(*candidate.answer) : nullptr;
+}
 
 }  // namespace
 
 Tuner::Tuner(Library& library, std::string_view problem, std::size_t answers, Limits limits,
              std::vector<std::string> callables)
-    : library_{library}, key_{problem}, callables_{std::move(callables)}, listed_callables_{list_of(callables_)} {
+    : library_{library},
+      problem_{.key = std::string{problem}},
+      answers_{answers},
+      asked_limits_{limits},
+      callables_{std::move(callables)},
+      listed_callables_{list_of(callables_)} {
   if (answers > most_candidates || callables_.size() > most_candidates || answers + callables_.size() == 0) {
     throw InputError{"a tuner needs answers or callables, and takes at most {} of each", most_candidates};
   }
-  for (std::size_t at = 0; at < callables_.size(); ++at) candidates_.push_back({.callable = at});
-  if (answers == 0) saved_ = library_.saved_choice(key_, listed_callables_, {});
-  std::optional<std::size_t> chosen = answers > 0 ? add_answers(problem, answers, limits) : std::nullopt;
+  // Room for a saved choice and a record too.
+  candidates_.resize(callables_.size() + answers + 2);
+  for (std::size_t at = 0; at < callables_.size(); ++at) enter({.callable = at});
+  if (answers > 0) problem_ = library_.catalog().read_problem(problem);
+  saved_ = library_.saved_choice(problem_.key, listed_callables_, answers > 0 ? limits : Limits{});
+  std::optional<std::size_t> chosen = answers > 0 ? add_answers() : std::nullopt;
   if (!chosen) chosen = find_callable();
-  contest_ = Contest{candidates_.size()};
   // A lone candidate has beaten nothing, so it is not saved.
   if (!chosen) chosen = contest_.winner();
   if (chosen) settled_ = &candidates_[*chosen];
 }
 
-std::optional<std::size_t> Tuner::add_answers(std::string_view text, std::size_t answers, Limits limits) {
-  const Problem problem = library_.catalog().read_problem(text);
-  key_ = problem.key;
-  saved_ = library_.saved_choice(key_, listed_callables_, limits);
-  // The farm should hear of the problem too.
-  const Library::Reply& reply = library_.lookup(key_, limits);
-  if (reply.answer == nullptr && callables_.empty()) why_none_ = reply.why_none;
+void Tuner::enter(const tunefarm_candidate& candidate) {
+  candidates_.at(contest_.size()) = candidate;
+  contest_.enter();
+}
 
-  Chooser chooser{library_.catalog(), problem, limits};
-  std::vector<Choice> choices = chooser.choose({}, answers);
-  limits_ = {chooser.same_up_to(), limits.need_code};
+std::optional<std::size_t> Tuner::add_answers() {
+  Chooser chooser{library_.catalog(), problem_, asked_limits_};
+  std::vector<Choice> choices = chooser.choose({}, answers_);
+  limits_ = {chooser.same_up_to(), asked_limits_.need_code};
   if (saved_ && chooser.outdates(*saved_)) saved_.reset();
   std::optional<Choice> restored = saved_ ? chooser.restore(*saved_) : std::nullopt;
   if (restored) {
@@ -65,8 +72,29 @@ std::optional<std::size_t> Tuner::add_answers(std::string_view text, std::size_t
     });
     choices.insert(choices.begin(), std::move(*restored));
   }
-  for (Choice& choice : choices) candidates_.push_back({.answer = &library_.keep(key_, std::move(choice))});
+  for (Choice& choice : choices) enter({.answer = &library_.keep(problem_.key, std::move(choice))});
+  if (contest_.size() == 0) why_none_ = chooser.why_none();
+  // The farm should hear of the problem too.
+  library_.count(problem_.key, answer_of(candidates_[callables_.size()]));
   return restored ? std::optional{callables_.size()} : std::nullopt;
+}
+
+void Tuner::fall_back() {
+  const auto is_record = [](const tunefarm_candidate& each) {
+    return each.answer != nullptr && each.answer->origin == TUNEFARM_FROM_SYSTEM_DB;
+  };
+  if (has_fallen_back_ || std::ranges::none_of(candidates_, is_record)) return;
+  has_fallen_back_ = true;
+  const std::size_t tried = contest_.size();
+  Chooser chooser{library_.catalog(), problem_, asked_limits_};
+  for (Choice& choice : chooser.rank(answers_ + tried - callables_.size())) {
+    const auto is_same = [&](const tunefarm_candidate& each) {
+      return each.answer != nullptr && each.answer->solver == choice.solver->solver.id &&
+             each.answer->config == serialize(choice.config);
+    };
+    if (contest_.size() == tried + answers_ || std::ranges::any_of(candidates_, is_same)) continue;
+    enter({.answer = &library_.keep(problem_.key, std::move(choice))});
+  }
 }
 
 std::optional<std::size_t> Tuner::find_callable() const {
@@ -108,9 +136,10 @@ void Tuner::reject(const tunefarm_candidate* candidate) {
   contest_.reject(position);
   if (settled_ != nullptr && settled_ != candidate) return;
   const std::optional<SavedChoice> withdrawn = settled_ != nullptr ? std::exchange(saved_, std::nullopt) : std::nullopt;
-  // Before anything that may throw, so that the tuner goes on even if the user DB cannot be written.
-  const std::optional<std::size_t> winner = contest_.winner();
-  settled_ = winner ? &candidates_[*winner] : nullptr;
+  settled_ = nullptr;
+  if (contest_.all_rejected()) fall_back();
+  // Before the user DB is touched, so that the tuner goes on even if that cannot be written.
+  if (const std::optional<std::size_t> winner = contest_.winner()) settled_ = &candidates_[*winner];
   if (withdrawn) library_.forget(*withdrawn);
   settle_if_decided();
 }
@@ -119,8 +148,9 @@ void Tuner::settle_if_decided() {
   const std::optional<std::size_t> winner = contest_.winner();
   if (!winner) return;
   settled_ = &candidates_[*winner];
-  if (!contest_.has_rivals()) return;
-  SavedChoice choice{key_, listed_callables_, "", std::nullopt, contest_.time_of(*winner), time_now(), limits_};
+  // Saved, it would hide the record for good, though that may have failed only this once.
+  if (!contest_.has_rivals() || has_fallen_back_) return;
+  SavedChoice choice{problem_.key, listed_callables_, "", std::nullopt, contest_.time_of(*winner), time_now(), limits_};
   const Answer* answer = answer_of(candidates_[*winner]);
   choice.winner = answer != nullptr ? answer->solver : callables_[*winner];
   if (answer != nullptr) choice.solver = {answer->known_solver().solver.content_hash, answer->config};

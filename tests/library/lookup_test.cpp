@@ -208,6 +208,22 @@ TEST_CASE("the miss log is a problem list whose weights grow with the misses, wi
   CHECK_CONTAINS(message_of([&] { api::Library{options}; }), "it is not text");
 }
 
+TEST_CASE("a user's problem gets no guess unless its tensors have whole sizes") {
+  const ScratchFolder folder;
+  const auto answer_to = [&](const std::string& size, const char* fields) {
+    write_rowsum(folder.path(), "rows * cols", size);
+    const api::Library library{{.arch = "gfx90a", .manifests = {folder.path() / "rowsum.toml"}}};
+    return told(library.lookup(fmt::format("rowsum {}", fields)));
+  };
+  for (const char* fields : {"rows=3 cols=64.5", "rows=512 cols=64.5", "rows=0.5 cols=64", "rows=-1 cols=64",
+                             "rows=2 cols=1e300", "rows=2 cols=many"}) {
+    INFO(fields);
+    CHECK(answer_to("rows * cols", fields) == "none");
+  }
+  CHECK(answer_to("rows * cols", "rows=512 cols=64") == "RowSum 64,1 default");
+  CHECK(answer_to("ceil(rows * cols)", "rows=3 cols=64.5") == "RowSum 64,1 default");
+}
+
 TEST_CASE("bad calls give a status and a message") {
   const api::Library library{{}};
   const api::Answer* answer = nullptr;

@@ -1,4 +1,5 @@
 #include "common/prediction/fitting.h"
+#include "sysdb/sqlite.h"
 #include "tests/library/invented_db.h"
 
 using namespace tunefarm;
@@ -46,4 +47,19 @@ TEST_CASE("an unseen shape gets the fastest prediction that fits its limits") {
   const api::Library library{invented.write(folder.path())};
   CHECK(library.lookup(gemm(2000, 2100, 500))->code_hash == nullptr);
   CHECK(told(library.lookup(gemm(2000, 2100, 500), {.need_code = true})) == "GemmSplitK 32,32,8,2,2,8 prediction");
+}
+
+TEST_CASE("a damaged model is passed over, and the others still predict") {
+  const ScratchFolder folder;
+  InventedDb invented;
+  add_model(invented, "GemmTiled", {{gemm(64, 64, 512), "16,16,8,2,2"}}, 3);
+  add_model(invented, "GemmSplitK", {{gemm(64, 64, 512), "32,32,8,2,2,8"}}, 1);
+  for (const char* damage : {"content = '{'", "content = 7", "checksum = 0", "bundle_hash = ''"}) {
+    INFO(damage);
+    const api::Options options = invented.write(folder.path());
+    sqlite::Database::open_copy(options.system_dbs[0])
+        .execute(fmt::format("UPDATE model SET {} WHERE solver = 'GemmSplitK'", damage));
+    CHECK(told(api::Library{options}.lookup(gemm(70, 60, 500))) == "GemmTiled 16,16,8,2,2 prediction");
+    CHECK_CONTAINS(message_of([&] { read_native(options.system_dbs[0]); }), "damaged");
+  }
 }

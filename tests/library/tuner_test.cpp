@@ -184,6 +184,28 @@ TEST_CASE("a rejected candidate gives way within the same call, even if it was t
   CHECK(status_of([&] { tuner.run([](api::Turn& turn) { turn.reject(); }); }) == TUNEFARM_NO_ANSWER);
 }
 
+TEST_CASE("when a record is rejected the next answers compete, and the record stays the library's answer") {
+  const ScratchFolder folder;
+  api::Options options = two_gemm_records().write(folder.path());
+  options.user_db = folder.path() / "user.db";
+  const api::Library library{options};
+  const std::string problem = gemm(128, 128, 512);
+  const api::Tuner tuner{library, {problem}};
+  std::vector<std::string> offered;
+  tuner.run([&](api::Turn& turn) {
+    offered.push_back(name_in(turn));
+    if (offered.size() == 1) turn.reject();
+  });
+  REQUIRE(offered == std::vector<std::string>{"GemmSplitK 32,32,16,2,4,8", "GemmTiled 32,64,8,4,4"});
+  const Tuned tuned = settle(tuner, offered[1]);
+  CHECK(tuned.choice == offered[1]);
+  CHECK(tuned.timed.size() > 1);
+  CHECK(!tuned.timed.contains(offered[0]));
+  CHECK(told(library.lookup(problem)) == offered[0] + " system");
+  CHECK(!fs::exists(options.user_db));
+  CHECK(status_of([&] { tuner.run([](api::Turn& turn) { turn.reject(); }); }) == TUNEFARM_NO_ANSWER);
+}
+
 TEST_CASE("a foreign or newer user DB is refused and left alone, and a choice that cannot be saved still holds") {
   const ScratchFolder folder;
   const api::Options options{.user_db = folder.path() / "user.db"};
