@@ -1,1 +1,1 @@
-tunefarm_test(sysdb_test tunefarm_sysdb)
+tunefarm_test(sysdb_test tunefarm_library)
