@@ -1,3 +1,2 @@
-tunefarm_test(launch_test)
-target_sources(launch_test PRIVATE ${PROJECT_SOURCE_DIR}/cli/launch/slurm.cpp)
+tunefarm_test(launch_test tunefarm_commands)
 add_dependencies(launch_test tunefarm)
