@@ -5,7 +5,7 @@
 #include "common/files.h"
 #include "sysdb/contents.h"
 
-// The native system DB: one SQLite file for each target. docs/system-db.md describes its tables.
+// The native system DB: one SQLite file for each target. docs/reference/system-db.md describes its tables.
 namespace tunefarm {
 
 // Differs between any two targets. It holds only letters, digits, '_' and '-', and ends in ".tfdb".

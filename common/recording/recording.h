@@ -12,7 +12,7 @@
 namespace tunefarm {
 
 // A recorded space: what happened to each of its configs on one device. The file is a CSV table, a Kernel Tuner cache
-// file or a T4 file, plain or gzipped; docs/replay.md describes them. Threads may share it.
+// file or a T4 file, plain or gzipped; docs/reference/replay.md describes them. Threads may share it.
 class Recording {
  public:
   enum class Status { ok, compile_failed, runtime_failed };

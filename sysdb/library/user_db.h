@@ -39,8 +39,8 @@ struct SavedChoice {
   bool operator==(const SavedChoice&) const = default;
 };
 
-// One target's part of a user DB; docs/library.md has the format. Each call is a transaction on a connection of its
-// own, so any thread or process may make it, also after a fork. Calls throw FileError.
+// One target's part of a user DB; docs/reference/library.md has the format. Each call is a transaction on a connection
+// of its own, so any thread or process may make it, also after a fork. Calls throw FileError.
 class UserDb {
  public:
   UserDb(const fs::path& path, const Target& target);

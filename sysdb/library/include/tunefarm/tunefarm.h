@@ -1,4 +1,4 @@
-/* libtunefarm: which kernel to launch for a problem, and how. The guide is library.md.
+/* libtunefarm: which kernel to launch for a problem, and how. The guide is guides/application.md.
  *
  * Any thread may call anything, except that a handle is closed only when no other call uses it. The library prints
  * nothing and reads no environment variable.
