@@ -61,7 +61,7 @@ Bytes from_base64(std::string_view text) {
   std::size_t size = 0;
   if (sodium_base642bin(reinterpret_cast<unsigned char*>(data.data()), data.size(), text.data(), text.size(), "\n",
                         &size, nullptr, sodium_base64_VARIANT_ORIGINAL) != 0) {
-    throw Error{"the data is not base64"};
+    throw InputError{"the data is not base64"};
   }
   data.resize(size);
   return {std::move(data)};

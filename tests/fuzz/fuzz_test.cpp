@@ -32,6 +32,13 @@ TEST_CASE("a number that its field cannot hold is refused, and never cut down to
   CHECK_THROWS_AS(message::decode_reply(R"({"version":1,"serial":-1,"body":{"type":"idle"}})"), InputError);
 }
 
+TEST_CASE("bytes that are not base64 make a message bad input") {
+  const auto decode = [] {
+    message::decode_reply(R"({"version":1,"serial":1,"body":{"type":"code_object","compressed":"-"}})");
+  };
+  CHECK(test::message_of<InputError>(decode) == "the data is not base64");
+}
+
 TEST_CASE("no input that once failed under the fuzzer fails again") {
   for (const fs::path& file : fs::directory_iterator{test::source_path("tests/fuzz/failed")}) {
     INFO(file);
