@@ -26,7 +26,7 @@ h2 { font-size: 16px; margin: 28px 0 10px; }
 h3, figcaption { font-size: 14px; font-weight: 600; margin: 0 0 6px; }
 h1, h2, h3, p, .tile, .trail, td code, .key { overflow-wrap: anywhere; }
 h1 .badge { margin: 0 4px; vertical-align: middle; }
-h3 a { margin: 0 4px; }
+h3 .badge, h3 > a { margin-right: 4px; }
 p { margin: 8px 0; }
 small, .note, .trail, #stamp { color: var(--soft); font-size: 12.5px; font-weight: 400; }
 .trail { margin-top: 8px; }
