@@ -170,7 +170,7 @@ TEST_CASE("a browser follows a live campaign through every page, and users' text
     CHECK(browser.evaluate("getComputedStyle(document.querySelector('.tiles')).display") == "grid");
   }
   for (const std::string& request : browser.requests) CHECK(request.ends_with("/report.html"));
-  CHECK(browser.complaints == std::vector<std::string>{});
+  for (const std::string& complaint : browser.complaints) FAIL_CHECK(complaint);
   check_tables_and_metrics(site, url);
 }
 
