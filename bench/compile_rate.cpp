@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 
+#include "bench/programs.h"
 #include "common/solver/instance.h"
 #include "common/solver/manifest.h"
 #include "common/text.h"
@@ -23,11 +24,8 @@ struct Setup {
 };
 
 std::string tunefarm(const Setup& setup, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), program_folder() / "tunefarm");
   arguments.insert(arguments.end(), {"--state", setup.folder.path() / "state"});
-  const Finished finished = run_to_end({.arguments = arguments});
-  if (!finished.status.ok()) throw Error{"{}", finished.output};
-  return finished.output;
+  return run_tunefarm(std::move(arguments));
 }
 
 // From the command's start to its end, with the creation of the store and the export.

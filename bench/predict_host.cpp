@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "bench/programs.h"
 #include "common/prediction/tuned_shape.h"
 #include "common/random.h"
 #include "common/statistics.h"
@@ -60,12 +61,9 @@ SystemDb tune(const fs::path& folder, const Suite& suite, Random& random, bool w
   for (int shape = 0; shape < tuning.shapes; ++shape) lines += suite.draw(random) + "\n";
   const auto tunefarm = [&](std::vector<std::string> arguments, const fs::path& out) {
     if (fs::exists(out) && !fs::is_empty(out)) return;
-    arguments.insert(arguments.begin(), program_folder() / "tunefarm");
     arguments.insert(arguments.end(),
                      {"--backend", "host", "--workers", "1", "--state", folder / "state", "--out", out});
-    const Finished finished = run_to_end({.arguments = arguments});
-    write_file(out.string() + ".log", finished.output);
-    if (!finished.status.ok()) throw Error{"{}", finished.output};
+    write_file(out.string() + ".log", run_tunefarm(std::move(arguments)));
   };
   fs::create_directories(stem);
   write_file(stem / "shapes.txt", lines);

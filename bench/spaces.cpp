@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "common/process.h"
+#include "bench/programs.h"
 #include "common/t1/t1.h"
 #include "common/text.h"
 #include "worker/agent/connection.h"
@@ -30,13 +30,6 @@ fields = ["n"]
 tensors.y = { type = "fp32", size = "n", role = "output" }
 verify = false
 )toml";
-
-std::string run_tunefarm(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), program_folder() / "tunefarm");
-  const Finished finished = run_to_end({.arguments = arguments});
-  if (!finished.status.ok()) throw Error{"{}", finished.output};
-  return finished.output;
-}
 
 // Of this process and its finished children. Unlike the clock, it does not grow while others have the cores.
 Millis processor_time() {
@@ -74,12 +67,6 @@ void time_count(const fs::path& file) {
   const std::string command = median_time([&] { run_tunefarm({"space", file, "--count"}); });
   fmt::print("{}, {} configs: reading and counting {}, the command {}\n", file.filename().string(), valid, own,
              command);
-}
-
-double peak_megabytes(pid_t process) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", process), 1 << 20);
-  const std::string_view kibibytes = words(std::string_view{status}.substr(status.find("VmHWM:"))).at(1);
-  return parse_number<double>(kibibytes).value() * 1024 / 1e6;
 }
 
 // This program plays an idle worker. The time runs from the start of `tunefarm submit` to the arrival of a lease.

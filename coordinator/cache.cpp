@@ -8,6 +8,12 @@
 
 namespace tunefarm {
 
+std::optional<Pace> ActiveSearch::observe(sql::Transaction& tx, const Observation& seen) {
+  if (!seen.estimate && std::ranges::count(first_configs, seen.config) > 0)
+    store::note_rejection(tx, facts.id, seen.trial);
+  return board.add(seen);
+}
+
 std::shared_ptr<const Solver> Cache::solver(sql::Transaction& tx, const Hash& bundle) {
   std::shared_ptr<const Solver>& solver = solvers_[bundle];
   if (!solver) solver = load_solver(store::find_bundle(tx, bundle).value());
@@ -43,9 +49,10 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
   const Millis least = instance.solver().work ? Millis{0} : least_possible_time(instance.tensors());
   Advisor advisor{std::bind_front(make_model, solver(tx, facts.bundle), Problem::from_key(facts.problem),
                                   target(tx, facts.target), plan.seed)};
-  ActiveSearch search{
-      std::move(facts), settings, std::move(instance), std::move(proposer),    store::equivalent_searches(tx, id),
-      std::move(board), least,    std::move(advisor),  store::costs_of(tx, id)};
+  ActiveSearch search{std::move(facts),       settings,   std::move(instance),
+                      std::move(proposer),    plan.first, store::equivalent_searches(tx, id),
+                      std::move(board),       least,      std::move(advisor),
+                      store::costs_of(tx, id)};
   search.last_use = ++uses_;
   return searches_.emplace(id, std::move(search)).first->second;
 }

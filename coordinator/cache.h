@@ -17,6 +17,7 @@ struct ActiveSearch {
   CampaignSettings settings;
   Instance instance;
   Proposer proposer;
+  std::vector<std::string> first_configs;  // The default, and those of the records that it checks again.
   std::vector<SearchId> equivalents;
   Scoreboard board;
   Millis least_possible_time{};
@@ -25,6 +26,9 @@ struct ActiveSearch {
   std::size_t priors_due = 0;  // At this many findings.
   bool has_converged = false;
   std::uint64_t last_use = 0;
+
+  // Of a trial that is in the store, or deferred.
+  std::optional<Pace> observe(sql::Transaction& tx, const Observation& seen);
 
   // A model must hear of every config that it proposes.
   [[nodiscard]] bool defers_scratch() const { return proposer.strategy() != Strategy::model; }

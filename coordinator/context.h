@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coordinator/cache.h"
+#include "coordinator/readings.h"
 #include "coordinator/roster.h"
 
 namespace tunefarm {
@@ -8,11 +9,13 @@ namespace tunefarm {
 // What each of the coordinator's activities works with, for the length of one transaction.
 struct Context {
   sql::Transaction& tx;
+  Readings& readings;
   Cache& cache;
   Roster& roster;
   Thinkers& thinkers;
   store::Only only;
   Millis lease_term;
+  bool verbose;
 };
 
 }  // namespace tunefarm

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/keys.h"
-#include "coordinator/context.h"
+#include "coordinator/requests.h"
 
 namespace tunefarm {
 
@@ -19,16 +19,17 @@ struct CoordinatorOptions {
 // Makes this connection the store's one coordinator until it closes. Throws InputError if another is.
 void take_over_store(sql::Connection& connection);
 
-// Answers workers' requests from the store, with no network of its own. It may be killed at any instant: each
-// request is one transaction, and the reply is returned only after the commit. For one thread.
+// Answers workers' requests from the store, with no network of its own. It may be killed at any instant: a reply is
+// returned only after the commit. For one thread at a time.
 class Coordinator {
  public:
   // Calls take_over_store.
   Coordinator(sql::Connection& connection, const CoordinatorOptions& options);
 
-  // A bad request is refused. `key` is the one that the sender has proved. This, `tick` and `read_keys` ride
-  // out every sql::Outage but sql::Disconnected, after which the coordinator must be destroyed.
-  message::Reply answer(const message::Request& request, Clock::time_point now, std::optional<KeyId> key = {});
+  // One reply for each call, from one transaction. Give it one call, or sociable ones. A bad request is refused. This,
+  // `tick` and `read_keys` ride out every sql::Outage but sql::Disconnected, after which the coordinator must be
+  // destroyed.
+  std::vector<message::Reply> answer(std::span<const Call> calls, Clock::time_point now);
 
   // Takes back lapsed leases, plans searches and ends campaigns. Call it a few times a second, and again at once if
   // it returns true.
@@ -37,7 +38,7 @@ class Coordinator {
   KeyPair own_key();
   // Reads the allow-list again, and takes back the jobs of workers whose key has left it. False in an outage.
   bool read_keys();
-  // These go by the last `read_keys`.
+  // These go by the last `read_keys`, and may be called while another thread is in `answer`.
   [[nodiscard]] std::optional<KeyId> find_key(const Bytes& public_key) const;
   [[nodiscard]] bool allows(KeyId key) const { return keys_.contains(key); }
 
@@ -45,8 +46,8 @@ class Coordinator {
   [[nodiscard]] bool all_are_quarantined() const { return roster_.all_are_barred(); }
 
  private:
-  message::Reply::Body serve(const Context& context, const store::Caller& caller, const message::Request& request,
-                             Clock::time_point now);
+  Context context_for(sql::Transaction& tx, Readings& readings);
+  message::Reply refuse(const Call& call, const std::exception& error);
   bool do_chores(Clock::time_point now);
   void note_outage(const sql::Outage& outage);
 
@@ -59,6 +60,7 @@ class Coordinator {
   bool owes_renewal_ = false;   // Workers could not renew their leases, through no fault of theirs.
   Clock::time_point last_tick_ = Clock::now();
   Clock::time_point next_outage_warning_;
+  Clock::time_point next_replanning_;
   Thinkers thinkers_{options_.thinkers};
 };
 

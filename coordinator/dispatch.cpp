@@ -109,20 +109,37 @@ bool fits(const Context& context, const store::Job& job, std::optional<Millis> t
   return false;
 }
 
-message::Job lease(const Context& context, const Member& member, store::Job job, JobKind wanted) {
-  if (job.kind == JobKind::compile) job.kind = wanted;
-  std::optional<Millis> patience;
+store::Tenure tenure_for(const Context& context, const Member& member, const store::Job& job) {
+  store::Tenure tenure{member.worker.id, context.lease_term};
   // A job that has failed may have killed its worker, and should not get two at once.
   if (job.kind == JobKind::benchmark && job.is_divisible() && !job.twin && job.failures == 0) {
-    patience = straggler_patience(job.wanted.size(), context.cache.search(context.tx, job.wanted.front().search).costs);
+    tenure.patience =
+        straggler_patience(job.wanted.size(), context.cache.search(context.tx, job.wanted.front().search).costs);
   }
-  job.lease.attempt =
-      store::lease_job(context.tx, job.lease.job, member.worker.id, context.lease_term, job.kind, patience);
+  return tenure;
+}
+
+message::Job lease(const Context& context, const Member& member, store::Job job, JobKind wanted) {
+  if (job.kind == JobKind::compile) job.kind = wanted;
+  job.lease = store::lease_job(context.tx, job, tenure_for(context, member, job));
+  return describe(context, job);
+}
+
+// Queues the job instead, if the worker has no time for it.
+std::optional<message::Job> lease_new(const Context& context, const Member& member, store::Job job,
+                                      const store::Eligibility& eligible) {
+  if (eligible.time_left && time_for(context, job) > *eligible.time_left) {
+    store::queue_job(context.tx, job.finals, job.kind, job.candidates);
+    return std::nullopt;
+  }
+  job.lease = store::add_leased_job(context.tx, job, tenure_for(context, member, job));
+  context.readings.count_new_job(eligible.demand);
   return describe(context, job);
 }
 
 std::optional<message::Job> lease_queued(const Context& context, const Member& member, const Opening& opening) {
   sql::Transaction& tx = context.tx;
+  if (!context.readings.has_queued_job(opening.eligible.demand)) return std::nullopt;
   std::vector kinds{opening.kind};
   if (opening.kind == JobKind::benchmark) kinds.insert(kinds.end(), {JobKind::finals, JobKind::survey});
   if (opening.kind == JobKind::benchmark && opening.may_shard) kinds.push_back(JobKind::compile);
@@ -142,6 +159,7 @@ std::optional<message::Job> lease_queued(const Context& context, const Member& m
 
 std::optional<message::Job> lease_copy(const Context& context, const Member& member,
                                        const store::Eligibility& eligible) {
+  if (!context.readings.has_straggler(eligible.demand)) return std::nullopt;
   const std::optional<JobId> id = store::next_straggler(context.tx, eligible, member.worker.id);
   if (!id) return std::nullopt;
   store::Job job = store::find_job(context.tx, *id).value();
@@ -162,7 +180,7 @@ std::optional<message::Job> dispatch(const Context& context, Member& member, con
     store::note_time_left(context.tx, member.worker.id, *claim.time_left);
   }
   std::vector<store::Eligibility> idle;
-  for (const store::Demand& demand : store::demands(context.tx, context.only)) {
+  for (const store::Demand& demand : context.readings.demands()) {
     const std::optional<Opening> opening = opening_for(context, member.worker, claim, demand);
     if (!opening) continue;
     if (opening->kind == JobKind::benchmark) idle.push_back(opening->eligible);
@@ -170,9 +188,14 @@ std::optional<message::Job> dispatch(const Context& context, Member& member, con
       if (auto job = lease_queued(context, member, *opening)) return job;
       if (!opening->may_shard || shards == shards_for_each_claim) break;
       // More would only pile up behind the one that this worker has no time for.
-      if (store::has_job_beyond(context.tx, opening->eligible)) break;
-      const Sharding sharding = claim.target.backend == Backend::miopen ? queue_miopen_search(context, *opening)
-                                                                        : queue_shard(context, member, *opening);
+      if (context.readings.has_queued_job(demand) && store::has_job_beyond(context.tx, opening->eligible)) break;
+      auto cut = claim.target.backend == Backend::miopen ? queue_miopen_search(context, *opening)
+                                                         : cut_shard(context, member, *opening);
+      if (auto* shard = std::get_if<store::Job>(&cut)) {
+        if (auto job = lease_new(context, member, std::move(*shard), opening->eligible)) return job;
+        continue;
+      }
+      const Sharding sharding = std::get<Sharding>(cut);
       // The worker asks again at once. Serving it from a later demand would pass over this one's turn.
       if (sharding == Sharding::thinking) return std::nullopt;
       if (sharding == Sharding::nothing) break;

@@ -9,7 +9,6 @@
 #include "coordinator/store/budgets.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/miopen.h"
-#include "coordinator/store/rechecks.h"
 #include "coordinator/store/trials.h"
 #include "coordinator/trust.h"
 #include "coordinator/validation.h"
@@ -101,9 +100,10 @@ bool advance_search(sql::Transaction& tx, ActiveSearch& search, const store::Job
   } else {
     queue_benchmarks(tx, search, job, compiled);
   }
-  const Millis total =
-      store::add_progress(tx, search.facts.id, {passed, rejected, time_spent(trials, compiled), search.board.best()});
-  if (!search.settings.max_time || total < *search.settings.max_time) return false;
+  const Millis spent = time_spent(trials, compiled);
+  store::add_progress(tx, search.facts.id, {passed, rejected, spent, search.board.best()});
+  search.facts.spent += spent;
+  if (!search.settings.max_time || search.facts.spent < *search.settings.max_time) return false;
   // A budget that compiling alone used up must still end with one measured config.
   return search.settings.compile_only || passed + rejected > 0;
 }
@@ -116,8 +116,7 @@ std::vector<Evidence> store_trials(const Context& context, const store::Worker& 
   std::vector<Evidence> evidence;
   for (auto& [search, seen, is_verified] :
        store::add_trials(context.tx, job, worker, first.settings, input_seed(first, job), trials)) {
-    const std::optional<Pace> pace = context.cache.search(context.tx, search).board.add(seen);
-    if (!seen.estimate) store::note_rejection(context.tx, search, seen.trial);
+    const std::optional<Pace> pace = context.cache.search(context.tx, search).observe(context.tx, seen);
     if (seen.config == miopen_search) store::mark_broken_off(context.tx, search);
     evidence.push_back({search, std::move(seen), is_verified, pace});
   }
@@ -158,10 +157,11 @@ bool end_race(sql::Transaction& tx, const store::Job& job, const std::vector<mes
 
 }  // namespace
 
-message::Receipt take_report(const Context& context, Member& member, const message::Report& report) {
+message::Receipt take_report(const Context& context, Member& member, const message::Report& report,
+                             std::set<FinalsId>& unsettled) {
   sql::Transaction& tx = context.tx;
   const store::Worker& worker = member.worker;
-  const std::optional<store::Job> job = store::find_job(tx, report.lease.job);
+  const std::optional<store::Job> job = context.readings.take_job(report.lease.job);
   if (!job || job->lease != report.lease || job->worker != worker.id) return {Verdict::stale};
   if (job->state == store::JobState::done) return {Verdict::accepted};
   if (job->state != store::JobState::leased) return {Verdict::stale};
@@ -172,6 +172,7 @@ message::Receipt take_report(const Context& context, Member& member, const messa
     return {Verdict::invalid, *flaw};
   }
 
+  store::note_report(tx, report);
   if (report.survey) {
     take_survey(context, *job, *report.survey);
     return {Verdict::accepted};
@@ -179,14 +180,14 @@ message::Receipt take_report(const Context& context, Member& member, const messa
 
   std::vector<message::Trial> trials = report.trials;
   std::erase_if(trials, [&](const message::Trial& trial) {
-    return !trial.anchor && !job->has_miopen_search() &&
-           std::ranges::count(job->untried, store::Candidate{trial.search, trial.config}) == 0;
+    const store::Candidate candidate{trial.search, trial.config};
+    if (trial.anchor || job->has_miopen_search()) return store::has_trial(tx, *job, candidate);
+    return std::ranges::count(job->untried, candidate) == 0;
   });
   std::vector<message::Compiled> compiled = report.compiled;
   if (job->twin) drop_overtaken(context, worker, *job, trials, compiled);
   const std::vector<Evidence> evidence = store_trials(context, worker, *job, trials);
   ActiveSearch& search = context.cache.search(tx, job->candidates.front().search);
-  if (report.end == JobEnd::done) store::finish_job(tx, job->lease.job);
   const JobEnd end = end_race(tx, *job, trials, report.end) ? JobEnd::done : report.end;
   store::charge(tx, search.facts.campaign, time_spent(trials, compiled));
   const bool is_out_of_time = job->kind != JobKind::finals && advance_search(tx, search, *job, trials, compiled);
@@ -207,7 +208,7 @@ message::Receipt take_report(const Context& context, Member& member, const messa
 
   switch (end) {
     case JobEnd::not_yet: break;
-    case JobEnd::done: settle(context, job->finals); break;
+    case JobEnd::done: unsettled.insert(job->finals); break;
     case JobEnd::impossible: abandon(context, *job, report.reason); break;
     case JobEnd::handed_back: store::requeue_job(tx, job->lease.job, store::Setback::handed_back); break;
     case JobEnd::worker_fault:

@@ -101,7 +101,6 @@ void take_survey(const Context& context, const store::Job& job, const message::S
   const store::SurveyOutcome outcome =
       sort_out(tx, survey.offers, store::find_miopen_choice(tx, facts.campaign).value(),
                store::get_settings(tx, facts.campaign));
-  store::finish_job(tx, job.lease.job);
   store::charge(tx, facts.campaign, survey.spent);
   store::end_survey(tx, facts, outcome);
   context.cache.forget(facts.id);

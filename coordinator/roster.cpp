@@ -12,10 +12,17 @@ std::size_t count_devices(const Member& member, TargetId target) {
 }  // namespace
 
 Member& Roster::join(const store::Caller& caller, store::Worker worker, Clock::time_point now) {
+  tally_.reset();
   return members_[caller] = {.worker = std::move(worker), .last_heard = now};
 }
 
+void Roster::leave(const store::Caller& caller) {
+  tally_.reset();
+  members_.erase(caller);
+}
+
 void Roster::expel(KeyId key) {
+  tally_.reset();
   std::erase_if(members_, [&](const auto& entry) { return entry.first.key == key; });
 }
 
@@ -27,12 +34,26 @@ Member* Roster::hear_from(const store::Caller& caller, Clock::time_point now) {
 }
 
 void Roster::forget_silent(Clock::time_point since) {
-  std::erase_if(members_, [&](const auto& entry) { return entry.second.last_heard < since; });
+  if (std::erase_if(members_, [&](const auto& entry) { return entry.second.last_heard < since; }) > 0) tally_.reset();
+}
+
+void Roster::note_compiler(Member& member, const Target& target) {
+  if (std::ranges::count(member.compiles_for, target) > 0) return;
+  member.compiles_for.push_back(target);
+  tally_.reset();
+}
+
+void Roster::assign(Member& member, SearchId search) {
+  std::map<SearchId, std::size_t>& crowds = tally().crowds;
+  if (member.last_search && --crowds.at(*member.last_search) == 0) crowds.erase(*member.last_search);
+  member.last_search = search;
+  ++crowds[search];
 }
 
 void Roster::bar(const std::vector<WorkerId>& workers) {
   for (auto& [token, member] : members_) {
-    member.barred = std::ranges::count(workers, member.worker.id) > 0;
+    const bool was_barred = std::exchange(member.barred, std::ranges::count(workers, member.worker.id) > 0);
+    if (member.barred || was_barred) tally_.reset();
     if (!member.barred) continue;
     member.compiles_for.clear();
     member.last_search.reset();
@@ -55,26 +76,25 @@ std::vector<Target> Roster::offers(bool to_compile) const {
   return targets;
 }
 
-std::size_t Roster::devices_of(TargetId target) const {
-  std::size_t devices = 0;
-  for (const auto& [token, member] : members_) devices += count_devices(member, target);
-  return devices;
-}
-
-std::size_t Roster::compilers() const {
-  return std::ranges::count_if(members_, [](const auto& entry) { return !entry.second.compiles_for.empty(); });
-}
-
-std::size_t Roster::working_on(SearchId search) const {
-  return std::ranges::count_if(members_, [&](const auto& entry) { return entry.second.last_search == search; });
-}
-
-std::map<SearchId, std::size_t> Roster::crowds() const {
-  std::map<SearchId, std::size_t> counts;
+Roster::Tally& Roster::tally() const {
+  if (tally_) return *tally_;
+  Tally& counts = tally_.emplace();
   for (const auto& [token, member] : members_) {
-    if (member.last_search) ++counts[*member.last_search];
+    if (member.last_search) ++counts.crowds[*member.last_search];
+    if (!member.compiles_for.empty()) ++counts.compilers;
+    if (member.barred) continue;
+    for (const store::Device& device : member.worker.devices) ++counts.devices[device.target_id];
   }
   return counts;
+}
+
+std::size_t Roster::devices_of(TargetId target) const { return tally().devices[target]; }
+
+std::size_t Roster::compilers() const { return tally().compilers; }
+
+std::size_t Roster::working_on(SearchId search) const {
+  const auto found = tally().crowds.find(search);
+  return found == tally_->crowds.end() ? 0 : found->second;
 }
 
 std::vector<WorkerId> Roster::peers(TargetId target, bool to_compile) const {

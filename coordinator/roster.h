@@ -12,6 +12,7 @@ namespace tunefarm {
 struct Member {
   store::Worker worker;
   Clock::time_point last_heard;
+  // These two are set through the roster.
   std::vector<Target> compiles_for;     // Learnt from its claims.
   std::optional<SearchId> last_search;  // Its executors already hold that problem's reference output.
   std::set<message::Lease> strikes;     // The jobs that it has spoilt since it last passed a config.
@@ -24,11 +25,14 @@ struct Member {
 class Roster {
  public:
   Member& join(const store::Caller& caller, store::Worker worker, Clock::time_point now);
-  void leave(const store::Caller& caller) { members_.erase(caller); }
+  void leave(const store::Caller& caller);
   void expel(KeyId key);
   // Null for a stranger. Valid until the member leaves.
   Member* hear_from(const store::Caller& caller, Clock::time_point now);
   void forget_silent(Clock::time_point since);
+
+  void note_compiler(Member& member, const Target& target);
+  void assign(Member& member, SearchId search);
 
   // Exactly these are barred from now on.
   void bar(const std::vector<WorkerId>& workers);
@@ -40,8 +44,6 @@ class Roster {
   [[nodiscard]] std::size_t devices_of(TargetId target) const;
   [[nodiscard]] std::size_t compilers() const;
   [[nodiscard]] std::size_t working_on(SearchId search) const;
-  // The same, for every search that has any.
-  [[nodiscard]] std::map<SearchId, std::size_t> crowds() const;
 
   // The workers that can take the same jobs: those with a device of `target`, or else those that compile.
   [[nodiscard]] std::vector<WorkerId> peers(TargetId target, bool to_compile) const;
@@ -50,7 +52,16 @@ class Roster {
   [[nodiscard]] const store::Worker* measurer_for(TargetId target, const std::string& compiler) const;
 
  private:
+  // Every claim needs these, and must not count a thousand members for them.
+  struct Tally {
+    std::map<TargetId, std::size_t> devices;
+    std::map<SearchId, std::size_t> crowds;
+    std::size_t compilers = 0;
+  };
+  Tally& tally() const;
+
   std::map<store::Caller, Member> members_;
+  mutable std::optional<Tally> tally_;
 };
 
 }  // namespace tunefarm

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <array>
+#include <future>
 #include <thread>
 
 #include "common/log.h"
@@ -97,12 +98,12 @@ void Server::serve_for(Millis duration) {
     const auto patience = std::chrono::ceil<std::chrono::milliseconds>(std::min(end, next_tick_) - Clock::now());
     std::array<zmq_pollitem_t, 2> items{
         {{sockets_->zap.handle(), 0, ZMQ_POLLIN, 0}, {sockets_->router.handle(), 0, ZMQ_POLLIN, 0}}};
-    if (zmq_poll(items.data(), items.size(), std::max<long>(patience.count(), 0)) < 0) {
+    if (zmq_poll(items.data(), items.size(), waiting_.taken > 0 ? 0 : std::max<long>(patience.count(), 0)) < 0) {
       if (zmq_errno() != EINTR) throw Error{"cannot watch the workers: {}", zmq_strerror(zmq_errno())};
       continue;
     }
     if (items[0].revents != 0) judge_handshakes();
-    if (items[1].revents != 0) answer_one();
+    if (items[1].revents != 0 || waiting_.taken > 0) answer_waiting();
   }
 }
 
@@ -142,41 +143,73 @@ void Server::judge_handshakes() {
   }
 }
 
-void Server::answer_one() {
+struct Server::Frame : zmq::message_t {};
+
+// False if there is none, or no room for it.
+bool Server::take_request() {
+  constexpr std::size_t most_calls = 256;
+  constexpr std::size_t most_bytes = 4 << 20;
   zmq::socket_t& router = sockets_->router;
   zmq::message_t route;
-  zmq::message_t body;
-  if (!receive_frame(router, route) || !receive_frame(router, body)) return;
+  Frame body;
+  if (waiting_.taken >= most_calls || waiting_.bytes >= most_bytes) return false;
+  if (!receive_frame(router, route) || !receive_frame(router, body)) return false;
+  ++waiting_.taken;
+  waiting_.bytes += body.size();
   sockets_->guard.finished_message(zmq_msg_get(body.handle(), ZMQ_SRCFD));
   for (zmq::message_t extra; router.get(zmq::sockopt::rcvmore) != 0 && receive_frame(router, extra);) {
   }
-  // ZeroMQ attaches what the handshake was answered with, and a client cannot override it.
-  const char* user = has_keys_ ? zmq_msg_gets(body.handle(), "User-Id") : nullptr;
-  const auto number = parse_number<std::int64_t>(user != nullptr ? user : "");
-  const std::optional<KeyId> key = number ? std::optional{KeyId{*number}} : std::nullopt;
-  message::Reply reply;
-  if (has_keys_ && !(key && coordinator_.allows(*key))) {
-    reply.body = message::Dismissal{"its key was revoked"};
-  } else if (body.more()) {
-    complain("a request was refused: it has several frames");
-    reply.body = message::Refusal{"a message must be one frame"};
+  std::variant<Call, message::Reply> admitted = admit(body);
+  if (auto* reply = std::get_if<message::Reply>(&admitted)) {
+    send(route.to_string_view(), std::move(*reply));
+  } else if (Call& call = std::get<Call>(admitted); call.is_sociable()) {
+    waiting_.calls.push_back(std::move(call));
+    waiting_.routes.push_back(route.to_string());
   } else {
-    reply = reply_to(body.to_string_view(), key);
+    waiting_.loners.emplace_back(route.to_string(), std::move(call));
   }
-  const std::string text = message::encode_to_fit(std::move(reply));
-  if (send_frame(router, route.to_string_view(), ZMQ_SNDMORE)) send_frame(router, text);
+  return true;
 }
 
-message::Reply Server::reply_to(std::string_view text, std::optional<KeyId> key) {
-  message::Request request;
+// The busier the farm, the more calls share a transaction, and so its statements and its wait for the disk.
+void Server::answer_waiting() {
+  while (take_request()) {
+  }
+  const Group group = std::exchange(waiting_, {});
+  if (!group.calls.empty()) {
+    auto answers = std::async(std::launch::async, [&] { return coordinator_.answer(group.calls, Clock::now()); });
+    // Decoding the next group costs about as much as the store's work on this one.
+    while (answers.wait_for(Millis{take_request() ? 0.0 : 1.0}) != std::future_status::ready) {
+    }
+    std::vector<message::Reply> replies = answers.get();
+    for (std::size_t i = 0; i < replies.size(); ++i) send(group.routes[i], std::move(replies[i]));
+  }
+  // Afterwards, so that a goodbye does not overtake its worker's last report.
+  for (const auto& [route, call] : group.loners)
+    send(route, std::move(coordinator_.answer({&call, 1}, Clock::now()).front()));
+}
+
+// A reply turns the sender away.
+std::variant<Call, message::Reply> Server::admit(const Frame& frame) {
+  // ZeroMQ attaches what the handshake was answered with, and a client cannot override it.
+  const char* user = has_keys_ ? zmq_msg_gets(frame.handle(), "User-Id") : nullptr;
+  const auto number = parse_number<std::int64_t>(user != nullptr ? user : "");
+  const std::optional<KeyId> key = number ? std::optional{KeyId{*number}} : std::nullopt;
+  if (has_keys_ && !(key && coordinator_.allows(*key)))
+    return message::Reply{.body = message::Dismissal{"its key was revoked"}};
   try {
-    request = message::decode_request(text);
+    if (frame.more()) throw InputError{"a message must be one frame"};
+    return Call{message::decode_request(frame.to_string_view()), key};
   } catch (const Error& error) {
     const std::string reason = shorten(error.what(), 400);
     complain("a request was refused: " + reason);
-    return {.body = message::Refusal{reason}};
+    return message::Reply{.body = message::Refusal{reason}};
   }
-  return coordinator_.answer(request, Clock::now(), key);
+}
+
+void Server::send(std::string_view route, message::Reply reply) {
+  const std::string text = message::encode_to_fit(std::move(reply));
+  if (send_frame(sockets_->router, route, ZMQ_SNDMORE)) send_frame(sockets_->router, text);
 }
 
 // One a second, so that a client cannot fill the log.

@@ -30,15 +30,26 @@ class Server {
 
  private:
   struct Sockets;
+  struct Frame;
+  struct Group {
+    std::vector<Call> calls;                           // The sociable ones.
+    std::vector<std::string> routes;                   // One for each of those.
+    std::vector<std::pair<std::string, Call>> loners;  // The others, with their routes.
+    std::size_t taken = 0;
+    std::size_t bytes = 0;
+  };
   void keep_house();
   void judge_handshakes();
-  void answer_one();
-  message::Reply reply_to(std::string_view text, std::optional<KeyId> key);
+  bool take_request();
+  void answer_waiting();
+  std::variant<Call, message::Reply> admit(const Frame& frame);
+  void send(std::string_view route, message::Reply reply);
   void complain(std::string_view complaint);
 
   Coordinator& coordinator_;
   bool has_keys_;
   std::unique_ptr<Sockets> sockets_;
+  Group waiting_;
   Clock::time_point next_tick_;
   Clock::time_point next_sweep_;
   Clock::time_point next_complaint_;

@@ -3,23 +3,17 @@
 #include "coordinator/advice.h"
 #include "coordinator/lifecycle.h"
 #include "coordinator/search/economy.h"
-#include "coordinator/store/rechecks.h"
 #include "coordinator/store/trials.h"
 
 namespace tunefarm {
 namespace {
 
-constexpr std::size_t searches_to_choose_from = 64;
-
 // Under a budget, the most valuable first; otherwise the least crowded. A worker stays with its search, whose reference
 // it has already run, unless another is worth twice as much.
 void sort_for(const Roster& roster, const Member& member, std::vector<store::OpenSearch>& open) {
   const std::optional<double> top = open.front().value;
-  if (!open.back().value) {
-    const std::map<SearchId, std::size_t> crowds = roster.crowds();
-    std::ranges::stable_sort(
-        open, {}, [&](const store::OpenSearch& each) { return crowds.contains(each.id) ? crowds.at(each.id) : 0; });
-  }
+  if (!open.back().value)
+    std::ranges::stable_sort(open, {}, [&](const store::OpenSearch& each) { return roster.working_on(each.id); });
   const auto last = std::ranges::find(open, member.last_search, &store::OpenSearch::id);
   if (last != open.end() && (!last->value || (top && 2 * *last->value >= *top)))
     std::rotate(open.begin(), last, last + 1);
@@ -57,10 +51,9 @@ void drop_reused(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolcha
   std::int64_t passed = 0;
   std::int64_t rejected = 0;
   for (const Observation& seen : store::reuse_trials(tx, search.facts.id, search.equivalents, toolchain, configs)) {
-    search.board.add(seen);
+    search.observe(tx, seen);
     if (seen.purpose == Purpose::anchor) continue;
     std::erase(configs, seen.config);
-    if (!seen.estimate) store::note_rejection(tx, search.facts.id, seen.trial);
     ++(seen.estimate ? passed : rejected);
   }
   if (passed + rejected > 0)
@@ -69,9 +62,9 @@ void drop_reused(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolcha
 
 }  // namespace
 
-Sharding queue_shard(const Context& context, Member& member, const Opening& opening) {
+std::variant<store::Job, Sharding> cut_shard(const Context& context, Member& member, const Opening& opening) {
   sql::Transaction& tx = context.tx;
-  std::vector<store::OpenSearch> open = store::open_searches(tx, opening.eligible, searches_to_choose_from);
+  std::vector<store::OpenSearch> open = context.readings.open_searches(opening.eligible);
   if (open.empty()) return Sharding::nothing;
   sort_for(context.roster, member, open);
   ActiveSearch* chosen = choose_search(context, open, opening.consumers);
@@ -79,7 +72,7 @@ Sharding queue_shard(const Context& context, Member& member, const Opening& open
   ActiveSearch& search = *chosen;
   const SearchId id = search.facts.id;
   const FinalsId finals = search.facts.finals;
-  member.last_search = id;
+  context.roster.assign(member, id);
   // While there are searches enough for everyone, none needs to be spread thin.
   const std::size_t size = shard_size(search, open.size() <= opening.consumers, opening);
   try {
@@ -95,10 +88,14 @@ Sharding queue_shard(const Context& context, Member& member, const Opening& open
   if (opening.toolchain) drop_reused(tx, search, *opening.toolchain, configs);
   std::vector<store::Candidate> candidates;
   for (std::string& config : configs) candidates.push_back({id, std::move(config)});
+  if (!candidates.empty() && !is_over) {
+    return store::Job{
+        .finals = finals, .kind = opening.kind, .candidates = candidates, .untried = candidates, .wanted = candidates};
+  }
   if (!candidates.empty()) store::queue_job(tx, finals, opening.kind, candidates);
   if (is_over) stop_search(context, id, search.has_converged ? store::Stop::converged : store::Stop::complete);
-  // With no job, no report will come to revalue the search.
-  if (is_over || candidates.empty()) settle(context, finals);
+  // With no job, no report would come to revalue the search.
+  settle(context, finals);
   return advanced ? Sharding::advanced : Sharding::nothing;
 }
 

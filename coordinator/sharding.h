@@ -16,11 +16,12 @@ struct Opening {
 };
 
 enum class Sharding {
-  advanced,  // That does not promise a job, since every config may have been reused.
+  advanced,  // That does not promise a queued job, since every config may have been reused.
   thinking,  // A model will have configs in a moment.
   nothing
 };
 
-Sharding queue_shard(const Context& context, Member& member, const Opening& opening);
+// A job is not in the store yet, and the caller must put it there.
+std::variant<store::Job, Sharding> cut_shard(const Context& context, Member& member, const Opening& opening);
 
 }  // namespace tunefarm

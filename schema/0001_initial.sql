@@ -228,6 +228,7 @@ CREATE TABLE job (
   configs text[] NOT NULL,
   deferred boolean NOT NULL,  -- Its configs use scratch memory, so it waits until its search is draining.
   state text NOT NULL DEFAULT 'queued' CHECK (state IN ('queued', 'leased', 'done', 'cancelled', 'set_aside')),
+  has_trials boolean NOT NULL DEFAULT false,
   attempt bigint NOT NULL DEFAULT 0,  -- Rises with every lease, and fences the earlier ones.
   failures bigint NOT NULL DEFAULT 0,
   failed_by bigint[] NOT NULL DEFAULT '{}',  -- The workers that said they could not do it.
@@ -261,8 +262,8 @@ CREATE VIEW retriable_search AS
 
 CREATE TABLE trial (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-  job_id bigint NOT NULL REFERENCES job,
-  search_id bigint NOT NULL REFERENCES search,
+  job_id bigint NOT NULL,
+  search_id bigint NOT NULL,
   config text NOT NULL,
   purpose text NOT NULL CHECK (purpose IN ('search', 'anchor', 'final')),
   status text NOT NULL,  -- 'ok', or the fault.
@@ -276,14 +277,29 @@ CREATE TABLE trial (
   seed bigint NOT NULL,  -- Of the inputs; the bits of an unsigned number.
   timing_mode text NOT NULL,
   build_key text,  -- Not a reference, because builds can be pruned.
-  worker_id bigint NOT NULL REFERENCES worker,
-  device_id bigint REFERENCES device,
-  toolchain_id bigint NOT NULL REFERENCES toolchain,
+  worker_id bigint NOT NULL,
+  device_id bigint,
+  toolchain_id bigint NOT NULL,
   stored_at timestamptz NOT NULL DEFAULT now(),
   voided_at timestamptz,
   UNIQUE (search_id, config, job_id),
   CHECK ((status = 'ok') = (time_ms IS NOT NULL))
 );
+
+-- In place of five foreign keys, which are checked row by row, and would take most of the time of storing a trial.
+CREATE FUNCTION check_new_trials() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
+  BEGIN
+    IF EXISTS (
+      SELECT FROM (SELECT DISTINCT job_id, search_id, worker_id, device_id, toolchain_id FROM added) t
+      WHERE ((SELECT id FROM job WHERE id = job_id), (SELECT id FROM search WHERE id = search_id),
+             (SELECT id FROM worker WHERE id = t.worker_id), (SELECT id FROM device WHERE id = device_id),
+             (SELECT id FROM toolchain WHERE id = t.toolchain_id))
+            IS DISTINCT FROM (job_id, search_id, worker_id, device_id, toolchain_id))
+    THEN RAISE foreign_key_violation USING MESSAGE = 'a trial names a job, search, worker, device or toolchain that is not there';
+    END IF;
+    RETURN NULL;
+  END $$;
+CREATE TRIGGER is_linked AFTER INSERT ON trial REFERENCING NEW TABLE AS added EXECUTE FUNCTION check_new_trials();
 
 -- A trial of an earlier search that this one counts as its own.
 CREATE TABLE reused_trial (

@@ -4,8 +4,9 @@ namespace tunefarm::store {
 namespace {
 
 constexpr auto charge_sql = R"(
-  UPDATE campaign SET spent_ms = spent_ms + $2, recent_ms = faded(recent_ms, charged_at) + $2, charged_at = now()
-  WHERE id = $1)";
+  UPDATE campaign c SET spent_ms = spent_ms + ms, recent_ms = faded(recent_ms, charged_at) + ms, charged_at = now()
+  FROM (SELECT id, sum(ms) AS ms FROM unnest($1::bigint[], $2::float[]) AS each (id, ms) GROUP BY id) spent
+  WHERE c.id = spent.id)";
 
 constexpr auto outlook_sql = R"(
   SELECT c.budget_ms IS NOT NULL AND NOT c.compile_only, c.strategy = 'model' AND c.stop_early, listed.weight,
@@ -25,7 +26,7 @@ constexpr auto overdrawn_sql = R"(
 
 }  // namespace
 
-void charge(sql::Transaction& tx, CampaignId campaign, Millis spent) { tx.run(charge_sql, campaign, spent); }
+void charge(sql::Transaction& tx, CampaignId campaign, Millis spent) { tx.defer(charge_sql, campaign, spent); }
 
 void set_expected_gain(sql::Transaction& tx, SearchId search, double gain) {
   tx.run("UPDATE search SET expected_gain = $2 WHERE id = $1", search, gain);

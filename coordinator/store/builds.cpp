@@ -9,7 +9,7 @@ constexpr auto put_object_sql = R"(
 
 constexpr auto put_kernel_sql = R"(
   INSERT INTO build_kernel (build_key, position, symbol, registers, shared_bytes, scratch_bytes, max_threads)
-  VALUES ($1, $2, $3, $4, $5, $6, $7))";
+  SELECT * FROM unnest($1::text[], $2::integer[], $3::text[], $4::integer[], $5::bigint[], $6::bigint[], $7::integer[]))";
 
 constexpr auto find_builds_sql = R"(
   SELECT b.key, b.object_hash, k.symbol, k.registers, k.shared_bytes, k.scratch_bytes, k.max_threads
@@ -39,8 +39,8 @@ void put_object(sql::Transaction& tx, const Hash& object, const Bytes& compresse
   tx.run(put_object_sql, object, compressed, sql::column(builds, &Build::key));
   for (const Build& build : builds) {
     for (int position = 0; const auto& [symbol, resources] : build.kernels) {
-      tx.run(put_kernel_sql, build.key, position++, symbol, resources.registers, resources.shared_bytes,
-             resources.scratch_bytes, resources.max_threads);
+      tx.defer(put_kernel_sql, build.key, position++, symbol, resources.registers, resources.shared_bytes,
+               resources.scratch_bytes, resources.max_threads);
     }
   }
 }

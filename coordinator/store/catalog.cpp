@@ -42,6 +42,10 @@ constexpr auto put_device_sql = R"(
   linked AS (INSERT INTO worker_device (worker_id, device_id) SELECT $4, id FROM stored ON CONFLICT DO NOTHING)
   SELECT id FROM stored)";
 
+constexpr auto keep_alive_sql = R"(
+  UPDATE worker w SET alive_until = now() + ms * interval '1 ms' FROM unnest($1::bigint[], $2::float[]) AS each (id, ms)
+  WHERE w.id = each.id AND w.id = ANY($1))";
+
 }  // namespace
 
 SolverVersionId put_solver(sql::Transaction& tx, const Solver& solver) {
@@ -90,7 +94,7 @@ Worker put_worker(sql::Transaction& tx, const Caller& caller, const message::Hel
 }
 
 void keep_worker_alive(sql::Transaction& tx, WorkerId worker, Millis alive_for) {
-  tx.run("UPDATE worker SET alive_until = now() + $2 * interval '1 ms' WHERE id = $1", worker, alive_for);
+  tx.defer(keep_alive_sql, worker, alive_for);
 }
 
 }  // namespace tunefarm::store

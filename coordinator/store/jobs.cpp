@@ -8,13 +8,35 @@ namespace {
 constexpr auto queue_sql = R"(
   INSERT INTO job (finals_id, kind, search_ids, configs, deferred) VALUES ($1, $2, $3, $4, $5) RETURNING id)";
 
+constexpr auto add_leased_sql = R"(
+  INSERT INTO job (id, finals_id, kind, search_ids, configs, deferred, state, attempt, worker_id, leased_at, lease_ends_at,
+                   overdue_at) OVERRIDING SYSTEM VALUE
+  SELECT id, finals_id, kind, search_ids::bigint[], configs::text[], false, 'leased', 1, worker_id, now(),
+         now() + term_ms * interval '1 ms', now() + patience_ms * interval '1 ms'
+  FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::text[], $5::text[], $6::bigint[], $7::float[], $8::float[])
+       AS j (id, finals_id, kind, search_ids, configs, worker_id, term_ms, patience_ms))";
+
 constexpr auto find_sql = R"(
-  WITH j AS (SELECT * FROM job WHERE id = $1 FOR UPDATE)
-  SELECT j.attempt, j.finals_id, j.kind, j.deferred, j.state, j.worker_id, j.failures, j.twin_id, j.outlasted_ms,
-         c.search_id, c.config,
-         EXISTS (SELECT FROM trial t WHERE (t.search_id, t.config, t.job_id) = (c.search_id, c.config, j.id)),
-         EXISTS (SELECT FROM trial t WHERE (t.search_id, t.config, t.job_id) = (c.search_id, c.config, j.twin_id))
-  FROM j, unnest(j.search_ids, j.configs) WITH ORDINALITY AS c (search_id, config, position) ORDER BY c.position)";
+  SELECT id, attempt, finals_id, kind, deferred, state, worker_id, failures, twin_id, outlasted_ms, has_trials,
+         search_ids, configs,
+         CASE WHEN has_trials THEN ARRAY(
+           SELECT EXISTS (SELECT FROM trial t WHERE (t.search_id, t.config, t.job_id) = (c.search_id, c.config, j.id))
+           FROM unnest(search_ids, configs) WITH ORDINALITY AS c (search_id, config, position) ORDER BY position) END,
+         CASE WHEN twin_id IS NOT NULL THEN ARRAY(
+           SELECT EXISTS (SELECT FROM trial t WHERE (t.search_id, t.config, t.job_id) = (c.search_id, c.config, j.twin_id))
+           FROM unnest(search_ids, configs) WITH ORDINALITY AS c (search_id, config, position) ORDER BY position) END
+  FROM job j WHERE id = ANY($1::bigint[]) FOR NO KEY UPDATE)";
+
+constexpr auto note_report_sql = R"(
+  UPDATE job j SET has_trials = j.has_trials OR r.has_trials, state = CASE WHEN r.is_done THEN 'done' ELSE j.state END
+  FROM unnest($1::bigint[], $2::boolean[], $3::boolean[]) AS r (id, has_trials, is_done)
+  WHERE j.id = r.id AND j.id = ANY($1))";
+
+constexpr auto has_queued_sql = R"(
+  SELECT EXISTS (
+    SELECT FROM job j JOIN finals f ON f.id = j.finals_id
+    WHERE j.state = 'queued' AND (f.campaign_id, f.target_id) = ($1, $2)
+      AND NOT (j.deferred AND EXISTS (SELECT FROM search s WHERE s.id = j.search_ids[1] AND s.state = 'open'))))";
 
 constexpr auto next_queued_sql = R"(
   SELECT j.id FROM job j JOIN finals f ON f.id = j.finals_id
@@ -64,6 +86,23 @@ constexpr auto hand_back_campaign_sql = R"(
     WHERE j.state = 'leased' AND f.id = j.finals_id AND f.campaign_id = $1 RETURNING j.worker_id)
   UPDATE worker SET alive_until = least(alive_until, now()) WHERE id IN (SELECT worker_id FROM handed))";
 
+Job read_job(sql::Row& row) {
+  Job job;
+  std::vector<SearchId> searches;
+  std::vector<std::string> configs;
+  std::optional<std::vector<bool>> tried;
+  std::optional<std::vector<bool>> tried_by_twin;
+  row.read(job.lease.job, job.lease.attempt, job.finals, job.kind, job.deferred, job.state, job.worker, job.failures,
+           job.twin, job.outlasted, job.has_trials, searches, configs, tried, tried_by_twin);
+  for (std::size_t i = 0; i < configs.size(); ++i) {
+    const Candidate& candidate = job.candidates.emplace_back(Candidate{searches.at(i), std::move(configs[i])});
+    if (tried && tried->at(i)) continue;
+    job.untried.push_back(candidate);
+    if (!tried_by_twin || !tried_by_twin->at(i)) job.wanted.push_back(candidate);
+  }
+  return job;
+}
+
 }  // namespace
 
 JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, const std::vector<Candidate>& candidates,
@@ -76,17 +115,26 @@ void shun(sql::Transaction& tx, JobId job, WorkerId worker) {
   tx.run("UPDATE job SET shunned_worker_id = $2 WHERE id = $1", job, worker);
 }
 
+message::Lease add_leased_job(sql::Transaction& tx, const Job& job, const Tenure& tenure) {
+  const JobId id{tx.fresh_id("job")};
+  tx.defer(add_leased_sql, id, job.finals, job.kind, sql::column(job.candidates, &Candidate::search),
+           sql::column(job.candidates, &Candidate::config), tenure.worker, tenure.term, tenure.patience);
+  return {id, Attempt{1}};
+}
+
+std::vector<Job> find_jobs(sql::Transaction& tx, const std::vector<JobId>& ids) {
+  std::vector<Job> jobs;
+  for (sql::Row& row : tx.run(find_sql, ids)) jobs.push_back(read_job(row));
+  return jobs;
+}
+
 std::optional<Job> find_job(sql::Transaction& tx, JobId id) {
-  Job job{.lease = {.job = id}};
-  for (sql::Row& row : tx.run(find_sql, id)) {
-    Candidate& candidate = job.candidates.emplace_back();
-    row.read(job.lease.attempt, job.finals, job.kind, job.deferred, job.state, job.worker, job.failures, job.twin,
-             job.outlasted, candidate.search, candidate.config);
-    if (row.next<bool>()) continue;
-    job.untried.push_back(candidate);
-    if (!row.next<bool>()) job.wanted.push_back(candidate);
-  }
-  return job.candidates.empty() ? std::nullopt : std::optional{job};
+  std::vector<Job> found = find_jobs(tx, {id});
+  return found.empty() ? std::nullopt : std::optional{std::move(found.front())};
+}
+
+bool has_queued_job(sql::Transaction& tx, const Demand& demand) {
+  return tx.one<bool>(has_queued_sql, demand.campaign, demand.target);
 }
 
 std::optional<JobId> next_queued_job(sql::Transaction& tx, const Eligibility& eligible,
@@ -100,12 +148,14 @@ std::size_t benchmark_backlog(sql::Transaction& tx, const Demand& demand) {
   return tx.one<std::size_t>(backlog_sql, demand.campaign, demand.target);
 }
 
-Attempt lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, message::JobKind kind,
-                  std::optional<Millis> patience) {
-  return tx.one<Attempt>(lease_sql, job, worker, term, kind, patience);
+message::Lease lease_job(sql::Transaction& tx, const Job& job, const Tenure& tenure) {
+  return {job.lease.job,
+          tx.one<Attempt>(lease_sql, job.lease.job, tenure.worker, tenure.term, job.kind, tenure.patience)};
 }
 
-void finish_job(sql::Transaction& tx, JobId job) { tx.run("UPDATE job SET state = 'done' WHERE id = $1", job); }
+void note_report(sql::Transaction& tx, const message::Report& report) {
+  tx.defer(note_report_sql, report.lease.job, !report.trials.empty(), report.end == message::JobEnd::done);
+}
 
 void requeue_job(sql::Transaction& tx, JobId job, Setback setback) { tx.run(requeue_sql, job, setback); }
 
@@ -119,6 +169,7 @@ void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search) { tx.ru
 std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker,
                                          const std::vector<message::Lease>& leases, Millis term) {
   std::vector<message::Lease> held;
+  if (leases.empty()) return held;
   for (sql::Row& row : tx.run(renew_sql, worker, sql::column(leases, &message::Lease::job),
                               sql::column(leases, &message::Lease::attempt), term)) {
     held.push_back({row.next<JobId>(), row.next<Attempt>()});

@@ -24,6 +24,7 @@ struct Job {
   std::int64_t failures = 0;
   std::optional<JobId> twin;        // Its copy, or the straggler that it is a copy of.
   std::optional<Millis> outlasted;  // The longest that a worker held it before handing it back.
+  bool has_trials = false;
   std::vector<Candidate> candidates;
   std::vector<Candidate> untried;  // The candidates that have no trial from this job.
   std::vector<Candidate> wanted;   // Those of them that have none from its twin either.
@@ -44,8 +45,12 @@ JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, co
 // For half a minute, the job is left to other workers if there are any.
 void shun(sql::Transaction& tx, JobId job, WorkerId worker);
 
-// Locks the job until the transaction ends.
+// These lock the jobs until the transaction ends.
 std::optional<Job> find_job(sql::Transaction& tx, JobId id);
+std::vector<Job> find_jobs(sql::Transaction& tx, const std::vector<JobId>& ids);
+
+// If not, `next_queued_job` finds none for any worker.
+bool has_queued_job(sql::Transaction& tx, const Demand& demand);
 
 // Locks and returns the queued job of these kinds that should run next: finals first, deferred jobs last. A job that
 // this worker has failed is left to its `peers` for ten minutes, unless they all have too, so that one sick node cannot
@@ -57,12 +62,20 @@ std::optional<JobId> next_queued_job(sql::Transaction& tx, const Eligibility& el
 // The number of compiled batches that wait for a device.
 std::size_t benchmark_backlog(sql::Transaction& tx, const Demand& demand);
 
-// A compile job may become a benchmark, so that a worker with a device can do it all when the compile workers
-// have gone. After `patience`, if there is any, the job is a straggler.
-Attempt lease_job(sql::Transaction& tx, JobId job, WorkerId worker, Millis term, message::JobKind kind,
-                  std::optional<Millis> patience);
+struct Tenure {
+  WorkerId worker{};
+  Millis term{};
+  std::optional<Millis> patience;  // After this the job is a straggler.
+};
 
-void finish_job(sql::Transaction& tx, JobId job);
+// Of a queued job, which also takes on the kind given: a compile job may become a benchmark, so that a worker with a
+// device can do it all when the compile workers have gone.
+message::Lease lease_job(sql::Transaction& tx, const Job& job, const Tenure& tenure);
+// Of a new job, which then never waits in the queue.
+message::Lease add_leased_job(sql::Transaction& tx, const Job& job, const Tenure& tenure);
+
+// Call once for each report that is accepted. One that ends with `done` finishes the job.
+void note_report(sql::Transaction& tx, const message::Report& report);
 
 enum class Setback { handed_back, lapsed, worker_fault };
 constexpr auto enum_names(Setback /*tag*/) { return names("handed_back", "lapsed", "worker_fault"); }

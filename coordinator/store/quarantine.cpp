@@ -3,24 +3,28 @@
 namespace tunefarm::store {
 namespace {
 
+// Of each search only the latest, so that the cost does not grow with it.
 constexpr auto testimonies_sql = R"(
-  WITH lifted AS (
-    SELECT max(q.lifted_at) AS at FROM trial t JOIN worker_device d USING (device_id)
-         JOIN quarantine q ON q.worker_id = d.worker_id
-    WHERE t.id = $1)
   SELECT DISTINCT ON (t.worker_id = ours.worker_id, w.host, w.name)
          t.worker_id, t.id, t.time_ms, (SELECT min(sample) FROM unnest(t.samples_ms) sample), w.alive_until > now(),
          min(CASE WHEN t.spent_ms >= t.time_ms THEN t.spent_ms / cardinality(t.samples_ms) END)
            OVER (PARTITION BY t.worker_id)
-  FROM trial ours JOIN trial t ON t.search_id = ANY($2::bigint[] || ours.search_id) AND t.config = ours.config
-       JOIN worker w ON w.id = t.worker_id, lifted
+  FROM trial ours,
+       LATERAL (SELECT max(q.lifted_at) AS at FROM quarantine q JOIN worker_device d USING (worker_id)
+                WHERE d.device_id = ours.device_id) lifted,
+       LATERAL (SELECT ours.* UNION ALL
+                SELECT latest.* FROM unnest($2::bigint[] || ours.search_id) AS s (id), LATERAL (
+                  SELECT * FROM trial WHERE (search_id, config) = (s.id, ours.config) AND id <> ours.id
+                  ORDER BY job_id DESC LIMIT 128) latest) t,
+       LATERAL (SELECT * FROM worker WHERE id = t.worker_id LIMIT 1) w
   WHERE ours.id = $1 AND t.status = 'ok' AND t.voided_at IS NULL AND t.stored_at >= coalesce(lifted.at, '-infinity')
     AND (t.toolchain_id, t.timing_mode) = (ours.toolchain_id, ours.timing_mode)
   ORDER BY t.worker_id = ours.worker_id, w.host, w.name, t.id DESC)";
 
 constexpr auto vouch_sql = R"(
-  UPDATE worker w SET vouched_trial_id = v.trial FROM unnest($1::bigint[], $2::bigint[]) AS v (worker, trial)
-  WHERE w.id = v.worker AND w.vouched_trial_id < v.trial)";
+  UPDATE worker w SET vouched_trial_id = v.trial
+  FROM (SELECT worker, max(trial) AS trial FROM unnest($1::bigint[], $2::bigint[]) AS each (worker, trial) GROUP BY 1) v
+  WHERE w.id = v.worker AND w.id = ANY($1) AND w.vouched_trial_id < v.trial)";
 
 constexpr auto contested_sql = R"(
   WITH rejected AS (
@@ -97,7 +101,7 @@ std::vector<Testimony> testimonies(sql::Transaction& tx, TrialId trial, const st
 }
 
 void vouch_for(sql::Transaction& tx, const std::vector<Testimony>& agreeing) {
-  tx.run(vouch_sql, sql::column(agreeing, &Testimony::worker), sql::column(agreeing, &Testimony::trial));
+  for (const Testimony& each : agreeing) tx.defer(vouch_sql, each.worker, each.trial);
 }
 
 bool is_contested(sql::Transaction& tx, TrialId rejection) { return tx.one<bool>(contested_sql, rejection); }

@@ -13,7 +13,8 @@ constexpr auto beyond_sql = R"(
     WHERE j.state = 'queued' AND j.needs_ms > $3 AND (f.campaign_id, f.target_id) = ($1, $2)))";
 
 constexpr auto time_left_sql = R"(
-  UPDATE worker SET leaves_at = now() + $2 * interval '1 ms' WHERE id = $1 AND leaves_at IS NULL)";
+  UPDATE worker w SET leaves_at = now() + ms * interval '1 ms' FROM unnest($1::bigint[], $2::float[]) AS each (id, ms)
+  WHERE w.id = each.id AND w.id = ANY($1) AND leaves_at IS NULL)";
 
 constexpr auto straggler_sql = R"(
   SELECT j.id FROM job j JOIN finals f ON f.id = j.finals_id JOIN search s ON s.id = j.search_ids[1]
@@ -47,7 +48,7 @@ bool has_job_beyond(sql::Transaction& tx, const Eligibility& eligible) {
 }
 
 void note_time_left(sql::Transaction& tx, WorkerId worker, Millis time_left) {
-  tx.run(time_left_sql, worker, time_left);
+  tx.defer(time_left_sql, worker, time_left);
 }
 
 std::optional<JobId> next_straggler(sql::Transaction& tx, const Eligibility& eligible, WorkerId worker) {

@@ -12,18 +12,18 @@ constexpr auto add_search_sql = R"(
   VALUES ($1, $2, $3, $4, $5, $6))";
 
 constexpr auto get_search_sql = R"(
-  SELECT f.id, f.campaign_id, f.target_id, p.key, v.bundle_hash, s.default_config, s.planned
+  SELECT f.id, f.campaign_id, f.target_id, p.key, v.bundle_hash, s.default_config, s.planned, s.spent_ms
   FROM search s JOIN finals f ON f.id = s.finals_id JOIN problem p ON p.id = f.problem_id
                 JOIN solver_version v ON v.id = s.solver_version_id
   WHERE s.id = $1)";
 
 constexpr auto demands_sql = R"(
-  WITH served AS (SELECT * FROM campaign WHERE state = 'running' AND coalesce(id = $1, fingerprint IS NULL))
-  SELECT c.id, t.target_id, c.compile_only FROM served c JOIN campaign_target t ON t.campaign_id = c.id
-  ORDER BY c.priority DESC, CASE WHEN (SELECT count(*) FROM served) > 1 THEN (
-             SELECT count(*) FROM job j JOIN finals f ON f.id = j.finals_id
-             WHERE j.state = 'leased' AND (f.campaign_id, f.target_id) = (c.id, t.target_id)) END,
-           round(faded(c.recent_ms, c.charged_at)), c.id, t.target_id)";
+  SELECT c.id, t.target_id, c.compile_only, c.priority, CASE WHEN count(*) OVER () > 1 THEN (
+           SELECT count(*) FROM job j JOIN finals f ON f.id = j.finals_id
+           WHERE j.state = 'leased' AND (f.campaign_id, f.target_id) = (c.id, t.target_id)) ELSE 0 END
+  FROM campaign c JOIN campaign_target t ON t.campaign_id = c.id
+  WHERE c.state = 'running' AND coalesce(c.id = $1, c.fingerprint IS NULL)
+  ORDER BY round(faded(c.recent_ms, c.charged_at)), c.id, t.target_id)";
 
 constexpr auto open_searches_sql = R"(
   SELECT s.id, s.value FROM search s JOIN finals f ON f.id = s.finals_id
@@ -37,9 +37,19 @@ constexpr auto issued_sql = R"(
   UNION SELECT config FROM search_trial WHERE for_search_id = $1 AND reused AND (purpose = 'search' OR status <> 'ok'))";
 
 constexpr auto add_progress_sql = R"(
-  UPDATE search SET passed = passed + $2, rejected = rejected + $3, spent_ms = spent_ms + $4,
-                    best_ms = coalesce($5, best_ms), confirmed = confirmed AND $2 = 0
-  WHERE id = $1 RETURNING spent_ms)";
+  UPDATE search s SET passed = s.passed + a.passed, rejected = s.rejected + a.rejected, spent_ms = s.spent_ms + a.spent_ms,
+                      best_ms = coalesce(a.best_ms, s.best_ms), confirmed = s.confirmed AND a.passed = 0
+  FROM (SELECT id, sum(passed) AS passed, sum(rejected) AS rejected, sum(spent_ms) AS spent_ms,
+               (array_agg(best_ms ORDER BY best_ms IS NULL, position DESC))[1] AS best_ms
+        FROM unnest($1::bigint[], $2::integer[], $3::integer[], $4::float[], $5::float[])
+             WITH ORDINALITY AS each (id, passed, rejected, spent_ms, best_ms, position) GROUP BY id) a
+  WHERE s.id = a.id AND s.id = ANY($1))";
+
+constexpr auto unsettled_sql = R"(
+  SELECT f.id FROM finals f JOIN campaign c ON c.id = f.campaign_id
+  WHERE f.id = ANY($1::bigint[]) AND (c.budget_ms IS NOT NULL OR (c.strategy = 'model' AND c.stop_early) OR (
+    SELECT bool_or(state = 'draining') OR NOT bool_or(state = 'open') FROM search WHERE finals_id = f.id))
+  ORDER BY f.id)";
 
 constexpr auto drain_sql = R"(
   UPDATE search SET state = 'draining', planned = $2, stop = $3 WHERE id = $1 AND state = 'open')";
@@ -79,14 +89,16 @@ Search get_search(sql::Transaction& tx, SearchId id) {
   tx.run(get_search_sql, id)
       .at(0)
       .read(search.finals, search.campaign, search.target, search.problem, search.bundle, search.default_config,
-            search.planned);
+            search.planned, search.spent);
   return search;
 }
 
 std::vector<Demand> demands(sql::Transaction& tx, Only only) {
   std::vector<Demand> found;
-  for (sql::Row& row : tx.run(demands_sql, only))
-    found.push_back({row.next<CampaignId>(), row.next<TargetId>(), row.next<bool>()});
+  for (sql::Row& row : tx.run(demands_sql, only)) {
+    Demand& demand = found.emplace_back();
+    row.read(demand.campaign, demand.target, demand.compile_only, demand.priority, demand.jobs_out);
+  }
   return found;
 }
 
@@ -103,8 +115,12 @@ std::vector<std::string> issued_configs(sql::Transaction& tx, SearchId search) {
   return tx.values<std::string>(issued_sql, search);
 }
 
-Millis add_progress(sql::Transaction& tx, SearchId search, const Advance& advance) {
-  return tx.one<Millis>(add_progress_sql, search, advance.passed, advance.rejected, advance.spent, advance.best);
+void add_progress(sql::Transaction& tx, SearchId search, const Advance& advance) {
+  tx.defer(add_progress_sql, search, advance.passed, advance.rejected, advance.spent, advance.best);
+}
+
+std::vector<FinalsId> unsettled_among(sql::Transaction& tx, const std::set<FinalsId>& finals) {
+  return finals.empty() ? std::vector<FinalsId>{} : tx.values<FinalsId>(unsettled_sql, finals);
 }
 
 void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued, Stop stop) {

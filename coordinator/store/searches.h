@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "coordinator/search/economy.h"
 #include "coordinator/store/campaigns.h"
 
@@ -30,7 +32,6 @@ struct NewFinals {
 FinalsId add_finals(sql::Transaction& tx, const Unplanned& batch, const NewFinals& finals);
 void end_finals(sql::Transaction& tx, FinalsId finals);
 
-// What never changes about a search.
 struct Search {
   SearchId id{};
   FinalsId finals{};
@@ -40,6 +41,7 @@ struct Search {
   Hash bundle;
   std::optional<std::string> default_config;
   std::optional<std::int64_t> planned;
+  Millis spent{};  // Workers' time. Nothing else here changes.
 };
 Search get_search(sql::Transaction& tx, SearchId id);
 
@@ -48,10 +50,11 @@ struct Demand {
   CampaignId campaign{};
   TargetId target{};
   bool compile_only = false;
+  std::int64_t priority = 0;
+  std::int64_t jobs_out = 0;  // Counted only if there is another demand.
 };
 
-// In the order in which they should be served: by priority, then those with the fewest jobs out, then those that have
-// had the least time lately.
+// Those that have had the least time lately come first.
 std::vector<Demand> demands(sql::Transaction& tx, Only only);
 
 // Which of a demand's work one worker may be given.
@@ -77,8 +80,11 @@ struct Advance {
   Millis spent{};
   std::optional<Millis> best;  // Of the whole search.
 };
-// Adds to the search's counters, and returns all the time spent on it.
-Millis add_progress(sql::Transaction& tx, SearchId search, const Advance& advance);
+void add_progress(sql::Transaction& tx, SearchId search, const Advance& advance);
+
+// Those on which the end of a job can bear: all but the ones that only have configs still to hand out, with neither a
+// budget nor a model to steer them.
+std::vector<FinalsId> unsettled_among(sql::Transaction& tx, const std::set<FinalsId>& finals);
 
 // Why a search hands out no more configs. It is complete at the end of its space or of max_configs. Only MIOpen's
 // own search can break off.

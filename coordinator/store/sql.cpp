@@ -5,20 +5,27 @@
 #include <map>
 #include <pqxx/pqxx>
 
+// What libpqxx 6 has is deprecated in 7.10, and what replaces it is not in 6.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 namespace tunefarm::sql {
 namespace {
 
 constexpr std::size_t most_params = 24;
 
 // libpqxx 6 and 7 share no call for a list of parameters that is only known at run time.
-template <class... Bound>
-pqxx::result execute_with(pqxx::work& work, const std::string& statement, std::span<const Text> rest, Bound... bound) {
-  if (rest.empty()) return work.exec_params(statement, bound...);
+template <class Call, class... Bound>
+pqxx::result call_with(const Call& call, std::span<const Text> rest, Bound... bound) {
+  if (rest.empty()) return call(bound...);
   if constexpr (sizeof...(Bound) < most_params) {
-    return execute_with(work, statement, rest.subspan(1), bound..., rest[0] ? rest[0]->c_str() : nullptr);
+    return call_with(call, rest.subspan(1), bound..., rest[0] ? rest[0]->c_str() : nullptr);
   }
   throw StoreError{"a statement has more than {} parameters", most_params};
 }
+
+// PostgreSQL lets only a statement that starts with WITH hide a write, and none of our functions writes.
+bool only_reads(std::string_view statement) { return trim(statement).starts_with("SELECT"); }
 
 template <class Action>
 auto translated(const Action& action) {
@@ -87,37 +94,32 @@ std::string settings_from(const std::string& url) {
 
 }  // namespace
 
-std::string array_literal(const std::vector<Text>& elements) {
-  std::string literal = "{";
-  for (const Text& element : elements) {
-    if (literal.size() > 1) literal += ',';
-    if (!element) {
-      literal += "NULL";
-      continue;
-    }
-    literal += '"';
-    for (const char c : *element) {
-      if (c == '"' || c == '\\') literal += '\\';
-      literal += c;
-    }
-    literal += '"';
-  }
-  return literal + '}';
-}
-
 struct Connection::State {
   explicit State(const std::string& settings) : connection{settings} {
 #if PQXX_VERSION_MAJOR < 7
     // It would reconnect unseen, and a coordinator would carry on without its lock.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     connection.inhibit_reactivation(true);
-#pragma GCC diagnostic pop
 #endif
   }
+
+  const std::string& name_for(std::string_view statement) {
+    if (const auto found = prepared.find(statement); found != prepared.end()) return found->second;
+    const std::string name = fmt::format("s{}", prepared.size());
+    connection.prepare(name, std::string{statement});
+    return prepared.emplace(statement, name).first->second;
+  }
+
   pqxx::connection connection;
   // libpqxx would print what is also thrown.
   pqxx::quiet_errorhandler quiet{connection};
+  bool keeps_plans = false;
+  std::map<std::string, std::string, std::less<>> prepared;  // Each statement's name.
+
+  struct Ids {
+    std::vector<std::int64_t> left;  // Falling.
+    std::size_t drawn = 0;
+  };
+  std::map<std::string, Ids, std::less<>> ids;
 };
 
 Connection::Connection(const std::string& url, std::function<void()> revive)
@@ -154,35 +156,99 @@ void Connection::open() {
 
 Connection::~Connection() = default;
 
+void Connection::keep_plans() {
+  Transaction tx{*this};
+  // A plan that was made while a table was small would else go on scanning it whole.
+  tx.script("SET enable_seqscan = off; DISCARD PLANS");
+  tx.commit();
+  state_->keeps_plans = true;
+}
+
 struct Transaction::State {
-  explicit State(pqxx::connection& connection) : work{connection} {}
+  explicit State(Connection::State& its_session) : session{its_session}, work{session.connection} {}
+  Connection::State& session;
   pqxx::work work;
+
+  struct Deferred {
+    std::string_view statement;
+    std::vector<ArrayWriter> columns;
+  };
+  std::vector<Deferred> deferred;
 };
 
 Transaction::Transaction(Connection& connection) {
   if (!connection.state_) throw Disconnected{"the connection to the store was lost"};
-  state_ = translated([&] { return std::make_unique<State>(connection.state_->connection); });
+  state_ = translated([&] { return std::make_unique<State>(*connection.state_); });
 }
 
 Transaction::~Transaction() = default;
 
 void Transaction::commit() {
+  run_deferred();
   translated([&] { state_->work.commit(); });
 }
 
 void Transaction::script(std::string_view statements) {
+  run_deferred();
+  ++changes_;
   translated([&] { state_->work.exec(std::string{statements}); });
 }
 
+std::int64_t Transaction::fresh_id(std::string_view table) {
+  constexpr auto draw_sql = R"(
+    SELECT nextval((SELECT pg_get_serial_sequence($1, 'id')::regclass)) FROM generate_series(1, $2) ORDER BY 1 DESC)";
+  auto& [left, drawn] = state_->session.ids[std::string{table}];
+  if (left.empty()) {
+    // Those that are never used leave a gap, so a short session draws few.
+    const std::size_t count = std::clamp<std::size_t>(drawn / 4, 1, 4096);
+    for (Row& row : send(draw_sql, {to_text(table), to_text(count)})) left.push_back(row.next<std::int64_t>());
+    drawn += count;
+  }
+  const std::int64_t id = left.back();
+  left.pop_back();
+  return id;
+}
+
+void Transaction::add_deferred(std::string_view statement, std::span<const Text> row) {
+  std::vector<State::Deferred>& deferred = state_->deferred;
+  auto found = std::ranges::find(deferred, statement, &State::Deferred::statement);
+  if (found == deferred.end()) found = deferred.insert(found, {statement, std::vector<ArrayWriter>(row.size())});
+  for (std::size_t i = 0; i < row.size(); ++i) found->columns.at(i).add(row[i]);
+}
+
+void Transaction::run_deferred() {
+  for (auto& [statement, columns] : std::exchange(state_->deferred, {})) {
+    std::vector<Text> params;
+    for (ArrayWriter& each : columns) params.emplace_back(std::move(each).literal());
+    send(statement, params);
+  }
+}
+
 std::vector<Row> Transaction::execute(std::string_view statement, const std::vector<Text>& params) {
+  run_deferred();
+  if (!only_reads(statement)) ++changes_;
+  return send(statement, params);
+}
+
+std::vector<Row> Transaction::send(std::string_view statement, const std::vector<Text>& params) {
   for (const Text& param : params) {
     // libpq would silently cut the value there.
     if (param && param->find('\0') != std::string::npos) throw InputError{"the store cannot hold text with a NUL byte"};
   }
-  const pqxx::result result = translated([&] { return execute_with(state_->work, std::string{statement}, params); });
+  Connection::State& session = state_->session;
+  const pqxx::result result = translated([&] {
+    const std::string* name = session.keeps_plans ? &session.name_for(statement) : nullptr;
+    const auto call = [&](auto... bound) {
+      return name ? state_->work.exec_prepared(*name, bound...)
+                  : state_->work.exec_params(std::string{statement}, bound...);
+    };
+    return call_with(call, params);
+  });
   std::vector<Row> rows;
+  rows.reserve(result.size());
   for (const auto& row : result) {
     std::vector<Text> fields;
+    fields.reserve(row.size());
     for (const auto& field : row) fields.push_back(field.is_null() ? std::nullopt : Text{field.c_str()});
     rows.emplace_back(std::move(fields));
   }
@@ -197,3 +263,5 @@ void drain_cursor(Transaction& tx, std::string_view cursor, std::size_t batch, c
 }
 
 }  // namespace tunefarm::sql
+
+#pragma GCC diagnostic pop

@@ -1,15 +1,14 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "common/bytes.h"
-#include "common/enums.h"
-#include "common/text.h"
-#include "common/time.h"
+#include "coordinator/store/sql_values.h"
 
 // A typed front for libpqxx, so that its headers are compiled once.
 namespace tunefarm::sql {
@@ -31,71 +30,6 @@ class Disconnected : public Outage {
  public:
   using Outage::Outage;
 };
-
-// A value as PostgreSQL spells it; nothing for NULL.
-using Text = std::optional<std::string>;
-
-template <class T>
-inline constexpr bool is_optional = false;
-template <class T>
-inline constexpr bool is_optional<std::optional<T>> = true;
-
-std::string array_literal(const std::vector<Text>& elements);
-
-// Bytes become base64: the statement applies decode($1, 'base64'), and encode(column, 'base64') to read them back.
-template <class T>
-Text to_text(const T& value) {
-  if constexpr (is_optional<T>) {
-    return value ? to_text(*value) : std::nullopt;
-  } else if constexpr (NamedEnum<T>) {
-    return std::string{name_of(value)};
-  } else if constexpr (std::is_enum_v<T>) {
-    return std::to_string(static_cast<std::int64_t>(value));
-  } else if constexpr (std::is_same_v<T, Millis>) {
-    return to_text(value.count());
-  } else if constexpr (std::is_same_v<T, Hash>) {
-    return value.hex;
-  } else if constexpr (std::is_same_v<T, Bytes>) {
-    return to_base64(value);
-  } else if constexpr (std::is_arithmetic_v<T>) {
-    return fmt::format("{}", value);
-  } else if constexpr (std::is_convertible_v<T, std::string_view>) {
-    return std::string{value};
-  } else {
-    std::vector<Text> elements;
-    for (const auto& element : value) elements.push_back(to_text(element));
-    return array_literal(elements);
-  }
-}
-
-template <class T>
-T from_text(const Text& text) {
-  if constexpr (is_optional<T>) {
-    return text ? T{from_text<typename T::value_type>(text)} : std::nullopt;
-  } else if constexpr (NamedEnum<T>) {
-    return parse_enum<T>(text.value());
-  } else if constexpr (std::is_enum_v<T>) {
-    return T{from_text<std::int64_t>(text)};
-  } else if constexpr (std::is_same_v<T, Millis>) {
-    return Millis{from_text<double>(text)};
-  } else if constexpr (std::is_same_v<T, Bytes>) {
-    return from_base64(text.value());
-  } else if constexpr (std::is_same_v<T, bool>) {
-    return text.value() == "t";
-  } else if constexpr (std::is_arithmetic_v<T>) {
-    return parse_number<T>(text.value()).value();
-  } else {
-    return T{text.value()};
-  }
-}
-
-// One field of every element, as an array parameter for unnest().
-template <class Range, class Field>
-std::string column(const Range& range, const Field& field) {
-  std::vector<Text> elements;
-  for (const auto& element : range) elements.push_back(to_text(std::invoke(field, element)));
-  return array_literal(elements);
-}
 
 class Row {
  public:
@@ -127,6 +61,10 @@ class Connection {
 
   // Starts a new session, which nothing else ever does. Throws Disconnected.
   void reopen();
+
+  // From now on the session keeps its statements' plans, and prefers indexes. For one that repeats small statements
+  // for long. Call it again every few seconds, to plan anew for tables that have grown.
+  void keep_plans();
 
  private:
   friend class Transaction;
@@ -174,11 +112,30 @@ class Transaction {
     return run(statement, params...).at(0).template next<T>();
   }
 
+  // Adds a row to a statement whose parameters are one array for each field. It runs once for all its rows, before the
+  // next statement that is not deferred, or the commit; its errors are thrown there. They must not depend
+  // on each other's order, and `statement` must outlive the transaction.
+  template <class... Fields>
+  void defer(std::string_view statement, const Fields&... fields) {
+    const std::array<Text, sizeof...(Fields)> row{to_text(fields)...};
+    add_deferred(statement, row);
+  }
+
+  // A value for the table's identity column, so that a row can be named before it is written. They rise in a session.
+  std::int64_t fresh_id(std::string_view table);
+
+  // Rises with every statement that may have written, deferred ones aside.
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }
+
  private:
   std::vector<Row> execute(std::string_view statement, const std::vector<Text>& params);
+  std::vector<Row> send(std::string_view statement, const std::vector<Text>& params);
+  void add_deferred(std::string_view statement, std::span<const Text> row);
+  void run_deferred();
 
   struct State;
   std::unique_ptr<State> state_;
+  std::uint64_t changes_ = 0;
 };
 
 // Visits the rows of a cursor that was just declared, fetching `batch` at a time, and closes it.

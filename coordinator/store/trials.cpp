@@ -4,18 +4,16 @@ namespace tunefarm::store {
 namespace {
 
 constexpr auto add_trials_sql = R"(
-  INSERT INTO trial (job_id, seed, timing_mode, worker_id, toolchain_id, search_id, config, purpose, status, time_ms,
-                     samples_ms, verification, error, repeatable, log, build_key, device_id, spent_ms)
-  SELECT $1, $2, $3, $4, $5, search_id, config, purpose, status, time_ms, samples::double precision[], verification,
-         error, repeatable, log, build_key, device_id, spent_ms
-  FROM unnest($6::bigint[], $7::text[], $8::text[], $9::text[], $10::double precision[], $11::text[], $12::text[],
-              $13::double precision[], $14::boolean[], $15::text[], $16::text[], $17::bigint[],
-              $18::double precision[])
-       AS t (search_id, config, purpose, status, time_ms, samples, verification, error, repeatable, log, build_key,
-             device_id, spent_ms)
-  ON CONFLICT DO NOTHING
-  RETURNING search_id, coalesce(verification <> 'none', false),
-            id, config, purpose, worker_id, coalesce(device_id, 0), array_to_string(samples_ms, ' '))";
+  INSERT INTO trial (id, job_id, search_id, config, purpose, status, time_ms, samples_ms, verification, error, repeatable,
+                     log, spent_ms, seed, timing_mode, build_key, worker_id, device_id, toolchain_id)
+  OVERRIDING SYSTEM VALUE
+  SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::text[]), unnest($5::text[]),
+         unnest($6::text[]), unnest($7::float[]), unnest($8::text[])::float[], unnest($9::text[]), unnest($10::float[]),
+         unnest($11::boolean[]), unnest($12::text[]), unnest($13::float[]), unnest($14::bigint[]), unnest($15::text[]),
+         unnest($16::text[]), unnest($17::bigint[]), unnest($18::bigint[]), unnest($19::bigint[]))";
+
+constexpr auto has_trial_sql = R"(
+  SELECT EXISTS (SELECT FROM trial WHERE (search_id, config, job_id) = ($1, $2, $3)))";
 
 constexpr auto observations_sql = R"(
   SELECT id, config, CASE WHEN reused AND status <> 'ok' THEN 'search' ELSE purpose END, worker_id,
@@ -85,13 +83,11 @@ constexpr auto add_record_sql = R"(
        LEFT JOIN trial d ON (d.search_id, d.config, d.job_id) = (s.id, s.default_config, t.job_id)
   WHERE (t.job_id, t.search_id, t.config) = ($1, $2, $3))";
 
-// One field of each trial that has this kind of outcome, and NULL for the others.
+// Nothing if the trial has another kind of outcome.
 template <class Kind, class Field>
-std::string outcome_column(const std::vector<message::Trial>& trials, const Field& field) {
-  return sql::column(trials, [&](const message::Trial& trial) {
-    const Kind* outcome = std::get_if<Kind>(&trial.outcome);
-    return outcome == nullptr ? std::nullopt : sql::to_text(std::invoke(field, *outcome));
-  });
+sql::Text outcome_field(const message::Trial& trial, const Field& field) {
+  const Kind* outcome = std::get_if<Kind>(&trial.outcome);
+  return outcome == nullptr ? std::nullopt : sql::to_text(std::invoke(field, *outcome));
 }
 
 std::string_view status_of(const message::Trial& trial) {
@@ -139,19 +135,27 @@ std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worke
     return time_of(timing.samples, is_final ? Racing::confidence : settings.racing);
   };
   std::vector<Stored> stored;
-  for (sql::Row& row :
-       tx.run(add_trials_sql, job.lease.job, static_cast<std::int64_t>(seed), settings.timing_mode, worker.id,
-              worker.toolchain_id, sql::column(trials, &Trial::search), sql::column(trials, &Trial::config),
-              sql::column(trials, purpose_of), sql::column(trials, status_of), outcome_column<Timing>(trials, time),
-              outcome_column<Timing>(trials, &Timing::samples), outcome_column<Timing>(trials, &Timing::verification),
-              outcome_column<Timing>(trials, &Timing::error), outcome_column<Timing>(trials, &Timing::repeatable),
-              outcome_column<Rejection>(trials, storable_log), sql::column(trials, &Trial::build),
-              sql::column(trials, device_of), sql::column(trials, &Trial::spent))) {
-    Stored& each = stored.emplace_back();
-    row.read(each.search, each.is_verified);
-    each.observation = read_observation(row);
+  for (const Trial& trial : trials) {
+    const TrialId id{tx.fresh_id("trial")};
+    const std::optional<DeviceId> device = device_of(trial);
+    tx.defer(add_trials_sql, id, job.lease.job, trial.search, trial.config, purpose_of(trial), status_of(trial),
+             outcome_field<Timing>(trial, time), outcome_field<Timing>(trial, &Timing::samples),
+             outcome_field<Timing>(trial, &Timing::verification), outcome_field<Timing>(trial, &Timing::error),
+             outcome_field<Timing>(trial, &Timing::repeatable), outcome_field<Rejection>(trial, storable_log),
+             trial.spent, static_cast<std::int64_t>(seed), settings.timing_mode, trial.build, worker.id, device,
+             worker.toolchain_id);
+    Stored& each = stored.emplace_back(
+        Stored{trial.search, {id, trial.config, purpose_of(trial), worker.id, device.value_or(DeviceId{})}});
+    if (const auto* timing = std::get_if<Timing>(&trial.outcome)) {
+      each.observation.estimate = estimate(timing->samples);
+      each.is_verified = timing->verification != Verification::none;
+    }
   }
   return stored;
+}
+
+bool has_trial(sql::Transaction& tx, const Job& job, const Candidate& candidate) {
+  return job.has_trials && tx.one<bool>(has_trial_sql, candidate.search, candidate.config, job.lease.job);
 }
 
 void void_trials(sql::Transaction& tx, const std::vector<TrialId>& trials) {

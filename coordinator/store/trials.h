@@ -8,8 +8,7 @@
 // Trials and the records that they confirm.
 namespace tunefarm::store {
 
-// The job must have no trial of these configs yet, an anchor aside, which is then dropped. Each device must be the
-// worker's. Returns the trials that were stored, in their order.
+// The job must have no trial of these configs yet, and each device must be the worker's. Returns one for each trial.
 struct Stored {
   SearchId search{};
   Observation observation;
@@ -18,6 +17,9 @@ struct Stored {
 std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
                                const CampaignSettings& settings, std::uint64_t seed,
                                const std::vector<message::Trial>& trials);
+
+// Whether the job had a trial of it, even a void one, when it was read.
+bool has_trial(sql::Transaction& tx, const Job& job, const Candidate& candidate);
 
 // They stay in the store, and count for nothing.
 void void_trials(sql::Transaction& tx, const std::vector<TrialId>& trials);

@@ -54,7 +54,11 @@ class TestFarm {
   }
 
   message::Reply::Body ask(const std::string& worker, message::Request::Body body) {
-    return coordinator_->answer({.worker = worker, .body = std::move(body)}, Clock::now()).body;
+    return ask_together({{{.worker = worker, .body = std::move(body)}}}).front().body;
+  }
+
+  std::vector<message::Reply> ask_together(const std::vector<Call>& calls) {
+    return coordinator_->answer(calls, Clock::now());
   }
 
   void join(const std::string& worker, bool with_device = true, const std::string& compiler = "cc 1") {

@@ -1,0 +1,176 @@
+// How many trials a second one coordinator validates and stores for 1,000 workers, beside pgbench, in a new store and
+// in one with many trials; its memory; and how long `status` takes.
+// usage: bench-scale [STORED_TRIALS [SEARCHES [STRATEGY]]]
+
+#include <fcntl.h>
+
+#include <future>
+#include <thread>
+
+#include "bench/programs.h"
+#include "bench/scale/stores.h"
+#include "bench/scale/swarm.h"
+#include "coordinator/private_server/private_server.h"
+
+namespace tunefarm::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int workers = 1000;
+constexpr int rounds = 3;
+constexpr auto round_time = 8s;
+
+constexpr std::string_view solver = R"toml(format = 1
+id = "Bench"
+algorithm = "direct"
+constraints = ["X * Y <= 1024", "A * B <= 48"]
+params = [{ name = "X", values = "range(8, 257, 8)" }, { name = "Y", values = "range(1, 17)" },
+          { name = "A", values = "range(1, 9)" }, { name = "B", values = "range(1, 9)" },
+          { name = "C", values = "range(1, 9)" }, { name = "D", values = [0, 1, 2, 3] },
+          { name = "E", values = [1, 2, 4, 8] }, { name = "F", values = [4, 8, 16, 32] }]
+kernels = [{ file = "k.hip", name = "k", block = [1], grid = [1], args = ["y"] }]
+[primitive]
+name = "bench"
+fields = ["n"]
+tensors.y = { type = "fp32", size = "n", role = "output" }
+verify = false
+)toml";
+
+struct Load {
+  std::int64_t stored = 10'000'000;
+  int searches = 100;
+  std::string strategy = "random";
+};
+
+double middle(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+class Bench {
+ public:
+  explicit Bench(Load load) : load_{std::move(load)} {}
+
+  void run() {
+    run_tunefarm({"keys", "create", "bench", "--out", file("key"), "--state", file("state")});
+    const double fresh = measure("new store");
+    if (load_.stored == 0) return;
+    add_history(store_, load_.stored);
+    const double full = measure("full store");
+    fmt::print("Against pgbench, the full store has {:.0f}% of the new one's rate (target: over 80%)\n",
+               100 * full / fresh);
+  }
+
+ private:
+  [[nodiscard]] std::string file(std::string_view name) const { return scratch_.path() / name; }
+
+  std::int64_t count_trials() { return sql::Transaction{store_}.one<std::int64_t>("SELECT count(*) FROM trial"); }
+
+  // Each time with other problems, so that no trial is reused.
+  void submit() {
+    std::string problems;
+    for (int i = 0; i < load_.searches; ++i) problems += fmt::format("'bench n={}', ", ++problems_);
+    write_file(file("k.hip"), "__global__ void k(float* y) { *y = 0; }");
+    write_file(file("bench.toml"), solver);
+    write_file(file("campaign.toml"),
+               fmt::format("name = 'bench'\nsolvers = ['bench.toml']\nproblems = [{}]\nstrategy = '{}'\n", problems,
+                           load_.strategy));
+    run_tunefarm({"submit", file("campaign.toml"), "--state", file("state")});
+  }
+
+  std::string await_endpoint() {
+    for (const auto deadline = after(1min); Clock::now() < deadline; std::this_thread::sleep_for(50ms)) {
+      const std::string log = read_file(file("log"), 1 << 20);
+      const std::size_t at = log.find("tcp://");
+      if (at != std::string::npos) return std::string{words(std::string_view{log}.substr(at)).front()};
+    }
+    throw Error{"the coordinator did not start: {}", read_file(file("log"), 1 << 20)};
+  }
+
+  double time_status() {
+    std::vector<double> times;
+    for (int i = 0; i < 5; ++i) {
+      const auto start = Clock::now();
+      run_tunefarm({"status", "--state", file("state")});
+      times.push_back(Millis{Clock::now() - start}.count());
+    }
+    return middle(times);
+  }
+
+  // The baseline gets the number of clients that suits it best.
+  void prepare_baseline() {
+    baseline_.emplace(url_, store_, scratch_.path());
+    double best = 0;
+    for (const int clients : {2, 4, 8, 16}) {
+      const double rate = baseline_->trials_a_second(clients, 3s);
+      fmt::print("pgbench with {} clients: {:.0f} trials/s\n", clients, rate);
+      if (std::exchange(best, std::max(best, rate)) < rate) clients_ = clients;
+    }
+  }
+
+  // The two take turns, since the machine's speed drifts. Returns the median ratio.
+  double measure(std::string_view name) {
+    tidy(url_);
+    const std::int64_t before = count_trials();
+    const Descriptor log{file("log"), O_WRONLY | O_CREAT | O_TRUNC};
+    Process coordinator{{.arguments = {program_folder() / "tunefarm", "coordinator", "--listen", "tcp://127.0.0.1:*",
+                                       "--lease", "5m", "--state", file("state")},
+                         .errors = log.get()}};
+    Swarm swarm{await_endpoint(), read_key_file(file("key")), workers};
+    submit();
+    if (!baseline_) prepare_baseline();
+    std::int64_t acknowledged = swarm.work_for(round_time);
+    std::vector<double> ratios;
+    for (int round = 0; round < rounds; ++round) {
+      const double plain = baseline_->trials_a_second(clients_, round_time);
+      tidy(url_ + " dbname=baseline");
+      const auto start = Clock::now();
+      const std::int64_t trials = swarm.work_for(round_time);
+      const double rate = 1000 * static_cast<double>(trials) / Millis{Clock::now() - start}.count();
+      acknowledged += trials;
+      ratios.push_back(rate / plain);
+      fmt::print("{}: {:.0f} trials/s, pgbench {:.0f}, ratio {:.2f}\n", name, rate, plain, ratios.back());
+    }
+    const double quiet_status = time_status();
+    auto busy_status = std::async(std::launch::async, [this] { return time_status(); });
+    while (busy_status.wait_for(0s) != std::future_status::ready) acknowledged += swarm.work_for(2s);
+    if (count_trials() != before + acknowledged) throw Error{"the store does not hold the acknowledged trials"};
+    fmt::print("{} of {} trials: ratio {:.2f} (target: 0.7), {:.1f} trials a job, coordinator's peak {:.0f} MB (300), ",
+               name, before, middle(ratios), static_cast<double>(acknowledged) / static_cast<double>(swarm.jobs()),
+               peak_megabytes(coordinator.id()));
+    fmt::print("status {:.0f} ms (200), and {:.0f} ms under the full load\n", quiet_status, busy_status.get());
+    run_tunefarm({"cancel", "bench", "--state", file("state")});
+    coordinator.signal(SIGTERM);
+    coordinator.wait();
+    return middle(ratios);
+  }
+
+  Load load_;
+  ScratchFolder scratch_;
+  PrivateServer server_{file("state")};
+  // One that other processes can use too.
+  std::string url_ = fmt::format("{} host='{}'", server_.url(), file("state/store/server"));
+  sql::Connection store_{url_};
+  std::optional<Baseline> baseline_;
+  int clients_ = 0;
+  int problems_ = 0;
+};
+
+}  // namespace
+}  // namespace tunefarm::bench
+
+int main(int argc, char** argv) {
+  using namespace tunefarm;
+  bench::Load load;
+  if (argc > 1) load.stored = parse_number<std::int64_t>(argv[1]).value();
+  if (argc > 2) load.searches = parse_number<int>(argv[2]).value();
+  if (argc > 3) load.strategy = argv[3];
+  std::ignore = std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  try {
+    bench::Bench{load}.run();
+  } catch (const Error& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,166 @@
+#include "bench/scale/swarm.h"
+
+#include <sys/epoll.h>
+#include <sys/resource.h>
+
+#include <deque>
+#include <random>
+
+#include "common/sockets.h"
+#include "common/text.h"
+
+namespace tunefarm::bench {
+namespace {
+
+using namespace message;
+
+constexpr Millis idle_wait{250};
+// The coordinator sizes a job to five seconds, and the anchor comes on top.
+constexpr Millis spent_on_each{5000 / (trials_in_a_job - 0.5)};
+
+struct Simulated {
+  zmq::socket_t socket;
+  std::string name;
+  std::uint64_t serial = 0;
+  std::optional<Job> job;
+  std::int64_t unacknowledged = 0;
+  Clock::time_point heartbeat_at;
+};
+
+}  // namespace
+
+struct Swarm::State {
+  void send(Simulated& worker, Request::Body body) {
+    ++in_flight;
+    if (!send_frame(worker.socket, encode(Request{++worker.serial, worker.name, std::move(body)})))
+      throw Error{"{} cannot send", worker.name};
+  }
+
+  Trial invent(const Simulated& worker, const Shard& shard, const std::string& config, bool is_anchor) {
+    const double usual = 1 + static_cast<double>(std::hash<std::string>{}(config) % 1000) / 100;
+    Timing timing{.verification = Verification::reference, .error = 0.25};
+    for (int i = 0; i < 3; ++i) timing.samples.emplace_back(usual * noise(random));
+    return {shard.search, config, std::move(timing), build, worker.name, spent_on_each, is_anchor};
+  }
+
+  Report results(const Simulated& worker, const Job& job) {
+    Report report{.lease = job.lease, .end = JobEnd::done};
+    for (const Shard& shard : job.shards) {
+      if (shard.anchor && std::ranges::count(shard.configs, shard.anchor->config) == 0)
+        report.trials.push_back(invent(worker, shard, shard.anchor->config, true));
+      for (const std::string& config : shard.configs) report.trials.push_back(invent(worker, shard, config, false));
+    }
+    return report;
+  }
+
+  void go_on(Simulated& worker) {
+    if (Clock::now() >= worker.heartbeat_at) {
+      worker.heartbeat_at = after(heartbeat);
+      send(worker, Heartbeat{worker.job ? std::vector{worker.job->lease} : std::vector<Lease>{}});
+    } else if (worker.job) {
+      Report report = results(worker, *worker.job);
+      worker.job.reset();
+      worker.unacknowledged = std::ssize(report.trials);
+      send(worker, std::move(report));
+    } else {
+      send(worker, Claim{.target = target});
+    }
+  }
+
+  void greet(Simulated& worker) {
+    send(worker, Hello{worker.name, worker.name, {"simulated", "simulated"}, {{target, worker.name}}});
+  }
+
+  void heed(Simulated& worker, Reply::Body reply) {
+    --in_flight;
+    if (auto* job = std::get_if<Job>(&reply)) {
+      worker.job = std::move(*job);
+    } else if (const auto* receipt = std::get_if<Receipt>(&reply)) {
+      if (receipt->verdict != Verdict::accepted) throw Error{"a report is {}", name_of(receipt->verdict)};
+      acknowledged += worker.unacknowledged;
+      ++jobs;
+    } else if (const auto* welcome = std::get_if<Welcome>(&reply)) {
+      heartbeat = welcome->heartbeat;
+      worker.heartbeat_at = after(heartbeat * std::uniform_real_distribution{}(random));
+    } else if (std::holds_alternative<Idle>(reply)) {
+      resting.emplace_back(after(idle_wait), &worker);
+      return;
+    } else if (std::holds_alternative<Stranger>(reply)) {
+      return greet(worker);
+    } else if (!std::holds_alternative<Lost>(reply)) {
+      throw Error{"unexpected: {}", encode(Reply{.body = reply})};
+    }
+    if (worker.job || Clock::now() < end) return go_on(worker);
+    resting.emplace_back(Clock::now(), &worker);
+  }
+
+  // A socket's descriptor fires only once it has been read dry.
+  void drain(Simulated& worker) {
+    for (zmq::message_t frame; receive_frame(worker.socket, frame);)
+      heed(worker, decode_reply(frame.to_string_view()).body);
+  }
+
+  void run_until(Clock::time_point until) {
+    end = until;
+    const auto hopeless = end + std::chrono::minutes{2};
+    while (Clock::now() < end || in_flight > 0) {
+      if (Clock::now() > hopeless) throw Error{"{} requests got no reply", in_flight};
+      while (!resting.empty() && Clock::now() >= resting.front().first && Clock::now() < end) {
+        Simulated& worker = *resting.front().second;
+        resting.pop_front();
+        go_on(worker);
+        drain(worker);
+      }
+      std::array<epoll_event, 256> events{};
+      const int ready = std::max(0, epoll_wait(poller.get(), events.data(), events.size(), 10));
+      for (const epoll_event& event : std::span{events}.first(ready)) drain(*static_cast<Simulated*>(event.data.ptr));
+    }
+  }
+
+  zmq::context_t context{1, 1 << 16};
+  Descriptor poller{epoll_create1(EPOLL_CLOEXEC)};
+  std::deque<Simulated> workers;
+  std::deque<std::pair<Clock::time_point, Simulated*>> resting;
+  Target target{.backend = Backend::replay, .arch = "simulated", .compute_units = 1};
+  Hash build = hash_of("build");
+  std::mt19937_64 random{1};
+  std::lognormal_distribution<double> noise{0, 0.01};
+  Millis heartbeat{};
+  Clock::time_point end;
+  std::int64_t in_flight = 0;
+  std::int64_t acknowledged = 0;
+  std::int64_t jobs = 0;
+};
+
+Swarm::Swarm(const std::string& endpoint, const WorkerKey& key, int workers) : state_{std::make_unique<State>()} {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  for (int i = 0; i < workers; ++i) {
+    Simulated& worker = state_->workers.emplace_back(
+        Simulated{zmq::socket_t{state_->context, zmq::socket_type::dealer}, fmt::format("node{}", i)});
+    set_common_options(worker.socket);
+    set_key(worker.socket, ZMQ_CURVE_SERVERKEY, key.coordinator);
+    set_key(worker.socket, ZMQ_CURVE_PUBLICKEY, key.own.public_key);
+    set_key(worker.socket, ZMQ_CURVE_SECRETKEY, key.own.secret_key);
+    worker.socket.connect(endpoint);
+    epoll_event event{.events = EPOLLIN, .data = {.ptr = &worker}};
+    if (epoll_ctl(state_->poller.get(), EPOLL_CTL_ADD, worker.socket.get(zmq::sockopt::fd), &event) != 0)
+      throw_errno("cannot watch a worker");
+    state_->greet(worker);
+    state_->drain(worker);
+  }
+  state_->run_until(Clock::now());
+}
+
+Swarm::~Swarm() = default;
+
+std::int64_t Swarm::work_for(Millis duration) {
+  state_->run_until(after(duration));
+  return std::exchange(state_->acknowledged, 0);
+}
+
+std::int64_t Swarm::jobs() const { return state_->jobs; }
+
+}  // namespace tunefarm::bench
