@@ -7,8 +7,8 @@ add_library(tunefarm_cli_frame STATIC ${frame})
 find_package(CLI11 REQUIRED)
 target_link_libraries(tunefarm_cli_frame PUBLIC tunefarm_common PRIVATE CLI11::CLI11)
 target_compile_definitions(tunefarm_cli_frame PRIVATE TUNEFARM_VERSION="${PROJECT_VERSION}")
-# Optimising CLI11 takes longer than everything it will ever parse.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 is slow to optimise. Not -O0: the linker may take this unit's copy of std::string's functions for all.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp db/*.cpp launch/*.cpp)
 list(REMOVE_ITEM sources keeper.cpp main.cpp ${frame})

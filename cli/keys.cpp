@@ -17,14 +17,14 @@ struct KeysArguments {
 
 void check_key_name(const std::string& name) {
   constexpr std::size_t longest = 100;
-  const auto is_plain = [](char c) { return is_identifier_char(c) || c == '-' || c == '.' || c == '@'; };
-  if (name.size() > longest || !std::ranges::all_of(name, is_plain)) {
+  if (name.size() > longest || !is_word_with(name, "-.@")) {
     throw InputError{"a key's name has at most {} letters, digits and characters of _-.@", longest};
   }
 }
 
 int create_key_command(const KeysArguments& options) {
   check_key_name(options.name);
+  if (options.out == "-") throw InputError{"--out takes a file's name; a key is never printed"};
   OpenStore store{options.store, IfAbsent::create};
   sql::Transaction tx{store.connection()};
   const WorkerKey key{options.name, make_key_pair(), store::coordinator_key(tx).public_key};

@@ -38,7 +38,7 @@ std::map<std::string, std::string> read_key_fields(const fs::path& path) {
     const std::size_t equals = line.find('=');
     if (equals == std::string_view::npos) refuse_key_file(path, fmt::format("line {} has no '='", number));
     std::string value{trim(line.substr(equals + 1))};
-    std::erase(value, '"');
+    std::erase_if(value, [](char c) { return c == '"' || c == '\''; });
     if (!fields.emplace(trim(line.substr(0, equals)), value).second) {
       refuse_key_file(path, fmt::format("line {} repeats a field", number));
     }
@@ -74,7 +74,10 @@ void write_key_file(const fs::path& path, const WorkerKey& key) {
 }
 
 WorkerKey read_key_file(const fs::path& path) {
+  if (path.string().find("secret_key") != std::string::npos && path.string().find('=') != std::string::npos)
+    throw InputError{"a key is given by its file's name, not by its content"};
   std::map<std::string, std::string> fields = read_key_fields(path);
+  if (fields.empty()) refuse_key_file(path, "it is empty, or its line breaks were lost");
   if (fields["format"] != "1") refuse_key_file(path, "it lacks 'format = 1', the one format that this tunefarm reads");
   const auto key_in = [&](const std::string& field) {
     const std::string flaw = fmt::format("its {} is missing or damaged", field);

@@ -45,8 +45,13 @@ class Cache {
   // Forgets the searches that were used least lately, if there are too many.
   void trim();
   void forget(SearchId id) { searches_.erase(id); }
-  // For after a rollback: a proposer or a scoreboard may be ahead of the store.
   void forget_searches() { searches_.clear(); }
+
+  // For after a rollback, which may leave ahead of the store whatever was used since the mark was taken.
+  [[nodiscard]] std::uint64_t mark() const { return uses_; }
+  void forget_used_since(std::uint64_t mark) {
+    std::erase_if(searches_, [&](const auto& entry) { return entry.second.last_use > mark; });
+  }
 
  private:
   std::map<Hash, std::shared_ptr<const Solver>> solvers_;

@@ -43,6 +43,7 @@ Context Coordinator::context_for(sql::Transaction& tx, Readings& readings) {
 
 std::vector<message::Reply> Coordinator::answer(std::span<const Call> calls, Clock::time_point now) {
   std::vector<message::Reply> replies;
+  const std::uint64_t mark = cache_.mark();
   try {
     sql::Transaction tx{connection_};
     Readings readings{tx, options_.only};
@@ -62,7 +63,7 @@ std::vector<message::Reply> Coordinator::answer(std::span<const Call> calls, Clo
     return replies;
   } catch (const std::exception& error) {
     forget_claims(roster_, calls, now);
-    if (std::ranges::any_of(calls, &Call::is_sociable)) cache_.forget_searches();
+    cache_.forget_used_since(mark);
     if (calls.size() == 1) return {refuse(calls.front(), error)};
   }
   // Whatever one worker sends, the others are still served.

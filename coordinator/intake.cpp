@@ -173,6 +173,7 @@ message::Receipt take_report(const Context& context, Member& member, const messa
   }
 
   store::note_report(tx, report);
+  if (report.end == JobEnd::done) note_finish(tx, member);
   if (report.survey) {
     take_survey(context, *job, *report.survey);
     return {Verdict::accepted};
@@ -213,8 +214,7 @@ message::Receipt take_report(const Context& context, Member& member, const messa
     case JobEnd::handed_back: store::requeue_job(tx, job->lease.job, store::Setback::handed_back); break;
     case JobEnd::worker_fault:
       // Read again, since this report may have brought trials.
-      retry(context, store::find_job(tx, job->lease.job).value(), store::Setback::worker_fault,
-            fmt::format("worker {} could not do it: {}", worker.name, report.reason));
+      take_fault(context, member, store::find_job(tx, job->lease.job).value(), report.reason);
       break;
   }
   return {Verdict::accepted};

@@ -19,7 +19,9 @@ constexpr int heartbeats_for_each_term = 10;
 constexpr Millis longest_heartbeat = std::chrono::seconds{3};
 
 Reply::Body claim_job(const Context& context, Member& member, const Claim& claim) {
-  if (member.barred) return Idle{};
+  if (member.barred || Clock::now() < member.rests_until) return Idle{};
+  if (claim.wish == Wish::measure_compiled && !std::exchange(member.measures_only, true))
+    store::mark_measures_only(context.tx, member.worker.id);
   if (claim.wish == Wish::compile) context.roster.note_compiler(member, claim.target);
   if (std::optional<Job> job = dispatch(context, member, claim)) return std::move(*job);
   return Idle{};

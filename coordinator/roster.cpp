@@ -9,6 +9,10 @@ std::size_t count_devices(const Member& member, TargetId target) {
   return member.barred ? 0 : std::ranges::count(member.worker.devices, target, &store::Device::target_id);
 }
 
+bool is_peer(const Member& member, TargetId target, bool to_compile) {
+  return to_compile ? !member.compiles_for.empty() : count_devices(member, target) > 0;
+}
+
 }  // namespace
 
 Member& Roster::join(const store::Caller& caller, store::Worker worker, Clock::time_point now) {
@@ -100,9 +104,15 @@ std::size_t Roster::working_on(SearchId search) const {
 std::vector<WorkerId> Roster::peers(TargetId target, bool to_compile) const {
   std::vector<WorkerId> ids;
   for (const auto& [token, member] : members_) {
-    if (to_compile ? !member.compiles_for.empty() : count_devices(member, target) > 0) ids.push_back(member.worker.id);
+    if (is_peer(member, target, to_compile)) ids.push_back(member.worker.id);
   }
   return ids;
+}
+
+bool Roster::has_sound_peer(TargetId target, bool to_compile) const {
+  return std::ranges::any_of(members_, [&](const auto& entry) {
+    return entry.second.faults == 0 && is_peer(entry.second, target, to_compile);
+  });
 }
 
 const store::Worker* Roster::measurer_for(TargetId target, const std::string& compiler) const {

@@ -16,6 +16,10 @@ struct Member {
   std::vector<Target> compiles_for;     // Learnt from its claims.
   std::optional<SearchId> last_search;  // Its executors already hold that problem's reference output.
   std::set<message::Lease> strikes;     // The jobs that it has spoilt since it last passed a config.
+  bool has_finished = false;            // Any job.
+  int faults = 0;                       // The jobs that it could not do since it last finished one.
+  Clock::time_point rests_until;        // It gets no job before this.
+  bool measures_only = false;           // Learnt from its claims.
   bool barred = false;                  // By a quarantine. It then counts for nothing below.
   std::uint64_t claim_serial = 0;       // Of its last claim.
   std::optional<message::Job> claimed;  // What that got, in case the reply was lost.
@@ -47,6 +51,9 @@ class Roster {
 
   // The workers that can take the same jobs: those with a device of `target`, or else those that compile.
   [[nodiscard]] std::vector<WorkerId> peers(TargetId target, bool to_compile) const;
+
+  // Whether one of those has had no fault since its last finished job.
+  [[nodiscard]] bool has_sound_peer(TargetId target, bool to_compile) const;
 
   // A worker with a device of `target` that can use what `compiler` builds; null if there is none.
   [[nodiscard]] const store::Worker* measurer_for(TargetId target, const std::string& compiler) const;

@@ -38,7 +38,16 @@ void Service::try_to_lead() {
   if (!take_lock()) return;
   store::migrate(connection_);
   coordinator_.emplace(connection_, options_);
-  server_.emplace(*coordinator_, address_);
+  try {
+    server_.emplace(*coordinator_, address_);
+  } catch (const InputError& error) {
+    if (last_said_.empty()) throw;
+    // Nobody is watching by now. A new session gives up the lock, so that another standby may take it.
+    coordinator_.reset();
+    connection_.reopen();
+    next_try_ = after(std::chrono::seconds{5});
+    return say_once(fmt::format("standing by: {}", error.what()));
+  }
   // Workers know the port that the system chose the first time.
   address_.endpoint = server_->endpoint();
   options_.has_new_workers = false;

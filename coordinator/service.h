@@ -13,8 +13,8 @@ class Service {
  public:
   Service(sql::Connection& connection, const CoordinatorOptions& options, Address address);
 
-  // Serves, or waits for the store, for about this long. Throws InputError if it cannot listen, or if a newer tunefarm
-  // has migrated the store.
+  // Serves, or waits for the store, for about this long. Throws InputError if it cannot listen and has never had to
+  // wait, or if a newer tunefarm has migrated the store.
   void run_for(Millis duration);
 
   // Null while it waits.

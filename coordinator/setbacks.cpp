@@ -35,6 +35,7 @@ void retry(const Context& context, const store::Job& job, store::Setback setback
     settle(context, job.finals);
     return;
   }
+  if (setback == store::Setback::sick_worker) return;
   switch (remedy_for(job.failures + 1, job.is_divisible() ? job.wanted.size() : 1)) {
     case Remedy::requeue: break;
     case Remedy::divide: {
@@ -45,6 +46,24 @@ void retry(const Context& context, const store::Job& job, store::Setback setback
     }
     case Remedy::set_aside: set_job_aside(context, job, reason); break;
   }
+}
+
+void take_fault(const Context& context, Member& member, const store::Job& job, const std::string& reason) {
+  const store::Worker& worker = member.worker;
+  const bool was_sound = member.has_finished && member.faults == 0;
+  store::set_faults(context.tx, worker.id, ++member.faults);
+  const TargetId target = context.cache.search(context.tx, job.candidates.front().search).facts.target;
+  const bool has_stand_in = context.roster.has_sound_peer(target, job.kind == message::JobKind::compile);
+  if (has_stand_in) member.rests_until = after(rest_after(member.faults));
+  // A second fault of one worker counts, so that the job ends even if the sound ones never take it.
+  const bool is_excused = has_stand_in && !was_sound && std::ranges::count(job.failed_by, worker.id) == 0;
+  retry(context, job, is_excused ? store::Setback::sick_worker : store::Setback::worker_fault,
+        fmt::format("worker {} could not do it: {}", worker.name, reason));
+}
+
+void note_finish(sql::Transaction& tx, Member& member) {
+  member.has_finished = true;
+  if (std::exchange(member.faults, 0) > 0) store::set_faults(tx, member.worker.id, 0);
 }
 
 void queue_again(sql::Transaction& tx, FinalsId finals, SearchId search, message::JobKind kind,

@@ -10,6 +10,11 @@ namespace tunefarm {
 // it unless that is a lost cause. It may forget the searches' cache entries.
 void retry(const Context& context, const store::Job& job, store::Setback setback, const std::string& reason);
 
+// The member could not do the job. That is held against the job only if the member was known to be sound, or no other
+// is: else a few broken nodes, which are always free, would use up every job's attempts.
+void take_fault(const Context& context, Member& member, const store::Job& job, const std::string& reason);
+void note_finish(sql::Transaction& tx, Member& member);
+
 // In jobs of the usual size.
 void queue_again(sql::Transaction& tx, FinalsId finals, SearchId search, message::JobKind kind,
                  const std::vector<std::string>& configs);

@@ -82,6 +82,9 @@ CREATE TABLE worker (
   toolchain_id bigint NOT NULL REFERENCES toolchain,
   joined_at timestamptz NOT NULL DEFAULT now(),
   alive_until timestamptz NOT NULL,
+  runs_commands boolean NOT NULL DEFAULT false,
+  measures_only boolean NOT NULL DEFAULT false,  -- It takes only what another worker has compiled.
+  faults bigint NOT NULL DEFAULT 0,  -- The jobs that it could not do since it last finished one.
   leaves_at timestamptz,  -- If it has a time limit.
   vouched_trial_id bigint NOT NULL DEFAULT 0  -- Its last trial that agreed with another worker's.
 );
@@ -175,6 +178,7 @@ CREATE TABLE campaign_miopen (
 );
 
 CREATE TABLE campaign_target (
+  demand_id bigint GENERATED ALWAYS AS IDENTITY UNIQUE,
   campaign_id bigint NOT NULL REFERENCES campaign,
   target_id bigint NOT NULL REFERENCES target,
   planned_problems bigint NOT NULL DEFAULT 0,  -- Problems up to this position have their searches.
@@ -200,6 +204,7 @@ CREATE TABLE search (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   finals_id bigint NOT NULL REFERENCES finals,
   solver_version_id bigint NOT NULL REFERENCES solver_version,
+  demand_id bigint NOT NULL,  -- Of its campaign and target, so that no claim steps over the searches of others.
   state text NOT NULL CHECK (state IN ('open', 'draining', 'done', 'failed')),
   reason text,  -- Why it failed.
   confirmed boolean NOT NULL DEFAULT false,  -- Finals have chosen its winner.
@@ -216,8 +221,16 @@ CREATE TABLE search (
   pinned_build text,  -- The old DB's code, which is run in place of compiling.
   UNIQUE (finals_id, solver_version_id, baseline)
 );
-CREATE INDEX open_search ON search (value DESC NULLS FIRST, id) WHERE state = 'open';
+CREATE INDEX open_search ON search (demand_id, value DESC NULLS FIRST, id) WHERE state = 'open';
 CREATE INDEX search_by_solver ON search (solver_version_id, id);
+
+CREATE FUNCTION set_demand() RETURNS trigger LANGUAGE plpgsql AS $$
+  BEGIN
+    SELECT demand_id INTO NEW.demand_id FROM finals f JOIN campaign_target USING (campaign_id, target_id)
+    WHERE f.id = NEW.finals_id;
+    RETURN NEW;
+  END $$;
+CREATE TRIGGER has_demand BEFORE INSERT ON search FOR EACH ROW EXECUTE FUNCTION set_demand();
 
 -- The queue.
 CREATE TABLE job (

@@ -1,9 +1,11 @@
 // How many trials a second one coordinator validates and stores for 1,000 workers, beside pgbench, in a new store and
 // in one with many trials; its memory; and how long `status` takes.
-// usage: bench-scale [STORED_TRIALS [SEARCHES [STRATEGY]]]
+// usage: bench-scale [STORED_TRIALS [SEARCHES [STRATEGY [ROUNDS]]]]
+// With no rounds it only warms up, with no baseline, which suits a profiler.
 
 #include <fcntl.h>
 
+#include <cmath>
 #include <future>
 #include <thread>
 
@@ -18,7 +20,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int workers = 1000;
-constexpr int rounds = 3;
 constexpr auto round_time = 8s;
 
 constexpr std::string_view solver = R"toml(format = 1
@@ -41,11 +42,12 @@ struct Load {
   std::int64_t stored = 10'000'000;
   int searches = 100;
   std::string strategy = "random";
+  int rounds = 3;
 };
 
 double middle(std::vector<double> values) {
   std::ranges::sort(values);
-  return values[values.size() / 2];
+  return values.empty() ? NAN : values[values.size() / 2];
 }
 
 class Bench {
@@ -119,16 +121,20 @@ class Bench {
                          .errors = log.get()}};
     Swarm swarm{await_endpoint(), read_key_file(file("key")), workers};
     submit();
-    if (!baseline_) prepare_baseline();
-    std::int64_t acknowledged = swarm.work_for(round_time);
-    std::vector<double> ratios;
-    for (int round = 0; round < rounds; ++round) {
-      const double plain = baseline_->trials_a_second(clients_, round_time);
-      tidy(url_ + " dbname=baseline");
+    if (!baseline_ && load_.rounds > 0) prepare_baseline();
+    std::int64_t acknowledged = 0;
+    const auto work = [&] {
       const auto start = Clock::now();
       const std::int64_t trials = swarm.work_for(round_time);
-      const double rate = 1000 * static_cast<double>(trials) / Millis{Clock::now() - start}.count();
       acknowledged += trials;
+      return 1000 * static_cast<double>(trials) / Millis{Clock::now() - start}.count();
+    };
+    for (int i = 0; i < 2; ++i) fmt::print("{}, warming up: {:.0f} trials/s\n", name, work());
+    std::vector<double> ratios;
+    for (int round = 0; round < load_.rounds; ++round) {
+      const double plain = baseline_->trials_a_second(clients_, round_time);
+      tidy(url_ + " dbname=baseline");
+      const double rate = work();
       ratios.push_back(rate / plain);
       fmt::print("{}: {:.0f} trials/s, pgbench {:.0f}, ratio {:.2f}\n", name, rate, plain, ratios.back());
     }
@@ -166,6 +172,7 @@ int main(int argc, char** argv) {
   if (argc > 1) load.stored = parse_number<std::int64_t>(argv[1]).value();
   if (argc > 2) load.searches = parse_number<int>(argv[2]).value();
   if (argc > 3) load.strategy = argv[3];
+  if (argc > 4) load.rounds = parse_number<int>(argv[4]).value();
   std::ignore = std::setvbuf(stdout, nullptr, _IOLBF, 0);
   try {
     bench::Bench{load}.run();

@@ -17,11 +17,13 @@ constexpr auto past_campaign_sql = R"(
   p AS (INSERT INTO problem (key, primitive)
         SELECT 'bench n=' || 1000000 * c.id + n, 'bench' FROM c, generate_series(1, $1) n RETURNING id),
   listed AS (INSERT INTO campaign_problem SELECT c.id, row_number() OVER (), p.id, 1, '{}' FROM c, p),
-  bound AS (INSERT INTO campaign_target (campaign_id, target_id, planned_problems) SELECT id, 1, $1 FROM c),
-  f AS (INSERT INTO finals (campaign_id, problem_id, target_id, state, over_workspace, runs_commands)
-        SELECT c.id, p.id, 1, 'done', '{}', false FROM c, p RETURNING id)
+  bound AS (INSERT INTO campaign_target (campaign_id, target_id, planned_problems) SELECT id, 1, $1 FROM c)
+  INSERT INTO finals (campaign_id, problem_id, target_id, state, over_workspace, runs_commands)
+  SELECT c.id, p.id, 1, 'done', '{}', false FROM c, p RETURNING id)";
+
+constexpr auto past_searches_sql = R"(
   INSERT INTO search (finals_id, solver_version_id, state, confirmed, planned, passed, stop, best_ms)
-  SELECT id, 1, 'done', true, 512, 512, 'complete', 1 FROM f RETURNING id)";
+  SELECT unnest($1::bigint[]), 1, 'done', true, 512, 512, 'complete', 1 RETURNING id)";
 
 // $2 jobs for each of the searches $1, in state $3.
 constexpr auto jobs_sql = R"(
@@ -57,6 +59,10 @@ fs::path client_program(std::string_view name) {
   return fs::canonical(find_postgres() / "postgres").replace_filename(name);
 }
 
+std::vector<SearchId> add_past_campaign(sql::Transaction& tx, std::int64_t searches) {
+  return tx.values<SearchId>(past_searches_sql, tx.values<FinalsId>(past_campaign_sql, searches));
+}
+
 // Outside any transaction.
 void psql(const std::string& url, std::string_view statement) {
   const Finished finished = run_to_end({.arguments = {client_program("psql"), "-Xc", std::string{statement}, url}});
@@ -70,7 +76,7 @@ void add_history(sql::Connection& store, std::int64_t trials) {
   constexpr int jobs_in_a_search = 512 / trials_in_a_job;
   for (int i = 0; i < campaigns; ++i) {
     sql::Transaction tx{store};
-    const auto searches = tx.values<std::int64_t>(past_campaign_sql, trials / campaigns / 512 + 1);
+    const auto searches = add_past_campaign(tx, trials / campaigns / 512 + 1);
     const auto last_job = tx.one<std::int64_t>("SELECT coalesce(max(id), 0) FROM job");
     tx.run(jobs_sql, searches, jobs_in_a_search, "done");
     tx.run(fmt::format("{} j.id > $1", trials_sql), last_job);
@@ -95,7 +101,7 @@ Baseline::Baseline(const std::string& url, sql::Connection& store, const fs::pat
                        table),
            from.one<std::string>(fmt::format("SELECT json_agg(t) FROM {} t", table)));
   }
-  tx.run(past_campaign_sql, 100);
+  add_past_campaign(tx, 100);
   tx.commit();
   write_file(script_, fmt::format(pgbench_script, trials_sql));
 }

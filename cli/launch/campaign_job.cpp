@@ -7,6 +7,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "coordinator/service.h"
+#include "coordinator/store/jobs.h"
 #include "coordinator/store/keys.h"
 #include "coordinator/store/progress.h"
 
@@ -127,7 +128,8 @@ void serve_while_useful(Service& service, Shift& shift, sql::Connection& connect
   }
 }
 
-void serve_one_shift(const slurm::Job& job, const LaunchOptions& options, sql::Connection& connection,
+// True if workers died at their jobs, which brings those jobs nearer to being set aside.
+bool serve_one_shift(const slurm::Job& job, const LaunchOptions& options, sql::Connection& connection,
                      const Assignment& assignment) {
   const JobKey key{connection, fs::absolute(options.state_folder()) / "worker.key"};
   const bool alone = job.nodes() == 1;
@@ -140,7 +142,13 @@ void serve_one_shift(const slurm::Job& job, const LaunchOptions& options, sql::C
   arguments.push_back("--key=" + key.file().string());
   Shift shift{job, options, arguments, /*may_idle=*/true};
   serve_while_useful(service, shift, connection, assignment.campaign);
-  shift.drain([&] { service.run_for(Millis{20}); });
+  if (shift.drain([&] { service.run_for(Millis{20}); }) || stop_requested()) return false;
+  // The next start would hand their jobs back at no cost, and one that kills workers would do so for ever.
+  sql::Transaction tx{connection};
+  const bool had_jobs = store::expire_leases(tx, assignment.campaign);
+  tx.commit();
+  service.run_for(Millis{500});
+  return had_jobs;
 }
 
 // The exit status, or nothing if the job is to start again. The store is closed on return, so any node may open it.
@@ -151,7 +159,8 @@ std::optional<int> advance(const slurm::Job& job, const LaunchOptions& options) 
   const fs::path note = options.state_folder() / ("slurm-" + job.id());
   const Assignment assignment = assign(job, options, store.connection(), note);
   const store::Progress before = progress_of(store.connection(), assignment.campaign);
-  if (before.state == store::CampaignState::running) serve_one_shift(job, options, store.connection(), assignment);
+  const bool lost_jobs =
+      before.state == store::CampaignState::running && serve_one_shift(job, options, store.connection(), assignment);
   if (stop_requested()) return exit_interrupted;
 
   sql::Transaction tx{store.connection()};
@@ -159,7 +168,7 @@ std::optional<int> advance(const slurm::Job& job, const LaunchOptions& options) 
   if (now.state == store::CampaignState::paused)
     log::warn("the campaign is paused, so the job ends; the same command resumes");
   if (now.state == store::CampaignState::running) {
-    if (work_done(now) != work_done(before)) return std::nullopt;
+    if (lost_jobs || work_done(now) != work_done(before)) return std::nullopt;
     log::warn("this start of the job got nothing done, so it is not requeued; the same command resumes");
     if (const std::string awaited = now.awaited_worker(); !awaited.empty()) log::warn("it waits for {}", awaited);
   }

@@ -59,12 +59,14 @@ void check_workers(const LaunchOptions& options) {
     throw InputError{"--target is for --compile-only; other workers serve their own devices"};
   }
   for (const std::string& endpoint : options.connect) {
-    if (!endpoint.starts_with("tcp://")) throw InputError{"--connect: write tcp://HOST:PORT, not '{}'", endpoint};
+    if (!endpoint.starts_with("tcp://") || !parse_number<std::uint16_t>(split(endpoint, ':').back()))
+      throw InputError{"--connect: write tcp://HOST:PORT, not '{}'", endpoint};
   }
   if (options.insecure) return;
   const std::string key = options.key.value_or(environment("TUNEFARM_KEY"));
   if (key.empty()) throw InputError{"give --key FILE, from `tunefarm keys create`, or --insecure"};
   read_key_file(key);
+  if (!fs::is_regular_file(key)) throw InputError{"the jobs read '{}' when they start, so it must be a file", key};
 }
 
 // What can be known without the nodes.

@@ -12,20 +12,14 @@
 namespace tunefarm::slurm {
 namespace {
 
-bool is_plain(char c) { return is_identifier_char(c) || std::string_view{"-+=/.,:@%"}.find(c) != std::string::npos; }
-
-std::string for_shell(std::string_view word) {
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string{word};
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string{R"('\'')"} : std::string{c};
-  return quoted + "'";
-}
+// Slurm would keep these with the job and give them to its workers, which run campaigns' code.
+const Words no_passwords{"TUNEFARM_DB=", "PGPASSWORD="};
 
 // sbatch has rules of its own: a backslash escapes, but a space only stands between quotes.
 std::string for_directive(std::string_view word) {
   if (word.find_first_of("\r\n") != std::string::npos)
     throw InputError{"sbatch's argument {:?} has a line break", word};
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string{word};
+  if (is_word_with(word, "-+=/.,:@%")) return std::string{word};
   std::string quoted = "\"";
   for (const char c : word) quoted += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
   return quoted + '"';
@@ -59,8 +53,9 @@ std::string ask(const Words& arguments) {
 
 std::string script_of(const Batch& batch) {
   std::string script = fmt::format("#!/bin/sh{}{}\ncd {} || exit\nexec", directives(batch.defaults),
-                                   directives(batch.chosen), for_shell(batch.folder.string()));
-  for (const std::string& word : batch.command) script += (word.starts_with("--") ? " \\\n  " : " ") + for_shell(word);
+                                   directives(batch.chosen), shell_quoted(batch.folder.string()));
+  for (const std::string& word : batch.command)
+    script += (word.starts_with("--") ? " \\\n  " : " ") + shell_quoted(word);
   return script + '\n';
 }
 
@@ -74,7 +69,7 @@ std::string submit(const Batch& batch) {
   arguments.push_back(script);
   const Finished finished = [&] {
     try {
-      return run_to_end({.arguments = arguments});
+      return run_to_end({.arguments = arguments, .environment = no_passwords});
     } catch (const Error& error) {
       throw InputError{"{}; run this where Slurm's commands are on PATH, or add --print", error.what()};
     }
@@ -131,7 +126,11 @@ Command Job::on_each_node(const Words& command) const {
                   // A worker that ends takes no other with it.
                   "--kill-on-bad-exit=0", "--wait=0"};
   arguments.insert(arguments.end(), command.begin(), command.end());
-  return {.arguments = arguments, .output = STDERR_FILENO, .errors = STDERR_FILENO, .orphan_signal = SIGTERM};
+  return {.arguments = arguments,
+          .environment = no_passwords,
+          .output = STDERR_FILENO,
+          .errors = STDERR_FILENO,
+          .orphan_signal = SIGTERM};
 }
 
 void Job::terminate_steps() const { ask({"scancel", "--signal=TERM", id_}); }

@@ -62,6 +62,8 @@ Millis straggler_patience(std::size_t configs, const Costs& costs) {
   return 3s + time_margin * expected_time(configs, costs.for_each_config().value_or(unknown_cost), costs);
 }
 
+Millis rest_after(int faults) { return faults < 2 ? 0s : std::min<Millis>(5min, 1s * (1 << std::min(faults, 10))); }
+
 Remedy remedy_for(std::int64_t failures, std::size_t parts) {
   if (failures >= suspect_failures && parts > 1) return Remedy::divide;
   return failures >= most_failures ? Remedy::set_aside : Remedy::requeue;

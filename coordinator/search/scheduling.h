@@ -52,6 +52,9 @@ Millis straggler_patience(std::size_t configs, const Costs& costs);
 inline constexpr std::int64_t suspect_failures = 2;
 inline constexpr std::int64_t most_failures = 5;
 
+// How long a worker that could not do this many jobs in a row gets none, while others are sound.
+Millis rest_after(int faults);
+
 enum class Remedy {
   requeue,
   divide,  // Into a job for each config, which shows the one to blame. They keep the count of failures.

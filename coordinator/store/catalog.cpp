@@ -31,9 +31,9 @@ constexpr auto put_toolchain_sql = R"(
   ON CONFLICT (compiler, runtime) DO UPDATE SET runtime = excluded.runtime RETURNING id)";
 
 constexpr auto put_worker_sql = R"(
-  INSERT INTO worker (token, name, host, toolchain_id, alive_until, key_id)
-  VALUES ($1, $2, $3, $4, now() + $5 * interval '1 ms', $6)
-  ON CONFLICT (coalesce(key_id, 0), token) DO UPDATE SET alive_until = excluded.alive_until RETURNING id)";
+  INSERT INTO worker (token, name, host, toolchain_id, alive_until, key_id, runs_commands)
+  VALUES ($1, $2, $3, $4, now() + $5 * interval '1 ms', $6, $7)
+  ON CONFLICT (coalesce(key_id, 0), token) DO UPDATE SET alive_until = excluded.alive_until, faults = 0 RETURNING id)";
 
 constexpr auto put_device_sql = R"(
   WITH stored AS (
@@ -85,12 +85,20 @@ Worker put_worker(sql::Transaction& tx, const Caller& caller, const message::Hel
   Worker worker{.name = hello.name, .toolchain = hello.toolchain, .runs_commands = hello.runs_commands};
   worker.toolchain_id = tx.one<ToolchainId>(put_toolchain_sql, hello.toolchain.compiler, hello.toolchain.runtime);
   worker.id = tx.one<WorkerId>(put_worker_sql, caller.token, hello.name, hello.host, worker.toolchain_id, alive_for,
-                               caller.key);
+                               caller.key, hello.runs_commands);
   for (const DeviceInfo& info : hello.devices) {
     const TargetId target = put_target(tx, info.target);
     worker.devices.push_back({tx.one<DeviceId>(put_device_sql, hello.host, info.uid, target, worker.id), target, info});
   }
   return worker;
+}
+
+void set_faults(sql::Transaction& tx, WorkerId worker, int faults) {
+  tx.run("UPDATE worker SET faults = $2 WHERE id = $1", worker, faults);
+}
+
+void mark_measures_only(sql::Transaction& tx, WorkerId worker) {
+  tx.run("UPDATE worker SET measures_only = true WHERE id = $1", worker);
 }
 
 void keep_worker_alive(sql::Transaction& tx, WorkerId worker, Millis alive_for) {

@@ -17,8 +17,8 @@ constexpr auto add_leased_sql = R"(
        AS j (id, finals_id, kind, search_ids, configs, worker_id, term_ms, patience_ms))";
 
 constexpr auto find_sql = R"(
-  SELECT id, attempt, finals_id, kind, deferred, state, worker_id, failures, twin_id, outlasted_ms, has_trials,
-         search_ids, configs,
+  SELECT id, attempt, finals_id, kind, deferred, state, worker_id, failures, failed_by, twin_id, outlasted_ms,
+         has_trials, search_ids, configs,
          CASE WHEN has_trials THEN ARRAY(
            SELECT EXISTS (SELECT FROM trial t WHERE (t.search_id, t.config, t.job_id) = (c.search_id, c.config, j.id))
            FROM unnest(search_ids, configs) WITH ORDINALITY AS c (search_id, config, position) ORDER BY position) END,
@@ -58,8 +58,8 @@ constexpr auto lease_sql = R"(
   WHERE id = $1 RETURNING attempt)";
 
 constexpr auto requeue_sql = R"(
-  UPDATE job SET state = 'queued', lease_ends_at = now(), failures = failures + ($2 <> 'handed_back')::integer,
-                 failed_by = CASE $2 WHEN 'worker_fault' THEN failed_by || worker_id ELSE failed_by END,
+  UPDATE job SET state = 'queued', lease_ends_at = now(), failures = failures + ($2 IN ('lapsed', 'worker_fault'))::integer,
+                 failed_by = CASE WHEN $2 IN ('worker_fault', 'sick_worker') THEN failed_by || worker_id ELSE failed_by END,
                  outlasted_ms = greatest(outlasted_ms, CASE $2 WHEN 'handed_back' THEN
                                                          1000 * extract(epoch FROM now() - leased_at)::float END)
   WHERE id = $1)";
@@ -75,6 +75,10 @@ constexpr auto renew_sql = R"(
     WHERE state = 'leased' AND worker_id = $1 AND (id, attempt) IN (SELECT * FROM unnest($2::bigint[], $3::bigint[]))
     RETURNING id, attempt, state)
   SELECT id, attempt FROM renewed WHERE state = 'leased')";
+
+constexpr auto expire_sql = R"(
+  UPDATE job j SET lease_ends_at = now() FROM finals f
+  WHERE j.state = 'leased' AND f.id = j.finals_id AND f.campaign_id = $1 RETURNING j.id)";
 
 constexpr auto lapsed_sql = R"(
   SELECT j.id, w.name FROM job j JOIN worker w ON w.id = j.worker_id JOIN finals f ON f.id = j.finals_id
@@ -93,7 +97,7 @@ Job read_job(sql::Row& row) {
   std::optional<std::vector<bool>> tried;
   std::optional<std::vector<bool>> tried_by_twin;
   row.read(job.lease.job, job.lease.attempt, job.finals, job.kind, job.deferred, job.state, job.worker, job.failures,
-           job.twin, job.outlasted, job.has_trials, searches, configs, tried, tried_by_twin);
+           job.failed_by, job.twin, job.outlasted, job.has_trials, searches, configs, tried, tried_by_twin);
   for (std::size_t i = 0; i < configs.size(); ++i) {
     const Candidate& candidate = job.candidates.emplace_back(Candidate{searches.at(i), std::move(configs[i])});
     if (tried && tried->at(i)) continue;
@@ -180,6 +184,8 @@ std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker,
 void renew_all_leases(sql::Transaction& tx, Millis term) {
   tx.run("UPDATE job SET lease_ends_at = now() + $1 * interval '1 ms' WHERE state = 'leased'", term);
 }
+
+bool expire_leases(sql::Transaction& tx, CampaignId campaign) { return !tx.run(expire_sql, campaign).empty(); }
 
 std::vector<LapsedLease> lapsed_leases(sql::Transaction& tx, Only only) {
   std::vector<LapsedLease> lapsed;

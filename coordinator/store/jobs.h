@@ -22,6 +22,7 @@ struct Job {
   JobState state{};
   std::optional<WorkerId> worker;
   std::int64_t failures = 0;
+  std::vector<WorkerId> failed_by;
   std::optional<JobId> twin;        // Its copy, or the straggler that it is a copy of.
   std::optional<Millis> outlasted;  // The longest that a worker held it before handing it back.
   bool has_trials = false;
@@ -77,10 +78,10 @@ message::Lease add_leased_job(sql::Transaction& tx, const Job& job, const Tenure
 // Call once for each report that is accepted. One that ends with `done` finishes the job.
 void note_report(sql::Transaction& tx, const message::Report& report);
 
-enum class Setback { handed_back, lapsed, worker_fault };
-constexpr auto enum_names(Setback /*tag*/) { return names("handed_back", "lapsed", "worker_fault"); }
+enum class Setback { handed_back, lapsed, worker_fault, sick_worker };
+constexpr auto enum_names(Setback /*tag*/) { return names("handed_back", "lapsed", "worker_fault", "sick_worker"); }
 
-// Handing back is no failure.
+// Only `lapsed` and `worker_fault` are failures.
 void requeue_job(sql::Transaction& tx, JobId job, Setback setback);
 
 // False if it was neither queued nor leased.
@@ -94,6 +95,9 @@ void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search);
 std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker,
                                          const std::vector<message::Lease>& leases, Millis term);
 void renew_all_leases(sql::Transaction& tx, Millis term);
+
+// For when their workers are known to have died. False if there were none.
+bool expire_leases(sql::Transaction& tx, CampaignId campaign);
 
 struct LapsedLease {
   JobId job{};

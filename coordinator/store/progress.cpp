@@ -2,6 +2,7 @@
 
 #include "common/miopen.h"
 #include "coordinator/store/catalog.h"
+#include "coordinator/store/schema.h"
 
 namespace tunefarm::store {
 namespace {
@@ -27,24 +28,32 @@ constexpr auto progress_sql = R"(
            SELECT count(*) || ' ' || stop FROM search JOIN finals ON finals.id = finals_id
            WHERE campaign_id = $1 AND stop <> 'complete' GROUP BY stop ORDER BY stop), ', '), c.spent_ms,
          coalesce(c.budget_ms, c.max_time_ms) IS NOT NULL
-           OR (c.strategy = 'model' AND c.stop_early AND NOT c.compile_only AND coalesce(c.max_configs > 24, true))
+           OR (c.strategy = 'model' AND c.stop_early AND NOT c.compile_only AND coalesce(c.max_configs > 24, true)),
+         c.fingerprint IS NOT NULL
   FROM campaign c, listed, f, s WHERE c.id = $1)";
 
 // The store does not know what a worker compiles for, so any that has no device counts for a compile-only campaign.
 constexpr auto unserved_sql = R"(
-  SELECT t.target_id, longest.needs_ms
+  SELECT t.target_id, longest.needs_ms, live.workers, coalesce(work.only_commands AND NOT live.runs_commands, false),
+         coalesce(live.measures_only, false) AND NOT EXISTS (
+           SELECT FROM worker w WHERE alive_until > now() AND NOT EXISTS (SELECT FROM worker_device WHERE worker_id = w.id))
+         AND NOT EXISTS (SELECT FROM job j JOIN finals f ON f.id = j.finals_id
+                         WHERE j.state = 'leased' AND (f.campaign_id, f.target_id) = (c.id, t.target_id))
   FROM campaign c JOIN campaign_target t ON t.campaign_id = c.id,
        LATERAL (SELECT max(j.needs_ms) AS needs_ms FROM job j JOIN finals f ON f.id = j.finals_id
                 WHERE j.state = 'queued' AND j.needs_ms IS NOT NULL
-                  AND (f.campaign_id, f.target_id) = (c.id, t.target_id)) longest
+                  AND (f.campaign_id, f.target_id) = (c.id, t.target_id)) longest,
+       LATERAL (SELECT bool_and(runs_commands) AS only_commands FROM finals f
+                WHERE (f.campaign_id, f.target_id, f.state) = (c.id, t.target_id, 'pending')) work,
+       LATERAL (
+         SELECT count(*) AS workers, bool_or(w.runs_commands) AS runs_commands, bool_and(w.measures_only) AS measures_only
+         FROM worker w LEFT JOIN worker_device wd ON wd.worker_id = w.id LEFT JOIN device d ON d.id = wd.device_id
+         WHERE w.alive_until > now() AND CASE WHEN c.compile_only THEN d.id IS NULL ELSE d.target_id = t.target_id END
+           AND coalesce(w.leaves_at >= now() + longest.needs_ms * interval '1 ms', true)
+           AND w.id NOT IN (SELECT worker_id FROM quarantine WHERE lifted_at IS NULL)) live
   WHERE c.id = $1 AND c.state = 'running'
-    AND (EXISTS (SELECT FROM finals f WHERE (f.campaign_id, f.target_id, f.state) = (c.id, t.target_id, 'pending'))
+    AND (work.only_commands IS NOT NULL
          OR EXISTS (SELECT FROM campaign_problem p WHERE p.campaign_id = c.id AND p.position = t.planned_problems + 1))
-    AND NOT EXISTS (
-      SELECT FROM worker w LEFT JOIN worker_device wd ON wd.worker_id = w.id LEFT JOIN device d ON d.id = wd.device_id
-      WHERE w.alive_until > now() AND CASE WHEN c.compile_only THEN d.id IS NULL ELSE d.target_id = t.target_id END
-        AND coalesce(w.leaves_at >= now() + longest.needs_ms * interval '1 ms', true)
-        AND w.id NOT IN (SELECT worker_id FROM quarantine WHERE lifted_at IS NULL))
   ORDER BY t.target_id)";
 
 constexpr auto set_aside_jobs_sql = R"(
@@ -82,7 +91,7 @@ constexpr auto shortfalls_sql = R"(
 
 constexpr auto workers_sql = R"(
   SELECT w.name, w.host, t.compiler, min(d.target_id), count(d.id),
-         (SELECT count(*) FROM job j WHERE j.worker_id = w.id AND j.state = 'leased')
+         (SELECT count(*) FROM job j WHERE j.worker_id = w.id AND j.state = 'leased'), w.faults
   FROM worker w JOIN toolchain t ON t.id = w.toolchain_id LEFT JOIN worker_device wd ON wd.worker_id = w.id
        LEFT JOIN device d ON d.id = wd.device_id
   WHERE w.alive_until > now() GROUP BY w.id, t.id ORDER BY w.id)";
@@ -90,6 +99,8 @@ constexpr auto workers_sql = R"(
 }  // namespace
 
 std::string Progress::awaited_worker() const {
+  if (state == CampaignState::running && !has_coordinator)
+    return is_local ? "the command that started it to be given again" : "a coordinator";
   std::vector<std::string> kinds = unserved;
   if (!waiting_for.empty() && waiting_for != "*") kinds.push_back("for " + waiting_for);
   if (state != CampaignState::running || (kinds.empty() && waiting_for.empty())) return {};
@@ -103,10 +114,19 @@ Progress get_progress(sql::Transaction& tx, CampaignId campaign) {
       .at(0)
       .read(p.name, p.state, p.compile_only, p.waiting_for, p.problems, p.problems_without_solver, p.finals_pending,
             p.searches, p.searches_done, p.searches_failed, p.passed, p.rejected, p.planned, p.early_stops, p.spent,
-            p.may_stop_early);
+            p.may_stop_early, p.is_local);
+  if (p.state != CampaignState::running) return p;
+  p.has_coordinator = has_coordinator(tx, p.is_local);
   for (sql::Row& row : tx.run(unserved_sql, campaign)) {
-    std::string& words = p.unserved.emplace_back("for " + get_target(tx, row.next<TargetId>()).describe());
-    if (const auto needed = row.next<std::optional<Millis>>()) words += " with " + format_duration(*needed) + " left";
+    const std::string target = "for " + get_target(tx, row.next<TargetId>()).describe();
+    const auto needed = row.next<std::optional<Millis>>();
+    if (row.next<std::int64_t>() == 0) {
+      p.unserved.push_back(needed ? fmt::format("{} with {} left", target, format_duration(*needed)) : target);
+    } else if (row.next<bool>()) {
+      p.unserved.push_back(target + " with --allow-commands");
+    } else if (row.next<bool>()) {
+      p.unserved.push_back(target + " that compiles");
+    }
   }
   return p;
 }
@@ -143,7 +163,7 @@ std::vector<LiveWorker> live_workers(sql::Transaction& tx) {
   std::vector<LiveWorker> workers;
   for (sql::Row& row : tx.run(workers_sql)) {
     LiveWorker& worker = workers.emplace_back();
-    row.read(worker.name, worker.host, worker.compiler, worker.target, worker.devices, worker.jobs);
+    row.read(worker.name, worker.host, worker.compiler, worker.target, worker.devices, worker.jobs, worker.faults);
   }
   return workers;
 }

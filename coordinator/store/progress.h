@@ -23,8 +23,10 @@ struct Progress {
   std::string early_stops;              // Such as "3 converged, 1 behind".
   Millis spent{};
   bool may_stop_early = false;  // So `planned` is only an upper bound.
+  bool is_local = false;        // It is served only by the command that made it.
+  bool has_coordinator = true;
 
-  // Bound targets with work that no live worker can do: "for gfx90a", perhaps with the time that it takes.
+  // Bound targets with work that no live worker can do: "for gfx90a", perhaps with what a worker must have.
   std::vector<std::string> unserved;
 
   // Whom the campaign waits for, in words; empty if nobody.
@@ -72,6 +74,7 @@ struct LiveWorker {
   std::optional<TargetId> target;  // Of its first device.
   std::int64_t devices = 0;
   std::int64_t jobs = 0;
+  std::int64_t faults = 0;  // The jobs that it could not do since it last finished one.
 };
 std::vector<LiveWorker> live_workers(sql::Transaction& tx);
 

@@ -33,12 +33,20 @@ constexpr auto prune_trials_sql = R"(
   deleted AS (DELETE FROM trial WHERE id IN (SELECT id FROM doomed) RETURNING id)
   SELECT count(*) FROM deleted)";
 
+constexpr auto prune_jobs_sql = R"(
+  DELETE FROM job j USING finals f
+  WHERE f.id = j.finals_id AND f.campaign_id = ANY($1::bigint[]) AND j.state IN ('done', 'cancelled')
+    AND NOT EXISTS (SELECT FROM trial WHERE job_id = j.id))";
+
 }  // namespace
 
 std::int64_t prune_trials(sql::Transaction& tx, Millis age) {
   // A campaign that came meanwhile could reuse a trial that is about to go.
   tx.script("LOCK TABLE campaign_problem IN SHARE MODE");
-  return tx.one<std::int64_t>(prune_trials_sql, tx.values<std::int64_t>(mark_pruned_sql, age));
+  const auto campaigns = tx.values<std::int64_t>(mark_pruned_sql, age);
+  const auto deleted = tx.one<std::int64_t>(prune_trials_sql, campaigns);
+  tx.run(prune_jobs_sql, campaigns);
+  return deleted;
 }
 
 }  // namespace tunefarm::store

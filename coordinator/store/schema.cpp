@@ -22,6 +22,11 @@ constexpr auto end_silent_sql = R"(
   WHERE pid IN (SELECT pid FROM held WHERE lock = $2 EXCEPT SELECT pid FROM held WHERE lock = $3)
     AND wait_event_type = 'Client' AND state_change < now() - $4 * interval '1 ms')";
 
+constexpr auto has_coordinator_sql = R"(
+  SELECT coalesce(bool_or(objid::bigint = $2) AND bool_or(objid::bigint = $3) = $4, false) FROM pg_locks
+  WHERE locktype = 'advisory' AND granted AND classid::bigint = $1 AND objsubid = 2 AND mode = 'ExclusiveLock'
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))";
+
 std::map<int, std::string_view> migrations() {
   constexpr std::string_view folder = "schema/";
   std::map<int, std::string_view> by_version;
@@ -86,6 +91,10 @@ void mark_local_run(sql::Connection& connection) {
 bool has_local_run(sql::Connection& connection) {
   sql::Transaction tx{connection};
   return !tx.one<bool>("SELECT pg_try_advisory_xact_lock_shared($1, $2)", lock_class, local_run_lock);
+}
+
+bool has_coordinator(sql::Transaction& tx, bool is_local_run) {
+  return tx.one<bool>(has_coordinator_sql, lock_class, coordinator_lock, local_run_lock, is_local_run);
 }
 
 std::string server_version(sql::Connection& connection) {

@@ -22,6 +22,9 @@ bool end_silent_coordinator(sql::Connection& connection, Millis silence);
 void mark_local_run(sql::Connection& connection);
 [[nodiscard]] bool has_local_run(sql::Connection& connection);
 
+// Whether the store has a coordinator now, and it is, or is not, that of a local run.
+bool has_coordinator(sql::Transaction& tx, bool is_local_run);
+
 std::string server_version(sql::Connection& connection);
 
 }  // namespace tunefarm::store

@@ -26,10 +26,10 @@ constexpr auto demands_sql = R"(
   ORDER BY round(faded(c.recent_ms, c.charged_at)), c.id, t.target_id)";
 
 constexpr auto open_searches_sql = R"(
-  SELECT s.id, s.value FROM search s JOIN finals f ON f.id = s.finals_id
-  WHERE s.state = 'open' AND s.value IS DISTINCT FROM 0 AND (f.campaign_id, f.target_id) = ($1, $2)
-    AND (NOT f.runs_commands OR $3)
-  ORDER BY s.value DESC NULLS FIRST, s.id LIMIT $4)";
+  SELECT id, value FROM search s
+  WHERE state = 'open' AND demand_id = (SELECT demand_id FROM campaign_target WHERE (campaign_id, target_id) = ($1, $2))
+    AND value IS DISTINCT FROM 0 AND ($3 OR NOT (SELECT runs_commands FROM finals WHERE id = s.finals_id))
+  ORDER BY value DESC NULLS FIRST, id LIMIT $4)";
 
 constexpr auto issued_sql = R"(
   SELECT unnest(j.configs) FROM job j JOIN search s USING (finals_id)

@@ -195,6 +195,27 @@ TEST_CASE("one sick worker cannot fail a search while another is well") {
   CHECK_CONTAINS(farm.read(store::shortfalls).at(0).reason, "no disk");
 }
 
+TEST_CASE("many broken workers cost a job no attempts while another is sound, and are rested") {
+  TestFarm farm;
+  farm.submit({.blocks = "[8]"});
+  farm.join("well");
+  const auto fail_one = [&](const std::string& worker) {
+    farm.send(worker, {.lease = farm.claim(worker).value().lease, .end = JobEnd::worker_fault, .reason = "no disk"});
+  };
+  for (int i = 0; i < 12; ++i) {
+    farm.join(fmt::format("broken{}", i));
+    fail_one(fmt::format("broken{}", i));
+  }
+  farm.submit({.problems = R"(["twice n=99"])"});
+  fail_one("broken0");
+  CHECK_FALSE(farm.claim("broken0"));
+  farm.work("well");
+  sql::Transaction tx{farm.connection};
+  CHECK(tx.one<int>("SELECT sum(failures) FROM job") == 0);
+  CHECK(tx.one<int>("SELECT count(*) FROM campaign WHERE state = 'done'") == 2);
+  CHECK(store::live_workers(tx).at(1).faults == 2);
+}
+
 TEST_CASE("finals that missed a newer record are held again, and cannot replace it with a slower config") {
   TestFarm farm;
   farm.join("slow");

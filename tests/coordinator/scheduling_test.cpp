@@ -190,6 +190,18 @@ TEST_CASE("a campaign whose workers have all left says whom it waits for") {
   CHECK(farm.read(store::get_progress).awaited_worker() == "a worker for " + farm.target.describe());
   farm.join("b");
   CHECK(farm.read(store::get_progress).awaited_worker().empty());
+
+  farm.execute("UPDATE finals SET runs_commands = true");
+  CHECK_CONTAINS(farm.read(store::get_progress).awaited_worker(), "with --allow-commands");
+  farm.execute("UPDATE finals SET runs_commands = false");
+  farm.execute("UPDATE job SET kind = 'compile'");
+  REQUIRE_FALSE(farm.claim("b", Wish::measure_compiled));
+  CHECK_CONTAINS(farm.read(store::get_progress).awaited_worker(), "that compiles");
+  farm.join("compiler", false);
+  CHECK(farm.read(store::get_progress).awaited_worker().empty());
+
+  farm.execute("SELECT pg_advisory_unlock_all()");
+  CHECK(farm.read(store::get_progress).awaited_worker() == "a coordinator");
 }
 
 }  // namespace tunefarm::test

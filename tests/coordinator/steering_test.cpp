@@ -175,7 +175,10 @@ TEST_CASE("pruning trials keeps the records, and what other campaigns need") {
   farm.steer(Order::resume);
   farm.work("a");
   const std::size_t trials = farm.trials().size();
+  const auto jobs = [&] { return sql::Transaction{farm.connection}.one<int>("SELECT count(*) FROM job"); };
+  const int jobs_before = jobs();
   CHECK(prune_older_than(farm, 24h) >= 38);
+  CHECK(jobs() < jobs_before);
   CHECK(farm.trials().size() == trials);
 
   farm.campaign = old;

@@ -86,6 +86,18 @@ TEST_CASE("the script has the user's options, and asks for a GPU only if it need
   CHECK_FALSE(contains(array, "gres"));
 }
 
+TEST_CASE("sbatch is given no database password") {
+  LoginNode node;
+  const fs::path sbatch_double = node.folder() / "sbatch";
+  write_file(sbatch_double, "#!/bin/sh\necho \"saw [$TUNEFARM_DB$PGPASSWORD] [$OTHER]\"\necho 7\n");
+  fs::permissions(sbatch_double, fs::perms::owner_all);
+  node.environment.insert(node.environment.begin(), {"PATH=" + node.folder().string(), "PGPASSWORD=hunter2", "OTHER=kept",
+                                                     "TUNEFARM_DB=postgresql://u:hunter2@/db"});
+  const Result result = node.run({"launch", "slurm", "--connect", node.endpoint, "--key", node.key});
+  CHECK(result.out == "7\n");
+  CHECK_CONTAINS(result.err, "saw [] [kept]");
+}
+
 TEST_CASE("what would fail in the job is refused before it is submitted") {
   LoginNode node;
   const std::string& campaign = node.campaign;
@@ -107,6 +119,8 @@ TEST_CASE("what would fail in the job is refused before it is submitted") {
       {{source_path("examples/command/campaign.toml"), "--out", node.out}, "--allow-commands"},
       {{"--connect", node.endpoint}, "--key"},
       {{"--connect", node.endpoint, "--key", campaign}, "key file"},
+      {{"--connect", "tcp://127.0.0.1", "--key", node.key}, "tcp://HOST:PORT"},
+      {{"--connect", node.endpoint, "--key", read_file(node.key, 1000)}, "not by its content"},
       {{"--connect", "127.0.0.1:5555", "--key", node.key}, "tcp://HOST:PORT"},
       {{"--connect", node.endpoint, "--key", node.key, "--max-configs", "5"}, "--max-configs is for a campaign"}};
   for (const auto& [arguments, complaint] : cases) {

@@ -133,6 +133,20 @@ TEST_CASE("a local run rides out a restart of PostgreSQL") {
   CHECK(site.search_trials().size() == 40);
 }
 
+TEST_CASE("a store that does not answer defeats neither a timeout nor a signal") {
+  LinkedSite site;
+  Running waiting = site.start({"submit", Toy{}.write(site.folder()), "--timeout", "2s"});
+  wait_for_line(waiting, "waiting for");
+  const PrivateServer server{site.state()};
+  sql::Connection connection{server.url()};
+  sql::Transaction tx{connection};
+  tx.script("LOCK TABLE campaign");
+  CHECK(waiting.wait() == 1);
+  CHECK_CONTAINS(waiting.err(), "does not answer");
+  site.coordinator.signal(SIGTERM);
+  CHECK(site.coordinator.wait() == 1);
+}
+
 TEST_CASE("a standby takes over from a frozen coordinator, which then stores and acknowledges nothing") {
   const ScratchFolder sockets;
   const std::string second = "ipc://" + (sockets.path() / "second").string();
