@@ -2,6 +2,7 @@
 #include "cli/dashboard_option.h"
 #include "cli/open_store.h"
 #include "cli/options.h"
+#include "cli/watchdog.h"
 #include "common/log.h"
 #include "common/probe_file.h"
 #include "common/process.h"
@@ -35,7 +36,8 @@ int coordinator_command(const CoordinatorArguments& options) {
   if (options.insecure) log::warn("--insecure: anyone who can reach the port can read solvers and store results");
   const auto dashboard = options.dashboard.start(store.url());
   Service service{store.connection(), {.lease_term = lease_term}, {options.listen, options.insecure}};
-  for (; !stop_requested(); probe.touch()) {
+  for (Watchdog watchdog; !stop_requested(); watchdog.reassure()) {
+    probe.touch();
     service.run_for(Millis{100});
     if (dashboard) dashboard->beat(service.coordinator() != nullptr);
   }

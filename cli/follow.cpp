@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "cli/progress_display.h"
+#include "cli/watchdog.h"
 #include "common/log.h"
 #include "coordinator/service.h"
 #include "coordinator/store/schema.h"
@@ -45,7 +46,8 @@ bool work_until_ended(sql::Connection& connection, CampaignId campaign, const Lo
   LocalWorkers workers{plan, endpoint, folder.path() / "spool", verbose};
   auto served_at = Clock::now();
   bool ended = false;
-  while (!ended && !stop_requested() && Clock::now() < deadline) {
+  Watchdog watchdog{deadline};
+  for (; !ended && !stop_requested() && Clock::now() < deadline; watchdog.reassure()) {
     if (!workers.any_running()) throw Error{"every worker has ended; `tunefarm doctor` may tell why"};
     service.run_for(Millis{200});
     if (service.coordinator() == nullptr) {
@@ -60,7 +62,7 @@ bool work_until_ended(sql::Connection& connection, CampaignId campaign, const Lo
   }
   workers.ask_to_stop();
   // They still deliver the trials that they have finished.
-  for (const auto grace = after(std::chrono::seconds{5}); workers.any_running() && Clock::now() < grace;) {
+  for (const auto grace = after(std::chrono::seconds{5}); workers.any_running() && Clock::now() < grace; watchdog.reassure()) {
     service.run_for(Millis{10});
   }
   return ended;
@@ -84,9 +86,12 @@ bool poll_store(sql::Connection& connection, Millis interval, const std::functio
 
 bool wait_for_end(sql::Connection& connection, CampaignId campaign, Clock::time_point deadline) {
   ProgressDisplay display{connection, campaign};
-  return poll_store(
-      connection, Millis{200}, [&] { return store::has_ended(display.update()); },
-      [&] { return Clock::now() >= deadline; });
+  Watchdog watchdog{deadline};
+  const auto is_late = [&] {
+    watchdog.reassure();
+    return Clock::now() >= deadline;
+  };
+  return poll_store(connection, Millis{200}, [&] { return store::has_ended(display.update()); }, is_late);
 }
 
 }  // namespace tunefarm

@@ -46,9 +46,9 @@ Table campaign_summary(sql::Transaction& tx, const std::vector<CampaignId>& camp
 
 Table worker_table(sql::Transaction& tx) {
   TargetNames name_of_target{tx};
-  Table table{{"worker", "host", "devices", "target", "compiler", "jobs"}};
+  Table table{{"worker", "host", "devices", "target", "compiler", "jobs", "faults"}};
   for (const store::LiveWorker& w : store::live_workers(tx)) {
-    table.add_row({w.name, w.host, w.devices, w.target ? Cell{name_of_target(*w.target)} : Cell{}, w.compiler, w.jobs});
+    table.add_row({w.name, w.host, w.devices, w.target ? Cell{name_of_target(*w.target)} : Cell{}, w.compiler, w.jobs, w.faults});
   }
   return table;
 }

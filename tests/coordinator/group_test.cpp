@@ -1,3 +1,4 @@
+#include <cmath>
 #include <deque>
 #include <random>
 
@@ -67,7 +68,7 @@ TEST_CASE("in any grouping, with repeats and bad requests among them, each confi
   CHECK(progress.passed == 400);
   CHECK(farm.trials().size() == 400);
   CHECK(count_of(farm, "SELECT count(DISTINCT (search_id, config)) FROM trial WHERE purpose = 'search'") == 400);
-  CHECK(progress.spent.count() == count_of(farm, "SELECT sum(spent_ms)::bigint FROM trial"));
+  CHECK(std::llround(progress.spent.count()) == count_of(farm, "SELECT sum(spent_ms)::bigint FROM trial"));
   CHECK(count_of(farm, "SELECT count(*) FROM job WHERE state <> 'done' OR attempt <> 1") == 0);
   for (const store::StoredRecord& each : farm.records()) CHECK(each.record.config == "8,0");
 }
