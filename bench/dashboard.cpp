@@ -41,8 +41,8 @@ constexpr auto invent_sql = R"(
          CASE WHEN n % 20 = 0 THEN 'invented' END, 100, 0, 'cold', 1 + s.id % 1000, 1, clock_timestamp()
   FROM search s JOIN solver_version v ON v.id = s.solver_version_id, generate_series(1, {0}) n;
   INSERT INTO record (problem_id, target_id, solver, config, time_ms, default_config, default_time_ms, workspace_bytes,
-                      origin, verification, trial_id, search_id)
-  SELECT f.problem_id, 1, v.solver, '2', 1 + random(), '1', 2 + 2 * random(), 0, 'measured', 'exact', s.id, s.id
+                      origin, verification, trial_id, toolchain_id, search_id)
+  SELECT f.problem_id, 1, v.solver, '2', 1 + random(), '1', 2 + 2 * random(), 0, 'measured', 'exact', s.id, 1, s.id
   FROM search s JOIN finals f ON f.id = s.finals_id JOIN solver_version v ON v.id = s.solver_version_id
   WHERE s.state = 'done';
   ANALYZE)";

@@ -28,10 +28,10 @@ std::optional<std::string> reason_for(const store::Recheck& recheck) {
   return std::nullopt;
 }
 
-void warn_of_stale_count(std::int64_t stale) {
+void warn_of_stale_count(std::int64_t stale, bool may_be_more = false) {
   if (stale == 0) return;
-  log::warn("{}: the solver or the toolchain has changed since; `tunefarm run CAMPAIGN --revalidate` measures again",
-            counted(stale, "record is stale", "records are stale"));
+  log::warn("{}{}: the solver or the toolchain has changed since; `tunefarm run CAMPAIGN --revalidate` measures again",
+may_be_more ? "at least " : "", counted(stale, "record is stale", "records are stale"));
 }
 
 }  // namespace
@@ -46,7 +46,11 @@ void warn_of_stale(const std::vector<store::StoredRecord>& records) {
   }
 }
 
-void warn_of_stale(sql::Transaction& tx) { warn_of_stale_count(store::count_stale_current_records(tx)); }
+void warn_of_stale(sql::Transaction& tx) {
+  constexpr std::int64_t most_counted = 100;
+  const std::int64_t stale = store::count_stale_current_records(tx, most_counted);
+  warn_of_stale_count(stale, stale == most_counted);
+}
 
 void warn_of_withdrawn(sql::Transaction& tx) {
   if (const std::int64_t withdrawn = store::count_withdrawn_records(tx); withdrawn > 0) {

@@ -18,9 +18,8 @@ struct StatusArguments {
 Table campaign_table(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
   Table table{{"campaign", "name", "state", "problems", "no_solver", "searches", "searches_done", "searches_failed",
                "passed", "rejected", "total", "spent_s", "waiting_for"}};
-  for (const CampaignId id : campaigns) {
-    const store::Progress p = store::get_progress(tx, id);
-    table.add_row({number_of(id), p.name, cell(p.state), p.problems, p.problems_without_solver, p.searches,
+  for (const store::Progress& p : store::progress_of_each(tx, campaigns)) {
+    table.add_row({number_of(p.id), p.name, cell(p.state), p.problems, p.problems_without_solver, p.searches,
                    p.searches_done, p.searches_failed, p.passed, p.rejected, cell(p.planned), p.spent.count() / 1000,
                    p.awaited_worker().empty() ? Cell{} : Cell{p.awaited_worker()}});
   }
@@ -34,10 +33,9 @@ Table campaign_summary(sql::Transaction& tx, const std::vector<CampaignId>& camp
     return fmt::format("{}/{}{}", done, all ? std::to_string(*all) : "?",
                        bad > 0 ? fmt::format(", {} {}", bad, fate) : "");
   };
-  for (const CampaignId id : campaigns) {
-    const store::Progress p = store::get_progress(tx, id);
+  for (const store::Progress& p : store::progress_of_each(tx, campaigns)) {
     const std::string awaited = p.awaited_worker().empty() ? "" : ", waiting for " + p.awaited_worker();
-    table.add_row({number_of(id), p.name, fmt::format("{}{}", name_of(p.state), awaited),
+    table.add_row({number_of(p.id), p.name, fmt::format("{}{}", name_of(p.state), awaited),
                    share(p.searches_done, p.searches, p.searches_failed, "failed"),
                    share(p.passed + p.rejected, p.planned, p.rejected, "rejected"), format_duration(p.spent)});
   }

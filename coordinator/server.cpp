@@ -147,7 +147,7 @@ struct Server::Frame : zmq::message_t {};
 
 // False if there is none, or no room for it.
 bool Server::take_request() {
-  constexpr std::size_t most_calls = 256;
+  constexpr std::size_t most_calls = 512;
   constexpr std::size_t most_bytes = 4 << 20;
   zmq::socket_t& router = sockets_->router;
   zmq::message_t route;
@@ -178,15 +178,21 @@ void Server::answer_waiting() {
   const Group group = std::exchange(waiting_, {});
   if (!group.calls.empty()) {
     auto answers = std::async(std::launch::async, [&] { return coordinator_.answer(group.calls, Clock::now()); });
-    // Decoding the next group costs about as much as the store's work on this one.
+    // Encoding the last group's replies and decoding the next cost about as much as the store's work on this one.
+    send_answered();
     while (answers.wait_for(Millis{take_request() ? 0.0 : 1.0}) != std::future_status::ready) {
     }
     std::vector<message::Reply> replies = answers.get();
-    for (std::size_t i = 0; i < replies.size(); ++i) send(group.routes[i], std::move(replies[i]));
+    for (std::size_t i = 0; i < replies.size(); ++i) answered_.emplace_back(group.routes[i], std::move(replies[i]));
   }
+  if (waiting_.calls.empty()) send_answered();
   // Afterwards, so that a goodbye does not overtake its worker's last report.
   for (const auto& [route, call] : group.loners)
     send(route, std::move(coordinator_.answer({&call, 1}, Clock::now()).front()));
+}
+
+void Server::send_answered() {
+  for (auto& [route, reply] : std::exchange(answered_, {})) send(route, std::move(reply));
 }
 
 // A reply turns the sender away.

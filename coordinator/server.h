@@ -42,6 +42,7 @@ class Server {
   void judge_handshakes();
   bool take_request();
   void answer_waiting();
+  void send_answered();
   std::variant<Call, message::Reply> admit(const Frame& frame);
   void send(std::string_view route, message::Reply reply);
   void complain(std::string_view complaint);
@@ -50,6 +51,7 @@ class Server {
   bool has_keys_;
   std::unique_ptr<Sockets> sockets_;
   Group waiting_;
+  std::vector<std::pair<std::string, message::Reply>> answered_;  // With their routes. Only while others wait.
   Clock::time_point next_tick_;
   Clock::time_point next_sweep_;
   Clock::time_point next_complaint_;

@@ -341,9 +341,11 @@ CREATE TABLE record (
   origin text NOT NULL CHECK (origin IN ('measured', 'imported')),
   verification text NOT NULL,
   trial_id bigint UNIQUE REFERENCES trial,  -- The final trial that confirmed it.
+  toolchain_id bigint REFERENCES toolchain,  -- That trial's, so that finding the stale records reads no trial.
   search_id bigint REFERENCES search,
   stored_at timestamptz NOT NULL DEFAULT now(),
-  voided_at timestamptz  -- With its trial.
+  voided_at timestamptz,  -- With its trial.
+  CHECK ((trial_id IS NULL) = (toolchain_id IS NULL))
 );
 CREATE INDEX record_by_problem ON record (problem_id, target_id, solver, id);
 CREATE INDEX record_by_search ON record (search_id);
@@ -414,8 +416,9 @@ CREATE VIEW stale_record AS
     SELECT r.id AS record_id,
            CASE WHEN r.id IN (SELECT record_id FROM broken_record) THEN 'broke' WHEN r.change IS NOT NULL THEN r.change
                 WHEN serving.toolchain_id IS NULL THEN 'toolchain' END AS reason
-    FROM record_version r JOIN trial t ON t.id = r.trial_id
-         LEFT JOIN serving_toolchain serving ON (serving.target_id, serving.toolchain_id) = (r.target_id, t.toolchain_id)
+    FROM record_version r
+         LEFT JOIN serving_toolchain serving ON (serving.target_id, serving.toolchain_id) = (r.target_id, r.toolchain_id)
+    WHERE r.trial_id IS NOT NULL
   ) judged WHERE reason IS NOT NULL;
 
 -- Compiled code. All of it can be made again.

@@ -42,8 +42,9 @@ constexpr auto trials_sql = R"(
   FROM job j, unnest(j.search_ids, j.configs) AS c (search_id, config) WHERE )";
 
 constexpr auto records_sql = R"(
-  INSERT INTO record (problem_id, target_id, solver, config, time_ms, workspace_bytes, origin, verification, trial_id, search_id)
-  SELECT f.problem_id, 1, 'Bench', t.config, t.time_ms, 0, 'measured', 'reference', t.id, s.id
+  INSERT INTO record (problem_id, target_id, solver, config, time_ms, workspace_bytes, origin, verification, trial_id,
+                      toolchain_id, search_id)
+  SELECT f.problem_id, 1, 'Bench', t.config, t.time_ms, 0, 'measured', 'reference', t.id, 1, s.id
   FROM search s JOIN finals f ON f.id = s.finals_id, LATERAL (SELECT * FROM trial WHERE search_id = s.id ORDER BY config LIMIT 1) t
   WHERE s.id = ANY($1::bigint[]))";
 

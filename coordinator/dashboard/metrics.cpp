@@ -92,10 +92,8 @@ std::string store_metrics(sql::Transaction& tx) {
   Gauges gauges;
   Source source{tx, Medium::file};
   const std::map<CampaignId, Millis> paces = reading::paces(tx);
-  for (const CampaignId id : store::recent_campaigns(tx)) {
-    add_campaign_gauges(gauges, store::get_progress(tx, id),
-                        paces.contains(id) ? std::optional{paces.at(id)} : std::nullopt);
-  }
+  for (const store::Progress& each : store::progress_of_each(tx, store::recent_campaigns(tx)))
+    add_campaign_gauges(gauges, each, paces.contains(each.id) ? std::optional{paces.at(each.id)} : std::nullopt);
   add_worker_gauges(gauges, source);
   const reading::QueueDepth jobs = reading::queue_depth(tx);
   for (const auto& [state, count] :

@@ -8,29 +8,36 @@ namespace tunefarm::store {
 namespace {
 
 constexpr auto progress_sql = R"(
-  WITH listed AS (SELECT count(*) AS problems FROM campaign_problem WHERE campaign_id = $1),
+  WITH listed AS (SELECT campaign_id, count(*) AS problems FROM campaign_problem WHERE campaign_id = ANY($1::bigint[]) GROUP BY 1),
   f AS (
-    SELECT count(*) FILTER (WHERE state = 'no_solver') AS no_solver, count(*) FILTER (WHERE state = 'pending') AS pending
-    FROM finals WHERE campaign_id = $1),
-  s AS (
-    SELECT count(*) AS searches, count(*) FILTER (WHERE s.state = 'done') AS done,
-           count(*) FILTER (WHERE s.state = 'failed') AS failed, coalesce(sum(passed), 0) AS passed,
-           coalesce(sum(rejected), 0) AS rejected, count(*) = count(size) AS all_sized,
-           least(coalesce(sum(size), 0), 1e18)::bigint AS planned
+    SELECT campaign_id, count(*) FILTER (WHERE state = 'no_solver') AS no_solver,
+           count(*) FILTER (WHERE state = 'pending') AS pending
+    FROM finals WHERE campaign_id = ANY($1) GROUP BY 1),
+  by_stop AS (
+    SELECT campaign_id, stop, count(*) AS searches, count(*) FILTER (WHERE s.state = 'done') AS done,
+           count(*) FILTER (WHERE s.state = 'failed') AS failed, sum(passed) AS passed, sum(rejected) AS rejected,
+           count(size) AS sized, sum(size) AS planned
     FROM search s JOIN finals ON finals.id = s.finals_id,
          LATERAL (SELECT CASE WHEN s.state IN ('done', 'failed') THEN passed + rejected ELSE planned END) sized (size)
-    WHERE campaign_id = $1)
-  SELECT c.name, c.state, c.compile_only, array_to_string(c.waiting_for, ' '), listed.problems, f.no_solver, f.pending,
-         s.searches, s.done, s.failed, s.passed, s.rejected,
-         CASE WHEN s.all_sized AND c.waiting_for = '{}' AND NOT EXISTS (
-           SELECT FROM campaign_target WHERE campaign_id = $1 AND planned_problems < listed.problems) THEN s.planned END,
-         array_to_string(ARRAY(
-           SELECT count(*) || ' ' || stop FROM search JOIN finals ON finals.id = finals_id
-           WHERE campaign_id = $1 AND stop <> 'complete' GROUP BY stop ORDER BY stop), ', '), c.spent_ms,
+    WHERE campaign_id = ANY($1) GROUP BY 1, 2),
+  s AS (
+    SELECT campaign_id, sum(searches) AS searches, sum(done) AS done, sum(failed) AS failed, sum(passed) AS passed,
+           sum(rejected) AS rejected, sum(searches) = sum(sized) AS all_sized, sum(planned) AS planned,
+           string_agg(searches || ' ' || stop, ', ' ORDER BY stop) FILTER (WHERE stop <> 'complete') AS early_stops
+    FROM by_stop GROUP BY 1)
+  SELECT c.id, c.name, c.state, c.compile_only, array_to_string(c.waiting_for, ' '), coalesce(listed.problems, 0),
+         coalesce(f.no_solver, 0), coalesce(f.pending, 0), coalesce(s.searches, 0), coalesce(s.done, 0),
+         coalesce(s.failed, 0), coalesce(s.passed, 0), coalesce(s.rejected, 0),
+         CASE WHEN s.all_sized IS NOT false AND c.waiting_for = '{}' AND NOT EXISTS (
+           SELECT FROM campaign_target WHERE campaign_id = c.id AND planned_problems < listed.problems)
+           THEN least(coalesce(s.planned, 0), 1e18)::bigint END,
+         coalesce(s.early_stops, ''), c.spent_ms,
          coalesce(c.budget_ms, c.max_time_ms) IS NOT NULL
            OR (c.strategy = 'model' AND c.stop_early AND NOT c.compile_only AND coalesce(c.max_configs > 24, true)),
          c.fingerprint IS NOT NULL
-  FROM campaign c, listed, f, s WHERE c.id = $1)";
+  FROM campaign c LEFT JOIN listed ON listed.campaign_id = c.id LEFT JOIN f ON f.campaign_id = c.id
+       LEFT JOIN s ON s.campaign_id = c.id
+  WHERE c.id = ANY($1) ORDER BY c.id)";
 
 // The store does not know what a worker compiles for, so any that has no device counts for a compile-only campaign.
 constexpr auto unserved_sql = R"(
@@ -90,11 +97,26 @@ constexpr auto shortfalls_sql = R"(
   ORDER BY f.id, s.id)";
 
 constexpr auto workers_sql = R"(
-  SELECT w.name, w.host, t.compiler, min(d.target_id), count(d.id),
-         (SELECT count(*) FROM job j WHERE j.worker_id = w.id AND j.state = 'leased'), w.faults
-  FROM worker w JOIN toolchain t ON t.id = w.toolchain_id LEFT JOIN worker_device wd ON wd.worker_id = w.id
-       LEFT JOIN device d ON d.id = wd.device_id
+  WITH held AS MATERIALIZED (SELECT worker_id, count(*) AS jobs FROM job WHERE state = 'leased' GROUP BY 1)
+  SELECT w.name, w.host, t.compiler, min(d.target_id), count(d.id), coalesce(min(held.jobs), 0), w.faults
+  FROM worker w JOIN toolchain t ON t.id = w.toolchain_id LEFT JOIN held ON held.worker_id = w.id
+       LEFT JOIN worker_device wd ON wd.worker_id = w.id LEFT JOIN device d ON d.id = wd.device_id
   WHERE w.alive_until > now() GROUP BY w.id, t.id ORDER BY w.id)";
+
+void add_needs(sql::Transaction& tx, Progress& p) {
+  p.has_coordinator = has_coordinator(tx, p.is_local);
+  for (sql::Row& row : tx.run(unserved_sql, p.id)) {
+    const std::string target = "for " + get_target(tx, row.next<TargetId>()).describe();
+    const auto needed = row.next<std::optional<Millis>>();
+    if (row.next<std::int64_t>() == 0) {
+      p.unserved.push_back(needed ? fmt::format("{} with {} left", target, format_duration(*needed)) : target);
+    } else if (row.next<bool>()) {
+      p.unserved.push_back(target + " with --allow-commands");
+    } else if (row.next<bool>()) {
+      p.unserved.push_back(target + " that compiles");
+    }
+  }
+}
 
 }  // namespace
 
@@ -108,28 +130,19 @@ std::string Progress::awaited_worker() const {
                      join(kinds, ", and one "));
 }
 
-Progress get_progress(sql::Transaction& tx, CampaignId campaign) {
-  Progress p{.id = campaign};
-  tx.run(progress_sql, campaign)
-      .at(0)
-      .read(p.name, p.state, p.compile_only, p.waiting_for, p.problems, p.problems_without_solver, p.finals_pending,
-            p.searches, p.searches_done, p.searches_failed, p.passed, p.rejected, p.planned, p.early_stops, p.spent,
-            p.may_stop_early, p.is_local);
-  if (p.state != CampaignState::running) return p;
-  p.has_coordinator = has_coordinator(tx, p.is_local);
-  for (sql::Row& row : tx.run(unserved_sql, campaign)) {
-    const std::string target = "for " + get_target(tx, row.next<TargetId>()).describe();
-    const auto needed = row.next<std::optional<Millis>>();
-    if (row.next<std::int64_t>() == 0) {
-      p.unserved.push_back(needed ? fmt::format("{} with {} left", target, format_duration(*needed)) : target);
-    } else if (row.next<bool>()) {
-      p.unserved.push_back(target + " with --allow-commands");
-    } else if (row.next<bool>()) {
-      p.unserved.push_back(target + " that compiles");
-    }
+std::vector<Progress> progress_of_each(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
+  std::vector<Progress> all;
+  for (sql::Row& row : tx.run(progress_sql, campaigns)) {
+    Progress& p = all.emplace_back();
+    row.read(p.id, p.name, p.state, p.compile_only, p.waiting_for, p.problems, p.problems_without_solver,
+             p.finals_pending, p.searches, p.searches_done, p.searches_failed, p.passed, p.rejected, p.planned,
+             p.early_stops, p.spent, p.may_stop_early, p.is_local);
+    if (p.state == CampaignState::running) add_needs(tx, p);
   }
-  return p;
+  return all;
 }
+
+Progress get_progress(sql::Transaction& tx, CampaignId campaign) { return progress_of_each(tx, {campaign}).at(0); }
 
 std::vector<CampaignId> recent_campaigns(sql::Transaction& tx) { return tx.values<CampaignId>(recent_sql); }
 

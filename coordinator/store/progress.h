@@ -33,6 +33,8 @@ struct Progress {
   [[nodiscard]] std::string awaited_worker() const;
 };
 Progress get_progress(sql::Transaction& tx, CampaignId campaign);
+// Oldest first.
+std::vector<Progress> progress_of_each(sql::Transaction& tx, const std::vector<CampaignId>& campaigns);
 
 // Those that have not ended, and the last few, oldest first.
 std::vector<CampaignId> recent_campaigns(sql::Transaction& tx);

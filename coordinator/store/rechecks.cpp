@@ -42,8 +42,14 @@ constexpr auto rechecks_sql = R"(
 constexpr auto withdrawn_sql = R"(
   SELECT count(*) FROM newest_record WHERE id IN (SELECT record_id FROM broken_record))";
 
+// Whether a record is current is costly to ask, so those that a fresh one has plainly replaced are ruled out first.
 constexpr auto stale_count_sql = R"(
-  SELECT count(*) FROM current_record WHERE id IN (SELECT record_id FROM stale_record))";
+  WITH suspect AS MATERIALIZED (
+    SELECT r.id FROM stale_record JOIN record r ON r.id = record_id WHERE NOT EXISTS (
+      SELECT FROM record_version later
+      WHERE (later.problem_id, later.target_id, later.solver) = (r.problem_id, r.target_id, r.solver) AND later.id > r.id
+        AND later.voided_at IS NULL AND later.verification <> 'none' AND later.change IS NULL))
+  SELECT count(*) FROM (SELECT FROM suspect s WHERE (SELECT true FROM current_record WHERE id = s.id) LIMIT $1) found)";
 
 }  // namespace
 
@@ -79,6 +85,6 @@ std::vector<Recheck> get_rechecks(sql::Transaction& tx, CampaignId campaign) {
 
 std::int64_t count_withdrawn_records(sql::Transaction& tx) { return tx.one<std::int64_t>(withdrawn_sql); }
 
-std::int64_t count_stale_current_records(sql::Transaction& tx) { return tx.one<std::int64_t>(stale_count_sql); }
+std::int64_t count_stale_current_records(sql::Transaction& tx, std::int64_t most) { return tx.one<std::int64_t>(stale_count_sql, most); }
 
 }  // namespace tunefarm::store

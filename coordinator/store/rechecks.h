@@ -40,6 +40,6 @@ std::vector<Recheck> get_rechecks(sql::Transaction& tx, CampaignId campaign);
 
 // The records that broke and that nothing has replaced.
 std::int64_t count_withdrawn_records(sql::Transaction& tx);
-std::int64_t count_stale_current_records(sql::Transaction& tx);
+std::int64_t count_stale_current_records(sql::Transaction& tx, std::int64_t most);
 
 }  // namespace tunefarm::store

@@ -159,7 +159,8 @@ Connection::~Connection() = default;
 void Connection::keep_plans() {
   Transaction tx{*this};
   // A plan that was made while a table was small would else go on scanning it whole.
-  tx.script("SET enable_seqscan = off; DISCARD PLANS");
+  // And only a plain index scan marks the dead entries, of which the queue's indexes are full.
+  tx.script("SET enable_seqscan = off; SET enable_bitmapscan = off; DISCARD PLANS");
   tx.commit();
   state_->keeps_plans = true;
 }

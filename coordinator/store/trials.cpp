@@ -75,9 +75,9 @@ constexpr auto current_record_sql = R"(
 
 constexpr auto add_record_sql = R"(
   INSERT INTO record (problem_id, target_id, solver, config, time_ms, default_config, default_time_ms, workspace_bytes,
-                      origin, verification, trial_id, search_id)
+                      origin, verification, trial_id, toolchain_id, search_id)
   SELECT f.problem_id, f.target_id, v.solver, t.config, t.time_ms, s.default_config, d.time_ms, $4, 'measured',
-         t.verification, t.id, s.id
+         t.verification, t.id, t.toolchain_id, s.id
   FROM trial t JOIN search s ON s.id = t.search_id JOIN finals f ON f.id = s.finals_id
        JOIN solver_version v ON v.id = s.solver_version_id
        LEFT JOIN trial d ON (d.search_id, d.config, d.job_id) = (s.id, s.default_config, t.job_id)
