@@ -1,5 +1,6 @@
 #include "cli/dashboard_option.h"
 
+#include "cli/watchdog.h"
 #include "common/log.h"
 
 namespace tunefarm {
@@ -14,7 +15,7 @@ void DashboardOption::check() const {
   if (text && text != "off") parse_option("--dashboard", *text, http::parse_address);
 }
 
-std::unique_ptr<dashboard::Dashboard> DashboardOption::start(const std::string& store_url) const {
+std::shared_ptr<dashboard::Dashboard> DashboardOption::start(const std::string& store_url) const {
   if (text == "off") return nullptr;
   std::unique_ptr<dashboard::Dashboard> served;
   if (text) {
@@ -30,7 +31,11 @@ std::unique_ptr<dashboard::Dashboard> DashboardOption::start(const std::string& 
     }
   }
   log::info("dashboard: {}", served->url());
-  return served;
+  // Closing it waits for its requests, of which a frozen store may hold one.
+  return {served.release(), [](dashboard::Dashboard* closing) {
+            const Watchdog watchdog;
+            delete closing;
+          }};
 }
 
 }  // namespace tunefarm

@@ -14,7 +14,7 @@ struct DashboardOption {
   void check() const;
   // Logs the URL. Null if it is off, or if no address was given and loopback has no port to offer. Throws InputError if
   // the address that was given cannot be bound.
-  [[nodiscard]] std::unique_ptr<dashboard::Dashboard> start(const std::string& store_url) const;
+  [[nodiscard]] std::shared_ptr<dashboard::Dashboard> start(const std::string& store_url) const;
 };
 
 }  // namespace tunefarm

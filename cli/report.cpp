@@ -1,5 +1,7 @@
 #include "coordinator/dashboard/report.h"
 
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/open_store.h"
 #include "common/log.h"
@@ -36,9 +38,15 @@ int report_command(const ReportArguments& options) {
   sql::Transaction tx{store.connection()};
   store::reading::begin_reading(tx, std::nullopt);
   const std::string report = requested_report(tx, options);
+  if (options.out == "-") {
+    fmt::print("{}", report);
+    return exit_done;
+  }
   std::error_code failure;
   if (out.has_parent_path()) fs::create_directories(out.parent_path(), failure);
   if (failure) throw InputError{"--out: cannot make the folder {}: {}", out.parent_path().string(), failure.message()};
+  if (access(fs::absolute(out).parent_path().c_str(), W_OK) != 0)
+    throw InputError{"--out: cannot write {}: {}", out.string(), std::generic_category().message(errno)};
   replace_file(out, [&](const fs::path& file) { write_file(file, report); });
   log::info("wrote {}", out.string());
   return exit_done;
@@ -49,7 +57,7 @@ int report_command(const ReportArguments& options) {
 void add_report(CommandLine& command_line) {
   const auto options = std::make_shared<ReportArguments>();
   Subcommand& command = command_line.add("report", "Write what a campaign or a release gains as one HTML file");
-  command.option("--out FILE", options->out, "The file to write")
+  command.option("--out FILE", options->out, "The file to write, or - for standard output")
       .option("--before RELEASE", options->before, "Set this release beside --after; --campaign then gives the weights")
       .option("--after RELEASE", options->after, "The newer release");
   options->choice.declare(command);

@@ -4,6 +4,7 @@
 #include "cli/outcome.h"
 #include "cli/quarantine.h"
 #include "cli/revalidation.h"
+#include "cli/watchdog.h"
 #include "coordinator/store/progress.h"
 
 namespace tunefarm {
@@ -46,7 +47,8 @@ Table worker_table(sql::Transaction& tx) {
   TargetNames name_of_target{tx};
   Table table{{"worker", "host", "devices", "target", "compiler", "jobs", "faults"}};
   for (const store::LiveWorker& w : store::live_workers(tx)) {
-    table.add_row({w.name, w.host, w.devices, w.target ? Cell{name_of_target(*w.target)} : Cell{}, w.compiler, w.jobs, w.faults});
+    table.add_row(
+        {w.name, w.host, w.devices, w.target ? Cell{name_of_target(*w.target)} : Cell{}, w.compiler, w.jobs, w.faults});
   }
   return table;
 }
@@ -118,7 +120,11 @@ void watch_status(sql::Connection& connection, const StatusArguments& options) {
     }
     return std::fflush(stdout) != 0;
   };
-  poll_store(connection, std::chrono::seconds{2}, show, stop_requested);
+  Watchdog watchdog;
+  poll_store(connection, std::chrono::seconds{2}, show, [&] {
+    watchdog.reassure();
+    return stop_requested();
+  });
 }
 
 void print_status(sql::Connection& connection, const StatusArguments& options) {

@@ -13,8 +13,15 @@ install(DIRECTORY ${program_files}/bin/ TYPE BIN COMPONENT programs)
 
 install(DIRECTORY examples solvers DESTINATION ${CMAKE_INSTALL_DATADIR}/tunefarm USE_SOURCE_PERMISSIONS COMPONENT programs)
 install(PROGRAMS scripts/gpu-check DESTINATION ${CMAKE_INSTALL_DATADIR}/tunefarm/scripts COMPONENT programs)
-install(FILES README.md TYPE DOC COMPONENT programs)
+install(FILES README.md CONTRIBUTING.md TYPE DOC COMPONENT programs)
 install(DIRECTORY docs TYPE DOC COMPONENT programs)
+# The manual links to these.
+file(MAKE_DIRECTORY ${program_files}/doc)
+foreach(folder examples solvers)
+  file(RELATIVE_PATH from_doc ${CMAKE_INSTALL_FULL_DOCDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tunefarm/${folder})
+  file(CREATE_LINK ${from_doc} ${program_files}/doc/${folder} SYMBOLIC)
+endforeach()
+install(DIRECTORY ${program_files}/doc/ TYPE DOC COMPONENT programs)
 
 configure_file(cmake/program_files.cmake.in program_files.cmake @ONLY)
 install(CODE "set(program \"$<TARGET_FILE:tunefarm>\")" COMPONENT programs)

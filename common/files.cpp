@@ -123,12 +123,14 @@ void write_file(const fs::path& path, std::string_view data) {
 }
 
 void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {
-  const fs::path folder = fs::absolute(path).parent_path();
+  // A link stays, and what it points to is replaced.
+  const fs::path target = fs::weakly_canonical(fs::absolute(path));
+  const fs::path folder = target.parent_path();
   const fs::path draft = folder / fmt::format(".{}.{}", path.filename().string(), random_token().substr(0, 8));
   try {
     write(draft);
     sync(draft);
-    fs::rename(draft, path);
+    fs::rename(draft, target);
   } catch (...) {
     std::error_code ignored;
     fs::remove(draft, ignored);

@@ -44,6 +44,7 @@ Context Coordinator::context_for(sql::Transaction& tx, Readings& readings) {
 std::vector<message::Reply> Coordinator::answer(std::span<const Call> calls, Clock::time_point now) {
   std::vector<message::Reply> replies;
   const std::uint64_t mark = cache_.mark();
+  roster_.begin();
   try {
     sql::Transaction tx{connection_};
     Readings readings{tx, options_.only};
@@ -62,7 +63,7 @@ std::vector<message::Reply> Coordinator::answer(std::span<const Call> calls, Clo
     }
     return replies;
   } catch (const std::exception& error) {
-    forget_claims(roster_, calls, now);
+    roster_.roll_back();
     cache_.forget_used_since(mark);
     if (calls.size() == 1) return {refuse(calls.front(), error)};
   }

@@ -183,6 +183,8 @@ std::optional<message::Job> dispatch(const Context& context, Member& member, con
   for (const store::Demand& demand : context.readings.demands()) {
     const std::optional<Opening> opening = opening_for(context, member.worker, claim, demand);
     if (!opening) continue;
+    const bool is_resting = Clock::now() < member.rests_until;
+    if (is_resting && context.roster.has_sound_peer(demand.target, opening->kind == JobKind::compile)) continue;
     if (opening->kind == JobKind::benchmark) idle.push_back(opening->eligible);
     for (int shards = 0;; ++shards) {
       if (auto job = lease_queued(context, member, *opening)) return job;

@@ -19,7 +19,7 @@ constexpr int heartbeats_for_each_term = 10;
 constexpr Millis longest_heartbeat = std::chrono::seconds{3};
 
 Reply::Body claim_job(const Context& context, Member& member, const Claim& claim) {
-  if (member.barred || Clock::now() < member.rests_until) return Idle{};
+  if (member.barred) return Idle{};
   if (claim.wish == Wish::measure_compiled && !std::exchange(member.measures_only, true))
     store::mark_measures_only(context.tx, member.worker.id);
   if (claim.wish == Wish::compile) context.roster.note_compiler(member, claim.target);
@@ -34,7 +34,7 @@ Reply::Body claim_once(const Context& context, Member& member, const Claim& clai
   }
   Reply::Body body = claim_job(context, member, claim);
   member.claim_serial = serial;
-  member.claimed = std::holds_alternative<Job>(body) ? std::optional{std::get<Job>(body)} : std::nullopt;
+  member.claimed = std::holds_alternative<Job>(body) ? std::make_shared<const Job>(std::get<Job>(body)) : nullptr;
   return body;
 }
 
@@ -131,15 +131,6 @@ std::vector<Reply> serve(const Context& context, std::span<const Call> calls, Cl
   serve_those(is_one_of<Claim>);
   serve_those(std::not_fn(is_one_of<Report, Claim>));
   return replies;
-}
-
-void forget_claims(Roster& roster, std::span<const Call> calls, Clock::time_point now) {
-  for (const Call& call : calls) {
-    Member* member = is_one_of<Claim>(call) ? roster.hear_from(call.caller(), now) : nullptr;
-    if (member == nullptr || !member->claimed || member->claim_serial != call.request.serial) continue;
-    member->claimed.reset();
-    if (member->claim_serial > 0) --member->claim_serial;
-  }
 }
 
 }  // namespace tunefarm

@@ -15,10 +15,6 @@ struct Call {
 };
 
 // One reply for each call, which holds only once the transaction commits. Calls that are not sociable come alone.
-// After a failure, call `forget_claims`.
 std::vector<message::Reply> serve(const Context& context, std::span<const Call> calls, Clock::time_point now);
-
-// So that a repeat of one of these claims is not given a job that was rolled back.
-void forget_claims(Roster& roster, std::span<const Call> calls, Clock::time_point now);
 
 }  // namespace tunefarm

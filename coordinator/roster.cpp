@@ -34,11 +34,17 @@ Member* Roster::hear_from(const store::Caller& caller, Clock::time_point now) {
   const auto found = members_.find(caller);
   if (found == members_.end()) return nullptr;
   found->second.last_heard = now;
+  undo_.insert(*found);
   return &found->second;
 }
 
 void Roster::forget_silent(Clock::time_point since) {
   if (std::erase_if(members_, [&](const auto& entry) { return entry.second.last_heard < since; }) > 0) tally_.reset();
+}
+
+void Roster::roll_back() {
+  tally_.reset();
+  for (auto& [caller, member] : std::exchange(undo_, {})) members_.insert_or_assign(caller, std::move(member));
 }
 
 void Roster::note_compiler(Member& member, const Target& target) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -13,16 +14,16 @@ struct Member {
   store::Worker worker;
   Clock::time_point last_heard;
   // These two are set through the roster.
-  std::vector<Target> compiles_for;     // Learnt from its claims.
-  std::optional<SearchId> last_search;  // Its executors already hold that problem's reference output.
-  std::set<message::Lease> strikes;     // The jobs that it has spoilt since it last passed a config.
-  bool has_finished = false;            // Any job.
-  int faults = 0;                       // The jobs that it could not do since it last finished one.
-  Clock::time_point rests_until;        // It gets no job before this.
-  bool measures_only = false;           // Learnt from its claims.
-  bool barred = false;                  // By a quarantine. It then counts for nothing below.
-  std::uint64_t claim_serial = 0;       // Of its last claim.
-  std::optional<message::Job> claimed;  // What that got, in case the reply was lost.
+  std::vector<Target> compiles_for;             // Learnt from its claims.
+  std::optional<SearchId> last_search;          // Its executors already hold that problem's reference output.
+  std::set<message::Lease> strikes;             // The jobs that it has spoilt since it last passed a config.
+  bool has_finished = false;                    // Any job.
+  int faults = 0;                               // The jobs that it could not do since it last finished one.
+  Clock::time_point rests_until;                // Until then it gets no job that a sound worker could.
+  bool measures_only = false;                   // Learnt from its claims.
+  bool barred = false;                          // By a quarantine. It then counts for nothing below.
+  std::uint64_t claim_serial = 0;               // Of its last claim.
+  std::shared_ptr<const message::Job> claimed;  // What that got, in case the reply was lost.
 };
 
 // The workers that this coordinator has heard from lately. Durable facts about them are in the store.
@@ -34,6 +35,10 @@ class Roster {
   // Null for a stranger. Valid until the member leaves.
   Member* hear_from(const store::Caller& caller, Clock::time_point now);
   void forget_silent(Clock::time_point since);
+
+  // `roll_back` puts the members that were heard from since `begin` back as they were.
+  void begin() { undo_.clear(); }
+  void roll_back();
 
   void note_compiler(Member& member, const Target& target);
   void assign(Member& member, SearchId search);
@@ -68,6 +73,7 @@ class Roster {
   Tally& tally() const;
 
   std::map<store::Caller, Member> members_;
+  std::map<store::Caller, Member> undo_;
   mutable std::optional<Tally> tally_;
 };
 

@@ -177,10 +177,11 @@ void Server::answer_waiting() {
   }
   const Group group = std::exchange(waiting_, {});
   if (!group.calls.empty()) {
-    auto answers = std::async(std::launch::async, [&] { return coordinator_.answer(group.calls, Clock::now()); });
+    // With no policy, it runs here if the system has no thread to give.
+    auto answers = std::async([&] { return coordinator_.answer(group.calls, Clock::now()); });
     // Encoding the last group's replies and decoding the next cost about as much as the store's work on this one.
     send_answered();
-    while (answers.wait_for(Millis{take_request() ? 0.0 : 1.0}) != std::future_status::ready) {
+    while (answers.wait_for(Millis{take_request() ? 0.0 : 1.0}) == std::future_status::timeout) {
     }
     std::vector<message::Reply> replies = answers.get();
     for (std::size_t i = 0; i < replies.size(); ++i) answered_.emplace_back(group.routes[i], std::move(replies[i]));

@@ -54,7 +54,7 @@ void take_fault(const Context& context, Member& member, const store::Job& job, c
   store::set_faults(context.tx, worker.id, ++member.faults);
   const TargetId target = context.cache.search(context.tx, job.candidates.front().search).facts.target;
   const bool has_stand_in = context.roster.has_sound_peer(target, job.kind == message::JobKind::compile);
-  if (has_stand_in) member.rests_until = after(rest_after(member.faults));
+  member.rests_until = after(rest_after(member.faults));
   // A second fault of one worker counts, so that the job ends even if the sound ones never take it.
   const bool is_excused = has_stand_in && !was_sound && std::ranges::count(job.failed_by, worker.id) == 0;
   retry(context, job, is_excused ? store::Setback::sick_worker : store::Setback::worker_fault,

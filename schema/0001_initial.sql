@@ -300,7 +300,7 @@ CREATE TABLE trial (
 );
 
 -- In place of five foreign keys, which are checked row by row, and would take most of the time of storing a trial.
-CREATE FUNCTION check_new_trials() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
+CREATE FUNCTION check_new_trials() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off SET enable_sort = off AS $$
   BEGIN
     IF EXISTS (
       SELECT FROM (SELECT DISTINCT job_id, search_id, worker_id, device_id, toolchain_id FROM added) t

@@ -47,7 +47,8 @@ CREATE VIEW trials AS
          t.config,
          CASE WHEN cardinality(v.param_names) = cardinality(string_to_array(t.config, ','))
               THEN jsonb_object(v.param_names, string_to_array(t.config, ',')) END AS params,
-         t.purpose, t.status, t.time_ms, t.samples_ms, t.timing_mode, t.reused, t.worker_id, d.uid AS device, t.log,
+         t.purpose, t.status, t.time_ms, t.samples_ms, t.timing_mode, t.reused AS is_reused, t.worker_id,
+         d.uid AS device, t.log,
          t.stored_at
   FROM search_trial t JOIN search s ON s.id = t.for_search_id JOIN finals f ON f.id = s.finals_id
        JOIN problem p ON p.id = f.problem_id JOIN targets named USING (target_id)

@@ -18,6 +18,15 @@ constexpr Millis idle_wait{250};
 // The coordinator sizes a job to five seconds, and the anchor comes on top.
 constexpr Millis spent_on_each{5000 / (trials_in_a_job - 0.5)};
 
+// What `encode` gives for a report. Real workers encode on machines of their own; here that would take a fifth of the
+// cores that the coordinator and the store are measured on.
+constexpr std::string_view trial_form =
+    R"({{"anchor":{},"build":"{}","config":"{}","device":"{}","outcome":{{"error":0.25,"repeatable":null,)"
+    R"("samples":[{},{},{}],"type":"timing","verification":"reference"}},"search":{},"spent":{},"workspace_bytes":null}})";
+constexpr std::string_view report_form =
+    R"({{"body":{{"compiled":[],"end":"done","lease":{{"attempt":{},"job":{}}},"reason":"","survey":null,)"
+    R"("trials":[{}],"type":"report"}},"serial":{},"version":{},"worker":"{}"}})";
+
 struct Simulated {
   zmq::socket_t socket;
   std::string name;
@@ -30,27 +39,31 @@ struct Simulated {
 }  // namespace
 
 struct Swarm::State {
-  void send(Simulated& worker, Request::Body body) {
+  void send_text(Simulated& worker, std::string_view text) {
     ++in_flight;
-    if (!send_frame(worker.socket, encode(Request{++worker.serial, worker.name, std::move(body)})))
-      throw Error{"{} cannot send", worker.name};
+    if (!send_frame(worker.socket, text)) throw Error{"{} cannot send", worker.name};
   }
 
-  Trial invent(const Simulated& worker, const Shard& shard, const std::string& config, bool is_anchor) {
+  void send(Simulated& worker, Request::Body body) {
+    send_text(worker, encode(Request{++worker.serial, worker.name, std::move(body)}));
+  }
+
+  std::string invent(const Simulated& worker, const Shard& shard, const std::string& config, bool is_anchor) {
     const double usual = 1 + static_cast<double>(std::hash<std::string>{}(config) % 1000) / 100;
-    Timing timing{.verification = Verification::reference, .error = 0.25};
-    for (int i = 0; i < 3; ++i) timing.samples.emplace_back(usual * noise(random));
-    return {shard.search, config, std::move(timing), build, worker.name, spent_on_each, is_anchor};
+    return fmt::format(trial_form, is_anchor, build.hex, config, worker.name, usual * noise(random),
+                       usual * noise(random), usual * noise(random), number_of(shard.search), spent_on_each.count());
   }
 
-  Report results(const Simulated& worker, const Job& job) {
-    Report report{.lease = job.lease, .end = JobEnd::done};
+  void report(Simulated& worker, const Job& job) {
+    std::vector<std::string> trials;
     for (const Shard& shard : job.shards) {
       if (shard.anchor && std::ranges::count(shard.configs, shard.anchor->config) == 0)
-        report.trials.push_back(invent(worker, shard, shard.anchor->config, true));
-      for (const std::string& config : shard.configs) report.trials.push_back(invent(worker, shard, config, false));
+        trials.push_back(invent(worker, shard, shard.anchor->config, true));
+      for (const std::string& config : shard.configs) trials.push_back(invent(worker, shard, config, false));
     }
-    return report;
+    worker.unacknowledged = std::ssize(trials);
+    send_text(worker, fmt::format(report_form, number_of(job.lease.attempt), number_of(job.lease.job), join(trials, ","),
+                                  ++worker.serial, protocol_version, worker.name));
   }
 
   void go_on(Simulated& worker) {
@@ -58,10 +71,7 @@ struct Swarm::State {
       worker.heartbeat_at = after(heartbeat);
       send(worker, Heartbeat{worker.job ? std::vector{worker.job->lease} : std::vector<Lease>{}});
     } else if (worker.job) {
-      Report report = results(worker, *worker.job);
-      worker.job.reset();
-      worker.unacknowledged = std::ssize(report.trials);
-      send(worker, std::move(report));
+      report(worker, *std::exchange(worker.job, std::nullopt));
     } else {
       send(worker, Claim{.target = target});
     }

@@ -39,7 +39,7 @@ class Gauges {
 };
 
 void add_campaign_gauges(Gauges& gauges, const store::Progress& p, std::optional<Millis> pace) {
-  const Gauges::Labels own{{"campaign", std::to_string(number_of(p.id))}, {"name", p.name}};
+  const Gauges::Labels own{{"campaign_id", std::to_string(number_of(p.id))}, {"campaign", p.name}};
   const auto with = [&](std::string_view label, std::string_view value) {
     Gauges::Labels labels = own;
     labels.emplace_back(label, value);

@@ -25,7 +25,7 @@ class Reader {
   std::string url_;
   Millis statement_timeout_;
   std::atomic<int> callers_ = 0;
-  std::mutex turn_;
+  std::timed_mutex turn_;
   std::optional<sql::Connection> connection_;  // Guarded by turn_.
 };
 

@@ -90,7 +90,8 @@ Html search_plots(const reading::SearchOutcome& search, std::span<const reading:
     if (each.time) times.push_back(*each.time);
     if (each.time && each.config == search.default_config) standard = each.time;
   }
-  if (times.empty()) return note("There is nothing to plot: the store has no timed config of this search.");
+  if (times.empty())
+    return note("There is nothing to plot: no config of this search was timed, or its trials were pruned.");
   Html plots =
       Html::of(R"(<div class="plots">{}{}</div>)", best_time_plot(in_order, standard), spread_plot(times, standard));
   plots += influence_sheet(influences(search.params, tried));

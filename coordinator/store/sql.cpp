@@ -27,6 +27,13 @@ pqxx::result call_with(const Call& call, std::span<const Text> rest, Bound... bo
 // PostgreSQL lets only a statement that starts with WITH hide a write, and none of our functions writes.
 bool only_reads(std::string_view statement) { return trim(statement).starts_with("SELECT"); }
 
+// libpq would silently cut a value at a NUL byte.
+void check_storable(std::span<const Text> values) {
+  for (const Text& value : values) {
+    if (value && value->find('\0') != std::string::npos) throw InputError{"the store cannot hold text with a NUL byte"};
+  }
+}
+
 template <class Action>
 auto translated(const Action& action) {
   try {
@@ -211,6 +218,7 @@ std::int64_t Transaction::fresh_id(std::string_view table) {
 }
 
 void Transaction::add_deferred(std::string_view statement, std::span<const Text> row) {
+  check_storable(row);
   std::vector<State::Deferred>& deferred = state_->deferred;
   auto found = std::ranges::find(deferred, statement, &State::Deferred::statement);
   if (found == deferred.end()) found = deferred.insert(found, {statement, std::vector<ArrayWriter>(row.size())});
@@ -226,16 +234,13 @@ void Transaction::run_deferred() {
 }
 
 std::vector<Row> Transaction::execute(std::string_view statement, const std::vector<Text>& params) {
+  check_storable(params);
   run_deferred();
   if (!only_reads(statement)) ++changes_;
   return send(statement, params);
 }
 
 std::vector<Row> Transaction::send(std::string_view statement, const std::vector<Text>& params) {
-  for (const Text& param : params) {
-    // libpq would silently cut the value there.
-    if (param && param->find('\0') != std::string::npos) throw InputError{"the store cannot hold text with a NUL byte"};
-  }
   Connection::State& session = state_->session;
   const pqxx::result result = translated([&] {
     const std::string* name = session.keeps_plans ? &session.name_for(statement) : nullptr;

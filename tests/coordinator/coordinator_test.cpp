@@ -190,8 +190,7 @@ TEST_CASE("one sick worker cannot fail a search while another is well") {
   CHECK(farm.records().size() == 1);
 
   farm.submit({.problems = R"(["twice n=99"])"});
-  fail_everything("sick");
-  fail_everything("well");
+  for (const char* worker : {"sick", "well", "sick"}) fail_everything(worker);
   CHECK_CONTAINS(farm.read(store::shortfalls).at(0).reason, "no disk");
 }
 
@@ -212,7 +211,7 @@ TEST_CASE("many broken workers cost a job no attempts while another is sound, an
   farm.work("well");
   sql::Transaction tx{farm.connection};
   CHECK(tx.one<int>("SELECT sum(failures) FROM job") == 0);
-  CHECK(tx.one<int>("SELECT count(*) FROM campaign WHERE state = 'done'") == 2);
+  CHECK(tx.one<int>("SELECT sum(passed) FROM search") == 5);
   CHECK(store::live_workers(tx).at(1).faults == 2);
 }
 

@@ -105,7 +105,7 @@ void check_tables_and_metrics(OpenSite& site, const std::string& url) {
   CHECK(site.ask_store("SELECT log FROM trials WHERE status <> 'ok'") == hostile);
   site.execute("UPDATE campaign SET name = name || E'\\nforged 1'");
   const std::string metrics = fetch(url, "/metrics").body;
-  CHECK_CONTAINS(metrics, R"(tunefarm_campaign_problems{campaign="1",name="=1+1'); DROP TABLE trial; --\"><img )"
+  CHECK_CONTAINS(metrics, R"(tunefarm_campaign_problems{campaign_id="1",campaign="=1+1'); DROP TABLE trial; --\"><img )"
                           R"(src=x onerror=alert(1)></title></pre>&lt;{}\\\"}\nforged 1"} 120)");
   CHECK_CONTAINS(metrics, "\ntunefarm_workers{health=\"quarantined\"} 1\n");
   std::set<std::string_view> series;

@@ -97,6 +97,25 @@ TEST_CASE("a report leads with weighted time, leaves out what has no before, and
   }
 }
 
+TEST_CASE("a record that was only timed again is neither a gain nor a loss, and a report is written through a link") {
+  OpenSite site;
+  const fs::path campaign = Toy{.blocks = "[8]"}.write(site.folder());
+  site.must_run({"run", campaign, "--backend", "host", "--workers", "1"});
+  site.execute("UPDATE record SET time_ms = 1");
+  site.must_run({"release", "create", "old"});
+  site.must_run({"run", campaign, "--backend", "host", "--workers", "1", "--revalidate"});
+  site.execute("UPDATE record SET time_ms = 7 WHERE id > 1");
+  site.must_run({"release", "create", "new"});
+
+  const fs::path real = site.folder() / "real.html";
+  write_file(real, "old");
+  fs::create_symlink(real, site.folder() / "link.html");
+  site.must_run({"report", "--before", "old", "--after", "new", "--out", site.folder() / "link.html"});
+  CHECK(fs::is_symlink(site.folder() / "link.html"));
+  CHECK_CONTAINS(read_file(real, 1 << 20), "1.00×");
+  CHECK_CONTAINS(site.run({"report", "--out", "-"}).out, "Weighted kernel time");
+}
+
 TEST_CASE("a store of the first schema gains the views, which are as their page says") {
   OpenSite site;
   site.execute(embedded_files().at("schema/0001_initial.sql"));

@@ -17,7 +17,7 @@
 namespace tunefarm::http {
 namespace {
 
-constexpr int serving_threads = 8;
+constexpr int serving_threads = 16;
 constexpr std::chrono::seconds reading_time{3};
 constexpr std::chrono::seconds writing_time{10};
 

@@ -22,7 +22,8 @@ constexpr auto fastest_members_sql = R"(
     SELECT DISTINCT ON (p.id) p.key AS problem, listed.weight
     FROM campaign_problem listed JOIN problem p ON p.id = listed.problem_id JOIN campaign c ON c.id = listed.campaign_id
     WHERE c.id = $2 OR ($2 IS NULL AND NOT c.compares) ORDER BY p.id, c.id DESC)
-  SELECT m.target_id, m.problem, coalesce(w.weight, 1), t.timing_mode, m.solver, m.config, m.time_ms, r.search_id
+  SELECT m.target_id, m.problem, coalesce(w.weight, 1), t.timing_mode, t.build_key, m.solver, m.config, m.time_ms,
+         r.search_id
   FROM fastest m LEFT JOIN weights w USING (problem) LEFT JOIN record r ON r.id = m.record_id
        LEFT JOIN trial t ON t.id = r.trial_id
   WHERE $2 IS NULL OR w.weight IS NOT NULL)";
@@ -42,6 +43,7 @@ struct Member {
   TargetId target{};
   std::int64_t weight = 1;
   std::optional<TimingMode> timing_mode;
+  std::optional<Hash> build;
   Gain::Side side;
 };
 
@@ -55,7 +57,7 @@ Members fastest_members(sql::Transaction& tx, ReleaseId release, Only workload) 
   for (sql::Row& row : tx.run(fastest_members_sql, release, workload)) {
     Member member;
     std::string problem;
-    row.read(member.target, problem, member.weight, member.timing_mode);
+    row.read(member.target, problem, member.weight, member.timing_mode, member.build);
     member.side = read_side(row).value();
     std::string& place = places[member.target];
     if (place.empty()) {
@@ -88,7 +90,9 @@ std::vector<Gain> release_gains(sql::Transaction& tx, ReleaseId before, ReleaseI
     gains.push_back({.target = now.target, .problem = key.second, .weight = now.weight, .after = now.side});
     const auto old = old_members.extract(key);
     if (old && old.mapped().target == now.target && old.mapped().timing_mode == now.timing_mode) {
-      gains.back().before = old.mapped().side;
+      Gain::Side& then = gains.back().before.emplace(old.mapped().side);
+      // The same code that was timed again has gained nothing.
+      if (now.build && old.mapped().build == now.build && then.config == now.side.config) then.time = now.side.time;
     }
   }
   for (const auto& [key, old] : old_members) {
