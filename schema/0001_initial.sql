@@ -260,7 +260,6 @@ CREATE TABLE job (
 CREATE INDEX job_by_finals ON job (finals_id, state);
 CREATE INDEX queued_job ON job (id) WHERE state = 'queued';
 CREATE INDEX leased_job ON job (worker_id) WHERE state = 'leased';
-CREATE INDEX overdue_job ON job (overdue_at) WHERE state = 'leased';
 CREATE INDEX long_job ON job (needs_ms) WHERE state = 'queued' AND needs_ms IS NOT NULL;
 CREATE INDEX set_aside_job ON job (finals_id) WHERE state = 'set_aside';
 

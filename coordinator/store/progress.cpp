@@ -8,25 +8,20 @@ namespace tunefarm::store {
 namespace {
 
 constexpr auto progress_sql = R"(
-  WITH listed AS (SELECT campaign_id, count(*) AS problems FROM campaign_problem WHERE campaign_id = ANY($1::bigint[]) GROUP BY 1),
-  f AS (
-    SELECT campaign_id, count(*) FILTER (WHERE state = 'no_solver') AS no_solver,
-           count(*) FILTER (WHERE state = 'pending') AS pending
-    FROM finals WHERE campaign_id = ANY($1) GROUP BY 1),
-  by_stop AS (
+  WITH by_stop AS (
     SELECT campaign_id, stop, count(*) AS searches, count(*) FILTER (WHERE s.state = 'done') AS done,
            count(*) FILTER (WHERE s.state = 'failed') AS failed, sum(passed) AS passed, sum(rejected) AS rejected,
            count(size) AS sized, sum(size) AS planned
     FROM search s JOIN finals ON finals.id = s.finals_id,
          LATERAL (SELECT CASE WHEN s.state IN ('done', 'failed') THEN passed + rejected ELSE planned END) sized (size)
-    WHERE campaign_id = ANY($1) GROUP BY 1, 2),
+    WHERE campaign_id = ANY($1::bigint[]) GROUP BY 1, 2),
   s AS (
     SELECT campaign_id, sum(searches) AS searches, sum(done) AS done, sum(failed) AS failed, sum(passed) AS passed,
            sum(rejected) AS rejected, sum(searches) = sum(sized) AS all_sized, sum(planned) AS planned,
            string_agg(searches || ' ' || stop, ', ' ORDER BY stop) FILTER (WHERE stop <> 'complete') AS early_stops
     FROM by_stop GROUP BY 1)
-  SELECT c.id, c.name, c.state, c.compile_only, array_to_string(c.waiting_for, ' '), coalesce(listed.problems, 0),
-         coalesce(f.no_solver, 0), coalesce(f.pending, 0), coalesce(s.searches, 0), coalesce(s.done, 0),
+  SELECT c.id, c.name, c.state, c.compile_only, array_to_string(c.waiting_for, ' '), listed.problems,
+         f.no_solver, f.pending, coalesce(s.searches, 0), coalesce(s.done, 0),
          coalesce(s.failed, 0), coalesce(s.passed, 0), coalesce(s.rejected, 0),
          CASE WHEN s.all_sized IS NOT false AND c.waiting_for = '{}' AND NOT EXISTS (
            SELECT FROM campaign_target WHERE campaign_id = c.id AND planned_problems < listed.problems)
@@ -35,8 +30,11 @@ constexpr auto progress_sql = R"(
          coalesce(c.budget_ms, c.max_time_ms) IS NOT NULL
            OR (c.strategy = 'model' AND c.stop_early AND NOT c.compile_only AND coalesce(c.max_configs > 24, true)),
          c.fingerprint IS NOT NULL
-  FROM campaign c LEFT JOIN listed ON listed.campaign_id = c.id LEFT JOIN f ON f.campaign_id = c.id
-       LEFT JOIN s ON s.campaign_id = c.id
+  FROM campaign c LEFT JOIN s ON s.campaign_id = c.id,
+       LATERAL (SELECT coalesce(max(position), 0) AS problems FROM campaign_problem WHERE campaign_id = c.id) listed,
+       LATERAL (SELECT count(*) FILTER (WHERE state = 'no_solver') AS no_solver,
+                       count(*) FILTER (WHERE state = 'pending') AS pending
+                FROM finals WHERE campaign_id = c.id AND state IN ('no_solver', 'pending')) f
   WHERE c.id = ANY($1) ORDER BY c.id)";
 
 // The store does not know what a worker compiles for, so any that has no device counts for a compile-only campaign.
@@ -165,6 +163,8 @@ std::vector<Shortfall> shortfalls(sql::Transaction& tx, CampaignId campaign) {
 
 std::vector<SetAsideJob> set_aside_jobs(sql::Transaction& tx, CampaignId campaign) {
   std::vector<SetAsideJob> found;
+  // There seldom is one, and the real question is slow to plan.
+  if (!tx.one<bool>("SELECT EXISTS (SELECT FROM job WHERE state = 'set_aside')")) return found;
   for (sql::Row& row : tx.run(set_aside_jobs_sql, campaign, miopen_search)) {
     SetAsideJob& each = found.emplace_back();
     row.read(each.job, each.problem, each.target, each.work, each.failures, each.reason);
