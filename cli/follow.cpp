@@ -62,7 +62,8 @@ bool work_until_ended(sql::Connection& connection, CampaignId campaign, const Lo
   }
   workers.ask_to_stop();
   // They still deliver the trials that they have finished.
-  for (const auto grace = after(std::chrono::seconds{5}); workers.any_running() && Clock::now() < grace; watchdog.reassure()) {
+  for (const auto grace = after(std::chrono::seconds{5}); workers.any_running() && Clock::now() < grace;
+       watchdog.reassure()) {
     service.run_for(Millis{10});
   }
   return ended;

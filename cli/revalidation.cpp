@@ -31,7 +31,7 @@ std::optional<std::string> reason_for(const store::Recheck& recheck) {
 void warn_of_stale_count(std::int64_t stale, bool may_be_more = false) {
   if (stale == 0) return;
   log::warn("{}{}: the solver or the toolchain has changed since; `tunefarm run CAMPAIGN --revalidate` measures again",
-may_be_more ? "at least " : "", counted(stale, "record is stale", "records are stale"));
+            may_be_more ? "at least " : "", counted(stale, "record is stale", "records are stale"));
 }
 
 }  // namespace

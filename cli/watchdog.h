@@ -7,8 +7,8 @@
 
 namespace tunefarm {
 
-// A statement to a frozen store blocks for ever. This says so, and ends the process if it is then asked to stop or passes
-// the deadline. That loses nothing, as any of our commands may be killed at any instant.
+// A statement to a frozen store blocks for ever. This says so, and ends the process if it is then asked to stop or
+// passes the deadline. That loses nothing, as any of our commands may be killed at any instant.
 class Watchdog {
  public:
   explicit Watchdog(Clock::time_point deadline = Clock::time_point::max());

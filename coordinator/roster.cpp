@@ -88,7 +88,7 @@ std::vector<Target> Roster::offers(bool to_compile) const {
 
 Roster::Tally& Roster::tally() const {
   if (tally_) return *tally_;
-  Tally& counts = tally_.emplace();
+  Tally& counts = tally_.emplace(Tally{});
   for (const auto& [token, member] : members_) {
     if (member.last_search) ++counts.crowds[*member.last_search];
     if (!member.compiles_for.empty()) ++counts.compilers;

@@ -204,7 +204,7 @@ CREATE TABLE search (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   finals_id bigint NOT NULL REFERENCES finals,
   solver_version_id bigint NOT NULL REFERENCES solver_version,
-  demand_id bigint NOT NULL,  -- Of its campaign and target, so that no claim steps over the searches of others.
+  demand_id bigint,  -- Of its campaign and target, so that no claim steps over the searches of others.
   state text NOT NULL CHECK (state IN ('open', 'draining', 'done', 'failed')),
   reason text,  -- Why it failed.
   confirmed boolean NOT NULL DEFAULT false,  -- Finals have chosen its winner.
@@ -219,7 +219,8 @@ CREATE TABLE search (
   value double precision,  -- Under a budget: what more configs are worth. At 0 it waits; with none it goes first.
   baseline boolean NOT NULL DEFAULT false,  -- In a comparison: it is of the old DB's side.
   pinned_build text,  -- The old DB's code, which is run in place of compiling.
-  UNIQUE (finals_id, solver_version_id, baseline)
+  UNIQUE (finals_id, solver_version_id, baseline),
+  CHECK (state <> 'open' OR demand_id IS NOT NULL)
 );
 CREATE INDEX open_search ON search (demand_id, value DESC NULLS FIRST, id) WHERE state = 'open';
 CREATE INDEX search_by_solver ON search (solver_version_id, id);

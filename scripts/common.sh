@@ -48,7 +48,7 @@ has_own_rocm() {
 # Installs what building and running need, and the packages named.
 install_for_build() {
   local packages=(
-    g++ cmake ninja-build ccache pkg-config cppzmq-dev libpqxx-dev libcli11-dev nlohmann-json3-dev
+    g++ cmake make ninja-build ccache pkg-config cppzmq-dev libpqxx-dev libcli11-dev nlohmann-json3-dev
     libtomlplusplus-dev libspdlog-dev libfmt-dev libsqlite3-dev libboost-context-dev libsodium-dev libzstd-dev
     zlib1g-dev libbz2-dev libmd-dev libeigen3-dev libcpp-httplib-dev postgresql-15
   )

@@ -62,8 +62,8 @@ struct Swarm::State {
       for (const std::string& config : shard.configs) trials.push_back(invent(worker, shard, config, false));
     }
     worker.unacknowledged = std::ssize(trials);
-    send_text(worker, fmt::format(report_form, number_of(job.lease.attempt), number_of(job.lease.job), join(trials, ","),
-                                  ++worker.serial, protocol_version, worker.name));
+    send_text(worker, fmt::format(report_form, number_of(job.lease.attempt), number_of(job.lease.job),
+                                  join(trials, ","), ++worker.serial, protocol_version, worker.name));
   }
 
   void go_on(Simulated& worker) {

@@ -119,13 +119,17 @@ void add_needs(sql::Transaction& tx, Progress& p) {
 }  // namespace
 
 std::string Progress::awaited_worker() const {
-  if (state == CampaignState::running && !has_coordinator)
-    return is_local ? "the command that started it to be given again" : "a coordinator";
+  if (state != CampaignState::running) return {};
+  if (!has_coordinator && is_local) return "the command that started it to be given again";
   std::vector<std::string> kinds = unserved;
   if (!waiting_for.empty() && waiting_for != "*") kinds.push_back("for " + waiting_for);
-  if (state != CampaignState::running || (kinds.empty() && waiting_for.empty())) return {};
-  return fmt::format("a {}worker{}{}", compile_only ? "--compile-only " : "", kinds.empty() ? "" : " ",
-                     join(kinds, ", and one "));
+  std::vector<std::string> awaited;
+  if (!has_coordinator) awaited.emplace_back("a coordinator");
+  if (!kinds.empty() || !waiting_for.empty()) {
+    awaited.push_back(fmt::format("a {}worker{}{}", compile_only ? "--compile-only " : "", kinds.empty() ? "" : " ",
+                                  join(kinds, ", and one ")));
+  }
+  return join(awaited, " and ");
 }
 
 std::vector<Progress> progress_of_each(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {

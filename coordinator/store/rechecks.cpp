@@ -85,6 +85,8 @@ std::vector<Recheck> get_rechecks(sql::Transaction& tx, CampaignId campaign) {
 
 std::int64_t count_withdrawn_records(sql::Transaction& tx) { return tx.one<std::int64_t>(withdrawn_sql); }
 
-std::int64_t count_stale_current_records(sql::Transaction& tx, std::int64_t most) { return tx.one<std::int64_t>(stale_count_sql, most); }
+std::int64_t count_stale_current_records(sql::Transaction& tx, std::int64_t most) {
+  return tx.one<std::int64_t>(stale_count_sql, most);
+}
 
 }  // namespace tunefarm::store

@@ -37,7 +37,8 @@ TEST_CASE("in any grouping, with repeats and bad requests among them, each confi
     std::vector<Call> calls;
     for (const std::string& worker : crowd) {
       if (random() % 3 == 0) continue;
-      const Request::Body body = owed[worker].empty() ? Request::Body{Claim{.target = farm.target}} : owed[worker].front();
+      const Request::Body body =
+          owed[worker].empty() ? Request::Body{Claim{.target = farm.target}} : owed[worker].front();
       calls.insert(calls.end(), 1 + (random() % 8 == 0), {{++serial, worker, body}});
     }
     if (random() % 8 == 0) calls.push_back({{++serial, crowd.front(), StoreObject{{"no zstd"}}}});

@@ -91,8 +91,8 @@ TEST_CASE("sbatch is given no database password") {
   const fs::path sbatch_double = node.folder() / "sbatch";
   write_file(sbatch_double, "#!/bin/sh\necho \"saw [$TUNEFARM_DB$PGPASSWORD] [$OTHER]\"\necho 7\n");
   fs::permissions(sbatch_double, fs::perms::owner_all);
-  node.environment.insert(node.environment.begin(), {"PATH=" + node.folder().string(), "PGPASSWORD=hunter2", "OTHER=kept",
-                                                     "TUNEFARM_DB=postgresql://u:hunter2@/db"});
+  node.environment.insert(node.environment.begin(), {"PATH=" + node.folder().string(), "PGPASSWORD=hunter2",
+                                                     "OTHER=kept", "TUNEFARM_DB=postgresql://u:hunter2@/db"});
   const Result result = node.run({"launch", "slurm", "--connect", node.endpoint, "--key", node.key});
   CHECK(result.out == "7\n");
   CHECK_CONTAINS(result.err, "saw [] [kept]");

@@ -135,8 +135,8 @@ TEST_CASE("a local run rides out a restart of PostgreSQL") {
 
 TEST_CASE("a store that does not answer defeats neither a timeout nor a signal") {
   LinkedSite site;
-  Running waiting = site.start({"submit", Toy{}.write(site.folder()), "--timeout", "2s"});
-  wait_for_line(waiting, "waiting for");
+  Running waiting = site.start({"submit", Toy{}.write(site.folder()), "--timeout", "10s"});
+  wait_until("it is submitted", [&] { return site.query("SELECT count(*) FROM campaign") == "2"; });
   const PrivateServer server{site.state()};
   sql::Connection connection{server.url()};
   sql::Transaction tx{connection};
