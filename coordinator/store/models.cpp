@@ -9,16 +9,16 @@ namespace {
 
 constexpr std::size_t configs_in_a_job = 8;
 
-// Each trial weighs as much as it has samples.
+// Each trial weighs as much as it has samples. The sums are ordered, so that the same trials give the same bits.
 constexpr auto pooled_times_sql = R"(
   WITH weighed AS (
-    SELECT t.problem_id, t.config, t.build_key, ln(t.time_ms) AS log_ms, cardinality(t.samples_ms) AS weight,
-           NOT c.compares AS tunes
+    SELECT t.id AS trial_id, t.problem_id, t.config, t.build_key, ln(t.time_ms) AS log_ms,
+           cardinality(t.samples_ms) AS weight, NOT c.compares AS tunes
     FROM solver_trial t JOIN toolchain k ON k.id = t.toolchain_id JOIN campaign c ON c.id = t.campaign_id
     WHERE (t.content_hash, t.verification_hash, t.target_id, k.compiler, k.runtime, t.timing_mode)
           = ($1, $2, $3, $4, $5, $6) AND t.status = 'ok')
-  SELECT p.key, config, exp(sum(log_ms * weight) / sum(weight)),
-         exp(sum(log_ms * weight) FILTER (WHERE tunes) / sum(weight) FILTER (WHERE tunes)),
+  SELECT p.key, config, exp(sum(log_ms * weight ORDER BY trial_id) / sum(weight)),
+         exp(sum(log_ms * weight ORDER BY trial_id) FILTER (WHERE tunes) / sum(weight) FILTER (WHERE tunes)),
          max(build_key), bool_or(b.key IS NOT NULL)
   FROM weighed JOIN problem p ON p.id = problem_id LEFT JOIN build b ON b.key = build_key
   GROUP BY p.key, config ORDER BY p.key, config)";
