@@ -15,8 +15,8 @@ namespace {
 using namespace message;
 
 constexpr Millis idle_wait{250};
-// The coordinator sizes such a job to ten seconds, and the anchor comes on top.
-constexpr Millis spent_on_each{10000 / (trials_in_a_job - 0.5)};
+// The coordinator sizes a job to five seconds, and the anchor comes on top.
+constexpr Millis spent_on_each{5000 / (trials_in_a_job - 0.5)};
 
 // What `encode` gives for a report. Real workers encode on machines of their own; here that would take a fifth of the
 // cores that the coordinator and the store are measured on.

@@ -26,7 +26,7 @@ std::size_t full_job_size(const Costs& costs) {
   constexpr std::int64_t largest = 64;
   const std::optional<Millis> each = costs.for_each_config();
   if (!each) return usual_job_size;
-  const Millis work = std::max(std::clamp<Millis>(50 * costs.anchors.mean(), 5s, 10s), 4 * costs.anchors.mean());
+  const Millis work = std::max<Millis>(5s, 4 * costs.anchors.mean());
   const auto most = std::clamp<std::int64_t>(costs.trials.count, usual_job_size, largest);
   return static_cast<std::size_t>(std::clamp(work / *each, 1.0, static_cast<double>(most)));
 }

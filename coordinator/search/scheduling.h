@@ -31,8 +31,8 @@ struct Costs {
 
 inline constexpr std::size_t usual_job_size = 8;
 
-// Configs for five to ten seconds of work, as far as that keeps the anchor to a fiftieth of it, and for at least four
-// times the anchor's. It grows no faster than the number of trials, up to 64.
+// Configs for about five seconds of work, or for four times the anchor's if that is more. It grows no faster than the
+// number of trials, up to 64.
 std::size_t full_job_size(const Costs& costs);
 
 // Near the end jobs shrink, so that every consumer has some.

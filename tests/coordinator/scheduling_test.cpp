@@ -44,8 +44,6 @@ std::optional<Job> start_miopen(TestFarm& farm, std::optional<Millis> max_time) 
 TEST_CASE("a job is about five seconds of work") {
   CHECK(full_job_size({}) == 8);
   CHECK(full_job_size(costing(250ms, 1000)) == 20);
-  CHECK(full_job_size(costing(250ms, 1000, 150ms)) == 30);
-  CHECK(full_job_size(costing(250ms, 1000, 1s)) == 40);
   CHECK(full_job_size(costing(1ms, 1000)) == 64);
   CHECK(full_job_size(costing(1ms, 12)) == 12);
   CHECK(full_job_size(costing(1min, 1000)) == 1);
