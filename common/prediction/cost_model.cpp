@@ -102,12 +102,6 @@ CostCurve fit_form(CostCurve curve, std::span<const CostPoint> points) {
   return scaled(curve, misses_of(curve, points).typical());
 }
 
-double r2_of(const CostCurve& curve, std::span<const CostPoint> points) {
-  LogSpread times;
-  for (const CostPoint& point : points) times.add(point.nanoseconds);
-  return times.squares() < 1e-12 ? 1 : 1 - misses_of(curve, points).squares() / times.squares();
-}
-
 // The squared misses for each point that the coefficients cannot simply absorb.
 double unexplained(const CostCurve& curve, std::span<const CostPoint> points) {
   const std::size_t coefficients = std::holds_alternative<StreamK>(curve) ? 2 : 7;
@@ -144,9 +138,9 @@ std::optional<CostFit> fit_cost(std::span<const CostPoint> points, int compute_u
     return nanoseconds(best, point.shape) <= most_overestimate * point.nanoseconds;
   });
   const std::size_t fewest = std::holds_alternative<StreamK>(best) ? fewest_cost_points : fewest_for_data_parallel;
-  if (kept.size() == points.size() || kept.size() < fewest) return CostFit{best, r2_of(best, points), 0};
+  if (kept.size() == points.size() || kept.size() < fewest) return CostFit{best, 0};
   best = fit_form(best, kept);
-  return CostFit{best, r2_of(best, kept), points.size() - kept.size()};
+  return CostFit{best, points.size() - kept.size()};
 }
 
 }  // namespace tunefarm

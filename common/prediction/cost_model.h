@@ -41,7 +41,6 @@ struct CostPoint {
 
 struct CostFit {
   CostCurve curve;
-  double r2 = 0;  // Of the logarithms of the times that were kept.
   std::size_t dropped = 0;
 };
 

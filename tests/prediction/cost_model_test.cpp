@@ -43,7 +43,6 @@ TEST_CASE("a fit finds the stairs of a data-parallel kernel, at any scale of tim
     const CostFit fit = fit_cost(points_on(truth, 60, 1), 104).value();
     REQUIRE(std::holds_alternative<DataParallel>(fit.curve));
     CHECK(std::get<DataParallel>(fit.curve).resident == 208);
-    CHECK(fit.r2 > 0.999);
     CHECK(worst_miss(fit.curve, points_on(truth, 200, 2)) < 0.03);
   }
 }
@@ -72,7 +71,6 @@ TEST_CASE("equal times give a flat curve, and too few points none") {
   std::vector<CostPoint> points = points_on(StreamK{}, 12, 7);
   for (CostPoint& point : points) point.nanoseconds = 5000;
   const CostFit fit = fit_cost(points, 0).value();
-  CHECK(fit.r2 == 1);
   CHECK(worst_miss(fit.curve, points) < 0.01);
   points.resize(fewest_cost_points - 1);
   CHECK(!fit_cost(points, 1));
