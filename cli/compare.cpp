@@ -2,6 +2,7 @@
 #include <map>
 
 #include "cli/commands.h"
+#include "cli/comparison_report.h"
 #include "cli/follow.h"
 #include "cli/open_store.h"
 #include "cli/options.h"
@@ -9,7 +10,6 @@
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/comparisons.h"
 #include "coordinator/store/results.h"
-#include "coordinator/store/schema.h"
 #include "sysdb/native.h"
 
 namespace tunefarm {
@@ -121,74 +121,22 @@ void check_entrants_trusted(const std::vector<Pairing>& pairings, bool allow_com
   }
 }
 
-std::string troubles_of(const Pairing& pairing) {
-  std::vector<std::string> troubles;
-  for (const auto& [side, entrants] : {std::pair{"today's", &pairing.today}, {"the old", &pairing.old}}) {
-    for (const Entrant& each : *entrants) {
-      if (each.trouble)
-        troubles.push_back(fmt::format("{} {} {}: {}", side, each.solver->id, each.config, *each.trouble));
-    }
-  }
-  if (pairing.failure) troubles.push_back(shorten(*pairing.failure, 400));
-  return join(troubles, "; ");
-}
-
-void add_side(std::vector<Cell>& row, const std::vector<Entrant>& entrants) {
-  const Entrant* shown = fastest_of(entrants);
-  if (shown == nullptr && !entrants.empty()) shown = &entrants.front();
-  if (shown == nullptr) return row.resize(row.size() + 3);
-  row.insert(row.end(), {shown->solver->id, shown->config, cell(shown->time)});
-}
-
-int report_comparison(const std::vector<Pairing>& pairings, double most_slowdown, const CompareArguments& options) {
-  Table table{{"problem", "verdict", "ratio", "ratio_error", "old_solver", "old_config", "old_time_ms", "solver",
-               "config", "time_ms", "target", "remarks"}};
-  std::map<Judgement, int> counts;
-  for (const Pairing& pairing : pairings) {
-    const Judgement judgement = judge(pairing, most_slowdown);
-    ++counts[judgement];
-    const std::optional<Ratio> ratio = ratio_of(pairing);
-    std::vector<Cell> row{pairing.problem, cell(judgement), ratio ? Cell{ratio->value} : Cell{},
-                          ratio ? Cell{ratio->error} : Cell{}};
-    add_side(row, pairing.old);
-    add_side(row, pairing.today);
-    row.insert(row.end(), {pairing.db->target.describe(), troubles_of(pairing)});
-    table.add_row(std::move(row));
-  }
-  options.format.print(table);
-  std::ignore = std::fflush(stdout);
-  bool passed = true;
-  std::vector<std::string> tally;
-  for (const auto& [judgement, count] : counts) {
-    tally.push_back(fmt::format("{} {}", count, name_of(judgement)));
-    passed = passed && (!is_failure(judgement) || (judgement == Judgement::dropped && options.allow_dropped));
-  }
-  log::info("the comparison {}, with a limit of {}: {}", passed ? "passed" : "failed", options.max_slowdown,
-            join(tally, ", "));
-  return passed ? exit_done : exit_faults;
-}
-
 // Nothing if the store has a coordinator, whose workers are then used.
 std::optional<LocalPlan> plan_comparison(sql::Connection& connection, Campaign campaign,
                                          const CompareArguments& options) {
-  if (!store::try_lock_coordinator(connection) && !store::has_local_run(connection)) {
+  if (!take_store_unless_served(connection)) {
     log::info("comparing on the workers of the store's coordinator");
     return std::nullopt;
   }
-  take_store_for_local_run(connection);
   campaign.settings.compares = true;
-  const worker::BackendChoice choice = options.backend.choose(campaign.targets);
-  // Workers on one CPU would disturb each other's times.
-  const auto workers = choice.backend == Backend::host ? options.workers.value_or(1) : options.workers;
-  LocalPlan plan = plan_local_run(campaign, choice, workers);
+  LocalPlan plan = plan_local_timing(campaign, options.backend.choose(campaign.targets), options.workers);
   if (options.allow_commands) plan.worker_arguments.emplace_back("--allow-commands");
   return plan;
 }
 
 int compare_command(const CompareArguments& options) {
   const double most_slowdown = parse_option("--max-slowdown", options.max_slowdown, parse_percentage);
-  const auto deadline =
-      options.timeout ? after(parse_option("--timeout", *options.timeout, parse_duration)) : Clock::time_point::max();
+  const auto deadline = deadline_of(options.timeout);
   std::vector<SystemDb> dbs = parse_option("--against", options.against, read_old_dbs);
   OpenStore store{options.store, IfAbsent::refuse};
   sql::Connection& connection = store.connection();
@@ -218,15 +166,13 @@ int compare_command(const CompareArguments& options) {
   if (local) catch_stop_signals();
   if (!(local ? work_until_ended(connection, id, *local, options.verbose, deadline)
               : wait_for_end(connection, id, deadline))) {
-    sql::Transaction tx{connection};
-    store::give_up_campaign(tx, id);
-    tx.commit();
+    give_up(connection, id);
     log::warn("the comparison {}", stop_requested() ? "was interrupted" : "timed out");
     return stop_requested() ? exit_interrupted : exit_faults;
   }
   sql::Transaction tx{connection};
   store::read_comparison(tx, pairings);
-  return report_comparison(pairings, most_slowdown, options);
+  return report_comparison(pairings, {most_slowdown, options.allow_dropped}, options.format) ? exit_done : exit_faults;
 }
 
 }  // namespace

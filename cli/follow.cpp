@@ -33,6 +33,18 @@ void take_store_for_local_run(sql::Connection& connection) {
   store::mark_local_run(connection);
 }
 
+bool take_store_unless_served(sql::Connection& connection) {
+  if (!store::try_lock_coordinator(connection) && !store::has_local_run(connection)) return false;
+  take_store_for_local_run(connection);
+  return true;
+}
+
+void give_up(sql::Connection& connection, CampaignId campaign) {
+  sql::Transaction tx{connection};
+  store::give_up_campaign(tx, campaign);
+  tx.commit();
+}
+
 bool work_until_ended(sql::Connection& connection, CampaignId campaign, const LocalPlan& plan, bool verbose,
                       Clock::time_point deadline) {
   ProgressDisplay display{connection, campaign};

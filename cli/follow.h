@@ -10,6 +10,12 @@ namespace tunefarm {
 // Throws InputError if the store has a coordinator, or another local run.
 void take_store_for_local_run(sql::Connection& connection);
 
+// The same, but false if the store has a coordinator, whose workers can then do the work.
+bool take_store_unless_served(sql::Connection& connection);
+
+// Ends a campaign that nobody will come back for.
+void give_up(sql::Connection& connection, CampaignId campaign);
+
 // Serves the campaign with workers on this machine. False if it was interrupted, or the deadline came first.
 bool work_until_ended(sql::Connection& connection, CampaignId campaign, const LocalPlan& plan, bool verbose,
                       Clock::time_point deadline = Clock::time_point::max());

@@ -92,6 +92,11 @@ LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& 
   return plan;
 }
 
+LocalPlan plan_local_timing(const Campaign& campaign, const worker::BackendChoice& choice,
+                            std::optional<std::int64_t> workers) {
+  return plan_local_run(campaign, choice, choice.backend == Backend::host ? workers.value_or(1) : workers);
+}
+
 LocalWorkers::LocalWorkers(const LocalPlan& plan, const std::string& endpoint, const fs::path& spool, bool verbose) {
   for (std::int64_t number = 1; number <= plan.workers; ++number) {
     Command command{.arguments = {program_folder() / "tunefarm", "worker", "--connect", endpoint, "--name",

@@ -21,6 +21,10 @@ struct LocalPlan {
 LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& choice,
                          std::optional<std::int64_t> workers);
 
+// The same, with one worker on the CPU unless told otherwise, since several would disturb each other's times.
+LocalPlan plan_local_timing(const Campaign& campaign, const worker::BackendChoice& choice,
+                            std::optional<std::int64_t> workers);
+
 // `tunefarm worker` processes, which end with this one however it ends.
 class LocalWorkers {
  public:

@@ -1,11 +1,10 @@
 #include "cli/commands.h"
-#include "cli/follow.h"
+#include "cli/model_measuring.h"
 #include "cli/open_store.h"
 #include "cli/options.h"
 #include "cli/out_folder.h"
 #include "common/log.h"
 #include "coordinator/modelling.h"
-#include "coordinator/store/schema.h"
 
 namespace tunefarm {
 namespace {
@@ -16,11 +15,9 @@ struct ModelArguments {
   std::optional<std::string> out;
   std::optional<std::int64_t> portfolio;
   std::optional<std::int64_t> shapes;
-  std::optional<std::int64_t> workers;
   std::optional<std::string> timeout;
-  BackendOptions backend;
+  MeasuringOptions measuring;
   FormatOptions format;
-  bool verbose = false;
 };
 
 ModelLimits limits_of(const ModelArguments& options) {
@@ -31,100 +28,6 @@ ModelLimits limits_of(const ModelArguments& options) {
   if (limits.shapes > most_model_shapes) throw InputError{"--shapes may be at most {}", most_model_shapes};
   return limits;
 }
-
-// Has the farm time what the subjects' plans still lack.
-class ModelMeasurer {
- public:
-  ModelMeasurer(sql::Connection& connection, const ModelArguments& options, std::vector<ModelSubject>& subjects,
-                Clock::time_point deadline)
-      : connection_{connection}, options_{options}, subjects_{subjects}, deadline_{deadline} {}
-
-  // False if it was interrupted, or timed out.
-  bool measure(const std::string& name, const CampaignSettings& settings) {
-    if (missing().empty()) return true;
-    const bool is_local = store::try_lock_coordinator(connection_) || store::has_local_run(connection_);
-    if (is_local) take_store_for_local_run(connection_);
-    if (!settle_earlier(name, is_local)) return false;
-    const std::optional<LocalPlan> local = is_local ? std::optional{plan_here()} : std::nullopt;
-    std::vector<store::Measurements> wanted = missing();
-    if (local) std::erase_if(wanted, [&](const store::Measurements& each) { return !is_here(*local, each); });
-    if (wanted.empty()) return true;
-
-    const CampaignId id = add(name, settings, wanted, is_local);
-    if (!local) return wait_for_end(connection_, id, deadline_);
-    catch_stop_signals();
-    if (work_until_ended(connection_, id, *local, options_.verbose, deadline_)) return true;
-    give_up(id);
-    return false;
-  }
-
-  // By the trials that are stored now.
-  std::vector<store::Measurements> missing() {
-    sql::Transaction tx{connection_};
-    std::vector<store::Measurements> wanted;
-    for (ModelSubject& subject : subjects_) {
-      subject.refresh(tx);
-      if (store::Measurements its = subject.missing(); !its.configs.empty()) wanted.push_back(std::move(its));
-    }
-    return wanted;
-  }
-
- private:
-  // What an earlier command left running: a cluster is still at it, and on this machine nobody is.
-  bool settle_earlier(const std::string& name, bool is_local) {
-    const std::vector<CampaignId> earlier = [&] {
-      sql::Transaction tx{connection_};
-      return store::unfinished_measurements(tx, name, is_local);
-    }();
-    if (!is_local)
-      return std::ranges::all_of(earlier, [&](CampaignId id) { return wait_for_end(connection_, id, deadline_); });
-    for (const CampaignId id : earlier) give_up(id);
-    return true;
-  }
-
-  [[nodiscard]] LocalPlan plan_here() const {
-    // This machine's best back end may not be the one that tuned.
-    const Backend tuned_on = subjects_.front().target().backend;
-    BackendOptions backend = options_.backend;
-    if (!backend.backend) backend.backend = tuned_on;
-    if (backend.asks_for_miopen()) throw InputError{"MIOpen's solvers get no model"};
-    const worker::BackendChoice choice = backend.choose({});
-    // Workers on one CPU would disturb each other's times.
-    return plan_local_run({}, choice,
-                          choice.backend == Backend::host ? options_.workers.value_or(1) : options_.workers);
-  }
-
-  [[nodiscard]] bool is_here(const LocalPlan& local, const store::Measurements& wanted) const {
-    const auto is_its = [&](const ModelSubject& subject) { return &subject.source() == wanted.source; };
-    return std::ranges::count(local.targets, std::ranges::find_if(subjects_, is_its)->target()) > 0;
-  }
-
-  CampaignId add(const std::string& name, const CampaignSettings& settings,
-                 const std::vector<store::Measurements>& wanted, bool is_local) {
-    sql::Transaction tx{connection_};
-    const CampaignId id =
-        store::add_measurements(tx, name, settings, wanted, is_local ? std::optional{hash_of(name)} : std::nullopt);
-    tx.commit();
-    long long count = 0;
-    for (const store::Measurements& each : wanted) {
-      for (const auto& [problem, configs] : each.configs) count += std::ssize(configs);
-    }
-    log::info("measuring {} as campaign {}{}", counted(count, "config"), number_of(id),
-              is_local ? "" : ", on the workers of the store's coordinator");
-    return id;
-  }
-
-  void give_up(CampaignId id) {
-    sql::Transaction tx{connection_};
-    store::give_up_campaign(tx, id);
-    tx.commit();
-  }
-
-  sql::Connection& connection_;
-  const ModelArguments& options_;
-  std::vector<ModelSubject>& subjects_;
-  Clock::time_point deadline_;
-};
 
 struct ModelReport {
   Table scores{{"solver", "method", "chosen", "speed", "worst_speed", "time_error", "held_out", "portfolio", "target"}};
@@ -169,8 +72,7 @@ bool train_all(sql::Connection& connection, std::vector<ModelSubject>& subjects,
 
 int model_command(const ModelArguments& options) {
   const ModelLimits limits = limits_of(options);
-  const auto deadline =
-      options.timeout ? after(parse_option("--timeout", *options.timeout, parse_duration)) : Clock::time_point::max();
+  const auto deadline = deadline_of(options.timeout);
   OpenStore store{options.choice.store, IfAbsent::refuse};
   if (options.out) prepare_out_folder(*options.out);
   sql::Connection& connection = store.connection();
@@ -190,7 +92,7 @@ int model_command(const ModelArguments& options) {
     return exit_faults;
   }
   const std::string name = scope.campaign ? fmt::format("model {}", number_of(*scope.campaign)) : "model all";
-  if (!ModelMeasurer{connection, options, subjects, deadline}.measure(name, settings)) {
+  if (!measure_for_models(connection, subjects, name, settings, options.measuring, deadline)) {
     log::warn("{}; what was measured is stored, and the same command resumes",
               stop_requested() ? "interrupted" : "timed out");
     return stop_requested() ? exit_interrupted : exit_faults;
@@ -219,10 +121,11 @@ void add_model(CommandLine& command_line) {
       .option("--portfolio", options->portfolio, "The most configs to model for each solver (default: 8)", 1)
       .option("--shapes", options->shapes, "The most shapes to measure them on (default: 64)", fewest_model_shapes)
       .option("--timeout TIME", options->timeout, "Stop after this long, such as 30m")
-      .option("--workers", options->workers, "Workers on the CPU (default: 1); elsewhere, compile processes", 1)
-      .flag("--verbose", options->verbose, "Show the coordinator's and the workers' logs");
+      .option("--workers", options->measuring.workers, "Workers on the CPU (default: 1); elsewhere, compile processes",
+              1)
+      .flag("--verbose", options->measuring.verbose, "Show the coordinator's and the workers' logs");
   options->choice.declare(command);
-  options->backend.declare(command);
+  options->measuring.backend.declare(command);
   options->format.declare(command);
   command.exclusive("--all", "--campaign").example("tunefarm model --all --out db").run([options] {
     return model_command(*options);

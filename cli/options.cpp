@@ -131,6 +131,10 @@ void check_trusted(const Solver& solver, bool allow_commands) {
   }
 }
 
+Clock::time_point deadline_of(const std::optional<std::string>& timeout) {
+  return timeout ? after(parse_option("--timeout", *timeout, parse_duration)) : Clock::time_point::max();
+}
+
 void FormatOptions::declare(Subcommand& command) {
   command.flag("--csv", csv, "Print CSV, with every column")
       .flag("--json", json, "Print JSON, with every column")

@@ -50,6 +50,9 @@ std::vector<std::string> miopen_arguments(const executor::MiopenPrograms& progra
 // Throws InputError for a solver that is a program, unless those are allowed.
 void check_trusted(const Solver& solver, bool allow_commands);
 
+// When the value of --timeout has passed, counted from now. With none, never.
+Clock::time_point deadline_of(const std::optional<std::string>& timeout);
+
 struct FormatOptions {
   bool csv = false;
   bool json = false;

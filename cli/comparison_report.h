@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/options.h"
+#include "coordinator/comparison.h"
+
+namespace tunefarm {
+
+struct Leniency {
+  double most_slowdown = 0;  // 0.05 for 5%.
+  bool allows_dropped = false;
+};
+
+// Prints each problem's verdict, and logs their tally. True if the comparison passed.
+bool report_comparison(const std::vector<Pairing>& pairings, const Leniency& leniency, const FormatOptions& format);
+
+}  // namespace tunefarm
