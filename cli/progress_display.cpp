@@ -47,7 +47,7 @@ store::CampaignState ProgressDisplay::update() {
 
 std::string ProgressDisplay::counts_and_eta(const store::Progress& progress) const {
   if (progress.state == store::CampaignState::paused) return "paused, until `tunefarm resume`";
-  const std::string awaited = progress.awaited_worker();
+  const std::string awaited = progress.awaited();
   if (progress.searches == 0 && !awaited.empty()) return "waiting for " + awaited;
   const std::string counts = fmt::format("done/failed/total {}/{}/{}", tried(progress), progress.rejected,
                                          progress.planned ? std::to_string(*progress.planned) : "?");

@@ -22,7 +22,7 @@ Table campaign_table(sql::Transaction& tx, const std::vector<CampaignId>& campai
   for (const store::Progress& p : store::progress_of_each(tx, campaigns)) {
     table.add_row({number_of(p.id), p.name, cell(p.state), p.problems, p.problems_without_solver, p.searches,
                    p.searches_done, p.searches_failed, p.passed, p.rejected, cell(p.planned), p.spent.count() / 1000,
-                   p.awaited_worker().empty() ? Cell{} : Cell{p.awaited_worker()}});
+                   p.awaited().empty() ? Cell{} : Cell{p.awaited()}});
   }
   return table;
 }
@@ -35,7 +35,7 @@ Table campaign_summary(sql::Transaction& tx, const std::vector<CampaignId>& camp
                        bad > 0 ? fmt::format(", {} {}", bad, fate) : "");
   };
   for (const store::Progress& p : store::progress_of_each(tx, campaigns)) {
-    const std::string awaited = p.awaited_worker().empty() ? "" : ", waiting for " + p.awaited_worker();
+    const std::string awaited = p.awaited().empty() ? "" : ", waiting for " + p.awaited();
     table.add_row({number_of(p.id), p.name, fmt::format("{}{}", name_of(p.state), awaited),
                    share(p.searches_done, p.searches, p.searches_failed, "failed"),
                    share(p.passed + p.rejected, p.planned, p.rejected, "rejected"), format_duration(p.spent)});

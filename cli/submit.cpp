@@ -18,8 +18,7 @@ struct SubmitArguments {
 };
 
 int submit_command(const SubmitArguments& options) {
-  const auto deadline =
-      options.timeout ? after(parse_option("--timeout", *options.timeout, parse_duration)) : Clock::time_point::max();
+  const auto deadline = deadline_of(options.timeout);
   const Campaign campaign = options.input.load();
   for (const auto& solver : campaign.solvers) {
     if (solver->command)

@@ -170,7 +170,7 @@ std::optional<int> advance(const slurm::Job& job, const LaunchOptions& options) 
   if (now.state == store::CampaignState::running) {
     if (lost_jobs || work_done(now) != work_done(before)) return std::nullopt;
     log::warn("this start of the job got nothing done, so it is not requeued; the same command resumes");
-    if (const std::string awaited = now.awaited_worker(); !awaited.empty()) log::warn("it waits for {}", awaited);
+    if (const std::string awaited = now.awaited(); !awaited.empty()) log::warn("it waits for {}", awaited);
   }
   const int status = report_outcome(tx, assignment.campaign, {});
   request.scope.campaign = assignment.campaign;

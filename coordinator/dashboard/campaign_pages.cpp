@@ -28,7 +28,7 @@ std::string configs_tried(const store::Progress& p) {
 
 Tile eta_of(const store::Progress& p, const std::map<CampaignId, Millis>& paces) {
   if (p.state != store::CampaignState::running) return {"ETA", dash()};
-  if (const std::string awaited = p.awaited_worker(); !awaited.empty()) return {"ETA", "waiting", "for " + awaited};
+  if (const std::string awaited = p.awaited(); !awaited.empty()) return {"ETA", "waiting", "for " + awaited};
   if (p.planned == tried_by(p)) return {"ETA", "finals", "every config has been tried"};
   const auto pace = paces.find(p.id);
   const auto left = time_to_go(p, pace == paces.end() ? std::nullopt : std::optional{pace->second});
@@ -97,8 +97,10 @@ Page overview_page(Source& source, const http::Request& request) {
                numbers("Searches done"),
                numbers("Rejected"),
                numbers("Workers' time")}};
-  for (const CampaignId id : reading::list_campaigns(source.tx, pager.slice())) {
-    const store::Progress p = store::get_progress(source.tx, id);
+  const std::vector<CampaignId> listed = reading::list_campaigns(source.tx, pager.slice());
+  const std::vector<store::Progress> progress = store::progress_of_each(source.tx, listed);
+  for (const CampaignId id : listed) {
+    const store::Progress& p = *std::ranges::find(progress, id, &store::Progress::id);
     const Tile eta = eta_of(p, paces);
     sheet.add_row({grouped(number_of(id)), source.link(id, Html::of(R"(<span class="key">{}</span>)", p.name)),
                    state_badge(p.state), with_detail(share_bar(share_done(p)), configs_tried(p)),
@@ -125,7 +127,7 @@ Page campaign_page(Source& source, const http::Request& request) {
                  {"Searches done", fmt::format("{} of {}", grouped(p.searches_done), grouped(p.searches)),
                   p.searches_failed > 0 ? grouped(p.searches_failed) + " failed" : p.early_stops},
                  {"Rejected", grouped(p.rejected), source.link(rejections_path({p.id}), "by reason")}});
-  body += set_aside_warnings(source, p.id);
+  body += set_aside_warnings(source, p.id) + pruning_note(p);
   if (p.compile_only) body += note("This campaign only compiles, so it has no times and no records.");
   std::vector<reading::Gain> gains = reading::campaign_gains(source.tx, p.id);
   sort_by_weighted_time(gains);

@@ -77,6 +77,7 @@ std::string campaign_report(sql::Transaction& tx, CampaignId campaign) {
                        number_of(campaign), grouped(p.searches_done), grouped(p.searches), grouped(p.searches_failed),
                        grouped(p.passed), grouped(p.rejected), format_duration(p.spent)));
   if (!store::has_ended(p.state)) caveat += warning("The campaign has not ended, so these figures will change.");
+  caveat += pruning_note(p);
   Html body = gains_in_full(source, reading::campaign_gains(tx, campaign), campaign_sides(), caveat);
   if (const Html cards = rejection_cards(source, {campaign}); !cards.empty()) body += heading("Rejections") + cards;
   return report_document(source, p.name, state_badge(p.state), body);

@@ -52,4 +52,11 @@ Html state_badge(store::CampaignState state) {
   return badge(name_of(state), Tone::quiet);
 }
 
+Html pruning_note(const store::Progress& progress) {
+  if (!progress.is_pruned) return {};
+  return warning(
+      "This campaign's trials were pruned. Its records and counts are whole, but plots and rejections show only the "
+      "trials that are left.");
+}
+
 }  // namespace tunefarm::dashboard

@@ -2,6 +2,7 @@
 
 #include "coordinator/dashboard/analysis.h"
 #include "coordinator/dashboard/widgets.h"
+#include "coordinator/store/progress.h"
 #include "coordinator/store/reading/rejections.h"
 
 // The parts that the dashboard and the report share.
@@ -33,6 +34,8 @@ class Source {
 // A whole document.
 std::string document(std::string_view title, const Html& head, const Html& body);
 Html state_badge(store::CampaignState state);
+// Empty unless the campaign's trials were pruned.
+Html pruning_note(const store::Progress& progress);
 
 // What the two times of a Gain are.
 struct Sides {

@@ -29,7 +29,7 @@ constexpr auto progress_sql = R"(
          coalesce(s.early_stops, ''), c.spent_ms,
          coalesce(c.budget_ms, c.max_time_ms) IS NOT NULL
            OR (c.strategy = 'model' AND c.stop_early AND NOT c.compile_only AND coalesce(c.max_configs > 24, true)),
-         c.fingerprint IS NOT NULL
+         c.fingerprint IS NOT NULL, c.pruned
   FROM campaign c LEFT JOIN s ON s.campaign_id = c.id,
        LATERAL (SELECT coalesce(max(position), 0) AS problems FROM campaign_problem WHERE campaign_id = c.id) listed,
        LATERAL (SELECT count(*) FILTER (WHERE state = 'no_solver') AS no_solver,
@@ -118,7 +118,7 @@ void add_needs(sql::Transaction& tx, Progress& p) {
 
 }  // namespace
 
-std::string Progress::awaited_worker() const {
+std::string Progress::awaited() const {
   if (state != CampaignState::running) return {};
   if (!has_coordinator && is_local) return "the command that started it to be given again";
   std::vector<std::string> kinds = unserved;
@@ -138,7 +138,7 @@ std::vector<Progress> progress_of_each(sql::Transaction& tx, const std::vector<C
     Progress& p = all.emplace_back();
     row.read(p.id, p.name, p.state, p.compile_only, p.waiting_for, p.problems, p.problems_without_solver,
              p.finals_pending, p.searches, p.searches_done, p.searches_failed, p.passed, p.rejected, p.planned,
-             p.early_stops, p.spent, p.may_stop_early, p.is_local);
+             p.early_stops, p.spent, p.may_stop_early, p.is_local, p.is_pruned);
     if (p.state == CampaignState::running) add_needs(tx, p);
   }
   return all;

@@ -24,13 +24,14 @@ struct Progress {
   Millis spent{};
   bool may_stop_early = false;  // So `planned` is only an upper bound.
   bool is_local = false;        // It is served only by the command that made it.
+  bool is_pruned = false;
   bool has_coordinator = true;
 
   // Bound targets with work that no live worker can do: "for gfx90a", perhaps with what a worker must have.
   std::vector<std::string> unserved;
 
   // Whom the campaign waits for, in words; empty if nobody.
-  [[nodiscard]] std::string awaited_worker() const;
+  [[nodiscard]] std::string awaited() const;
 };
 Progress get_progress(sql::Transaction& tx, CampaignId campaign);
 // Oldest first.

@@ -336,7 +336,7 @@ TEST_CASE("a compile-only campaign measures nothing") {
   farm.join("gpu");
   farm.join("cc", false);
   CHECK_FALSE(farm.claim("gpu"));
-  CHECK(farm.read(store::get_progress).awaited_worker() == "a --compile-only worker for gfx90a");
+  CHECK(farm.read(store::get_progress).awaited() == "a --compile-only worker for gfx90a");
   CHECK_FALSE(farm.claim("cc", Wish::compile));  // The claim is how the coordinator learns what it compiles for.
   while (const auto job = farm.claim("cc", Wish::compile)) farm.send("cc", compiled(*job));
   CHECK(farm.read(store::get_progress).state == CampaignState::done);

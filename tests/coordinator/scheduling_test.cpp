@@ -103,15 +103,15 @@ TEST_CASE("MIOpen's search waits for a worker with time for it, and the status s
   SECTION("it has a limit that fits") { CHECK(start_miopen(farm, 10min)); }
   SECTION("it has none") {
     CHECK_FALSE(start_miopen(farm, {}));
-    CHECK_CONTAINS(farm.read(store::get_progress).awaited_worker(), "with 2 h 00 min left");
+    CHECK_CONTAINS(farm.read(store::get_progress).awaited(), "with 2 h 00 min left");
     farm.join("b");
     farm.time_left = 3h;
     const Job job = farm.claim("b").value();
-    CHECK(farm.read(store::get_progress).awaited_worker().empty());
+    CHECK(farm.read(store::get_progress).awaited().empty());
     farm.execute("UPDATE job SET leased_at = now() - interval '3 h'");
     farm.send("b", {.lease = job.lease, .end = JobEnd::handed_back});
     CHECK_FALSE(farm.claim("b"));
-    CHECK_CONTAINS(farm.read(store::get_progress).awaited_worker(), "with 4 h 30 min left");
+    CHECK_CONTAINS(farm.read(store::get_progress).awaited(), "with 4 h 30 min left");
   }
 }
 
@@ -185,23 +185,23 @@ TEST_CASE("a campaign whose workers have all left says whom it waits for") {
   farm.submit({});
   farm.join("a");
   REQUIRE(farm.claim("a"));
-  CHECK(farm.read(store::get_progress).awaited_worker().empty());
+  CHECK(farm.read(store::get_progress).awaited().empty());
   farm.ask("a", Goodbye{});
-  CHECK(farm.read(store::get_progress).awaited_worker() == "a worker for " + farm.target.describe());
+  CHECK(farm.read(store::get_progress).awaited() == "a worker for " + farm.target.describe());
   farm.join("b");
-  CHECK(farm.read(store::get_progress).awaited_worker().empty());
+  CHECK(farm.read(store::get_progress).awaited().empty());
 
   farm.execute("UPDATE finals SET runs_commands = true");
-  CHECK_CONTAINS(farm.read(store::get_progress).awaited_worker(), "with --allow-commands");
+  CHECK_CONTAINS(farm.read(store::get_progress).awaited(), "with --allow-commands");
   farm.execute("UPDATE finals SET runs_commands = false");
   farm.execute("UPDATE job SET kind = 'compile'");
   REQUIRE_FALSE(farm.claim("b", Wish::measure_compiled));
-  CHECK_CONTAINS(farm.read(store::get_progress).awaited_worker(), "that compiles");
+  CHECK_CONTAINS(farm.read(store::get_progress).awaited(), "that compiles");
   farm.join("compiler", false);
-  CHECK(farm.read(store::get_progress).awaited_worker().empty());
+  CHECK(farm.read(store::get_progress).awaited().empty());
 
   farm.execute("SELECT pg_advisory_unlock_all()");
-  CHECK(farm.read(store::get_progress).awaited_worker() == "a coordinator");
+  CHECK(farm.read(store::get_progress).awaited() == "a coordinator");
 }
 
 }  // namespace tunefarm::test

@@ -114,6 +114,10 @@ TEST_CASE("a record that was only timed again is neither a gain nor a loss, and 
   CHECK(fs::is_symlink(site.folder() / "link.html"));
   CHECK_CONTAINS(read_file(real, 1 << 20), "1.00×");
   CHECK_CONTAINS(site.run({"report", "--out", "-"}).out, "Weighted kernel time");
+
+  CHECK_FALSE(contains(site.report(), "trials were pruned. Its records"));
+  site.must_run({"prune", "--trials", "--older-than", "1ms"});
+  CHECK_CONTAINS(site.report(), "trials were pruned. Its records");
 }
 
 TEST_CASE("a store of the first schema gains the views, which are as their page says") {
