@@ -31,9 +31,10 @@ constexpr auto invent_sql = R"(
   INSERT INTO campaign_target (campaign_id, target_id, planned_problems) SELECT 1, 1, count(*) FROM problem;
   INSERT INTO finals (campaign_id, problem_id, target_id, state, over_workspace, runs_commands)
   SELECT 1, id, 1, CASE WHEN id > 9900 THEN 'pending' ELSE 'done' END, '{{}}', false FROM problem;
-  INSERT INTO search (finals_id, solver_version_id, state, planned, passed, rejected)
-  SELECT f.id, v.id, CASE f.state WHEN 'done' THEN 'done' ELSE 'open' END, 2 * {0}, {0} - {0} / 20, {0} / 20
-  FROM finals f, solver_version v WHERE v.primitive = 'gemm' ORDER BY 1, 2;
+  INSERT INTO search (finals_id, solver_version_id, demand_id, state, planned, passed, rejected)
+  SELECT f.id, v.id, demand_id, CASE f.state WHEN 'done' THEN 'done' ELSE 'open' END,
+         2 * {0}, {0} - {0} / 20, {0} / 20
+  FROM finals f, campaign_target, solver_version v WHERE v.primitive = 'gemm' ORDER BY 1, 2;
   INSERT INTO trial (job_id, search_id, config, purpose, status, time_ms, log, spent_ms, seed, timing_mode, worker_id,
                      toolchain_id, stored_at)
   SELECT s.id, s.id, n || repeat(',' || n % 4, cardinality(v.param_names) - 1), 'search',
