@@ -11,7 +11,7 @@ wait_until() {
 }
 
 fail() {
-  tail -n 60 slurm/*.log ./*.out 2>/dev/null || true
+  tail -n 60 "${SLURM_CONF%/*}"/*.log ./*.out 2>/dev/null || true
   echo "FAILED: $*"
   exit 1
 } >&2
@@ -68,5 +68,7 @@ job_has() {
 # Slurm keeps a requeued job waiting for two minutes.
 restart_now() {
   wait_until job_has "$1" JobState=PENDING Restarts=1
+  # slurmd refuses a credential from the second in which it revoked the job's last one.
+  sleep 2
   scontrol update JobId="$1" StartTime=now
 }
