@@ -1,5 +1,6 @@
+#include "tests/support/onednn.h"
+
 #include <dlfcn.h>
-#include <dnnl.h>
 
 #include <cmath>
 
@@ -14,9 +15,8 @@
 namespace tunefarm {
 namespace {
 
-#if DNNL_VERSION_MAJOR == 2
-
-using Lengths = std::vector<dnnl_dim_t>;
+namespace onednn = test::onednn;
+using Lengths = onednn::Dims;
 
 // x, w and y.
 template <class T>
@@ -56,8 +56,6 @@ std::vector<float> floats_of(const Tensor& tensor, std::span<const std::byte> da
   return {values.begin(), values.end()};
 }
 
-void require_success(dnnl_status_t status) { REQUIRE(status == dnnl_success); }
-
 // `lengths` are in the order N, C, D, H, W. The strides follow from the letters of the layout's name.
 Lengths strides_of(const Lengths& lengths, Layout layout) {
   const std::string_view letters = lengths.size() == 4 ? "NCHW" : "NCDHW";
@@ -71,16 +69,13 @@ Lengths strides_of(const Lengths& lengths, Layout layout) {
   return strides;
 }
 
-dnnl_memory_desc_t describe(const Lengths& lengths, const Lengths& strides) {
-  dnnl_memory_desc_t memory;
-  require_success(dnnl_memory_desc_init_by_strides(&memory, static_cast<int>(lengths.size()), lengths.data(), dnnl_f32,
-                                                   strides.data()));
-  return memory;
+onednn::Shape describe(const Lengths& lengths, const Lengths& strides) {
+  return {lengths, dnnl::memory::data_type::f32, strides};
 }
 
 // A layer as oneDNN takes it. A transposed one goes from the problem's y to its x.
 struct Layer {
-  Three<dnnl_memory_desc_t> memory{};  // Source, weights and destination.
+  Three<onednn::Shape> memory{};  // Source, weights and destination.
   Lengths strides, gaps, pads, end_pads;
   bool transposed = false;
 };
@@ -112,63 +107,32 @@ Layer layer_of(const ConvProblem& conv, bool transposed) {
   return layer;
 }
 
-dnnl_convolution_desc_t operation_of(const Layer& layer, Direction direction) {
-  const auto& [source, weights, destination] = layer.memory;
-  const dnnl_alg_kind_t kind = layer.transposed ? dnnl_deconvolution_direct : dnnl_convolution_direct;
-  dnnl_convolution_desc_t operation;
-  const auto init = [&](auto convolution, auto deconvolution, auto... arguments) {
-    require_success((layer.transposed ? deconvolution : convolution)(&operation, arguments..., &destination,
-                                                                     layer.strides.data(), layer.gaps.data(),
-                                                                     layer.pads.data(), layer.end_pads.data()));
-  };
-  if (direction == Direction::forward) {
-    init(dnnl_dilated_convolution_forward_desc_init, dnnl_dilated_deconvolution_forward_desc_init,
-         dnnl_forward_training, kind, &source, &weights, nullptr);
-  } else if (direction == Direction::backward_data) {
-    init(dnnl_dilated_convolution_backward_data_desc_init, dnnl_dilated_deconvolution_backward_data_desc_init, kind,
-         &source, &weights);
-  } else {
-    init(dnnl_dilated_convolution_backward_weights_desc_init, dnnl_dilated_deconvolution_backward_weights_desc_init,
-         kind, &source, &weights, nullptr);
+template <class Forward, class BackwardData, class BackwardWeights>
+dnnl::primitive_desc plan_of(const Layer& l, Direction direction, dnnl::algorithm kind) {
+  const auto& [source, weights, destination] = l.memory;
+  auto forward = onednn::forward_of<Forward>(dnnl::prop_kind::forward_training, kind, source, weights, destination,
+                                             l.strides, l.gaps, l.pads, l.end_pads);
+  if (direction == Direction::forward) return forward;
+  if (direction == Direction::backward_data) {
+    return onednn::backward_of<BackwardData>(forward, kind, source, weights, destination, l.strides, l.gaps, l.pads,
+                                             l.end_pads);
   }
-  return operation;
-}
-
-template <class T, class Create>
-auto owned(dnnl_status_t (*destroy)(T*), const Create& create) {
-  T* handle = nullptr;
-  require_success(create(&handle));
-  return std::shared_ptr<T>{handle, destroy};
+  return onednn::backward_of<BackwardWeights>(forward, kind, source, weights, destination, l.strides, l.gaps, l.pads,
+                                              l.end_pads);
 }
 
 // `data` holds the source, the weights and the destination, and the direction says which is overwritten.
-void run_onednn(const Layer& layer, Direction direction, const Three<float*>& data) {
-  const auto engine = owned(dnnl_engine_destroy, [](auto* made) { return dnnl_engine_create(made, dnnl_cpu, 0); });
-  const auto plan_for = [&](Direction wanted, const_dnnl_primitive_desc_t forward) {
-    const dnnl_convolution_desc_t operation = operation_of(layer, wanted);
-    return owned(dnnl_primitive_desc_destroy, [&](auto* made) {
-      return dnnl_primitive_desc_create(made, &operation, nullptr, engine.get(), forward);
-    });
-  };
-  const auto forward = plan_for(Direction::forward, nullptr);
-  const auto plan = direction == Direction::forward ? forward : plan_for(direction, forward.get());
-  const auto primitive =
-      owned(dnnl_primitive_destroy, [&](auto* made) { return dnnl_primitive_create(made, plan.get()); });
-  const Three<int> roles{direction == Direction::backward_data ? DNNL_ARG_DIFF_SRC : DNNL_ARG_SRC,
-                         direction == Direction::backward_weights ? DNNL_ARG_DIFF_WEIGHTS : DNNL_ARG_WEIGHTS,
-                         direction == Direction::forward ? DNNL_ARG_DST : DNNL_ARG_DIFF_DST};
-  Three<std::shared_ptr<dnnl_memory>> memories;
-  Three<dnnl_exec_arg_t> arguments{};
-  for (std::size_t i = 0; i < 3; ++i) {
-    memories.at(i) = owned(dnnl_memory_destroy, [&](auto* made) {
-      return dnnl_memory_create(made, &layer.memory.at(i), engine.get(), data.at(i));
-    });
-    arguments.at(i) = {roles.at(i), memories.at(i).get()};
-  }
-  const auto stream = owned(dnnl_stream_destroy,
-                            [&](auto* made) { return dnnl_stream_create(made, engine.get(), dnnl_stream_in_order); });
-  require_success(dnnl_primitive_execute(primitive.get(), stream.get(), 3, arguments.data()));
-  require_success(dnnl_stream_wait(stream.get()));
+void run_onednn(const Layer& layer, Direction direction, Three<std::vector<float>>& data) {
+  const dnnl::primitive_desc plan =
+      layer.transposed
+          ? plan_of<dnnl::deconvolution_forward, dnnl::deconvolution_backward_data,
+                    dnnl::deconvolution_backward_weights>(layer, direction, dnnl::algorithm::deconvolution_direct)
+          : plan_of<dnnl::convolution_forward, dnnl::convolution_backward_data, dnnl::convolution_backward_weights>(
+                layer, direction, dnnl::algorithm::convolution_direct);
+  auto& [source, weights, destination] = data;
+  onednn::run(plan, {{direction == Direction::backward_data ? DNNL_ARG_DIFF_SRC : DNNL_ARG_SRC, &source},
+                     {direction == Direction::backward_weights ? DNNL_ARG_DIFF_WEIGHTS : DNNL_ARG_WEIGHTS, &weights},
+                     {direction == Direction::forward ? DNNL_ARG_DST : DNNL_ARG_DIFF_DST, &destination}});
 }
 
 // oneDNN works in FP32 on the same inputs. `direction` is the layer's, which for a transposed one is not the problem's.
@@ -187,7 +151,7 @@ void check_reference(test::SolverRunner& runner, const ConvProblem& conv, const 
   }
   run_reference(runner, instance.reference({}).value(), ours);
   if (layer.transposed) std::swap(theirs[0], theirs[2]);
-  run_onednn(layer, direction, {theirs[0].data(), theirs[1].data(), theirs[2].data()});
+  run_onednn(layer, direction, theirs);
   if (layer.transposed) std::swap(theirs[0], theirs[2]);
 
   for (const Tensor& tensor : tensors) {
@@ -225,20 +189,11 @@ TEST_CASE("a transposed driver line agrees with oneDNN's deconvolution") {
     const ConvProblem conv = read_conv_command(std::vector<std::string>{words.begin(), words.end()}, {}).at(0);
     Layer layer = layer_of(conv, true);
     layer.end_pads = {0, 0};  // The pads less the output pads.
-    const auto lengths = [](const dnnl_memory_desc_t& memory) { return Lengths{memory.dims, memory.dims + 4}; };
-    CHECK(lengths(layer.memory[0]) == Lengths{2, 6, 5, 4});
-    CHECK(lengths(layer.memory[2]) == Lengths{2, 10, 10, 14});
+    CHECK(layer.memory[0] == describe({2, 6, 5, 4}, {120, 20, 4, 1}));
+    CHECK(layer.memory[2] == describe({2, 10, 10, 14}, {1400, 140, 14, 1}));
     check_reference(runner, conv, layer, test::directions.at(bit));
   }
 }
-
-#else
-
-TEST_CASE("the conv reference agrees with oneDNN") {
-  static_cast<void>(test::skipped_unless(false, "this test is written for oneDNN 2"));
-}
-
-#endif
 
 }  // namespace
 }  // namespace tunefarm

@@ -1,4 +1,4 @@
-#include <dnnl.h>
+#include "tests/support/onednn.h"
 
 #include <cmath>
 
@@ -13,7 +13,10 @@ namespace {
 
 using Floats = std::vector<float>;
 using Tensors = std::map<std::string, Floats>;
-using Dims = std::vector<dnnl_dim_t>;
+using dnnl::algorithm;
+using onednn::describe;
+using onednn::Dims;
+using onednn::Eltwise;
 
 // Runs the built-in references on FP32 problems.
 class Reference {
@@ -61,53 +64,6 @@ class Reference {
   std::map<std::string, executor::Compiled> compiled_;
 };
 
-void ok(dnnl_status_t status) { REQUIRE(status == dnnl_success); }
-
-template <class Handle>
-using Owned = std::unique_ptr<Handle, dnnl_status_t (*)(Handle*)>;
-
-// One of oneDNN's primitives, on the caller's memory.
-class OneDnn {
- public:
-  explicit OneDnn(const_dnnl_op_desc_t operation, const OneDnn* forward = nullptr) {
-    dnnl_primitive_desc_t made = nullptr;
-    ok(dnnl_primitive_desc_create(&made, operation, nullptr, engine(),
-                                  forward != nullptr ? forward->description_.get() : nullptr));
-    description_.reset(made);
-  }
-
-  void run(const std::map<int, Floats*>& operands) const {
-    std::vector<Owned<dnnl_memory>> memories;
-    std::vector<dnnl_exec_arg_t> arguments;
-    for (const auto& [role, values] : operands) {
-      const dnnl_memory_desc_t* shape = dnnl_primitive_desc_query_md(description_.get(), dnnl_query_exec_arg_md, role);
-      if (shape == nullptr || shape->ndims == 0) continue;
-      if (values->empty()) values->resize((dnnl_memory_desc_get_size(shape) + 3) / 4);
-      dnnl_memory_t memory = nullptr;
-      ok(dnnl_memory_create(&memory, shape, engine(), values->data()));
-      memories.emplace_back(memory, dnnl_memory_destroy);
-      arguments.push_back({role, memory});
-    }
-    dnnl_primitive_t primitive = nullptr;
-    dnnl_stream_t stream = nullptr;
-    ok(dnnl_primitive_create(&primitive, description_.get()));
-    const Owned<dnnl_primitive> primitive_owner{primitive, dnnl_primitive_destroy};
-    ok(dnnl_stream_create(&stream, engine(), dnnl_stream_default_flags));
-    const Owned<dnnl_stream> stream_owner{stream, dnnl_stream_destroy};
-    ok(dnnl_primitive_execute(primitive, stream, static_cast<int>(arguments.size()), arguments.data()));
-    ok(dnnl_stream_wait(stream));
-  }
-
- private:
-  static dnnl_engine_t engine() {
-    static dnnl_engine_t cpu = nullptr;
-    if (cpu == nullptr) ok(dnnl_engine_create(&cpu, dnnl_cpu, 0));
-    return cpu;
-  }
-
-  Owned<dnnl_primitive_desc> description_{nullptr, dnnl_primitive_desc_destroy};
-};
-
 Dims integers(const Problem& problem, std::initializer_list<const char*> fields) {
   Dims values;
   for (const char* field : fields) values.push_back(problem.fields.at(field).integer());
@@ -116,12 +72,6 @@ Dims integers(const Problem& problem, std::initializer_list<const char*> fields)
 
 float real(const Problem& problem, const char* field) { return static_cast<float>(problem.fields.at(field).real()); }
 bool is(const Problem& problem, const char* field, const char* word) { return problem.fields.at(field) == Value{word}; }
-
-dnnl_memory_desc_t describe(const Dims& dims, bool channels_last = false) {
-  dnnl_memory_desc_t shape;
-  ok(dnnl_memory_desc_init_by_tag(&shape, 5, dims.data(), dnnl_f32, channels_last ? dnnl_ndhwc : dnnl_ncdhw));
-  return shape;
-}
 
 void check_close(const Floats& got, const Floats& expected, float allowed = 1e-4F) {
   REQUIRE(got.size() == expected.size());
@@ -142,9 +92,9 @@ TEST_CASE("the gemm reference agrees with oneDNN") {
     const Dims dims = integers(problem, {"batch", "m", "n", "k", "trans_a", "trans_b"});
     const auto [batch, m, n, k, trans_a, trans_b] = std::tie(dims[0], dims[1], dims[2], dims[3], dims[4], dims[5]);
     for (dnnl_dim_t i = 0; i < batch; ++i) {
-      ok(dnnl_sgemm("NT"[trans_a], "NT"[trans_b], m, n, k, real(problem, "alpha"), &t["a"][i * m * k],
-                    trans_a != 0 ? m : k, &t["b"][i * k * n], trans_b != 0 ? k : n, real(problem, "beta"),
-                    &t["c"][i * m * n], n));
+      REQUIRE(dnnl_sgemm("NT"[trans_a], "NT"[trans_b], m, n, k, real(problem, "alpha"), &t["a"][i * m * k],
+                         trans_a != 0 ? m : k, &t["b"][i * k * n], trans_b != 0 ? k : n, real(problem, "beta"),
+                         &t["c"][i * m * n], n) == dnnl_success);
     }
     check_close(c, t["c"]);
   }
@@ -168,37 +118,33 @@ void check_bnorm(const Problem& problem, Tensors t, const Tensors& got) {
   Dims dims = integers(problem, {"batch", "c", "d", "h", "w"});
   // Normalising each activation is normalising the channels of one pixel.
   if (is(problem, "mode", "per_activation")) dims = {dims[0], dims[1] * dims[2] * dims[3] * dims[4], 1, 1, 1};
-  const dnnl_memory_desc_t shape = describe(dims, is(problem, "layout", "NHWC"));
   const bool inference = is(problem, "direction", "inference");
-  const unsigned flags =
-      dnnl_use_scale | dnnl_use_shift | (inference ? dnnl_use_global_stats : dnnl_normalization_flags_none);
-  dnnl_batch_normalization_desc_t operation;
-  ok(dnnl_batch_normalization_forward_desc_init(&operation, inference ? dnnl_forward_inference : dnnl_forward_training,
-                                                &shape, epsilon, flags));
-  const OneDnn forward{&operation};
+  using enum dnnl::normalization_flags;
+  const onednn::BatchNorm bnorm{inference ? dnnl::prop_kind::forward_inference : dnnl::prop_kind::forward_training,
+                                describe(dims, is(problem, "layout", "NHWC")), epsilon,
+                                use_scale | use_shift | (inference ? use_global_stats : none)};
   Floats mean = inference ? t["running_mean"] : Floats{};
   Floats variance = inference ? t["running_var"] : Floats{};
   if (is(problem, "direction", "backward")) {
     for (const float inv_std : t["saved_inv_std"]) variance.push_back(1 / (inv_std * inv_std) - epsilon);
-    ok(dnnl_batch_normalization_backward_desc_init(&operation, dnnl_backward, &shape, &shape, epsilon, flags));
-    OneDnn{&operation, &forward}.run({{DNNL_ARG_SRC, &t["x"]},
-                                      {DNNL_ARG_DIFF_DST, &t["dy"]},
-                                      {DNNL_ARG_SCALE, &t["scale"]},
-                                      {DNNL_ARG_MEAN, &t["saved_mean"]},
-                                      {DNNL_ARG_VARIANCE, &variance},
-                                      {DNNL_ARG_SHIFT, &t["unread"]},
-                                      {DNNL_ARG_DIFF_SRC, &t["out"]},
-                                      {DNNL_ARG_DIFF_SCALE, &t["dscale"]},
-                                      {DNNL_ARG_DIFF_SHIFT, &t["dbias"]}});
+    onednn::run(backward(bnorm), {{DNNL_ARG_SRC, &t["x"]},
+                                  {DNNL_ARG_DIFF_DST, &t["dy"]},
+                                  {DNNL_ARG_SCALE, &t["scale"]},
+                                  {DNNL_ARG_MEAN, &t["saved_mean"]},
+                                  {DNNL_ARG_VARIANCE, &variance},
+                                  {DNNL_ARG_SHIFT, &t["unread"]},
+                                  {DNNL_ARG_DIFF_SRC, &t["out"]},
+                                  {DNNL_ARG_DIFF_SCALE, &t["dscale"]},
+                                  {DNNL_ARG_DIFF_SHIFT, &t["dbias"]}});
     check_close(got.at("dscale"), t["dscale"]);
     check_close(got.at("dbias"), t["dbias"]);
   } else {
-    forward.run({{DNNL_ARG_SRC, &t["x"]},
-                 {DNNL_ARG_SCALE, &t["scale"]},
-                 {DNNL_ARG_SHIFT, &t["bias"]},
-                 {DNNL_ARG_MEAN, &mean},
-                 {DNNL_ARG_VARIANCE, &variance},
-                 {DNNL_ARG_DST, &t["out"]}});
+    onednn::run(forward(bnorm), {{DNNL_ARG_SRC, &t["x"]},
+                                 {DNNL_ARG_SCALE, &t["scale"]},
+                                 {DNNL_ARG_SHIFT, &t["bias"]},
+                                 {DNNL_ARG_MEAN, &mean},
+                                 {DNNL_ARG_VARIANCE, &variance},
+                                 {DNNL_ARG_DST, &t["out"]}});
     if (!inference) check_statistics(got, t, mean, variance);
   }
   // Where all samples are equal, the rounding of oneDNN's mean is divided by the root of epsilon.
@@ -222,22 +168,19 @@ Floats pool_in_onednn(const Problem& problem, Tensors t) {
   const Dims pad = integers(problem, {"pad_d", "pad_h", "pad_w"});
   const Dims stride = integers(problem, {"stride_d", "stride_h", "stride_w"});
   Dims dims = integers(problem, {"batch", "c", "d", "h", "w"});
-  const dnnl_memory_desc_t x = describe(dims, is(problem, "layout", "NHWC"));
+  const onednn::Shape x = describe(dims, is(problem, "layout", "NHWC"));
   for (std::size_t i = 0; i < 3; ++i) dims[i + 2] = (dims[i + 2] + 2 * pad[i] - window[i]) / stride[i] + 1;
-  const dnnl_memory_desc_t y = describe(dims, is(problem, "layout", "NHWC"));
-  const dnnl_alg_kind_t mode = is(problem, "mode", "max")   ? dnnl_pooling_max
-                               : is(problem, "mode", "avg") ? dnnl_pooling_avg_exclude_padding
-                                                            : dnnl_pooling_avg_include_padding;
-  dnnl_pooling_desc_t operation;
-  ok(dnnl_pooling_forward_desc_init(&operation, dnnl_forward_training, mode, &x, &y, stride.data(), window.data(),
-                                    pad.data(), pad.data()));
-  const OneDnn forward{&operation};
-  t["x"].resize(dnnl_memory_desc_get_size(&x) / 4);  // An average's gradient has no x.
-  forward.run({{DNNL_ARG_SRC, &t["x"]}, {DNNL_ARG_DST, &t["y"]}, {DNNL_ARG_WORKSPACE, &t["winners"]}});
+  const onednn::Shape y = describe(dims, is(problem, "layout", "NHWC"));
+  const algorithm mode = is(problem, "mode", "max")   ? algorithm::pooling_max
+                         : is(problem, "mode", "avg") ? algorithm::pooling_avg_exclude_padding
+                                                      : algorithm::pooling_avg_include_padding;
+  const onednn::Pooling pooling{mode, x, y, stride, window, pad};
+  t["x"].resize(x.get_size() / 4);  // An average's gradient has no x.
+  onednn::run(forward(pooling),
+              {{DNNL_ARG_SRC, &t["x"]}, {DNNL_ARG_DST, &t["y"]}, {DNNL_ARG_WORKSPACE, &t["winners"]}});
   if (is(problem, "direction", "forward")) return t["y"];
-  ok(dnnl_pooling_backward_desc_init(&operation, mode, &x, &y, stride.data(), window.data(), pad.data(), pad.data()));
-  OneDnn{&operation, &forward}.run(
-      {{DNNL_ARG_DIFF_DST, &t["dy"]}, {DNNL_ARG_DIFF_SRC, &t["dx"]}, {DNNL_ARG_WORKSPACE, &t["winners"]}});
+  onednn::run(backward(pooling),
+              {{DNNL_ARG_DIFF_DST, &t["dy"]}, {DNNL_ARG_DIFF_SRC, &t["dx"]}, {DNNL_ARG_WORKSPACE, &t["winners"]}});
   return t["dx"];
 }
 
@@ -253,46 +196,38 @@ TEST_CASE("the pool reference agrees with oneDNN, ties included") {
   }
 }
 
-struct Eltwise {
-  dnnl_alg_kind_t kind;
-  float alpha = 0;
-  float beta = 0;
-};
-
 std::vector<Eltwise> chain_for(const Problem& problem) {
   const float alpha = real(problem, "alpha");
   const float beta = real(problem, "beta");
   const std::map<std::string, std::vector<Eltwise>> chains{
-      {"passthru", {{dnnl_eltwise_linear, 1}}},
-      {"logistic", {{dnnl_eltwise_logistic}}},
-      {"tanh", {{dnnl_eltwise_linear, alpha}, {dnnl_eltwise_tanh}, {dnnl_eltwise_linear, beta}}},
-      {"relu", {{dnnl_eltwise_relu}}},
-      {"softplus", {{dnnl_eltwise_soft_relu}}},
-      {"abs", {{dnnl_eltwise_abs}}},
+      {"passthru", {{algorithm::eltwise_linear, 1}}},
+      {"logistic", {{algorithm::eltwise_logistic}}},
+      {"tanh", {{algorithm::eltwise_linear, alpha}, {algorithm::eltwise_tanh}, {algorithm::eltwise_linear, beta}}},
+      {"relu", {{algorithm::eltwise_relu}}},
+      {"softplus", {{algorithm::eltwise_soft_relu, 1}}},
+      {"abs", {{algorithm::eltwise_abs}}},
       {"power",
-       {{dnnl_eltwise_linear, beta, alpha}, {dnnl_eltwise_relu}, {dnnl_eltwise_pow, 1, real(problem, "gamma")}}},
-      {"clipped_relu", {{dnnl_eltwise_clip, 0, alpha}}},
-      {"leaky_relu", {{dnnl_eltwise_relu, alpha}}},
-      {"elu", {{dnnl_eltwise_elu, alpha}}},
-      {"clamp", {{dnnl_eltwise_clip, alpha, beta}}}};
+       {{algorithm::eltwise_linear, beta, alpha},
+        {algorithm::eltwise_relu},
+        {algorithm::eltwise_pow, 1, real(problem, "gamma")}}},
+      {"clipped_relu", {{algorithm::eltwise_clip, 0, alpha}}},
+      {"leaky_relu", {{algorithm::eltwise_relu, alpha}}},
+      {"elu", {{algorithm::eltwise_elu, alpha}}},
+      {"clamp", {{algorithm::eltwise_clip, alpha, beta}}}};
   return chains.at(problem.fields.at("mode").string());
 }
 
 // The chain's value at x; or, with `dy`, its gradient.
 Floats through(std::span<const Eltwise> chain, Floats x, const Floats* dy) {
   if (chain.empty()) return dy != nullptr ? *dy : x;
-  const auto [kind, alpha, beta] = chain.front();
-  const dnnl_memory_desc_t shape = describe({1, 1, 1, 1, std::ssize(x)});
-  dnnl_eltwise_desc_t operation;
-  ok(dnnl_eltwise_forward_desc_init(&operation, dnnl_forward_training, kind, &shape, alpha, beta));
-  const OneDnn forward{&operation};
+  const onednn::Shape shape = describe({1, 1, 1, 1, std::ssize(x)});
   Floats y;
-  forward.run({{DNNL_ARG_SRC, &x}, {DNNL_ARG_DST, &y}});
+  onednn::run(forward(chain.front(), shape), {{DNNL_ARG_SRC, &x}, {DNNL_ARG_DST, &y}});
   Floats rest = through(chain.subspan(1), y, dy);
   if (dy == nullptr) return rest;
-  ok(dnnl_eltwise_backward_desc_init(&operation, kind, &shape, &shape, alpha, beta));
   Floats dx;
-  OneDnn{&operation, &forward}.run({{DNNL_ARG_SRC, &x}, {DNNL_ARG_DIFF_DST, &rest}, {DNNL_ARG_DIFF_SRC, &dx}});
+  onednn::run(backward(chain.front(), shape),
+              {{DNNL_ARG_SRC, &x}, {DNNL_ARG_DIFF_DST, &rest}, {DNNL_ARG_DIFF_SRC, &dx}});
   return dx;
 }
 
