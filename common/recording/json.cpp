@@ -20,7 +20,7 @@ using Ordered = nlohmann::ordered_json;
 std::string spell(const Ordered& json) { return json.dump(-1, ' ', false, Ordered::error_handler_t::replace); }
 
 // Null if there is none.
-const Ordered& member(const Ordered& object, const std::string& name) {
+const Ordered& member(const Ordered& object, std::string_view name) {
   static const Ordered none;
   const auto found = object.find(name);
   return found == object.end() ? none : *found;
