@@ -58,6 +58,8 @@ int revoke_key_command(const KeysArguments& options) {
   {
     sql::Transaction tx{store.connection()};
     if (!store::revoke_key(tx, options.name)) {
+      if (std::ranges::count(store::list_keys(tx), options.name, &store::KeyListing::name) > 0)
+        throw InputError{"the key '{}' is already revoked", options.name};
       throw InputError{"there is no key named '{}' to revoke; `tunefarm keys list` shows them", options.name};
     }
     tx.commit();

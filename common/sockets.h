@@ -7,13 +7,11 @@
 #include <string_view>
 
 #include "common/bytes.h"
+#include "common/endpoint.h"
 #include "common/messages.h"
 
 // What both ends do with their ZeroMQ sockets. Only code that links libzmq may include this.
 namespace tunefarm {
-
-// A Unix socket is guarded by its file's permissions; every other transport needs a key.
-inline bool takes_key(std::string_view endpoint) { return !endpoint.starts_with("ipc://"); }
 
 inline void set_common_options(zmq::socket_t& socket) {
   constexpr int room_for_encryption = 1024;

@@ -94,6 +94,7 @@ bool Coordinator::read_keys() {
     // Shut them out before any write, which a full disk could refuse.
     for (const auto& [id, public_key] : std::exchange(keys_, keys)) {
       if (allows(id)) continue;
+      log::info("the key {} was revoked, and its workers are shut out", to_base64(public_key));
       roster_.expel(id);
       owes_dismissal_ = true;
     }

@@ -52,9 +52,7 @@ void check_can_listen(const std::string& endpoint) {
   zmq::socket_t trial{context, zmq::socket_type::router};
   set_common_options(trial);
   // Not on its own port, where workers would come by and take it for a coordinator.
-  const std::size_t colon = endpoint.rfind(':');
-  const bool has_port = colon != std::string::npos && parse_number<std::uint16_t>(endpoint.substr(colon + 1));
-  const std::string elsewhere = has_port ? endpoint.substr(0, colon) + ":*" : endpoint;
+  const std::string elsewhere = tcp_port_of(endpoint) ? endpoint.substr(0, endpoint.rfind(':')) + ":*" : endpoint;
   if (zmq_bind(trial.handle(), elsewhere.c_str()) != 0) refuse_endpoint(endpoint);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/launch/shift.h"
+#include "common/endpoint.h"
 #include "common/keys.h"
 #include "common/log.h"
 #include "coordinator/private_server/private_server.h"
@@ -59,8 +60,8 @@ void check_workers(const LaunchOptions& options) {
     throw InputError{"--target is for --compile-only; other workers serve their own devices"};
   }
   for (const std::string& endpoint : options.connect) {
-    if (!endpoint.starts_with("tcp://") || !parse_number<std::uint16_t>(split(endpoint, ':').back()))
-      throw InputError{"--connect: write tcp://HOST:PORT, not '{}'", endpoint};
+    if (!tcp_port_of(endpoint)) throw InputError{"--connect: write tcp://HOST:PORT, not '{}'", endpoint};
+    check_can_connect(endpoint);
   }
   if (options.insecure) return;
   const std::string key = options.key.value_or(environment("TUNEFARM_KEY"));

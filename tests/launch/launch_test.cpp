@@ -119,7 +119,8 @@ TEST_CASE("what would fail in the job is refused before it is submitted") {
       {{source_path("examples/command/campaign.toml"), "--out", node.out}, "--allow-commands"},
       {{"--connect", node.endpoint}, "--key"},
       {{"--connect", node.endpoint, "--key", campaign}, "key file"},
-      {{"--connect", "tcp://127.0.0.1", "--key", node.key}, "tcp://HOST:PORT"},
+      {{"--connect", "tcp://127.0.0.1", "--key", node.key}, "must end in a port"},
+      {{"--connect", "tcp://127.0.0.1:*", "--key", node.key}, "the port that the coordinator logs"},
       {{"--connect", node.endpoint, "--key", read_file(node.key, 1000)}, "not by its content"},
       {{"--connect", "127.0.0.1:5555", "--key", node.key}, "tcp://HOST:PORT"},
       {{"--connect", node.endpoint, "--key", node.key, "--max-configs", "5"}, "--max-configs is for a campaign"}};

@@ -65,6 +65,8 @@ TEST_CASE("a key cannot speak for another key's worker, and revoking it acts on 
   REQUIRE(site.run({"keys", "revoke", "holder"}).status == 0);
   CHECK(real.wait() == 2);
   CHECK_CONTAINS(real.err(), "its key was revoked");
+  wait_for_line(site.coordinator, site.table({"keys", "list"}).at(1).at("public_key") + " was revoked");
+  CHECK_CONTAINS(site.run({"keys", "revoke", "holder"}).err, "already revoked");
   holder.ask<Dismissal>(ClientDouble::report_of(job));
   CHECK(site.query("SELECT count(*) FROM job WHERE state = 'leased' OR failures > 0") == "0");
   CHECK(site.search_trials().empty());
@@ -124,6 +126,29 @@ TEST_CASE("a worker with a key is told that the coordinator is insecure") {
   site.create_key("key");
   CHECK_CONTAINS(site.run(site.worker({"--key", site.folder() / "key"})).err, "runs with --insecure");
   CHECK_NOTHROW(ClientDouble{site.endpoint, std::nullopt}.take_job());
+}
+
+TEST_CASE("a port that ZeroMQ would misread is refused") {
+  CHECK(tcp_port_of("tcp://[::1]:65535") == 65535);
+  CHECK(tcp_port_of("tcp://lo:*") == 0);
+  CHECK_FALSE(tcp_port_of("ipc://a:b"));
+  for (const std::string port : {"65536", "-1", "5555 ", "0x50", ""})
+    CHECK_THROWS_AS(tcp_port_of("tcp://head:" + port), InputError);
+
+  // ZeroMQ would take both for the site's own endpoint.
+  LinkedSite site;
+  for (const std::string& endpoint :
+       {site.endpoint + "x", fmt::format("tcp://127.0.0.1:{}", tcp_port_of(site.endpoint).value() + 65536)}) {
+    for (const std::vector<std::string>& command :
+         std::vector<std::vector<std::string>>{{"coordinator", "--listen", endpoint},
+                                               {"coordinator", "--standby", "--listen", endpoint},
+                                               {"worker", "--insecure", "--backend", "host", "--connect", endpoint}}) {
+      INFO(join(command, " "));
+      const Result result = site.run(command);
+      CHECK(result.status == 2);
+      CHECK_CONTAINS(result.err, "must end in a port up to 65535");
+    }
+  }
 }
 
 TEST_CASE("a sender cuts what would pass the limits of a message") {

@@ -43,6 +43,7 @@ Guard guard_of(zmq::context_t& context, const std::string& endpoint) {
 
 Line::Line(zmq::context_t& context, std::string endpoint, std::optional<WorkerKey> key)
     : context_{context}, endpoint_{std::move(endpoint)}, key_{takes_key(endpoint_) ? std::move(key) : std::nullopt} {
+  check_can_connect(endpoint_);
   reopen();
 }
 
