@@ -33,7 +33,8 @@ void check_command_names(const CLI::App& app, std::span<const std::string> words
   const std::vector<std::string> names = command_names(app);
   if (names.empty() || words.empty() || words[0].starts_with('-')) return;
   if (std::ranges::find(names, words[0]) == names.end()) {
-    throw InputError{"'{}' is not a command; {}", words[0], suggest(words[0], names)};
+    const std::string parent = app.get_parent() == nullptr ? "" : app.get_name() + " ";
+    throw InputError{"'{}{}' is not a command; {}", parent, words[0], suggest(words[0], names)};
   }
   check_command_names(*app.get_subcommand(words[0]), words.subspan(1));
 }

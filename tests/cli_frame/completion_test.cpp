@@ -9,6 +9,7 @@ TEST_CASE("bash completes commands, options, choices and file names") {
   Site site;
   const Result script = site.run({"completion", "bash"});
   REQUIRE(script.status == 0);
+  CHECK_CONTAINS(site.run({"completion", "zsh"}).err, "'completion zsh' is not a command");
   write_file(site.folder() / "rc", script.out + R"(bind -x '"\C-t": echo "<$READLINE_LINE>"; READLINE_LINE=')");
   write_file(site.folder() / "app.log", "");
   fs::create_directory(site.folder() / "apple");
