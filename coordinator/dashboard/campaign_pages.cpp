@@ -98,9 +98,10 @@ Page overview_page(Source& source, const http::Request& request) {
                numbers("Rejected"),
                numbers("Workers' time")}};
   const std::vector<CampaignId> listed = reading::list_campaigns(source.tx, pager.slice());
-  const std::vector<store::Progress> progress = store::progress_of_each(source.tx, listed);
+  std::map<CampaignId, store::Progress> progress;
+  for (const store::Progress& p : store::progress_of_each(source.tx, listed)) progress.emplace(p.id, p);
   for (const CampaignId id : listed) {
-    const store::Progress& p = *std::ranges::find(progress, id, &store::Progress::id);
+    const store::Progress& p = progress.at(id);
     const Tile eta = eta_of(p, paces);
     sheet.add_row({grouped(number_of(id)), source.link(id, Html::of(R"(<span class="key">{}</span>)", p.name)),
                    state_badge(p.state), with_detail(share_bar(share_done(p)), configs_tried(p)),

@@ -11,7 +11,6 @@
 namespace tunefarm::dashboard {
 namespace {
 
-constexpr std::chrono::minutes longest_stall{1};
 constexpr auto html_type = "text/html; charset=utf-8";
 
 using PageMaker = Page (*)(Source&, const http::Request&);
@@ -55,7 +54,7 @@ class Dashboard::Site {
     }
   }
 
-  void beat(bool is_leading) {
+  void beat(bool is_leading, Millis longest_stall) {
     is_leading_ = is_leading;
     stalls_at_ = after(longest_stall);
   }
@@ -117,6 +116,6 @@ Dashboard::~Dashboard() = default;
 
 const std::string& Dashboard::url() const { return listener_->url(); }
 
-void Dashboard::beat(bool is_leading) { site_->beat(is_leading); }
+void Dashboard::beat(bool is_leading, Millis longest_stall) { site_->beat(is_leading, longest_stall); }
 
 }  // namespace tunefarm::dashboard

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "common/time.h"
 #include "coordinator/dashboard/http/listener.h"
 
 namespace tunefarm::dashboard {
@@ -20,9 +21,9 @@ class Dashboard {
 
   [[nodiscard]] const std::string& url() const;
 
-  // For a coordinator's loop, on each turn. After the first call, a minute with none makes the process unhealthy.
-  // Until then it counts as leading.
-  void beat(bool is_leading);
+  // For a coordinator's loop, on each turn. The process is unhealthy if the next call takes more than `longest_stall`.
+  // Until the first it counts as leading.
+  void beat(bool is_leading, Millis longest_stall = std::chrono::minutes{1});
 
  private:
   class Site;

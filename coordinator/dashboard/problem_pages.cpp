@@ -117,7 +117,7 @@ Page rejections_page(Source& source, const http::Request& request) {
   const Html cards = fault ? rejection_list(source, request, scope, *fault) : rejection_cards(source, scope);
   return {"Rejections",
           page_top(trail, fault ? "Rejections " + badge(name_of(*fault), Tone::bad) : "Rejections by reason") +
-              (cards.empty() ? note("The store has none.") : cards + how_to_reproduce())};
+              pruning_note(campaign) + (cards.empty() ? note("The store has none.") : cards + how_to_reproduce())};
 }
 
 Page trial_page(Source& source, const http::Request& request) {

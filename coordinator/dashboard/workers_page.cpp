@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "coordinator/dashboard/pages.h"
 #include "coordinator/dashboard/plots.h"
 
@@ -12,7 +10,7 @@ Html health_of(const reading::WorkerActivity& worker) {
   constexpr std::array tones{Tone::bad, Tone::warn, Tone::good, Tone::quiet, Tone::quiet};
   std::string detail;
   if (worker.time_left) detail = format_duration(*worker.time_left) + " left";
-  if (worker.gone_for) detail = fmt::format("for {:.0f} min", std::ceil(*worker.gone_for / std::chrono::minutes{1}));
+  if (worker.gone_for) detail = "for " + format_duration(std::chrono::floor<std::chrono::seconds>(*worker.gone_for));
   return with_detail(badge(name_of(worker.health), tones.at(static_cast<std::size_t>(worker.health))),
                      worker.quarantine.value_or(detail));
 }

@@ -128,6 +128,11 @@ TEST_CASE("a taken port costs `run` nothing, unless it was asked for") {
     INFO(path);
     CHECK(fetch(first.url(), path).status == status);
   }
+
+  site.must_run({"prune", "--trials", "--older-than", "1ms"});
+  for (const auto path : {"/campaign?id=1", "/rejections?id=1"}) {
+    CHECK_CONTAINS(fetch(first.url(), path).body, "trials were pruned");
+  }
 }
 
 TEST_CASE("the dashboard only reads, gives up on a slow statement, and outlives PostgreSQL") {
@@ -158,6 +163,13 @@ TEST_CASE("the dashboard only reads, gives up on a slow statement, and outlives 
   CHECK(fetch(served.url(), "/").status == 200);
   CHECK(fetch(served.url(), "/health").status == 200);
   CHECK_CONTAINS(fetch(served.url(), "/metrics").body, "\ntunefarm_store_up 1\n");
+
+  served.beat(true, Millis{0});
+  const Reply stalled = fetch(served.url(), "/health");
+  CHECK(stalled.status == 503);
+  CHECK_CONTAINS(stalled.body, "\"stalled\"");
+  served.beat(true);
+  CHECK(fetch(served.url(), "/health").status == 200);
 }
 
 }  // namespace tunefarm::test
