@@ -24,7 +24,13 @@ std::string read_unzipped(const fs::path& path) {
   if (!file) throw InputError{"{}: cannot read it: {}", path.string(), std::generic_category().message(errno)};
   std::string text;
   std::array<char, 1 << 16> buffer{};
-  for (int size = 0; (size = gzread(file.get(), buffer.data(), buffer.size())) > 0;) {
+  while (true) {
+    const int size = gzread(file.get(), buffer.data(), buffer.size());
+    // After each read: the next would make zlib 1.3.2 forget that the file is cut off.
+    int code = Z_OK;
+    const char* message = gzerror(file.get(), &code);  // It starts with the path.
+    if (code != Z_OK) throw InputError{"{}", message};
+    if (size <= 0) return text;
     const std::string_view chunk{buffer.data(), static_cast<std::size_t>(size)};
     if (chunk.find('\0') != std::string_view::npos) {
       throw InputError{"{}: it is not UTF-8 text; a recording is CSV or JSON, plain or gzipped", path.string()};
@@ -34,10 +40,6 @@ std::string read_unzipped(const fs::path& path) {
     }
     text.append(chunk);
   }
-  int code = Z_OK;
-  const char* message = gzerror(file.get(), &code);  // It starts with the path.
-  if (code != Z_OK) throw InputError{"{}", message};
-  return text;
 }
 
 std::string name_of_file(fs::path path) {
