@@ -34,34 +34,37 @@ void check_storable(std::span<const Text> values) {
   }
 }
 
+std::string_view cause_of(const std::exception& error) { return split(trim(error.what()), '\n').front(); }
+
 template <class Action>
 auto translated(const Action& action) {
   try {
     return action();
+  } catch (const pqxx::insufficient_privilege& error) {  // libpqxx 6 gives this and the next no SQLSTATE.
+    throw StoreError{
+        "the database role lacks a privilege: {}\nIt should own the database, or have GRANT CREATE ON SCHEMA public",
+        cause_of(error)};
+  } catch (const pqxx::transaction_rollback& error) {
+    throw Outage{"the store cannot work now: {}", cause_of(error)};
   } catch (const pqxx::sql_error& error) {
     const std::string& state = error.sqlstate();
     // Data exceptions, broken constraints and values past a limit.
     if (state.starts_with("22") || state.starts_with("23") || state.starts_with("54")) {
       throw InputError{"the store refuses the data: {}", trim(error.what())};
     }
-    if (state == "42501") {
-      throw StoreError{
-          "the database role lacks a privilege: {}\nIt should own the database, or have GRANT CREATE ON SCHEMA public",
-          split(error.what(), '\n').front()};
-    }
-    const std::string_view cause = split(error.what(), '\n').front();
+    const std::string_view cause = cause_of(error);
     if (state.empty() || state.starts_with("08") || state.starts_with("57P") || state == "25P03") {
       throw Disconnected{"the connection to the store was lost: {}", cause};
     }
     if (state == "53100") throw Outage{"the store's disk is full: {}", cause};
-    // A lack of resources, an I/O error, a deadlock, a timeout, or a server that has become read-only.
+    // A lack of resources, an I/O error, a conflict, a timeout, or a server that has become read-only.
     if (state.starts_with("53") || state.starts_with("58") || state.starts_with("40") || state == "57014" ||
         state == "55P03" || state == "25006") {
       throw Outage{"the store cannot work now: {}", cause};
     }
     throw StoreError{"the store failed: {}", trim(error.what())};
   } catch (const pqxx::failure& error) {
-    const std::string_view cause = split(trim(error.what()), '\n').front();
+    const std::string_view cause = cause_of(error);
     // libpqxx 6 trips over the closed connection before it reports why.
     const bool is_closed = cause.ends_with("not connected.");
     throw Disconnected{"the connection to the store was lost: {}", is_closed ? "the server closed it" : cause};

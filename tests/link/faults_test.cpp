@@ -46,7 +46,8 @@ TEST_CASE("a full store acknowledges nothing, and a killed worker's results arri
   site.fill_disk();
   const fs::path spool = site.folder() / "spool";
   Running doomed = site.start(site.worker({"--name", "doomed", "--spool", spool}));
-  wait_for_line(doomed, "the store's disk is full: ERROR:  No space left on device");
+  wait_for_line(doomed, "No space left on device");
+  CHECK_CONTAINS(doomed.err(), "the store's disk is full");
   CHECK_CONTAINS(site.coordinator.err(), "the store's disk is full");
   CHECK_FALSE(spooled(spool).empty());
   doomed.signal(SIGKILL);
@@ -60,6 +61,17 @@ TEST_CASE("a full store acknowledges nothing, and a killed worker's results arri
   heir.signal(SIGTERM);
   CHECK(heir.wait() == 0);
   CHECK_CONTAINS(heir.err(), "that worker doomed left");
+}
+
+TEST_CASE("a missing privilege and a deadlock are not taken for a lost connection") {
+  const Site site;
+  const PrivateServer server{site.folder() / "tunefarm"};
+  sql::Connection connection{server.url()};
+  const auto raise = [&](std::string_view condition) {
+    sql::Transaction{connection}.script(fmt::format("DO 'BEGIN RAISE {}; END'", condition));
+  };
+  CHECK_CONTAINS(message_of<sql::StoreError>([&] { raise("insufficient_privilege"); }), "lacks a privilege");
+  CHECK_CONTAINS(message_of<sql::Outage>([&] { raise("deadlock_detected"); }), "cannot work now");
 }
 
 TEST_CASE("a spool gives up only what a dead worker of the same farm left, in order and with no gap") {
