@@ -1,6 +1,7 @@
-#include <hip/hip_runtime_api.h>
-
 #include "gemm.h"
+
+// After the standard headers: HIP 5 defines __noinline__, which breaks those of a newer g++.
+#include <hip/hip_runtime_api.h>
 
 namespace api = tunefarm::api;
 
