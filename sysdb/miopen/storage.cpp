@@ -36,7 +36,9 @@ PlainFile::PlainFile(const fs::path& path, const FileName& name) : path_{path} {
   if (fs::file_size(path) > limit)
     throw InputError{"{}: it is larger than the limit of {} bytes", path.string(), limit};
   if (!name.compressed) {
-    if (!chunks_of_file(path)().starts_with("BZh")) return;
+    // A key may start with BZh too, so look for the mark of the first block, which follows one digit.
+    const std::string start{chunks_of_file(path)().substr(0, 10)};
+    if (!start.starts_with("BZh") || !start.ends_with("1AY&SY")) return;
     throw InputError{"{}: it is compressed with bzip2; add .bz2 to its name", path.string()};
   }
   path_ = scratch_.emplace().path() / "plain";
