@@ -3,6 +3,7 @@
 #include <map>
 
 #include "common/log.h"
+#include "common/text.h"
 
 namespace tunefarm {
 namespace {

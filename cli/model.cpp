@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "cli/out_folder.h"
 #include "common/log.h"
+#include "common/process.h"
 #include "coordinator/modelling.h"
 
 namespace tunefarm {

@@ -62,9 +62,9 @@ std::vector<double> ticks_of(const Axis& axis) {
     return ticks;
   }
   const int stride = 1 + static_cast<int>(std::min(std::log10(range), 700.0)) / 7;
-  std::vector<double> multiples{1};
-  if (range < 300) multiples = {1, 2, 5};
-  if (range < 15) multiples = {1, 1.5, 2, 3, 5, 7};
+  const auto multiples = range < 15    ? std::vector<double>{1, 1.5, 2, 3, 5, 7}
+                         : range < 300 ? std::vector<double>{1, 2, 5}
+                                       : std::vector<double>{1};
   for (auto power = static_cast<int>(std::floor(std::log10(axis.low))); power <= std::min(std::log10(axis.high), 308.0);
        power += stride) {
     for (const double multiple : multiples) {

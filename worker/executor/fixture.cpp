@@ -1,5 +1,7 @@
 #include "worker/executor/fixture.h"
 
+#include "common/random.h"
+
 namespace tunefarm::executor {
 
 Fixture::Fixture(Device& device, Workspace& workspace, const std::vector<Tensor>& tensors, Inputs inputs,

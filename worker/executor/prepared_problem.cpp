@@ -1,5 +1,6 @@
 #include "worker/executor/prepared_problem.h"
 
+#include "common/random.h"
 #include "worker/executor/spot_check.h"
 
 namespace tunefarm::executor {
