@@ -70,7 +70,7 @@ constexpr auto end_sql = R"(
     SELECT CASE WHEN bool_and(s.state = 'done' AND s.stop IS DISTINCT FROM 'broke_off') AND NOT EXISTS (
       SELECT FROM job j JOIN finals own ON own.id = j.finals_id WHERE own.campaign_id = c.id AND j.state = 'set_aside')
       THEN 'done' ELSE 'failed' END
-    FROM search s JOIN finals f ON f.id = s.finals_id WHERE f.campaign_id = c.id)
+    FROM search s WHERE s.finals_id = ANY(ARRAY(SELECT id FROM finals WHERE campaign_id = c.id)))
   WHERE c.state = 'running' AND c.waiting_for = '{}' AND c.retry_after IS NULL
     AND NOT EXISTS (SELECT FROM finals f WHERE f.campaign_id = c.id AND f.state = 'pending')
     AND NOT EXISTS (SELECT FROM campaign_target t JOIN campaign_problem p USING (campaign_id)

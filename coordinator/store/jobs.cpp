@@ -80,9 +80,11 @@ constexpr auto expire_sql = R"(
   UPDATE job j SET lease_ends_at = now() FROM finals f
   WHERE j.state = 'leased' AND f.id = j.finals_id AND f.campaign_id = $1 RETURNING j.id)";
 
+// Every tick asks this. With a join, the planner may start from all the finals that there ever were.
 constexpr auto lapsed_sql = R"(
-  SELECT j.id, w.name FROM job j JOIN worker w ON w.id = j.worker_id JOIN finals f ON f.id = j.finals_id
-  WHERE j.state = 'leased' AND j.lease_ends_at < now() AND f.campaign_id = coalesce($1, f.campaign_id))";
+  SELECT j.id, w.name FROM job j JOIN worker w ON w.id = j.worker_id
+  WHERE j.state = 'leased' AND j.lease_ends_at < now()
+    AND ($1::bigint IS NULL OR $1 = (SELECT campaign_id FROM finals WHERE id = j.finals_id)))";
 
 constexpr auto hand_back_campaign_sql = R"(
   WITH handed AS (
