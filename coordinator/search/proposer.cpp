@@ -23,15 +23,16 @@ Proposer::Proposer(Space space, const Plan& plan, const std::vector<std::string>
       most_{std::min<std::uint64_t>(space_.size(), plan.most.value_or(INT64_MAX))} {
   for (const std::string& config : issued) {
     // `model` may ask for a config with spare values, where the search has only the main ones.
-    if (const auto index = space_.find(config)) issued_.insert(*index);
+    if (const auto index = space_.find(config)) taken_.insert(*index);
   }
+  issued_ = taken_.size();
   line_up(plan.first);
 }
 
 void Proposer::line_up(const std::vector<std::string>& configs) {
   for (const std::string& config : configs) {
     const std::optional<Space::Index> index = space_.find(config);
-    if (index && !issued_.contains(*index) && std::ranges::count(first_, *index) == 0) first_.push_back(*index);
+    if (index && !taken_.contains(*index) && std::ranges::count(first_, *index) == 0) first_.push_back(*index);
   }
 }
 
@@ -47,7 +48,7 @@ void Proposer::offer(const std::vector<std::string>& configs, bool are_last) {
 }
 
 std::vector<std::string> Proposer::promised() const {
-  std::vector<Space::Index> indices{issued_.begin(), issued_.end()};
+  std::vector<Space::Index> indices{taken_.begin(), taken_.end()};
   indices.insert(indices.end(), first_.begin(), first_.end());
   std::ranges::sort(indices);
   std::vector<std::string> configs;
@@ -60,7 +61,7 @@ bool Proposer::exhausted() const {
   return remaining() == 0 || (first_.empty() && position_ >= end) || misses_in_a_row_ >= hopeless_misses;
 }
 
-std::uint64_t Proposer::remaining() const { return most_ - std::min<std::uint64_t>(most_, issued_.size()); }
+std::uint64_t Proposer::remaining() const { return most_ - std::min<std::uint64_t>(most_, issued_); }
 
 std::optional<Space::Index> Proposer::step() {
   if (!first_.empty()) {
@@ -81,10 +82,14 @@ std::optional<Space::Index> Proposer::step() {
 std::vector<std::string> Proposer::propose(std::size_t count) {
   std::vector<std::string> configs;
   for (int steps = 0; steps < steps_for_each_call && configs.size() < count && !exhausted(); ++steps) {
-    if (strategy_ == Strategy::model && first_.empty()) break;
+    const bool is_lined_up = !first_.empty();
+    if (strategy_ == Strategy::model && !is_lined_up) break;
     const std::optional<Space::Index> index = step();
     misses_in_a_row_ = index ? 0 : misses_in_a_row_ + 1;
-    if (index && issued_.insert(*index).second) configs.push_back(serialize(space_.at(*index)));
+    if (!index || taken_.contains(*index)) continue;
+    if (is_lined_up) taken_.insert(*index);
+    ++issued_;
+    configs.push_back(serialize(space_.at(*index)));
   }
   return configs;
 }

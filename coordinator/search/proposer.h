@@ -34,12 +34,12 @@ class Proposer {
   // more it needs to propose `count`, which is always 0 under the others.
   [[nodiscard]] std::size_t lacking(std::size_t count) const;
   void offer(const std::vector<std::string>& configs, bool are_last);
-  // Those issued, and those next in line.
+  // Under `model`: those issued, and those next in line.
   [[nodiscard]] std::vector<std::string> promised() const;
 
   [[nodiscard]] Strategy strategy() const { return strategy_; }
   [[nodiscard]] bool exhausted() const;
-  [[nodiscard]] std::size_t issued() const { return issued_.size(); }
+  [[nodiscard]] std::size_t issued() const { return issued_; }
   // An upper bound.
   [[nodiscard]] std::uint64_t remaining() const;
 
@@ -53,7 +53,10 @@ class Proposer {
   Permutation order_;
   std::uint64_t most_;
   std::deque<Space::Index> first_;
-  std::unordered_set<Space::Index> issued_;
+  std::size_t issued_ = 0;
+  // Those that were issued from `first_`, or before a restart. The order itself never repeats a point, and a long
+  // search should not pay to remember it.
+  std::unordered_set<Space::Index> taken_;
   Space::Index position_ = 0;
   std::uint64_t misses_in_a_row_ = 0;
 };

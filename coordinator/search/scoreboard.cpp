@@ -31,7 +31,7 @@ std::optional<Pace> Scoreboard::add(const Observation& observation) {
   if (observation.purpose == Purpose::search) {
     Entry& entry = entry_of(observation.config);
     entry.estimate = estimate;
-    entry.stint = lane.stint;
+    entry.stint = static_cast<std::uint32_t>(lane.stint);
     Estimate& best = stints_[lane.stint].best;
     if (best.samples == 0 || cautious(estimate, noise()) < cautious(best, noise())) best = estimate;
   }
@@ -39,7 +39,7 @@ std::optional<Pace> Scoreboard::add(const Observation& observation) {
 }
 
 Scoreboard::Entry& Scoreboard::entry_of(const std::string& config) {
-  return entries_.try_emplace(config, Entry{.position = entries_.size()}).first->second;
+  return entries_.try_emplace(config, Entry{.position = static_cast<std::uint32_t>(entries_.size())}).first->second;
 }
 
 void Scoreboard::reject(const std::string& config) {

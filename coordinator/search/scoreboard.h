@@ -75,11 +75,12 @@ class Scoreboard {
     TrialId last_steady{};
     std::vector<double> drifts;  // Of the last few anchors.
   };
+  // Kept small: these are most of a busy coordinator's memory.
   struct Entry {
     Estimate estimate;
-    std::size_t stint = 0;
+    std::uint32_t stint = 0;
+    std::uint32_t position = 0;
     bool rejected = false;
-    std::size_t position = 0;
   };
 
   Entry& entry_of(const std::string& config);
