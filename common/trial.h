@@ -33,10 +33,13 @@ enum class Fault {
   out_of_bounds,
   input_changed,
   wrong_output,
+  impossible_time,
+  over_memory_limit,  // The worker's own, so it says nothing of the config under another.
 };
 constexpr auto enum_names(Fault /*tag*/) {
   return names("compile_failed", "compile_timed_out", "bad_arguments", "cannot_launch", "launch_failed", "crashed",
-               "timed_out", "too_much_output", "out_of_bounds", "input_changed", "wrong_output");
+               "timed_out", "too_much_output", "out_of_bounds", "input_changed", "wrong_output",
+               "impossible_time", "over_memory_limit");
 }
 
 inline constexpr std::size_t longest_log = 16384;
