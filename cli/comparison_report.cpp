@@ -14,6 +14,10 @@ std::string troubles_of(const Pairing& pairing) {
     for (const Entrant& each : *entrants) {
       if (each.trouble)
         troubles.push_back(fmt::format("{} {} {}: {}", side, each.solver->id, each.config, *each.trouble));
+      if (each.has_changed()) {
+        troubles.push_back(fmt::format("the old {} {} now takes {:.4g} ms, so something that it uses has changed",
+                                       each.solver->id, each.config, each.time->count()));
+      }
     }
   }
   if (pairing.failure) troubles.push_back(shorten(*pairing.failure, 400));
@@ -24,7 +28,7 @@ void add_side(std::vector<Cell>& row, const std::vector<Entrant>& entrants) {
   const Entrant* shown = fastest_of(entrants);
   if (shown == nullptr && !entrants.empty()) shown = &entrants.front();
   if (shown == nullptr) return row.resize(row.size() + 3);
-  row.insert(row.end(), {shown->solver->id, shown->config, cell(shown->time)});
+  row.insert(row.end(), {shown->solver->id, shown->config, cell(shown->has_changed() ? shown->recorded : shown->time)});
 }
 
 }  // namespace

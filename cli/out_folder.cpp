@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cli/miopen_export.h"
+#include "cli/native_export.h"
 #include "cli/revalidation.h"
 #include "cli/t4_export.h"
 #include "cli/table.h"
@@ -12,7 +13,6 @@
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/results.h"
-#include "sysdb/native.h"
 
 namespace tunefarm {
 namespace {
@@ -63,8 +63,17 @@ std::vector<store::StoredRecord> records_to_export(sql::Transaction& tx, const E
     log::warn("left out of the export: {} whose output was never checked; --allow-unverified includes such records",
               counted(static_cast<long long>(left_out), "record"));
   }
+  if (!request.scope.campaign && !request.scope.release) {
+    const auto is_outdated = [](const store::StoredRecord& each) {
+      return each.stale == store::Staleness::source || each.stale == store::Staleness::verification;
+    };
+    if (const auto left_out = std::erase_if(records, is_outdated); left_out > 0) {
+      log::warn("left out of the export: {} of a solver that has changed since; run their campaigns again",
+                counted(static_cast<long long>(left_out), "stale record"));
+    }
+    warn_of_withdrawn(tx);
+  }
   warn_of_stale(records);
-  if (!request.scope.campaign && !request.scope.release) warn_of_withdrawn(tx);
   return records;
 }
 
@@ -129,8 +138,9 @@ std::vector<fs::path> export_results(sql::Transaction& tx, const ExportRequest& 
     return format ? format == ExportFormat::miopen : backends[each.target] == Backend::miopen;
   });
   std::vector<fs::path> files;
-  for (const SystemDb& db : store::assemble_system_dbs(tx, {natives.begin(), natives.end()}, request.scope)) {
-    write_native(db, files.emplace_back(request.folder / native_file_name(db.target)));
+  if (format != ExportFormat::miopen) {
+    files = export_native(tx, store::assemble_system_dbs(tx, {natives.begin(), natives.end()}, request.scope),
+                          request.folder);
   }
   records.erase(natives.begin(), natives.end());
   if (format != ExportFormat::native) {

@@ -30,7 +30,8 @@ Hash fingerprint_of(const Campaign& campaign, const std::string& identity) {
 CampaignId resume_or_add(sql::Connection& connection, const Campaign& campaign, const std::string& identity) {
   const Hash fingerprint = fingerprint_of(campaign, identity);
   sql::Transaction tx{connection};
-  std::optional<CampaignId> id = store::find_resumable_campaign(tx, fingerprint);
+  std::optional<CampaignId> id =
+      store::find_resumable_campaign(tx, fingerprint, std::ranges::none_of(campaign.solvers, &Solver::is_opaque));
   if (id) {
     store::resubmit(tx, *id);
     const store::Progress progress = store::get_progress(tx, *id);

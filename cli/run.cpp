@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/dashboard_option.h"
 #include "cli/follow.h"
+#include "cli/native_export.h"
 #include "cli/open_store.h"
 #include "cli/out_folder.h"
 #include "cli/outcome.h"
@@ -33,6 +34,7 @@ int run_command(const RunArguments& options) {
     throw InputError{"--base and --base-name need --out"};
   std::optional<ExportRequest> request;
   if (options.out) request = options.how.prepare(*options.out);
+  if (request) check_native_folder(request->folder, campaign);
   OpenStore store{options.store, IfAbsent::create};
   take_store_for_local_run(store.connection());
   const auto dashboard = options.dashboard.start(store.url());
@@ -46,8 +48,10 @@ int run_command(const RunArguments& options) {
   const int status = report_outcome(tx, id, options.format);
   if (!request) return status;
   request->scope.campaign = id;
-  for (const fs::path& file : export_results(tx, *request)) log::info("wrote {}", file.string());
-  return status;
+  const std::vector<fs::path> files = export_results(tx, *request);
+  for (const fs::path& file : files) log::info("wrote {}", file.string());
+  if (files.empty()) log::warn("nothing was exported to {}", request->folder.string());
+  return files.empty() ? exit_faults : status;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "common/problem/problem_list.h"
 #include "common/solver/instance.h"
 #include "common/solver/manifest.h"
+#include "common/solver/sizes.h"
 #include "common/t1/t1.h"
 #include "common/text.h"
 #include "common/toml_reader.h"
@@ -209,8 +210,14 @@ void try_solvers(const Campaign& campaign) {
 
 ProblemList problem_list_for(const Solvers& solvers, std::optional<std::int64_t> batch) {
   FieldsByPrimitive fields;
-  for (const auto& solver : solvers) fields[solver->primitive.name] = solver->primitive.fields;
-  return {std::move(fields), batch};
+  std::map<std::string, std::shared_ptr<const Solver>> owners;
+  for (const auto& solver : solvers) {
+    fields.emplace(solver->primitive.name, solver->primitive.fields);
+    owners.emplace(solver->primitive.name, solver);
+  }
+  return {std::move(fields), batch, [owners](const std::string& primitive, Scope given) {
+            return make_problem(owners.at(primitive)->primitive, std::move(given));
+          }};
 }
 
 bool names_miopen(const std::vector<std::string>& targets) {

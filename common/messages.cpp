@@ -19,13 +19,15 @@ TUNEFARM_JSON(StoreObject, compressed, builds)
 TUNEFARM_JSON(Trial, search, config, outcome, build, device, spent, anchor, workspace_bytes)
 TUNEFARM_JSON(Compiled, search, config, build, uses_scratch, spent)
 TUNEFARM_JSON(Survey, offers, spent)
-TUNEFARM_JSON(Report, lease, trials, compiled, end, reason, survey)
+TUNEFARM_JSON(Probe, search, config, fixed_fields, failure)
+TUNEFARM_JSON(Report, lease, trials, compiled, end, reason, survey, probes)
 TUNEFARM_JSON(Heartbeat, leases)
 TUNEFARM_JSON(Request, serial, worker, body)
 
 TUNEFARM_JSON(Welcome, heartbeat)
 TUNEFARM_JSON(Anchor, config, time)
-TUNEFARM_JSON(Shard, search, solver, configs, best, noise, anchor, launches, incumbents, every_round, pinned_build)
+TUNEFARM_JSON(Shard, search, solver, configs, best, noise, anchor, launches, incumbents, every_round, pinned_build,
+              probes)
 TUNEFARM_JSON(MiopenOrders, solvers, dynamic_only, limits)
 TUNEFARM_JSON(Job, lease, kind, problem, target, shards, seed, timing_mode, racing, run_timeout, compile_timeout,
               defer_scratch, miopen)

@@ -15,7 +15,7 @@
 // coordinator's ROUTER answers with one frame. A request that gets no reply may be sent again: a repeat is harmless.
 namespace tunefarm::message {
 
-inline constexpr int protocol_version = 1;
+inline constexpr int protocol_version = 2;
 inline constexpr std::size_t largest_message = 64 << 20;
 inline constexpr std::size_t most_message_values = 500'000;  // Numbers, strings, arrays and objects.
 
@@ -95,6 +95,14 @@ struct Compiled {
   Millis spent{};
 };
 
+// What came of running a config on awkward shapes. See awkward_problems.
+struct Probe {
+  SearchId search{};
+  std::string config;
+  std::string fixed_fields;          // Those that no shape varied.
+  std::optional<Rejection> failure;  // The first. Its log starts with the shape.
+};
+
 enum class JobEnd {
   not_yet,
   done,         // Every config is now reported, as a trial or as compiled.
@@ -121,6 +129,7 @@ struct Report {
   JobEnd end = JobEnd::not_yet;
   std::string reason;            // For `impossible` and `worker_fault`.
   std::optional<Survey> survey;  // With the `done` of a survey job, which has no trials.
+  std::vector<Probe> probes;     // With `done`.
 };
 
 // -> Lost. Renews exactly these leases. An idle worker sends it too, with none.
@@ -171,6 +180,7 @@ struct Shard {
   // These two are for the finals of a comparison.
   bool every_round = false;          // Its configs are timed to the end, however far behind or ahead.
   std::optional<Hash> pinned_build;  // The stored code that its one config runs, in place of compiling.
+  std::vector<std::string> probes;   // Those of its configs that, if they pass, are to run on awkward shapes too.
 };
 
 // A survey asks which of MIOpen's solvers apply. A benchmark job with `miopen_search` among its configs may report,

@@ -38,8 +38,14 @@ enum class Fault {
 };
 constexpr auto enum_names(Fault /*tag*/) {
   return names("compile_failed", "compile_timed_out", "bad_arguments", "cannot_launch", "launch_failed", "crashed",
-               "timed_out", "too_much_output", "out_of_bounds", "input_changed", "wrong_output",
-               "impossible_time", "over_memory_limit");
+               "timed_out", "too_much_output", "out_of_bounds", "input_changed", "wrong_output", "impossible_time",
+               "over_memory_limit");
+}
+
+// Whether the config ran and did harm or computed wrongly, as against failing to start or to end in time.
+constexpr bool is_harmful(Fault fault) {
+  return fault == Fault::launch_failed || fault == Fault::crashed || fault == Fault::out_of_bounds ||
+         fault == Fault::input_changed || fault == Fault::wrong_output;
 }
 
 inline constexpr std::size_t longest_log = 16384;

@@ -1,6 +1,7 @@
 #include "coordinator/comparison.h"
 
 #include <cmath>
+#include <set>
 
 #include "common/messages.h"
 #include "common/solver/instance.h"
@@ -60,6 +61,7 @@ class OldSide {
   [[nodiscard]] Entrant entrant_for(const Record& record) const {
     Entrant entrant{solvers_.at(record.solver_bundle), record.config};
     if (record.build && builds_.contains(*record.build)) entrant.build = *builds_.at(*record.build);
+    entrant.recorded = record.time;
     vet(entrant, record.problem, db_.target);
     if (!entrant.build && !entrant.solver->command) entrant.trouble = "the DB holds no code for it";
     return entrant;
@@ -80,9 +82,15 @@ std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> r
     positions.emplace(each.problem.key, pairings.size());
     pairings.push_back({&db, each.problem.key});
   }
-  for (const Record& record : records) {
-    const auto found = positions.find(record.problem);
-    if (found != positions.end()) enter_today(campaign, record, pairings[found->second]);
+  // Another project's solver may have the same id, so a record of the campaign's very own goes first.
+  std::set<Hash> own;
+  for (const auto& solver : campaign.solvers) own.insert(solver->bundle.hash());
+  for (const bool is_own : {true, false}) {
+    for (const Record& record : records) {
+      const auto found = positions.find(record.problem);
+      if (found != positions.end() && own.contains(record.solver_bundle) == is_own)
+        enter_today(campaign, record, pairings[found->second]);
+    }
   }
   const OldSide old_side{db};
   for (const Record& record : db.records) {
@@ -97,6 +105,12 @@ std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> r
   return pairings;
 }
 
+bool Entrant::has_changed() const {
+  // Wide, because the two times come from different runs, and perhaps from different devices.
+  constexpr double band = 1.25;
+  return solver->command && time && recorded && (*time > band * *recorded || *recorded > band * *time);
+}
+
 const Entrant* fastest_of(const std::vector<Entrant>& entrants) {
   const Entrant* fastest = nullptr;
   for (const Entrant& entrant : entrants) {
@@ -109,6 +123,7 @@ std::optional<Ratio> ratio_of(const Pairing& pairing) {
   const Entrant* today = fastest_of(pairing.today);
   const Entrant* old = fastest_of(pairing.old);
   if (today == nullptr || old == nullptr) return std::nullopt;
+  if (old->has_changed()) return Ratio{*today->time / *old->recorded, assumed_noise};
   return paired_ratio(today->samples, old->samples, message::most_rounds);
 }
 

@@ -19,6 +19,10 @@ struct Entrant {
   std::optional<Millis> time;
   std::vector<Millis> samples;
   std::optional<std::string> trouble;  // Why it could not be entered, or was rejected.
+  std::optional<Millis> recorded;      // The old DB's time.
+
+  // An old program runs with today's packages. If its time has moved far, it is no longer what the DB measured.
+  [[nodiscard]] bool has_changed() const;
 };
 
 // One problem on one target. Those of its entrants that have no trouble run in one finals job.
@@ -38,7 +42,7 @@ std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> r
 // Null if none has a time.
 const Entrant* fastest_of(const std::vector<Entrant>& entrants);
 
-// Today's best time over the old best, if both sides have one.
+// Today's best time over the old best, if both sides have one. Where the old one has changed, its recorded time counts.
 std::optional<Ratio> ratio_of(const Pairing& pairing);
 
 // Those that pass come first.

@@ -1,10 +1,13 @@
 #include "coordinator/dispatch.h"
 
+#include "common/solver/manifest.h"
+#include "common/solver/sizes.h"
 #include "coordinator/lifecycle.h"
 #include "coordinator/miopen.h"
 #include "coordinator/search/finals.h"
 #include "coordinator/sharding.h"
 #include "coordinator/store/comparisons.h"
+#include "coordinator/store/probes.h"
 #include "coordinator/store/rescheduling.h"
 
 namespace tunefarm {
@@ -45,11 +48,30 @@ std::optional<Opening> opening_for(const Context& context, const store::Worker& 
   return Opening{eligible, JobKind::compile, has_room, measurer->toolchain_id, std::max(devices, roster.compilers())};
 }
 
-void complete(const Context& context, JobKind kind, message::Shard& shard) {
+// The library may guess a finalist, or a config of a model, for a shape that was never tuned.
+std::vector<std::string> due_probes(const Context& context, const ActiveSearch& search, JobKind kind,
+                                    std::vector<std::string> configs, ToolchainId toolchain) {
+  const Solver& solver = search.instance.solver();
+  const bool may_be_guessed = kind == (search.settings.compares ? JobKind::benchmark : JobKind::finals);
+  if (!may_be_guessed || solver.command || !solver.primitive.reference || has_builtin_code(solver) ||
+      context.cache.target(context.tx, search.facts.target).backend == Backend::replay) {
+    return {};
+  }
+  if (solver.is_opaque()) return configs;
+  const Problem problem = Problem::from_key(search.facts.problem);
+  for (const ProbedConfig& probed :
+       store::settled_probes(context.tx, search.facts.target, solver.version(), configs, toolchain)) {
+    if (has_fixed_fields(problem, probed.fixed_fields)) std::erase(configs, probed.config);
+  }
+  return configs;
+}
+
+void complete(const Context& context, JobKind kind, ToolchainId toolchain, message::Shard& shard) {
   const ActiveSearch& search = context.cache.search(context.tx, shard.search);
   shard.solver = search.facts.bundle;
   search.board.brief(shard);
   if (kind != JobKind::benchmark) shard.anchor.reset();
+  shard.probes = due_probes(context, search, kind, shard.configs, toolchain);
   if (kind != JobKind::finals) return;
   shard.launches = finals_launches(search.board, shard.configs.size());
   shard.incumbents = incumbents(context.tx, search);
@@ -57,7 +79,7 @@ void complete(const Context& context, JobKind kind, message::Shard& shard) {
   if (search.settings.compares) shard.pinned_build = store::pinned_build(context.tx, shard.search);
 }
 
-message::Job describe(const Context& context, const store::Job& job) {
+message::Job describe(const Context& context, const Member& member, const store::Job& job) {
   const ActiveSearch& first = context.cache.search(context.tx, job.wanted.front().search);
   message::Job described{.lease = job.lease,
                          .kind = job.kind,
@@ -75,7 +97,7 @@ message::Job describe(const Context& context, const store::Job& job) {
     }
     described.shards.back().configs.push_back(config);
   }
-  for (message::Shard& shard : described.shards) complete(context, job.kind, shard);
+  for (message::Shard& shard : described.shards) complete(context, job.kind, member.worker.toolchain_id, shard);
   if (described.target.backend == Backend::miopen) add_miopen_orders(context, described);
   return described;
 }
@@ -122,7 +144,7 @@ store::Tenure tenure_for(const Context& context, const Member& member, const sto
 message::Job lease(const Context& context, const Member& member, store::Job job, JobKind wanted) {
   if (job.kind == JobKind::compile) job.kind = wanted;
   job.lease = store::lease_job(context.tx, job, tenure_for(context, member, job));
-  return describe(context, job);
+  return describe(context, member, job);
 }
 
 // Queues the job instead, if the worker has no time for it.
@@ -134,7 +156,7 @@ std::optional<message::Job> lease_new(const Context& context, const Member& memb
   }
   job.lease = store::add_leased_job(context.tx, job, tenure_for(context, member, job));
   context.readings.count_new_job(eligible.demand);
-  return describe(context, job);
+  return describe(context, member, job);
 }
 
 std::optional<message::Job> lease_queued(const Context& context, const Member& member, const Opening& opening) {

@@ -9,6 +9,7 @@
 #include "coordinator/store/budgets.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/miopen.h"
+#include "coordinator/store/probes.h"
 #include "coordinator/store/trials.h"
 #include "coordinator/trust.h"
 #include "coordinator/validation.h"
@@ -188,6 +189,7 @@ message::Receipt take_report(const Context& context, Member& member, const messa
   std::vector<message::Compiled> compiled = report.compiled;
   if (job->twin) drop_overtaken(context, worker, *job, trials, compiled);
   const std::vector<Evidence> evidence = store_trials(context, worker, *job, trials);
+  for (const message::Probe& probe : report.probes) store::add_probe(tx, worker, probe);
   ActiveSearch& search = context.cache.search(tx, job->candidates.front().search);
   const JobEnd end = end_race(tx, *job, trials, report.end) ? JobEnd::done : report.end;
   store::charge(tx, search.facts.campaign, time_spent(trials, compiled));

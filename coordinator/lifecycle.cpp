@@ -25,6 +25,21 @@ struct Field {
   bool is_rematch = false;  // Earlier finals of the problem, if there were any, left it unsettled.
 };
 
+// What earlier campaigns found best, so that a narrower or shorter one in between has cost nothing.
+std::vector<std::string> former_leaders(sql::Transaction& tx, const ActiveSearch& search) {
+  std::vector<std::string> configs;
+  if (search.instance.solver().is_miopens) return configs;
+  for (const bool were_records : {true, false}) {
+    const std::size_t most = were_records ? 2 : search.settings.find_only ? 0 : configs.size() + 1;
+    for (std::string& config :
+         store::former_leaders(tx, search.equivalents, search.settings.timing_mode, were_records)) {
+      if (configs.size() < most && search.instance.accepts(config) && !search.board.is_rejected(config))
+        configs.push_back(std::move(config));
+    }
+  }
+  return configs;
+}
+
 // False if the search has no finalist.
 bool nominate(sql::Transaction& tx, const ActiveSearch& search, Field& field) {
   std::vector<std::string> configs;
@@ -32,8 +47,10 @@ bool nominate(sql::Transaction& tx, const ActiveSearch& search, Field& field) {
     if (!field.favourite || leader.estimate.time < field.favourite->estimate.time) field.favourite = leader;
     configs.push_back(leader.config);
   }
-  for (std::string& config : incumbents(tx, search)) {
-    if (std::ranges::count(configs, config) == 0) configs.push_back(std::move(config));
+  for (const std::vector<std::string>& others : {incumbents(tx, search), former_leaders(tx, search)}) {
+    for (const std::string& config : others) {
+      if (std::ranges::count(configs, config) == 0) configs.push_back(config);
+    }
   }
   for (const std::string& config : configs) field.finalists.push_back({search.facts.id, config});
   return !configs.empty();

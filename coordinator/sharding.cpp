@@ -85,7 +85,7 @@ std::variant<store::Job, Sharding> cut_shard(const Context& context, Member& mem
   std::vector<std::string> configs = search.proposer.propose(size);
   const bool is_over = search.proposer.exhausted() || search.has_converged;
   const bool advanced = !configs.empty() || is_over;
-  if (opening.toolchain) drop_reused(tx, search, *opening.toolchain, configs);
+  if (opening.toolchain && !search.instance.solver().is_opaque()) drop_reused(tx, search, *opening.toolchain, configs);
   std::vector<store::Candidate> candidates;
   for (std::string& config : configs) candidates.push_back({id, std::move(config)});
   if (!candidates.empty() && !is_over) {

@@ -39,7 +39,10 @@ std::string subject(const ActiveSearch& search, const std::string& config) {
 
 std::vector<Charge> charges_of_disagreeing(const Context& context, const ActiveSearch& search,
                                            const Observation& seen) {
-  std::vector<Testimony> testimonies = store::testimonies(context.tx, seen.trial, search.equivalents);
+  // What an opaque solver did in another campaign may have been other code.
+  const std::vector<SearchId> earlier =
+      search.instance.solver().is_opaque() ? std::vector<SearchId>{} : search.equivalents;
+  std::vector<Testimony> testimonies = store::testimonies(context.tx, seen.trial, earlier);
   // A time for one unit of work is no run's.
   if (search.instance.solver().work) {
     for (Testimony& each : testimonies) each.ceiling.reset();

@@ -109,6 +109,12 @@ std::optional<std::string> find_flaw(const message::Report& report, const Expect
       return "only a job's last report may leave configs compiled, and only those with no trial";
     }
   }
+  for (const message::Probe& probe : report.probes) {
+    if (!done || std::ranges::count(job.candidates, store::Candidate{probe.search, probe.config}) == 0)
+      return "only a job's last report may have probes, and only of its own configs";
+    if (probe.fixed_fields.size() > longest_log || probe.fixed_fields.find('\0') != std::string::npos)
+      return "a probe's fields are no problem's";
+  }
   if (job.kind == JobKind::finals && !report.trials.empty() && !(done && is_from_one_device(report.trials))) {
     return "finals must be reported whole, and from one device";
   }

@@ -33,6 +33,10 @@ struct Record {
   Toolchain toolchain;
   std::string measured_at;    // ISO 8601.
   std::optional<Hash> build;  // Its key.
+  // Files of format 1 do not have these.
+  std::optional<std::string> device;  // A token for the one that timed it.
+  std::optional<bool> was_beaten;     // By another solver, in its own finals.
+  std::optional<bool> repeatable;     // Whether several runs gave the same bits.
   bool operator==(const Record&) const = default;
 };
 
@@ -40,7 +44,21 @@ struct Record {
 struct RejectedConfig {
   Hash solver_content;
   std::string config;
+  // The rest is empty where it is not known.
+  Hash solver_verification;
+  std::string problem;
+  std::string found_at;  // ISO 8601.
+  std::string compiler;  // Empty too for an opaque solver, whose next run may differ in anything.
   auto operator<=>(const RejectedConfig&) const = default;
+};
+
+// What came of running a config on awkward shapes. Only one that passed is handed out for a shape that was not tuned.
+struct ProbedConfig {
+  SolverVersion solver;
+  std::string config;
+  std::string fixed_fields;  // It speaks only for problems with these, as in "dtype=fp32 taps=9".
+  std::optional<std::string> failure;
+  auto operator<=>(const ProbedConfig&) const = default;
 };
 
 // What a system DB holds, whatever its format. The order of the lists has no meaning.
@@ -52,6 +70,7 @@ struct SystemDb {
   std::map<Hash, Bytes> objects;    // Compressed with zstd; by the hash of the uncompressed bytes.
   std::vector<SolverModel> models;  // At most one for each solver.
   std::set<RejectedConfig> rejected;
+  std::set<ProbedConfig> probed;
 };
 
 }  // namespace tunefarm

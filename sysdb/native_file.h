@@ -20,7 +20,6 @@ class NativeFile {
   struct Version {
     std::string solver;
     Hash bundle;
-    Hash content;
   };
   struct Winner {
     Hash solver_bundle;
@@ -32,6 +31,8 @@ class NativeFile {
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] const std::map<std::int64_t, Version>& versions() const { return versions_; }
+  // The keys of `versions`, in the order of their latest records.
+  [[nodiscard]] std::vector<std::int64_t> newest_first() const;
   [[nodiscard]] const std::map<std::int64_t, Toolchain>& toolchains() const { return toolchains_; }
 
   // `version` is a key of `versions`.
@@ -39,8 +40,9 @@ class NativeFile {
   // A damaged one is passed over, since it only guesses. `contents` refuses it.
   [[nodiscard]] std::vector<SolverModel> sound_models() const;
   [[nodiscard]] std::set<RejectedConfig> rejected() const;
-  // The fastest first.
-  [[nodiscard]] std::vector<Record> records_of(std::string_view problem, std::size_t most) const;
+  [[nodiscard]] std::set<ProbedConfig> probed() const;
+  // In the order of rank_records.
+  [[nodiscard]] std::vector<Record> records_of(std::string_view problem) const;
   // Nothing unless its code object is there too.
   [[nodiscard]] std::optional<Build> usable_build(const Hash& key) const;
   // Uncompressed. `hash` is from a usable build.
@@ -56,6 +58,7 @@ class NativeFile {
   [[nodiscard]] Record read_record(const sqlite::Statement& row) const;
 
   fs::path path_;
+  std::int64_t format_;
   Target target_;
   std::map<std::int64_t, Version> versions_;
   std::map<std::int64_t, Toolchain> toolchains_;

@@ -59,7 +59,7 @@ std::int64_t checksum(const Record& record) {
       .add(record.problem, record.solver, record.config, record.solver_bundle, record.time, record.default_config)
       .add(record.default_time, record.workspace_bytes, name_of(record.origin), name_of(record.verification))
       .add(name_of(record.timing_mode), record.toolchain.compiler, record.toolchain.runtime, record.measured_at)
-      .add(record.build)
+      .add(record.build, record.device, record.was_beaten, record.repeatable)
       .value();
 }
 
@@ -70,6 +70,12 @@ std::int64_t checksum(const Build& build) {
     crc.add(symbol, needs.registers, needs.shared_bytes, needs.scratch_bytes, needs.max_threads);
   }
   return crc.value();
+}
+
+std::int64_t checksum(const ProbedConfig& probed) {
+  return Crc{}
+      .add(probed.solver.content, probed.solver.verification, probed.config, probed.fixed_fields, probed.failure)
+      .value();
 }
 
 std::int64_t checksum(const SolverModel& model, std::string_view content) {

@@ -7,13 +7,14 @@
 namespace tunefarm::native_format {
 
 inline constexpr std::int64_t application_id = 0x54464442;  // "TFDB".
-inline constexpr std::int64_t version = 1;                  // SQLite's user_version.
+inline constexpr std::int64_t version = 2;                  // SQLite's user_version.
 
 // SQLite notices damage to its own structure, but not to a value. A changed digit could pair a launch with another
 // config's code, so these rows carry a CRC-32.
 std::int64_t checksum(const Target& target);
 std::int64_t checksum(const Record& record);
 std::int64_t checksum(const Build& build);
+std::int64_t checksum(const ProbedConfig& probed);
 std::int64_t checksum(const SolverModel& model, std::string_view content);
 
 // A line for each. They are in the build's own row, because every further row costs a first lookup a page.
@@ -69,6 +70,9 @@ CREATE TABLE record (
   toolchain INTEGER NOT NULL REFERENCES toolchain,
   measured_at TEXT NOT NULL,
   build TEXT,
+  device TEXT,
+  was_beaten INTEGER,
+  repeatable INTEGER,
   checksum INTEGER NOT NULL,
   PRIMARY KEY (problem, time_ms, solver)
 ) WITHOUT ROWID;
@@ -82,12 +86,32 @@ CREATE TABLE build (
 CREATE TABLE rejected_config (
   content_hash TEXT NOT NULL,
   config TEXT NOT NULL,
-  PRIMARY KEY (content_hash, config)
+  verification_hash TEXT NOT NULL,
+  problem TEXT NOT NULL,
+  found_at TEXT NOT NULL,
+  compiler TEXT NOT NULL,
+  PRIMARY KEY (content_hash, config, verification_hash, problem, found_at, compiler)
 ) WITHOUT ROWID;
+CREATE TABLE probed_config (
+  content_hash TEXT NOT NULL,
+  verification_hash TEXT NOT NULL,
+  config TEXT NOT NULL,
+  fixed_fields TEXT NOT NULL,
+  failure TEXT,
+  checksum INTEGER NOT NULL
+);
 CREATE TABLE code_object (
   hash TEXT NOT NULL PRIMARY KEY,
   zstd BLOB NOT NULL
 );
+)";
+
+// Shows a file of format 1 in today's form, and leaves the file as it is. What it lacks is null, and so in no checksum.
+inline constexpr const char* views_of_format_1 = R"(
+CREATE TEMP VIEW record AS SELECT *, NULL AS device, NULL AS was_beaten, NULL AS repeatable FROM main.record;
+CREATE TEMP VIEW rejected_config AS
+  SELECT *, '' AS verification_hash, '' AS problem, '' AS found_at, '' AS compiler FROM main.rejected_config;
+CREATE TEMP TABLE probed_config (content_hash, verification_hash, config, fixed_fields, failure, checksum);
 )";
 
 }  // namespace tunefarm::native_format

@@ -7,13 +7,14 @@
 #include "sysdb/native_file.h"
 #include "sysdb/native_format.h"
 #include "sysdb/native_models.h"
+#include "sysdb/ranking.h"
 
 namespace tunefarm {
 namespace {
 
 constexpr std::string_view select_records = R"(
 SELECT problem, solver, config, solver_version, time_ms, default_config, default_time_ms, workspace_bytes,
-       origin, verification, timing_mode, toolchain, measured_at, build, checksum
+       origin, verification, timing_mode, toolchain, measured_at, build, checksum, device, was_beaten, repeatable
 FROM record )";
 constexpr std::string_view select_builds = "SELECT key, object, kernels, checksum, has_object FROM build ";
 
@@ -36,6 +37,14 @@ Row checked(Row row, std::int64_t checksum, std::string_view what) {
 }
 
 int small_integer(const sqlite::Statement& row, int column) { return static_cast<int>(row.integer(column)); }
+
+std::optional<std::string> optional_text(const sqlite::Statement& row, int column) {
+  return row.is_null(column) ? std::nullopt : std::optional{row.text(column)};
+}
+
+std::optional<bool> optional_flag(const sqlite::Statement& row, int column) {
+  return row.is_null(column) ? std::nullopt : std::optional{row.integer(column) != 0};
+}
 
 Millis read_time(const sqlite::Statement& row, int column) {
   const double time = row.real(column);
@@ -67,8 +76,8 @@ Bytes unpack_object(const Hash& hash, const Bytes& compressed) {
 }
 
 // The header is read directly, so that a foreign file is told from a damaged one, and because SQLite pads a last page
-// that was cut short with zeros.
-void check_header(const fs::path& path) {
+// that was cut short with zeros. Returns the format's version.
+std::int64_t check_header(const fs::path& path) {
   std::ifstream file{path, std::ios::binary};
   std::array<char, 100> header{};
   if (!file.is_open() || fs::is_directory(path)) throw FileError{"{}: cannot read it as a file", path.string()};
@@ -83,14 +92,16 @@ void check_header(const fs::path& path) {
     throw FileError{"{}: it is not a tunefarm system DB; give a .tfdb file that `tunefarm export` wrote",
                     path.string()};
   }
-  if (const std::uint64_t version = big_endian(60, 4); version != native_format::version) {
-    throw FileError{"{}: its format is version {}, and this program reads version {}; use a newer tunefarm",
+  const auto version = static_cast<std::int64_t>(big_endian(60, 4));
+  if (version < 1 || version > native_format::version) {
+    throw FileError{"{}: its format is version {}, and this program reads up to version {}; use a newer tunefarm",
                     path.string(), version, native_format::version};
   }
   if (const std::uint64_t size = big_endian(16, 2) * big_endian(28, 4); fs::file_size(path) < size) {
-    throw FileError{"{}: it is truncated, with {} of {} bytes; copy or export it again", path.string(),
-                    fs::file_size(path), size};
+    throw FileError{"{}: it is truncated, with {} of {} bytes; copy it again, or delete it and export again",
+                    path.string(), fs::file_size(path), size};
   }
+  return version;
 }
 
 }  // namespace
@@ -101,19 +112,20 @@ auto NativeFile::guarded(const Read& read) const {
   try {
     return read();
   } catch (const Error& error) {
-    throw FileError{"{}: the system DB is damaged ({}); copy or export it again", path_.string(), error.what()};
+    throw FileError{"{}: the system DB is damaged ({}); copy it again, or delete it and export again", path_.string(),
+                    error.what()};
   }
 }
 
-NativeFile::NativeFile(const fs::path& path) : path_{path} {
-  check_header(path);
+NativeFile::NativeFile(const fs::path& path) : path_{path}, format_{check_header(path)} {
   guarded([&] {
     file_ = sqlite::Database::open_immutable(path);
     // One transaction for good spares each query the start of its own.
     file_->execute("PRAGMA cache_size = -4096; PRAGMA temp_store = MEMORY; BEGIN");
+    if (format_ == 1) file_->execute(native_format::views_of_format_1);
     target_ = read_target(*file_);
-    for (auto row = file_->prepare("SELECT id, solver, bundle_hash, content_hash FROM solver_version"); row.next();) {
-      versions_[row.integer(0)] = {row.text(1), {row.text(2)}, {row.text(3)}};
+    for (auto row = file_->prepare("SELECT id, solver, bundle_hash FROM solver_version"); row.next();) {
+      versions_[row.integer(0)] = {row.text(1), {row.text(2)}};
     }
     for (auto row = file_->prepare("SELECT id, compiler, runtime FROM toolchain"); row.next();) {
       toolchains_[row.integer(0)] = {row.text(1), row.text(2)};
@@ -129,7 +141,7 @@ Record NativeFile::read_record(const sqlite::Statement& row) const {
                 .config = row.text(2),
                 .solver_bundle = referred_to(versions_, row.integer(3)).bundle,
                 .time = read_time(row, 4),
-                .default_config = row.is_null(5) ? std::nullopt : std::optional{row.text(5)},
+                .default_config = optional_text(row, 5),
                 .default_time = row.is_null(6) ? std::nullopt : std::optional{read_time(row, 6)},
                 .workspace_bytes = row.integer(7),
                 .origin = parse_enum<Origin>(row.text(8)),
@@ -137,8 +149,24 @@ Record NativeFile::read_record(const sqlite::Statement& row) const {
                 .timing_mode = parse_enum<TimingMode>(row.text(10)),
                 .toolchain = referred_to(toolchains_, row.integer(11)),
                 .measured_at = row.text(12),
-                .build = row.is_null(13) ? std::nullopt : std::optional{Hash{row.text(13)}}};
+                .build = row.is_null(13) ? std::nullopt : std::optional{Hash{row.text(13)}},
+                .device = optional_text(row, 15),
+                .was_beaten = optional_flag(row, 16),
+                .repeatable = optional_flag(row, 17)};
   return checked(std::move(record), row.integer(14), "a record");
+}
+
+std::vector<std::int64_t> NativeFile::newest_first() const {
+  // Later formats number them so, which spares reading every record.
+  constexpr std::string_view by_date = R"(
+    SELECT id FROM solver_version LEFT JOIN (SELECT solver_version AS id, max(measured_at) AS at FROM record GROUP BY 1)
+    USING (id) ORDER BY at DESC, id)";
+  return guarded([&] {
+    std::vector<std::int64_t> numbers;
+    for (auto row = file_->prepare(format_ == 1 ? by_date : "SELECT id FROM solver_version ORDER BY id"); row.next();)
+      numbers.push_back(row.integer(0));
+    return numbers;
+  });
 }
 
 std::shared_ptr<const Solver> NativeFile::solver(std::int64_t version) const {
@@ -160,20 +188,34 @@ std::vector<SolverModel> NativeFile::sound_models() const {
 std::set<RejectedConfig> NativeFile::rejected() const {
   return guarded([&] {
     std::set<RejectedConfig> found;
-    for (auto row = file_->prepare("SELECT content_hash, config FROM rejected_config"); row.next();) {
-      found.insert({{row.text(0)}, row.text(1)});
+    auto row = file_->prepare(
+        "SELECT content_hash, config, verification_hash, problem, found_at, compiler FROM rejected_config");
+    while (row.next()) found.insert({{row.text(0)}, row.text(1), {row.text(2)}, row.text(3), row.text(4), row.text(5)});
+    return found;
+  });
+}
+
+std::set<ProbedConfig> NativeFile::probed() const {
+  return guarded([&] {
+    std::set<ProbedConfig> found;
+    auto row = file_->prepare(
+        "SELECT content_hash, verification_hash, config, fixed_fields, failure, checksum FROM probed_config");
+    while (row.next()) {
+      const ProbedConfig probed{{{row.text(0)}, {row.text(1)}}, row.text(2), row.text(3), optional_text(row, 4)};
+      found.insert(checked(probed, row.integer(5), "a probed config"));
     }
     return found;
   });
 }
 
-std::vector<Record> NativeFile::records_of(std::string_view problem, std::size_t most) const {
+std::vector<Record> NativeFile::records_of(std::string_view problem) const {
   return guarded([&] {
     std::vector<Record> records;
-    for (sqlite::Statement& row = records_->start({problem}); records.size() < most && row.next();) {
+    for (sqlite::Statement& row = records_->start({problem}); row.next();) {
       // SQLite trusts the order of a page's keys.
       if (records.emplace_back(read_record(row)).problem != problem) throw Error{"its records are out of order"};
     }
+    rank_records(std::span{records});
     return records;
   });
 }
@@ -204,7 +246,7 @@ std::vector<NativeFile::Winner> NativeFile::winners() const {
 }
 
 SystemDb NativeFile::contents() const {
-  SystemDb db{.target = target_, .rejected = rejected()};
+  SystemDb db{.target = target_, .rejected = rejected(), .probed = probed()};
   for (const auto& [id, version] : versions_) db.solvers.push_back(solver(id));
   std::ranges::stable_sort(db.solvers, {}, &Solver::id);
   guarded([&] {

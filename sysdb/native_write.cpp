@@ -8,6 +8,7 @@
 #include "sysdb/native_format.h"
 #include "sysdb/native_models.h"
 #include "sysdb/sqlite.h"
+#include "sysdb/versions.h"
 
 // Rows are numbered and inserted in the order of their contents, so that equal contents give equal bytes.
 namespace tunefarm {
@@ -25,12 +26,11 @@ void write_target(const sqlite::Database& file, const Target& target) {
 }
 
 SolverVersions write_solvers(const sqlite::Database& file, const SystemDb& db) {
-  std::map<Hash, const Solver*> by_bundle;
-  for (const auto& solver : db.solvers) by_bundle.emplace(solver->bundle.hash(), solver.get());
   sqlite::Statement add_version = file.prepare("INSERT INTO solver_version VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
   sqlite::Statement add_file = file.prepare("INSERT INTO solver_file VALUES (?, ?, ?)");
   SolverVersions versions;
-  for (const auto& [bundle, solver] : by_bundle) {
+  for (const auto& solver : newest_first({&db, 1})) {
+    const Hash bundle = solver->bundle.hash();
     const std::int64_t id = std::ssize(versions) + 1;
     versions.emplace(bundle, id);
     add_version.run({id, solver->id, solver->primitive.name, solver->algorithm, solver->bundle.manifest_name, bundle,
@@ -62,7 +62,8 @@ void write_records(const sqlite::Database& file, const SystemDb& db) {
       records, {}, [](const Record* record) { return std::tie(record->problem, record->solver); });
   if (twice != records.end()) throw Error{"{} has two records for {}", (*twice)->solver, (*twice)->problem};
 
-  sqlite::Statement add = file.prepare("INSERT INTO record VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  sqlite::Statement add =
+      file.prepare("INSERT INTO record VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   for (const Record* record : records) {
     const auto version = versions.find(record->solver_bundle);
     if (version == versions.end()) {
@@ -73,7 +74,7 @@ void write_records(const sqlite::Database& file, const SystemDb& db) {
              record->default_config, default_ms, record->workspace_bytes, name_of(record->origin),
              name_of(record->verification), name_of(record->timing_mode),
              toolchains.at({record->toolchain.compiler, record->toolchain.runtime}), record->measured_at, record->build,
-             native_format::checksum(*record)});
+             record->device, record->was_beaten, record->repeatable, native_format::checksum(*record)});
   }
 }
 
@@ -89,9 +90,17 @@ void write_code(const sqlite::Database& file, const SystemDb& db) {
   for (const auto& [hash, compressed] : db.objects) add_object.run({hash, compressed});
 }
 
-void write_rejected(const sqlite::Database& file, const SystemDb& db) {
-  sqlite::Statement add = file.prepare("INSERT INTO rejected_config VALUES (?, ?)");
-  for (const auto& [content, config] : db.rejected) add.run({content, config});
+void write_findings(const sqlite::Database& file, const SystemDb& db) {
+  sqlite::Statement reject = file.prepare("INSERT INTO rejected_config VALUES (?, ?, ?, ?, ?, ?)");
+  for (const RejectedConfig& each : db.rejected) {
+    reject.run(
+        {each.solver_content, each.config, each.solver_verification, each.problem, each.found_at, each.compiler});
+  }
+  sqlite::Statement probe = file.prepare("INSERT INTO probed_config VALUES (?, ?, ?, ?, ?, ?)");
+  for (const ProbedConfig& each : db.probed) {
+    probe.run({each.solver.content, each.solver.verification, each.config, each.fixed_fields, each.failure,
+               native_format::checksum(each)});
+  }
 }
 
 }  // namespace
@@ -117,7 +126,7 @@ void write_native(const SystemDb& db, const fs::path& path) {
                                native_format::application_id, native_format::version, native_format::schema));
       write_target(file, db.target);
       write_records(file, db);
-      write_rejected(file, db);
+      write_findings(file, db);
       write_code(file, db);
       write_models(file, db.models);
       file.execute("COMMIT");

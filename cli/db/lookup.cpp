@@ -1,8 +1,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/db/commands.h"
+#include "common/campaign.h"
 #include "common/log.h"
-#include "common/problem/problem_list.h"
 #include "common/selection.h"
 #include "sysdb/library/library.h"
 
@@ -21,11 +21,9 @@ struct DbLookupArguments {
 
 // A command may stand for several problems.
 std::vector<WeightedProblem> problems_to_look_up(const std::string& text, const library::Catalog& catalog) {
-  FieldsByPrimitive primitives;
-  for (const library::KnownSolver& known : catalog.solvers()) {
-    primitives.emplace(known.solver.primitive.name, known.solver.primitive.fields);
-  }
-  ProblemList list{primitives, std::nullopt};
+  SolverList solvers;
+  for (const library::KnownSolver& known : catalog.solvers()) solvers.push_back(known.bound.solver());
+  ProblemList list = problem_list_for(solvers, std::nullopt);
   list.add_line(text, "PROBLEM");
   return list.problems();
 }

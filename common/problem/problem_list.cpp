@@ -90,8 +90,8 @@ std::optional<std::vector<std::string_view>> tags_listed_in(std::string_view lin
 
 }  // namespace
 
-ProblemList::ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<std::int64_t> batch)
-    : fields_by_primitive_{std::move(fields_by_primitive)}, batch_{batch} {
+ProblemList::ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<std::int64_t> batch, MakeProblem make)
+    : fields_by_primitive_{std::move(fields_by_primitive)}, batch_{batch}, make_{std::move(make)} {
   fields_by_primitive_.erase(std::string{conv_name});
   fields_by_primitive_.insert(builtin_fields().begin(), builtin_fields().end());
   if (batch && (*batch < 1 || *batch > largest_conv_number)) {
@@ -198,6 +198,7 @@ Problem ProblemList::read_assignments(std::string_view text) const {
   const bool builtin = is_builtin(parts[0], fields_by_primitive_);
   if (batch_ && (builtin || fields.contains("batch"))) fields["batch"] = *batch_;
   if (builtin) return make_builtin_problem(parts[0], std::move(fields));
+  if (make_) return make_(parts[0], std::move(fields));
   return make_problem(parts[0], fields_by_primitive_.at(parts[0]), std::move(fields));
 }
 

@@ -19,9 +19,12 @@ namespace tunefarm {
 // is an InputError that names the file and the line.
 class ProblemList {
  public:
+  // Makes the problem of a primitive that is not built in. Without one, the fields stay as they are written.
+  using MakeProblem = std::function<Problem(const std::string& primitive, Scope fields)>;
+
   // The built-in primitives are always known, unless one given here takes such a name with other fields. `batch`
   // replaces the n of a conv, and any field called batch.
-  ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<std::int64_t> batch);
+  ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<std::int64_t> batch, MakeProblem make = {});
 
   // "-" is standard input. Other text is counted and skipped, with a warning where it resembles a problem.
   // Its problems get `tags`, and those of the last `# tag: a, b` line above them. A tag is 1 to 64 letters, digits and
@@ -65,6 +68,7 @@ class ProblemList {
 
   FieldsByPrimitive fields_by_primitive_;  // Without conv.
   std::optional<std::int64_t> batch_;
+  MakeProblem make_;
   std::vector<WeightedProblem> problems_;
   ByText<std::size_t> position_by_key_;
   ByText<std::vector<std::size_t>> recent_commands_;  // A log repeats few commands many times. Bounded.

@@ -6,6 +6,7 @@
 #include "common/miopen.h"
 #include "common/problem/conv.h"
 #include "common/solver/kernel_tuner.h"
+#include "common/solver/outside_files.h"
 #include "common/solver/reader.h"
 #include "common/text.h"
 
@@ -124,8 +125,29 @@ std::shared_ptr<const Solver> read_miopen_solver(const Toml& document, const Bun
   return std::make_shared<const Solver>(std::move(solver));
 }
 
+// They are looked for where the manifest is read from disk. Everywhere else the bundle says what was found.
+void read_outside_files(BundleBuilder& files, Solver& solver) {
+  const auto read = [&](const std::string& name, ProgramSpec& program, std::span<const std::string> options) {
+    if (solver.home.empty()) {
+      if (const std::string* listing = files.find(name)) add_outside_files(*listing, program);
+      return;
+    }
+    const std::string listing = list_outside_files(program, options);
+    add_outside_files(listing, program);
+    files.put(name, listing);
+  };
+  if (solver.command) return;
+  read("outside:kernels", solver.program, solver.program.options);
+  if (!solver.primitive.reference) return;
+  std::vector<std::string> options = solver.primitive.reference->options;
+  if (solver.shares_file_with_reference())
+    options.insert(options.begin(), solver.program.options.begin(), solver.program.options.end());
+  read("outside:reference", *solver.primitive.reference, options);
+}
+
 // `shown_name` is the manifest's name in messages.
-std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string& shown_name) {
+std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string& shown_name,
+                                          const fs::path& home = {}) {
   const Place place{files, files.bundle().manifest_name};
   const std::string* text = files.find(place.file);
   if (text == nullptr) throw InputError{"{}: there is no such file", shown_name};
@@ -148,7 +170,10 @@ std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string
   read_config_part(document, names, solver);
   (is_command ? read_command_part : read_kernel_part)(document, names, place, solver);
   check_primitive_fits(document.at("primitive"), solver);
+  if (!home.empty()) solver.home = fs::weakly_canonical(fs::absolute(home));
+  read_outside_files(files, solver);
   solver.bundle = files.bundle();
+  solver.primitive.hash = primitive_hash(solver.primitive);
   solver.content_hash = content_hash(solver);
   solver.verification_hash = verification_hash(solver);
   return std::make_shared<const Solver>(std::move(solver));
@@ -185,20 +210,28 @@ std::shared_ptr<const Solver> load_solver(const fs::path& manifest) {
     if (!fs::is_regular_file(path, absent)) return std::nullopt;
     return read_file(path, name == manifest.filename() ? Toml::largest_file : largest_bundle);
   };
-  return manifest::read_solver({manifest.filename(), fetch}, manifest);
+  return manifest::read_solver({manifest.filename(), fetch}, manifest, manifest);
 }
 
-std::shared_ptr<const Solver> load_solver(const Bundle& bundle) {
+std::shared_ptr<const Solver> load_solver(const Bundle& bundle) { return load_solver(bundle, {}); }
+
+std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& home) {
   const auto fetch = [&](const std::string& name) {
     const auto found = bundle.files.find(name);
     return found != bundle.files.end() ? std::optional{found->second.data} : std::nullopt;
   };
-  return manifest::read_solver({bundle.manifest_name, fetch}, bundle.manifest_name);
+  return manifest::read_solver({bundle.manifest_name, fetch}, bundle.manifest_name, home);
 }
 
 const std::vector<std::shared_ptr<const Solver>>& builtin_solvers() {
   static const std::vector<std::shared_ptr<const Solver>> solvers = manifest::read_builtin_solvers();
   return solvers;
+}
+
+bool has_builtin_code(const Solver& solver) {
+  return solver.primitive.is_builtin && std::ranges::any_of(builtin_solvers(), [&](const auto& builtin) {
+           return builtin->content_hash == solver.content_hash;
+         });
 }
 
 std::shared_ptr<const Solver> find_builtin_solver(std::string_view id_or_former_id) {

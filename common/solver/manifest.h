@@ -14,8 +14,14 @@ std::shared_ptr<const Solver> load_solver(const fs::path& manifest);
 // Reads nothing but the bundle.
 std::shared_ptr<const Solver> load_solver(const Bundle& bundle);
 
+// For a bundle that was just made from the file `home`. Its outside files are looked for on this machine.
+std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& home);
+
 // The solvers that are compiled into the program, by id.
 const std::vector<std::shared_ptr<const Solver>>& builtin_solvers();
+
+// Whether its code is that of a built-in solver, which the project's tests run on awkward shapes.
+bool has_builtin_code(const Solver& solver);
 
 // Null if there is none.
 std::shared_ptr<const Solver> find_builtin_solver(std::string_view id_or_former_id);

@@ -83,7 +83,6 @@ Primitive read_table(const Toml& table, bool for_command, Names& names, const Pl
     exact->fail("the exact pass compares with the reference; add a reference, or remove this");
   }
   if (has_tensors) check_verification(table, primitive);
-  primitive.hash = primitive_hash(primitive);
   return primitive;
 }
 

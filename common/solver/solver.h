@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/expression/expression.h"
+#include "common/files.h"
 #include "common/plan.h"
 #include "common/problem/problem.h"
 #include "common/space.h"
@@ -84,6 +85,8 @@ struct ProgramSpec {
   std::map<std::string, Bytes> sources;  // By KernelSpec::file, with local includes in place.
   std::vector<ConstantBinding> constants;
   Conventions conventions = Conventions::tunefarm;
+  std::map<std::string, Hash> outside_files;  // The headers that it reads from the worker's disk, by path.
+  std::vector<std::string> unseen;            // What else it may read there, such as "the header x.h".
 };
 
 struct CommandSpec {
@@ -112,6 +115,16 @@ struct Primitive {
   std::optional<Expression> exact;      // Where there is an exact pass; nowhere if absent.
   ToleranceSpec tolerance;
   Hash hash;  // Of the name, fields, tensors, reference and tolerance, with the derived names that they use.
+
+  // Equal for two that compute the same function.
+  [[nodiscard]] Hash definition() const { return is_builtin ? hash_of(name) : hash; }
+};
+
+// The code of a solver and what it is checked against. Bundles that differ only in their lists of values share one.
+struct SolverVersion {
+  Hash content;
+  Hash verification;
+  auto operator<=>(const SolverVersion&) const = default;
 };
 
 struct ParamSpec {
@@ -144,10 +157,18 @@ struct Solver {
   bool is_miopens = false;  // One of MIOpen's own. It then has only its id, its algorithm and its primitive's name.
 
   Bundle bundle;
+  fs::path home;  // The file that it was read from, if it was read from one.
   // Of source, options, launch and work, but not of the lists of values, so that widening a space keeps what is known.
   Hash content_hash;
   // Of the reference, the tensors with their data, and the tolerance.
   Hash verification_hash;
+
+  [[nodiscard]] SolverVersion version() const { return {content_hash, verification_hash}; }
+
+  // Whether it uses something that no hash covers, as a program does its packages. Nothing of it is then reused.
+  [[nodiscard]] bool is_opaque() const {
+    return command || !program.unseen.empty() || (primitive.reference && !primitive.reference->unseen.empty());
+  }
 
   // If so, the reference is compiled with the solver's options and one config's macros.
   [[nodiscard]] bool shares_file_with_reference() const {

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t deepest_include = 64;
 
-struct Line {
+struct SourceLine {
   std::string_view text;
   std::string_view directive;  // "include", "endif"; empty for other lines.
   std::string_view operand;
@@ -37,14 +37,14 @@ bool ends_in_comment(std::string_view line, bool in_comment) {
   return in_comment;
 }
 
-std::vector<Line> scan(std::string_view text) {
+std::vector<SourceLine> scan(std::string_view text) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  std::vector<Line> lines;
+  std::vector<SourceLine> lines;
   bool in_comment = false;
   for (std::string_view row : split(text, '\n')) {
     if (row.ends_with('\r')) row.remove_suffix(1);
-    Line line{.text = row};
+    SourceLine line{.text = row};
     if (trim(row).starts_with('#') && (lines.empty() || !lines.back().continues)) {
       const std::string_view rest = trim(trim(row).substr(1));
       line.directive = {rest.begin(), std::ranges::find_if_not(rest, is_identifier_char)};
@@ -57,10 +57,10 @@ std::vector<Line> scan(std::string_view text) {
   return lines;
 }
 
-bool is_pragma_once(const Line& line) { return line.directive == "pragma" && line.operand.starts_with("once"); }
+bool is_pragma_once(const SourceLine& line) { return line.directive == "pragma" && line.operand.starts_with("once"); }
 
-bool is_guarded(const std::vector<Line>& lines) {
-  const auto first = std::ranges::find_if(lines, [](const Line& line) { return !line.directive.empty(); });
+bool is_guarded(const std::vector<SourceLine>& lines) {
+  const auto first = std::ranges::find_if(lines, [](const SourceLine& line) { return !line.directive.empty(); });
   return std::ranges::any_of(lines, is_pragma_once) ||
          (first != lines.end() && (first->directive == "ifndef" || first->operand.starts_with("!defined")));
 }
@@ -75,13 +75,13 @@ class Inliner {
   }
 
  private:
-  void expand(const std::string& name, const std::vector<Line>& lines) {
+  void expand(const std::string& name, const std::vector<SourceLine>& lines) {
     open_.push_back(name);
     const bool once = std::ranges::any_of(lines, is_pragma_once);
     if (once) write(fmt::format("#ifndef TUNEFARM_ONCE_{0}\n#define TUNEFARM_ONCE_{0}", hash_of(name).hex));
     mark(1);
     bool has_included = false;
-    for (std::size_t number = 1; const Line& line : lines) {
+    for (std::size_t number = 1; const SourceLine& line : lines) {
       if (line.directive == "include" && include(line, number)) {
         has_included = true;
       } else {
@@ -97,7 +97,7 @@ class Inliner {
   }
 
   // False if the line names no local file.
-  bool include(const Line& line, std::size_t number) {
+  bool include(const SourceLine& line, std::size_t number) {
     const std::size_t end = line.operand.find('"', 1);
     if (!line.operand.starts_with('"') || end == std::string_view::npos) return false;
     const std::string written{line.operand.substr(1, end - 1)};
@@ -110,7 +110,7 @@ class Inliner {
     const std::string* content = files_.find(name);
     if (content == nullptr) return false;
 
-    const std::vector<Line> lines = scan(*content);
+    const std::vector<SourceLine> lines = scan(*content);
     if (std::ranges::find(open_, name) == open_.end()) {
       if (open_.size() >= deepest_include) fail(fmt::format("includes are nested over {} deep", deepest_include));
       expand(name, lines);
@@ -151,10 +151,22 @@ const std::string* BundleBuilder::find(const std::string& name) {
   return &bundle_.files.emplace(name, Bytes{std::move(*content)}).first->second.data;
 }
 
+void BundleBuilder::put(const std::string& name, std::string content) {
+  if (!content.empty()) bundle_.files[name] = {std::move(content)};
+}
+
 std::string name_beside(const std::string& from, const std::string& relative) {
   return (fs::path{from}.parent_path() / relative).lexically_normal().string();
 }
 
 std::string inline_includes(const std::string& name, BundleBuilder& files) { return Inliner{files}.run(name); }
+
+std::vector<std::string_view> include_operands(std::string_view text) {
+  std::vector<std::string_view> operands;
+  for (const SourceLine& line : scan(text)) {
+    if (line.directive.starts_with("include") || line.directive == "embed") operands.push_back(line.operand);
+  }
+  return operands;
+}
 
 }  // namespace tunefarm

@@ -25,6 +25,8 @@ class BundleBuilder {
 
   // Null if there is no such file. Throws InputError once the bundle is too large.
   const std::string* find(const std::string& name);
+  // For a file that the reader makes itself. An empty one is not kept.
+  void put(const std::string& name, std::string content);
   [[nodiscard]] const Bundle& bundle() const { return bundle_; }
 
  private:
@@ -39,5 +41,8 @@ std::string name_beside(const std::string& from, const std::string& relative);
 // The text of the file `name`, which exists, with its local includes in place and #line directives that keep a
 // compiler's messages true. Throws InputError.
 std::string inline_includes(const std::string& name, BundleBuilder& files);
+
+// What follows each #include of `text`, whatever #if it stands under.
+std::vector<std::string_view> include_operands(std::string_view text);
 
 }  // namespace tunefarm

@@ -204,7 +204,7 @@ class Translation {
   // All that a worker will evaluate is tried once here, where a fault can still be put in the T1 file's terms.
   [[nodiscard]] std::shared_ptr<const Solver> load(const Bundle& bundle, const Problem& problem) const {
     try {
-      std::shared_ptr<const Solver> solver = load_solver(bundle);
+      std::shared_ptr<const Solver> solver = load_solver(bundle, path_);
       const Instance instance{solver, problem, Target{}};
       if (instance.obstacle()) throw InputError{"{}", *instance.obstacle()};
       static_cast<void>(instance.tensors_with_data());

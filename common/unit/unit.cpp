@@ -29,14 +29,6 @@ Directive directive_of(std::string_view line) {
   return {name, trim(line.substr(name.size()))};
 }
 
-bool prelude_stands_in_for(std::string_view header) {
-  constexpr auto headers =
-      names("cuda_runtime.h", "cuda.h", "cuda_fp16.h", "cuda_bf16.h", "cstdint", "stdint.h", "cstddef", "stddef.h",
-            "cmath", "math.h", "cfloat", "float.h", "climits", "limits.h", "cstdio", "stdio.h", "cstdlib", "stdlib.h",
-            "cassert", "assert.h", "limits", "type_traits", "algorithm");
-  return (header.starts_with("hip/") && header.ends_with(".h")) || std::ranges::find(headers, header) != headers.end();
-}
-
 std::string without_system_includes(std::string_view text) {
   std::string result;
   for (std::string_view line : split(text, '\n')) {
@@ -165,6 +157,14 @@ std::string copy_for(std::string_view text, const Variant& variant, std::size_t 
 }
 
 }  // namespace
+
+bool prelude_stands_in_for(std::string_view header) {
+  constexpr auto headers =
+      names("cuda_runtime.h", "cuda.h", "cuda_fp16.h", "cuda_bf16.h", "cstdint", "stdint.h", "cstddef", "stddef.h",
+            "cmath", "math.h", "cfloat", "float.h", "climits", "limits.h", "cstdio", "stdio.h", "cstdlib", "stdlib.h",
+            "cassert", "assert.h", "limits", "type_traits", "algorithm");
+  return (header.starts_with("hip/") && header.ends_with(".h")) || std::ranges::find(headers, header) != headers.end();
+}
 
 std::string assemble_unit(std::string_view prelude, const Source& source, std::span<const Variant> variants) {
   std::string unit = fmt::format("{}\n{}", prelude, embedded_files().at("worker/prelude/unit.h"));

@@ -9,6 +9,9 @@
 
 namespace tunefarm {
 
+// If so, a source's #include of the header is dropped.
+bool prelude_stands_in_for(std::string_view header);
+
 // One translation unit for several variants of a source.
 //
 // It starts with `prelude`, which stands in for the usual system includes: those are blanked out. Each variant gets

@@ -22,12 +22,15 @@ constexpr auto link_problems_sql = R"(
   FROM unnest($2::text[], $3::bigint[], $4::text[]) WITH ORDINALITY AS listed (key, weight, tags, position)
        JOIN problem p USING (key))";
 
+// One that is done still has the answer unless code was pruned, or a worker's limit on memory had a say.
 constexpr auto resumable_sql = R"(
   SELECT id FROM (SELECT id, state, revalidate FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
-  WHERE state IN ('running', 'paused') OR (state = 'done' AND NOT revalidate
+  WHERE state IN ('running', 'paused') OR (state = 'done' AND $2 AND NOT revalidate
     AND id = (SELECT max(id) FROM campaign WHERE NOT compares) AND NOT EXISTS (
-    SELECT FROM compiled_config c JOIN search s ON s.id = c.search_id JOIN finals f ON f.id = s.finals_id
-    WHERE f.campaign_id = latest.id AND NOT EXISTS (SELECT FROM build WHERE key = c.build_key))))";
+    SELECT FROM finals f JOIN search s ON s.finals_id = f.id WHERE f.campaign_id = latest.id AND (
+      EXISTS (SELECT FROM compiled_config c
+              WHERE c.search_id = s.id AND NOT EXISTS (SELECT FROM build WHERE key = c.build_key))
+      OR EXISTS (SELECT FROM trial WHERE search_id = s.id AND status = 'over_memory_limit' AND voided_at IS NULL)))))";
 
 constexpr auto find_campaign_sql = R"(
   SELECT id FROM campaign WHERE ($1::text IS NULL AND NOT compares) OR $1 IN (id::text, name)
@@ -85,12 +88,12 @@ constexpr auto give_up_sql = R"(
 
 // In order of key, so that two submissions cannot deadlock.
 constexpr auto make_latest_sql = R"(
-  INSERT INTO latest_solver (solver, primitive, content_hash, verification_hash)
-  SELECT DISTINCT ON (known_as, v.primitive) known_as, v.primitive, v.content_hash, v.verification_hash
+  INSERT INTO latest_solver (solver, primitive, lineage, content_hash, verification_hash)
+  SELECT DISTINCT ON (known_as, v.primitive) known_as, v.primitive, v.lineage, v.content_hash, v.verification_hash
   FROM campaign c JOIN campaign_solver listed ON listed.campaign_id = c.id
        JOIN solver_version v ON v.id = listed.solver_version_id, unnest(v.former_ids || v.solver) AS known_as
   WHERE c.id = $1 AND NOT c.compares ORDER BY known_as, v.primitive, known_as <> v.solver
-  ON CONFLICT (solver, primitive) DO UPDATE
+  ON CONFLICT (solver, primitive, lineage) DO UPDATE
   SET content_hash = excluded.content_hash, verification_hash = excluded.verification_hash)";
 
 }  // namespace
@@ -116,8 +119,8 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
   return id;
 }
 
-std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint) {
-  return tx.first<CampaignId>(resumable_sql, fingerprint);
+std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint, bool may_be_done) {
+  return tx.first<CampaignId>(resumable_sql, fingerprint, may_be_done);
 }
 
 void resubmit(sql::Transaction& tx, CampaignId campaign) {

@@ -18,7 +18,7 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
 // The latest campaign with this fingerprint, if it has not ended, or if it is done, is the last of all (which other
 // commands read by default) and has lost no code to pruning. Otherwise a new campaign should reuse its trials.
 // A finished revalidation is never resumed: whoever asks again wants new measurements.
-std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint);
+std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint, bool may_be_done);
 
 // For a campaign that is resumed: its solver versions count as the latest again, and it is no longer paused.
 void resubmit(sql::Transaction& tx, CampaignId campaign);

@@ -6,9 +6,13 @@ namespace {
 // DO UPDATE, here and below, makes RETURNING yield the row that was already there.
 constexpr auto put_solver_sql = R"(
   INSERT INTO solver_version (bundle_hash, solver, primitive, algorithm, param_names, content_hash, verification_hash,
-                              manifest_name, former_ids)
-  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-  ON CONFLICT (bundle_hash) DO UPDATE SET solver = excluded.solver RETURNING id)";
+                              manifest_name, former_ids, home, lineage)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, nullif($10, ''), $11)
+  ON CONFLICT (bundle_hash) DO UPDATE SET home = coalesce(excluded.home, solver_version.home) RETURNING id)";
+
+constexpr auto namesakes_sql = R"(
+  SELECT lineage, coalesce(home, ''), content_hash, verification_hash FROM solver_version
+  WHERE primitive = $1 AND (solver = $2 OR solver = ANY($3::text[])) ORDER BY id DESC)";
 
 constexpr auto put_file_sql = R"(
   INSERT INTO solver_file (solver_version_id, name, content) VALUES ($1, $2, decode($3, 'base64'))
@@ -46,13 +50,36 @@ constexpr auto keep_alive_sql = R"(
   UPDATE worker w SET alive_until = now() + ms * interval '1 ms' FROM unnest($1::bigint[], $2::float[]) AS each (id, ms)
   WHERE w.id = each.id AND w.id = ANY($1))";
 
+// Two projects may give their solvers one name. A namesake is taken for an earlier version of this solver if it came
+// from the same file, or computes the same, or came from a file that is no longer there, as after a move.
+std::int64_t lineage_of(sql::Transaction& tx, const Solver& solver) {
+  const bool is_checked = !solver.command && solver.primitive.verify;
+  std::optional<std::int64_t> alike;
+  std::optional<std::int64_t> moved;
+  std::int64_t unused = 0;
+  for (sql::Row& row : tx.run(namesakes_sql, solver.primitive.name, solver.id, solver.former_ids)) {
+    const auto lineage = row.next<std::int64_t>();
+    const auto home = row.next<fs::path>();
+    SolverVersion version;
+    row.read(version.content, version.verification);
+    if (home == solver.home) return lineage;
+    // With nothing to check against, only the code says what is computed.
+    const bool computes_same =
+        is_checked ? version.verification == solver.verification_hash : version == solver.version();
+    if (!alike && computes_same) alike = lineage;
+    if (std::error_code absent; !moved && (solver.home.empty() || !fs::exists(home, absent))) moved = lineage;
+    unused = std::max(unused, lineage + 1);
+  }
+  return alike.value_or(moved.value_or(unused));
+}
+
 }  // namespace
 
 SolverVersionId put_solver(sql::Transaction& tx, const Solver& solver) {
-  const auto id =
-      tx.one<SolverVersionId>(put_solver_sql, solver.bundle.hash(), solver.id, solver.primitive.name, solver.algorithm,
-                              sql::column(solver.params, &ParamSpec::name), solver.content_hash,
-                              solver.verification_hash, solver.bundle.manifest_name, solver.former_ids);
+  const auto id = tx.one<SolverVersionId>(put_solver_sql, solver.bundle.hash(), solver.id, solver.primitive.name,
+                                          solver.algorithm, sql::column(solver.params, &ParamSpec::name),
+                                          solver.content_hash, solver.verification_hash, solver.bundle.manifest_name,
+                                          solver.former_ids, solver.home.string(), lineage_of(tx, solver));
   for (const auto& [name, content] : solver.bundle.files) tx.run(put_file_sql, id, name, content);
   return id;
 }

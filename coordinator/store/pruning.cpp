@@ -17,7 +17,7 @@ constexpr auto prune_trials_sql = R"(
     FROM finals f JOIN search s ON s.finals_id = f.id JOIN trial t ON t.search_id = s.id
     WHERE f.campaign_id = ANY($1::bigint[]) AND NOT EXISTS (SELECT FROM awaited WHERE problem_id = f.problem_id)
       AND NOT EXISTS (SELECT FROM record r JOIN trial own ON own.id = r.trial_id WHERE own.job_id = t.job_id)
-      AND NOT EXISTS (SELECT FROM recheck WHERE trial_id = t.id)
+      AND (NOT is_harmful(t.status) OR t.voided_at IS NOT NULL) AND NOT EXISTS (SELECT FROM recheck WHERE trial_id = t.id)
       AND NOT EXISTS (SELECT FROM reused_trial r
                       WHERE r.trial_id = t.id AND NOT EXISTS (SELECT FROM old_search WHERE id = r.search_id))),
   kept_pass AS (

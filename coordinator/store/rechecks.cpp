@@ -8,7 +8,7 @@ constexpr auto records_due_sql = R"(
   FROM finals f JOIN problem p ON p.id = f.problem_id JOIN campaign_solver listed USING (campaign_id)
        JOIN solver_version v ON v.id = listed.solver_version_id AND v.primitive = p.primitive
        JOIN current_record r ON (r.problem_id, r.target_id) = (f.problem_id, f.target_id)
-                            AND (r.solver = v.solver OR r.solver = ANY(v.former_ids))
+                            AND (r.solver = v.solver OR r.solver = ANY(v.former_ids)) AND r.lineage = v.lineage
   WHERE f.id = $1 ORDER BY r.id, r.solver <> v.solver)";
 
 constexpr auto add_recheck_sql = R"(
@@ -19,6 +19,7 @@ constexpr auto note_rejection_sql = R"(
   FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id, trial t, record r
   WHERE s.id = $1 AND t.id = $2 AND (k.finals_id, k.solver_version_id) = (s.finals_id, s.solver_version_id)
     AND r.id = k.record_id AND r.config = t.config AND (c.revalidate OR t.status NOT IN ('timed_out', 'compile_timed_out'))
+    AND t.status <> 'over_memory_limit'
     AND NOT EXISTS (SELECT FROM trial earlier WHERE earlier.id = k.trial_id AND earlier.voided_at IS NULL))";
 
 constexpr auto first_configs_sql = R"(
@@ -45,10 +46,11 @@ constexpr auto withdrawn_sql = R"(
 // Whether a record is current is costly to ask, so those that a fresh one has plainly replaced are ruled out first.
 constexpr auto stale_count_sql = R"(
   WITH suspect AS MATERIALIZED (
-    SELECT r.id FROM stale_record JOIN record r ON r.id = record_id WHERE NOT EXISTS (
+    SELECT r.id FROM stale_record JOIN record_version r ON r.id = record_id WHERE NOT EXISTS (
       SELECT FROM record_version later
       WHERE (later.problem_id, later.target_id, later.solver) = (r.problem_id, r.target_id, r.solver) AND later.id > r.id
-        AND later.voided_at IS NULL AND later.verification <> 'none' AND later.change IS NULL))
+        AND later.voided_at IS NULL AND later.verification <> 'none' AND later.change IS NULL
+        AND later.lineage = r.lineage))
   SELECT count(*) FROM (SELECT FROM suspect s WHERE (SELECT true FROM current_record WHERE id = s.id) LIMIT $1) found)";
 
 }  // namespace

@@ -11,8 +11,9 @@ constexpr auto add_release_sql = R"(
   INSERT INTO release (name, base_id, campaign_ids, allow_slower) VALUES ($1, $2, $3, $4)
   ON CONFLICT DO NOTHING RETURNING id)";
 
-// Age 0 is the base, and each campaign is one newer. A perf config that came with no time has no rival but its like,
-// and an imported one joins those when its time loses to a record that names no config.
+// Age 0 is the base, and each campaign is one newer. The newest record says which version of its solver the release
+// has, and times decide only between records of one device and timing mode. A perf config that came with no time has no
+// rival but its like, and an imported one joins those when its time loses to a record that names no config.
 constexpr auto fill_release_sql = R"(
   WITH listed AS (SELECT * FROM unnest($3::bigint[]) WITH ORDINALITY AS l (campaign_id, age)),
   imports AS (
@@ -32,11 +33,25 @@ constexpr auto fill_release_sql = R"(
     SELECT l.age, i.target_id, r.problem, r.solver, r.config, r.time_ms, NULL, r.import_id, r.position, false
     FROM import i JOIN listed l USING (campaign_id) JOIN imported_record r ON r.import_id = i.id),
   gone AS (SELECT record_id FROM broken_record UNION SELECT id FROM record WHERE voided_at IS NOT NULL),
-  judged AS (SELECT o.*, gone.record_id IS NOT NULL AS withdrawn FROM offered o LEFT JOIN gone USING (record_id)),
+  versioned AS (
+    SELECT o.*, r.content_hash || r.verification_hash AS version, r.former_ids, (t.device_id, t.timing_mode)::text AS timed_on,
+           gone.record_id IS NOT NULL AS is_gone
+    FROM offered o LEFT JOIN gone USING (record_id) LEFT JOIN record_version r ON r.id = o.record_id
+         LEFT JOIN trial t ON t.id = r.trial_id),
+  newest AS (
+    SELECT DISTINCT ON (known_as) known_as AS solver, version AS newest_version
+    FROM versioned, unnest(former_ids || solver) AS known_as
+    WHERE version IS NOT NULL AND NOT is_gone AND NOT unverified ORDER BY known_as, age DESC, record_id DESC),
+  judged AS (
+    SELECT v.*, is_gone OR coalesce(version <> newest_version, false) AS withdrawn
+    FROM versioned v LEFT JOIN newest USING (solver)),
   placed AS (
     SELECT age, place, problem COLLATE "C", solver COLLATE "C", config, time_ms, record_id, import_id, position,
            min(age) FILTER (WHERE record_id IS NOT NULL AND config <> '')
-             OVER (PARTITION BY place, problem COLLATE "C", solver COLLATE "C") AS tuned_at
+             OVER (PARTITION BY place, problem COLLATE "C", solver COLLATE "C") AS tuned_at,
+           record_id IS NOT NULL AND timed_on <> first_value(timed_on) OVER (
+             PARTITION BY place, problem COLLATE "C", solver COLLATE "C", record_id IS NULL ORDER BY age DESC)
+             AS is_incomparable
     FROM judged JOIN unnest($6::bigint[], $7::bigint[]) AS places (target_id, place) USING (target_id)
     WHERE NOT withdrawn AND NOT unverified),
   timed AS (
@@ -44,8 +59,8 @@ constexpr auto fill_release_sql = R"(
            first_value(config) OVER slot AS winning_config
     FROM placed WHERE time_ms IS NOT NULL
     WINDOW slot AS (PARTITION BY place, problem, solver
-                    ORDER BY config IS NULL AND coalesce(tuned_at < age, false), CASE WHEN NOT $4 THEN time_ms END,
-                             age DESC, record_id
+                    ORDER BY config IS NULL AND coalesce(tuned_at < age, false), is_incomparable,
+                             CASE WHEN NOT $4 THEN time_ms END, age DESC, record_id
                     ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)),
   untimed AS (
     SELECT *, row_number() OVER (slot ORDER BY age DESC) AS rank, min(age) OVER slot AS oldest FROM (
@@ -67,16 +82,10 @@ constexpr auto fill_release_sql = R"(
          (SELECT count(*) FROM judged WHERE unverified AND NOT withdrawn)
   FROM winners)";
 
-constexpr auto pin_rejections_sql = R"(
-  INSERT INTO release_rejection (release_id, target_id, content_hash, config)
-  SELECT $1, * FROM harmful_config WHERE (target_id, content_hash) IN (
-    SELECT r.target_id, r.content_hash FROM release_record m JOIN record_version r ON r.id = m.record_id
-    WHERE m.release_id = $1))";
-
 constexpr auto list_releases_sql = R"(
   SELECT r.name, base.name, array_to_string(r.campaign_ids, ' '),
          (SELECT count(*) FROM release_member WHERE release_id = r.id),
-         to_char(r.created_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
+         iso_8601(r.created_at)
   FROM release r LEFT JOIN release base ON base.id = r.base_id ORDER BY r.id)";
 
 constexpr auto diff_releases_sql = R"(
@@ -134,7 +143,6 @@ ReleaseTally add_release(sql::Transaction& tx, const ReleaseRequest& request) {
   }
   tx.run("ANALYZE release_record, release_import, release_omission");
   pin_models(tx, *id);
-  tx.run(pin_rejections_sql, *id);
   return tally;
 }
 

@@ -19,7 +19,7 @@ struct ReleaseTally {
   std::int64_t added = 0;       // From the campaigns, where the base had none.
   std::int64_t replaced = 0;    // The base's, by the campaigns'.
   std::int64_t slower = 0;      // The campaigns' that lost to an older one.
-  std::int64_t withdrawn = 0;   // Left out: they broke later, or a quarantine voided them.
+  std::int64_t withdrawn = 0;   // Left out: they broke, were voided, or are of an older version of their solver.
   std::int64_t unverified = 0;  // Left out.
 };
 

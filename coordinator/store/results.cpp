@@ -6,7 +6,11 @@
 #include "common/solver/manifest.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
+#include "coordinator/store/findings.h"
 #include "coordinator/store/models.h"
+#include "coordinator/store/probes.h"
+#include "sysdb/ranking.h"
+#include "sysdb/versions.h"
 
 namespace tunefarm::store {
 namespace {
@@ -37,7 +41,9 @@ constexpr auto records_sql = R"(
   SELECT r.target_id, listed.weight, v.algorithm, f.over_workspace = '{}',
          p.key, r.solver, r.config, v.bundle_hash, r.time_ms, r.default_config,
          r.default_time_ms, r.workspace_bytes, r.origin, r.verification, t.timing_mode, c.compiler, c.runtime,
-         to_char(t.stored_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'), t.build_key, stale.reason
+         iso_8601(t.stored_at), t.build_key, stale.reason, (SELECT token FROM device WHERE id = t.device_id),
+         EXISTS (SELECT FROM search rival JOIN standing_record other ON other.search_id = rival.id
+                 WHERE rival.finals_id = f.id AND rival.id <> s.id AND other.time_ms < r.time_ms), t.repeatable
   FROM record r JOIN problem p ON p.id = r.problem_id JOIN trial t ON t.id = r.trial_id
        JOIN toolchain c ON c.id = t.toolchain_id JOIN search s ON s.id = r.search_id
        JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
@@ -51,11 +57,6 @@ constexpr auto records_sql = R"(
       SELECT FROM campaign_problem tagged
       WHERE tagged.problem_id = p.id AND tagged.campaign_id = coalesce($1, tagged.campaign_id) AND tagged.tags && $2))
   ORDER BY r.target_id, CASE WHEN $1 IS NULL THEN p.id ELSE listed.position END, r.time_ms, r.solver)";
-
-constexpr auto exported_rejections_sql = R"(
-  SELECT content_hash, config FROM release_rejection WHERE (release_id, target_id) = ($3, $1)
-  UNION ALL
-  SELECT content_hash, config FROM harmful_config WHERE $3 IS NULL AND target_id = $1 AND content_hash = ANY($2::text[]))";
 
 constexpr auto compiled_sql = R"(
   SELECT p.key, v.solver, f.target_id, c.config, c.build_key
@@ -123,7 +124,15 @@ std::vector<StoredRecord> get_records_in(sql::Transaction& tx, const RecordScope
     auto& [target, weight, algorithm, optimal, r, stale] = records.emplace_back();
     row.read(target, weight, algorithm, optimal, r.problem, r.solver, r.config, r.solver_bundle, r.time,
              r.default_config, r.default_time, r.workspace_bytes, r.origin, r.verification, r.timing_mode,
-             r.toolchain.compiler, r.toolchain.runtime, r.measured_at, r.build, stale);
+             r.toolchain.compiler, r.toolchain.runtime, r.measured_at, r.build, stale, r.device, r.was_beaten,
+             r.repeatable);
+  }
+  for (auto first = records.begin(); first != records.end();) {
+    const auto end = std::find_if(first, records.end(), [&](const StoredRecord& each) {
+      return each.target != first->target || each.record.problem != first->record.problem;
+    });
+    rank_records(std::span{first, end}, &StoredRecord::record);
+    first = end;
   }
   return records;
 }
@@ -136,11 +145,34 @@ std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vecto
   for (auto& [target, its_records] : by_target) {
     dbs.push_back({.target = get_target(tx, target), .records = std::move(its_records)});
     add_solvers_and_code(tx, dbs.back(), exported_models(tx, target, scope));
-    const std::string contents = sql::column(dbs.back().solvers, &Solver::content_hash);
-    for (sql::Row& row : tx.run(exported_rejections_sql, target, contents, scope.release)) {
-      dbs.back().rejected.insert({row.next<Hash>(), row.next<std::string>()});
-    }
+    dbs.back().rejected = rejected_configs(tx, target, dbs.back().solvers, scope.release);
+    dbs.back().probed = probed_configs(tx, target, dbs.back().solvers);
   }
+  const Lineup lineup{newest_first(dbs)};
+  std::map<std::string, std::vector<Record>> left_out;  // By the reason.
+  for (SystemDb& db : dbs) {
+    const std::map<Slot, Hindsight> known = hindsight_on(tx, db);
+    for (const auto& solver : db.solvers) {
+      const Solver* rival = lineup.rival_of(*solver);
+      if (rival == nullptr) continue;
+      std::ranges::copy_if(
+          db.records, std::back_inserter(left_out[explain_rivalry(*solver, *rival)]),
+          [bundle = solver->bundle.hash()](const Record& each) { return each.solver_bundle == bundle; });
+    }
+    std::ranges::move(remove_records(db,
+                                     [&](const Record& record, const Solver& solver) {
+                                       return known.at({record.problem, record.solver_bundle}).is_wrong ||
+                                              is_refuted(record, solver, db.rejected);
+                                     }),
+                      std::back_inserter(left_out["it has been found wrong"]));
+    remove_unfit(db, lineup);
+  }
+  for (const auto& [reason, gone] : left_out) {
+    if (gone.empty()) continue;
+    log::warn("left out of the export: {}, such as that of {} for {}, as {}", counted(std::ssize(gone), "record"),
+              gone[0].solver, gone[0].problem, reason);
+  }
+  std::erase_if(dbs, [](const SystemDb& db) { return db.records.empty(); });
   return dbs;
 }
 

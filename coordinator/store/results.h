@@ -71,13 +71,15 @@ struct StoredRecord {
 };
 
 // One campaign's records, or else all current ones. They come by target, then by problem in the campaign's order,
-// then fastest first. Any `tags` keep only the problems that had one of them.
+// then as rank_records has them. Any `tags` keep only the problems that had one of them.
 std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign, const std::vector<std::string>& tags = {});
 // The same, or a release's. Neither gives imported records.
 std::vector<StoredRecord> get_records_in(sql::Transaction& tx, const RecordScope& scope,
                                          const std::vector<std::string>& tags);
 
-// One for each target, with the scope's models, and the solvers and code objects that those and the records need.
+// One for each target, with the scope's models, and the solvers and code objects that those and the records need. They
+// have one version of each solver between them, the newest, and no record that was found wrong; what that leaves out is
+// logged.
 std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vector<StoredRecord>& records,
                                           const RecordScope& scope = {});
 

@@ -44,7 +44,8 @@ constexpr auto reuse_sql = R"(
     SELECT DISTINCT ON (t.config) t.*
     FROM trial t JOIN policy theirs ON theirs.id = t.search_id JOIN policy ours ON ours.id = $1
     WHERE t.search_id = ANY($2::bigint[]) AND t.config = ANY($4::text[]) AND (t.purpose = 'search' OR t.status <> 'ok')
-      AND t.voided_at IS NULL AND t.toolchain_id = $3 AND t.timing_mode = ours.timing_mode
+      AND t.voided_at IS NULL AND t.toolchain_id = $3 AND t.status <> 'over_memory_limit'
+      AND (t.timing_mode = ours.timing_mode OR is_harmful(t.status))
       AND (t.status <> 'timed_out' OR theirs.run_timeout_ms >= ours.run_timeout_ms
            OR coalesce(theirs.run_timeout_ms, ours.run_timeout_ms) IS NULL)
       AND (t.status <> 'compile_timed_out' OR theirs.compile_timeout_ms >= ours.compile_timeout_ms)
@@ -70,8 +71,17 @@ constexpr auto rejections_sql = R"(
 constexpr auto current_record_sql = R"(
   SELECT r.config FROM search s JOIN finals f ON f.id = s.finals_id JOIN solver_version v ON v.id = s.solver_version_id
        JOIN newest_record r ON (r.problem_id, r.target_id) = (f.problem_id, f.target_id)
-                    AND (r.solver = v.solver OR r.solver = ANY(v.former_ids))
+                    AND (r.solver = v.solver OR r.solver = ANY(v.former_ids)) AND r.lineage = v.lineage
   WHERE s.id = $1 ORDER BY r.id DESC LIMIT 1)";
+
+// These times only nominate, so it does no harm that they are of different devices.
+constexpr auto former_leaders_sql = R"(
+  WITH earlier AS (
+    SELECT t.*, t.timing_mode <> $2 AS is_other_mode, EXISTS (SELECT FROM record WHERE trial_id = t.id) AS is_record
+    FROM trial t WHERE t.search_id = ANY($1::bigint[]) AND t.voided_at IS NULL)
+  SELECT config FROM earlier GROUP BY config HAVING bool_or(status = 'ok') AND NOT bool_or(is_harmful(status))
+    AND bool_or(is_record) = $3
+  ORDER BY min(time_ms) FILTER (WHERE NOT is_other_mode), min(time_ms), config LIMIT 256)";
 
 constexpr auto add_record_sql = R"(
   INSERT INTO record (problem_id, target_id, solver, config, time_ms, default_config, default_time_ms, workspace_bytes,
@@ -207,6 +217,12 @@ std::string summarize_rejections(sql::Transaction& tx, SearchId search) {
 
 std::optional<std::string> current_record_config(sql::Transaction& tx, SearchId search) {
   return tx.first<std::string>(current_record_sql, search);
+}
+
+std::vector<std::string> former_leaders(sql::Transaction& tx, const std::vector<SearchId>& equivalents,
+                                        TimingMode timing_mode, bool were_records) {
+  if (equivalents.empty()) return {};
+  return tx.values<std::string>(former_leaders_sql, equivalents, timing_mode, were_records);
 }
 
 void add_record(sql::Transaction& tx, JobId job, const Candidate& winner, std::int64_t workspace_bytes) {

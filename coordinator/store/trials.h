@@ -40,8 +40,8 @@ void add_compiled(sql::Transaction& tx, const std::vector<message::Compiled>& co
 std::vector<SearchId> equivalent_searches(sql::Transaction& tx, SearchId search);
 
 // Counts for `search` the trials of `configs` that `equivalents` made with this toolchain and the same timing mode,
-// with their jobs' anchors, and returns those that are new to it. A rejection, even in finals, outweighs a pass. A
-// timeout is not reused under a higher limit.
+// with their jobs' anchors, and returns those that are new to it. A rejection, even in finals, outweighs a pass, and
+// a wrong result counts in any timing mode. A timeout is not reused under a higher limit, nor a limit on memory at all.
 std::vector<Observation> reuse_trials(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
                                       ToolchainId toolchain, const std::vector<std::string>& configs);
 
@@ -53,6 +53,11 @@ std::string summarize_rejections(sql::Transaction& tx, SearchId search);
 
 // Of the search's problem, target and solver, also under a former id. One that broke counts, as it may be mended.
 std::optional<std::string> current_record_config(sql::Transaction& tx, SearchId search);
+
+// The fastest configs that `equivalents` measured and never found wrong: those that were records, or those that were
+// not.
+std::vector<std::string> former_leaders(sql::Transaction& tx, const std::vector<SearchId>& equivalents,
+                                        TimingMode timing_mode, bool were_records);
 
 // Makes a record of the winner's trial in the finals job.
 void add_record(sql::Transaction& tx, JobId job, const Candidate& winner, std::int64_t workspace_bytes);

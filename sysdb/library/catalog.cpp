@@ -1,8 +1,8 @@
 #include "sysdb/library/catalog.h"
 
 #include "common/problem/builtin.h"
-#include "common/problem/fields.h"
 #include "common/solver/manifest.h"
+#include "common/solver/sizes.h"
 #include "common/text.h"
 
 namespace tunefarm::library {
@@ -34,10 +34,12 @@ KnownSolver::KnownSolver(std::shared_ptr<const Solver> loaded, const std::deque<
     : bound{std::move(loaded)},
       solver{*bound.solver()},
       primitive_from{this},
+      newest{this},
       code_serves_other_shapes{solver.dynamic || !bound.code_depends_on(solver.primitive.fields)},
       code_serves_siblings{!bound.code_depends_on({"device.compute_units"})} {
   for (const KnownSolver& other : earlier) {
     if (bound.has_primitive_of(other.bound)) primitive_from = other.primitive_from;
+    if (goes_by(other.solver, solver.id)) newest = other.newest;
   }
 }
 
@@ -62,6 +64,7 @@ void Catalog::load_models() const {
   for (const auto& file : files_) {
     add_models(*file);
     rejected_.merge(file->rejected());
+    probed_.merge(file->probed());
     for (const auto& [id, toolchain] : file->toolchains()) compilers_.insert(toolchain.compiler);
   }
   has_loaded_models_ = true;
@@ -69,33 +72,77 @@ void Catalog::load_models() const {
 
 bool Catalog::is_rejected(const KnownSolver& known, const Config& config) const {
   load_models();
-  return !rejected_.empty() && rejected_.contains({known.solver.content_hash, serialize(config)});
+  if (rejected_.empty()) return false;
+  const RejectedConfig first{known.solver.content_hash, serialize(config)};
+  const auto is_of_config = [&](const RejectedConfig& each) {
+    return each.solver_content == first.solver_content && each.config == first.config;
+  };
+  // One that failed against another reference or tolerance has been judged anew.
+  for (auto each = rejected_.lower_bound(first); each != rejected_.end() && is_of_config(*each); ++each) {
+    if (each->solver_verification.hex.empty() || each->solver_verification == known.solver.verification_hash)
+      return true;
+  }
+  return false;
+}
+
+bool Catalog::refutes(const KnownSolver& known, const Record& record) const {
+  // A file holds no record that it refutes itself.
+  if (files_.size() < 2 || files_[1]->target() != target_) return false;
+  load_models();
+  return is_refuted(record, known.solver, rejected_);
+}
+
+std::optional<std::string> Catalog::doubt(const KnownSolver& known, const Config& config,
+                                          const Problem& problem) const {
+  if (has_builtin_code(known.solver)) return std::nullopt;
+  load_models();
+  const ProbedConfig first{known.solver.version(), serialize(config)};
+  bool has_passed = false;
+  for (auto each = probed_.lower_bound(first);
+       each != probed_.end() && each->solver == first.solver && each->config == first.config; ++each) {
+    if (!has_fixed_fields(problem, each->fixed_fields)) continue;
+    if (each->failure) return fmt::format("{} {} failed on {}", known.solver.id, first.config, *each->failure);
+    has_passed = true;
+  }
+  if (has_passed) return std::nullopt;
+  return fmt::format("{} {} has not been checked on other shapes of this kind", known.solver.id, first.config);
+}
+
+std::vector<Config> Catalog::probed_configs(const KnownSolver& known) const {
+  load_models();
+  std::vector<Config> configs;
+  for (const ProbedConfig& each : probed_) {
+    if (each.solver != known.solver.version()) continue;
+    if (std::optional<Config> config = known.bound.parse_config(each.config)) configs.push_back(std::move(*config));
+  }
+  return configs;
 }
 
 void Catalog::add_manifests(std::span<const std::string> manifests) {
   for (const std::string& manifest : manifests) {
     std::shared_ptr<const Solver> solver = load_solver(fs::path{manifest});
-    if (!ids_.insert(solver->id).second)
+    if (lineup_.namesake_of(*solver) != nullptr)
       throw InputError{"{}: another manifest has the id {} too", manifest, solver->id};
-    ids_.insert(solver->former_ids.begin(), solver->former_ids.end());
+    if (const Solver* rival = lineup_.admit(solver))
+      throw InputError{"{}: {}", manifest, explain_rivalry(*solver, *rival)};
     add_known(std::move(solver), solvers_);
   }
 }
 
 void Catalog::add_solvers(const NativeFile& file) {
-  const std::set<std::string, std::less<>> taken = ids_;
-  for (const auto& [number, version] : file.versions()) {
-    if (taken.contains(version.solver)) {
-      // It may differ in its lists of values or its constraints, which is why each config is checked.
-      if (KnownSolver* same = with_content(solvers_, version.solver, version.content))
-        by_bundle_[version.bundle] = same;
-      continue;
-    }
+  const Lineup before = lineup_;
+  for (const std::int64_t number : file.newest_first()) {
+    const Hash& bundle = file.versions().at(number).bundle;
+    if (by_bundle_.contains(bundle) || passed_over_.contains(bundle)) continue;
     const std::shared_ptr<const Solver> solver = file.solver(number);
-    ids_.insert(solver->id);
-    ids_.insert(solver->former_ids.begin(), solver->former_ids.end());
-    add_known(solver, solvers_);
-    if (has_kernels(*solver)) by_bundle_[version.bundle] = &solvers_.back();
+    if (const Solver* rival = lineup_.admit(solver)) {
+      passed_over_[bundle] = explain_rivalry(*solver, *rival);
+    } else if (const Solver* namesake = before.namesake_of(*solver); namesake != nullptr && has_kernels(*solver)) {
+      // It may differ in its lists of values or its constraints, which is why each config is checked.
+      by_bundle_[bundle] = with_content(solvers_, namesake->id, solver->content_hash);
+    } else if (has_kernels(*solver)) {
+      by_bundle_[bundle] = &solvers_.emplace_back(solver, solvers_);
+    }
   }
 }
 
@@ -119,7 +166,7 @@ const std::deque<KnownSolver>& Catalog::spare_solvers() const {
   if (spare_solvers_) return *spare_solvers_;
   std::deque<KnownSolver> spare;
   for (const std::shared_ptr<const Solver>& solver : builtin_solvers()) {
-    if (!ids_.contains(solver->id)) add_known(solver, spare);
+    if (lineup_.namesake_of(*solver) == nullptr && lineup_.rival_of(*solver) == nullptr) add_known(solver, spare);
   }
   return spare_solvers_.emplace(std::move(spare));
 }
@@ -144,8 +191,14 @@ const KnownSolver* Catalog::solver_of_bundle(const Hash& bundle) const {
   return found != by_bundle_.end() ? found->second : nullptr;
 }
 
+std::optional<std::string> Catalog::why_passed_over(const Hash& bundle) const {
+  const auto found = passed_over_.find(bundle);
+  return found != passed_over_.end() ? std::optional{found->second} : std::nullopt;
+}
+
 const KnownSolver* Catalog::solver_of_content(std::string_view id, const Hash& content) const {
-  return with_content(ids_.contains(id) ? solvers_ : spare_solvers(), id, content);
+  const KnownSolver* known = with_content(solvers_, id, content);
+  return known != nullptr ? known : with_content(spare_solvers(), id, content);
 }
 
 Problem Catalog::read_problem(std::string_view text) const {
@@ -154,7 +207,7 @@ Problem Catalog::read_problem(std::string_view text) const {
   const auto first = std::ranges::find_if(
       solvers_, [&](const KnownSolver& known) { return known.solver.primitive.name == problem.primitive; });
   if (first != solvers_.end() && !first->solver.primitive.is_builtin) {
-    return make_problem(problem.primitive, first->solver.primitive.fields, std::move(problem.fields));
+    return make_problem(first->solver.primitive, std::move(problem.fields));
   }
   if (!builtin_fields().contains(problem.primitive)) return problem;
   return make_builtin_problem(problem.primitive, std::move(problem.fields));

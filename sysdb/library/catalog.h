@@ -8,6 +8,7 @@
 #include "common/prediction/predictor.h"
 #include "common/solver/bound_solver.h"
 #include "sysdb/library/devices.h"
+#include "sysdb/versions.h"
 
 namespace tunefarm::library {
 
@@ -24,6 +25,7 @@ struct KnownSolver {
   BoundSolver bound;
   const Solver& solver;
   const KnownSolver* primitive_from;  // The first of its list with the same primitive.
+  const KnownSolver* newest;          // The first with its id. Its limits are the ones that a guess must keep.
   bool code_serves_other_shapes;
   bool code_serves_siblings;
 
@@ -38,7 +40,8 @@ struct KnownSolver {
 
 // The system DBs that serve a device, and the solvers. Safe to call from any thread.
 //
-// The version of a solver that counts is the application's, or else that of the first DB that has the solver.
+// The version of a solver that counts is the application's, or else the newest of the first DB that has the solver. So
+// it is with the definition of a primitive.
 class Catalog {
  public:
   struct Winner {
@@ -59,6 +62,12 @@ class Catalog {
   void load_models() const;
   // Whether the farm saw it crash or compute wrongly, for any problem.
   [[nodiscard]] bool is_rejected(const KnownSolver& known, const Config& config) const;
+  // Whether another DB for the target knows the record to be wrong.
+  [[nodiscard]] bool refutes(const KnownSolver& known, const Record& record) const;
+  // Why the config may not be guessed for the problem; nothing if it has passed on awkward shapes of that kind.
+  [[nodiscard]] std::optional<std::string> doubt(const KnownSolver& known, const Config& config,
+                                                 const Problem& problem) const;
+  [[nodiscard]] std::vector<Config> probed_configs(const KnownSolver& known) const;
   // The built-in solvers whose ids are not taken. They are read at the first call.
   [[nodiscard]] const std::deque<KnownSolver>& spare_solvers() const;
   // The configs of the records, the commonest first. The first call reads every record.
@@ -66,6 +75,8 @@ class Catalog {
 
   // Null if that version does not count, or has no kernels.
   [[nodiscard]] const KnownSolver* solver_of_bundle(const Hash& bundle) const;
+  // Why that version does not count, if it does not.
+  [[nodiscard]] std::optional<std::string> why_passed_over(const Hash& bundle) const;
   [[nodiscard]] const KnownSolver* solver_of_content(std::string_view id, const Hash& content) const;
 
   // Reads a key, with its fields in any order, and with defaults for a built-in primitive's. Throws InputError.
@@ -87,13 +98,15 @@ class Catalog {
   Scope device_;
   std::vector<std::unique_ptr<NativeFile>> files_;
   std::deque<KnownSolver> solvers_;
-  std::set<std::string, std::less<>> ids_;  // Also former ones, and those of solvers without kernels.
+  Lineup lineup_;  // With the solvers that have no kernels.
   std::map<Hash, KnownSolver*> by_bundle_;
+  std::map<Hash, std::string> passed_over_;
 
   mutable std::mutex mutex_;  // For making the rest.
   mutable std::atomic<bool> has_loaded_models_ = false;
   mutable std::set<std::string> compilers_;  // Of the records and models.
   mutable std::set<RejectedConfig> rejected_;
+  mutable std::set<ProbedConfig> probed_;
   mutable std::optional<std::deque<KnownSolver>> spare_solvers_;
   mutable std::optional<std::vector<Winner>> winners_;
   mutable std::map<Hash, Bytes> objects_;

@@ -1,7 +1,5 @@
 #include "sysdb/library/chooser.h"
 
-#include <cmath>
-
 #include "common/problem/builtin.h"
 #include "common/problem/conv.h"
 
@@ -32,20 +30,10 @@ std::optional<Config> first_valid(const Instance& instance) {
   return std::nullopt;
 }
 
-// A user's primitive does not say which of its fields are counts, but its tensors do. 512 * 64.5 is whole only by luck,
-// so a size that rests on a fraction must round it.
+// A size of 0 or less, or a word in its place, leaves a user's primitive with no tensors.
 bool has_sound_tensors(const KnownSolver& known, const Problem& problem, const Target& target) {
   const auto is_count = [](const auto& field) { return field.second.is_integer() && field.second.integer() > 0; };
   if (known.solver.primitive.is_builtin || std::ranges::all_of(problem.fields, is_count)) return true;
-  const auto is_fraction = [&](const std::string& name) {
-    const auto found = problem.fields.find(name);
-    return found != problem.fields.end() && found->second.kind() == Value::Kind::real &&
-           found->second.real() != std::floor(found->second.real());
-  };
-  for (const TensorSpec& tensor : known.solver.primitive.tensors) {
-    const auto is_unrounded = [&] { return !tensor.size.evaluate(problem.fields).is_integer(); };
-    if (std::ranges::any_of(tensor.size.names(), is_fraction) && unless_faulty(is_unrounded)) return false;
-  }
   return unless_faulty([&] {
     const Instance instance{known.bound.solver(), problem, target};
     return !instance.obstacle() && instance.tensors().size() == known.solver.primitive.tensors.size();
@@ -105,13 +93,26 @@ std::optional<StoredBuild> Chooser::code_for(const Offer& offer, BoundInstance& 
   return catalog_.find_build(known, problem_, instance, offer.config, program);
 }
 
+bool Chooser::may_guess(const Offer& offer) {
+  BoundInstance* newest = instance_of(*offer.solver->newest);
+  if (newest == nullptr || !has_sound_tensors(*offer.solver, problem_, catalog_.target())) return false;
+  if (!unless_faulty([&] { return newest->accepts(offer.config); })) return false;
+  const std::optional<std::string> doubt = catalog_.doubt(*offer.solver, offer.config, problem_);
+  if (doubt && withheld_.empty()) withheld_ = *doubt;
+  return !doubt;
+}
+
 std::optional<Choice> Chooser::realize(Offer offer) {
   BoundInstance* instance = instance_of(*offer.solver);
   if (instance == nullptr) return std::nullopt;
   // A record was verified on this very problem and target, whatever its config did on another.
-  if (offer.origin != TUNEFARM_FROM_SYSTEM_DB && catalog_.is_rejected(*offer.solver, offer.config)) return std::nullopt;
+  if (offer.origin != TUNEFARM_FROM_SYSTEM_DB && catalog_.is_rejected(*offer.solver, offer.config)) {
+    if (withheld_.empty())
+      withheld_ = fmt::format("{} {} went wrong on another shape", offer.solver->solver.id, serialize(offer.config));
+    return std::nullopt;
+  }
   const bool is_guess = offer.origin == TUNEFARM_FROM_PREDICTION || offer.origin == TUNEFARM_FROM_DEFAULT;
-  if (is_guess && !has_sound_tensors(*offer.solver, problem_, catalog_.target())) return std::nullopt;
+  if (is_guess && !may_guess(offer)) return std::nullopt;
   return unless_faulty([&]() -> std::optional<Choice> {
     if (!instance->accepts(offer.config)) return std::nullopt;
     Program program = instance->launches(offer.config);
@@ -138,18 +139,28 @@ bool Chooser::take(Offer offer) {
 
 void Chooser::take_records(const NativeFile& file) {
   const tunefarm_origin origin = file.target() == catalog_.target() ? TUNEFARM_FROM_SYSTEM_DB : TUNEFARM_FROM_SIBLING;
-  // The fastest is nearly always the answer, so the others are read only if it is not.
-  for (const std::size_t most : {std::size_t{1}, SIZE_MAX}) {
-    const std::vector<Record> records = file.records_of(problem_.key, most);
-    for (const Record& record : records) {
-      const KnownSolver* known = is_full() ? nullptr : catalog_.solver_of_bundle(record.solver_bundle);
-      if (auto config = known != nullptr ? known->bound.parse_config(record.config) : std::nullopt) {
-        const bool taken = take({known, std::move(*config), origin, record.time, &file, &record.build});
-        if (taken && origin == TUNEFARM_FROM_SYSTEM_DB) recorded_at_ = record.measured_at;
-      }
+  for (const Record& record : file.records_of(problem_.key)) {
+    if (is_full()) return;
+    const KnownSolver* known = catalog_.solver_of_bundle(record.solver_bundle);
+    std::optional<Config> config = known != nullptr ? known->bound.parse_config(record.config) : std::nullopt;
+    if (config && !catalog_.refutes(*known, record) &&
+        take({known, std::move(*config), origin, record.time, &file, &record.build})) {
+      if (origin == TUNEFARM_FROM_SYSTEM_DB) recorded_at_ = record.measured_at;
+    } else if (const auto why = catalog_.why_passed_over(record.solver_bundle); why && withheld_.empty()) {
+      withheld_ = "its record is passed over, as " + *why;
     }
-    if (records.empty() || is_full()) return;
   }
+}
+
+std::optional<std::string> Chooser::objection_to(const NativeFile& file, const Record& record) {
+  const KnownSolver* known = catalog_.solver_of_bundle(record.solver_bundle);
+  if (known == nullptr) return catalog_.why_passed_over(record.solver_bundle);
+  std::optional<Config> config = known->bound.parse_config(record.config);
+  if (!config) return "the solver no longer has its config's values";
+  if (instance_of(*known) == nullptr) return "the solver no longer applies";
+  if (realize({known, std::move(*config), TUNEFARM_FROM_SYSTEM_DB, record.time, &file, &record.build}))
+    return std::nullopt;
+  return "its config breaks a constraint, or cannot be launched on the target";
 }
 
 std::vector<Chooser::Offer> Chooser::predictions(std::size_t most_of_each) {
@@ -215,6 +226,10 @@ void Chooser::take_guesses() {
       if (!is_full() && may_serve(*known)) take({known, config});
     }
   }
+  for (const KnownSolver& known : catalog_.solvers()) {
+    if (is_full() || !may_serve(known)) continue;
+    for (Config& config : catalog_.probed_configs(known)) take({&known, std::move(config)});
+  }
   if (limits_.need_code) return;
   take_first_valid(catalog_.solvers());
   if (chosen_.empty() && (problem_.primitive == conv_name || builtin_fields().contains(problem_.primitive))) {
@@ -266,7 +281,7 @@ std::string Chooser::why_none() const {
   std::string why = fmt::format("no solver with kernels serves {} on {}", problem_.key, catalog_.target().describe());
   if (limits_.need_code) why += " with a code object";
   if (same_up_to_ != TUNEFARM_ANY_WORKSPACE) why += fmt::format("; one needs {} bytes of workspace", same_up_to_ + 1);
-  return why;
+  return withheld_.empty() ? why : fmt::format("{}; {}", why, withheld_);
 }
 
 }  // namespace tunefarm::library

@@ -25,6 +25,8 @@ class Chooser {
   [[nodiscard]] std::uint64_t same_up_to() const { return same_up_to_; }
   // Below this limit, a saved choice that was passed over may count.
   [[nodiscard]] std::uint64_t same_from() const { return same_from_; }
+  // Why a record of the problem in `file` is no answer; nothing if it is one, or is a program's.
+  std::optional<std::string> objection_to(const NativeFile& file, const Record& record);
   // For when there was no choice.
   [[nodiscard]] std::string why_none() const;
 
@@ -46,6 +48,7 @@ class Chooser {
   // False if it is no good.
   bool take(Offer offer);
 
+  bool may_guess(const Offer& offer);
   void take_records(const NativeFile& file);
   void take_predictions();
   std::vector<Offer> predictions(std::size_t most_of_each);
@@ -61,6 +64,7 @@ class Chooser {
   std::map<const KnownSolver*, std::optional<std::vector<Value>>> primitives_;
   std::map<const KnownSolver*, std::optional<BoundInstance>> instances_;
   std::string recorded_at_;
+  std::string withheld_;  // Why the first record or guess that was passed over was.
   std::uint64_t same_from_ = 0;
   std::uint64_t same_up_to_ = TUNEFARM_ANY_WORKSPACE;
 };

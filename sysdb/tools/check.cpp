@@ -7,6 +7,7 @@
 #include "common/solver/manifest.h"
 #include "common/text.h"
 #include "sysdb/miopen/files.h"
+#include "sysdb/versions.h"
 
 namespace tunefarm::tools {
 namespace {
@@ -103,11 +104,9 @@ void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const fs::pat
                            const miopen::ReportFlaw& report) {
   std::map<Hash, std::shared_ptr<const Solver>> own;
   for (const auto& solver : db.solvers) own.emplace(solver->bundle.hash(), solver);
-  std::vector<Record> removed;
-  std::erase_if(db.records, [&](const Record& record) {
+  remove_records(db, [&](const Record& record, const Solver& /*solver*/) {
     const auto fault = [&](FlawKind kind, std::string message) {
       report({kind, file, 0, record.problem, std::move(message)});
-      removed.push_back(record);
       return true;
     };
     Problem problem;
@@ -127,7 +126,6 @@ void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const fs::pat
     const auto cause = ConfigJudge::objection(solver, record.config, {problem}, db.target);
     return cause && fault(FlawKind::invalid_config, refusal(record.solver, record.config, record.problem, *cause));
   });
-  drop_leftovers(db, removed);
 }
 
 void check_perf_has_find(const miopen::Tables& tables, const fs::path& file, const miopen::ReportFlaw& report) {

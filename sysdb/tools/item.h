@@ -39,7 +39,4 @@ ItemValue value_of(const miopen::PerfItem& item);
 ItemValue value_of(const miopen::Kernel& kernel);
 ItemValue value_of(const Record& record);
 
-// Drops the solver versions, builds and code objects that only `removed`, which were once among its records, used.
-void drop_leftovers(SystemDb& db, const std::vector<Record>& removed);
-
 }  // namespace tunefarm::tools

@@ -2,8 +2,12 @@
 
 #include <set>
 
+#include "common/log.h"
 #include "common/problem/conv_keys.h"
+#include "common/text.h"
 #include "sysdb/miopen/files.h"
+#include "sysdb/ranking.h"
+#include "sysdb/versions.h"
 
 namespace tunefarm::tools {
 namespace {
@@ -88,6 +92,31 @@ void add_missing(std::vector<T>& all, std::vector<T>& more, const Key& key_of) {
   }
 }
 
+Lineup newest_lineup(std::span<const SystemDb> inputs) {
+  Lineup lineup;
+  for (const auto& solver : newest_first(inputs)) {
+    const Solver* rival = lineup.admit(solver);
+    if (rival == nullptr || rival == lineup.namesake_of(*solver)) continue;
+    throw InputError{"{}, and a DB computes one function for each primitive; keep them apart, or rename one primitive",
+                     explain_rivalry(*solver, *rival)};
+  }
+  return lineup;
+}
+
+// All but the records.
+SystemDb pool_contents(std::vector<SystemDb> inputs) {
+  SystemDb pooled = std::move(inputs.back());
+  for (inputs.pop_back(); !inputs.empty(); inputs.pop_back()) {
+    SystemDb& input = inputs.back();
+    add_missing(pooled.models, input.models, [](const SolverModel& model) { return model.solver; });
+    add_missing(pooled.solvers, input.solvers, [](const auto& solver) { return solver->bundle.hash(); });
+    add_missing(pooled.builds, input.builds, [](const Build& build) { return build.key; });
+    pooled.objects.merge(input.objects);
+    pooled.probed.merge(input.probed);
+  }
+  return pooled;
+}
+
 }  // namespace
 
 miopen::FindDb merge_find(std::span<const miopen::Tables> inputs, MergeRule rule, std::vector<Conflict>& conflicts) {
@@ -107,39 +136,48 @@ miopen::PerfDb merge_perf(std::span<const miopen::Tables> inputs, MergeRule rule
 }
 
 SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<Conflict>& conflicts) {
-  using Rival = std::pair<std::size_t, Record>;
-  std::map<ItemId, std::vector<Rival>> rivals;
+  using Rivals = std::map<ItemId, std::vector<std::pair<std::size_t, Record>>>;
+  const Lineup lineup = newest_lineup(inputs);
+  std::set<RejectedConfig> rejected;
+  for (const SystemDb& input : inputs) rejected.insert(input.rejected.begin(), input.rejected.end());
+  Rivals fit;
+  Rivals unfit;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    for (Record& record : std::exchange(inputs[i].records, {})) {
-      const ItemId id{ItemKind::record, record.problem, record.solver};
-      rivals[id].emplace_back(i, std::move(record));
-    }
+    const auto enter = [&](Rivals& rivals, std::vector<Record> records) {
+      for (Record& record : records) {
+        const ItemId id{ItemKind::record, record.problem, record.solver};
+        rivals[id].emplace_back(i, std::move(record));
+      }
+    };
+    inputs[i].rejected = rejected;
+    enter(unfit, remove_unfit(inputs[i], lineup));
+    enter(fit, std::exchange(inputs[i].records, {}));
   }
-  SystemDb merged = std::move(inputs.back());
-  inputs.pop_back();
-  for (; !inputs.empty(); inputs.pop_back()) {
-    SystemDb& input = inputs.back();
-    add_missing(merged.models, input.models, [](const SolverModel& model) { return model.solver; });
-    add_missing(merged.solvers, input.solvers, [](const auto& solver) { return solver->bundle.hash(); });
-    add_missing(merged.builds, input.builds, [](const Build& build) { return build.key; });
-    merged.objects.merge(input.objects);
-    merged.rejected.merge(input.rejected);
-  }
-  std::vector<Record> removed;
-  for (auto& [id, records] : rivals) {
-    std::ranges::sort(records, {}, [](const Rival& each) { return std::tie(each.second.measured_at, each.first); });
+  SystemDb merged = pool_contents(std::move(inputs));
+  std::vector<bool> loses;
+  for (auto& [id, records] : fit) {
+    std::ranges::sort(records, {}, [](const auto& each) { return std::tie(each.second.measured_at, each.first); });
     std::vector<Offer> offers;
-    std::set<TimingMode> modes;
+    bool is_comparable = true;
     for (const auto& [input, record] : records) {
       offers.push_back({input, value_of(record)});
-      modes.insert(record.timing_mode);
+      is_comparable = is_comparable && are_comparable(record, records[0].second);
     }
-    const std::size_t winner = settle(id, offers, modes.size() == 1 ? rule : MergeRule::newest, conflicts);
+    const std::size_t winner = settle(id, offers, is_comparable ? rule : MergeRule::newest, conflicts);
+    if (const auto replaced = unfit.extract(id)) {
+      for (const auto& [input, record] : replaced.mapped())
+        conflicts.push_back({id, offers[winner], {input, value_of(record)}});
+    }
     for (std::size_t i = 0; i < records.size(); ++i) {
-      (i == winner ? merged.records : removed).push_back(std::move(records[i].second));
+      merged.records.push_back(std::move(records[i].second));
+      loses.push_back(i != winner);
     }
   }
-  drop_leftovers(merged, removed);
+  remove_records(merged, [&, next = loses.begin()](const Record&, const Solver&) mutable -> bool { return *next++; });
+  if (!unfit.empty()) {
+    log::warn("left out: {} of an older version of a solver, or since found wrong, such as that of {} for {}",
+              counted(std::ssize(unfit), "record"), unfit.begin()->first.solver, unfit.begin()->first.key);
+  }
   return merged;
 }
 

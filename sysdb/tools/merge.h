@@ -30,8 +30,10 @@ miopen::FindDb merge_find(std::span<const miopen::Tables> inputs, MergeRule rule
 // share its key, the one that most of the rivals have timed decides, and of those the slowest.
 miopen::PerfDb merge_perf(std::span<const miopen::Tables> inputs, MergeRule rule, std::vector<Conflict>& conflicts);
 
-// The inputs must have one target. Here a record's own date says what is newest, and times of different timing modes
-// decide nothing. Each record brings its solver and its code; a solver's model is the last input's that has one.
+// The inputs must have one target. Here a record's own date says what is newest, and times of different devices or
+// timing modes decide nothing. Only the newest version of each solver is kept, and no record that any input refutes.
+// Each record brings its solver and its code; a solver's model is the last input's that has one. Throws InputError if
+// two solvers define one primitive differently.
 SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<Conflict>& conflicts);
 
 }  // namespace tunefarm::tools

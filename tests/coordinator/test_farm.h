@@ -34,6 +34,9 @@ class TestFarm {
     restart();
   }
 
+  // Where `submit` writes its toys.
+  [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
+
   void restart(unsigned thinkers = 0) {
     coordinator_.emplace(connection, CoordinatorOptions{.verbose = false, .thinkers = thinkers});
   }

@@ -81,7 +81,7 @@ TEST_CASE("a revalidation reports what got slower and what broke, and export tel
   toy.epilogue = fmt::format("if (n == 128) y[i] += 1; {}", dawdle);
   REQUIRE(site.run({"submit", toy.write(site.folder())}).status == 0);
   CHECK(site.table({"best", "--all"}).at(0).at("stale") == "source");
-  CHECK_CONTAINS(site.run({"export", "--all", "--out", out}).err, "2 records are stale");
+  CHECK_CONTAINS(site.run({"export", "--all", "--out", out}).err, "left out of the export: 2 stale records");
   CHECK_CONTAINS(site.run({"status"}).err, "2 records are stale");
 
   const auto fates = rows_of(tune(site, toy, {"--revalidate", "--find-only", "--csv"}), 1);

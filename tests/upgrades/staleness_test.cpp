@@ -45,10 +45,8 @@ TEST_CASE("a record is stale while the latest source differs, and a wider list o
   farm.submit({});
   CHECK(farm.staleness() == std::nullopt);
 
-  const ScratchFolder folder;
-  const fs::path campaign = Toy{}.write(folder.path());
-  write_file(folder.path() / "plain.hip", read_file(folder.path() / "plain.hip", 4096) + "\n// Mended.");
-  farm.enqueue(load_campaign(campaign, std::nullopt));
+  write_file(farm.folder() / "plain.hip", read_file(farm.folder() / "plain.hip", 4096) + "\n// Mended.");
+  farm.enqueue(load_campaign(farm.folder() / "toy.toml", std::nullopt));
   CHECK(farm.staleness() == Staleness::verification);
 }
 

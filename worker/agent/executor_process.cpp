@@ -73,8 +73,9 @@ class ExecutorProcess::Child {
       const bool has_reply = exchange(unsent);
       if (printed_.size() > most_output) return die(Fault::too_much_output, "it printed more than 1 MiB");
       if (is_too_large()) {
-        return die(Fault::crashed, fmt::format("it used more than {} MiB of memory; TUNEFARM_EXECUTOR_MEMORY sets that",
-                                               most_memory_ >> 20));
+        return die(
+            Fault::over_memory_limit,
+            fmt::format("it used more than {} MiB of memory; TUNEFARM_EXECUTOR_MEMORY sets that", most_memory_ >> 20));
       }
       if (!has_reply) {
         // Only when nothing is waiting, so that the worker's own delays cannot time a config out.

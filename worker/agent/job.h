@@ -54,9 +54,11 @@ struct Candidate {
 
 struct BuiltJob {
   std::shared_ptr<HeldJob> held;
+  Problem problem;
   std::vector<Setup> setups;
   std::vector<Candidate> candidates;  // Those still to be measured, with those that share a reference together.
   message::Report closing;            // What goes with `done`.
+  std::vector<BuiltJob> awkward;      // One for each shape that the closing report's probes are to run on.
 };
 
 // `device` is empty for a candidate that reached none.

@@ -1,6 +1,8 @@
 #include "worker/agent/job_compiler.h"
 
 #include "common/solver/manifest.h"
+#include "common/solver/outside_files.h"
+#include "common/solver/sizes.h"
 #include "common/text.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/steps.h"
@@ -8,9 +10,22 @@
 namespace tunefarm::worker {
 namespace {
 
-Hash setup_identity(const message::Job& job, const Solver& solver, const Config& config) {
+// A line for the end of the solver's sources, where their hashes do not say what a compiler would read. It keeps one
+// search's builds and references from serving another.
+std::string salt_for(const Solver& solver, const message::Shard& shard) {
+  const std::optional<std::string> changed = changed_outside_file(solver);
+  // An old system DB's code is not compiled, but its reference is, with whatever headers there are today.
+  if (changed && !shard.pinned_build) {
+    throw Error{"{} is not on this worker as it was when {} was submitted; install the same file, or submit again",
+                *changed, solver.id};
+  }
+  return changed || (solver.is_opaque() && !solver.command) ? fmt::format("// Search {}\n", number_of(shard.search))
+                                                            : "";
+}
+
+Hash setup_identity(const BuiltJob& built, const Solver& solver, const Config& config, std::string_view salt) {
   Hasher hasher;
-  hasher.add(job.problem).add(solver.primitive.hash.hex).add(std::to_string(job.seed));
+  hasher.add(built.problem.key).add(solver.primitive.hash.hex).add(std::to_string(built.held->job.seed)).add(salt);
   for (const std::string& name : solver.primitive.depends_on) {
     const auto position = std::ranges::find(solver.params, name, &ParamSpec::name) - solver.params.begin();
     hasher.add(serialize({config.at(position)}));
@@ -70,7 +85,9 @@ JobCompiler::JobCompiler(Command executor, Toolchain toolchain, bool allow_comma
 std::optional<BuiltJob> JobCompiler::run(const std::shared_ptr<HeldJob>& held) {
   BuiltJob built{.held = held, .closing = {.lease = held->job.lease, .end = message::JobEnd::done}};
   try {
-    for (std::size_t shard = 0; shard < held->job.shards.size(); ++shard) plan_shard(built, shard);
+    built.problem = Problem::from_key(held->job.problem);
+    for (std::size_t shard = 0; shard < held->job.shards.size(); ++shard)
+      plan_shard(built, shard, with_anchor_first(held->job.shards[shard]));
   } catch (const InputError& error) {
     throw Impossible{"{}", error.what()};
   }
@@ -83,6 +100,7 @@ std::optional<BuiltJob> JobCompiler::run(const std::shared_ptr<HeldJob>& held) {
       throw Impossible{"the reference was rejected with {}", explain(*setup.reference->rejection)};
     }
   }
+  build_probes(built);
   if (!built.candidates.empty()) return built;
   outbox_.post(std::move(built.closing));
   return std::nullopt;
@@ -97,16 +115,18 @@ std::shared_ptr<const Solver> JobCompiler::fetch_solver(const Hash& hash) {
   return solver;
 }
 
-Instance JobCompiler::instance_for(const message::Job& job, std::size_t shard) {
-  return {fetch_solver(job.shards[shard].solver), Problem::from_key(job.problem), job.target};
+Instance JobCompiler::instance_for(const BuiltJob& built, std::size_t shard) {
+  const message::Job& job = built.held->job;
+  return {fetch_solver(job.shards[shard].solver), built.problem, job.target};
 }
 
-std::shared_ptr<const std::vector<Tensor>> JobCompiler::tensors_for(const message::Job& job, const Instance& instance) {
+std::shared_ptr<const std::vector<Tensor>> JobCompiler::tensors_for(const BuiltJob& built, const Instance& instance) {
+  const message::Job& job = built.held->job;
   if (job.kind == message::JobKind::compile) return nullptr;
   // A command has no tensors, whatever its primitive.
   if (instance.solver().command) return std::make_shared<const std::vector<Tensor>>();
   const Hash key =
-      Hasher{}.add(job.problem).add(instance.solver().primitive.hash.hex).add(job.target.describe()).finish();
+      Hasher{}.add(built.problem.key).add(instance.solver().primitive.hash.hex).add(job.target.describe()).finish();
   if (auto tensors = memory_.tensors.find(key)) return tensors;
   auto tensors = std::make_shared<const std::vector<Tensor>>(instance.tensors_with_data());
   std::size_t bytes = 0;
@@ -117,21 +137,22 @@ std::shared_ptr<const std::vector<Tensor>> JobCompiler::tensors_for(const messag
   return tensors;
 }
 
-void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard) {
+void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard, std::span<const std::string> configs) {
   const message::Job& job = built.held->job;
-  const Instance instance = instance_for(job, shard);
+  const Instance instance = instance_for(built, shard);
   const Solver& solver = instance.solver();
   if (instance.obstacle()) throw Impossible{"{} does not apply: {}", solver.id, *instance.obstacle()};
   if (solver.command && !allow_commands_ && job.kind != message::JobKind::compile) {
     throw Error{"{} runs a command, and this worker was started without --allow-commands", solver.id};
   }
-  const auto tensors = tensors_for(job, instance);
+  const auto tensors = tensors_for(built, instance);
   std::map<Hash, std::size_t> setups;
   const message::Shard& planned = job.shards[shard];
-  for (const std::string& perf_config : with_anchor_first(planned)) {
+  const std::string salt = salt_for(solver, planned);
+  for (const std::string& perf_config : configs) {
     const std::optional<Config> config = instance.parse_config(perf_config);
     if (!config) throw Error{"'{}' is not a valid config of {} for this problem", perf_config, solver.id};
-    const auto [entry, is_new] = setups.emplace(setup_identity(job, solver, *config), built.setups.size());
+    const auto [entry, is_new] = setups.emplace(setup_identity(built, solver, *config, salt), built.setups.size());
     if (is_new) {
       Setup& setup = built.setups.emplace_back(Setup{.identity = entry->first,
                                                      .tensors = tensors,
@@ -140,12 +161,40 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard) {
       setup.checks.other_inputs = job.kind == message::JobKind::finals;
       // A recording has nothing to verify, and would take a reference with a config's macros for that config.
       auto reference = job.target.backend == Backend::replay ? std::nullopt : instance.reference(*config);
-      if (reference) setup.reference = Buildable{std::move(*reference)};
+      if (reference) setup.reference.emplace(Buildable{std::move(*reference)}).program.source.text.data += salt;
     }
     built.candidates.push_back({shard, entry->second, perf_config, plan_config(instance, *config),
                                 std::ranges::count(planned.configs, perf_config) == 0});
     built.candidates.back().code.pinned = planned.pinned_build;
+    built.candidates.back().code.program.source.text.data += salt;
   }
+}
+
+void JobCompiler::build_probes(BuiltJob& built) {
+  const message::Job& job = built.held->job;
+  std::map<std::string, BuiltJob> shapes;
+  for (const Candidate& candidate : built.candidates) {
+    const message::Shard& shard = job.shards[candidate.shard];
+    if (std::ranges::count(shard.probes, candidate.config) == 0) continue;
+    const auto problems = awkward_problems(fetch_solver(shard.solver), built.problem, job.target, candidate.config);
+    message::Probe& probe = built.closing.probes.emplace_back(
+        message::Probe{shard.search, candidate.config, fixed_fields(built.problem, problems)});
+    for (const Problem& problem : problems) {
+      BuiltJob& shape = shapes.try_emplace(problem.key, BuiltJob{built.held, problem}).first->second;
+      try {
+        plan_shard(shape, candidate.shard, {&candidate.config, 1});
+      } catch (const InputError& error) {
+        probe.failure = {Fault::cannot_launch, fmt::format("{}: {}", problem.key, error.what())};
+      }
+    }
+  }
+  std::vector<Buildable*> programs;
+  built.awkward.reserve(shapes.size());
+  for (auto& [key, shape] : shapes) {
+    group_by_reference(shape);
+    std::ranges::copy(programs_of(built.awkward.emplace_back(std::move(shape))), std::back_inserter(programs));
+  }
+  build(*built.held, programs);
 }
 
 void JobCompiler::build(const HeldJob& held, std::span<Buildable* const> programs) {
@@ -168,7 +217,7 @@ void JobCompiler::refuse_gpu_only_solver(const BuiltJob& built) {
   const auto refused = std::ranges::find_if(built.candidates, needs_gpu, &Candidate::code);
   if (refused == built.candidates.end() || job.kind == message::JobKind::finals || job.shards[0].best) return;
   if (std::ranges::any_of(built.candidates, gives_hope, &Candidate::code)) return;
-  const Instance instance = instance_for(job, 0);
+  const Instance instance = instance_for(built, 0);
   std::vector<Config> configs = cross_section(instance.space());
   if (std::optional<Config> config = instance.default_config()) configs.insert(configs.begin(), std::move(*config));
   for (const Config& config : configs) {

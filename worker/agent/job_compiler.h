@@ -16,9 +16,10 @@ class JobCompiler {
 
  private:
   std::shared_ptr<const Solver> fetch_solver(const Hash& hash);
-  Instance instance_for(const message::Job& job, std::size_t shard);
-  std::shared_ptr<const std::vector<Tensor>> tensors_for(const message::Job& job, const Instance& instance);
-  void plan_shard(BuiltJob& built, std::size_t shard);
+  Instance instance_for(const BuiltJob& built, std::size_t shard);
+  std::shared_ptr<const std::vector<Tensor>> tensors_for(const BuiltJob& built, const Instance& instance);
+  void plan_shard(BuiltJob& built, std::size_t shard, std::span<const std::string> configs);
+  void build_probes(BuiltJob& built);
   void build(const HeldJob& held, std::span<Buildable* const> programs);
   void refuse_gpu_only_solver(const BuiltJob& built);
   void settle(BuiltJob& built);

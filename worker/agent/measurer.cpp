@@ -1,5 +1,6 @@
 #include "worker/agent/measurer.h"
 
+#include "common/text.h"
 #include "worker/agent/command.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/rounds.h"
@@ -17,7 +18,8 @@ bool is_fatal(const Outcome& outcome) {
   const auto* rejection = std::get_if<Rejection>(&outcome);
   if (rejection == nullptr) return false;
   const Fault fault = rejection->fault;
-  return fault == Fault::crashed || fault == Fault::timed_out || fault == Fault::launch_failed;
+  return fault == Fault::crashed || fault == Fault::timed_out || fault == Fault::launch_failed ||
+         fault == Fault::over_memory_limit;
 }
 
 void divide_by_work(Timing& timing, double work) {
@@ -54,6 +56,7 @@ void Measurer::run(BuiltJob built) {
   } else {
     benchmark(built);
   }
+  probe(built);
   outbox_.post(std::move(built.closing));
 }
 
@@ -85,6 +88,46 @@ void Measurer::finals(BuiltJob& built) {
   std::vector<Outcome> outcomes = hold_finals(job.shards, entrants);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     built.closing.trials.push_back(make_trial(job, built.candidates[i], std::move(outcomes[i]), station_.device.uid));
+  }
+}
+
+void Measurer::probe(BuiltJob& built) {
+  std::vector<message::Probe>& probes = built.closing.probes;
+  std::vector<message::Trial>& trials = built.closing.trials;
+  const auto is_of = [](SearchId search, const std::string& config) {
+    return [search, &config](const auto& each) { return each.search == search && each.config == config; };
+  };
+  for (const message::Trial& trial : trials) {
+    if (std::holds_alternative<Rejection>(trial.outcome)) std::erase_if(probes, is_of(trial.search, trial.config));
+  }
+  for (const BuiltJob& shape : built.awkward) {
+    for (const Candidate& candidate : shape.candidates) {
+      const auto is_its = is_of(built.held->job.shards[candidate.shard].search, candidate.config);
+      const auto found = std::ranges::find_if(probes, is_its);
+      if (found == probes.end() || found->failure) continue;
+      const auto start = Clock::now();
+      found->failure = try_on_shape(shape, candidate);
+      if (found->failure) found->failure->log = shorten(shape.problem.key + ": " + found->failure->log, longest_log);
+      busy_.add(start, Clock::now());
+      if (const auto trial = std::ranges::find_if(trials, is_its); trial != trials.end())
+        trial->spent += candidate.code.spent + (Clock::now() - start);
+    }
+  }
+}
+
+std::optional<Rejection> Measurer::try_on_shape(const BuiltJob& shape, const Candidate& candidate) {
+  if (candidate.code.rejection) return candidate.code.rejection;
+  const Setup& setup = shape.setups[candidate.setup];
+  try {
+    if (setup.reference && setup.reference->rejection)
+      throw Impossible{"the reference was rejected with {}", explain(*setup.reference->rejection)};
+    ensure_prepared(*shape.held, setup);
+    const Outcome outcome = run_kernels(shape, candidate, {1}, executor::Scrutiny::normal);
+    const auto* rejection = std::get_if<Rejection>(&outcome);
+    return rejection != nullptr ? std::optional{*rejection} : std::nullopt;
+  } catch (const Impossible& error) {
+    // Nothing can check the config there, which is not its fault, and yet no pass.
+    return Rejection{Fault::cannot_launch, error.what()};
   }
 }
 

@@ -37,6 +37,8 @@ class Measurer {
  private:
   void benchmark(BuiltJob& built);
   void finals(BuiltJob& built);
+  void probe(BuiltJob& built);
+  std::optional<Rejection> try_on_shape(const BuiltJob& shape, const Candidate& candidate);
   Outcome measure(const BuiltJob& built, Candidate& candidate, Race race, executor::Scrutiny scrutiny);
   Outcome run_kernels(const BuiltJob& built, const Candidate& candidate, const Race& race, executor::Scrutiny scrutiny);
   void ensure_prepared(const HeldJob& held, const Setup& setup);

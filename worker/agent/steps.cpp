@@ -31,7 +31,7 @@ OrRejection<executor::Compiled> compile(ExecutorProcess& process, const executor
   if (const auto* death = std::get_if<Death>(&answer); death != nullptr && death->from_outside) {
     answer = process.ask(request, patience, abandon);
   }
-  if (auto* death = std::get_if<Death>(&answer)) {
+  if (auto* death = std::get_if<Death>(&answer); death != nullptr && death->fault != Fault::over_memory_limit) {
     death->fault = death->fault == Fault::timed_out ? Fault::compile_timed_out : Fault::compile_failed;
   }
   auto result = interpret<executor::Compiled>(std::move(answer));

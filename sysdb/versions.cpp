@@ -1,0 +1,138 @@
+#include "sysdb/versions.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tunefarm {
+namespace {
+
+std::map<Hash, std::shared_ptr<const Solver>> by_bundle(const SystemDb& db) {
+  std::map<Hash, std::shared_ptr<const Solver>> solvers;
+  for (const auto& solver : db.solvers) solvers.emplace(solver->bundle.hash(), solver);
+  return solvers;
+}
+
+// Drops the builds and code objects that only `removed` used.
+void drop_code(SystemDb& db, const std::vector<Record>& removed) {
+  std::set<std::optional<Hash>> builds;
+  for (const Record& record : removed) {
+    // A model may choose a config that no record has.
+    if (std::ranges::count(db.models, record.solver_bundle, &SolverModel::solver_bundle) == 0)
+      builds.insert(record.build);
+  }
+  for (const Record& record : db.records) builds.erase(record.build);
+  std::set<Hash> objects;
+  for (const Build& build : db.builds) {
+    if (builds.contains(build.key)) objects.insert(build.object);
+  }
+  std::erase_if(db.builds, [&](const Build& build) { return builds.contains(build.key); });
+  for (const Build& build : db.builds) objects.erase(build.object);
+  for (const Hash& object : objects) db.objects.erase(object);
+}
+
+// Rejections stay, so that they still count when an older file is merged in.
+void drop_unused_solvers(SystemDb& db) {
+  std::set<Hash> used;
+  for (const Record& record : db.records) used.insert(record.solver_bundle);
+  for (const SolverModel& model : db.models) used.insert(model.solver_bundle);
+  std::erase_if(db.solvers, [&](const auto& solver) { return !used.contains(solver->bundle.hash()); });
+  std::erase_if(db.probed, [&](const ProbedConfig& probed) {
+    return std::ranges::count(db.solvers, probed.solver, &Solver::version) == 0;
+  });
+}
+
+}  // namespace
+
+Lineup::Lineup(const SolverList& solvers) {
+  for (const auto& solver : solvers) admit(solver);
+}
+
+const Solver* Lineup::namesake_of(const Solver& solver) const {
+  auto found = by_id_.find(solver.id);
+  for (auto former = solver.former_ids.begin(); found == by_id_.end() && former != solver.former_ids.end(); ++former)
+    found = by_id_.find(*former);
+  return found != by_id_.end() ? found->second.get() : nullptr;
+}
+
+const Solver* Lineup::rival_of(const Solver& solver) const {
+  // Only MIOpen knows its solvers' versions, and it does not mix them.
+  if (solver.is_miopens) return nullptr;
+  if (const Solver* namesake = namesake_of(solver); namesake != nullptr && namesake->version() != solver.version())
+    return namesake;
+  const auto found = by_primitive_.find(solver.primitive.name);
+  const bool differs =
+      found != by_primitive_.end() && found->second->primitive.definition() != solver.primitive.definition();
+  return differs ? found->second.get() : nullptr;
+}
+
+const Solver* Lineup::admit(const std::shared_ptr<const Solver>& solver) {
+  if (const Solver* rival = rival_of(*solver); rival != nullptr || solver->is_miopens) return rival;
+  by_id_.emplace(solver->id, solver);
+  for (const std::string& former : solver->former_ids) by_id_.emplace(former, solver);
+  by_primitive_.emplace(solver->primitive.name, solver);
+  return nullptr;
+}
+
+std::string explain_rivalry(const Solver& solver, const Solver& rival) {
+  if (solver.primitive.definition() != rival.primitive.definition() && solver.id != rival.id) {
+    return fmt::format("{} defines '{}' otherwise than {} does", solver.id, solver.primitive.name, rival.id);
+  }
+  return fmt::format("it is of another version of {}, with {}", rival.id,
+                     solver.content_hash != rival.content_hash ? "other source, headers, options or launches"
+                                                               : "another reference, other tensors or tolerances");
+}
+
+SolverList newest_first(std::span<const SystemDb> dbs) {
+  using Age = std::pair<std::string_view, std::size_t>;
+  std::map<Hash, std::shared_ptr<const Solver>> all;
+  std::map<Hash, Age> ages;
+  for (std::size_t at = 0; at < dbs.size(); ++at) {
+    all.merge(by_bundle(dbs[at]));
+    for (const Record& record : dbs[at].records) {
+      Age& age = ages[record.solver_bundle];
+      age = std::max(age, Age{record.measured_at, at});
+    }
+  }
+  std::multimap<Age, std::shared_ptr<const Solver>, std::greater<>> dated;
+  for (const auto& [bundle, solver] : all) dated.emplace(ages[bundle], solver);
+  SolverList solvers;
+  for (const auto& [age, solver] : dated) solvers.push_back(solver);
+  return solvers;
+}
+
+bool is_refuted(const Record& record, const Solver& solver, const std::set<RejectedConfig>& rejected) {
+  const RejectedConfig first{solver.content_hash, record.config, solver.verification_hash, record.problem};
+  const auto subject = [](const RejectedConfig& of) {
+    return std::tie(of.solver_content, of.config, of.solver_verification, of.problem);
+  };
+  for (auto each = rejected.lower_bound(first); each != rejected.end() && subject(*each) == subject(first); ++each) {
+    if (each->found_at > record.measured_at || each->compiler == record.toolchain.compiler) return true;
+  }
+  return false;
+}
+
+std::vector<Record> remove_records(SystemDb& db, const std::function<bool(const Record&, const Solver&)>& goes) {
+  const auto solvers = by_bundle(db);
+  std::vector<Record> removed;
+  for (Record& record : std::exchange(db.records, {})) {
+    const bool is_gone = goes(record, *solvers.at(record.solver_bundle));
+    (is_gone ? removed : db.records).push_back(std::move(record));
+  }
+  drop_code(db, removed);
+  drop_unused_solvers(db);
+  return removed;
+}
+
+std::vector<Record> remove_unfit(SystemDb& db, const Lineup& lineup) {
+  const auto solvers = by_bundle(db);
+  std::erase_if(db.models, [&](const SolverModel& model) {
+    const auto found = solvers.find(model.solver_bundle);
+    return found == solvers.end() || lineup.rival_of(*found->second) != nullptr;
+  });
+  return remove_records(db, [&](const Record& record, const Solver& solver) {
+    return lineup.rival_of(solver) != nullptr || is_refuted(record, solver, db.rejected);
+  });
+}
+
+}  // namespace tunefarm

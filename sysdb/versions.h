@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "sysdb/contents.h"
+
+// What may stand together in a system DB: one version of each solver, one definition of each primitive, and no config
+// that was found wrong. Exports, merges, checks and the library all decide that here.
+namespace tunefarm {
+
+using SolverList = std::vector<std::shared_ptr<const Solver>>;
+
+// The solvers that count. Each keeps out those that come later and do not agree with it.
+class Lineup {
+ public:
+  Lineup() = default;
+  explicit Lineup(const SolverList& solvers);
+
+  // The solver that has its id, or one of its former ids. Null if none has.
+  [[nodiscard]] const Solver* namesake_of(const Solver& solver) const;
+  // The solver that keeps it out: a namesake of another version, or else one with another definition of its primitive.
+  [[nodiscard]] const Solver* rival_of(const Solver& solver) const;
+  // Adds it unless it has a rival, which is then returned.
+  const Solver* admit(const std::shared_ptr<const Solver>& solver);
+
+ private:
+  std::map<std::string, std::shared_ptr<const Solver>> by_id_;
+  std::map<std::string, std::shared_ptr<const Solver>> by_primitive_;
+};
+
+// Such as "it is of another version of RowSum".
+std::string explain_rivalry(const Solver& solver, const Solver& rival);
+
+// Each bundle once, in the order of their latest records. Of two as recent, that of the later DB goes first.
+SolverList newest_first(std::span<const SystemDb> dbs);
+
+// Whether the record's config was found wrong for the record's own problem: since then, or with the same compiler.
+bool is_refuted(const Record& record, const Solver& solver, const std::set<RejectedConfig>& rejected);
+
+// Takes out the records that `goes` picks when it is asked of each in turn, and with them the solvers, code and probes
+// that nothing else needs.
+std::vector<Record> remove_records(SystemDb& db, const std::function<bool(const Record&, const Solver&)>& goes);
+
+// Takes out the records and models of the solvers that have a rival in `lineup`, and the records that are refuted.
+std::vector<Record> remove_unfit(SystemDb& db, const Lineup& lineup);
+
+}  // namespace tunefarm

@@ -1,0 +1,2 @@
+tunefarm_test(records_test tunefarm_sysdb)
+add_dependencies(records_test tunefarm)
