@@ -2,8 +2,25 @@
 
 #include "cli/watchdog.h"
 #include "common/log.h"
+#include "common/process.h"
 
 namespace tunefarm {
+namespace {
+
+// Not an option, since other users can see a command line.
+constexpr auto token_variable = "TUNEFARM_DASHBOARD_TOKEN";
+
+std::optional<dashboard::Token> operators_token() {
+  const std::string text = environment(token_variable);
+  if (text.empty()) return std::nullopt;
+  try {
+    return dashboard::Token{text};
+  } catch (const InputError& error) {
+    throw InputError{"{}: {}", token_variable, error.what()};
+  }
+}
+
+}  // namespace
 
 void DashboardOption::declare(Subcommand& command) {
   command.option("--dashboard ADDRESS", text,
@@ -12,25 +29,31 @@ void DashboardOption::declare(Subcommand& command) {
 }
 
 void DashboardOption::check() const {
-  if (text && text != "off") parse_option("--dashboard", *text, http::parse_address);
+  if (text == "off") return;
+  if (text) parse_option("--dashboard", *text, http::parse_address);
+  std::ignore = operators_token();
 }
 
 std::shared_ptr<dashboard::Dashboard> DashboardOption::start(const std::string& store_url) const {
   if (text == "off") return nullptr;
+  const std::optional<dashboard::Token> lasting = operators_token();
+  const dashboard::Token token = lasting.value_or(dashboard::Token{});
   std::unique_ptr<dashboard::Dashboard> served;
   if (text) {
     served = parse_option("--dashboard", *text, [&](const std::string& address) {
-      return std::make_unique<dashboard::Dashboard>(store_url, http::parse_address(address));
+      return std::make_unique<dashboard::Dashboard>(store_url, http::parse_address(address), token);
     });
   } else {
     try {
-      served = std::make_unique<dashboard::Dashboard>(store_url, std::nullopt);
+      served = std::make_unique<dashboard::Dashboard>(store_url, std::nullopt, token);
     } catch (const std::runtime_error& error) {
       log::warn("there is no dashboard: {}", error.what());
       return nullptr;
     }
   }
-  log::info("dashboard: {}", served->url());
+  // A service's log has more readers than its secrets, and outlives it.
+  log::info("dashboard: {}",
+            lasting ? fmt::format("{} (its token is {})", served->url(), token_variable) : served->link());
   // Closing it waits for its requests, of which a frozen store may hold one.
   return {served.release(), [](dashboard::Dashboard* closing) {
             const Watchdog watchdog;

@@ -10,10 +10,10 @@ struct DashboardOption {
   std::optional<std::string> text;
 
   void declare(Subcommand& command);
-  // Throws InputError for an address that is malformed.
+  // Throws InputError for an address or a TUNEFARM_DASHBOARD_TOKEN that is malformed.
   void check() const;
-  // Logs the URL. Null if it is off, or if no address was given and loopback has no port to offer. Throws InputError if
-  // the address that was given cannot be bound.
+  // Logs the link, with the token unless that is the operator's own. Null if it is off, or if no address was given and
+  // loopback has no port to offer. Throws InputError if the address that was given cannot be bound.
   [[nodiscard]] std::shared_ptr<dashboard::Dashboard> start(const std::string& store_url) const;
 };
 

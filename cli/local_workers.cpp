@@ -102,7 +102,7 @@ LocalWorkers::LocalWorkers(const LocalPlan& plan, const std::string& endpoint, c
     Command command{.arguments = {program_folder() / "tunefarm", "worker", "--connect", endpoint, "--name",
                                   fmt::format("{}-{}", host_name(), number), "--spool", spool},
                     // A worker holds no password.
-                    .environment = {"TUNEFARM_DB=", "PGPASSWORD="},
+                    .environment = {"TUNEFARM_DB=", "PGPASSWORD=", "TUNEFARM_DASHBOARD_TOKEN="},
                     .errors = STDERR_FILENO,
                     .orphan_signal = SIGTERM};
     command.arguments.insert(command.arguments.end(), plan.worker_arguments.begin(), plan.worker_arguments.end());

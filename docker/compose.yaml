@@ -38,10 +38,13 @@ services:
   coordinator:
     image: tunefarm-coordinator
     build: {context: .., dockerfile: docker/Dockerfile, target: coordinator}
-    # The dashboard has no login. With DASHBOARD=0.0.0.0:8642, `docker compose port coordinator 8642` says where it is.
+    # With DASHBOARD=0.0.0.0:8642, `docker compose port coordinator 8642` says where the dashboard is. Its token is
+    # TUNEFARM_DASHBOARD_TOKEN, or else a new one in the log at each start.
     command: [coordinator, "--listen=tcp://0.0.0.0:5555", "--dashboard=${DASHBOARD:-off}", --probe-file=/tmp/alive]
     restart: unless-stopped
-    environment: *store
+    environment:
+      <<: *store
+      TUNEFARM_DASHBOARD_TOKEN: ${TUNEFARM_DASHBOARD_TOKEN:-}
     networks: [default, store]
     ports:
       - "${TUNEFARM_PUBLISH:-127.0.0.1:5555}:5555"

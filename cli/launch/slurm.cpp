@@ -13,7 +13,7 @@ namespace tunefarm::slurm {
 namespace {
 
 // Slurm would keep these with the job and give them to its workers, which run campaigns' code.
-const Words no_passwords{"TUNEFARM_DB=", "PGPASSWORD="};
+const Words no_passwords{"TUNEFARM_DB=", "PGPASSWORD=", "TUNEFARM_DASHBOARD_TOKEN="};
 
 // sbatch has rules of its own: a backslash escapes, but a space only stands between quotes.
 std::string for_directive(std::string_view word) {

@@ -79,6 +79,13 @@ Html inline_stylesheet() {
 // Unlike a reload, this spares what is being typed or selected, and leaves the last page up when the server has gone.
 std::string_view live_script() {
   return R"js(
+// The cookie has the token now, and an address that is copied or shown on a screen should not.
+const address = new URL(location.href);
+if (address.searchParams.has("token")) {
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
+
 async function refresh() {
   if (!document.querySelector("main.live")) return;
   const started = performance.now();

@@ -12,6 +12,9 @@ namespace tunefarm::dashboard {
 namespace {
 
 constexpr auto html_type = "text/html; charset=utf-8";
+constexpr auto how_to_get_in =
+    "This dashboard needs its token. Open the link that tunefarm printed when it started, which ends in ?token=TOKEN, "
+    "or send the header 'Authorization: Bearer TOKEN'.\n";
 
 using PageMaker = Page (*)(Source&, const http::Request&);
 
@@ -34,13 +37,31 @@ http::Response error_page(http::Status status, const std::string& title, const s
 
 class Dashboard::Site {
  public:
-  explicit Site(const std::string& store_url) : for_pages_{store_url}, for_monitors_{store_url} {}
+  Site(const std::string& store_url, Token token)
+      : token_{std::move(token)}, for_pages_{store_url}, for_monitors_{store_url} {}
 
-  http::Response respond(const http::Request& request) {
-    if (request.path == "/style.css") return {.type = "text/css; charset=utf-8", .body = std::string{stylesheet()}};
-    if (request.path == "/live.js") return {.type = "text/javascript", .body = std::string{live_script()}};
+  [[nodiscard]] const Token& token() const { return token_; }
+
+  http::Response respond(http::Request request) {
     if (request.path == "/metrics") return metrics();
     if (request.path == "/health") return health();
+    if (!token_.admits(request)) return {.status = http::Status::forbidden, .body = how_to_get_in};
+    // Taken out, so that no page repeats it in a link.
+    const bool came_by_link = request.query.erase(std::string{Token::parameter}) > 0;
+    http::Response response = content(request);
+    if (came_by_link) response.cookie = token_.cookie_for(request);
+    return response;
+  }
+
+  void beat(bool is_leading, Millis longest_stall) {
+    is_leading_ = is_leading;
+    stalls_at_ = after(longest_stall);
+  }
+
+ private:
+  http::Response content(const http::Request& request) {
+    if (request.path == "/style.css") return {.type = "text/css; charset=utf-8", .body = std::string{stylesheet()}};
+    if (request.path == "/live.js") return {.type = "text/javascript", .body = std::string{live_script()}};
     try {
       return page(request);
     } catch (const NotFound& error) {
@@ -54,12 +75,6 @@ class Dashboard::Site {
     }
   }
 
-  void beat(bool is_leading, Millis longest_stall) {
-    is_leading_ = is_leading;
-    stalls_at_ = after(longest_stall);
-  }
-
- private:
   http::Response page(const http::Request& request) {
     const PageMaker make = maker_of(request.path);
     return {.type = html_type, .body = for_pages_.read([&](sql::Transaction& tx) {
@@ -94,6 +109,7 @@ class Dashboard::Site {
                         is_leading_.load())};
   }
 
+  Token token_;
   // Apart, so that no probe waits for a slow page.
   Reader for_pages_;
   Reader for_monitors_;
@@ -101,8 +117,8 @@ class Dashboard::Site {
   std::atomic<Clock::time_point> stalls_at_ = Clock::time_point::max();
 };
 
-Dashboard::Dashboard(const std::string& store_url, const std::optional<http::Address>& address)
-    : site_{std::make_unique<Site>(store_url)} {
+Dashboard::Dashboard(const std::string& store_url, const std::optional<http::Address>& address, const Token& token)
+    : site_{std::make_unique<Site>(store_url, token)} {
   const http::Handler handler = [this](const http::Request& request) { return site_->respond(request); };
   try {
     listener_.emplace(address.value_or(http::Address{.port = usual_port}), handler);
@@ -115,6 +131,8 @@ Dashboard::Dashboard(const std::string& store_url, const std::optional<http::Add
 Dashboard::~Dashboard() = default;
 
 const std::string& Dashboard::url() const { return listener_->url(); }
+
+std::string Dashboard::link() const { return fmt::format("{}?{}={}", url(), Token::parameter, site_->token().text()); }
 
 void Dashboard::beat(bool is_leading, Millis longest_stall) { site_->beat(is_leading, longest_stall); }
 

@@ -6,20 +6,23 @@
 
 #include "common/time.h"
 #include "coordinator/dashboard/http/listener.h"
+#include "coordinator/dashboard/token.h"
 
 namespace tunefarm::dashboard {
 
 inline constexpr std::uint16_t usual_port = 8642;
 
-// Serves the pages, /metrics and /health until it is destroyed. It has threads of its own, and up to two read-only
-// connections to the store, which it opens when first asked and again after an outage.
+// Serves the pages, /metrics and /health until it is destroyed. All but the last two need the token. It has threads of
+// its own, and up to two read-only connections to the store, which it opens when first asked and again after an outage.
 class Dashboard {
  public:
   // With no address, it takes loopback's usual port, or any that is free. Throws InputError if it cannot listen.
-  Dashboard(const std::string& store_url, const std::optional<http::Address>& address);
+  Dashboard(const std::string& store_url, const std::optional<http::Address>& address, const Token& token = {});
   ~Dashboard();
 
   [[nodiscard]] const std::string& url() const;
+  // The URL with the token.
+  [[nodiscard]] std::string link() const;
 
   // For a coordinator's loop, on each turn. The process is unhealthy if the next call takes more than `longest_stall`.
   // Until the first it counts as leading.

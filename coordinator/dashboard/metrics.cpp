@@ -1,6 +1,7 @@
 #include "coordinator/dashboard/metrics.h"
 
-#include "coordinator/dashboard/sections.h"
+#include "coordinator/dashboard/analysis.h"
+#include "coordinator/store/reading/activity.h"
 
 namespace tunefarm::dashboard {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 // All are gauges: a quarantine takes trials out of a campaign's counts.
 class Gauges {
  public:
+  // Only numbers and fixed words: anyone may read the metrics, so they hold no text of a user's or a worker's.
   using Labels = std::vector<std::pair<std::string_view, std::string>>;
 
   template <class Number>
@@ -15,7 +17,7 @@ class Gauges {
     std::string& family = families_[name];
     if (family.empty()) family = fmt::format("# HELP tunefarm_{0} {1}\n# TYPE tunefarm_{0} gauge\n", name, help);
     std::vector<std::string> pairs;
-    for (const auto& [label, text] : labels) pairs.push_back(fmt::format("{}=\"{}\"", label, escaped(text)));
+    for (const auto& [label, text] : labels) pairs.push_back(fmt::format("{}=\"{}\"", label, text));
     family += fmt::format("tunefarm_{}{} {}\n", name, pairs.empty() ? "" : "{" + join(pairs, ",") + "}", value);
   }
 
@@ -26,20 +28,11 @@ class Gauges {
   }
 
  private:
-  static std::string escaped(std::string_view text) {
-    std::string value;
-    for (const char c : text) {
-      if (c == '\\' || c == '"' || c == '\n') value += '\\';
-      value += c == '\n' ? 'n' : c;
-    }
-    return value;
-  }
-
   std::map<std::string_view, std::string> families_;
 };
 
 void add_campaign_gauges(Gauges& gauges, const store::Progress& p, std::optional<Millis> pace) {
-  const Gauges::Labels own{{"campaign_id", std::to_string(number_of(p.id))}, {"campaign", p.name}};
+  const Gauges::Labels own{{"campaign_id", std::to_string(number_of(p.id))}};
   const auto with = [&](std::string_view label, std::string_view value) {
     Gauges::Labels labels = own;
     labels.emplace_back(label, value);
@@ -64,24 +57,24 @@ void add_campaign_gauges(Gauges& gauges, const store::Progress& p, std::optional
   }
 }
 
-void add_worker_gauges(Gauges& gauges, Source& source) {
-  const std::vector<reading::WorkerActivity> workers = reading::worker_activity(source.tx);
+void add_worker_gauges(Gauges& gauges, sql::Transaction& tx) {
+  const std::vector<reading::WorkerActivity> workers = reading::worker_activity(tx);
   for (const std::string_view health : enum_names(reading::Health{})) {
     gauges.add("workers", "Workers, by health. Those gone for over an hour do not count.",
                {{"health", std::string{health}}},
                std::ranges::count(workers, parse_enum<reading::Health>(health), &reading::WorkerActivity::health));
   }
-  // By name, since two targets may have one, and a series may not be repeated.
-  std::map<std::string, std::pair<double, double>> by_target;
+  std::map<TargetId, std::pair<double, double>> by_target;
   for (const reading::WorkerActivity& worker : workers) {
     if (!worker.use) continue;
-    auto& [devices, used] = by_target[source.target_name(worker.target.value())];
+    auto& [devices, used] = by_target[worker.target.value()];
     devices += static_cast<double>(worker.devices);
     used += *worker.use * static_cast<double>(worker.devices);
   }
   for (const auto& [target, tally] : by_target) {
-    gauges.add("devices", "Devices of connected workers.", {{"target", target}}, tally.first);
-    gauges.add("device_use_ratio", "Share of the last five minutes that they spent on trials.", {{"target", target}},
+    const Gauges::Labels own{{"target_id", std::to_string(number_of(target))}};
+    gauges.add("devices", "Devices of connected workers.", own, tally.first);
+    gauges.add("device_use_ratio", "Share of the last five minutes that they spent on trials.", own,
                tally.second / tally.first);
   }
 }
@@ -90,11 +83,10 @@ void add_worker_gauges(Gauges& gauges, Source& source) {
 
 std::string store_metrics(sql::Transaction& tx) {
   Gauges gauges;
-  Source source{tx, Medium::file};
   const std::map<CampaignId, Millis> paces = reading::paces(tx);
   for (const store::Progress& each : store::progress_of_each(tx, store::recent_campaigns(tx)))
     add_campaign_gauges(gauges, each, paces.contains(each.id) ? std::optional{paces.at(each.id)} : std::nullopt);
-  add_worker_gauges(gauges, source);
+  add_worker_gauges(gauges, tx);
   const reading::QueueDepth jobs = reading::queue_depth(tx);
   for (const auto& [state, count] :
        {std::pair{"queued", jobs.queued}, std::pair{"leased", jobs.leased}, std::pair{"set_aside", jobs.set_aside}}) {

@@ -37,14 +37,18 @@ spec:
       containers:
         - name: coordinator
           image: tunefarm-coordinator
-          # The dashboard is on the pod's loopback: kubectl port-forward coordinator-0 8642. For Prometheus, and
-          # whoever else can reach the pod, add --dashboard=0.0.0.0:8642.
+          # The dashboard is on the pod's loopback: kubectl port-forward coordinator-0 8642. For Prometheus, which
+          # needs no token, add --dashboard=0.0.0.0:8642.
           args: [coordinator, "--listen=tcp://0.0.0.0:5555", --standby, --probe-file=/tmp/alive]
           env:
             - {name: TUNEFARM_DB, value: "postgresql://tunefarm@postgres/tunefarm"}
             - name: PGPASSWORD
               valueFrom:
                 secretKeyRef: {name: store, key: password}
+            # Without this secret, each start makes a token and logs it.
+            - name: TUNEFARM_DASHBOARD_TOKEN
+              valueFrom:
+                secretKeyRef: {name: dashboard, key: token, optional: true}
           ports:
             - {name: workers, containerPort: 5555}
           resources:

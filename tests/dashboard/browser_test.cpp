@@ -105,8 +105,8 @@ void check_tables_and_metrics(OpenSite& site, const std::string& url) {
   CHECK(site.ask_store("SELECT log FROM trials WHERE status <> 'ok'") == hostile);
   site.execute("UPDATE campaign SET name = name || E'\\nforged 1'");
   const std::string metrics = fetch(url, "/metrics").body;
-  CHECK_CONTAINS(metrics, R"(tunefarm_campaign_problems{campaign_id="1",campaign="=1+1'); DROP TABLE trial; --\"><img )"
-                          R"(src=x onerror=alert(1)></title></pre>&lt;{}\\\"}\nforged 1"} 120)");
+  CHECK_CONTAINS(metrics, R"(tunefarm_campaign_problems{campaign_id="1"} 120)");
+  for (const auto text : {"DROP TABLE", "forged", "Twice", "twice"}) CHECK_FALSE(contains(metrics, text));
   CHECK_CONTAINS(metrics, "\ntunefarm_workers{health=\"quarantined\"} 1\n");
   std::set<std::string_view> series;
   for (const std::string_view line : split(trim(metrics), '\n')) {
@@ -125,12 +125,15 @@ TEST_CASE("a browser follows a live campaign through every page, and users' text
   OpenSite site;
   std::string endpoint;
   const Running coordinator = site.start_coordinator(endpoint, {"--dashboard", "0", "--lease", "10m"});
-  const std::string url = dashboard_url(coordinator);
+  const std::string link = dashboard_url(coordinator);
+  const std::string url = link.substr(0, link.find('?'));
   site.must_run({"submit", write_hostile_campaign(site.folder())});
 
   Browser browser;
-  browser.open(url);
+  browser.open(link);
   CHECK_CONTAINS(browser.text(), "for a worker");
+  CHECK(browser.evaluate("location.href").get<std::string>() == url);
+  CHECK(browser.evaluate("document.cookie").get<std::string>().empty());
   browser.evaluate("window.isFirstLoad = true");
   Running worker = site.start({"worker", "--connect", endpoint, "--backend", "host", "--name", std::string{hostile}});
   wait_until("a problem is tuned", [&] { return site.ask_store<int>("SELECT count(*) FROM record") > 0; });

@@ -49,8 +49,18 @@ inline Reply ask(std::string_view url, std::string_view request) {
   return parse_reply(bytes);
 }
 
-inline Reply fetch(std::string_view url, std::string_view path) {
-  return ask(url, fmt::format("GET {} HTTP/1.1\r\nHost: localhost\r\n\r\n", path));
+// Empty if the link has none.
+inline std::string token_of(std::string_view link) {
+  constexpr std::string_view mark = "?token=";
+  const std::size_t at = link.find(mark);
+  return at == std::string_view::npos ? "" : std::string{link.substr(at + mark.size())};
+}
+
+// With the link's token, if it has one.
+inline Reply fetch(std::string_view link, std::string_view path) {
+  const std::string token = token_of(link);
+  return ask(link, fmt::format("GET {} HTTP/1.1\r\nHost: localhost\r\n{}\r\n", path,
+                               token.empty() ? "" : "Authorization: Bearer " + token + "\r\n"));
 }
 
 }  // namespace tunefarm::test

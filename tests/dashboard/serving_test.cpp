@@ -104,7 +104,8 @@ TEST_CASE("a taken port costs `run` nothing, unless it was asked for") {
   Running run = site.start({"run", campaign, "--backend", "host"});
   const std::string url = dashboard_url(run);
   CHECK(url.starts_with("http://127.0.0.1:"));
-  CHECK(url != first.url());
+  CHECK(port_of(url) != port_of(first.url()));
+  CHECK(token_of(url) != token_of(first.link()));
   CHECK_CONTAINS(fetch(url, "/").body, "There is none yet");
   CHECK(ask(url, "GET / HTTP/1.1\r\nHost: evil.example\r\n\r\n").status == 403);
   lock.reset();
@@ -126,12 +127,80 @@ TEST_CASE("a taken port costs `run` nothing, unless it was asked for") {
                                      {"/trial?id=999", 404},
                                      {"/../style.css", 404}}) {
     INFO(path);
-    CHECK(fetch(first.url(), path).status == status);
+    CHECK(fetch(first.link(), path).status == status);
   }
+
+  site.execute(R"(
+    UPDATE campaign SET name = 'private'; UPDATE target SET product = 'private';
+    UPDATE worker SET name = 'private', host = 'private', alive_until = now() + interval '1 hour')");
+  const std::string metrics = fetch(first.url(), "/metrics").body;
+  CHECK_CONTAINS(metrics, "tunefarm_campaign_problems{campaign_id=\"1\"} 1");
+  CHECK_CONTAINS(metrics, "tunefarm_devices{target_id=\"1\"}");
+  CHECK_FALSE(contains(metrics, "private"));
 
   site.must_run({"prune", "--trials", "--older-than", "1ms"});
   for (const auto path : {"/campaign?id=1", "/rejections?id=1"}) {
-    CHECK_CONTAINS(fetch(first.url(), path).body, "trials were pruned");
+    CHECK_CONTAINS(fetch(first.link(), path).body, "trials were pruned");
+  }
+}
+
+TEST_CASE("a page needs the token, from the link, a header or the cookie that the link sets") {
+  OpenSite site;
+  store::migrate(site.connection);
+  const dashboard::Dashboard served{site.server.url(), http::Address{}};
+  const std::string token = token_of(served.link());
+  const auto get = [&](std::string_view path, std::string_view header = "X: y", int port = 8642) {
+    return ask(served.url(), fmt::format("GET {} HTTP/1.1\r\nHost: localhost:{}\r\n{}\r\n\r\n", path, port, header));
+  };
+  for (const auto path : {"/", "/workers", "/campaign?id=1", "/problem?id=1", "/search?id=1", "/rejections?id=1",
+                          "/trial?id=1", "/absent", "/health/../"}) {
+    INFO(path);
+    CHECK(get(path).status == 403);
+  }
+  for (const auto path : {"/health", "/metrics"}) CHECK(get(path).status == 200);
+  for (const std::string& wrong : {std::string{}, token.substr(1), token + "0", std::string(token.size(), '0')}) {
+    for (const Reply& reply : {get("/?token=" + wrong), get("/", "Authorization: Bearer " + wrong),
+                               get("/", "Cookie: tunefarm-8642=" + wrong)}) {
+      CHECK(reply.status == 403);
+      CHECK_FALSE(contains(reply.head + reply.body, token));
+    }
+  }
+  CHECK(get("/", "authorization: Bearer " + token).status == 200);
+  CHECK(get("/", "Authorization: token " + token).status == 200);
+
+  const Reply linked = get("/?token=" + token, "Cookie: tunefarm-8642=of-an-earlier-run");
+  CHECK(linked.status == 200);
+  CHECK_CONTAINS(linked.head, "Set-Cookie: tunefarm-8642=" + token + "; Path=/; HttpOnly; SameSite=Lax");
+  CHECK_CONTAINS(linked.head, "Referrer-Policy: no-referrer");
+  CHECK_FALSE(contains(linked.body, token));
+  CHECK_CONTAINS(get("/?token=" + token, "X: y", 9000).head, "Set-Cookie: tunefarm-9000=");
+  CHECK(
+      get("/", fmt::format("Cookie: a={}; tunefarm-9000=b; tunefarm-8642={}", std::string(9000, 'a'), token)).status ==
+      200);
+}
+
+TEST_CASE("an operator's token lasts across restarts, and is in no log") {
+  OpenSite site;
+  const std::string token = "one-token-for-every-start";
+  site.environment.insert(site.environment.begin(), "TUNEFARM_DASHBOARD_TOKEN=" + token);
+  std::erase(site.environment, "TUNEFARM_DASHBOARD_TOKEN=");
+  for (int start = 0; start < 2; ++start) {
+    std::string endpoint;
+    Running coordinator = site.start_coordinator(endpoint, {"--dashboard", "0"});
+    const std::string url = dashboard_url(coordinator);
+    CHECK(fetch(url, "/").status == 403);
+    CHECK(fetch(url, "/?token=" + token).status == 200);
+    coordinator.signal(SIGTERM);
+    coordinator.wait();
+    CHECK_FALSE(contains(coordinator.err(), token));
+  }
+  site.environment.front() = "TUNEFARM_DASHBOARD_TOKEN=hunter2";
+  const Result refused = site.run({"run", Toy{}.write(site.folder())});
+  CHECK(refused.status == 2);
+  CHECK_CONTAINS(refused.err, "TUNEFARM_DASHBOARD_TOKEN: a token has 16 to 256");
+  CHECK_FALSE(contains(refused.err, "hunter2"));
+  for (const auto text : {"sixteen letters and a space", "sixteen-letters;and-a-sign"}) {
+    CHECK_THROWS_AS(dashboard::Token{text}, InputError);
   }
 }
 
@@ -147,7 +216,7 @@ TEST_CASE("the dashboard only reads, gives up on a slow statement, and outlives 
 
   dashboard::Dashboard served{site.server.url(), http::Address{}};
   CHECK(fetch(served.url(), "/health").body == "{\"status\": \"ok\", \"leading\": true}\n");
-  CHECK(fetch(served.url(), "/").status == 200);
+  CHECK(fetch(served.link(), "/").status == 200);
   const std::string pid_file = read_file(site.folder() / "tunefarm/store/server/data/postmaster.pid", 4096);
   const pid_t postgres = parse_number<pid_t>(split(pid_file, '\n').front()).value();
   REQUIRE(kill(postgres, SIGINT) == 0);
@@ -160,7 +229,7 @@ TEST_CASE("the dashboard only reads, gives up on a slow statement, and outlives 
 
   site.server.revive();
   // The pages' connection died unnoticed, and even the first of them is served.
-  CHECK(fetch(served.url(), "/").status == 200);
+  CHECK(fetch(served.link(), "/").status == 200);
   CHECK(fetch(served.url(), "/health").status == 200);
   CHECK_CONTAINS(fetch(served.url(), "/metrics").body, "\ntunefarm_store_up 1\n");
 

@@ -60,6 +60,7 @@ Site::Site() {
   }
   environment.emplace_back("TUNEFARM_DB=");
   environment.emplace_back("TUNEFARM_KEY=");
+  environment.emplace_back("TUNEFARM_DASHBOARD_TOKEN=");
 }
 
 Running Site::start(const Arguments& arguments) {

@@ -26,7 +26,7 @@ constexpr auto passed_variables = names(
     // Slurm, which selects devices through CUDA_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES and GPU_DEVICE_ORDINAL
     "SLURM_JOB_ID", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "TUNEFARM_HOST_*");
 
-constexpr auto secret_variables = names("TUNEFARM_DB", "TUNEFARM_KEY", "PG*");
+constexpr auto secret_variables = names("TUNEFARM_DB", "TUNEFARM_KEY", "TUNEFARM_DASHBOARD_TOKEN", "PG*");
 
 bool is_named_in(std::string_view name, const auto& patterns) {
   return std::ranges::any_of(patterns, [&](std::string_view pattern) {

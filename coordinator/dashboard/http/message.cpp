@@ -62,6 +62,16 @@ std::string request_line_and_host(std::string_view head) {
   return kept + "\r\n";
 }
 
+// Read here, because the library refuses a long line, and other programs on localhost may have left many cookies.
+std::string header_in(std::string_view head, std::string_view name_and_colon) {
+  for (const std::string_view line : split(head, '\n')) {
+    if (to_lower(line.substr(0, name_and_colon.size())) == name_and_colon) {
+      return std::string{trim(line.substr(name_and_colon.size()))};
+    }
+  }
+  return "";
+}
+
 // The port may be any, as through an SSH tunnel.
 bool names_loopback(const std::string& host) {
   if (host == "[::1]" || host.starts_with("[::1]:")) return true;
@@ -72,7 +82,7 @@ bool names_loopback(const std::string& host) {
 
 Response refusal(Status status, std::string why) { return {.status = status, .body = std::move(why) + '\n'}; }
 
-Response respond(const httplib::Request& request, Hosts hosts, const Handler& handler) {
+Response respond(const httplib::Request& request, std::string_view head, Hosts hosts, const Handler& handler) {
   if (hosts == Hosts::loopback &&
       (request.get_header_value_count("Host") != 1 || !names_loopback(request.get_header_value("Host")))) {
     return refusal(Status::forbidden, "this dashboard is on loopback: ask for it as localhost or 127.0.0.1");
@@ -80,7 +90,11 @@ Response respond(const httplib::Request& request, Hosts hosts, const Handler& ha
   if (request.method != "GET" && request.method != "HEAD") {
     return refusal(Status::method_not_allowed, "the dashboard is read-only: it takes GET and HEAD");
   }
-  return handler({request.path, {request.params.begin(), request.params.end()}});
+  return handler({request.path,
+                  {request.params.begin(), request.params.end()},
+                  header_in(head, "host:"),
+                  header_in(head, "authorization:"),
+                  header_in(head, "cookie:")});
 }
 
 }  // namespace
@@ -101,9 +115,10 @@ std::string answer(std::string_view head, Hosts hosts, const Handler& handler) {
   codec.set_pre_routing_handler([&](const httplib::Request& request, httplib::Response& response) {
     const Response made =
         is_too_long ? refusal(Status::head_too_large, fmt::format("a request may have {} bytes", longest_head))
-                    : respond(request, hosts, handler);
+                    : respond(request, head, hosts, handler);
     response.status = static_cast<int>(made.status);
     response.set_content(made.body, made.type);
+    if (!made.cookie.empty()) response.set_header("Set-Cookie", made.cookie);
     return httplib::Server::HandlerResponse::Handled;
   });
   return codec.exchange(request_line_and_host(is_too_long ? "GET / HTTP/1.1" : head));

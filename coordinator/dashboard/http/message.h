@@ -23,6 +23,10 @@ enum class Status {
 struct Request {
   std::string path;
   std::map<std::string, std::string, std::less<>> query;
+  // Of the headers. Each is empty if it is absent.
+  std::string host;
+  std::string authorization;
+  std::string cookies;
 
   // Empty if it is absent.
   [[nodiscard]] std::string parameter(std::string_view name) const;
@@ -32,6 +36,7 @@ struct Response {
   Status status = Status::ok;
   std::string type = "text/plain; charset=utf-8";
   std::string body;
+  std::string cookie;  // To set, unless it is empty.
 };
 
 using Handler = std::function<Response(const Request&)>;
