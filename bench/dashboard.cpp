@@ -42,8 +42,9 @@ constexpr auto invent_sql = R"(
          CASE WHEN n % 20 = 0 THEN 'invented' END, 100, 0, 'cold', 1 + s.id % 1000, 1, clock_timestamp()
   FROM search s JOIN solver_version v ON v.id = s.solver_version_id, generate_series(1, {0}) n;
   INSERT INTO record (problem_id, target_id, solver, config, time_ms, default_config, default_time_ms, workspace_bytes,
-                      origin, verification, trial_id, toolchain_id, search_id)
-  SELECT f.problem_id, 1, v.solver, '2', 1 + random(), '1', 2 + 2 * random(), 0, 'measured', 'exact', s.id, 1, s.id
+                      origin, verification, trial_id, toolchain_id, search_id, time_margin, speed_up_margin)
+  SELECT f.problem_id, 1, v.solver, '2', 1 + random(), '1', 2 + 2 * random(), 0, 'measured', 'exact', s.id, 1, s.id,
+         0.02, 0.03
   FROM search s JOIN finals f ON f.id = s.finals_id JOIN solver_version v ON v.id = s.solver_version_id
   WHERE s.state = 'done';
   ANALYZE)";
@@ -105,13 +106,13 @@ void measure_pages(int trials_each, int lingering) {
                           "/campaign?id=1&filter=m%3D160+n%3D32", "/problem?id=5000", "/search?id=15000",
                           "/trial?id=20", "/rejections?id=1", "/rejections?id=1&status=wrong_output&page=99"}) {
     print_time(path, [&] {
-      const test::Reply reply = test::fetch(served.url(), path);
+      const test::Reply reply = test::fetch(served.link(), path);
       if (reply.status != 200) throw Error{"{} gave {}: {}", path, reply.status, reply.body};
       return reply.body.size();
     });
   }
   print_time("the report", [&] { return dashboard::campaign_report(tx, CampaignId{1}).size(); });
-  if (lingering > 0) fmt::print("serving {} from {}\n", served.url(), folder.path().string());
+  if (lingering > 0) fmt::print("serving {} from {}\n", served.link(), folder.path().string());
   std::ignore = std::fflush(stdout);
   std::this_thread::sleep_for(std::chrono::seconds{lingering});
 }

@@ -121,7 +121,7 @@ std::string by_the_farm(Simulation& simulation) {
   const std::vector<Outcome> outcomes = worker::hold_finals({&shard, 1}, entrants);
   std::vector<Finalist> finalists;
   for (std::size_t i = 0; i < entrants.size(); ++i) {
-    finalists.push_back({entrants[i].config, estimate(std::get<Timing>(outcomes[i]).samples)});
+    finalists.emplace_back(entrants[i].config, std::get<Timing>(outcomes[i]));
   }
   return choose_winner(finalists, standard, std::nullopt).config;
 }

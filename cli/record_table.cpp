@@ -1,12 +1,18 @@
 #include "cli/record_table.h"
 
 #include "cli/open_store.h"
+#include "common/statistics.h"
 #include "coordinator/search/ranking.h"
 
 namespace tunefarm {
 namespace {
 
-Cell speed_up(const Record& record) { return record.default_time ? Cell{*record.default_time / record.time} : Cell{}; }
+// The value and its uncertainty.
+std::pair<Cell, Cell> speed_up_cells(const store::StoredRecord& each) {
+  if (!each.record.default_time) return {};
+  const SpeedUp gain = speed_up(*each.record.default_time, each.record.time, each.speed_up_margin);
+  return {gain.value, cell(gain.uncertainty)};
+}
 
 Cell flag(bool value) { return std::int64_t{value ? 1 : 0}; }
 
@@ -28,11 +34,12 @@ std::string remarks_on(const store::StoredRecord& each, const Standing& standing
 void print_for_people(const std::vector<store::StoredRecord>& records, TargetNames& name_of_target) {
   const std::vector<Standing> standings = rank_solvers(records);
   for (std::size_t i = 0; i < records.size();) {
-    Table table{{"problem", "solver", "config", "default ms", "best ms", "speed-up", "remarks"}};
+    Table table{{"problem", "solver", "config", "default ms", "best ms", "speed-up", "+/-", "remarks"}};
     fmt::print("{}{}\n", i == 0 ? "" : "\n", name_of_target(records[i].target));
     for (const TargetId target = records[i].target; i < records.size() && records[i].target == target; ++i) {
       const Record& r = records[i].record;
-      table.add_row({r.problem, r.solver, r.config, cell(r.default_time), r.time.count(), speed_up(r),
+      const auto [gain, uncertainty] = speed_up_cells(records[i]);
+      table.add_row({r.problem, r.solver, r.config, cell(r.default_time), r.time.count(), gain, uncertainty,
                      remarks_on(records[i], standings[i])});
     }
     table.print_text();
@@ -59,13 +66,16 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
   }
   Table table{{"problem", "solver", "config", "time_ms", "default_config", "default_time_ms", "speed_up", "algorithm",
                "rank", "workspace_bytes", "best_without_workspace", "optimal", "verification", "timing_mode", "weight",
-               "target", "stale", "origin"}};
+               "target", "stale", "origin", "speed_up_uncertainty"}};
   const std::vector<Standing> standings = rank_solvers(records);
-  for (auto standing = standings.begin(); const auto& [target, weight, algorithm, optimal, r, stale] : records) {
-    table.add_row({r.problem, r.solver, r.config, r.time.count(), cell(r.default_config), cell(r.default_time),
-                   speed_up(r), algorithm, standing->rank, r.workspace_bytes, flag(standing->best_without_workspace),
-                   flag(optimal), cell(r.verification), r.origin == Origin::imported ? Cell{} : cell(r.timing_mode),
-                   weight, name_of_target(target), cell(stale), cell(r.origin)});
+  for (auto standing = standings.begin(); const store::StoredRecord& each : records) {
+    const Record& r = each.record;
+    const auto [gain, uncertainty] = speed_up_cells(each);
+    table.add_row({r.problem, r.solver, r.config, r.time.count(), cell(r.default_config), cell(r.default_time), gain,
+                   each.algorithm, standing->rank, r.workspace_bytes, flag(standing->best_without_workspace),
+                   flag(each.optimal), cell(r.verification),
+                   r.origin == Origin::imported ? Cell{} : cell(r.timing_mode), each.weight,
+                   name_of_target(each.target), cell(each.stale), cell(r.origin), uncertainty});
     ++standing;
   }
   for (const auto& [target, problem, solver, config] : untimed) {
@@ -86,7 +96,8 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                    {},
                    name_of_target(target),
                    {},
-                   cell(Origin::imported)});
+                   cell(Origin::imported),
+                   {}});
   }
   format.print(table);
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "common/time.h"
 
@@ -36,14 +38,43 @@ double lag(const Estimate& one, const Estimate& other, double noise, double slac
 // Whether chance cannot explain the gap between two estimates of the same config.
 bool differ(const Estimate& one, const Estimate& other, double noise);
 
+// A config's samples in each round in which it took turns with others. A round that it sat out is empty. Samples of one
+// round share the device's state, so only the scatter between rounds says how sure a figure is.
+using SamplesByRound = std::vector<std::vector<Millis>>;
+
+// `counts` must add up to the number of samples, or be empty for one round.
+SamplesByRound by_round(std::span<const Millis> samples, std::span<const int> counts);
+
+// A margin is half the width of the 99% confidence interval of a figure's logarithm.
 struct Ratio {
   double value = 1;
   double error = 0;  // Standard error of its logarithm.
+  double margin = 0;
+  int rounds = 0;  // That it rests on.
 };
 
-// Of the times of two configs that took turns for `rounds` rounds of equally many samples each. Each round is compared
-// by itself, so a device that changes speed favours neither. Neither may be empty.
+// The median ratio of two configs' times in the rounds that both ran, of which there must be one. Each round is
+// compared by itself and by equally many samples, so a device that changes speed favours neither. If `under` was picked
+// as the fastest of several `rivals`, the margin allows for its luck.
+Ratio paired_ratio(const SamplesByRound& over, const SamplesByRound& under, std::size_t rivals = 1);
+
+// The same for `rounds` rounds of equally many samples each. Neither may be empty.
 Ratio paired_ratio(std::span<const Millis> over, std::span<const Millis> under, std::size_t rounds);
+
+// Of one config's time, for setting it against a time from other rounds. There must be a sample.
+double margin_of_time(const SamplesByRound& samples, std::size_t rivals = 1);
+
+// What users are shown. The SQL functions `speed_up` and `speed_up_uncertainty` do the same for the views.
+struct SpeedUp {
+  double value = 1;
+  // The distance to the end of the confidence interval: to the end nearer to 1, or from a value of 1 to the farther
+  // end.
+  std::optional<double> uncertainty;
+};
+
+// A gain within the margin is none, since a winner is picked for looking fast. A loss is always shown. With no margin,
+// as for an imported time, it is the plain ratio and has no uncertainty.
+SpeedUp speed_up(Millis before, Millis after, std::optional<double> margin);
 
 // One sample's standard deviation, as a share of the time, before any has been seen.
 inline constexpr double assumed_noise = 0.03;

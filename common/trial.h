@@ -61,6 +61,7 @@ struct Timing {
   Verification verification = Verification::none;
   double error = 0;                // The largest error of any element, as a share of what the tolerance allows it.
   std::optional<bool> repeatable;  // Whether several runs gave the same bits. Only finals look.
+  std::vector<int> rounds;         // How many of the samples each round took, in order. Empty if there was just one.
 };
 
 using Outcome = std::variant<Timing, Rejection>;

@@ -2,7 +2,6 @@
 
 #include "common/solver/manifest.h"
 #include "coordinator/advice.h"
-#include "coordinator/search/suspicion.h"
 #include "coordinator/store/rechecks.h"
 #include "coordinator/store/trials.h"
 
@@ -45,14 +44,11 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
   Proposer proposer{instance.space(), plan, is_miopens ? std::vector<std::string>{} : store::issued_configs(tx, id)};
   Scoreboard board{facts.default_config};
   for (const Observation& observation : store::observations(tx, id)) board.add(observation);
-  // Times for one unit of work have no such bound.
-  const Millis least = instance.solver().work ? Millis{0} : least_possible_time(instance.tensors());
   Advisor advisor{std::bind_front(make_model, solver(tx, facts.bundle), Problem::from_key(facts.problem),
                                   target(tx, facts.target), plan.seed)};
-  ActiveSearch search{std::move(facts),       settings,   std::move(instance),
-                      std::move(proposer),    plan.first, store::equivalent_searches(tx, id),
-                      std::move(board),       least,      std::move(advisor),
-                      store::costs_of(tx, id)};
+  ActiveSearch search{std::move(facts),    settings,           std::move(instance),
+                      std::move(proposer), plan.first,         store::equivalent_searches(tx, id),
+                      std::move(board),    std::move(advisor), store::costs_of(tx, id)};
   search.last_use = ++uses_;
   return searches_.emplace(id, std::move(search)).first->second;
 }

@@ -20,7 +20,6 @@ struct ActiveSearch {
   std::vector<std::string> first_configs;  // The default, and those of the records that it checks again.
   std::vector<SearchId> equivalents;
   Scoreboard board;
-  Millis least_possible_time{};
   Advisor advisor;
   Costs costs;
   std::size_t priors_due = 0;  // At this many findings.

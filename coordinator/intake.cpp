@@ -40,7 +40,7 @@ void make_records(const Context& context, const store::Job& job, const std::vect
   std::map<store::Candidate, std::optional<std::int64_t>> workspaces;
   for (const message::Trial& trial : trials) {
     if (const auto* timing = std::get_if<Timing>(&trial.outcome)) {
-      passed[trial.search].push_back({trial.config, estimate(timing->samples)});
+      passed[trial.search].emplace_back(trial.config, *timing);
       workspaces[{trial.search, trial.config}] = trial.workspace_bytes;
     }
   }
@@ -62,7 +62,8 @@ void make_records(const Context& context, const store::Job& job, const std::vect
       continue;
     }
     const Finalist& winner = choose_winner(finalists, search.facts.default_config, record);
-    store::add_record(context.tx, job.lease.job, {id, winner.config}, workspace_of(winner));
+    store::add_record(context.tx, job.lease.job, {id, winner.config}, workspace_of(winner),
+                      figures_of(winner, finalists, search.facts.default_config));
     store::confirm_search(context.tx, id, winner.estimate.time);
   }
 }
@@ -115,11 +116,11 @@ std::vector<Evidence> store_trials(const Context& context, const store::Worker& 
   for (const message::Trial& trial : trials) context.cache.search(context.tx, trial.search);
   const ActiveSearch& first = context.cache.search(context.tx, job.candidates.front().search);
   std::vector<Evidence> evidence;
-  for (auto& [search, seen, is_verified] :
+  for (auto& [search, seen] :
        store::add_trials(context.tx, job, worker, first.settings, input_seed(first, job), trials)) {
     const std::optional<Pace> pace = context.cache.search(context.tx, search).observe(context.tx, seen);
     if (seen.config == miopen_search) store::mark_broken_off(context.tx, search);
-    evidence.push_back({search, std::move(seen), is_verified, pace});
+    evidence.push_back({search, std::move(seen), pace});
   }
   return evidence;
 }

@@ -77,12 +77,6 @@ std::vector<Charge> charges_from_time(const Context& context, const Evidence& ea
   const Observation& seen = each.observation;
   // A program's times depend on more than the farm can see.
   if (search.instance.solver().command || search.instance.solver().is_miopens) return {};
-  if (each.is_verified && seen.estimate->time < search.least_possible_time) {
-    return {{seen.worker,
-             fmt::format("it timed {} at {:.4g} ms, in which no device could write the output",
-                         subject(search, seen.config), seen.estimate->time.count()),
-             seen.trial}};
-  }
   if (each.pace && each.pace->drift > drift_limit(context.cache.target(context.tx, search.facts.target).backend) &&
       has_stand_in(context, search) && !store::was_let_back(context.tx, seen.worker, each.search)) {
     return {{seen.worker,
@@ -111,7 +105,7 @@ bool examine(const Context& context, Member& member, const store::Job& job, cons
     member.strikes.clear();
     return false;
   }
-  for (const auto& [search, seen, is_verified, pace] : evidence) {
+  for (const auto& [search, seen, pace] : evidence) {
     if (seen.purpose == Purpose::search || !store::is_contested(context.tx, seen.trial)) continue;
     return strike(context, member, job,
                   fmt::format("rejected {}, which another worker accepted",

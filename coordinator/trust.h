@@ -12,7 +12,6 @@ namespace tunefarm {
 struct Evidence {
   SearchId search{};
   Observation observation;
-  bool is_verified = false;
   std::optional<Pace> pace;
 };
 

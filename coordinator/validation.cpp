@@ -1,6 +1,7 @@
 #include "coordinator/validation.h"
 
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "coordinator/miopen.h"
@@ -15,9 +16,18 @@ using Flaw = std::optional<std::string_view>;
 // Generous, yet small enough that sums of such times stay finite.
 bool is_plausible(Millis time) { return time >= Millis{0} && time <= std::chrono::days{365}; }
 
+// Every finalist runs in the first round, so any two have one in common.
+bool has_whole_rounds(const Timing& timing) {
+  const std::vector<int>& rounds = timing.rounds;
+  return rounds.empty() ||
+         (std::ssize(rounds) <= message::most_rounds && rounds[0] > 0 && std::ranges::min(rounds) >= 0 &&
+          std::accumulate(rounds.begin(), rounds.end(), std::int64_t{0}) == std::ssize(timing.samples));
+}
+
 Flaw flaw_of(const Timing& timing) {
   if (timing.samples.empty() || timing.samples.size() > most_samples) return "it has no samples, or too many";
   if (!std::ranges::all_of(timing.samples, is_measurement)) return "a time is not finite and positive";
+  if (!has_whole_rounds(timing)) return "its rounds do not match its samples";
   if (!(timing.error >= 0 && timing.error <= 1)) return "its error is beyond the tolerance";
   return std::nullopt;
 }

@@ -21,7 +21,7 @@ constexpr Millis spent_on_each{5000 / (trials_in_a_job - 0.5)};
 // What `encode` gives for a report. Real workers encode on machines of their own; here that would take a fifth of the
 // cores that the coordinator and the store are measured on.
 constexpr std::string_view trial_form =
-    R"({{"anchor":{},"build":"{}","config":"{}","device":"{}","outcome":{{"error":0.25,"repeatable":null,)"
+    R"({{"anchor":{},"build":"{}","config":"{}","device":"{}","outcome":{{"error":0.25,"repeatable":null,"rounds":[],)"
     R"("samples":[{},{},{}],"type":"timing","verification":"reference"}},"search":{},"spent":{},"workspace_bytes":null}})";
 constexpr std::string_view report_form =
     R"({{"body":{{"compiled":[],"end":"done","lease":{{"attempt":{},"job":{}}},"reason":"","survey":null,)"

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <map>
 
-#include "common/statistics.h"
-
 namespace tunefarm::dashboard {
 namespace {
 
@@ -35,7 +33,36 @@ Influence influence_of(const std::string& param, const TimesByValue& groups, std
   return influence;
 }
 
+// Of the weighted sums on one target, where some problem has both times.
+SpeedUp overall_speed_up(std::span<const reading::Gain> gains, TargetId target) {
+  Millis before{};
+  Millis after{};
+  // Margins add up in full: every winner's luck points the same way, so it does not average out.
+  Millis doubt{};
+  bool has_margins = true;
+  for (const reading::Gain& gain : gains) {
+    if (gain.target != target || !gain.before || !gain.after) continue;
+    const auto weight = static_cast<double>(gain.weight);
+    after += weight * gain.after->time;
+    before += weight * (gain.is_same_code ? gain.after : gain.before)->time;
+    if (gain.is_same_code) continue;
+    doubt += weight * gain.before->time * gain.margin.value_or(0);
+    has_margins = has_margins && gain.margin;
+  }
+  return speed_up(before, after, has_margins ? std::optional{doubt / before} : std::nullopt);
+}
+
 }  // namespace
+
+std::optional<SpeedUp> speed_up_of(const reading::Gain& gain) {
+  if (!gain.before || !gain.after) return std::nullopt;
+  return gain.is_same_code ? SpeedUp{1, 0.0} : speed_up(gain.before->time, gain.after->time, gain.margin);
+}
+
+std::optional<SpeedUp> speed_up_of(const reading::SearchOutcome& search) {
+  if (!search.record || !search.record->default_time) return std::nullopt;
+  return speed_up(*search.record->default_time, search.record->time, search.record->speed_up_margin);
+}
 
 std::vector<TargetTotal> totals_by_target(std::span<const reading::Gain> gains) {
   std::map<TargetId, TargetTotal> by_target;
@@ -47,7 +74,8 @@ std::vector<TargetTotal> totals_by_target(std::span<const reading::Gain> gains) 
       ++total.compared;
       total.before += weight * gain.before->time;
       total.after += weight * gain.after->time;
-      total.speed_ups.push_back(gain.before->time / gain.after->time);
+      total.speed_ups.push_back(speed_up_of(gain)->value);
+      total.same_code += gain.is_same_code ? 1 : 0;
     } else if (gain.after) {
       ++total.only_after;
       total.only_after_time += weight * gain.after->time;
@@ -56,7 +84,10 @@ std::vector<TargetTotal> totals_by_target(std::span<const reading::Gain> gains) 
     }
   }
   std::vector<TargetTotal> totals;
-  for (auto& [target, total] : by_target) totals.push_back(std::move(total));
+  for (auto& [target, total] : by_target) {
+    if (total.compared > 0) total.overall = overall_speed_up(gains, target);
+    totals.push_back(std::move(total));
+  }
   return totals;
 }
 

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "common/statistics.h"
 #include "coordinator/store/progress.h"
 #include "coordinator/store/reading/gains.h"
 #include "coordinator/store/reading/outcomes.h"
@@ -11,6 +12,10 @@ namespace tunefarm::dashboard {
 
 namespace reading = store::reading;
 
+// Nothing without both times.
+std::optional<SpeedUp> speed_up_of(const reading::Gain& gain);
+std::optional<SpeedUp> speed_up_of(const reading::SearchOutcome& search);
+
 // Weighted kernel time on one target: each problem's time multiplied by its weight, and added up.
 struct TargetTotal {
   TargetId target{};
@@ -18,6 +23,8 @@ struct TargetTotal {
   Millis before{};
   Millis after{};
   std::vector<double> speed_ups;  // Theirs.
+  std::int64_t same_code = 0;     // Those of them that are in both sums as measured, but count as no speed-up.
+  SpeedUp overall;
   std::int64_t only_after = 0;
   Millis only_after_time{};
   std::int64_t only_before = 0;

@@ -22,6 +22,21 @@ Html what_is_left_out(const TargetTotal& total, const Sides& sides) {
   return parts.empty() ? Html{} : Html::of(" <b>Left out of both sums:</b> {}.", join(parts, "; "));
 }
 
+Html what_is_the_same(const TargetTotal& total) {
+  if (total.same_code == 0) return {};
+  return Html::of(
+      " <b>The same code on both sides:</b> {}. Such times are shown as measured, and count as no speed-up.",
+      problems_counted(total.same_code));
+}
+
+// It follows the speed-up, so that no time is called saved which is only noise.
+Tile change_tile(const TargetTotal& total) {
+  const double ratio = total.overall.value;
+  if (ratio == 1) return {"Saved", percent(0), "nothing measurable"};
+  return {ratio < 1 ? "Lost" : "Saved", percent(std::abs(1 - 1 / ratio)),
+          kernel_time(total.after * std::abs(ratio - 1))};
+}
+
 Html choice_of(const MaybeSide& side) {
   return side ? with_detail(side->solver, code(side->config.value_or(""))) : dash();
 }
@@ -47,15 +62,12 @@ Html gain_summary(Source& source, const TargetTotal& total, const Sides& sides) 
     return summary + warning("No problem has a time both before and after, so the gain is unknown." +
                              what_is_left_out(total, sides));
   }
-  const Millis saved = total.before - total.after;
-  const Millis change = std::chrono::abs(saved);
   summary += tiles({{"Before", kernel_time(total.before), sides.before},
                     {"After", kernel_time(total.after), sides.after},
-                    {"Speed-up", speed_up(total.before, total.after), "over " + problems_counted(total.compared)},
-                    {saved < Millis{} ? "Lost" : "Saved", percent(change / total.before),
-                     change > Millis{} ? kernel_time(change) : "no change"}});
+                    {"Speed-up", speed_up_or_dash(total.overall), "over " + problems_counted(total.compared)},
+                    change_tile(total)});
   return summary + note("Each problem's time is multiplied by its weight: how often the application calls it." +
-                        what_is_left_out(total, sides));
+                        what_is_the_same(total) + what_is_left_out(total, sides));
 }
 
 Html gain_sheet(Source& source, std::span<const reading::Gain> shown, std::span<const reading::Gain> all,
@@ -81,12 +93,13 @@ Html gain_sheet(Source& source, std::span<const reading::Gain> shown, std::span<
     const Html key = Html::of(R"(<span class="key">{}</span>)", gain.problem);
     const Html problem = gain.finals ? source.link(*gain.finals, key) : key;
     const auto share = [&](const MaybeSide& side) { return side ? weighted(gain, side) / longest[gain.target] : 0; };
+    const Html ratio = speed_up_or_dash(speed_up_of(gain));
     std::vector<Html> cells{longest.size() > 1 ? with_detail(problem, source.target_name(gain.target)) : problem,
                             grouped(gain.weight),
                             outcome_of(gain),
                             time_or_dash(time_of_side(gain.before)),
                             time_or_dash(time_of_side(gain.after)),
-                            speed_up(time_of_side(gain.before), time_of_side(gain.after)),
+                            gain.is_same_code ? with_detail(ratio, "same code") : ratio,
                             paired_bars(share(gain.before), share(gain.after))};
     if (sides.shows_both_configs) cells.insert(cells.begin() + 2, choice_of(gain.before));
     sheet.add_row(cells);

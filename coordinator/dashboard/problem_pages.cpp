@@ -24,7 +24,7 @@ Html search_tiles(const Source& source, const reading::SearchOutcome& search) {
   return tiles({{"Default", time_or_dash(standard), code(search.default_config.value_or(""))},
                 record ? Tile{"Record", kernel_time(record->time), source.link(record->trial, code(record->config))}
                        : Tile{"Best so far", time_or_dash(search.best_so_far), "not confirmed by finals"},
-                {"Speed-up", record ? speed_up(standard, record->time) : dash(), "in the finals, on one device"},
+                {"Speed-up", speed_up_or_dash(speed_up_of(search)), "in the finals, on one device"},
                 {"Configs tried", grouped(search.passed + search.rejected),
                  fmt::format("{} rejected, in {}", grouped(search.rejected), format_duration(search.spent))}});
 }
@@ -82,7 +82,7 @@ Page problem_page(Source& source, const http::Request& request) {
                        grouped(problem->weight)) +
               solver_ranking(source, *problem) +
               note("A solver is ranked once the finals have timed it on one device with the others. Its speed-up is "
-                   "over its own default config."),
+                   "over its own default config, and a gain within the uncertainty counts as none."),
           problem->is_live};
 }
 

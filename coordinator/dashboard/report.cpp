@@ -95,7 +95,7 @@ std::string release_report(sql::Transaction& tx, const std::string& before, cons
                     .shows_both_configs = true};
   Html caveat =
       note(Html::of("The two releases' times come from different runs, and perhaps different devices of the "
-                    "target. {} times both on one device.",
+                    "target, which the uncertainties leave out. {} times both on one device.",
                     code("tunefarm compare")));
   if (workload) {
     const store::Progress p = store::get_progress(tx, *workload);

@@ -66,7 +66,7 @@ Html solver_ranking(const Source& source, const reading::ProblemOutcome& problem
     const Html unconfirmed = search.best_so_far ? with_detail(kernel_time(*search.best_so_far), "so far") : dash();
     sheet.add_row({record ? grouped(rank++) : dash(), source.link(search.id, search.solver), standing_of(search),
                    time_or_dash(standard), record ? kernel_time(record->time) : unconfirmed,
-                   record ? speed_up(standard, record->time) : dash(),
+                   speed_up_or_dash(speed_up_of(search)),
                    record ? paired_bars(standard.value_or(Millis{}) / longest, record->time / longest) : Html{},
                    grouped(search.passed), grouped(search.rejected), search_badge(search)});
   }

@@ -7,6 +7,10 @@ std::string three_digits(double value) {
   return fmt::format("{:.{}f}", value, value < 0.9995 ? 3 : value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
 }
 
+std::string ratio_digits(double ratio) {
+  return ratio < 0.01 ? fmt::format("{:.1g}", ratio) : fmt::format("{:.{}f}", ratio, ratio < 9.995 ? 2 : 1);
+}
+
 Html alignment(const Sheet::Column& column) {
   return column.align == Sheet::Align::right ? Html::of(R"( class="number")") : Html{};
 }
@@ -21,7 +25,7 @@ std::string kernel_time(Millis time) {
   return ms < 999.5 ? three_digits(ms) + " ms" : three_digits(ms / 1000) + " s";
 }
 
-std::string factor(double ratio) { return fmt::format("{:.{}f}×", ratio, ratio < 9.995 ? 2 : 1); }
+std::string factor(double ratio) { return ratio_digits(ratio) + "×"; }
 
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
@@ -29,11 +33,13 @@ Html dash() { return Html::of(R"(<span class="quiet">–</span>)"); }
 
 Html time_or_dash(std::optional<Millis> time) { return time ? kernel_time(*time) : dash(); }
 
-Html speed_up(std::optional<Millis> before, std::optional<Millis> after) {
-  if (!before || !after) return dash();
-  const double ratio = *before / *after;
-  const Tone tone = ratio >= 1.005 ? Tone::good : ratio < 0.995 ? Tone::bad : Tone::quiet;
-  return Html::of(R"(<span class="{}">{}</span>)", name_of(tone), factor(ratio));
+Html speed_up_or_dash(const std::optional<SpeedUp>& gain) {
+  if (!gain) return dash();
+  const double doubt = gain->uncertainty.value_or(0);
+  const Tone tone = gain->value >= 1.005 ? Tone::good : gain->value + doubt < 0.995 ? Tone::bad : Tone::quiet;
+  const Html value = Html::of(R"(<span class="{}">{}</span>)", name_of(tone), factor(gain->value));
+  if (doubt == 0) return value;
+  return Html::of(R"({} <span class="quiet">±&nbsp;{}</span>)", value, ratio_digits(doubt));
 }
 
 Html code(std::string_view text) { return Html::of("<code>{}</code>", text); }

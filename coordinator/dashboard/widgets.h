@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/enums.h"
-#include "common/time.h"
+#include "common/statistics.h"
 #include "coordinator/dashboard/html.h"
 
 // The small parts that pages are made of.
@@ -25,7 +25,8 @@ constexpr auto enum_names(Tone /*tag*/) { return names("quiet", "busy", "good", 
 // Stands for a value that is not known.
 Html dash();
 Html time_or_dash(std::optional<Millis> time);
-Html speed_up(std::optional<Millis> before, std::optional<Millis> after);
+// "1.25× ± 0.03".
+Html speed_up_or_dash(const std::optional<SpeedUp>& gain);
 Html code(std::string_view text);
 // Shows an underscore as a space.
 Html badge(std::string_view word, Tone tone);

@@ -42,6 +42,11 @@ int finals_launches(const Scoreboard& board, std::size_t finalists) {
   return static_cast<int>(std::max({9.0 * static_cast<double>(finalists), affordable, earned}));
 }
 
+Finalist::Finalist(std::string perf_config, const Timing& timing)
+    : config{std::move(perf_config)},
+      estimate{tunefarm::estimate(timing.samples)},
+      rounds{by_round(timing.samples, timing.rounds)} {}
+
 const Finalist& choose_winner(std::span<const Finalist> finalists, const std::optional<std::string>& default_config,
                               const std::optional<std::string>& current_record) {
   NoiseMeter meter;
@@ -63,7 +68,17 @@ const Finalist& choose_winner(std::span<const Finalist> finalists, const std::op
                             lag(record->estimate, fastest, meter.noise()) < confirming_margin)) {
     winner = record;
   }
-  return standard != nullptr && standard->estimate.time < winner->estimate.time ? *standard : *winner;
+  return standard != nullptr && paired_ratio(standard->rounds, winner->rounds).value < 1 ? *standard : *winner;
+}
+
+RecordFigures figures_of(const Finalist& winner, std::span<const Finalist> finalists,
+                         const std::optional<std::string>& default_config) {
+  const double time_margin = margin_of_time(winner.rounds, finalists.size());
+  const Finalist* standard = named(finalists, default_config);
+  if (standard == nullptr) return {time_margin, std::nullopt, std::nullopt};
+  if (standard == &winner) return {time_margin, winner.estimate.time, 0.0};
+  const Ratio gain = paired_ratio(standard->rounds, winner.rounds, finalists.size() - 1);
+  return {time_margin, winner.estimate.time * gain.value, gain.margin};
 }
 
 }  // namespace tunefarm

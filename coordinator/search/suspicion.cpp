@@ -29,14 +29,4 @@ std::optional<Dispute> find_dispute(std::vector<Testimony> testimonies) {
 
 double drift_limit(Backend backend) { return backend == Backend::host ? 4 : 1.25; }
 
-Millis least_possible_time(std::span<const Tensor> tensors) {
-  // Several times what the caches of today's largest GPUs deliver.
-  constexpr double bytes_for_each_ms = 1e11;
-  double bytes = 0;
-  for (const Tensor& tensor : tensors) {
-    if (tensor.role == Role::output && !tensor.partial) bytes += static_cast<double>(tensor.bytes());
-  }
-  return Millis{bytes / bytes_for_each_ms};
-}
-
 }  // namespace tunefarm

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <span>
+#include <optional>
 #include <vector>
 
 #include "common/ids.h"
-#include "common/plan.h"
+#include "common/target.h"
 #include "common/time.h"
 
 // When a worker's results cannot be believed.
@@ -32,9 +32,6 @@ std::optional<Dispute> find_dispute(std::vector<Testimony> testimonies);
 
 // By what factor a device's anchors may move from its first. Other programs share the cores and caches of the host.
 double drift_limit(Backend backend);
-
-// The time that no device can beat, because it must at least write the outputs.
-Millis least_possible_time(std::span<const Tensor> tensors);
 
 // How many jobs in a row a worker may spoil, by rejecting what another accepted or by an invalid report.
 inline constexpr int most_strikes = 3;

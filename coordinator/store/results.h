@@ -68,6 +68,7 @@ struct StoredRecord {
   bool optimal = true;  // No solver that applies was skipped for its workspace.
   Record record;
   std::optional<Staleness> stale;
+  std::optional<double> speed_up_margin;
 };
 
 // One campaign's records, or else all current ones. They come by target, then by problem in the campaign's order,

@@ -85,12 +85,11 @@ constexpr auto former_leaders_sql = R"(
 
 constexpr auto add_record_sql = R"(
   INSERT INTO record (problem_id, target_id, solver, config, time_ms, default_config, default_time_ms, workspace_bytes,
-                      origin, verification, trial_id, toolchain_id, search_id)
-  SELECT f.problem_id, f.target_id, v.solver, t.config, t.time_ms, s.default_config, d.time_ms, $4, 'measured',
-         t.verification, t.id, t.toolchain_id, s.id
+                      origin, verification, trial_id, toolchain_id, search_id, time_margin, speed_up_margin)
+  SELECT f.problem_id, f.target_id, v.solver, t.config, t.time_ms, s.default_config, $5, $4, 'measured',
+         t.verification, t.id, t.toolchain_id, s.id, $6, $7
   FROM trial t JOIN search s ON s.id = t.search_id JOIN finals f ON f.id = s.finals_id
        JOIN solver_version v ON v.id = s.solver_version_id
-       LEFT JOIN trial d ON (d.search_id, d.config, d.job_id) = (s.id, s.default_config, t.job_id)
   WHERE (t.job_id, t.search_id, t.config) = ($1, $2, $3))";
 
 // Nothing if the trial has another kind of outcome.
@@ -158,7 +157,6 @@ std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worke
         Stored{trial.search, {id, trial.config, purpose_of(trial), worker.id, device.value_or(DeviceId{})}});
     if (const auto* timing = std::get_if<Timing>(&trial.outcome)) {
       each.observation.estimate = estimate(timing->samples);
-      each.is_verified = timing->verification != Verification::none;
     }
   }
   return stored;
@@ -225,8 +223,10 @@ std::vector<std::string> former_leaders(sql::Transaction& tx, const std::vector<
   return tx.values<std::string>(former_leaders_sql, equivalents, timing_mode, were_records);
 }
 
-void add_record(sql::Transaction& tx, JobId job, const Candidate& winner, std::int64_t workspace_bytes) {
-  tx.run(add_record_sql, job, winner.search, winner.config, workspace_bytes);
+void add_record(sql::Transaction& tx, JobId job, const Candidate& winner, std::int64_t workspace_bytes,
+                const RecordFigures& figures) {
+  tx.run(add_record_sql, job, winner.search, winner.config, workspace_bytes, figures.default_time, figures.time_margin,
+         figures.speed_up_margin);
 }
 
 }  // namespace tunefarm::store

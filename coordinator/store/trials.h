@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coordinator/search/finals.h"
 #include "coordinator/search/scheduling.h"
 #include "coordinator/search/scoreboard.h"
 #include "coordinator/store/catalog.h"
@@ -12,7 +13,6 @@ namespace tunefarm::store {
 struct Stored {
   SearchId search{};
   Observation observation;
-  bool is_verified = false;
 };
 std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
                                const CampaignSettings& settings, std::uint64_t seed,
@@ -60,6 +60,7 @@ std::vector<std::string> former_leaders(sql::Transaction& tx, const std::vector<
                                         TimingMode timing_mode, bool were_records);
 
 // Makes a record of the winner's trial in the finals job.
-void add_record(sql::Transaction& tx, JobId job, const Candidate& winner, std::int64_t workspace_bytes);
+void add_record(sql::Transaction& tx, JobId job, const Candidate& winner, std::int64_t workspace_bytes,
+                const RecordFigures& figures);
 
 }  // namespace tunefarm::store

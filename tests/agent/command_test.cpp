@@ -39,10 +39,13 @@ TEST_CASE("a command's last line and exit status decide its trial") {
   CHECK_CONTAINS(result_of("echo wrong y is off"), "wrong_output: the program says: wrong y is off");
   CHECK(result_of("echo no memory >&2; exit 3") == "crashed: the program exited with status 3\nno memory");
   CHECK_CONTAINS(result_of("echo 1 ok; exit 1"), "crashed");
-  for (const std::string line :
-       {"", "1.5", "ok", "0 ok", "-1 ok", "nan ok", "inf ok", "1,5 ok", "1ms ok", "1 ok too"}) {
+  for (const std::string line : {"", "1.5", "ok", "nan ok", "inf ok", "1,5 ok", "1ms ok", "1 ok too"}) {
     CHECK_CONTAINS(result_of(fmt::format("echo '{}'", line)), "launch_failed: the program's last line");
   }
+  for (const std::string time : {"0", "-1", "1e-8", "1e-6", "1e11"}) {
+    CHECK_CONTAINS(result_of(fmt::format("echo {} ok", time)), "impossible_time: a run was timed at");
+  }
+  CHECK(result_of("echo 5e-6 ok") == "ok 5e-06 reference");
   CHECK_CONTAINS(result_of("yes"), "too_much_output");
 }
 
@@ -112,6 +115,28 @@ command = { args = ["echo", "{n}", "ok"] })");
     CHECK(ending.end == message::JobEnd::worker_fault);
     CHECK_CONTAINS(ending.reason, "--allow-commands");
   }
+  worker.stop();
+}
+
+TEST_CASE("whether a time is possible is asked of the whole run, before it is divided by the work") {
+  const ScratchFolder folder;
+  write_file(folder.path() / "echo.toml", R"(format = 1
+id = "Echo"
+algorithm = "direct"
+work = "1e-8 if EXPONENT == 8 else 1e7"
+primitive = { name = "echo", fields = ["n"] }
+params = [{ name = "EXPONENT", values = [8, 0] }]
+command = { args = ["echo", "1e-{EXPONENT}", "ok"] })");
+  const Bundle bundle = load_solver(folder.path() / "echo.toml")->bundle;
+  const message::Job job{
+      .kind = message::JobKind::finals, .problem = "echo n=1", .shards = {{SearchId{1}, bundle.hash(), {"8", "0"}}}};
+  CoordinatorDouble coordinator;
+  coordinator.bundles[bundle.hash()] = bundle;
+  coordinator.jobs = {job};
+  RunningWorker worker{coordinator, {.allow_commands = true}};
+  const message::Report ending = coordinator.serve_to_end_of(job);
+  CHECK(std::get<Rejection>(ending.trials.at(0).outcome).fault == Fault::impossible_time);
+  CHECK(std::get<Timing>(ending.trials.at(1).outcome).samples.at(0) == Millis{1e-7});
   worker.stop();
 }
 

@@ -1,7 +1,9 @@
 #include <numeric>
 
+#include "common/problem/conv.h"
 #include "common/random.h"
 #include "tests/support/test.h"
+#include "worker/agent/impossible_time.h"
 #include "worker/agent/rounds.h"
 
 namespace tunefarm::test {
@@ -114,6 +116,40 @@ TEST_CASE("a beaten finalist comes back when its leader is rejected, and close s
   CHECK(samples[0] == 0);
   CHECK(samples[1] > 30);
   CHECK(samples[2] > 30);
+}
+
+TEST_CASE("a beaten default takes turns with the leader until the gap is sure, and no longer") {
+  const auto samples = [](const std::string& leader, const std::string& standard, int launches = 200) {
+    return DeviceDouble{}.finals({{.configs = {leader, standard}, .launches = launches, .incumbents = {standard}}});
+  };
+  using Counts = std::vector<std::size_t>;
+  CHECK(samples("10", "15") == Counts{6, 4});
+  CHECK(samples("0.01", "0.05") == Counts{6, 6});
+  // One slow spell could explain this gap for four rounds.
+  CHECK(samples("0.01", "0.015") == Counts{15, 15});
+  CHECK(samples("0.01", "0.015", 18) == Counts{9, 9});
+}
+
+TEST_CASE("a time is impossible if no device could write the output in it") {
+  const auto is_rejected = [](std::vector<Millis> samples, Verification verification, double bytes) {
+    const Outcome outcome = worker::reject_impossible_time(Timing{std::move(samples), verification}, bytes);
+    return std::holds_alternative<Rejection>(outcome) && std::get<Rejection>(outcome).fault == Fault::impossible_time;
+  };
+  const std::vector<Tensor> tensors{{.size = 900'000'000},
+                                    {.size = 100'000'000, .role = Role::output},
+                                    {.size = 900'000'000, .role = Role::output, .partial = true}};
+  const double bytes = worker::output_bytes(tensors);
+  CHECK(is_rejected({Millis{0.003}}, Verification::reference, bytes));
+  CHECK_FALSE(is_rejected({Millis{0.005}}, Verification::reference, bytes));
+  CHECK_FALSE(is_rejected({Millis{0.003}}, Verification::none, bytes));
+  CHECK(is_rejected({Millis{1}, Millis{0}, Millis{1}}, Verification::none, 0));
+
+  ConvProblem conv{.n = 2, .c = 6, .k = 4, .groups = 2, .axes = {{{}, {.in = 7, .filter = 3}, {.in = 5, .filter = 3}}}};
+  CHECK(worker::output_bytes(conv) == 2 * 4 * 5 * 3);
+  conv.direction = Direction::backward_data;
+  CHECK(worker::output_bytes(conv) == 2 * 6 * 7 * 5);
+  conv.direction = Direction::backward_weights;
+  CHECK(worker::output_bytes(conv) == 4 * 3 * 3 * 3);
 }
 
 TEST_CASE("a crowded field is thinned within its launches, but an incumbent stays") {

@@ -64,6 +64,9 @@ TEST_CASE("an invalid report stores nothing") {
       [](Report& r) { r.trials[0].outcome = TestFarm::took(std::nan("")); },
       [](Report& r) { r.trials[0].outcome = TestFarm::took(HUGE_VAL); },
       [](Report& r) { r.trials[0].outcome = Timing{}; },
+      [](Report& r) { std::get<Timing>(r.trials[0].outcome).rounds = {1, 1}; },
+      [](Report& r) { std::get<Timing>(r.trials[0].outcome).rounds = {2, -1}; },
+      [](Report& r) { std::get<Timing>(r.trials[0].outcome).rounds = {0, 1}; },
       [](Report& r) { r.trials[0].config = "7,0"; },
       [](Report& r) { r.trials[0].config = "47,0"; },
       [](Report& r) { r.trials[0].config = "8,0'); DROP TABLE trial; --"; },
@@ -140,6 +143,22 @@ TEST_CASE("finals decide the record, not the search") {
   CHECK(record.time == Millis{5});
   CHECK(record.default_config == "64,0");
   CHECK(record.default_time == Millis{50});
+}
+
+TEST_CASE("a record's default time is from the rounds that both ran") {
+  TestFarm farm;
+  farm.submit({.blocks = "[64, 8]"});
+  farm.join("a");
+  // The device is twice as slow in the two rounds that the default runs.
+  farm.work("a", [](const std::string& config) {
+    if (config == "64,0") return Timing{.samples = {Millis{60}, Millis{60}}, .rounds = {1, 1}};
+    return Timing{.samples = {Millis{20}, Millis{20}, Millis{10}, Millis{10}, Millis{10}}, .rounds = {1, 1, 3}};
+  });
+  const store::StoredRecord stored = farm.records().at(0);
+  CHECK(stored.record.time == Millis{10});
+  CHECK(stored.record.default_time == Millis{30});
+  CHECK(stored.speed_up_margin > 0);
+  CHECK(stored.speed_up_margin < 0.2);
 }
 
 TEST_CASE("when every finalist is rejected, the next leaders get their turn") {

@@ -9,6 +9,12 @@ namespace {
 // Of `samples` samples with 3% of noise.
 Estimate measured(double ms, int samples = 400) { return {Millis{ms}, samples, (samples - 1) * 0.03 * 0.03}; }
 
+Finalist finalist(const std::string& config, double ms, int samples = 400) {
+  Finalist made{config, Timing{{Millis{ms}}}};
+  made.estimate = measured(ms, samples);
+  return made;
+}
+
 Observation seen_on(int device, Purpose purpose, const std::string& config, double ms) {
   return {{}, config, purpose, {}, static_cast<DeviceId>(device), measured(ms, 5)};
 }
@@ -17,9 +23,8 @@ Observation seen_on(int device, Purpose purpose, const std::string& config, doub
 
 TEST_CASE("a record gives way only to a confirmed gain, and the winner is never slower than the default") {
   const auto winner = [](double leader, double standard, double record, int samples = 400) {
-    const std::vector<Finalist> finalists{{"leader", measured(leader, samples)},
-                                          {"standard", measured(standard, samples)},
-                                          {"record", measured(record, samples)}};
+    const std::vector<Finalist> finalists{finalist("leader", leader, samples), finalist("standard", standard, samples),
+                                          finalist("record", record, samples)};
     return choose_winner(finalists, "standard", "record").config;
   };
   CHECK(winner(100, 150, 103) == "leader");
@@ -30,8 +35,7 @@ TEST_CASE("a record gives way only to a confirmed gain, and the winner is never 
 }
 
 TEST_CASE("a tie has one winner in any order, and a few lucky samples do not win") {
-  std::vector<Finalist> finalists{
-      {"a", measured(100.2)}, {"b", measured(100)}, {"c", measured(99.5, 3)}, {"0", measured(101)}};
+  std::vector<Finalist> finalists{finalist("a", 100.2), finalist("b", 100), finalist("c", 99.5, 3), finalist("0", 101)};
   std::ranges::sort(finalists, {}, &Finalist::config);
   do {
     CHECK(choose_winner(finalists, {}, {}).config == "a");

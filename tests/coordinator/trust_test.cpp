@@ -101,10 +101,11 @@ TEST_CASE("one slow newcomer does not unseat a worker whose own clock bears it o
 }
 
 TEST_CASE("a worker that rejects what others accept is quarantined, and its configs are tried again") {
+  const Fault fault = GENERATE(Fault::wrong_output, Fault::impossible_time);
   TestFarm farm;
   farm.submit(backwards);
   for (const char* worker : {"a", "sick"}) farm.join(worker);
-  farm.work_in_turn({{"a", TestFarm::by_block}, {"sick", [](auto&) { return Rejection{Fault::wrong_output}; }}});
+  farm.work_in_turn({{"a", TestFarm::by_block}, {"sick", [&](auto&) { return Rejection{fault}; }}});
   check_true_result(farm, "sick");
   CHECK_CONTAINS(in_quarantine(farm)[0].reason, "which another worker accepted");
 }
@@ -171,15 +172,6 @@ TEST_CASE("a worker that is let back may keep its new pace") {
   farm.work("hot", slower);
   CHECK(in_quarantine(farm).empty());
   CHECK(farm.trials().size() == 193);
-}
-
-TEST_CASE("a time in which no device could write the output is not believed") {
-  TestFarm farm;
-  farm.submit({.problems = R"(["twice n=100000000"])"});
-  farm.join("a");
-  farm.work("a", [](auto&) { return TestFarm::took(0.001); });
-  CHECK_CONTAINS(in_quarantine(farm).at(0).reason, "no device could write");
-  CHECK(farm.trials().empty());
 }
 
 TEST_CASE("finals go to another worker than the one that found the leader") {

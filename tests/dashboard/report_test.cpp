@@ -18,7 +18,7 @@ void tune_with_known_times(OpenSite& site) {
       .problems = R"(["twice n=256", "twice n=256", "twice n=256", "twice n=512", "twice n=64", "twice n=4"])"};
   site.must_run({"run", toy.write(site.folder()), "--backend", "host", "--dashboard", "off"});
   site.execute(R"(
-    UPDATE record r SET default_time_ms = before, time_ms = after
+    UPDATE record r SET default_time_ms = before, time_ms = after, speed_up_margin = 0.1
     FROM problem p, (VALUES ('twice n=256', 10, 5), ('twice n=512', 4, 4), ('twice n=64', NULL, 100)) t (key, before, after)
     WHERE p.id = r.problem_id AND p.key = t.key)");
 }
@@ -97,15 +97,64 @@ TEST_CASE("a report leads with weighted time, leaves out what has no before, and
   }
 }
 
-TEST_CASE("a record that was only timed again is neither a gain nor a loss, and a report is written through a link") {
+TEST_CASE("best, the views and a report agree on a speed-up and its uncertainty") {
+  OpenSite site;
+  site.must_run({"run", Toy{.blocks = "[8]"}.write(site.folder()), "--backend", "host", "--workers", "1"});
+  const auto check_all = [&](std::string_view change, double value, std::optional<double> uncertainty,
+                             std::string_view in_report) {
+    INFO(change);
+    site.execute(fmt::format("UPDATE record SET {}", change));
+    const auto is_near = [](std::optional<double> got, std::optional<double> wanted) {
+      return got && wanted ? std::abs(*got - *wanted) < 1e-9 : got == wanted;
+    };
+    const Row best = site.table({"best"}).at(0);
+    CHECK(is_near(parse_number<double>(best.at("speed_up")), value));
+    CHECK(is_near(parse_number<double>(best.at("speed_up_uncertainty")), uncertainty));
+    for (const std::string view : {"records", "gains"}) {
+      CHECK(is_near(site.ask_store<double>("SELECT speed_up FROM " + view), value));
+      CHECK(is_near(site.ask_store<std::optional<double>>("SELECT speed_up_uncertainty FROM " + view), uncertainty));
+    }
+    CHECK_CONTAINS(site.report(), in_report);
+  };
+  check_all("config = config", 1, 0, "1.00×</span></b>");
+  check_all("time_ms = 1, default_time_ms = 2, speed_up_margin = ln(1.25)", 2, 0.4, "±&nbsp;0.40</span></b>");
+  check_all("default_time_ms = 1.2", 1, 0.5, "nothing measurable");
+  // As an earlier version stored it.
+  check_all("speed_up_margin = NULL", 1.2, std::nullopt, "1.20×</span></b>");
+}
+
+TEST_CASE("a report shows the times of both releases, and only the same code counts as no speed-up") {
   OpenSite site;
   const fs::path campaign = Toy{.blocks = "[8]"}.write(site.folder());
-  site.must_run({"run", campaign, "--backend", "host", "--workers", "1"});
-  site.execute("UPDATE record SET time_ms = 1");
-  site.must_run({"release", "create", "old"});
-  site.must_run({"run", campaign, "--backend", "host", "--workers", "1", "--revalidate"});
-  site.execute("UPDATE record SET time_ms = 7 WHERE id > 1");
-  site.must_run({"release", "create", "new"});
+  const auto release = [&](const std::string& name, int ms) {
+    site.must_run({"run", campaign, "--backend", "host", "--workers", "1", "--revalidate"});
+    site.execute(
+        fmt::format("UPDATE record SET time_ms = {}, time_margin = 0.01 WHERE id = (SELECT max(id) FROM record)", ms));
+    site.must_run({"release", "create", name});
+  };
+  release("old", 1);
+  release("new", 7);
+  const std::string same = site.report({"--before", "old", "--after", "new"});
+  CHECK_CONTAINS(same, tile("Before", "1.00 ms"));
+  CHECK_CONTAINS(same, tile("After", "7.00 ms"));
+  CHECK_CONTAINS(same, "1.00×</span></b>");
+  CHECK_CONTAINS(same, "The same code on both sides");
+
+  // Another grid leaves the compiled code as it is.
+  for (const fs::path& file : fs::directory_iterator{site.folder()}) {
+    if (file.extension() != ".toml") continue;
+    std::string text = read_file(file, 1 << 20);
+    if (const auto at = text.find("grid = [\"ceil_div(n, BLOCK)"); at != std::string::npos) {
+      write_file(file, text.insert(text.find("ceil_div", at), "1 + "));
+    }
+  }
+  release("wider", 4);
+  REQUIRE(site.ask_store<int>("SELECT count(DISTINCT build_key) FROM trial") == 1);
+  const std::string slower = site.report({"--before", "old", "--after", "wider"});
+  CHECK_CONTAINS(slower, tile("Before", "1.00 ms"));
+  CHECK_CONTAINS(slower, tile("Lost", "300%"));
+  CHECK_CONTAINS(slower, R"("bad">0.25×)");
+  CHECK_FALSE(contains(slower, "same code"));
 
   const fs::path real = site.folder() / "real.html";
   write_file(real, "old");

@@ -220,7 +220,7 @@ TEST_CASE("a winner that the driver does not vouch for loses to the default") {
   const Trap wrong{"wrong", "wrong_output", "Forward Convolution FAILED"};
   check_traps("tuned", {}, "",
               {wrong,
-               {"zero_time", "launch_failed", "a time that is no measurement"},
+               {"zero_time", "impossible_time", "a run was timed at 0 ms"},
                {"other_solver", "launch_failed", "ran the solution"},
                {"rejects", "cannot_launch", "Invalid config loaded"}});
   check_traps("tuned", {"--miopen-fin", stand_in("fin"), "--miopen-fin-compiler", stand_in("fin_nogpu")},

@@ -144,7 +144,7 @@ TEST_CASE("a run of the driver counts only if that solver and config were timed 
   CHECK(fault_in(timed + verified) == Fault::launch_failed);
   CHECK(fault_in("MIOpen Backward Weights Conv. Algorithm: 5, Solution: 5/Conv<2>x\n" + timed + verified) ==
         Fault::launch_failed);
-  for (const char* time : {"0.000000", "-1", "nan", "inf", ""}) {
+  for (const char* time : {"nan", "inf", ""}) {
     CHECK(fault_in(fmt::format("{}GPU Kernel Time Backward Weights Conv. Elapsed: {} ms\n{}", ran, time, verified)) ==
           Fault::launch_failed);
   }

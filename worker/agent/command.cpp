@@ -1,6 +1,7 @@
 #include "worker/agent/command.h"
 
 #include "common/text.h"
+#include "worker/agent/impossible_time.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/steps.h"
 
@@ -37,7 +38,9 @@ Outcome run_command(const CommandPlan& plan, const HeldJob& held, int device_pos
                   .orphan_signal = SIGTERM};
   command.environment.push_back("TMPDIR=" + scratch.path().string());
   ExecutorProcess executor{std::move(command)};
-  return evaluate(executor, {.program = {.command = plan}}, command_deadline(held.job.run_timeout), held.abandoned);
+  // What a program writes is not known.
+  return reject_impossible_time(
+      evaluate(executor, {.program = {.command = plan}}, command_deadline(held.job.run_timeout), held.abandoned), 0);
 }
 
 }  // namespace tunefarm::worker

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "worker/agent/command.h"
+#include "worker/agent/impossible_time.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/rounds.h"
 #include "worker/agent/steps.h"
@@ -159,7 +160,8 @@ Outcome Measurer::run_kernels(const BuiltJob& built, const Candidate& candidate,
   const Millis patience = run_deadline(job.run_timeout, reference_time_, first_good_time_);
   for (;;) {
     const bool alone = !std::exchange(has_run_config_, true);
-    Outcome outcome = evaluate(executor_, request, patience, built.held->abandoned);
+    Outcome outcome = reject_impossible_time(evaluate(executor_, request, patience, built.held->abandoned),
+                                             output_bytes(*setup.tensors));
     if (const auto* timing = std::get_if<Timing>(&outcome); timing != nullptr && !first_good_time_) {
       first_good_time_ = time_of(timing->samples);
     }

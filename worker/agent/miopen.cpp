@@ -2,8 +2,10 @@
 
 #include <list>
 
+#include "common/problem/conv_keys.h"
 #include "common/text.h"
 #include "worker/agent/confinement.h"
+#include "worker/agent/impossible_time.h"
 #include "worker/agent/rounds.h"
 
 namespace tunefarm::worker {
@@ -52,7 +54,12 @@ class MiopenJob {
     if (const auto* rejection = std::get_if<Rejection>(&result)) {
       throw Impossible{"asking which solvers apply ended with {}", explain(*rejection)};
     }
-    return {std::move(std::get<executor::MiopenSurveyed>(result).offers), Clock::now() - start};
+    std::vector<MiopenOffer> offers = std::move(std::get<executor::MiopenSurveyed>(result).offers);
+    // Such a time would put every other solver hopelessly behind.
+    for (MiopenOffer& offer : offers) {
+      if (offer.time && !is_possible(*offer.time, written_bytes())) offer.time.reset();
+    }
+    return {std::move(offers), Clock::now() - start};
   }
 
   std::vector<message::Trial> benchmark() {
@@ -75,7 +82,7 @@ class MiopenJob {
         const auto* timing = std::get_if<Timing>(&runner.trial.outcome);
         // The first round leaves just the runner's own kernels in its cache, and the second verifies.
         if (timing == nullptr || (round > 0 && time_of(timing->samples) > limit)) continue;
-        const std::optional<executor::MiopenKernels> kernels = run(runner, round == 1);
+        const std::optional<executor::MiopenKernels> kernels = run(runner, round == 1, round);
         if (kernels && round == 0) runner.trial.build = store(*kernels);
       }
       // There and back again, so that a steady drift cancels.
@@ -112,7 +119,7 @@ class MiopenJob {
     return result;
   }
 
-  std::optional<executor::MiopenKernels> run(Runner& runner, bool verify) {
+  std::optional<executor::MiopenKernels> run(Runner& runner, bool verify, int round = 0) {
     message::Trial& trial = runner.trial;
     const auto start = Clock::now();
     auto result =
@@ -123,8 +130,10 @@ class MiopenJob {
       trial.outcome = std::get<Rejection>(std::move(result));
       return std::nullopt;
     }
-    trial.outcome = add_round(std::move(trial.outcome), timed->timing);
-    if (verify) std::get<Timing>(trial.outcome).verification = timed->timing.verification;
+    Outcome so_far = add_round(std::move(trial.outcome), timed->timing, round);
+    if (verify) std::get<Timing>(so_far).verification = timed->timing.verification;
+    trial.outcome = reject_impossible_time(std::move(so_far), written_bytes());
+    if (std::holds_alternative<Rejection>(trial.outcome)) return std::nullopt;
     trial.workspace_bytes = timed->workspace_bytes;
     return std::move(timed->kernels);
   }
@@ -141,6 +150,8 @@ class MiopenJob {
     }
     if (!runners_.empty()) runners_.back().trial.spent += spent;
   }
+
+  [[nodiscard]] double written_bytes() const { return output_bytes(from_find_key(held_.job.problem)); }
 
   [[nodiscard]] Millis fastest() const {
     Millis best = executor::longest_time;
@@ -189,10 +200,12 @@ Millis test_miopen(const executor::MiopenInstall& install, int device, const std
                                     .patience = std::chrono::minutes{5},
                                     .task = executor::MiopenRun{std::string{executor::miopen_test_solver}}},
                                    abandon);
-  if (const auto* rejection = std::get_if<Rejection>(&result)) {
+  const auto* timed = std::get_if<executor::MiopenTimed>(&result);
+  const Outcome outcome = timed != nullptr ? reject_impossible_time(timed->timing, 0) : std::get<Rejection>(result);
+  if (const auto* rejection = std::get_if<Rejection>(&outcome)) {
     throw Error{"MIOpen fails on a tiny convolution here, with {}", explain(*rejection)};
   }
-  return std::get<executor::MiopenTimed>(result).timing.samples.at(0);
+  return timed->timing.samples.at(0);
 }
 
 void run_miopen_job(const executor::MiopenInstall& install, const Station& station, const HeldJob& held,

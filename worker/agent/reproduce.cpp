@@ -3,6 +3,7 @@
 #include "common/solver/instance.h"
 #include "common/text.h"
 #include "worker/agent/command.h"
+#include "worker/agent/impossible_time.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/steps.h"
 
@@ -36,7 +37,8 @@ class Repeater {
         .tolerance = instance.tolerance(),
         .timing_mode = held_.job.timing_mode,
         .scrutiny = asked_.purpose == Purpose::final ? executor::Scrutiny::thorough : executor::Scrutiny::normal};
-    return evaluate(process_, noted(request), limit, held_.abandoned);
+    return reject_impossible_time(evaluate(process_, noted(request), limit, held_.abandoned),
+                                  output_bytes(instance.tensors()));
   }
 
  private:

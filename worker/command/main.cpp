@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cmath>
 
 #include "common/process.h"
 #include "common/text.h"
@@ -73,8 +74,8 @@ ExitStatus run(const CommandPlan& plan, Transcript& transcript) {
 
 std::optional<Timing> read_timing(std::span<const std::string_view> parts) {
   if (parts.size() != 2 || (parts[1] != "ok" && parts[1] != "unverified")) return std::nullopt;
-  const Millis time{parse_number<double>(parts[0]).value_or(0)};
-  if (!(time >= shortest_time && time <= longest_time)) return std::nullopt;
+  const Millis time{parse_number<double>(parts[0]).value_or(NAN)};
+  if (!std::isfinite(time.count())) return std::nullopt;
   return Timing{{time}, parts[1] == "ok" ? Verification::reference : Verification::none};
 }
 
@@ -91,7 +92,7 @@ Reply judge(ExitStatus status, const Transcript& transcript) {
   if (const std::optional<Timing> timing = read_timing(parts)) return Measured{*timing};
   return reject(Fault::launch_failed,
                 fmt::format("the program's last line of standard output is '{}'; print 'TIME_MS ok', 'TIME_MS "
-                            "unverified' or 'wrong REASON', with a positive time",
+                            "unverified' or 'wrong REASON'",
                             shorten(line, 400)));
 }
 

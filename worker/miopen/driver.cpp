@@ -1,5 +1,7 @@
 #include "worker/miopen/driver.h"
 
+#include <cmath>
+
 #include "common/problem/conv_command.h"
 #include "common/problem/conv_keys.h"
 #include "common/text.h"
@@ -24,8 +26,6 @@ Printed drive(const Launcher& launcher, bool verify, int iterations, const Words
 
 // Not -S, which runs some solver even if it knows none of this name.
 std::string only(std::span<const std::string> solvers) { return "MIOPEN_DEBUG_FIND_ONLY_SOLVER=" + join(solvers, ";"); }
-
-bool is_time(Millis time) { return time >= executor::shortest_time && time <= executor::longest_time; }
 
 // Empty if there is none.
 std::string_view word_after(std::string_view line, std::string_view mark) {
@@ -81,9 +81,9 @@ Timing read_run(const Printed& printed, Direction direction, const executor::Mio
   if (solution.substr(solution.find('/') + 1) != task.solver) {
     printed.fail(Fault::launch_failed, fmt::format("ran the solution '{}', not {}", solution, task.solver));
   }
-  const Millis time{parse_number<double>(word_after(*elapsed, "Elapsed:")).value_or(0)};
-  if (!is_time(time))
-    printed.fail(Fault::launch_failed, fmt::format("gave a time that is no measurement: {}", *elapsed));
+  const Millis time{parse_number<double>(word_after(*elapsed, "Elapsed:")).value_or(NAN)};
+  if (!std::isfinite(time.count()))
+    printed.fail(Fault::launch_failed, fmt::format("gave a time that is no number: {}", *elapsed));
   if (!task.verify) return {{time}};
   const auto verdict = printed.find(fmt::format("{} Verifies", verified));
   if (!verdict) printed.fail(Fault::wrong_output, "did not say that the output verifies");
@@ -116,7 +116,7 @@ executor::MiopenSurveyed survey_with_driver(const Launcher& launcher, const exec
   for (const FindItem& item : items) {
     surveyed.offers.push_back({.solver = item.solver,
                                .algorithm = std::string{name_of(item.algorithm)},
-                               .time = is_time(item.time) ? std::optional{item.time} : std::nullopt,
+                               .time = item.time,
                                .workspace_bytes = item.workspace_bytes});
   }
   return surveyed;

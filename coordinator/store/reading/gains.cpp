@@ -1,5 +1,6 @@
 #include "coordinator/store/reading/gains.h"
 
+#include <cmath>
 #include <map>
 
 #include "coordinator/store/catalog.h"
@@ -9,8 +10,8 @@ namespace tunefarm::store::reading {
 namespace {
 
 constexpr auto campaign_gains_sql = R"(
-  SELECT g.target_id, g.problem, g.weight, g.finals_id, g.state, b.solver, b.default_config, g.before_ms, b.search_id,
-         a.solver, a.config, g.after_ms, a.search_id
+  SELECT g.target_id, g.problem, g.weight, g.finals_id, g.state, g.margin,
+         b.solver, b.default_config, g.before_ms, b.search_id, a.solver, a.config, g.after_ms, a.search_id
   FROM finals_gain g LEFT JOIN record b ON b.id = g.before_record_id LEFT JOIN record a ON a.id = g.after_record_id
   WHERE g.campaign_id = $1 ORDER BY g.target_id, g.position)";
 
@@ -22,10 +23,12 @@ constexpr auto fastest_members_sql = R"(
     SELECT DISTINCT ON (p.id) p.key AS problem, listed.weight
     FROM campaign_problem listed JOIN problem p ON p.id = listed.problem_id JOIN campaign c ON c.id = listed.campaign_id
     WHERE c.id = $2 OR ($2 IS NULL AND NOT c.compares) ORDER BY p.id, c.id DESC)
-  SELECT m.target_id, m.problem, coalesce(w.weight, 1), t.timing_mode, t.build_key, m.solver, m.config, m.time_ms,
-         r.search_id
+  SELECT m.target_id, m.problem, coalesce(w.weight, 1), t.timing_mode, r.time_margin,
+         t.build_key || ' ' || v.content_hash || ' ' || t.toolchain_id || ' ' || m.config,
+         m.solver, m.config, m.time_ms, r.search_id
   FROM fastest m LEFT JOIN weights w USING (problem) LEFT JOIN record r ON r.id = m.record_id
-       LEFT JOIN trial t ON t.id = r.trial_id
+       LEFT JOIN trial t ON t.id = r.trial_id LEFT JOIN search s ON s.id = r.search_id
+       LEFT JOIN solver_version v ON v.id = s.solver_version_id
   WHERE $2 IS NULL OR w.weight IS NOT NULL)";
 
 std::optional<Gain::Side> read_side(sql::Row& row) {
@@ -43,7 +46,9 @@ struct Member {
   TargetId target{};
   std::int64_t weight = 1;
   std::optional<TimingMode> timing_mode;
-  std::optional<Hash> build;
+  std::optional<double> time_margin;
+  // Equal only where the same binary was launched in the same way. The build alone says nothing of the grid.
+  std::optional<std::string> code;
   Gain::Side side;
 };
 
@@ -57,7 +62,7 @@ Members fastest_members(sql::Transaction& tx, ReleaseId release, Only workload) 
   for (sql::Row& row : tx.run(fastest_members_sql, release, workload)) {
     Member member;
     std::string problem;
-    row.read(member.target, problem, member.weight, member.timing_mode, member.build);
+    row.read(member.target, problem, member.weight, member.timing_mode, member.time_margin, member.code);
     member.side = read_side(row).value();
     std::string& place = places[member.target];
     if (place.empty()) {
@@ -76,7 +81,7 @@ std::vector<Gain> campaign_gains(sql::Transaction& tx, CampaignId campaign) {
   std::vector<Gain> gains;
   for (sql::Row& row : tx.run(campaign_gains_sql, campaign)) {
     Gain& gain = gains.emplace_back();
-    row.read(gain.target, gain.problem, gain.weight, gain.finals, gain.state);
+    row.read(gain.target, gain.problem, gain.weight, gain.finals, gain.state, gain.margin);
     gain.before = read_side(row);
     gain.after = read_side(row);
   }
@@ -90,9 +95,11 @@ std::vector<Gain> release_gains(sql::Transaction& tx, ReleaseId before, ReleaseI
     gains.push_back({.target = now.target, .problem = key.second, .weight = now.weight, .after = now.side});
     const auto old = old_members.extract(key);
     if (old && old.mapped().target == now.target && old.mapped().timing_mode == now.timing_mode) {
-      Gain::Side& then = gains.back().before.emplace(old.mapped().side);
-      // The same code that was timed again has gained nothing.
-      if (now.build && old.mapped().build == now.build && then.config == now.side.config) then.time = now.side.time;
+      const Member& then = old.mapped();
+      Gain& gain = gains.back();
+      gain.before = then.side;
+      gain.is_same_code = now.code && then.code == now.code;
+      if (then.time_margin && now.time_margin) gain.margin = std::hypot(*then.time_margin, *now.time_margin);
     }
   }
   for (const auto& [key, old] : old_members) {

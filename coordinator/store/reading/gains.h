@@ -22,6 +22,9 @@ struct Gain {
   FinalsState state = FinalsState::done;
   std::optional<Side> before;
   std::optional<Side> after;
+  std::optional<double> margin;  // Of the ratio of the two times, if it is known.
+  // Two releases have the same code, launch and toolchain for it, so its times differ only by the device's state.
+  bool is_same_code = false;
 };
 
 // Before is the fastest of the solvers' defaults, and after the fastest record. By target, then in the campaign's

@@ -13,7 +13,7 @@ constexpr auto problem_outcome_sql = R"(
 constexpr auto search_outcomes_sql = R"(
   SELECT array_to_string(v.param_names, ' '), s.id, v.solver, s.state, s.stop, s.reason, s.default_config, s.planned,
          s.passed, s.rejected, s.spent_ms, s.best_ms,
-         r.trial_id, r.config, r.time_ms, r.default_time_ms, r.workspace_bytes, r.verification
+         r.trial_id, r.config, r.time_ms, r.default_time_ms, r.speed_up_margin, r.workspace_bytes, r.verification
   FROM search s JOIN solver_version v ON v.id = s.solver_version_id LEFT JOIN standing_record r ON r.search_id = s.id
   WHERE s.finals_id = $1 ORDER BY r.time_ms, s.best_ms, v.solver)";
 
@@ -29,7 +29,8 @@ SearchOutcome read_search_outcome(sql::Row& row) {
            s.best_so_far);
   if (const auto trial = row.next<std::optional<TrialId>>()) {
     SearchOutcome::Confirmed record{.trial = *trial};
-    row.read(record.config, record.time, record.default_time, record.workspace_bytes, record.verification);
+    row.read(record.config, record.time, record.default_time, record.speed_up_margin, record.workspace_bytes,
+             record.verification);
     s.record = std::move(record);
   }
   return s;

@@ -10,6 +10,7 @@ struct SearchOutcome {
     std::string config;
     Millis time{};
     std::optional<Millis> default_time;
+    std::optional<double> speed_up_margin;
     std::int64_t workspace_bytes = 0;
     Verification verification{};
     TrialId trial{};
