@@ -71,16 +71,16 @@ int print_release_changes(const ReleaseArguments& options) {
   OpenStore store{options.store, IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   TargetNames name_of_target{tx};
-  Table table{
-      {"change", "target", "problem", "solver", "old_config", "new_config", "old_time_ms", "new_time_ms", "speed_up"}};
+  Table table{{"change", "target", "problem", "solver", "old_config", "new_config", "old_time_ms", "new_time_ms",
+               "speed_up", "speed_up_uncertainty"}};
   const ReleaseId before = store::find_release(tx, options.name);
   for (const store::ReleaseChange& each : store::diff_releases(tx, before, store::find_release(tx, options.other))) {
     const auto old = each.before.value_or(store::ReleaseChange::Side{});
     const auto now = each.after.value_or(store::ReleaseChange::Side{});
     const char* const if_present = each.before ? "changed" : "added";
     table.add_row({each.after ? if_present : "removed", name_of_target(each.target), each.problem, each.solver,
-                   cell(old.config), cell(now.config), cell(old.time), cell(now.time),
-                   old.time && now.time ? Cell{*old.time / *now.time} : Cell{}});
+                   cell(old.config), cell(now.config), cell(old.time), cell(now.time), cell(each.speed_up),
+                   cell(each.speed_up_uncertainty)});
   }
   options.format.print(table);
   return table.empty() ? exit_done : exit_faults;

@@ -18,6 +18,14 @@ CREATE OR REPLACE VIEW standing_record AS
   SELECT r.* FROM record r WHERE r.voided_at IS NULL AND NOT EXISTS (
     SELECT FROM record later WHERE later.search_id = r.search_id AND later.id > r.id AND later.voided_at IS NULL);
 
+-- What it takes to set a record's time against one of another run. Two have equal `code` only where the same binary was
+-- launched in the same way: a build alone says nothing of the grid. It is null for a command.
+CREATE VIEW record_timing AS
+  SELECT r.id AS record_id, r.search_id, r.time_margin, t.timing_mode,
+         t.build_key || ' ' || v.content_hash || ' ' || t.toolchain_id || ' ' || r.config AS code
+  FROM record r LEFT JOIN trial t ON t.id = r.trial_id LEFT JOIN search s ON s.id = r.search_id
+       LEFT JOIN solver_version v ON v.id = s.solver_version_id;
+
 -- Times of two solvers are not paired by round, so all that either is unsure of counts.
 CREATE OR REPLACE VIEW finals_gain AS
   SELECT f.id AS finals_id, f.campaign_id, f.target_id, f.state, p.key AS problem, listed.position, listed.weight,

@@ -93,9 +93,14 @@ constexpr auto diff_releases_sql = R"(
     SELECT *, time_ms IS NULL AS untimed
     FROM release_member JOIN unnest($3::bigint[], $4::bigint[]) AS places (target_id, place) USING (target_id))
   SELECT coalesce(b.target_id, a.target_id), problem, solver,
-         a.target_id IS NOT NULL, a.config, a.time_ms, b.target_id IS NOT NULL, b.config, b.time_ms
+         a.target_id IS NOT NULL, a.config, a.time_ms, b.target_id IS NOT NULL, b.config, b.time_ms,
+         speed_up(g.ratio, g.margin), speed_up_uncertainty(g.ratio, g.margin)
   FROM (SELECT * FROM placed WHERE release_id = $1) a
        FULL JOIN (SELECT * FROM placed WHERE release_id = $2) b USING (place, problem, solver, untimed)
+       LEFT JOIN record_timing x ON x.record_id = a.record_id LEFT JOIN record_timing y ON y.record_id = b.record_id,
+       LATERAL (SELECT CASE WHEN x.timing_mode IS DISTINCT FROM y.timing_mode THEN NULL WHEN x.code = y.code THEN 1
+                            ELSE a.time_ms / b.time_ms END AS ratio,
+                       CASE WHEN x.code = y.code THEN 0 ELSE sqrt(x.time_margin ^ 2 + y.time_margin ^ 2) END AS margin) g
   WHERE (a.origin IS NULL, a.config, a.time_ms, a.workspace_bytes)
         IS DISTINCT FROM (b.origin IS NULL, b.config, b.time_ms, b.workspace_bytes)
   ORDER BY place, problem COLLATE "C", solver COLLATE "C", untimed)";
@@ -170,6 +175,7 @@ std::vector<ReleaseChange> diff_releases(sql::Transaction& tx, ReleaseId before,
     row.read(change.target, change.problem, change.solver);
     change.before = read_release_side(row);
     change.after = read_release_side(row);
+    row.read(change.speed_up, change.speed_up_uncertainty);
   }
   return changes;
 }

@@ -51,6 +51,8 @@ struct ReleaseChange {
   std::string solver;
   std::optional<Side> before;
   std::optional<Side> after;
+  std::optional<double> speed_up;  // Only within one timing mode. It is 1 for the same code.
+  std::optional<double> speed_up_uncertainty;
 };
 // The records that are in one alone, or differ in config, time or workspace. By target, problem and solver.
 std::vector<ReleaseChange> diff_releases(sql::Transaction& tx, ReleaseId before, ReleaseId after);

@@ -139,6 +139,10 @@ TEST_CASE("a report shows the times of both releases, and only the same code cou
   CHECK_CONTAINS(same, tile("After", "7.00 ms"));
   CHECK_CONTAINS(same, "1.00×</span></b>");
   CHECK_CONTAINS(same, "The same code on both sides");
+  const auto in_diff = [&](const std::string& name) {
+    return parse_csv(site.run({"release", "diff", "old", name, "--csv"}).out).at(0).at("speed_up");
+  };
+  CHECK(in_diff("new") == "1");
 
   // Another grid leaves the compiled code as it is.
   for (const fs::path& file : fs::directory_iterator{site.folder()}) {
@@ -155,6 +159,7 @@ TEST_CASE("a report shows the times of both releases, and only the same code cou
   CHECK_CONTAINS(slower, tile("Lost", "300%"));
   CHECK_CONTAINS(slower, R"("bad">0.25×)");
   CHECK_FALSE(contains(slower, "same code"));
+  CHECK(in_diff("wider") == "0.25");
 
   const fs::path real = site.folder() / "real.html";
   write_file(real, "old");

@@ -23,12 +23,9 @@ constexpr auto fastest_members_sql = R"(
     SELECT DISTINCT ON (p.id) p.key AS problem, listed.weight
     FROM campaign_problem listed JOIN problem p ON p.id = listed.problem_id JOIN campaign c ON c.id = listed.campaign_id
     WHERE c.id = $2 OR ($2 IS NULL AND NOT c.compares) ORDER BY p.id, c.id DESC)
-  SELECT m.target_id, m.problem, coalesce(w.weight, 1), t.timing_mode, r.time_margin,
-         t.build_key || ' ' || v.content_hash || ' ' || t.toolchain_id || ' ' || m.config,
-         m.solver, m.config, m.time_ms, r.search_id
-  FROM fastest m LEFT JOIN weights w USING (problem) LEFT JOIN record r ON r.id = m.record_id
-       LEFT JOIN trial t ON t.id = r.trial_id LEFT JOIN search s ON s.id = r.search_id
-       LEFT JOIN solver_version v ON v.id = s.solver_version_id
+  SELECT m.target_id, m.problem, coalesce(w.weight, 1), r.timing_mode, r.time_margin, r.code, m.solver, m.config,
+         m.time_ms, r.search_id
+  FROM fastest m LEFT JOIN weights w USING (problem) LEFT JOIN record_timing r USING (record_id)
   WHERE $2 IS NULL OR w.weight IS NOT NULL)";
 
 std::optional<Gain::Side> read_side(sql::Row& row) {
@@ -47,7 +44,6 @@ struct Member {
   std::int64_t weight = 1;
   std::optional<TimingMode> timing_mode;
   std::optional<double> time_margin;
-  // Equal only where the same binary was launched in the same way. The build alone says nothing of the grid.
   std::optional<std::string> code;
   Gain::Side side;
 };
