@@ -7,6 +7,7 @@
 
 #include "common/prediction/fitting.h"
 #include "sysdb/miopen/files.h"
+#include "sysdb/miopen/keys.h"
 
 namespace tunefarm {
 namespace {
@@ -21,6 +22,7 @@ struct Timed {
 std::vector<Timed> timed_keys(const fs::path& path) {
   std::map<Hash, Timed> by_hash;
   for (const auto& [key, items] : miopen::read_find_db(path, [](const auto&) {})) {
+    if (!miopen::perf_key_for(key)) continue;
     Timed timed{Problem::from_key(key)};
     for (const miopen::FindItem& item : items) {
       if (!miopen::is_possible_time(item.time)) continue;

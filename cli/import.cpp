@@ -29,6 +29,7 @@ std::optional<Target> imported_target(const std::optional<std::string>& text) {
 Table import_records(sql::Transaction& tx, const std::string& name, const std::vector<ImportSource>& sources) {
   const CampaignId campaign = store::add_import_campaign(tx, name);
   Table table{{"campaign", "name", "target", "records", "kernels"}};
+  miopen::FlawLog flaws;
   bool any = false;
   for (const ImportSource& source : sources) {
     std::vector<std::string> files;
@@ -36,10 +37,10 @@ Table import_records(sql::Transaction& tx, const std::string& name, const std::v
       for (const fs::path& file : *list) files.push_back(file.filename());
     }
     const ImportId import = store::add_import(tx, campaign, source.target, source.base_name, files);
-    const std::int64_t records = store::add_imported_records(tx, import, read_import_tables(source));
+    const std::int64_t records = store::add_imported_records(tx, import, read_import_tables(source, flaws.reporter()));
     std::int64_t kernels = 0;
     for (const fs::path& file : source.kernel_files) {
-      miopen::read_kernel_db(file, miopen::log_flaw, [&](const miopen::Kernel& kernel) {
+      miopen::read_kernel_db(file, flaws.reporter(), [&](const miopen::Kernel& kernel) {
         store::add_imported_kernel(tx, import, kernel);
         ++kernels;
       });
@@ -55,11 +56,12 @@ Table import_records(sql::Transaction& tx, const std::string& name, const std::v
 Table enqueue_retuning(sql::Transaction& tx, const std::string& name, const std::vector<ImportSource>& sources,
                        const std::optional<std::string>& budget) {
   Table table{{"campaign", "name", "target", "problems"}};
+  miopen::FlawLog flaws;
   for (const ImportSource& source : sources) {
     if (source.table_files.empty()) continue;
     const ScratchFolder scratch;
     const fs::path list = scratch.path() / source.base_name;
-    write_file(list, problem_lines(read_import_tables(source)));
+    write_file(list, problem_lines(read_import_tables(source, flaws.reporter())));
     const std::string pattern = fmt::format("miopen:{}:{}", source.target.processor(), source.target.compute_units);
     Campaign campaign = InputOptions{.input = list, .budget = budget, .targets = {pattern}}.load();
     campaign.name = name;

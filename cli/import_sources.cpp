@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "sysdb/miopen/assembly.h"
 #include "sysdb/miopen/files.h"
+#include "sysdb/miopen/keys.h"
 #include "sysdb/tools/check.h"
 
 namespace tunefarm {
@@ -48,19 +49,16 @@ std::vector<ImportFile> list_import_files(const std::vector<std::string>& paths)
 
 template <class Item>
 void lay_imported_over(miopen::Table<Item>& under, miopen::Table<Item> over, const fs::path& file) {
-  if (under.empty()) return under.swap(over);
-  for (auto& [key, items] : over) {
-    for (Item& item : items) {
-      if (const Item* old = miopen::find_item(under, key, item.solver); old != nullptr && *old != item) {
-        log::warn("{}: its {} for {} replaces that of an earlier file", file.string(), item.solver, key);
-      }
-      miopen::put_item(under[key], std::move(item));
-    }
+  const std::vector<std::string> changes = miopen::changes_between(under, over);
+  if (!changes.empty()) {
+    log::warn("{}: it replaces {} of earlier files, such as that of {}", file.string(),
+              counted(std::ssize(changes), "item"), changes.front());
   }
+  miopen::lay_over(under, std::move(over));
 }
 
-miopen::FindDb read_measured_times(const fs::path& file) {
-  miopen::FindDb db = miopen::read_find_db(file, miopen::log_flaw);
+miopen::FindDb read_measured_times(const fs::path& file, const miopen::ReportFlaw& report) {
+  miopen::FindDb db = miopen::read_find_db(file, report);
   if (const std::int64_t dropped = tools::remove_impossible_times(db); dropped > 0) {
     log::warn("{}: left out the {} with no measurement", file.string(), counted(dropped, "item"));
   }
@@ -88,13 +86,13 @@ std::vector<ImportSource> find_import_sources(const std::vector<std::string>& pa
   return sources;
 }
 
-miopen::Tables read_import_tables(const ImportSource& source) {
+miopen::Tables read_import_tables(const ImportSource& source, const miopen::ReportFlaw& report) {
   miopen::Tables tables;
   for (const fs::path& file : source.table_files) {
     if (miopen::file_name_of(file).format == miopen::Format::find_text) {
-      lay_imported_over(tables.find, read_measured_times(file), file);
+      lay_imported_over(tables.find, read_measured_times(file, report), file);
     } else {
-      lay_imported_over(tables.perf, miopen::read_perf_db(file, miopen::log_flaw), file);
+      lay_imported_over(tables.perf, miopen::read_perf_db(file, report), file);
     }
   }
   return tables;
@@ -103,10 +101,17 @@ miopen::Tables read_import_tables(const ImportSource& source) {
 std::string problem_lines(const miopen::Tables& tables) {
   std::string lines;
   std::string last;
+  std::int64_t unknown = 0;
   // A problem's entries come together.
   miopen::for_each_entry(tables, [&](const miopen::Entry& entry) {
-    if (entry.problem != last) lines += (last = entry.problem) + '\n';
+    if (std::exchange(last, entry.problem) == entry.problem) return;
+    if (miopen::perf_key_for(entry.problem)) {
+      lines += entry.problem + '\n';
+    } else {
+      ++unknown;
+    }
   });
+  if (unknown > 0) log::warn("left out {} that cannot be read as a problem", counted(unknown, "key"));
   return lines;
 }
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "sysdb/miopen/flaw.h"
 #include "sysdb/miopen/names.h"
-#include "sysdb/miopen/tables.h"
 
 // Finding and reading the files that `import` is given.
 namespace tunefarm {
@@ -24,7 +24,7 @@ std::vector<ImportSource> find_import_sources(const std::vector<std::string>& pa
                                               const std::optional<Target>& target);
 
 // Logs each record that is left out or replaced.
-miopen::Tables read_import_tables(const ImportSource& source);
+miopen::Tables read_import_tables(const ImportSource& source, const miopen::ReportFlaw& report);
 
 // The key of each problem that the tables know, one a line.
 std::string problem_lines(const miopen::Tables& tables);

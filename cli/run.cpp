@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/dashboard_option.h"
 #include "cli/follow.h"
+#include "cli/miopen_export.h"
 #include "cli/native_export.h"
 #include "cli/open_store.h"
 #include "cli/out_folder.h"
@@ -34,7 +35,10 @@ int run_command(const RunArguments& options) {
     throw InputError{"--base and --base-name need --out"};
   std::optional<ExportRequest> request;
   if (options.out) request = options.how.prepare(*options.out);
-  if (request) check_native_folder(request->folder, campaign);
+  if (request) {
+    check_native_folder(request->folder, campaign);
+    check_miopen_export(*request, plan.targets);
+  }
   OpenStore store{options.store, IfAbsent::create};
   take_store_for_local_run(store.connection());
   const auto dashboard = options.dashboard.start(store.url());

@@ -1,7 +1,7 @@
 #include "sysdb/tools/check.h"
 
+#include "cli/db/cleaned_copy.h"
 #include "cli/db/commands.h"
-#include "cli/db/output.h"
 #include "common/log.h"
 #include "common/solver/manifest.h"
 #include "common/text.h"
@@ -25,7 +25,7 @@ struct DbCheckArguments {
 struct Checker {
   tools::ConfigJudge judge;
   miopen::ReportFlaw report;
-  std::optional<DbOutput> output;
+  std::optional<CleanedCopies> output;
   bool whole_folder = false;  // Then a file's partner has its own turn.
 
   // Returns the number of records or kernels that could be read.
@@ -34,25 +34,19 @@ struct Checker {
     return part.native ? check_native(file) : part.kernels ? check_kernels(file) : check_table(file, part);
   }
 
-  fs::path place_for_copy(const fs::path& name) {
-    fs::path copy = output->claim(name.filename());
-    log::info("the cleaned copy is {}", copy.string());
-    return copy;
-  }
-
   std::int64_t check_native(const fs::path& file) {
     SystemDb db = read_native(file);
     const std::int64_t count = std::ssize(db.records);
+    const std::vector<Record> all = output ? db.records : std::vector<Record>{};
     tools::remove_faulty_records(db, judge, file, report);
-    if (output) write_native(db, place_for_copy(file));
+    if (output) output->write(file, all, std::move(db));
     return count;
   }
 
   std::int64_t check_kernels(const fs::path& file) {
-    const auto read = [&](const miopen::VisitKernel& visit) { miopen::read_kernel_db(file, report, visit); };
-    if (output) return miopen::write_kernel_db(place_for_copy(file), read);
+    if (output) return output->write_kernels(file, report);
     std::int64_t count = 0;
-    read([&](const miopen::Kernel& /*kernel*/) { ++count; });
+    miopen::read_kernel_db(file, report, [&](const miopen::Kernel& /*kernel*/) { ++count; });
     return count;
   }
 
@@ -72,13 +66,19 @@ struct Checker {
   }
 
   std::int64_t check_table(const fs::path& file, const tools::Part& part) {
-    miopen::Tables tables = tools::read_tables(part, report);
+    miopen::Remainder unread;
+    miopen::Remainder unknown;  // MIOpen may know such a key, so the copy keeps its line.
+    miopen::Tables tables = tools::read_tables(part, [&](const miopen::Flaw& flaw) {
+      report(flaw);
+      if (flaw.unread) (flaw.kind == miopen::Flaw::Kind::unknown_key ? unknown : unread).insert(*flaw.unread);
+    });
     const std::int64_t count = std::ssize(tables.find) + std::ssize(tables.perf);
+    const miopen::Tables all = output ? miopen::Tables{tables.find, tables.perf, unread, unread} : miopen::Tables{};
     check_agreement(file, part, tables);
     if (part.find) {
       if (!output) return count;
       tools::remove_impossible_times(tables.find);
-      miopen::write_find_db(tables.find, place_for_copy(file));
+      output->write(file, all, {.find = std::move(tables.find), .find_rest = std::move(unknown)});
       return count;
     }
     // The farm's own solvers run on the hip back end.
@@ -87,21 +87,26 @@ struct Checker {
     if (!part.batch_norm) tools::remove_invalid_configs(tables.perf, target, judge, file, report);
     const bool legacy = miopen::file_name_of(file).format == miopen::Format::perf_legacy;
     const fs::path name = legacy ? fs::path{miopen::system_file_name(part.base, miopen::Format::perf_text)} : file;
-    if (output) miopen::write_perf_db(tables.perf, place_for_copy(name));
+    if (output) output->write(name, all, {.perf = std::move(tables.perf)});
     return count;
   }
 };
 
-std::optional<DbOutput> output_for_fix(const DbCheckArguments& options, bool whole_folder) {
+std::optional<CleanedCopies> output_for_fix(const DbCheckArguments& options, bool whole_folder) {
   if (options.out && !options.fix) throw InputError{"--out says where --fix writes; add --fix"};
   if (!options.fix) return std::nullopt;
-  DbOutput output{options.out.value_or("fixed"), std::span{&options.input, 1}};
-  if (output.is_folder()) return output;
-  if (whole_folder) throw InputError{"the cleaned copy of a folder is a folder, which {} is not", *options.out};
-  if (tools::is_native_name(options.input) != tools::is_native_name(output.path())) {
-    throw InputError{"--fix keeps the kind of file; `tunefarm db convert` changes it"};
+  const DbOutput output{options.out.value_or("fixed"), std::span{&options.input, 1}};
+  if (!output.is_folder()) {
+    if (whole_folder) throw InputError{"the cleaned copy of a folder is a folder, which {} is not", *options.out};
+    const auto kind_of = [](const fs::path& file) {
+      const tools::Part part = tools::part_of(file);
+      return std::array{part.native.has_value(), part.find.has_value(), part.perf.has_value(), part.batch_norm};
+    };
+    if (kind_of(options.input) != kind_of(output.path())) {
+      throw InputError{"--fix keeps the kind of file; `tunefarm db convert` changes it"};
+    }
   }
-  return output;
+  return std::optional<CleanedCopies>{std::in_place, output.path(), options.input};
 }
 
 int db_check_command(const DbCheckArguments& options) {
@@ -132,6 +137,7 @@ int db_check_command(const DbCheckArguments& options) {
     }
   }
 
+  if (checker.output) checker.output->commit();
   if (!options.format.for_people()) options.format.print(table);
   std::vector<std::string> tally;
   for (const auto& [kind, count] : counts) tally.push_back(fmt::format("{} {}", count, name_of(kind)));

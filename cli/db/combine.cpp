@@ -7,8 +7,9 @@
 #include "cli/db/output.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "sysdb/miopen/files.h"
-#include "sysdb/miopen/names.h"
+#include "sysdb/miopen/assembly.h"
+#include "sysdb/miopen/keys.h"
+#include "sysdb/miopen/whole.h"
 #include "sysdb/native.h"
 #include "sysdb/tools/parts.h"
 
@@ -23,87 +24,113 @@ Role role_of(const Part& file) {
 }
 
 template <class Item>
-void log_written(const fs::path& file, const miopen::Table<Item>& table) {
+std::string size_in_words(const miopen::Table<Item>& table, const miopen::Remainder& rest) {
   std::int64_t items = 0;
   for (const auto& [key, record] : table) items += std::ssize(record);
-  log::info("wrote {}: {}, {}", file.string(), counted(std::ssize(table), "record"), counted(items, "item"));
+  return fmt::format("{}, {}{}", counted(std::ssize(table), "record"), counted(items, "item"),
+                     rest.empty() ? "" : fmt::format(", and {} more that could not be read", rest.size()));
 }
 
-// Only the table that `role` names, but for the times that perf configs are judged by.
-miopen::Tables read_for(Role role, const Part& part, bool with_times) {
-  if (!(part.*role)) return tools::read_tables({.native = part.native}, miopen::log_flaw);
-  const fs::path& file = *(part.*role);
-  bool flawed = false;
-  miopen::Tables tables = tools::read_tables(tools::part_of(file), [&](const miopen::Flaw& flaw) {
-    flawed = true;
-    miopen::log_flaw(flaw);
-  });
-  if (flawed && tables.find.empty() && tables.perf.empty()) {
-    throw InputError{"{}: no record in it could be read; does its name give the right format?", file.string()};
+miopen::Tables convert_native(const fs::path& file) {
+  const SystemDb db = read_native(file);
+  const auto is_other = [](const Record& record) { return !miopen::perf_key_for(record.problem); };
+  if (const auto other = std::ranges::find_if(db.records, is_other); other != db.records.end()) {
+    throw InputError{"MIOpen's formats hold only convolutions, and {} has {}, such as that for {}", file.string(),
+                     counted(std::ranges::count_if(db.records, is_other), "other record"), other->problem};
   }
-  if (const auto partner = with_times ? tools::partner_of(file) : std::nullopt) tools::read_partner(*partner, tables);
-  return tables;
+  return miopen::tables_of(db);
 }
 
-void combine_tables(Role role, const std::vector<Part>& parts, tools::MergeRule rule, Combined& result) {
-  const bool alone = parts.size() == 1;
-  std::vector<miopen::Tables> inputs;
-  for (const Part& part : parts) inputs.push_back(read_for(role, part, role == &Part::perf && !alone));
-  if (role == &Part::find) {
-    const miopen::FindDb db = alone ? std::move(inputs[0].find) : merge_find(inputs, rule, result.conflicts);
-    inputs.clear();
-    miopen::write_find_db(db, result.file);
-    log_written(result.file, db);
-  } else {
-    const miopen::PerfDb db = alone ? std::move(inputs[0].perf) : merge_perf(inputs, rule, result.conflicts);
-    miopen::write_perf_db(db, result.file);
-    log_written(result.file, db);
+// Writes the files of one command, all or none.
+class Combiner {
+ public:
+  Combiner(DbOutput& output, tools::MergeRule rule) : output_{output}, rule_{rule} {}
+
+  // Each part has a file in `role`, or else is native. A `twin` is the second file of a perf-db that has two formats.
+  void combine(Role role, const std::vector<Part>& parts, const fs::path& name, bool twin = false) {
+    const auto [file, draft] = output_.claim(name);
+    Combined& result = results_.emplace_back(Combined{file});
+    const bool occupied = role == &Part::native ? has_contents(file) : miopen::is_occupied(file);
+    if (occupied) result.inputs.push_back(file);
+    for (const Part& part : parts) result.inputs.push_back(part.*role ? *(part.*role) : part.native.value());
+    const std::string size = role == &Part::native    ? write_natives(result, draft)
+                             : role == &Part::kernels ? write_kernels(result, draft)
+                                                      : write_tables(result, draft, parts.size() > 1, twin);
+    messages_.push_back(fmt::format("{} {}: {}", occupied ? "merged into" : "wrote", file.string(), size));
   }
-}
 
-// A kernel has no time, so the newest wins.
-void combine_kernels(Combined& result) {
-  std::map<tools::ItemId, tools::Offer> kept;
-  const auto produce = [&](const miopen::VisitKernel& write) {
-    for (std::size_t i = result.inputs.size(); i-- > 0;) {
-      miopen::read_kernel_db(result.inputs[i], miopen::log_flaw, [&](const miopen::Kernel& kernel) {
-        const tools::Offer offer{i, tools::value_of(kernel)};
-        const auto& [id, first] =
-            *kept.try_emplace({tools::ItemKind::kernel, kernel.name, kernel.arguments}, offer).first;
-        if (first.value != offer.value) result.conflicts.push_back({id, first, offer});
-        write(kernel);
-      });
+  std::vector<Combined> commit() {
+    output_.commit();
+    for (const std::string& message : messages_) log::info("{}", message);
+    return std::move(results_);
+  }
+
+ private:
+  template <class Read>
+  static auto read_input(const Combined& result, const fs::path& input, const Read& read) {
+    return input == result.file ? reading_output(read) : read();
+  }
+
+  miopen::Tables read_tables(const fs::path& file, bool with_times) {
+    if (tools::is_native_name(file)) return convert_native(file);
+    miopen::Tables tables = miopen::read_whole(file, flaws_.reporter());
+    if (tables.find.empty() && tables.perf.empty()) log::warn("{} has no records that can be read", file.string());
+    if (const auto partner = with_times ? tools::partner_of(file) : std::nullopt) tools::read_partner(*partner, tables);
+    return tables;
+  }
+
+  std::string write_tables(Combined& result, const fs::path& draft, bool several, bool twin) {
+    const miopen::Format format = miopen::file_name_of(result.file).format;
+    // Perf configs are judged by the times beside them.
+    const bool with_times =
+        is_perf_db(format) && (several || (result.inputs.size() > 1 && rule_ == tools::MergeRule::fastest));
+    std::vector<miopen::Tables> inputs;
+    for (const fs::path& input : result.inputs) {
+      inputs.push_back(read_input(result, input, [&] { return read_tables(input, with_times); }));
     }
-  };
-  log::info("wrote {}: {}", result.file.string(), counted(miopen::write_kernel_db(result.file, produce), "kernel"));
-}
-
-void combine_native(tools::MergeRule rule, Combined& result) {
-  std::vector<SystemDb> inputs;
-  for (const fs::path& file : result.inputs) {
-    inputs.push_back(read_native(file));
-    if (inputs.back().target == inputs[0].target) continue;
-    throw InputError{"{} is for {}, but {} is for another target, {}", result.inputs[0].string(),
-                     inputs[0].target.describe(), file.string(), inputs.back().target.describe()};
+    miopen::Tables tables = merge_tables(std::move(inputs), rule_, result);
+    if (twin) tables = miopen::share_of(format, tables);
+    miopen::write_whole(tables, draft);
+    return is_perf_db(format) ? size_in_words(tables.perf, tables.perf_rest)
+                              : size_in_words(tables.find, tables.find_rest);
   }
-  const SystemDb db = merge_native(std::move(inputs), rule, result.conflicts);
-  write_native(db, result.file);
-  log::info("wrote {}: {}", result.file.string(), counted(std::ssize(db.records), "record"));
-}
 
-// Each part has a file in `role`, or else is native.
-Combined combine_parts(Role role, const std::vector<Part>& parts, const fs::path& file, tools::MergeRule rule) {
-  Combined result{file};
-  for (const Part& part : parts) result.inputs.push_back(part.*role ? *(part.*role) : part.native.value());
-  if (role == &Part::native) {
-    combine_native(rule, result);
-  } else if (role == &Part::kernels) {
-    combine_kernels(result);
-  } else {
-    combine_tables(role, parts, rule, result);
+  // A kernel has no time, so the newest wins.
+  std::string write_kernels(Combined& result, const fs::path& draft) {
+    std::map<tools::ItemId, tools::Offer> kept;
+    const auto produce = [&](const miopen::VisitKernel& write) {
+      std::vector<miopen::Kernel> damaged;
+      for (std::size_t i = result.inputs.size(); i-- > 0;) {
+        const auto add = [&](const miopen::Kernel& kernel) {
+          const tools::Offer offer{i, tools::value_of(kernel)};
+          const auto& [id, first] =
+              *kept.try_emplace({tools::ItemKind::kernel, kernel.name, kernel.arguments}, offer).first;
+          if (first.value != offer.value) result.conflicts.push_back({id, first, offer});
+          write(kernel);
+        };
+        const fs::path& input = result.inputs[i];
+        read_input(result, input, [&] { miopen::read_whole_kernels(input, flaws_.reporter(), add, damaged); });
+      }
+      std::ranges::for_each(damaged, write);
+    };
+    return counted(miopen::write_kernel_db(draft, produce), "kernel");
   }
-  return result;
-}
+
+  std::string write_natives(Combined& result, const fs::path& draft) const {
+    std::vector<SystemDb> inputs;
+    for (const fs::path& input : result.inputs)
+      inputs.push_back(read_input(result, input, [&] { return read_native(input); }));
+    const SystemDb db = merge_natives(std::move(inputs), rule_, result);
+    write_native(db, draft);
+    return counted(std::ssize(db.records), "record");
+  }
+
+  DbOutput& output_;
+  tools::MergeRule rule_;
+  miopen::FlawLog flaws_{miopen::FlawLog::Fate::kept};
+  std::vector<Combined> results_;
+  std::vector<std::string> messages_;
+};
 
 // What `input` has for the one file that is wanted.
 Part part_for(const Part& wanted, const fs::path& input) {
@@ -143,35 +170,80 @@ fs::path name_in_folder(Role role, const Part& newest) {
   return miopen::system_file_name(newest.base, legacy ? miopen::Format::perf_text : format, newest.batch_norm);
 }
 
-std::vector<Combined> combine_into_folder(const std::vector<std::string>& inputs, DbOutput& out,
-                                          tools::MergeRule rule) {
+// An earlier export leaves a perf-db in both formats, and MIOpen may read either.
+std::optional<fs::path> twin_of(const fs::path& file) {
+  using enum miopen::Format;
+  const std::optional<miopen::FileName> name = miopen::parse_file_name(file);
+  if (!name || !is_perf_db(name->format) || name->batch_norm) return std::nullopt;
+  return miopen::system_file_name(name->base, name->format == perf_text ? perf_sqlite : perf_text);
+}
+
+void combine_into_folder(const std::vector<std::string>& inputs, DbOutput& output, Combiner& combiner) {
   std::map<std::pair<std::string, bool>, std::vector<Part>> groups;
   for (const std::string& input : inputs) {
     for (const Part& part : tools::parts_of(input)) groups[{part.base, part.batch_norm}].push_back(part);
   }
-  std::vector<Combined> results;
   for (const auto& [name, group] : groups) {
     for (const Role role : {&Part::native, &Part::find, &Part::perf, &Part::kernels}) {
       std::vector<Part> parts = group;
       std::erase_if(parts, [&](const Part& part) { return !(part.*role); });
       if (parts.empty()) continue;
-      results.push_back(combine_parts(role, parts, out.claim(name_in_folder(role, parts.back())), rule));
+      const fs::path file = name_in_folder(role, parts.back());
+      combiner.combine(role, parts, file);
+      if (const auto twin = twin_of(file); twin && output.has(*twin))
+        combiner.combine(role, parts, *twin, /*twin=*/true);
     }
   }
-  return results;
 }
 
 }  // namespace
 
+miopen::Tables merge_tables(std::vector<miopen::Tables> inputs, tools::MergeRule rule, Combined& result) {
+  const bool alone = inputs.size() == 1;
+  miopen::Tables merged;
+  if (is_perf_db(miopen::file_name_of(result.file).format)) {
+    merged.perf = alone ? std::move(inputs[0].perf) : merge_perf(inputs, rule, result.conflicts);
+  } else {
+    merged.find = alone ? std::move(inputs[0].find) : merge_find(inputs, rule, result.conflicts);
+  }
+  for (miopen::Tables& input : inputs) {
+    merged.find_rest.merge(input.find_rest);
+    merged.perf_rest.merge(input.perf_rest);
+  }
+  return merged;
+}
+
+SystemDb merge_natives(std::vector<SystemDb> inputs, tools::MergeRule rule, Combined& result) {
+  for (std::size_t i = 1; i < inputs.size(); ++i) {
+    if (inputs[i].target == inputs[0].target) continue;
+    throw InputError{"{} is for {}, but {} is for another target, {}", result.inputs[0].string(),
+                     inputs[0].target.describe(), result.inputs[i].string(), inputs[i].target.describe()};
+  }
+  return tools::merge_native(std::move(inputs), rule, result.conflicts);
+}
+
+void warn_of_conflicts(const Combined& combined) {
+  if (combined.conflicts.empty()) return;
+  const auto& [id, kept, dropped] = combined.conflicts.front();
+  log::warn("{} had other values for {}; of {} for {}, it now has {} and not {}", combined.file.string(),
+            counted(std::ssize(combined.conflicts), "item"), id.solver, id.key, kept.value.describe(),
+            dropped.value.describe());
+}
+
 std::vector<Combined> combine_databases(const std::vector<std::string>& inputs, const fs::path& out,
                                         tools::MergeRule rule) {
   DbOutput output{out, inputs};
-  if (output.is_folder()) return combine_into_folder(inputs, output, rule);
-  const Part wanted = tools::part_of(out);
-  std::vector<Part> parts;
-  for (const std::string& input : inputs) parts.push_back(part_for(wanted, input));
-  warn_of_other_devices(parts);
-  return {combine_parts(role_of(wanted), parts, output.claim({}), rule)};
+  Combiner combiner{output, rule};
+  if (output.is_folder()) {
+    combine_into_folder(inputs, output, combiner);
+  } else {
+    const Part wanted = tools::part_of(out);
+    std::vector<Part> parts;
+    for (const std::string& input : inputs) parts.push_back(part_for(wanted, input));
+    warn_of_other_devices(parts);
+    combiner.combine(role_of(wanted), parts, {});
+  }
+  return combiner.commit();
 }
 
 }  // namespace tunefarm

@@ -15,9 +15,18 @@ struct Combined {
   std::vector<tools::Conflict> conflicts;
 };
 
-// Merges files or folders, oldest first, into a file or a folder. With one input, that converts it. What was skipped
-// and what was written are logged.
+// Merges files or folders, oldest first, into a file or a folder. With one input, that converts it. What the output has
+// already is the oldest input of all. The inputs' flaws and what was written are logged.
 std::vector<Combined> combine_databases(const std::vector<std::string>& inputs, const fs::path& out,
                                         tools::MergeRule rule);
+
+// Merges the find-dbs or the perf-dbs, whichever belong in `result.file`, and their remainders.
+miopen::Tables merge_tables(std::vector<miopen::Tables> inputs, tools::MergeRule rule, Combined& result);
+
+// Throws InputError unless all have one target. `result.inputs` names them.
+SystemDb merge_natives(std::vector<SystemDb> inputs, tools::MergeRule rule, Combined& result);
+
+// For a command that does not list conflicts.
+void warn_of_conflicts(const Combined& combined);
 
 }  // namespace tunefarm

@@ -19,7 +19,8 @@ void add_db_convert(CommandLine& command_line) {
       .example("tunefarm db convert gfx942130.db.bz2 gfx942130.db.txt")
       .example("tunefarm db convert ~/.config/miopen system-db/")
       .run([options] {
-        combine_databases({options->input}, options->out, tools::MergeRule::newest);
+        std::ranges::for_each(combine_databases({options->input}, options->out, tools::MergeRule::newest),
+                              warn_of_conflicts);
         return exit_done;
       });
 }

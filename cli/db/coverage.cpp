@@ -42,8 +42,9 @@ std::vector<tools::Covered> cover_log(const DbCoverageArguments& options) {
   log::info("{}", calls.summary());
   if (part.native) return tools::coverage(db, calls.problems());
   std::vector<std::string> fatal;
+  miopen::FlawLog flaws;
   miopen::Tables tables = tools::read_tables(part, [&](const miopen::Flaw& flaw) {
-    miopen::log_flaw(flaw);
+    flaws.reporter()(flaw);
     if (flaw.kind == miopen::Flaw::Kind::bad_algorithm) fatal.push_back(flaw.key);
   });
   // MIOpen fails such a call, whatever else its record holds.

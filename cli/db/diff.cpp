@@ -78,9 +78,10 @@ int db_diff_command(const DbDiffArguments& options) {
   for (const char* const side : {"old", "new"}) add_value_columns(columns, side, options.format);
   Table table{columns};
   std::map<tools::Change, std::int64_t> counts;
+  miopen::FlawLog flaws;
   for (const auto& [before, after] : pairs_to_compare(options.before, options.after)) {
-    const tools::Listing old_items = listing_of(before, after, miopen::log_flaw);
-    const tools::Listing new_items = listing_of(after, before, miopen::log_flaw);
+    const tools::Listing old_items = listing_of(before, after, flaws.reporter());
+    const tools::Listing new_items = listing_of(after, before, flaws.reporter());
     for (const tools::Difference& found : tools::differences(old_items, new_items)) {
       std::vector<Cell> row{cell(found.change), after.base.empty() ? before.base : after.base, cell(found.id.kind),
                             found.id.key, found.id.solver};

@@ -43,9 +43,10 @@ int db_merge_command(const DbMergeArguments& options) {
 
 void add_db_merge(CommandLine& command_line) {
   const auto options = std::make_shared<DbMergeArguments>();
-  Subcommand& command = command_line.add("db merge", "Merge databases into a new one, and list the conflicts");
+  Subcommand& command = command_line.add("db merge", "Merge databases into one, and list the conflicts");
   command.argument("FILE", options->inputs, "Files or folders, oldest first")
-      .required_option("--out PATH", options->out, "The file or folder to write")
+      .required_option("--out PATH", options->out,
+                       "The file or folder to write; what it has already is the oldest input")
       .option("--keep", options->keep,
               "Which of two items for one key and solver wins: fastest (the default) or newest");
   options->format.declare(command);

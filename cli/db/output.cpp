@@ -21,8 +21,17 @@ DbOutput::DbOutput(fs::path path, std::span<const std::string> inputs) : path_{s
   }
 }
 
-fs::path DbOutput::claim(const fs::path& name) {
-  fs::path file = is_folder_ ? path_ / name : path_;
+FileBatch& DbOutput::batch() {
+  return batch_ ? *batch_ : batch_.emplace(is_folder_ ? path_ : fs::absolute(path_).parent_path());
+}
+
+bool DbOutput::has(const fs::path& name) {
+  batch();
+  return has_contents(path_ / name);
+}
+
+DbOutput::File DbOutput::claim(const fs::path& name) {
+  const fs::path file = is_folder_ ? path_ / name : path_;
   std::error_code error;
   if (std::ranges::any_of(inputs_, [&](const fs::path& input) { return fs::equivalent(input, file, error); })) {
     throw InputError{"{} is an input; name another output", file.string()};
@@ -30,10 +39,8 @@ fs::path DbOutput::claim(const fs::path& name) {
   if (std::ranges::find(claimed_, file) != claimed_.end()) {
     throw InputError{"two inputs would both be written to {}; name one at a time", file.string()};
   }
-  fs::create_directories(fs::absolute(file).parent_path(), error);
-  if (error) throw InputError{"{}: cannot make its folder: {}", file.string(), error.message()};
   claimed_.push_back(file);
-  return file;
+  return {file, batch().draft_of(file.filename())};
 }
 
 }  // namespace tunefarm

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "common/files.h"
+#include "sysdb/file_batch.h"
 
 namespace tunefarm {
 
-// Where a `db` command writes: a file, if the path has a database's name, else a folder.
+// Where a `db` command writes: a file, if the path has a database's name, else a folder. Nothing there
+// changes before `commit`.
 class DbOutput {
  public:
   DbOutput(fs::path path, std::span<const std::string> inputs);
@@ -16,15 +18,28 @@ class DbOutput {
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] bool is_folder() const { return is_folder_; }
 
-  // The file itself, or `name` in the folder. Any folders on the way are made. Throws InputError if that is an input,
-  // whose skipped records would be lost, or was given out before.
-  fs::path claim(const fs::path& name);
+  struct File {
+    fs::path path;   // What it holds already must be merged into the draft.
+    fs::path draft;  // Where to write.
+  };
+
+  // Whether the folder has a file of this name.
+  [[nodiscard]] bool has(const fs::path& name);
+
+  // The file itself, or `name` in the folder. Throws InputError if that is an input, or was given out before.
+  File claim(const fs::path& name);
+
+  void commit() { batch().commit(); }
 
  private:
+  // It is begun late, so that a refused command makes no folder.
+  FileBatch& batch();
+
   fs::path path_;
   bool is_folder_;
   std::vector<fs::path> inputs_;
   std::vector<fs::path> claimed_;
+  std::optional<FileBatch> batch_;
 };
 
 }  // namespace tunefarm

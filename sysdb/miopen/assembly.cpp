@@ -5,6 +5,7 @@
 #include "common/log.h"
 #include "common/problem/conv_keys.h"
 #include "common/text.h"
+#include "sysdb/miopen/keys.h"
 
 namespace tunefarm::miopen {
 namespace {
@@ -19,15 +20,16 @@ Algorithm nearest_algorithm(std::string_view word) {
   return Algorithm::direct;
 }
 
-// As MIOpen prints its own.
-Millis to_six_digits(Millis time) { return Millis{parse_number<double>(fmt::format("{:g}", time.count())).value()}; }
-
 }  // namespace
+
+std::string config_key_of(const Entry& entry) { return perf_key_for(entry.problem).value_or(entry.problem); }
+
+Millis to_six_digits(Millis time) { return Millis{parse_number<double>(fmt::format("{:g}", time.count())).value()}; }
 
 void for_each_entry(const Tables& tables, const std::function<void(const Entry&)>& visit) {
   std::set<const PerfItem*> used;
   for (const auto& [key, items] : tables.find) {
-    const std::string shared_key = tables.perf.empty() ? "" : perf_key(from_find_key(key));
+    const std::string shared_key = tables.perf.empty() ? "" : perf_key_for(key).value_or("");
     for (const FindItem& item : items) {
       const PerfItem* tuned = find_item(tables.perf, shared_key, item.solver);
       if (tuned != nullptr) used.insert(tuned);
@@ -37,7 +39,7 @@ void for_each_entry(const Tables& tables, const std::function<void(const Entry&)
   }
   for (const auto& [key, items] : tables.perf) {
     for (const PerfItem& item : items) {
-      if (!used.contains(&item)) visit({find_key(from_perf_key(key)), item.solver, std::nullopt, item.config});
+      if (!used.contains(&item)) visit({find_key_for(key).value_or(key), item.solver, std::nullopt, item.config});
     }
   }
 }
@@ -73,15 +75,13 @@ void Assembly::add(const Entry& entry, std::int64_t weight) {
   if (entry.found) {
     std::vector<FindItem>& record = tables_.find[entry.problem];
     // MIOpen would rank a time of 0 before every measurement.
-    if (const auto dropped = std::erase_if(record, [](const FindItem& item) { return item.time <= Millis{0}; })) {
-      log::info("dropped {} of 0 from the installed record of {}", counted(static_cast<long long>(dropped), "time"),
-                entry.problem);
-    }
+    zero_times_dropped_ +=
+        static_cast<std::int64_t>(std::erase_if(record, [](const FindItem& item) { return item.time <= Millis{0}; }));
     put_item(record, {entry.solver, entry.found->time, entry.found->workspace_bytes, entry.found->algorithm});
   }
   const bool measured = entry.origin == Origin::measured;
   if (!entry.config && !measured) return;
-  std::vector<Claim>& claims = claims_[{perf_key(from_find_key(entry.problem)), entry.solver}];
+  std::vector<Claim>& claims = claims_[{config_key_of(entry), entry.solver}];
   std::erase_if(claims,
                 [&](const Claim& claim) { return claim.measured == measured && claim.problem == entry.problem; });
   const double stake = entry.found ? entry.found->time.count() * static_cast<double>(weight) : 0;
@@ -89,6 +89,9 @@ void Assembly::add(const Entry& entry, std::int64_t weight) {
 }
 
 Tables Assembly::finish() {
+  if (zero_times_dropped_ > 0) {
+    log::info("dropped {} of 0, which MIOpen would rank before the new ones", counted(zero_times_dropped_, "time"));
+  }
   for (auto& [slot, claims] : claims_) {
     const auto& [key, solver] = slot;
     std::ranges::sort(claims, std::greater{});

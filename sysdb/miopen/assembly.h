@@ -16,7 +16,7 @@ struct Entry {
     Algorithm algorithm = Algorithm::direct;
   };
 
-  std::string problem;  // Its find key.
+  std::string problem;  // Its find key. For a config alone whose perf key we cannot interpret, that key.
   std::string solver;
   std::optional<Found> found;
   std::optional<std::string> config;  // A measured entry with none has found the default best.
@@ -26,6 +26,12 @@ struct Entry {
 // Gives each find item its perf config, if it has one. A perf item that no find item uses becomes an entry of the
 // smallest problem that has its key.
 void for_each_entry(const Tables& tables, const std::function<void(const Entry&)>& visit);
+
+// The perf key of an entry's config.
+std::string config_key_of(const Entry& entry);
+
+// As MIOpen prints its own times.
+Millis to_six_digits(Millis time);
 
 // The entries of its conv records. What is left out is logged.
 std::vector<Entry> entries_of(const SystemDb& db);
@@ -53,6 +59,7 @@ class Assembly {
   };
 
   Tables tables_;
+  std::int64_t zero_times_dropped_ = 0;
   std::map<std::pair<std::string, std::string>, std::vector<Claim>> claims_;  // By perf key and solver.
 };
 

@@ -1,6 +1,5 @@
 #include "sysdb/miopen/files.h"
 
-#include "common/problem/conv_keys.h"
 #include "common/text.h"
 #include "sysdb/miopen/items.h"
 #include "sysdb/miopen/perf_sqlite.h"
@@ -30,9 +29,8 @@ PerfDb read_perf_as(const fs::path& path, const FileName& name, const ReportFlaw
   return (name.format == Format::perf_sqlite ? read_perf_sqlite : read_perf_legacy)(path, name, report);
 }
 
-void check_writable(const PerfDb& db, bool batch_norm) {
+void check_writable(const PerfDb& db) {
   for (const auto& [key, record] : db) {
-    if (!batch_norm) from_perf_key(key);
     if (!is_plain_word(key)) throw InputError{"a perf-db cannot hold the key '{}'", shorten(key, 160)};
     for (const PerfItem& item : record) {
       if (is_plain_word(item.solver) && is_plain_config(item.config)) continue;
@@ -42,8 +40,14 @@ void check_writable(const PerfDb& db, bool batch_norm) {
   }
 }
 
-// Whatever a reader skips shows in the comparison.
-void pass_over_flaw(const Flaw& /*flaw*/) {}
+// Whatever a reader skips shows here. A repeated line of the remainder is read if the table no longer has its key.
+template <class Item>
+bool is_as_written(Table<Item> read, const Table<Item>& written, const Remainder& rest) {
+  if (!rest.empty()) {
+    remove_items(read, [&](const auto& key, const Item& item) { return !find_item(written, key, item.solver); });
+  }
+  return read == written;
+}
 
 }  // namespace
 
@@ -55,23 +59,23 @@ PerfDb read_perf_db(const fs::path& path, const ReportFlaw& report) {
   return read_perf_as(path, perf_db_name_of(path), report);
 }
 
-void write_find_db(const FindDb& db, const fs::path& path) {
+void write_find_db(const FindDb& db, const fs::path& path, const Remainder& rest) {
   const FileName name = find_db_name_of(path);
   write_checked(
-      path, name, [&](const fs::path& plain) { write_find_text(db, plain); },
-      [&](const fs::path& draft) { return read_find_text(draft, name, pass_over_flaw) == db; });
+      path, name, [&](const fs::path& plain) { write_find_text(db, rest, plain); },
+      [&](const fs::path& draft) { return is_as_written(read_find_text(draft, name, pass_over_flaw), db, rest); });
 }
 
-void write_perf_db(const PerfDb& db, const fs::path& path) {
+void write_perf_db(const PerfDb& db, const fs::path& path, const Remainder& rest) {
   const FileName name = perf_db_name_of(path);
   if (name.format == Format::perf_legacy) {
     throw InputError{"{}: legacy perf-dbs are only read; name one that ends in .db.txt or .db", path.string()};
   }
-  check_writable(db, name.batch_norm);
+  check_writable(db);
   const auto write = name.format == Format::perf_text ? write_perf_text : write_perf_sqlite;
   write_checked(
-      path, name, [&](const fs::path& plain) { write(db, plain); },
-      [&](const fs::path& draft) { return read_perf_as(draft, name, pass_over_flaw) == db; });
+      path, name, [&](const fs::path& plain) { write(db, rest, plain); },
+      [&](const fs::path& draft) { return is_as_written(read_perf_as(draft, name, pass_over_flaw), db, rest); });
 }
 
 }  // namespace tunefarm::miopen

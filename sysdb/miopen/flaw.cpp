@@ -1,6 +1,7 @@
 #include "sysdb/miopen/flaw.h"
 
 #include "common/log.h"
+#include "common/text.h"
 
 namespace tunefarm::miopen {
 namespace {
@@ -23,6 +24,30 @@ std::string Flaw::describe() const {
   return printable(text);
 }
 
-void log_flaw(const Flaw& flaw) { log::warn("{}", flaw.describe()); }
+void refuse_unread(std::string_view format, const Unread& unread, std::string_view cause) {
+  throw InputError{"{} cannot hold the {} '{}'{}: {}; `tunefarm db check --fix` writes a copy without it",
+                   format,
+                   unread.form == Unread::Form::line ? "line" : "item",
+                   printable(shorten(unread.text, 160)),
+                   unread.key.empty() ? "" : " of " + printable(shorten(unread.key, 160)),
+                   cause};
+}
+
+FlawLog::~FlawLog() {
+  for (const auto& [kind, group] : groups_) {
+    const char* const fate = !group.first.unread   ? ""
+                             : fate_ == Fate::kept ? "; it is kept as it is"
+                                                   : "; it is skipped";
+    log::warn("{} of the kind {}{} {}{}", counted(group.count, "fault"), name_of(kind),
+              group.count == 1 ? ":" : ", which `tunefarm db check` lists. The first is", group.first.describe(), fate);
+  }
+}
+
+ReportFlaw FlawLog::reporter() {
+  return [this](const Flaw& flaw) {
+    Group& group = groups_[flaw.kind];
+    if (group.count++ == 0) group.first = flaw;
+  };
+}
 
 }  // namespace tunefarm::miopen

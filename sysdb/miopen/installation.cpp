@@ -1,7 +1,7 @@
 #include "sysdb/miopen/installation.h"
 
-#include "sysdb/miopen/files.h"
-#include "sysdb/miopen/names.h"
+#include "sysdb/file_batch.h"
+#include "sysdb/miopen/whole.h"
 
 namespace tunefarm::miopen {
 
@@ -17,7 +17,9 @@ Installation::Installation(const fs::path& folder) : folder_{folder} {
                        folder.string()};
     }
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator{folder}) {
-      if (entry.is_regular_file()) files_.push_back(entry.path().lexically_relative(folder));
+      fs::path file = entry.path().lexically_relative(folder);
+      // The folder may be an earlier export's.
+      if (entry.is_regular_file() && !file.native().starts_with(private_file_prefix)) files_.push_back(std::move(file));
     }
   } catch (const fs::filesystem_error& error) {
     throw InputError{"cannot read the folder '{}': {}", folder.string(), error.code().message()};
@@ -44,42 +46,23 @@ std::optional<fs::path> Installation::find(const std::string& name) const {
   return std::nullopt;
 }
 
-Tables Installation::read_tables(const std::string& base) const {
-  // Its times of 0 are AMD's, and stay unless they would hide a record of ours.
-  const auto report = [](const Flaw& flaw) {
-    if (flaw.kind != Flaw::Kind::impossible_time) log_flaw(flaw);
-  };
+Tables Installation::read_tables(const std::string& base, const ReportFlaw& report) const {
   Tables tables;
-  if (const auto file = find(system_file_name(base, Format::find_text))) tables.find = read_find_db(*file, report);
-  for (const Format format : {Format::perf_sqlite, Format::perf_text}) {
-    const std::optional<fs::path> file = find(system_file_name(base, format));
-    if (!file) continue;
-    for (auto& [key, items] : read_perf_db(*file, report)) {
-      for (PerfItem& item : items) put_item(tables.perf[key], std::move(item));
-    }
+  for (const Format format : {Format::find_text, Format::perf_sqlite, Format::perf_text}) {
+    if (const auto file = find(system_file_name(base, format))) lay_over(tables, read_whole(*file, report));
   }
   return tables;
 }
 
-void Installation::read_kernels(const std::string& base, const VisitKernel& visit) const {
+void Installation::read_kernels(const std::string& base, const ReportFlaw& report, const VisitKernel& visit,
+                                std::vector<Kernel>& damaged) const {
   std::optional<fs::path> file = find(system_file_name(base, Format::kernels));
   // As MIOpen does.
   if (const auto target = target_of(base); !file && target) {
     const std::optional<std::string> whole_arch = base_name_for({.backend = Backend::miopen, .arch = target->arch});
     if (whole_arch) file = find(system_file_name(*whole_arch, Format::kernels));
   }
-  if (file) read_kernel_db(*file, log_flaw, visit);
-}
-
-std::vector<fs::path> Installation::copy_into(const fs::path& folder, const std::set<fs::path>& replaced) const {
-  std::vector<fs::path> copied;
-  for (const fs::path& file : files_) {
-    if (replaced.contains(file) || (file.extension() == ".bz2" && replaced.contains(file.stem()))) continue;
-    fs::create_directories((folder / file).parent_path());
-    replace_file(folder / file, [&](const fs::path& draft) { fs::copy_file(folder_ / file, draft); });
-    copied.push_back(file);
-  }
-  return copied;
+  if (file) read_whole_kernels(*file, report, visit, damaged);
 }
 
 }  // namespace tunefarm::miopen

@@ -28,8 +28,17 @@ std::string_view take_value(std::string_view& values) {
 
 }  // namespace
 
-void Place::flaw(Flaw::Kind kind, std::string message) const {
-  report({kind, file, line, shorten(key, 400), std::move(message)});
+void Place::flaw(Flaw::Kind kind, std::string message, std::optional<Unread> unread) const {
+  report({kind, file, line, shorten(key, 400), std::move(message), std::move(unread)});
+}
+
+void Place::skip_line(Flaw::Kind kind, std::string message) const {
+  flaw(kind, std::move(message), Unread{.text = std::string{text}});
+}
+
+void Place::skip_item(Flaw::Kind kind, std::string message, std::string item) const {
+  if (item.empty()) return flaw(kind, std::move(message));
+  flaw(kind, std::move(message), Unread{Unread::Form::item, std::string{key}, std::move(item)});
 }
 
 std::string algorithm_name(Direction direction, Algorithm algorithm) {
@@ -62,8 +71,9 @@ bool looks_like_algorithm(std::string_view id) { return id.starts_with(algorithm
 
 std::optional<FindItem> read_find_item(std::string_view id, std::string_view values, Direction direction,
                                        const Place& place) {
-  const auto skip = [&](Flaw::Kind kind, std::string_view cause) {
-    place.flaw(kind, fmt::format("the item '{}' of {} {}; it is skipped", shorten(id, 120), place.key, cause));
+  const auto skip = [&, all = values](Flaw::Kind kind, std::string_view cause) {
+    place.skip_item(kind, fmt::format("the item '{}' of {} {}", shorten(id, 120), place.key, cause),
+                    fmt::format("{}:{}", id, all));
     return std::nullopt;
   };
   const bool old = looks_like_algorithm(id);
@@ -102,11 +112,12 @@ std::optional<FindItem> read_find_item(std::string_view id, std::string_view val
 
 std::optional<PerfItem> read_perf_item(std::string_view solver, std::string_view config, const Place& place) {
   if (is_plain_word(solver) && is_plain_config(config)) return PerfItem{std::string{solver}, std::string{config}};
-  place.flaw(Flaw::Kind::malformed,
-             fmt::format("the item '{}' of {} {}; it is skipped", shorten(solver, 120), place.key,
-                         !is_plain_word(solver) ? "names no solver"
-                         : config.empty()       ? "has no perf config"
-                                                : "has stray white space or control characters in its perf config"));
+  place.skip_item(Flaw::Kind::malformed,
+                  fmt::format("the item '{}' of {} {}", shorten(solver, 120), place.key,
+                              !is_plain_word(solver) ? "names no solver"
+                              : config.empty()       ? "has no perf config"
+                                               : "has stray white space or control characters in its perf config"),
+                  fmt::format("{}:{}", solver, config));
   return std::nullopt;
 }
 

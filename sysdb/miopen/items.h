@@ -17,8 +17,11 @@ struct Place {
   const fs::path& file;
   std::int64_t line = 0;
   std::string_view key;
+  std::string_view text;  // The whole line, in a text file.
 
-  void flaw(Flaw::Kind kind, std::string message) const;
+  void flaw(Flaw::Kind kind, std::string message, std::optional<Unread> unread = {}) const;
+  void skip_line(Flaw::Kind kind, std::string message) const;
+  void skip_item(Flaw::Kind kind, std::string message, std::string item) const;
 };
 
 // "miopenConvolutionFwdAlgoGEMM".
@@ -29,11 +32,15 @@ std::optional<FindItem> read_find_item(std::string_view id, std::string_view val
                                        const Place& place);
 std::optional<PerfItem> read_perf_item(std::string_view solver, std::string_view config, const Place& place);
 
-// Adds `item` unless its solver has one: the first wins, as in MIOpen.
+// Adds `item`, which is spelled ID:VALUES, unless its solver has one: the first wins, as in MIOpen.
 template <class Item>
-void add_first_item(std::vector<Item>& record, Item item, const Place& place) {
-  if (std::ranges::find(record, item.solver, &Item::solver) == record.end()) return put_item(record, std::move(item));
-  place.flaw(Flaw::Kind::duplicate, fmt::format("{} comes twice in {}; the second is skipped", item.solver, place.key));
+void add_first_item(std::vector<Item>& record, Item item, std::string_view id, std::string_view values,
+                    const Place& place) {
+  const auto first = std::ranges::find(record, item.solver, &Item::solver);
+  if (first == record.end()) return put_item(record, std::move(item));
+  std::string message = fmt::format("{} comes twice in {}, and MIOpen takes the first", item.solver, place.key);
+  if (*first == item) return place.flaw(Flaw::Kind::duplicate, std::move(message));
+  place.skip_item(Flaw::Kind::duplicate, std::move(message), fmt::format("{}:{}", id, values));
 }
 
 // The size of `split(text, separator)`, without the list.

@@ -108,16 +108,20 @@ std::optional<std::string> kernel_damage(const Kernel& kernel) {
   return fmt::format("its MD5 is {}, not '{}'", actual, shorten(kernel.md5, 40));
 }
 
-void read_kernel_db(const fs::path& path, const ReportFlaw& report, const VisitKernel& visit) {
+void read_kernel_db(const fs::path& path, const ReportFlaw& report, const VisitKernel& visit,
+                    const VisitKernel& visit_damaged) {
   std::optional<std::pair<std::string, std::string>> last;
   for_each_kernel_row(path, kernel_db_name_of(path), [&](std::int64_t id, const Kernel& kernel) {
     const auto skip = [&](Flaw::Kind kind, std::string_view cause) {
-      report(
-          {kind, path, id, kernel.name, fmt::format("the kernel {} is skipped: {}", shorten(kernel.name, 160), cause)});
+      report({kind, path, id, kernel.name, fmt::format("the kernel {} {}", shorten(kernel.name, 160), cause),
+              Unread{Unread::Form::item, kernel.name}});
     };
-    if (const auto damage = kernel_damage(kernel)) return skip(Flaw::Kind::malformed, *damage);
+    if (const auto damage = kernel_damage(kernel)) {
+      if (visit_damaged) visit_damaged(kernel);
+      return skip(Flaw::Kind::malformed, "is damaged: " + *damage);
+    }
     std::pair identity{kernel.name, kernel.arguments};
-    if (last == identity) return skip(Flaw::Kind::duplicate, "an earlier row has its name and arguments");
+    if (last == identity) return skip(Flaw::Kind::duplicate, "has the name and arguments of an earlier row");
     last = std::move(identity);
     visit(kernel);
   });

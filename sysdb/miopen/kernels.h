@@ -26,9 +26,10 @@ Kernel pack_kernel(std::string name, std::string arguments, const Bytes& object)
 // Why MIOpen would raise an error on loading it, if it would.
 std::optional<std::string> kernel_damage(const Kernel& kernel);
 
-// In the order of name and arguments. A damaged kernel is reported and skipped. Throws InputError for a file that is no
-// kernel db.
-void read_kernel_db(const fs::path& path, const ReportFlaw& report, const VisitKernel& visit);
+// In the order of name and arguments. A damaged kernel is reported, and goes only to `visit_damaged`. Throws InputError
+// for a file that is no kernel db.
+void read_kernel_db(const fs::path& path, const ReportFlaw& report, const VisitKernel& visit,
+                    const VisitKernel& visit_damaged = {});
 
 // Writes the kernels that `produce` hands to its argument; of two with one name and arguments, the first. The file is
 // read back and compared before it is put in place, and the same sequence gives the same bytes. Returns their number.

@@ -36,15 +36,18 @@ std::string perf_rows_sql() {
                      fmt::join(number_columns, " || 'x' || c."), fmt::join(text_columns, " || 'x' || c."));
 }
 
-// A row whose key is malformed is reported.
-bool has_perf_key(const Place& place) {
+void report_if_unknown(const Place& place) {
   try {
     from_perf_key(place.key);
-    return true;
   } catch (const InputError& error) {
-    place.flaw(Flaw::Kind::malformed, fmt::format("{}; the row is skipped", error.what()));
-    return false;
+    place.flaw(Flaw::Kind::unknown_key, error.what());
   }
+}
+
+// A column of integers gives back only their usual spelling.
+bool is_plain_integer(std::string_view text) {
+  const auto number = parse_number<std::int64_t>(text);
+  return number && std::to_string(*number) == text;
 }
 
 }  // namespace
@@ -57,11 +60,17 @@ PerfDb read_perf_sqlite(const fs::path& path, const FileName& name, const Report
     for (sqlite::Statement rows = database.prepare(perf_rows_sql()); rows.next();) {
       const std::string key = rows.is_null(1) ? "" : rows.text(1);
       const Place place{report, path, rows.integer(0), key};
-      if (key.empty()) {
-        place.flaw(Flaw::Kind::malformed, "the table config has no complete row for this entry; it is skipped");
-      } else if (db.contains(key) || has_perf_key(place)) {
-        auto item = read_perf_item(rows.text(2), rows.text(3), place);
-        if (item) add_first_item(db[key], std::move(*item), place);
+      const std::string solver = rows.text(2);
+      const std::string config = rows.text(3);
+      const bool is_new = !db.contains(key);
+      if (is_new && !(is_plain_word(key) && sqlite_can_hold(key))) {
+        place.skip_item(Flaw::Kind::malformed,
+                        key.empty() ? "the table config has no complete row for this entry"
+                                    : fmt::format("'{}' is not a key", shorten(key, 160)),
+                        fmt::format("{}:{}", solver, config));
+      } else if (auto item = read_perf_item(solver, config, place)) {
+        if (is_new) report_if_unknown(place);
+        add_first_item(db[key], std::move(*item), solver, config, place);
       }
     }
   } catch (const Error& error) {
@@ -70,26 +79,52 @@ PerfDb read_perf_sqlite(const fs::path& path, const FileName& name, const Report
   return db;
 }
 
-bool sqlite_can_hold(std::string_view key) { return split(key, 'x').size() == key_column_count; }
+bool sqlite_can_hold(std::string_view key) {
+  const std::vector<std::string_view> fields = split(key, 'x');
+  return fields.size() == key_column_count &&
+         std::ranges::all_of(std::span{fields}.first(number_columns.size()), is_plain_integer);
+}
 
-void write_perf_sqlite(const PerfDb& db, const fs::path& path) {
+bool sqlite_can_hold(const Unread& unread, const PerfDb& db) {
+  const std::size_t colon = unread.text.find(':');
+  return unread.form == Unread::Form::item && colon != std::string::npos &&
+         (unread.key.empty() || sqlite_can_hold(unread.key)) &&
+         find_item(db, unread.key, unread.text.substr(0, colon)) == nullptr;
+}
+
+void write_perf_sqlite(const PerfDb& db, const Remainder& rest, const fs::path& path) {
   sqlite::Database database = sqlite::Database::create(path);
   database.execute("BEGIN;" + perf_schema_sql());
   sqlite::Statement add_config =
       database.prepare(fmt::format("INSERT INTO config (id, {}, {}) VALUES (?, {})", fmt::join(number_columns, ", "),
                                    fmt::join(text_columns, ", "), fmt::join(std::vector(key_column_count, '?'), ", ")));
   sqlite::Statement add_item = database.prepare("INSERT INTO perf_db (solver, config, params) VALUES (?, ?, ?)");
-  std::int64_t id = 0;
-  for (const auto& [key, record] : db) {
+  std::map<std::string_view, std::int64_t> ids;
+  const auto id_of = [&](const std::string& key) {
+    const auto [entry, is_new] = ids.try_emplace(key, std::ssize(ids) + 1);
+    if (!is_new) return entry->second;
     if (!sqlite_can_hold(key)) {
-      throw InputError{"an SQLite perf-db has no column for the last field of {}; write a text one, .db.txt", key};
+      throw InputError{"an SQLite perf-db has no columns for the fields of {}; write a text one, .db.txt", key};
     }
     const std::vector<std::string_view> fields = split(key, 'x');
     // The columns' types turn the digits into numbers.
-    std::vector<sqlite::Cell> cells{++id};
+    std::vector<sqlite::Cell> cells{entry->second};
     cells.insert(cells.end(), fields.begin(), fields.end());
     add_config.run(cells);
+    return entry->second;
+  };
+  for (const auto& [key, record] : db) {
+    const std::int64_t id = id_of(key);
     for (const PerfItem& item : record) add_item.run({item.solver, id, item.config});
+  }
+  std::int64_t absent_id = 0;
+  for (const Unread& unread : rest) {
+    if (!sqlite_can_hold(unread, db)) {
+      refuse_unread("an SQLite perf-db", unread, "it has only one config for each perf key and solver");
+    }
+    const std::string_view item = unread.text;
+    const std::size_t colon = item.find(':');
+    add_item.run({item.substr(0, colon), unread.key.empty() ? --absent_id : id_of(unread.key), item.substr(colon + 1)});
   }
   database.execute("COMMIT");
 }

@@ -11,8 +11,10 @@ PerfDb read_perf_sqlite(const fs::path& path, const FileName& name, const Report
 
 // Whether the tables have a column for each field of a perf key. They have none for TF32.
 bool sqlite_can_hold(std::string_view key);
+// Only an item, of a solver that `db` does not have for its key.
+bool sqlite_can_hold(const Unread& unread, const PerfDb& db);
 
-// Writes a new, plain file. Every key must pass from_perf_key.
-void write_perf_sqlite(const PerfDb& db, const fs::path& path);
+// Writes a new, plain file.
+void write_perf_sqlite(const PerfDb& db, const Remainder& rest, const fs::path& path);
 
 }  // namespace tunefarm::miopen

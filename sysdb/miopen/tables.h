@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,9 +37,24 @@ using Table = std::map<std::string, std::vector<Item>, std::less<>>;
 using FindDb = Table<FindItem>;  // By find key.
 using PerfDb = Table<PerfItem>;  // By perf key.
 
+// A line or an item that has no place in a table, as it stood in its file.
+struct Unread {
+  enum class Form : std::uint8_t { line, item };
+
+  Form form = Form::line;
+  std::string key;  // An item's. It is empty for an SQLite row that has lost its key.
+  std::string text;
+  auto operator<=>(const Unread&) const = default;
+};
+
+// What a file holds beside its table. It is written after the table's items, and so never hides one from MIOpen.
+using Remainder = std::set<Unread>;
+
 struct Tables {
   FindDb find;
   PerfDb perf;
+  Remainder find_rest;
+  Remainder perf_rest;
 };
 
 // Adds `item` to a record, in place of any item of the same solver.
@@ -59,6 +75,47 @@ const Item* find_item(const Table<Item>& table, std::string_view key, std::strin
   if (record == table.end()) return nullptr;
   const auto item = std::ranges::find(record->second, solver, &Item::solver);
   return item == record->second.end() ? nullptr : &*item;
+}
+
+// `is_unwanted` takes a key and an item. Returns the number that were removed.
+template <class Item, class IsUnwanted>
+std::int64_t remove_items(Table<Item>& table, const IsUnwanted& is_unwanted) {
+  std::size_t removed = 0;
+  for (auto record = table.begin(); record != table.end();) {
+    removed += std::erase_if(record->second, [&](const Item& item) { return is_unwanted(record->first, item); });
+    record = record->second.empty() ? table.erase(record) : std::next(record);
+  }
+  return static_cast<std::int64_t>(removed);
+}
+
+// "SOLVER for KEY" for each item of `before` in whose place `after` has another.
+template <class Item>
+std::vector<std::string> changes_between(const Table<Item>& before, const Table<Item>& after) {
+  std::vector<std::string> changes;
+  for (const auto& [key, record] : before) {
+    for (const Item& item : record) {
+      const Item* const now = find_item(after, key, item.solver);
+      if (now != nullptr && *now != item) changes.push_back(fmt::format("{} for {}", item.solver, key));
+    }
+  }
+  return changes;
+}
+
+// Adds the items of `over`, in place of any of the same key and solver.
+template <class Item>
+void lay_over(Table<Item>& under, Table<Item> over) {
+  if (under.empty()) return under.swap(over);
+  under.merge(over);
+  for (auto& [key, record] : over) {
+    for (Item& item : record) put_item(under[key], std::move(item));
+  }
+}
+
+inline void lay_over(Tables& under, Tables over) {
+  lay_over(under.find, std::move(over.find));
+  lay_over(under.perf, std::move(over.perf));
+  under.find_rest.merge(over.find_rest);
+  under.perf_rest.merge(over.perf_rest);
 }
 
 }  // namespace tunefarm::miopen

@@ -11,8 +11,12 @@ FindDb read_find_text(const fs::path& path, const FileName& name, const ReportFl
 PerfDb read_perf_text(const fs::path& path, const FileName& name, const ReportFlaw& report);
 PerfDb read_perf_legacy(const fs::path& path, const FileName& name, const ReportFlaw& report);
 
+// A value, or an item's text. The formats have no way to quote.
+bool text_can_hold(std::string_view text);
+bool text_can_hold(const Unread& unread);
+
 // These write plain files.
-void write_find_text(const FindDb& db, const fs::path& path);
-void write_perf_text(const PerfDb& db, const fs::path& path);
+void write_find_text(const FindDb& db, const Remainder& rest, const fs::path& path);
+void write_perf_text(const PerfDb& db, const Remainder& rest, const fs::path& path);
 
 }  // namespace tunefarm::miopen

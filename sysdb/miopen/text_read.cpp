@@ -3,6 +3,7 @@
 #include "common/problem/conv_keys.h"
 #include "common/text.h"
 #include "sysdb/miopen/items.h"
+#include "sysdb/miopen/keys.h"
 #include "sysdb/miopen/storage.h"
 #include "sysdb/miopen/text.h"
 
@@ -39,15 +40,17 @@ void for_each_record_line(const fs::path& path, const FileName& name, const Repo
     const std::string_view line = trim(whole);
     if (line.empty()) return;
     const std::size_t equals = line.find('=');
-    const Place place{report, path, number, line.substr(0, equals)};
+    const Place place{report, path, number, line.substr(0, equals), line};
     if (equals == std::string_view::npos) {
-      return place.flaw(Flaw::Kind::malformed, fmt::format("'{}' has no '='; the line is skipped", shorten(line, 80)));
+      return place.skip_line(Flaw::Kind::malformed, fmt::format("'{}' has no '='", shorten(line, 80)));
+    }
+    if (!is_plain_word(place.key)) {
+      return place.skip_line(Flaw::Kind::malformed, fmt::format("'{}' is not a key", shorten(place.key, 160)));
     }
     const std::string_view items = line.substr(equals + 1);
     if (items.empty() || items.find('=') != std::string_view::npos) {
-      return place.flaw(Flaw::Kind::malformed,
-                        fmt::format("the record of {} has {}; the line is skipped", shorten(place.key, 160),
-                                    items.empty() ? "no items" : "a second '='"));
+      return place.skip_line(Flaw::Kind::malformed, fmt::format("the record of {} has {}", shorten(place.key, 160),
+                                                                items.empty() ? "no items" : "a second '='"));
     }
     if (line.size() != whole.size()) {
       place.flaw(Flaw::Kind::malformed,
@@ -70,8 +73,7 @@ std::vector<Item> read_items(std::string_view text, const Place& place, const Re
   std::vector<Item> record;
   const std::size_t count = count_fields(text, ';');
   if (count > most_items) {
-    place.flaw(Flaw::Kind::malformed,
-               fmt::format("{} has more than {} items; the line is skipped", place.key, most_items));
+    place.skip_line(Flaw::Kind::malformed, fmt::format("{} has more than {} items", place.key, most_items));
     return record;
   }
   record.reserve(count);
@@ -80,10 +82,10 @@ std::vector<Item> read_items(std::string_view text, const Place& place, const Re
     text.remove_prefix(std::min(item.size() + 1, text.size()));
     const std::size_t colon = item.find(':');
     if (colon == std::string_view::npos) {
-      place.flaw(Flaw::Kind::malformed,
-                 fmt::format("the item '{}' of {} has no ':'; it is skipped", shorten(item, 80), place.key));
+      place.skip_item(Flaw::Kind::malformed,
+                      fmt::format("the item '{}' of {} has no ':'", shorten(item, 80), place.key), std::string{item});
     } else if (std::optional<Item> parsed = read(item.substr(0, colon), item.substr(colon + 1))) {
-      add_first_item(record, std::move(*parsed), place);
+      add_first_item(record, std::move(*parsed), item.substr(0, colon), item.substr(colon + 1), place);
     }
   }
   return record;
@@ -93,17 +95,30 @@ std::vector<PerfItem> read_perf_items(std::string_view text, const Place& place)
   return read_items<PerfItem>(text, place, [&](auto id, auto values) { return read_perf_item(id, values, place); });
 }
 
-std::optional<ConvProblem> problem_at(const Place& place, ConvProblem (*from_key)(std::string_view)) {
+enum class KeyKind { find, perf };
+
+// Reports a key that we cannot interpret. Its record is read all the same, unless it belongs in the other kind of file
+// or its items cannot be understood for want of a direction.
+bool has_readable_record(const Place& place, KeyKind kind, bool needs_direction = false) {
   try {
-    return from_key(place.key);
+    (kind == KeyKind::find ? from_find_key : from_perf_key)(place.key);
+    return true;
   } catch (const InputError& error) {
-    place.flaw(Flaw::Kind::malformed, fmt::format("{}; the line is skipped", error.what()));
-    return std::nullopt;
+    if ((kind == KeyKind::find ? find_key_for : perf_key_for)(place.key)) {
+      place.skip_line(Flaw::Kind::malformed, error.what());
+      return false;
+    }
+    if (needs_direction && !direction_of(place.key)) {
+      place.skip_line(Flaw::Kind::unknown_key, error.what());
+      return false;
+    }
+    place.flaw(Flaw::Kind::unknown_key, error.what());
+    return true;
   }
 }
 
 void report_repeated_key(const Place& place) {
-  place.flaw(Flaw::Kind::duplicate, fmt::format("an earlier line has the key {}; this one is skipped", place.key));
+  place.skip_line(Flaw::Kind::duplicate, fmt::format("MIOpen takes an earlier line with the key {}", place.key));
 }
 
 // Gathers records and sorts them once. Inserting them into a large table one by one misses the cache at every level.
@@ -120,20 +135,26 @@ class Gatherer {
     keys_ += place.key;
   }
 
-  Table<Item> finish(const fs::path& file, const ReportFlaw& report) {
+  Table<Item> finish(const fs::path& file, const FileName& name, const ReportFlaw& report) {
     const auto key_of = [&](const Gathered& each) { return std::string_view{keys_.data() + each.start, each.size}; };
     std::ranges::stable_sort(lines_, [&](const Gathered& a, const Gathered& b) {
       if (a.head[0] != b.head[0]) return a.head[0] < b.head[0];
       return a.head[1] != b.head[1] ? a.head[1] < b.head[1] : key_of(a) < key_of(b);
     });
     Table<Item> table;
+    std::set<std::int64_t> repeats;
     for (Gathered& each : lines_) {
       if (!table.empty() && table.rbegin()->first == key_of(each)) {
-        report_repeated_key({report, file, each.line, key_of(each)});
+        repeats.insert(each.line);
       } else {
         table.emplace_hint(table.end(), key_of(each), std::move(each.record));
       }
     }
+    if (repeats.empty()) return table;
+    // Repeats are rare, so their text is fetched again and not held for every line.
+    for_each_record_line(file, name, pass_over_flaw, [&](const Place& place, std::string_view /*items*/) {
+      if (repeats.contains(place.line)) report_repeated_key({report, file, place.line, place.key, place.text});
+    });
     return table;
   }
 
@@ -155,43 +176,38 @@ class Gatherer {
 FindDb read_find_text(const fs::path& path, const FileName& name, const ReportFlaw& report) {
   Gatherer<FindItem> records;
   for_each_record_line(path, name, report, [&](const Place& place, std::string_view items) {
-    const auto conv = problem_at(place, from_find_key);
-    if (!conv) return;
-    const auto read = [&](auto id, auto values) { return read_find_item(id, values, conv->direction, place); };
+    if (!has_readable_record(place, KeyKind::find, /*needs_direction=*/true)) return;
+    const Direction direction = direction_of(place.key).value();
+    const auto read = [&](auto id, auto values) { return read_find_item(id, values, direction, place); };
     records.add(read_items<FindItem>(items, place, read), place);
   });
-  return records.finish(path, report);
+  return records.finish(path, name, report);
 }
 
 PerfDb read_perf_text(const fs::path& path, const FileName& name, const ReportFlaw& report) {
   Gatherer<PerfItem> records;
   for_each_record_line(path, name, report, [&](const Place& place, std::string_view items) {
-    if (name.batch_norm && !is_plain_word(place.key)) {
-      place.flaw(Flaw::Kind::malformed, fmt::format("'{}' is not a key; the line is skipped", shorten(place.key, 160)));
-    } else if (name.batch_norm || problem_at(place, from_perf_key)) {
-      records.add(read_perf_items(items, place), place);
-    }
+    if (name.batch_norm || has_readable_record(place, KeyKind::perf)) records.add(read_perf_items(items, place), place);
   });
-  return records.finish(path, report);
+  return records.finish(path, name, report);
 }
 
 PerfDb read_perf_legacy(const fs::path& path, const FileName& name, const ReportFlaw& report) {
   PerfDb db;
   std::set<std::string> seen;
   for_each_record_line(path, name, report, [&](const Place& place, std::string_view items) {
-    const auto conv = problem_at(place, from_find_key);
-    if (!conv) return;
+    if (!has_readable_record(place, KeyKind::find)) return;
     if (!seen.emplace(place.key).second) return report_repeated_key(place);
-    const std::string key = perf_key(*conv);
+    const std::string key = perf_key_for(place.key).value_or(std::string{place.key});
     for (PerfItem& item : read_perf_items(items, place)) {
       const PerfItem* const earlier = find_item(db, key, item.solver);
       if (earlier == nullptr) {
         put_item(db[key], std::move(item));
       } else if (earlier->config != item.config) {
-        place.flaw(
-            Flaw::Kind::shared_perf_key,
-            fmt::format("{} shares the perf key {} with an earlier line, which gives {} the config {}; {} is skipped",
-                        place.key, key, item.solver, earlier->config, item.config));
+        place.flaw(Flaw::Kind::shared_perf_key,
+                   fmt::format("{} shares the perf key {} with an earlier line, which gives {} the config {}, not {}",
+                               place.key, key, item.solver, earlier->config, item.config),
+                   Unread{Unread::Form::item, key, fmt::format("{}:{}", item.solver, item.config)});
       }
     }
   });

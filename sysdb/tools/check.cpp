@@ -7,6 +7,7 @@
 #include "common/solver/manifest.h"
 #include "common/text.h"
 #include "sysdb/miopen/files.h"
+#include "sysdb/miopen/keys.h"
 #include "sysdb/versions.h"
 
 namespace tunefarm::tools {
@@ -49,17 +50,6 @@ std::vector<Problem> problems_sharing(const std::string& key) {
   return problems;
 }
 
-// `is_bad` takes a key and an item.
-template <class Item, class IsBad>
-std::int64_t remove_items(miopen::Table<Item>& table, const IsBad& is_bad) {
-  std::size_t removed = 0;
-  for (auto record = table.begin(); record != table.end();) {
-    removed += std::erase_if(record->second, [&](const Item& item) { return is_bad(record->first, item); });
-    record = record->second.empty() ? table.erase(record) : std::next(record);
-  }
-  return static_cast<std::int64_t>(removed);
-}
-
 std::string refusal(std::string_view solver, std::string_view config, std::string_view key, std::string_view cause) {
   return fmt::format("{} no longer accepts the config '{}' for {}: {}", solver, shorten(config, 160), key, cause);
 }
@@ -93,7 +83,7 @@ void remove_invalid_configs(miopen::PerfDb& db, const std::optional<Target>& tar
                             const fs::path& file, const miopen::ReportFlaw& report) {
   remove_items(db, [&](const std::string& key, const miopen::PerfItem& item) {
     const auto solver = judge.solver(item.solver);
-    if (!solver) return false;
+    if (!solver || !miopen::find_key_for(key)) return false;
     const auto cause = ConfigJudge::objection(solver, item.config, problems_sharing(key), target);
     if (cause) report({FlawKind::invalid_config, file, 0, key, refusal(item.solver, item.config, key, *cause)});
     return cause.has_value();
@@ -130,9 +120,9 @@ void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const fs::pat
 
 void check_perf_has_find(const miopen::Tables& tables, const fs::path& file, const miopen::ReportFlaw& report) {
   std::set<std::string> reached;
-  for (const auto& [key, record] : tables.find) reached.insert(perf_key(from_find_key(key)));
+  for (const auto& [key, record] : tables.find) reached.insert(miopen::perf_key_for(key).value_or(""));
   for (const auto& [key, record] : tables.perf) {
-    if (reached.contains(key)) continue;
+    if (reached.contains(key) || !miopen::find_key_for(key)) continue;
     report(
         {FlawKind::disagreement, file, 0, key, fmt::format("{} is tuned, but the find-db has no record for it", key)});
   }
@@ -147,7 +137,8 @@ void check_find_has_perf(const miopen::Tables& tables, const fs::path& file, con
     std::string shared_key;
     for (const miopen::FindItem& item : record) {
       if (!tunable.contains(item.solver)) continue;
-      if (shared_key.empty()) shared_key = perf_key(from_find_key(key));
+      if (shared_key.empty()) shared_key = miopen::perf_key_for(key).value_or("");
+      if (shared_key.empty()) break;
       if (miopen::find_item(tables.perf, shared_key, item.solver) != nullptr) continue;
       report({FlawKind::disagreement, file, 0, key,
               fmt::format("{} has a time for {}, but the perf-db has no config for it", item.solver, key)});

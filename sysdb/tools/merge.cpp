@@ -3,9 +3,9 @@
 #include <set>
 
 #include "common/log.h"
-#include "common/problem/conv_keys.h"
 #include "common/text.h"
 #include "sysdb/miopen/files.h"
+#include "sysdb/miopen/keys.h"
 #include "sysdb/ranking.h"
 #include "sysdb/versions.h"
 
@@ -128,7 +128,7 @@ miopen::FindDb merge_find(std::span<const miopen::Tables> inputs, MergeRule rule
 miopen::PerfDb merge_perf(std::span<const miopen::Tables> inputs, MergeRule rule, std::vector<Conflict>& conflicts) {
   std::map<std::string, std::set<std::string_view>> problems;  // By perf key.
   for (const miopen::Tables& input : inputs) {
-    for (const auto& [key, record] : input.find) problems[perf_key(from_find_key(key))].insert(key);
+    for (const auto& [key, record] : input.find) problems[miopen::perf_key_for(key).value_or("")].insert(key);
   }
   return merge_table(inputs, &miopen::Tables::perf, [&](const auto& key, const auto& solver, const auto& offers) {
     return settle({ItemKind::perf, key, solver}, with_times(inputs, problems[key], solver, offers), rule, conflicts);

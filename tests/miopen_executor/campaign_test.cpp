@@ -151,9 +151,63 @@ TEST_CASE("one command goes from a log to a folder that replaces the installed o
         key + "=ConvAsm1x1U:1,0,miopenConvolutionFwdAlgoDirect;GemmFwdRest:3,0,miopenConvolutionFwdAlgoGEMM\n");
   CHECK_CONTAINS(read_file(out / "gfx90a68.db.txt", 1 << 20), "=ConvAsm1x1U:4,8,8,64\n");
   Arguments kernels;
-  miopen::read_kernel_db(out / "gfx90a68.kdb", miopen::log_flaw,
-                         [&](const miopen::Kernel& kernel) { kernels.push_back(kernel.arguments); });
+  miopen::read_kernel_db(
+      out / "gfx90a68.kdb", [](const miopen::Flaw& flaw) { FAIL_CHECK(flaw.describe()); },
+      [&](const miopen::Kernel& kernel) { kernels.push_back(kernel.arguments); });
   CHECK(kernels == Arguments{" -DCONFIG=4,8,8,64 -mcpu=gfx90a"});
+}
+
+TEST_CASE("a second campaign adds to a folder, and what has gone stale leaves it") {
+  MiopenSite site;
+  const fs::path out = site.folder() / "out";
+  const auto text = [&](const char* name) { return fs::exists(out / name) ? read_file(out / name, 1 << 20) : ""; };
+  const auto served = [&](std::string_view word) {
+    return std::ranges::count_if(std::array{"gfx90a68.HIP.fdb.txt", "gfx90a68.db.txt", "gfx90a68.db", "gfx90a68.kdb"},
+                                 [&](const char* name) { return contains(text(name), word); });
+  };
+  const auto tune_other = [&](Arguments more) {
+    more.insert(more.end(), {"--miopen-solver", "ConvOclBwdWrW2<16>", "--out", out});
+    return site.tune(site.write_log({weights}), std::move(more)).status;
+  };
+  REQUIRE(site.tune_one("", {"--out", out}).status == 0);
+  const std::string own = "2x8x14x14x1x1x1x1x16x4x0x0x0x2x2x0x1x1x0x0x1xNCHWxFP32xF=ConvAsm1x1U:the user's\n";
+  write_file(out / "gfx90a68.db.txt", text("gfx90a68.db.txt") + own);
+  REQUIRE(tune_other({}) == 0);
+  CHECK(served(best_config) == 3);
+  CHECK(served("Pad0") == 3);
+
+  SECTION("the default wins in another store") {
+    REQUIRE(MiopenSite{}.tune_one("wrong@ConvAsm1x1U@tuned", {"--out", out}).status == 0);
+    CHECK(served(best_config) == 0);
+    CHECK_CONTAINS(text("gfx90a68.HIP.fdb.txt"), "=ConvAsm1x1U:2,");
+    CHECK(served("Pad0") == 3);
+  }
+  SECTION("a record breaks in a campaign that is not exported, and the folder has no ledger") {
+    site.tune_one("wrong@ConvAsm1x1U@tuned", {"--revalidate"});
+    fs::remove(out / ".tunefarm-ledger");
+    REQUIRE(tune_other({}) == 0);
+    CHECK(!contains(text("gfx90a68.db.txt") + text("gfx90a68.db"), best_config));
+    CHECK(!contains(text("gfx90a68.HIP.fdb.txt"), "ConvAsm1x1U"));
+    CHECK(served("Pad0") == 3);
+  }
+  SECTION("MIOpen is upgraded") {
+    REQUIRE(tune_other({"--miopen-env", "STAND_IN_BUILD=3_4_0_next"}) == 0);
+    CHECK(served(best_config) == 0);
+    CHECK(served("Pad0") == 3);
+  }
+  CHECK(served("the user's") == 2);
+}
+
+TEST_CASE("an output that cannot be merged into is refused before anything is tuned") {
+  MiopenSite site;
+  const fs::path out = site.folder() / "out";
+  fs::create_directory(out);
+  write_file(out / "gfx90a68.kdb", "my notes");
+  const Result run = site.tune_one("", {"--out", out});
+  CHECK(run.status == 2);
+  CHECK_CONTAINS(run.err, "gfx90a68.kdb");
+  CHECK(site.runs("ConvAsm1x1U").empty());
+  CHECK(read_file(out / "gfx90a68.kdb", 100) == "my notes");
 }
 
 TEST_CASE("a survey in which every solver fails to launch is a failure with its log") {
@@ -174,8 +228,9 @@ TEST_CASE("a record has the kernels of its own config, with a SQLite perf-db too
   CHECK(db.records.at(0).build == db.builds[0].key);
   write_file(site.folder() / "record.kdb", decompress(db.objects.at(db.builds[0].object), largest_code_object).data);
   Arguments kernels;
-  miopen::read_kernel_db(site.folder() / "record.kdb", miopen::log_flaw,
-                         [&](const miopen::Kernel& kernel) { kernels.push_back(kernel.name + kernel.arguments); });
+  miopen::read_kernel_db(
+      site.folder() / "record.kdb", [](const miopen::Flaw& flaw) { FAIL_CHECK(flaw.describe()); },
+      [&](const miopen::Kernel& kernel) { kernels.push_back(kernel.name + kernel.arguments); });
   const Result reproduced = site.run({"reproduce", site.table({"trials"}).at(0).at("trial")});
   CHECK(reproduced.status == 2);
   CHECK_CONTAINS(reproduced.err, "'ConvAsm1x1U' MIOpenDriver conv --batchsize 8");

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "sysdb/miopen/kernels.h"
 #include "sysdb/miopen/names.h"
+#include "sysdb/miopen/whole.h"
 #include "sysdb/sqlite.h"
 #include "tests/miopen_files/samples.h"
 
@@ -133,7 +134,7 @@ TEST_CASE("each bad line and item is reported with its line, and the rest is rea
   const FindDb db = read_find_db(saved(scratch.path() / "a.fdb.txt", join(lines, "\n")), flaws.report);
   CHECK(db == FindDb{{forward_key, {{"A", Millis{1}}, {"C", Millis{0}}}}});
   CHECK(flaws.seen == Strings{"1 malformed", "3 duplicate", "3 malformed", "3 impossible_time", "3 impossible_time",
-                              "3 malformed", "3 malformed", "3 bad_algorithm", "3 bad_algorithm", "5 malformed",
+                              "3 malformed", "3 malformed", "3 bad_algorithm", "3 bad_algorithm", "5 unknown_key",
                               "6 malformed", "4 duplicate"});
 }
 
@@ -176,6 +177,32 @@ TEST_CASE("no damage to a find-db loses a record in silence") {
   }
 }
 
+TEST_CASE("a damaged perf-db that is read whole and written again has every item that it had") {
+  const ScratchFolder scratch;
+  const fs::path file = scratch.path() / "a.db.txt";
+  const std::string text = fmt::format("{0}=A:1;B:2\n{1}=A:3;C:4\n{0}=A:5;D:6\n{2}=A:7;A:8\n", forward_perf_key,
+                                       backward_perf_key, biased_perf_key);
+  // Each with the key of its line, told apart without the reader.
+  const auto pieces_of = [](std::string_view all) {
+    std::set<std::string> pieces;
+    for (const std::string_view line : split(all, '\n')) {
+      const std::string_view key = line.substr(0, line.find('='));
+      for (const std::string_view item : split(line.substr(std::min(key.size() + 1, line.size())), ';')) {
+        if (!item.empty() || key == line) pieces.insert(fmt::format("{}={}", key, item));
+      }
+    }
+    return pieces;
+  };
+  Random random{8};
+  for (int round = 0; round < 200; ++round) {
+    std::string damaged = text;
+    for (int i = 0; i < 2; ++i) damaged[random.below(text.size() - 1)] = "=:;,\nx9"[random.below(7)];
+    INFO(damaged);
+    write_whole(read_whole(saved(file, damaged), pass_over_flaw), file);
+    CHECK(pieces_of(bytes_in(file)) == pieces_of(damaged));
+  }
+}
+
 TEST_CASE("a legacy perf-db's find keys become perf keys, and a clash is reported") {
   const ScratchFolder scratch;
   const fs::path file =
@@ -196,7 +223,7 @@ TEST_CASE("a format refuses what it cannot hold, and leaves no file") {
   CHECK_CONTAINS(refusal(forward_perf_key, "a;b", "a.db.txt"), "cannot hold the config");
   CHECK_CONTAINS(refusal(forward_perf_key, "a\nb", "a.db.txt"), "cannot hold the config");
   CHECK_CONTAINS(refusal(forward_perf_key + "xTF32", "1", "a.db"), "no column");
-  CHECK_CONTAINS(refusal(batch_norm_key, "1", "a.db.txt"), "not a perf key");
+  CHECK_CONTAINS(refusal(batch_norm_key, "1", "a.db"), "no column");
   CHECK_CONTAINS(
       message_of<InputError>([&] { write_find_db({{forward_key, {{"A;B"}}}}, scratch.path() / "a.fdb.txt"); }),
       "cannot hold");

@@ -17,6 +17,10 @@ inline const std::string from_14_key = "16-7-7-1x1-8-14-14-4-0x0-2x2-1x1-0-NCHW-
 inline const std::string from_13_key = "16-7-7-1x1-8-13-13-4-0x0-2x2-1x1-0-NCHW-FP32-B";
 inline const std::string backward_perf_key = "2x16x7x7x1x1x1x1x8x4x0x0x0x2x2x0x1x1x0x0x1xNCHWxFP32xB";
 
+// Its output size follows "same" padding, which its stated padding does not give.
+inline const std::string same_padding_key = "3-300-300-7x7-64-150-150-8-2x2-2x2-1x1-0-NCHW-FP32-F";
+inline const std::string biased_perf_key = "2x8x14x14x1x1x1x1x16x4x0x0x0x2x2x0x1x1x0x1x1xNCHWxFP32xF";
+
 inline std::string forward_item(std::string_view solver, std::string_view time) {
   return fmt::format("{}:{},0,miopenConvolutionFwdAlgoDirect", solver, time);
 }

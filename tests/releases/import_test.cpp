@@ -8,7 +8,9 @@ namespace {
 
 std::vector<miopen::Kernel> kernels_in(const fs::path& path) {
   std::vector<miopen::Kernel> kernels;
-  miopen::read_kernel_db(path, miopen::log_flaw, [&](const miopen::Kernel& kernel) { kernels.push_back(kernel); });
+  miopen::read_kernel_db(
+      path, [](const miopen::Flaw& flaw) { FAIL_CHECK(flaw.describe()); },
+      [&](const miopen::Kernel& kernel) { kernels.push_back(kernel); });
   return kernels;
 }
 
@@ -35,12 +37,10 @@ TEST_CASE("every real database survives import and export, but for what is repor
       continue;
     }
     miopen::FindDb expected = miopen::read_find_db(file, ignore);
-    for (auto& [key, items] : expected) {
-      if (std::erase_if(items, [](const miopen::FindItem& item) { return item.time == Millis{0}; }) > 0) {
-        CHECK(contains(imported.err, key));
-      }
+    if (const auto zeros = miopen::remove_items(expected, [](auto&, auto& item) { return item.time == Millis{0}; })) {
+      CHECK_CONTAINS(imported.err, fmt::format("left out the {} items with no measurement", zeros));
+      CHECK(std::ranges::count(imported.err, '\n') < 5);
     }
-    std::erase_if(expected, [](const auto& record) { return record.second.empty(); });
     REQUIRE(written.size() == 1);
     CHECK((miopen::read_find_db(written[0], ignore) == expected));
   }
@@ -55,7 +55,7 @@ TEST_CASE("an import pairs times with configs, and says what it leaves out") {
   const Result imported = succeed(site, {"import", in, "--name", "amd"});
   CHECK_CONTAINS(imported.err, "gfx90a68.HIP.fdb.txt:1: B has a time of 0");
   CHECK_CONTAINS(imported.err, "gfx90a68.HIP.fdb.txt:2");
-  CHECK_CONTAINS(imported.err, "replaces that of an earlier file");
+  CHECK_CONTAINS(imported.err, "replaces 1 item of earlier files");
 
   const std::vector<Row> records = site.table({"best", "--campaign", "amd"});
   REQUIRE(records.size() == 2);
@@ -119,6 +119,86 @@ TEST_CASE("an export over a base is a complete replacement, and the same bytes e
   CHECK_CONTAINS(refusal(site, {"export", "--base", site.folder(), "--out", out}), "holds none of MIOpen's");
   CHECK_CONTAINS(refusal(site, {"export", "--base", base, "--format", "native", "--out", out}), "for --format miopen");
   CHECK_CONTAINS(succeed(site, {"export", "--base-name", "gfx1201_x", "--out", out}).out, "gfx1201_x.db.txt");
+}
+
+TEST_CASE("keys that cannot be interpreted go through an import, and all else that is unreadable through a base") {
+  Site site;
+  const std::string times = found("3-300-300-7x7-64-150-150-8-2x2-2x2-1x1-0-NCHW-FP32-F", {{"A", 2}});
+  const std::string configs = "2x8x14x14x1x1x1x1x16x4x0x0x0x2x2x0x1x1x0x1x1xNCHWxFP32xF=A:biased\n";
+  succeed(site, {"import", shelve(site, "in", {{find_name, times}, {perf_name, configs}})});
+  const std::string installed = found(forward, {{"A", 1}}) + "junk\nmore junk\n";
+  const fs::path out = site.folder() / "out";
+  const Result exported =
+      succeed(site, {"export", "--base", shelve(site, "base", {{find_name, installed}}), "--out", out});
+  CHECK_CONTAINS(exported.err, "2 faults of the kind malformed");
+  CHECK(text_of(out / find_name) == times + installed);
+  CHECK(text_of(out / perf_name) == configs);
+  succeed(site, {"db", "diff", out / perf_name, out / "gfx90a68.db"});
+}
+
+TEST_CASE("an export is merged into the user's own files, and a new base takes the place of the old one") {
+  Site site;
+  const miopen::Kernel users = miopen::pack_kernel("a.o", "", {"user's"});
+  const miopen::Kernel ours = miopen::pack_kernel("b.o", "", {"ours"});
+  const miopen::Kernel hidden = miopen::pack_kernel("c.o", "", {"for the whole architecture"});
+  const miopen::Kernel old_kernel = miopen::pack_kernel("d.o", "", {"old"});
+  constexpr auto other_gpu = "gfx906_60.HIP.fdb.txt";
+  const fs::path out = shelve(
+      site, "out", {{find_name, found(forward, {{"User", 3}}) + "junk\n"}, {other_gpu, found(forward, {{"User", 1}})}});
+  miopen::write_perf_db({{forward_perf, {{"User", "u"}}}}, out / "gfx90a68.db");
+  put_kernels(out / "gfx90a68.kdb", {users});
+  put_kernels(out / "gfx90a.kdb", {hidden});
+  const fs::path old_base = shelve(site, "old",
+                                   {{find_name, found(forward, {{"Old", 4}})},
+                                    {perf_name, tuned("Old:o")},
+                                    {other_gpu, found(forward, {{"Old", 2}})},
+                                    {"old.model", "old"},
+                                    {"both.model", "old"}});
+  put_kernels(old_base / "gfx90a68.kdb", {old_kernel});
+  const fs::path in = shelve(site, "in", {{find_name, found(forward, {{"A", 2}})}, {perf_name, tuned("A:a")}});
+  put_kernels(in / "gfx90a68.kdb", {ours});
+  succeed(site, {"import", in});
+  for (int run = 0; run < 2; ++run) {
+    succeed(site, {"export", "--base", old_base, "--out", out});
+    CHECK(text_of(out / find_name) == found(forward, {{"A", 2}, {"User", 3}, {"Old", 4}}) + "junk\n");
+    CHECK(text_of(out / perf_name) == tuned("A:a;Old:o;User:u"));
+    CHECK(text_of(out / other_gpu) == found(forward, {{"User", 1}, {"Old", 2}}));
+    CHECK(kernels_in(out / "gfx90a68.kdb") == std::vector{users, ours, hidden, old_kernel});
+  }
+
+  succeed(site, {"import", shelve(site, "more", {{find_name, found(other_forward, {{"B", 1}})}})});
+  succeed(site, {"export", "--out", out});
+  CHECK(text_of(out / perf_name) == tuned("A:a;Old:o;User:u"));
+  const fs::path new_base = shelve(site, "new", {{find_name, found(forward, {{"New", 5}})}, {"both.model", "new"}});
+  succeed(site, {"export", "--base", new_base, "--out", out});
+  CHECK(text_of(out / find_name) ==
+        found(other_forward, {{"B", 1}}) + found(forward, {{"A", 2}, {"User", 3}, {"New", 5}}) + "junk\n");
+  CHECK(text_of(out / perf_name) == tuned("A:a;User:u"));
+  succeed(site, {"db", "diff", out / perf_name, out / "gfx90a68.db"});
+  CHECK(text_of(out / other_gpu) == found(forward, {{"User", 1}}));
+  CHECK(kernels_in(out / "gfx90a68.kdb") == std::vector{users, ours, hidden});
+  CHECK(text_of(out / "both.model") == "new");
+  CHECK(!fs::exists(out / "old.model"));
+}
+
+TEST_CASE("an export that cannot merge into one file changes none") {
+  Site site;
+  const fs::path in = shelve(site, "in", {{find_name, found(forward, {{"A", 2}})}, {perf_name, tuned("A:a")}});
+  succeed(site, {"import", in});
+  const fs::path base = shelve(site, "base", {{find_name, found(forward, {{"B", 1}})}, {"a.model", "AMD's"}});
+  for (const char* name : {find_name, "gfx90a68.db", "gfx90a68.kdb", "a.model", ".tunefarm-ledger"}) {
+    const fs::path out = shelve(site, fmt::format("with{}", name).c_str(), {{name, "my notes"}});
+    const std::string message = refusal(site, {"export", "--base", base, "--out", out});
+    CHECK_CONTAINS(message, (out / name).string());
+    CHECK_CONTAINS(message, "left as it is");
+    CHECK(text_of(out / name) == "my notes");
+    CHECK(std::distance(fs::directory_iterator{out}, {}) == 1);
+  }
+  const fs::path two = shelve(site, "two", {{perf_name, tuned("User:text")}});
+  miopen::write_perf_db({{forward_perf, {{"User", "sqlite"}}}}, two / "gfx90a68.db");
+  CHECK_CONTAINS(refusal(site, {"export", "--out", two}), "differ in 1 config");
+  fs::create_symlink(base / find_name, shelve(site, "linked", {}) / find_name);
+  CHECK_CONTAINS(refusal(site, {"export", "--base", base, "--out", site.folder() / "linked"}), "link into --base");
 }
 
 TEST_CASE("a database's problems can be enqueued for retuning") {

@@ -65,8 +65,9 @@ TEST_CASE("a faster time that names no config does not cost a release its tuned 
   succeed(site, {"release", "create", "v3", "--base", "v2"});
   CHECK(exported_text(site, "v3") == found(forward, {{"A", 4}}) + tuned("A:tuned") + tf32);
   succeed(site, {"release", "diff", "v2", "v3"});
-  CHECK_CONTAINS(succeed(site, {"export", "--out", site.folder() / "v3"}).err,
-                 "gfx90a68.db.txt is no part of this export");
+  // Nor does it cost a folder that config.
+  succeed(site, {"export", "--out", site.folder() / "v3"});
+  CHECK(text_of(site.folder() / "v3" / perf_name) == tuned("A:tuned") + tf32);
 }
 
 TEST_CASE("a release of measured records keeps its bytes, and the next drops what broke") {

@@ -73,7 +73,7 @@ std::optional<executor::MiopenKernels> cached_kernels(const Launcher& launcher) 
   executor::MiopenKernels kernels;
   write_kernel_db(file, [&](const VisitKernel& write) {
     for (const fs::path& cache : caches) {
-      read_kernel_db(cache, log_flaw, [&](const Kernel& kernel) {
+      read_kernel_db(cache, FlawLog{}.reporter(), [&](const Kernel& kernel) {
         kernels.names.push_back(kernel.name);
         write(kernel);
       });

@@ -5,14 +5,13 @@
 #include "sysdb/miopen/assembly.h"
 #include "sysdb/miopen/bzip2.h"
 #include "sysdb/miopen/files.h"
-#include "sysdb/miopen/kernels.h"
+#include "sysdb/miopen/ledger.h"
+#include "sysdb/miopen/whole.h"
 #include "sysdb/native.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace tunefarm::fuzz {
 namespace {
-
-void ignore_flaw(const miopen::Flaw& /*flaw*/) {}
 
 miopen::Tables sample_tables() {
   miopen::Tables tables;
@@ -31,36 +30,41 @@ std::string densely_packed(const fs::path& database) {
 }
 
 // The writers read their file back, and throw if it differs.
-bool converts_find_db(std::string_view input) {
+bool converts(std::string_view input, std::string_view name, std::string_view converted_name) {
   miopen::Tables tables;
-  if (!accepts([&] { tables.find = miopen::read_find_db(scratch_file("in.fdb.txt", input), ignore_flaw); })) {
-    return false;
-  }
-  if (!tables.find.empty()) miopen::write_find_db(tables.find, scratch_path("out.fdb.txt"));
-  miopen::for_each_entry(tables, [](const miopen::Entry& entry) { Problem::from_key(entry.problem); });
-  return !tables.find.empty();
+  if (!accepts([&] { tables = miopen::read_whole(scratch_file(name, input), miopen::pass_over_flaw); })) return false;
+  // A remainder may be refused, and a table may not.
+  accepts([&] { miopen::write_whole(tables, scratch_path(converted_name)); });
+  miopen::write_whole({tables.find, tables.perf}, scratch_path(converted_name));
+  miopen::for_each_entry(tables, miopen::config_key_of);
+  return !tables.find.empty() || !tables.perf.empty();
 }
 
-bool converts_perf_db(std::string_view input, std::string_view name, std::string_view converted_name) {
-  miopen::PerfDb db;
-  if (!accepts([&] { db = miopen::read_perf_db(scratch_file(name, input), ignore_flaw); })) return false;
-  if (!db.empty()) miopen::write_perf_db(db, scratch_path(converted_name));
-  return !db.empty();
+bool read_ledger(std::string_view input) {
+  miopen::Ledger ledger;
+  if (!accepts([&] { ledger = miopen::read_ledger(scratch_file("ledger", input)); })) return false;
+  miopen::write_ledger(ledger, scratch_path("ledger"));
+  expect(miopen::read_ledger(scratch_path("ledger")).copies == ledger.copies, "a ledger survives a round trip");
+  return true;
 }
 
 bool read_miopen_text(std::string_view input) {
-  return converts_find_db(input) || converts_perf_db(input, "in.db.txt", "out.db.txt") ||
-         converts_perf_db(input, "in.cd.pdb.txt", "out.db.txt") ||
-         converts_perf_db(input, "batchnorm_in.db.txt", "batchnorm_out.db.txt");
+  if (input.starts_with('{')) return read_ledger(input);
+  bool any = converts(input, "in.fdb.txt", "out.fdb.txt");
+  for (const char* name : {"in.db.txt", "in.cd.pdb.txt"}) any = converts(input, name, "out.db.txt") || any;
+  return converts(input, "batchnorm_in.db.txt", "batchnorm_out.db.txt") || any;
 }
 
 Seeds miopen_text_seeds() {
   const miopen::Tables tables = sample_tables();
   miopen::write_find_db(tables.find, scratch_path("seed.fdb.txt"));
   miopen::write_perf_db(tables.perf, scratch_path("seed.db.txt"));
+  const miopen::Entry entry{tables.find.begin()->first, "A", miopen::Entry::Found{Millis{1}}, "1,2"};
+  miopen::write_ledger({{{"gfx90a68", {{miopen::Fingerprint{1}}, {{entry}}}}}, {{"a.model", hash_of("")}}},
+                       scratch_path("ledger"));
   return {
-      content_of(scratch_path("seed.fdb.txt")), content_of(scratch_path("seed.db.txt")),
-      tables.find.begin()->first + "=A:1,2;B:3\r\n",
+      content_of(scratch_path("ledger")), content_of(scratch_path("seed.fdb.txt")),
+      content_of(scratch_path("seed.db.txt")), tables.find.begin()->first + "=A:1,2;B:3\r\n",
       tables.find.rbegin()->first + "=miopenConvolutionFwdAlgoDirect:A,0.5,0,miopenConvolutionFwdAlgoDirect,<unused>"};
 }
 
@@ -68,8 +72,8 @@ bool read_miopen_sqlite(std::string_view input) {
   const auto check = [](const miopen::Kernel& kernel) {
     expect(!miopen::kernel_damage(kernel), "a damaged kernel is skipped");
   };
-  return converts_perf_db(input, "in.db", "out.db") ||
-         accepts([&] { miopen::read_kernel_db(scratch_file("in.kdb", input), ignore_flaw, check); });
+  return converts(input, "in.db", "out.db") ||
+         accepts([&] { miopen::read_kernel_db(scratch_file("in.kdb", input), miopen::pass_over_flaw, check); });
 }
 
 Seeds miopen_sqlite_seeds() {
