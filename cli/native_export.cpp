@@ -1,12 +1,10 @@
 #include "cli/native_export.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include "common/log.h"
 #include "common/solver/instance.h"
 #include "coordinator/store/findings.h"
 #include "coordinator/store/probes.h"
+#include "sysdb/file_batch.h"
 #include "sysdb/native.h"
 #include "sysdb/native_file.h"
 #include "sysdb/ranking.h"
@@ -36,8 +34,8 @@ std::set<fs::path> native_files_in(const fs::path& folder) {
 struct Revision {
   fs::path file;
   SystemDb db;
-  std::int64_t stale = 0;       // The records that were taken out, and that nothing replaces.
-  bool loses_the_only = false;  // Copy of some record.
+  std::int64_t stale = 0;             // The records that were taken out, and that nothing replaces.
+  bool drops_foreign_record = false;  // This store could not export it again, so the old file is kept aside.
 };
 
 class Reviser {
@@ -64,13 +62,13 @@ class Reviser {
     Revision revision{file};
     for (const Record& record : gone) {
       if (!slots.contains({record.problem, record.solver})) ++revision.stale;
-      if (!known.contains({record.problem, record.solver_bundle})) revision.loses_the_only = true;
+      if (!known.contains({record.problem, record.solver_bundle})) revision.drops_foreign_record = true;
     }
     std::vector<tools::Conflict> conflicts;
     revision.db = merge_native({std::move(old), std::move(fresh)}, tools::MergeRule::fastest, conflicts);
     for (const tools::Conflict& each : conflicts) {
       if (each.dropped.input == 0 && each.dropped.value.config != each.kept.value.config)
-        revision.loses_the_only = true;
+        revision.drops_foreign_record = true;
     }
     return revision;
   }
@@ -140,18 +138,18 @@ void warn_of_unranked(const SystemDb& db) {
       counted(std::ssize(problems), "problem"), *problems.begin());
 }
 
-void carry_out(const Revision& revision) {
-  if (revision.loses_the_only) keep_aside(revision.file);
+void carry_out(const Revision& revision, FileBatch& batch) {
+  if (revision.drops_foreign_record) keep_aside(revision.file);
   if (revision.stale > 0) {
     log::warn("took {} out of {}: their solver has changed since, or they broke", counted(revision.stale, "record"),
               revision.file.string());
   }
   if (revision.db.records.empty()) {
-    fs::remove(revision.file);
+    batch.remove(revision.file.filename());
     return;
   }
   warn_of_unranked(revision.db);
-  write_native(revision.db, revision.file);
+  write_native(revision.db, batch.draft_of(revision.file.filename()));
 }
 
 }  // namespace
@@ -175,9 +173,7 @@ void check_native_folder(const fs::path& folder, const Campaign& campaign) {
 }
 
 std::vector<fs::path> export_native(sql::Transaction& tx, std::vector<SystemDb> dbs, const fs::path& folder) {
-  // Two exports at once would each drop the other's records.
-  const Descriptor lock{folder, O_RDONLY | O_DIRECTORY};
-  flock(lock.get(), LOCK_EX);
+  FileBatch batch{folder};
   Reviser reviser{tx, dbs};
   std::map<fs::path, SystemDb> fresh;
   std::vector<fs::path> files;
@@ -206,7 +202,8 @@ std::vector<fs::path> export_native(sql::Transaction& tx, std::vector<SystemDb> 
     }
   }
   for (auto& [file, db] : fresh) revisions.push_back({file, std::move(db)});
-  std::ranges::for_each(revisions, carry_out);
+  for (const Revision& revision : revisions) carry_out(revision, batch);
+  batch.commit();
   return files;
 }
 

@@ -25,6 +25,7 @@ std::string remarks_on(const store::StoredRecord& each, const Standing& standing
   }
   if (each.record.origin == Origin::imported) remarks.emplace_back("imported");
   if (each.record.verification == Verification::none) remarks.emplace_back("unverified");
+  if (each.record.repeatable == false) remarks.emplace_back("results vary between runs");
   if (each.record.workspace_bytes > 0) remarks.push_back(fmt::format("workspace {} B", each.record.workspace_bytes));
   if (standing.rank > 1 && standing.best_without_workspace) remarks.emplace_back("best with no workspace");
   if (standing.rank == 1 && !each.optimal) remarks.emplace_back("a solver was over the workspace limit");
@@ -64,18 +65,50 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
     print_for_people(records, name_of_target);
     return print_untimed(untimed, name_of_target);
   }
-  Table table{{"problem", "solver", "config", "time_ms", "default_config", "default_time_ms", "speed_up", "algorithm",
-               "rank", "workspace_bytes", "best_without_workspace", "optimal", "verification", "timing_mode", "weight",
-               "target", "stale", "origin", "speed_up_uncertainty"}};
+  Table table{{"problem",
+               "solver",
+               "config",
+               "time_ms",
+               "default_config",
+               "default_time_ms",
+               "speed_up",
+               "algorithm",
+               "rank",
+               "workspace_bytes",
+               "best_without_workspace",
+               "optimal",
+               "verification",
+               "timing_mode",
+               "weight",
+               "target",
+               "stale",
+               "origin",
+               "speed_up_uncertainty",
+               "repeatable"}};
   const std::vector<Standing> standings = rank_solvers(records);
   for (auto standing = standings.begin(); const store::StoredRecord& each : records) {
     const Record& r = each.record;
     const auto [gain, uncertainty] = speed_up_cells(each);
-    table.add_row({r.problem, r.solver, r.config, r.time.count(), cell(r.default_config), cell(r.default_time), gain,
-                   each.algorithm, standing->rank, r.workspace_bytes, flag(standing->best_without_workspace),
-                   flag(each.optimal), cell(r.verification),
-                   r.origin == Origin::imported ? Cell{} : cell(r.timing_mode), each.weight,
-                   name_of_target(each.target), cell(each.stale), cell(r.origin), uncertainty});
+    table.add_row({r.problem,
+                   r.solver,
+                   r.config,
+                   r.time.count(),
+                   cell(r.default_config),
+                   cell(r.default_time),
+                   gain,
+                   each.algorithm,
+                   standing->rank,
+                   r.workspace_bytes,
+                   flag(standing->best_without_workspace),
+                   flag(each.optimal),
+                   cell(r.verification),
+                   r.origin == Origin::imported ? Cell{} : cell(r.timing_mode),
+                   each.weight,
+                   name_of_target(each.target),
+                   cell(each.stale),
+                   cell(r.origin),
+                   uncertainty,
+                   r.repeatable ? flag(*r.repeatable) : Cell{}});
     ++standing;
   }
   for (const auto& [target, problem, solver, config] : untimed) {
@@ -97,6 +130,7 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                    name_of_target(target),
                    {},
                    cell(Origin::imported),
+                   {},
                    {}});
   }
   format.print(table);

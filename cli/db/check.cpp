@@ -27,6 +27,8 @@ struct Checker {
   miopen::ReportFlaw report;
   std::optional<CleanedCopies> output;
   bool whole_folder = false;  // Then a file's partner has its own turn.
+  std::span<const fs::path> files;
+  std::span<const std::string> manifests;
 
   // Returns the number of records or kernels that could be read.
   std::int64_t check(const fs::path& file) {
@@ -38,7 +40,9 @@ struct Checker {
     SystemDb db = read_native(file);
     const std::int64_t count = std::ssize(db.records);
     const std::vector<Record> all = output ? db.records : std::vector<Record>{};
-    tools::remove_faulty_records(db, judge, file, report);
+    std::vector<fs::path> natives;
+    std::ranges::copy_if(files, std::back_inserter(natives), tools::is_native_name);
+    tools::remove_faulty_records(db, judge, library::audit_records(file, natives, manifests), file, report);
     if (output) output->write(file, all, std::move(db));
     return count;
   }
@@ -123,7 +127,8 @@ int db_check_command(const DbCheckArguments& options) {
     table.add_row(
         {flaw.file.string(), flaw.line > 0 ? Cell{flaw.line} : Cell{}, cell(flaw.kind), flaw.key, flaw.message});
   };
-  Checker checker{tools::ConfigJudge{solvers}, report, output_for_fix(options, whole_folder), whole_folder};
+  Checker checker{
+      tools::ConfigJudge{solvers}, report, output_for_fix(options, whole_folder), whole_folder, files, options.solvers};
   std::int64_t records = 0;
   for (const fs::path& file : files) {
     try {
@@ -155,7 +160,7 @@ void add_db_check(CommandLine& command_line) {
   const auto options = std::make_shared<DbCheckArguments>();
   Subcommand& command = command_line.add("db check", "List a database's faults; exit 1 if it has any");
   command.argument("FILE", options->input, "One of MIOpen's files, a .tfdb file, or a folder of them")
-      .option("--manifest FILE", options->solvers, "A manifest of yours to judge perf configs by; may be repeated")
+      .option("--manifest FILE", options->solvers, "A manifest of yours to judge records by; may be repeated")
       .flag("--fix", options->fix, "Write a copy without the faulty records; the input is never changed")
       .option("--out PATH", options->out, "The file or folder for that copy (default: the folder ./fixed)");
   options->format.declare(command);

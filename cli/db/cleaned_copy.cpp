@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "sysdb/miopen/whole.h"
 #include "sysdb/native.h"
+#include "sysdb/versions.h"
 
 namespace tunefarm {
 namespace {
@@ -37,12 +38,11 @@ void CleanedCopies::write(const fs::path& file, const std::vector<Record>& all, 
     SystemDb held = reading_output([&] { return read_native(copy.path); });
     std::map<std::pair<std::string_view, std::string_view>, const Record*> checked;
     for (const Record& record : all) checked[{record.problem, record.solver}] = &record;
-    std::erase_if(held.records, [&](const Record& record) {
+    remove_records(held, [&](const Record& record, const Solver& /*solver*/) {
       const auto rival = checked.find({record.problem, record.solver});
       return rival != checked.end() && *rival->second == record;
     });
     cleaned = merge_natives({std::move(held), std::move(cleaned)}, tools::MergeRule::newest, result);
-    tools::drop_leftovers(cleaned, all);
   }
   write_native(cleaned, copy.draft);
 }

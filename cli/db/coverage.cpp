@@ -1,8 +1,10 @@
 #include "sysdb/tools/coverage.h"
 
 #include "cli/db/commands.h"
+#include "common/campaign.h"
 #include "common/log.h"
 #include "common/problem/problem_list.h"
+#include "common/solver/manifest.h"
 #include "common/text.h"
 #include "sysdb/native.h"
 #include "sysdb/tools/parts.h"
@@ -13,6 +15,7 @@ namespace {
 struct DbCoverageArguments {
   std::string database;
   std::string log;
+  std::vector<std::string> manifests;
   std::optional<std::int64_t> problem_batch;
   FormatOptions format;
 };
@@ -35,12 +38,16 @@ tools::Part part_to_cover(const fs::path& path) {
 std::vector<tools::Covered> cover_log(const DbCoverageArguments& options) {
   const tools::Part part = part_to_cover(options.database);
   const SystemDb db = part.native ? read_native(*part.native) : SystemDb{};
-  FieldsByPrimitive primitives;
-  for (const auto& solver : db.solvers) primitives.emplace(solver->primitive.name, solver->primitive.fields);
-  ProblemList calls{primitives, options.problem_batch};
+  std::vector<std::shared_ptr<const Solver>> solvers;
+  for (const std::string& manifest : options.manifests) solvers.push_back(load_solver(manifest));
+  solvers.insert(solvers.end(), db.solvers.begin(), db.solvers.end());
+  ProblemList calls = problem_list_for(solvers, options.problem_batch);
   calls.add_file(options.log);
   log::info("{}", calls.summary());
-  if (part.native) return tools::coverage(db, calls.problems());
+  if (const auto& file = part.native)
+    return tools::coverage(db, library::audit_records(*file, std::span{&*file, 1}, options.manifests),
+                           calls.problems());
+  if (!options.manifests.empty()) throw InputError{"--manifest is for a .tfdb file; MIOpen's files hold no versions"};
   std::vector<std::string> fatal;
   miopen::FlawLog flaws;
   miopen::Tables tables = tools::read_tables(part, [&](const miopen::Flaw& flaw) {
@@ -54,12 +61,12 @@ std::vector<tools::Covered> cover_log(const DbCoverageArguments& options) {
 
 int db_coverage_command(const DbCoverageArguments& options) {
   using enum tools::Verdict;
-  Table table{{"verdict", "weight", "problem", "solver", "time_ms", "config"}};
+  Table table{{"verdict", "weight", "problem", "solver", "time_ms", "config", "passed_over"}};
   std::map<tools::Verdict, std::int64_t> calls;
   std::map<tools::Verdict, std::int64_t> problems;
   for (const tools::Covered& each : cover_log(options)) {
-    table.add_row(
-        {cell(each.verdict), each.weight, each.problem, cell(each.solver), cell(each.time), cell(each.config)});
+    table.add_row({cell(each.verdict), each.weight, each.problem, cell(each.solver), cell(each.time), cell(each.config),
+                   cell(each.passed_over)});
     calls[each.verdict] += each.weight;
     ++problems[each.verdict];
   }
@@ -86,6 +93,7 @@ void add_db_coverage(CommandLine& command_line) {
   Subcommand& command = command_line.add("db coverage", "Say which calls in a log a database has records for");
   command.argument("FILE", options->database, "A find-db, a perf-db, a .tfdb file, or a folder with one device's files")
       .argument("LOG", options->log, "An application log or a problem list; - for standard input")
+      .option("--manifest FILE", options->manifests, "A manifest that your application opens too; may be repeated")
       .option("--problem-batch", options->problem_batch, "Replace every problem's batch size, and so its key", 1);
   options->format.declare(command);
   command.example("tunefarm db coverage gfx942130.HIP.fdb.txt app.log").run([options] {

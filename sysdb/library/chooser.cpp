@@ -155,6 +155,7 @@ void Chooser::take_records(const NativeFile& file) {
 std::optional<std::string> Chooser::objection_to(const NativeFile& file, const Record& record) {
   const KnownSolver* known = catalog_.solver_of_bundle(record.solver_bundle);
   if (known == nullptr) return catalog_.why_passed_over(record.solver_bundle);
+  if (catalog_.refutes(*known, record)) return "another DB knows its config to be wrong";
   std::optional<Config> config = known->bound.parse_config(record.config);
   if (!config) return "the solver no longer has its config's values";
   if (instance_of(*known) == nullptr) return "the solver no longer applies";

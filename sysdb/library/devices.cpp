@@ -11,8 +11,6 @@ constexpr std::string_view any_cpu = "x86-64";
 constexpr std::string_view any_cpu = "aarch64";
 #endif
 
-bool can_launch_on(Backend backend) { return is_gpu(backend) || backend == Backend::host; }
-
 bool has_processor(const Device& device, const Target& target) {
   const std::string_view processor = split(device.arch, ':').front();
   return processor.empty() || processor == target.processor() ||

@@ -22,7 +22,8 @@ struct Flaw {
     bad_algorithm,
     shared_perf_key,
     disagreement,
-    invalid_config
+    invalid_config,
+    passed_over
   };
 
   Kind kind = Kind::malformed;
@@ -38,7 +39,7 @@ struct Flaw {
 
 constexpr auto enum_names(Flaw::Kind /*tag*/) {
   return names("malformed", "unknown_key", "duplicate", "impossible_time", "bad_algorithm", "shared_perf_key",
-               "disagreement", "invalid_config");
+               "disagreement", "invalid_config", "passed_over");
 }
 
 using ReportFlaw = std::function<void(const Flaw&)>;

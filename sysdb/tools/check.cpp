@@ -90,8 +90,8 @@ void remove_invalid_configs(miopen::PerfDb& db, const std::optional<Target>& tar
   });
 }
 
-void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const fs::path& file,
-                           const miopen::ReportFlaw& report) {
+void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const library::RecordAudit& audit,
+                           const fs::path& file, const miopen::ReportFlaw& report) {
   std::map<Hash, std::shared_ptr<const Solver>> own;
   for (const auto& solver : db.solvers) own.emplace(solver->bundle.hash(), solver);
   remove_records(db, [&](const Record& record, const Solver& /*solver*/) {
@@ -114,7 +114,10 @@ void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const fs::pat
     // MIOpen's perf configs are opaque.
     if (!solver || db.target.backend == Backend::miopen) return false;
     const auto cause = ConfigJudge::objection(solver, record.config, {problem}, db.target);
-    return cause && fault(FlawKind::invalid_config, refusal(record.solver, record.config, record.problem, *cause));
+    if (cause) return fault(FlawKind::invalid_config, refusal(record.solver, record.config, record.problem, *cause));
+    const auto why = audit(record);
+    return why && fault(FlawKind::passed_over, fmt::format("lookups pass over the record of {} for {}: {}",
+                                                           record.solver, record.problem, *why));
   });
 }
 

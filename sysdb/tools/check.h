@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "sysdb/library/audit.h"
 #include "sysdb/miopen/flaw.h"
 #include "sysdb/tools/item.h"
 
@@ -35,10 +36,10 @@ std::int64_t remove_impossible_times(miopen::FindDb& db);
 void remove_invalid_configs(miopen::PerfDb& db, const std::optional<Target>& target, const ConfigJudge& judge,
                             const fs::path& file, const miopen::ReportFlaw& report);
 
-// Reports and removes the records whose key, time or config cannot be right. A solver that `judge` does not know is
-// judged by the file's own version of it.
-void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const fs::path& file,
-                           const miopen::ReportFlaw& report);
+// Reports and removes the records whose key, time or config cannot be right, and those that a lookup would pass over. A
+// solver that `judge` does not know is judged by the file's own version of it.
+void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const library::RecordAudit& audit,
+                           const fs::path& file, const miopen::ReportFlaw& report);
 
 // Reports each perf record that no find record leads to.
 void check_perf_has_find(const miopen::Tables& tables, const fs::path& file, const miopen::ReportFlaw& report);

@@ -2,17 +2,10 @@
 
 #include "common/problem/conv_keys.h"
 #include "sysdb/miopen/files.h"
+#include "sysdb/ranking.h"
 
 namespace tunefarm::tools {
 namespace {
-
-// Whether the solver is the fastest so far.
-bool take_if_faster(Covered& covered, const std::string& solver, Millis time) {
-  if (!miopen::is_possible_time(time) || (covered.time && *covered.time <= time)) return false;
-  covered.solver = solver;
-  covered.time = time;
-  return true;
-}
 
 std::vector<Covered> cover_each(std::span<const WeightedProblem> calls,
                                 const std::function<void(const Problem&, Covered&)>& look_up) {
@@ -39,19 +32,33 @@ std::vector<Covered> coverage(const miopen::Tables& tables, ItemKind deciding, s
       covered.verdict = Verdict::hit;
     }
     if (record == tables.find.end()) return;
-    for (const miopen::FindItem& item : record->second) take_if_faster(covered, item.solver, item.time);
+    for (const miopen::FindItem& item : record->second) {
+      if (!miopen::is_possible_time(item.time) || (covered.time && *covered.time <= item.time)) continue;
+      covered.solver = item.solver;
+      covered.time = item.time;
+    }
     const auto* const tuned = miopen::find_item(tables.perf, shared_key, covered.solver.value_or(""));
     if (tuned != nullptr) covered.config = tuned->config;
   });
 }
 
-std::vector<Covered> coverage(const SystemDb& db, std::span<const WeightedProblem> calls) {
+std::vector<Covered> coverage(const SystemDb& db, const library::RecordAudit& audit,
+                              std::span<const WeightedProblem> calls) {
   std::map<std::string_view, std::vector<const Record*>> records;
   for (const Record& record : db.records) records[record.problem].push_back(&record);
   return cover_each(calls, [&](const Problem& problem, Covered& covered) {
-    for (const Record* record : records[problem.key]) {
+    std::vector<const Record*>& ranked = records[problem.key];
+    rank_records(std::span{ranked}, [](const Record* record) -> const Record& { return *record; });
+    for (const Record* record : ranked) {
+      if (std::optional<std::string> why = audit(*record)) {
+        if (!covered.passed_over) covered.passed_over = fmt::format("{}: {}", record->solver, *why);
+        continue;
+      }
       covered.verdict = Verdict::hit;
-      if (take_if_faster(covered, record->solver, record->time)) covered.config = record->config;
+      covered.solver = record->solver;
+      covered.time = record->time;
+      covered.config = record->config;
+      return;
     }
   });
 }

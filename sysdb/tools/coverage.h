@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/problem/problem.h"
+#include "sysdb/library/audit.h"
 #include "sysdb/tools/item.h"
 
 namespace tunefarm::tools {
@@ -17,14 +18,16 @@ struct Covered {
   std::string problem;
   std::int64_t weight = 1;
   Verdict verdict = Verdict::miss;
-  // Of the fastest solver with a possible time.
+  // Of the solver that would be chosen.
   std::optional<std::string> solver;
   std::optional<Millis> time;
   std::optional<std::string> config;
+  std::optional<std::string> passed_over;  // Why a record that ranks higher, or the only one, would not be used.
 };
 
 // Misses come first, and the heaviest of them first. `deciding` is the table in which a record makes a hit.
 std::vector<Covered> coverage(const miopen::Tables& tables, ItemKind deciding, std::span<const WeightedProblem> calls);
-std::vector<Covered> coverage(const SystemDb& db, std::span<const WeightedProblem> calls);
+std::vector<Covered> coverage(const SystemDb& db, const library::RecordAudit& audit,
+                              std::span<const WeightedProblem> calls);
 
 }  // namespace tunefarm::tools
