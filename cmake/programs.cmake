@@ -13,7 +13,7 @@ install(DIRECTORY ${program_files}/bin/ TYPE BIN COMPONENT programs)
 
 install(DIRECTORY examples solvers DESTINATION ${CMAKE_INSTALL_DATADIR}/tunefarm USE_SOURCE_PERMISSIONS COMPONENT programs)
 install(PROGRAMS scripts/gpu-check DESTINATION ${CMAKE_INSTALL_DATADIR}/tunefarm/scripts COMPONENT programs)
-install(FILES README.md CONTRIBUTING.md TYPE DOC COMPONENT programs)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC COMPONENT programs)
 install(DIRECTORY docs TYPE DOC COMPONENT programs)
 # The manual links to these.
 file(MAKE_DIRECTORY ${program_files}/doc)

@@ -64,7 +64,7 @@ TEST_CASE("a bad setting for executors is refused by name") {
 TEST_CASE("memory that an executor's children use is limited, and address space that they reserve is not") {
   const Setting limit{"TUNEFARM_EXECUTOR_MEMORY", "128MiB"};
   CHECK_CONTAINS(result_of({{"python3", "-c", "import time; held = b'x' * (256 << 20); time.sleep(600)"}}),
-                 "crashed: it used more than 128 MiB of memory");
+                 "over_memory_limit: it used more than 128 MiB of memory");
   CHECK(result_of({{"python3", "-c",
                     "import mmap, time; held = mmap.mmap(-1, 8 << 40, mmap.MAP_PRIVATE, 0); time.sleep(0.4); "
                     "print('1 ok')"}}) == "ok");

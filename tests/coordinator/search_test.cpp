@@ -52,8 +52,8 @@ TEST_CASE("a message of another version, or a malformed one, is refused with its
   const auto refusal = [](std::string_view text) {
     return message_of<InputError>([&] { message::decode_request(text); });
   };
-  CHECK_CONTAINS(refusal(R"({"version": 99})"), "worker speaks protocol version 99 and the coordinator version 1");
-  CHECK_CONTAINS(refusal(R"({"version": 1, "serial": 1, "worker": "w", "body": {"type": "dance"}})"), "'dance'");
+  CHECK_CONTAINS(refusal(R"({"version": 99})"), "worker speaks protocol version 99 and the coordinator version 2");
+  CHECK_CONTAINS(refusal(R"({"version": 2, "serial": 1, "worker": "w", "body": {"type": "dance"}})"), "'dance'");
   CHECK_CONTAINS(refusal(std::string(100, '[')), "nested");
 }
 

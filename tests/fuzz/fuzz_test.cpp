@@ -21,7 +21,7 @@ TEST_CASE("each fuzz target accepts its seeds, and keeps its promises on them an
 TEST_CASE("a number that its field cannot hold is refused, and never cut down to another") {
   const auto attempt_in = [](std::string_view number) {
     const std::string text = fmt::format(
-        R"({{"version":1,"serial":1,"body":{{"type":"lost","leases":[{{"job":1,"attempt":{}}}]}}}})", number);
+        R"({{"version":2,"serial":1,"body":{{"type":"lost","leases":[{{"job":1,"attempt":{}}}]}}}})", number);
     return std::get<message::Lost>(message::decode_reply(text).body).leases.at(0).attempt;
   };
   CHECK(attempt_in("9223372036854775807") == Attempt{INT64_MAX});
@@ -29,12 +29,12 @@ TEST_CASE("a number that its field cannot hold is refused, and never cut down to
     CHECK_CONTAINS(test::message_of<InputError>([&] { attempt_in(number); }), "is not an integer that its field");
   }
   CHECK_THROWS_AS(message::decode_reply(R"({"version":4294967297,"serial":1,"body":{"type":"idle"}})"), InputError);
-  CHECK_THROWS_AS(message::decode_reply(R"({"version":1,"serial":-1,"body":{"type":"idle"}})"), InputError);
+  CHECK_THROWS_AS(message::decode_reply(R"({"version":2,"serial":-1,"body":{"type":"idle"}})"), InputError);
 }
 
 TEST_CASE("bytes that are not base64 make a message bad input") {
   const auto decode = [] {
-    message::decode_reply(R"({"version":1,"serial":1,"body":{"type":"code_object","compressed":"-"}})");
+    message::decode_reply(R"({"version":2,"serial":1,"body":{"type":"code_object","compressed":"-"}})");
   };
   CHECK(test::message_of<InputError>(decode) == "the data is not base64");
 }

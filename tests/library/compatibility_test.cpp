@@ -30,7 +30,9 @@ TEST_CASE("a system DB of format 1 is still read whole, and still answers") {
   const api::Answer* answer = library.lookup("rowsum rows=512 cols=1024");
   REQUIRE(told(answer) == "RowSum 128,2 system");
   CHECK(api::code(*answer) == "code");
-  CHECK(told(library.lookup("rowsum rows=100 cols=4000")) == "RowSum 128,2 prediction");
+  // Its model is whole, but no config of it has been probed.
+  CHECK(told(library.lookup("rowsum rows=100 cols=4000")) == "none");
+  CHECK_CONTAINS(std::string{tunefarm_last_error()}, "RowSum 128,2 has not been checked on other shapes");
 }
 
 TEST_CASE("a user DB of format 1 is still followed") {

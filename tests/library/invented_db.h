@@ -56,6 +56,9 @@ struct InventedDb {
     return add(problem, find_builtin_solver(builtin), config, time_ms);
   }
 
+  // As if the config had passed on awkward shapes of every kind.
+  void add_probe(const Solver& solver, const std::string& config) { db.probed.insert({solver.version(), config}); }
+
   // Returns the options that open it.
   [[nodiscard]] api::Options write(const fs::path& folder) const {
     const fs::path path = folder / native_file_name(db.target);

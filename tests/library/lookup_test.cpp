@@ -125,6 +125,7 @@ TEST_CASE("a record is used only with its own version of the source, and while i
   const ScratchFolder folder;
   InventedDb invented;
   invented.add("rowsum rows=8 cols=1024", write_rowsum(folder.path()), "128,2", 1);
+  for (const char* config : {"64,1", "256,8"}) invented.add_probe(*invented.db.solvers[0], config);
   api::Options options = invented.write(folder.path());
   options.manifests = {folder.path() / "rowsum.toml"};
   const auto after_edit = [&](const std::string& old_text, const std::string& new_text) {
@@ -132,7 +133,7 @@ TEST_CASE("a record is used only with its own version of the source, and while i
     return told(api::Library{options}.lookup("rowsum cols=1024 rows=8"));
   };
   CHECK(after_edit("128, 256", "128, 256, 512") == "RowSum 128,2 system");
-  CHECK(after_edit("__global__", "/* edited */ __global__") == "RowSum 64,1 default");
+  CHECK(after_edit("__global__", "/* edited */ __global__") == "none");
   CHECK(after_edit("UNROLL <= cols", "UNROLL <= 128") == "RowSum 64,1 default");
   CHECK(after_edit("UNROLL <= cols", "UNROLL == 2048") == "RowSum 256,8 default");
   CHECK(after_edit("cols >= 32", "cols < 32") == "none");
@@ -158,7 +159,10 @@ TEST_CASE("records that an application cannot launch are never answers") {
 
 TEST_CASE("an answer's source compiles, and runs on the CPU") {
   const ScratchFolder folder;
-  const api::Library library{{.manifests = {source_path("examples/rowsum/rowsum.toml")}}};
+  InventedDb invented{.db = {.target = {Backend::host, "x86-64", 1}}};
+  invented.add("rowsum rows=8 cols=1024", write_rowsum(folder.path()), "128,2", 1);
+  invented.add_probe(*invented.db.solvers[0], "64,1");
+  const api::Library library{invented.write(folder.path())};
   const api::Answer& answer = *library.lookup("rowsum rows=2 cols=100");
   tunefarm_host_program* program = nullptr;
   CHECK(tunefarm_host_load(&answer, nullptr, 0, &program) == TUNEFARM_NO_ANSWER);
@@ -211,12 +215,15 @@ TEST_CASE("the miss log is a problem list whose weights grow with the misses, wi
 TEST_CASE("a user's problem gets no guess unless its tensors have whole sizes") {
   const ScratchFolder folder;
   const auto answer_to = [&](const std::string& size, const char* fields) {
-    write_rowsum(folder.path(), "rows * cols", size);
-    const api::Library library{{.arch = "gfx90a", .manifests = {folder.path() / "rowsum.toml"}}};
-    return told(library.lookup(fmt::format("rowsum {}", fields)));
+    InventedDb invented;
+    invented.add("rowsum rows=8 cols=1024", write_rowsum(folder.path(), "rows * cols", size), "128,2", 1);
+    invented.add_probe(*invented.db.solvers[0], "64,1");
+    return told(api::Library{invented.write(folder.path())}.lookup(fmt::format("rowsum {}", fields)));
   };
-  for (const char* fields : {"rows=3 cols=64.5", "rows=512 cols=64.5", "rows=0.5 cols=64", "rows=-1 cols=64",
-                             "rows=2 cols=1e300", "rows=2 cols=many"}) {
+  for (const char* fields : {"rows=3 cols=64.5", "rows=512 cols=64.5", "rows=0.5 cols=64"}) {
+    CHECK_CONTAINS(message_of([&] { answer_to("rows * cols", fields); }), "write a whole number");
+  }
+  for (const char* fields : {"rows=-1 cols=64", "rows=2 cols=1e300", "rows=2 cols=many"}) {
     INFO(fields);
     CHECK(answer_to("rows * cols", fields) == "none");
   }
@@ -274,7 +281,7 @@ TEST_CASE("a foreign, truncated or newer file is refused, and a damaged one neve
   for (const std::size_t size : {std::size_t{100}, whole.size() / 2, whole.size() - 1}) {
     CHECK_CONTAINS(outcome_with(whole.substr(0, size)), "truncated");
   }
-  CHECK_CONTAINS(outcome_with(std::string{whole}.replace(63, 1, "\2")), "use a newer tunefarm");
+  CHECK_CONTAINS(outcome_with(std::string{whole}.replace(63, 1, "\3")), "use a newer tunefarm");
   CHECK_CONTAINS(outcome_with(std::string{whole}.replace(whole.find("RowSum128,2"), 11, "RowSum128,4")), "checksum");
   CHECK_CONTAINS(outcome_with(std::string{whole}.replace(whole.find("kernel_0"), 8, "kernel_1")), "checksum");
 

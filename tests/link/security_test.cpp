@@ -91,7 +91,7 @@ TEST_CASE("malformed and oversized messages do not disturb other workers") {
   CHECK_CONTAINS(refusal("[1]"), "malformed");
   CHECK_CONTAINS(refusal(std::string(100'000, '[')), "nested");
   CHECK_CONTAINS(refusal("[" + std::string(most_message_values, ',')), "over the limits");
-  CHECK_CONTAINS(refusal(R"({"version": 7})"), "version 7 and the coordinator version 1");
+  CHECK_CONTAINS(refusal(R"({"version": 7})"), "version 7 and the coordinator version 2");
   rogue.send_text("first", ZMQ_SNDMORE);
   CHECK_CONTAINS(refusal("second"), "one frame");
   CHECK_CONTAINS(rogue.ask<Refusal>(Hello{.name = "two\nlines"}).reason, "one line");
@@ -103,6 +103,7 @@ TEST_CASE("malformed and oversized messages do not disturb other workers") {
     std::string damaged = valid;
     damaged[random.below(damaged.size())] = static_cast<char>(random.below(256));
     rogue.send_text(damaged);
+    INFO(damaged);
     REQUIRE(rogue.receive());
   }
 

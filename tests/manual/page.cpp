@@ -73,7 +73,7 @@ std::string text_of(const fs::path& file) { return read_file(source_path(file), 
 Page read_page(const fs::path& file) { return parse_page(file, text_of(file)); }
 
 std::vector<fs::path> all_pages() {
-  std::vector<fs::path> pages{"README.md", "CONTRIBUTING.md"};
+  std::vector<fs::path> pages{"README.md", "CHANGELOG.md", "CONTRIBUTING.md"};
   for (const fs::path& path : fs::recursive_directory_iterator{source_path("docs")}) {
     if (path.extension() == ".md") pages.push_back("docs" / path.lexically_relative(source_path("docs")));
   }

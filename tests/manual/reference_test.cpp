@@ -133,8 +133,9 @@ TEST_CASE("the reference names every message and its fields, and every table and
   }
   std::string migrations;
   for (const fs::path& file : fs::directory_iterator{source_path("schema")}) migrations += text_of(file);
-  check(text_of("docs/reference/schema.md") + text_of("docs/sql.md"),
-        matches_in(migrations, R"(CREATE (?:TABLE|VIEW) ([\w.]+))"));
+  std::set<std::string> relations = matches_in(migrations, R"(CREATE (?:TABLE|VIEW) ([\w.]+))");
+  for (const std::string& dropped : matches_in(migrations, R"(DROP (?:TABLE|VIEW) ([\w.]+))")) relations.erase(dropped);
+  check(text_of("docs/reference/schema.md") + text_of("docs/sql.md"), relations);
 }
 
 }  // namespace tunefarm::test

@@ -1,6 +1,7 @@
 #include "sysdb/tools/merge.h"
 
 #include "common/random.h"
+#include "common/solver/manifest.h"
 #include "tests/miopen_files/samples.h"
 
 namespace tunefarm::test {
@@ -38,14 +39,17 @@ TEST_CASE("a perf config follows its time's verdict") {
 }
 
 TEST_CASE("a merge keeps each solver's last model, and the code that a model may need") {
-  const auto with = [](const char* name, double time, const std::vector<SolverModel>& models) {
-    SystemDb db{.records = {{forward_key, "A", name, hash_of("version"), Millis{time}}}, .models = models};
+  const auto tiled = find_builtin_solver("GemmTiled");
+  const auto split = find_builtin_solver("GemmSplitK");
+  const auto with = [&](const char* name, double time, const std::vector<SolverModel>& models) {
+    SystemDb db{.records = {{"gemm", tiled->id, name, tiled->bundle.hash(), Millis{time}}}, .models = models};
+    db.solvers = {tiled, split};
     db.records[0].build = db.builds.emplace_back(Build{hash_of(name)}).key;
     return db;
   };
-  const SolverModel old{"A", hash_of("older version")};
-  const SolverModel last{"A", hash_of("version")};
-  const SolverModel other{"B"};
+  const SolverModel old{tiled->id, tiled->bundle.hash(), {"older compiler"}};
+  const SolverModel last{tiled->id, tiled->bundle.hash()};
+  const SolverModel other{split->id, split->bundle.hash()};
   std::vector<tools::Conflict> conflicts;
   const SystemDb merged = tools::merge_native({with("a", 1, {old, other}), with("b", 2, {last}), with("c", 3, {})},
                                               MergeRule::fastest, conflicts);

@@ -37,6 +37,7 @@ class ModelSite : public Site {
   }
 
   SystemDb exported(Arguments command = {}) {
+    fs::remove_all(folder() / "exported");
     command.insert(command.begin(), {"export", "--out", folder() / "exported"});
     const Result result = succeed(command);
     warnings = result.err;
