@@ -102,11 +102,13 @@ struct Tensor {
   DataType type = DataType::fp32;
   std::int64_t size = 0;  // In elements.
   Role role = Role::input;
-  double low = -1;  // Inputs are uniform in [low, high].
+  double low = -1;  // The plain inputs are uniform in [low, high].
   double high = 1;
   bool partial = false;           // Only the elements that the reference writes are compared.
   std::optional<Bytes> content;   // Raw elements, in place of random ones.
   std::optional<Bytes> expected;  // Raw elements, in place of a reference's.
+  bool any_value = false;         // No range was stated, so the stronger inputs may leave [low, high].
+  std::int64_t any_order = 0;     // If above 0, each run of so many elements of an output may be in any order.
   bool operator==(const Tensor&) const = default;
 
   [[nodiscard]] std::size_t bytes() const { return static_cast<std::size_t>(size) * size_of(type); }
@@ -122,10 +124,10 @@ struct Tolerance {
   std::optional<double> exact = 0;
 };
 
-// What is checked of a problem besides each config's output on random inputs.
+// What is checked of a problem besides each config's output on the plain inputs.
 struct Checks {
   bool exact_pass = false;    // Configs also run on inputs of +1 and -1.
-  bool other_inputs = false;  // Where there is no exact pass, thorough scrutiny has a second set of random inputs.
+  bool other_inputs = false;  // The configs are finalists, so they get the stronger inputs whatever those cost.
   // If the primitive is built in: its name, and the problem's fields as text. Its reference is then spot-checked.
   std::string builtin;
   std::map<std::string, std::string> fields;

@@ -30,6 +30,7 @@ class Toml {
   [[nodiscard]] bool is_table() const { return kind_ == Kind::table; }
   [[nodiscard]] bool is_list() const { return kind_ == Kind::list; }
   [[nodiscard]] bool is_string() const { return kind_ == Kind::string; }
+  [[nodiscard]] bool is_boolean() const { return kind_ == Kind::boolean; }
 
   // Each getter throws for a value of another type.
   [[nodiscard]] const std::string& string() const;

@@ -62,7 +62,7 @@ install_for_tests() {
 
 # From version 21, clang-tidy skips the system's headers, which makes it more than twice as fast.
 install_for_lint() {
-  install_for_tests clang-format-19 clang-22 clang-tidy-22 shellcheck
+  install_for_tests clang-format-19 clang-22 clang-tidy-22 shellcheck mypy
 }
 
 # Runs a command, and says how long it took.

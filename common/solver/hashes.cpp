@@ -68,6 +68,8 @@ class SpecHasher {
   // The symbol is left to the programs that bind it.
   void put(const TensorSpec& spec) {
     add(spec.name, spec.type, spec.size, spec.role, spec.range, spec.partial, spec.file, spec.expected, spec.fill);
+    // Only where it is set, so that the stored hashes of all other tensors hold.
+    if (spec.any_order) add(std::string{"any_order"}, *spec.any_order);
   }
 
   void put(const KernelSpec& spec) {

@@ -57,6 +57,12 @@ std::string read_symbol(const Toml& value) {
   return value.string();
 }
 
+// `true` stands for one run as long as the tensor.
+std::optional<Expression> read_any_order(const Toml& value, const TensorSpec& tensor, const Names& names) {
+  if (!value.is_boolean()) return names.expression(value);
+  return value.boolean() ? std::optional{tensor.size} : std::nullopt;
+}
+
 // Refuses keys that would have no effect, or that contradict each other.
 void check_keys(const Toml& table, std::optional<Role> role) {
   const auto refuse_if = [&](bool wrong, std::string_view key, std::string_view problem) {
@@ -70,13 +76,14 @@ void check_keys(const Toml& table, std::optional<Role> role) {
   refuse_if(role == Role::output, "file", no_content);
   refuse_if(role == Role::output, "fill", no_content);
   refuse_if(role == Role::input, "expected", "an input is not checked; write role = \"output\" or \"inout\"");
+  refuse_if(role == Role::input, "any_order", "an input is not checked; write role = \"output\" or \"inout\"");
   refuse_if(role != Role::input, "constant", "a kernel cannot write constant memory; the role must be input");
   refuse_if(has("partial") && table.at("partial").boolean(), "expected",
             "only a reference shows which elements of a partial output count; remove 'partial' or use a reference");
 }
 
 TensorSpec read_tensor(const Toml& table, const Names& names, const Place& place) {
-  table.allow_keys({"type", "size", "role", "range", "partial", "file", "fill", "expected", "constant"});
+  table.allow_keys({"type", "size", "role", "range", "partial", "file", "fill", "expected", "constant", "any_order"});
   const Toml* role = table.find("role");
   TensorSpec tensor{.name = table.key(),
                     .type = read_choice<DataType>(table.at("type"), names),
@@ -89,6 +96,7 @@ TensorSpec read_tensor(const Toml& table, const Names& names, const Place& place
   if (const Toml* expected = table.find("expected")) tensor.expected = read_data(*expected, tensor, place);
   if (const Toml* fill = table.find("fill")) tensor.fill = read_fill(*fill, names);
   if (const Toml* symbol = table.find("constant")) tensor.constant = read_symbol(*symbol);
+  if (const Toml* order = table.find("any_order")) tensor.any_order = read_any_order(*order, tensor, names);
   return tensor;
 }
 

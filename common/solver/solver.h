@@ -65,6 +65,7 @@ struct TensorSpec {
   std::optional<DataFile> expected;
   std::optional<Expression> fill;
   std::optional<std::string> constant;
+  std::optional<Expression> any_order;  // The length of the runs whose order is free.
 };
 
 struct ToleranceSpec {

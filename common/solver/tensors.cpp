@@ -68,6 +68,12 @@ void apply_range(const Expression& range, const Scope& scope, Tensor& tensor) {
   }
 }
 
+void apply_any_order(const Expression& length, const Scope& scope, Tensor& tensor) {
+  tensor.any_order = length.integer(scope, 1);
+  if (tensor.size % tensor.any_order == 0) return;
+  length.fail(fmt::format("runs of {} elements do not divide the tensor's {}", tensor.any_order, tensor.size));
+}
+
 // Where the element's index stands in the frame of `fill`; nothing if all elements are alike.
 std::optional<std::size_t> index_slot(const Expression& fill) {
   const auto found = std::ranges::find(fill.names(), index_name);
@@ -140,11 +146,13 @@ Tensor evaluate_tensor(const TensorSpec& spec, const Scope& scope) {
                 .type = evaluate_choice<DataType>(spec.type, scope),
                 .size = spec.size.integer(scope, 1),
                 .role = evaluate_choice<Role>(spec.role, scope),
-                .partial = spec.partial};
+                .partial = spec.partial,
+                .any_value = !spec.range && !spec.fill && !spec.file};
   if (tensor.size > most_elements) spec.size.fail("the tensor has more than 2^56 elements");
   if (!is_floating(tensor.type)) tensor.low = std::max(tensor.low, limits_of(tensor.type).first);
   if (spec.range) apply_range(*spec.range, scope, tensor);
   if (spec.fill && tensor.role != Role::output) apply_fill(*spec.fill, scope, tensor);
+  if (spec.any_order && tensor.role != Role::input) apply_any_order(*spec.any_order, scope, tensor);
   if (spec.file && tensor.role != Role::output) check_file(*spec.file, tensor);
   if (spec.expected && tensor.role != Role::input) check_file(*spec.expected, tensor);
   return tensor;

@@ -150,11 +150,14 @@ TEST_CASE("one wrong element is found wherever it is, and NaN passes no toleranc
   const Tensor y{"y", DataType::fp32, 5000, Role::output};
   std::vector<float> expected(5000, 1);
   expected.back() = INFINITY;
-  const std::vector<bool> nothing_ignored;
+  Memory values{y.bytes()};
+  std::ranges::copy(std::as_bytes(std::span{expected}), values.bytes().begin());
+  const Pulse pulse = [] {};
+  const Expectation expectation{y, std::move(values), pulse};
   const auto compare = [&](std::size_t index, float value, Bounds bounds) {
     std::vector<float> got = expected;
     got[index] = value;
-    Comparison comparison{y, std::as_bytes(std::span{expected}), nothing_ignored, bounds};
+    Comparison comparison{expectation, bounds};
     comparison.add(0, std::as_bytes(std::span{got}).first(6000));
     comparison.add(6000, std::as_bytes(std::span{got}).subspan(6000));
     return comparison;

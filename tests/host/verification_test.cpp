@@ -163,7 +163,7 @@ TEST_CASE("a reference must write all of an output that is not partial") {
     INFO(name);
     std::vector<Tensor> tensors = x_and_y(250, 250, type);
     const Kernel most = elementwise("if (i < 200) y[i] = 2 * x[i];", name);
-    CHECK_CONTAINS(rejection_of(host.prepare(tensors, most)), "50 of 250 elements of 'y' are unwritten or NaN");
+    CHECK_CONTAINS(rejection_of(host.prepare(tensors, most)), "50 of 250 elements of 'y' are unwritten");
     CHECK_CONTAINS(expect<Trouble>(host.evaluate(most)).message, "no problem is prepared");
     tensors[1].partial = true;
     CHECK_CONTAINS(rejection_of(host.prepare(tensors, elementwise("", name))), "250 of 250");

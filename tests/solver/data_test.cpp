@@ -179,6 +179,33 @@ TEST_CASE("data changes what a trial verified, and a file's name does not") {
   CHECK(example.load()->content_hash == before->content_hash);
 }
 
+TEST_CASE("only an input with no range, fill or file may be given any value") {
+  const auto any_value = [](const std::string& keys) {
+    Example example;
+    return give_x(example, keys).on(small).tensors().at(0).any_value;
+  };
+  CHECK(any_value("role = 'input'"));
+  CHECK(!any_value("range = [-1, 1]"));
+  CHECK(!any_value("fill = 'i'"));
+}
+
+TEST_CASE("an output's order may be free as a whole or in runs, which changes what a trial verified") {
+  const auto free_in = [](Example& example, const std::string& value) -> Example& {
+    return example.edit("\"output\"", "'output', any_order = " + value);
+  };
+  const Hash usual = Example{}.load()->verification_hash;
+  for (const auto& [value, length] : {std::pair{"true", 512}, {"'rows // 4'", 128}, {"false", 0}}) {
+    Example example;
+    CHECK(free_in(example, value).on().tensors().at(1).any_order == length);
+    CHECK((example.load()->verification_hash == usual) == (length == 0));
+  }
+  Example uneven;
+  CHECK_CONTAINS(test::message_of([&] { (void)free_in(uneven, "5").on().tensors(); }),
+                 "runs of 5 elements do not divide the tensor's 512");
+  Example input;
+  CHECK_CONTAINS(give_x(input, "any_order = true").error(), "x.any_order: an input is not checked");
+}
+
 TEST_CASE("a fill is computed for each element, in every type") {
   for (const std::string_view type : enum_names(DataType{})) {
     CAPTURE(type);

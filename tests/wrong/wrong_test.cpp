@@ -1,5 +1,7 @@
 #include <sys/stat.h>
 
+#include <set>
+
 #include "common/text.h"
 #include "sysdb/native.h"
 #include "tests/support/site.h"
@@ -74,7 +76,7 @@ TEST_CASE("kernels that are fast because they are wrong are each rejected for th
   }
 }
 
-TEST_CASE("a kernel that repeats its first answer is rejected in the finals") {
+TEST_CASE("a kernel that repeats its first answer is rejected on other inputs") {
   Site site;
   const Toy toy{.blocks = "[8]",
                 .flaws = "[0, 1]",
@@ -82,10 +84,46 @@ TEST_CASE("a kernel that repeats its first answer is rejected in the finals") {
   REQUIRE(site.run({"run", toy.write(site.folder()), "--backend", "host"}).status == 0);
   std::string log;
   for (const Row& trial : site.table({"trials"})) {
-    if (trial.at("config") == "8,1" && trial.at("purpose") == "final") log = trial.at("log");
+    if (trial.at("config") == "8,1" && trial.at("status") != "ok") log = trial.at("log");
   }
-  CHECK_CONTAINS(log, "as if it kept results between calls");
+  CHECK_CONTAINS(log, "it was right on the plain inputs");
   CHECK(site.table({"best"}).at(0).at("config") == "8,0");
+}
+
+TEST_CASE("an index needs no stated range, even if the reference does not survive a large one") {
+  Site site;
+  write_file(site.folder() / "pick.hip", R"(
+    __global__ void plain(const unsigned* at, const float* table, float* y) {
+      assert(at[threadIdx.x] < 300);
+      y[threadIdx.x] = table[at[threadIdx.x]];
+    }
+    __global__ void pick(const unsigned* at, const float* table, float* y) {
+      y[threadIdx.x] = table[at[threadIdx.x] & MASK];
+    })");
+  write_file(site.folder() / "pick.toml", R"(
+    format = 1
+    id = "Pick"
+    algorithm = "direct"
+    params = [{ name = "MASK", values = [127, 511] }]
+    kernels = [{ file = "pick.hip", name = "pick", block = [64], grid = [1], args = ["at", "table", "y"] }]
+    [primitive]
+    name = "pick"
+    fields = ["n"]
+    tensors.at = { type = "u32", size = 64 }
+    tensors.table = { type = "fp32", size = "n" }
+    tensors.y = { type = "fp32", size = 64, role = "output" }
+    reference = { file = "pick.hip", name = "plain", block = [64], grid = [1], args = ["at", "table", "y"] })");
+  write_file(site.folder() / "campaign.toml", R"(solvers = ["pick.toml"]
+                                                 problems = ["pick n=300"])");
+  const Result run = site.run({"run", site.folder() / "campaign.toml", "--backend", "host"});
+  INFO(run.err);
+  REQUIRE(run.status == 0);
+  std::set<std::string> rejected;
+  for (const Row& trial : site.table({"trials"})) {
+    if (trial.at("status") != "ok") rejected.insert(trial.at("config") + " " + trial.at("status"));
+  }
+  CHECK(rejected == std::set<std::string>{"127 wrong_output"});
+  CHECK(site.table({"best"}).at(0).at("config") == "511");
 }
 
 TEST_CASE("a compile that never ends is cut off, and the sound config gets the record") {

@@ -65,7 +65,8 @@ class ExecutorProcess::Child {
 
   [[nodiscard]] bool alive() const { return (events_now(replies_.read_end) & POLLHUP) == 0; }
 
-  Answer ask(const executor::Request& request, Millis patience, const std::atomic<bool>& abandon) {
+  Answer ask(const executor::Request& request, Millis patience, const std::atomic<bool>& abandon,
+             std::optional<int>& last_inputs) {
     const std::string line = executor::encode(request) + '\n';
     std::string_view unsent = line;
     printed_.clear();
@@ -93,8 +94,10 @@ class ExecutorProcess::Child {
       if (received_.size() > longest_reply) return die(Fault::crashed, "the executor's reply is too long");
       for (auto end = received_.find('\n', searched); end != std::string::npos; end = received_.find('\n')) {
         Answer answer = take_line(end);
-        if (reply_as<executor::Alive>(answer) == nullptr) return answer;
-        deadline = after(patience);
+        const auto* alive = reply_as<executor::Alive>(answer);
+        if (alive == nullptr) return answer;
+        if (alive->next) last_inputs = alive->next->inputs;
+        deadline = after(alive->next ? alive->next->patience : patience);
       }
     }
     throw Abandoned{};
@@ -183,7 +186,8 @@ Answer ExecutorProcess::ask(const executor::Request& request, Millis patience, c
   if (!running()) child_ = std::make_unique<Child>(command_, most_memory_);
   // The child is kept only if the exchange ends in a sound reply.
   std::unique_ptr<Child> child = std::move(child_);
-  Answer answer = child->ask(request, patience, abandon);
+  last_inputs_.reset();
+  Answer answer = child->ask(request, patience, abandon, last_inputs_);
   if (const auto* trouble = reply_as<executor::Trouble>(answer)) throw Error{"{}", trouble->message};
   if (!std::holds_alternative<Death>(answer)) child_ = std::move(child);
   return answer;

@@ -42,6 +42,9 @@ class ExecutorProcess {
   // it and throws Abandoned. Trouble also ends it, and is thrown as Error.
   Answer ask(const executor::Request& request, Millis patience, const std::atomic<bool>& abandon);
 
+  // Those of the last ReferenceRun that was announced during the last request, if any.
+  [[nodiscard]] std::optional<int> last_inputs() const { return last_inputs_; }
+
   // False if the next request will start a new one, which has no problem prepared.
   [[nodiscard]] bool running() const;
   void kill();
@@ -52,6 +55,7 @@ class ExecutorProcess {
   Command command_;
   std::int64_t most_memory_;
   std::unique_ptr<Child> child_;
+  std::optional<int> last_inputs_;
 };
 
 }  // namespace tunefarm::worker

@@ -52,9 +52,15 @@ OrRejection<executor::Compiled> compile(ExecutorProcess& process, const executor
 
 OrRejection<executor::Prepared> prepare(ExecutorProcess& process, const executor::Prepare& request, Millis patience,
                                         const std::atomic<bool>& abandon) {
-  auto result = interpret<executor::Prepared>(unless_killed(process.ask(request, patience, abandon)));
-  if (std::holds_alternative<Rejection>(result)) process.kill();
-  return result;
+  for (executor::Prepare attempt = request;;) {
+    auto result = interpret<executor::Prepared>(unless_killed(process.ask(attempt, patience, abandon)));
+    if (auto* prepared = std::get_if<executor::Prepared>(&result)) return *prepared;
+    process.kill();
+    // Stronger inputs may be no use to this reference, as any integer is none as an index.
+    const std::optional<int> inputs = process.last_inputs();
+    if (!inputs || std::ranges::count(attempt.fatal_inputs, *inputs) > 0) return result;
+    attempt.fatal_inputs.push_back(*inputs);
+  }
 }
 
 Outcome evaluate(ExecutorProcess& process, const executor::Evaluate& request, Millis patience,

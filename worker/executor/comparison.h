@@ -2,54 +2,40 @@
 
 #include <optional>
 #include <span>
-#include <vector>
 
-#include "common/plan.h"
+#include "worker/executor/bounds.h"
+#include "worker/executor/expectation.h"
 
 namespace tunefarm::executor {
 
-// An element passes if |got - expected| <= absolute + relative * |expected|.
-struct Bounds {
-  double absolute = 0;
-  double relative = 0;
-};
-
-// What `tolerance` comes to for `output`, whose expected values have the root mean square `rms`. `largest_input` is in
-// elements. Both bounds are 0 for integers.
-Bounds bounds_for(const Tolerance& tolerance, const Tensor& output, std::int64_t largest_input, double rms);
-
-// The bounds of the exact pass, where an element may be `slack` off before it is rounded to `type`.
-Bounds exact_bounds(double slack, DataType type);
-
-// Whether one term more or less fails those bounds in a sum of this size, or may vanish in its rounding. A term is
-// taken to be worth 1, or four times the slack if there is any.
-bool shows_one_term(double magnitude, double slack, DataType type);
-
-// Compares a tensor with the reference's, piece by piece and in order. NaN never passes; an infinity and an integer
-// pass only if they are equal.
+// Compares a tensor with what is expected of it, piece by piece and in order. NaN passes only for NaN, and an infinity
+// only for the same. An integer must be equal, or with `integers_round` one off where it is sensitive to the inputs.
 class Comparison {
  public:
-  // `ignored` is empty, or marks the elements that may hold anything; the others are not NaN in `expected`.
-  Comparison(const Tensor& tensor, std::span<const std::byte> expected, const std::vector<bool>& ignored, Bounds bounds)
-      : tensor_{tensor}, expected_{expected}, ignored_{ignored}, bounds_{bounds} {}
+  Comparison(const Expectation& expectation, Bounds bounds, bool integers_round = false)
+      : expectation_{expectation}, tensor_{expectation.tensor()}, bounds_{bounds}, integers_round_{integers_round} {}
 
+  // `got` is arranged.
   void add(std::size_t offset, std::span<const std::byte> got);
 
   // How many elements are wrong, and the first of them; nothing if all pass.
   [[nodiscard]] std::optional<std::string> failure() const;
+  // Whether all the wrong elements could pass, were they known to be sensitive to the inputs.
+  [[nodiscard]] bool may_be_rounding() const { return may_be_rounding_; }
   // The largest error of an element that passes, as a share of what it is allowed.
   [[nodiscard]] double error() const { return error_; }
 
  private:
-  void add_floats(std::size_t offset, std::span<const std::byte> got);
-  void note_wrong(std::size_t index, std::span<const std::byte> got, double allowed);
+  void add_batch(std::size_t offset, std::span<const std::byte> got);
+  void note_wrong(std::size_t index, std::span<const std::byte> got, double allowed, bool may_be_rounding);
 
+  const Expectation& expectation_;
   const Tensor& tensor_;
-  std::span<const std::byte> expected_;
-  const std::vector<bool>& ignored_;
   Bounds bounds_;
+  bool integers_round_;
   double error_ = 0;
   std::int64_t wrong_ = 0;
+  bool may_be_rounding_ = true;
   std::string first_wrong_;
 };
 

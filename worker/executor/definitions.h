@@ -1,6 +1,6 @@
 #pragma once
 
-#include "worker/executor/device_tensor.h"
+#include "worker/executor/input_set.h"
 
 // The built-in primitives, an element at a time. These share no code and no derived name with the references under
 // solvers/, which they check.
@@ -26,22 +26,24 @@ class Operands {
  public:
   using Input = std::function<double(const Point&)>;
 
-  Operands(const std::map<std::string, std::string>& fields, std::span<const DeviceTensor> tensors, const Pulse& pulse)
-      : fields_{fields}, tensors_{tensors}, pulse_{pulse} {}
+  Operands(const std::map<std::string, std::string>& fields, std::span<const Tensor> tensors, const Inputs& inputs,
+           const Pulse& pulse)
+      : fields_{fields}, tensors_{tensors}, inputs_{inputs}, pulse_{pulse} {}
 
   [[nodiscard]] const std::string& text(const std::string& field) const;
   [[nodiscard]] std::int64_t integer(const std::string& field) const;
   // Rounded to FP32, as kernels get it.
   [[nodiscard]] double factor(const std::string& field) const;
 
-  [[nodiscard]] const DeviceTensor& tensor(std::string_view name) const;
+  [[nodiscard]] std::size_t position_of(std::string_view tensor) const;
   // Reads what the tensor starts as, and 0 outside its shape.
   Input input(std::string_view name, const Shape& shape);
   [[nodiscard]] std::int64_t reads() const { return reads_; }
 
  private:
   const std::map<std::string, std::string>& fields_;
-  std::span<const DeviceTensor> tensors_;
+  std::span<const Tensor> tensors_;
+  const Inputs& inputs_;
   const Pulse& pulse_;
   std::int64_t reads_ = 0;
 };

@@ -9,6 +9,7 @@
 
 #include "common/plan.h"
 #include "common/trial.h"
+#include "worker/executor/poison.h"
 
 namespace tunefarm::executor {
 
@@ -58,6 +59,8 @@ class Module {
   virtual Millis run(std::span<const KernelCall> calls, TimingMode mode) = 0;
   // For later runs, on a device that runs a block's threads one after another. Any other returns false.
   virtual bool order_threads(ThreadOrder /*order*/) { return false; }
+  // For later runs, on a device that can set what a block's shared memory starts as.
+  virtual void poison_shared_memory(Poison /*poison*/) {}
 
  protected:
   struct Variable {

@@ -35,7 +35,8 @@ Reply DeviceExecutor::prepare(const Prepare& request, const Pulse& pulse) {
     pulse();
   }
   if (request.device != state.position) throw Error{"this executor keeps to device {}", state.position};
-  auto problem = std::make_unique<PreparedProblem>(*state.device, request, [&state] { (*state.pulse)(); });
+  auto problem = std::make_unique<PreparedProblem>(
+      *state.device, request, [&state] { (*state.pulse)(); }, [this](const ReferenceRun& run) { announce(run); });
   Reply reply = rejecting_launch_errors([&] { return problem->find_expectations(request); });
   if (std::holds_alternative<Prepared>(reply)) state.problem = std::move(problem);
   return reply;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <tuple>
 
 #include "common/error.h"
 
@@ -72,10 +73,10 @@ T element_at(std::span<const std::byte> data, std::size_t index) {
   return std::bit_cast<T>(bytes);
 }
 
-template <class T, class Draw>
-void generate(std::span<std::byte> data, const Draw& draw) {
+template <class T, class Next>
+void generate(std::span<std::byte> data, Next next) {
   for (std::size_t offset = 0; offset < data.size(); offset += sizeof(T)) {
-    const T value = draw();
+    const T value = next();
     std::memcpy(&data[offset], &value, sizeof(T));
   }
 }
@@ -103,21 +104,32 @@ double rounded_up(DataType type, double value) {
   return std::ceil(value / gap) * gap;
 }
 
-template <class T>
-void fill_floats(DataType type, double low, double high, Random& random, std::span<std::byte> data) {
-  double largest = 0;
-  if constexpr (std::is_class_v<T>) {
-    largest = T::largest;
-  } else {
-    largest = std::numeric_limits<T>::max();
-  }
+// The part of [low, high] whose ends a floating type holds exactly, so that rounding cannot leave it.
+std::pair<double, double> held_part(DataType type, double low, double high) {
+  const double largest = range_of(type).second;
   low = std::clamp(low, -largest, largest);
   high = std::clamp(high, -largest, largest);
-  // Rounding cannot leave a range whose ends the type holds exactly.
-  if (const double first = rounded_up(type, low), last = -rounded_up(type, -high); first <= last) {
-    low = first;
-    high = last;
-  }
+  const double first = rounded_up(type, low);
+  const double last = -rounded_up(type, -high);
+  return first <= last ? std::pair{first, last} : std::pair{low, high};
+}
+
+template <class T>
+void encode_integers(double low, double high, std::span<const double> values, Random& random,
+                     std::span<std::byte> data) {
+  const T lowest = saturated<T>(std::ceil(low));
+  const T highest = std::max(lowest, saturated<T>(std::floor(high)));
+  generate<T>(data, [&, next = values.begin()]() mutable {
+    const double value = *next++;
+    T whole = saturated<T>(std::nearbyint(value));
+    if (std::abs(value) > 0x1p53 && value > low && value < high) whole ^= static_cast<T>(random.below(1024));
+    return std::clamp(whole, lowest, highest);
+  });
+}
+
+template <class T>
+void fill_floats(DataType type, double low, double high, Random& random, std::span<std::byte> data) {
+  std::tie(low, high) = held_part(type, low, high);
   generate<T>(data, [&] {
     const double share = random.uniform();
     return static_cast<T>(std::min(std::max(low * (1 - share) + high * share, low), high));
@@ -144,6 +156,31 @@ void fill_signs(DataType type, Random& random, std::span<std::byte> data) {
     if constexpr (!std::is_integral_v<T>) {
       const std::array signs{static_cast<T>(1.0), static_cast<T>(-1.0)};
       generate<T>(data, [&] { return signs[random.next() >> 63]; });
+    }
+  });
+}
+
+void encode_within(DataType type, double low, double high, std::span<const double> values, Random& random,
+                   std::span<std::byte> data) {
+  with_type(type, [&]<class T>(T /*tag*/) {
+    if constexpr (std::is_integral_v<T>) {
+      encode_integers<T>(low, high, values, random, data);
+    } else {
+      const std::pair<double, double> held = held_part(type, low, high);
+      generate<T>(data, [&, next = values.begin()]() mutable {
+        return static_cast<T>(std::clamp(*next++, held.first, held.second));
+      });
+    }
+  });
+}
+
+std::pair<double, double> range_of(DataType type) {
+  return with_type(type, []<class T>(T /*tag*/) {
+    if constexpr (std::is_class_v<T>) {
+      return std::pair{-T::largest, T::largest};
+    } else {
+      using Limits = std::numeric_limits<T>;
+      return std::pair{static_cast<double>(Limits::lowest()), static_cast<double>(Limits::max())};
     }
   });
 }

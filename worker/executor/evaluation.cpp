@@ -26,15 +26,15 @@ class Evaluation {
  public:
   Evaluation(PreparedProblem& problem, const Evaluate& request)
       : request_{request},
-        fixture_{problem.uniform()},
+        problem_{problem},
         signs_{request.tolerance.exact ? problem.signs() : nullptr},
-        others_{request.scrutiny == Scrutiny::thorough ? problem.others() : nullptr},
         program_{problem.load(request.program)},
-        timing_{.verification = fixture_.checks_every_output() ? Verification::reference : Verification::none} {}
+        timing_{.verification = problem.checks_every_output() ? Verification::reference : Verification::none} {}
 
   Verdict run() {
+    problem_.use(problem_.plain());
     const bool is_light = request_.scrutiny == Scrutiny::light;
-    const Millis first_run = program_.run(Poison::first);
+    const Millis first_run = program_.run(Poison::nan);
     if (Verdict verdict = is_light ? std::nullopt : check()) return verdict;
     if (request_.scrutiny == Scrutiny::normal && is_loser(first_run)) {
       timing_.samples = {first_run};
@@ -42,11 +42,11 @@ class Evaluation {
     }
     warm_up(first_run);
     while (needs_another_sample(timing_.samples, request_.race)) {
-      timing_.samples.push_back(program_.run(Poison::second, request_.timing_mode));
+      timing_.samples.push_back(program_.run(Poison::high, request_.timing_mode));
     }
     if (Verdict verdict = check()) return with_context(is_light ? passed_before : later_run, verdict);
     if (Verdict verdict = is_light ? std::nullopt : scrutinise()) return verdict;
-    if (signs_ != nullptr && signs_->shows_dropped_terms(request_.tolerance.exact.value_or(0))) {
+    if (signs_ != nullptr && problem_.shows_dropped_terms(request_.tolerance.exact.value_or(0))) {
       timing_.verification = Verification::exact;
     }
     return std::nullopt;
@@ -67,17 +67,18 @@ class Evaluation {
   void warm_up(Millis first_run) {
     std::vector<Millis> runs{first_run};
     for (Millis spent = first_run; spent < warm_up_time && runs.size() < most_warm_up_runs && !has_settled(runs);) {
-      spent += runs.emplace_back(program_.run(Poison::second));
+      spent += runs.emplace_back(program_.run(Poison::high));
     }
   }
 
-  // Of the last run.
+  // Of the last run, which was on the plain inputs.
   Verdict check() {
-    if (Verdict verdict = fixture_.check_memory()) return verdict;
-    const std::variant<double, Rejection> error = fixture_.check_outputs(request_.tolerance);
-    if (const auto* rejection = std::get_if<Rejection>(&error)) return *rejection;
-    timing_.error = std::max(timing_.error, std::get<double>(error));
-    if (request_.scrutiny == Scrutiny::thorough) digests_.insert(fixture_.digest_outputs());
+    const bool is_thorough = request_.scrutiny == Scrutiny::thorough;
+    const auto result = problem_.check(problem_.plain(), request_.tolerance, is_thorough);
+    if (const auto* rejection = std::get_if<Rejection>(&result)) return *rejection;
+    const auto& passed = std::get<PreparedProblem::Passed>(result);
+    timing_.error = std::max(timing_.error, passed.error);
+    if (is_thorough) digests_.insert(passed.digest);
     return std::nullopt;
   }
 
@@ -85,15 +86,14 @@ class Evaluation {
   Verdict scrutinise() {
     if (Verdict verdict = reverse_threads()) return verdict;
     if (Verdict verdict = request_.scrutiny == Scrutiny::thorough ? repeat() : std::nullopt) return verdict;
-    if (others_ != nullptr)
-      return with_context("on other inputs, as if it kept results between calls", run_on(*others_));
-    return signs_ != nullptr ? run_exact_pass() : std::nullopt;
+    if (Verdict verdict = signs_ != nullptr ? run_exact_pass() : std::nullopt) return verdict;
+    return problem_.stronger() != nullptr ? run_stronger(*problem_.stronger()) : std::nullopt;
   }
 
   // Threads that run in turn need no barrier to see what those before them wrote.
   Verdict reverse_threads() {
     if (!program_.order_threads(ThreadOrder::descending)) return std::nullopt;
-    program_.run(Poison::first);
+    program_.run(Poison::nan);
     program_.order_threads(ThreadOrder::ascending);
     return with_context("with a block's threads in reverse order, as if a barrier were missing", check());
   }
@@ -102,24 +102,44 @@ class Evaluation {
   Verdict repeat() {
     const Clock::time_point start = Clock::now();
     for (int run = 0; run < fewest_repeats || (run < most_repeats && Clock::now() - start < repeating_time); ++run) {
-      program_.run(run % 2 == 0 ? Poison::first : Poison::second, run % 3 == 0 ? TimingMode::cold : TimingMode::warm);
+      // The one poison that no run has had yet comes first.
+      program_.run(poisons.at(static_cast<std::size_t>(run + 2) % poisons.size()),
+                   run % 2 == 0 ? TimingMode::cold : TimingMode::warm);
       if (Verdict verdict = check()) return with_context(later_run, verdict);
     }
-    if (fixture_.checks_every_output()) timing_.repeatable = digests_.size() == 1;
+    if (problem_.checks_every_output()) timing_.repeatable = digests_.size() == 1;
     return std::nullopt;
   }
 
-  Verdict run_on(Fixture& fixture) {
-    program_.bind(fixture);
-    program_.run(Poison::first);
-    if (Verdict verdict = fixture.check_memory()) return verdict;
-    const std::variant<double, Rejection> error = fixture.check_outputs(request_.tolerance);
-    const auto* rejection = std::get_if<Rejection>(&error);
+  Verdict check_on(InputSet& set) {
+    const auto result = problem_.check(set, request_.tolerance, false);
+    const auto* rejection = std::get_if<Rejection>(&result);
     return rejection == nullptr ? Verdict{} : *rejection;
   }
 
+  // The poison and the order of threads change as well, since a flaw may need one of them and these inputs.
+  Verdict run_stronger(StrongerSets& sets) {
+    const bool is_narrow = problem_.admits_narrow_types(request_.tolerance);
+    Millis spent_on_optional{};
+    for (std::size_t at = 0; at < sets.size() && spent_on_optional <= optional_sets_time; ++at) {
+      const std::shared_ptr<InputSet> set = is_narrow && sets.recipe(at).is_extreme ? nullptr : sets.get(at);
+      if (!set) continue;
+      problem_.use(*set);
+      program_.order_threads(at % 2 == 0 ? ThreadOrder::ascending : ThreadOrder::descending);
+      const Millis time = program_.run(poisons.at((at + 2) % poisons.size()));
+      if (set->recipe.is_optional) spent_on_optional += time;
+      if (Verdict verdict = check_on(*set)) {
+        verdict->log += "; it was right on the plain inputs, so if it is never given such ones, state their `range`";
+        return with_context("on " + set->recipe.name, verdict);
+      }
+    }
+    return std::nullopt;
+  }
+
   Verdict run_exact_pass() {
-    Verdict verdict = run_on(*signs_);
+    problem_.use(*signs_);
+    program_.run(Poison::nan);
+    Verdict verdict = check_on(*signs_);
     if (verdict && verdict->fault == Fault::wrong_output) {
       verdict->log += "; a solver that rounds such sums by design needs `tolerance.exact` or `exact = false`";
     }
@@ -127,9 +147,8 @@ class Evaluation {
   }
 
   const Evaluate& request_;
-  Fixture& fixture_;
-  Fixture* signs_;   // Null if the config has no exact pass.
-  Fixture* others_;  // Null if it gets no second set of random inputs.
+  PreparedProblem& problem_;
+  InputSet* signs_;  // Null if the config has no exact pass.
   LoadedProgram program_;
   Timing timing_;
   std::set<std::uint64_t> digests_;

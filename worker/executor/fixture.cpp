@@ -1,21 +1,18 @@
 #include "worker/executor/fixture.h"
 
-#include "common/random.h"
+#include <cstring>
+
+#include "worker/executor/elements.h"
 
 namespace tunefarm::executor {
 
-Fixture::Fixture(Device& device, Workspace& workspace, const std::vector<Tensor>& tensors, Inputs inputs,
-                 std::uint64_t seed, const Pulse& pulse)
-    : workspace_{workspace} {
+Fixture::Fixture(Device& device, std::span<const Tensor> tensors, const Pulse& pulse)
+    : tensors_{tensors}, pulse_{pulse}, workspace_{device, tensors.size()}, inputs_(tensors.size()) {
   require_memory(device, "the problem's tensors need", footprint(tensors));
-  tensors_.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) {
-    tensors_.emplace_back(device, tensor, inputs, seed, tensors_.size(), pulse);
-    if (tensor.role != Role::output) largest_input_ = std::max(largest_input_, tensor.size);
-  }
+  for (const Tensor& tensor : tensors) buffers_.emplace_back(device, tensor.bytes(), tensor.type, buffers_.size());
 }
 
-double Fixture::footprint(const std::vector<Tensor>& tensors) {
+double Fixture::footprint(std::span<const Tensor> tensors) {
   double bytes = 0;
   for (const Tensor& tensor : tensors) {
     bytes += static_cast<double>(tensor.size) * static_cast<double>(size_of(tensor.type)) +
@@ -24,7 +21,16 @@ double Fixture::footprint(const std::vector<Tensor>& tensors) {
   return bytes;
 }
 
+void Fixture::load(const Inputs& inputs) {
+  ++version_;
+  for (std::size_t at = 0; at < tensors_.size(); ++at) {
+    const bool is_new = std::exchange(inputs_[at], inputs[at]) != inputs[at];
+    if (is_new && tensors_[at].role == Role::input) write(at);
+  }
+}
+
 std::vector<KernelCall> Fixture::bind(const Runnable& program) {
+  ++version_;
   workspace_.resize(static_cast<std::size_t>(program.workspace_bytes));
   std::vector<KernelCall> calls;
   for (const Launch& launch : program.launches) {
@@ -33,7 +39,8 @@ std::vector<KernelCall> Fixture::bind(const Runnable& program) {
       if (argument.buffer.empty()) {
         call.arguments.push_back(argument.scalar);
       } else {
-        const std::uint64_t address = address_of(argument.buffer);
+        const std::uint64_t address =
+            argument.buffer == workspace_name ? workspace_.address() : buffers_[position_of(argument.buffer)].address();
         call.arguments.push_back({std::string{reinterpret_cast<const char*>(&address), sizeof address}});
       }
     }
@@ -42,88 +49,75 @@ std::vector<KernelCall> Fixture::bind(const Runnable& program) {
   return calls;
 }
 
-std::span<const std::byte> Fixture::content_of(const std::string& tensor) { return find(tensor).content(); }
+std::span<const std::byte> Fixture::content_of(const std::string& tensor) const {
+  const std::shared_ptr<const Memory>& content = inputs_[position_of(tensor)];
+  return content ? content->bytes() : std::span<const std::byte>{};
+}
 
 void Fixture::reset(Poison poison) {
-  for (DeviceTensor& tensor : tensors_) tensor.reset(poison);
-  workspace_.fill(byte_of(poison));
+  for (std::size_t at = 0; at < tensors_.size(); ++at) {
+    buffers_[at].poison_bands(poison);
+    if (tensors_[at].role == Role::inout) write(at);
+    if (tensors_[at].role != Role::output) continue;
+    buffers_[at].fill(byte_of(poison));
+    pulse_();
+  }
+  workspace_.reset(poison);
 }
 
 std::optional<Rejection> Fixture::check_memory() {
   std::optional<Rejection> first;
-  for (DeviceTensor& tensor : tensors_) {
-    const std::optional<std::string> damage = tensor.buffer().take_damage(tensor.tensor().name);
+  for (std::size_t at = 0; at < tensors_.size(); ++at) {
+    const std::optional<std::string> damage = buffers_[at].take_damage(tensors_[at].name);
     if (damage && !first) first = {Fault::out_of_bounds, *damage};
   }
   if (const auto damage = workspace_.take_damage(); damage && !first) first = {Fault::out_of_bounds, *damage};
-  for (DeviceTensor& tensor : tensors_) {
-    if (tensor.tensor().role != Role::input) continue;
-    const std::optional<std::string> change = tensor.take_changes();
+  for (std::size_t at = 0; at < tensors_.size(); ++at) {
+    if (tensors_[at].role != Role::input) continue;
+    const std::optional<std::string> change = take_changes(at);
     if (change && !first) first = {Fault::input_changed, *change};
   }
   return first;
 }
 
-std::optional<Rejection> Fixture::adopt_outputs(const std::function<void()>& run_again) {
-  bool open = false;
-  for (DeviceTensor& tensor : tensors_) {
-    if (tensor.tensor().role != Role::input && !tensor.has_expectation()) open |= tensor.adopt_as_expected();
-  }
-  if (open) {
-    run_again();
-    for (DeviceTensor& tensor : tensors_) tensor.confirm_unwritten();
-  }
-  return check_expectations();
-}
-
-std::optional<Rejection> Fixture::check_expectations() const {
-  for (const DeviceTensor& tensor : tensors_) {
-    if (const auto flaw = tensor.expectation_flaw()) return Rejection{Fault::wrong_output, *flaw};
-  }
-  return std::nullopt;
-}
-
-bool Fixture::checks_every_output() const {
-  const auto is_covered = [](const DeviceTensor& tensor) {
-    return tensor.tensor().role == Role::input || tensor.has_expectation();
-  };
-  return std::ranges::any_of(tensors_, &DeviceTensor::has_expectation) && std::ranges::all_of(tensors_, is_covered);
-}
-
-std::variant<double, Rejection> Fixture::check_outputs(const Tolerance& tolerance) const {
-  double error = 0;
-  for (const DeviceTensor& tensor : tensors_) {
-    if (!tensor.has_expectation()) continue;
-    const Comparison comparison = tensor.compare(tolerance, largest_input_);
-    if (const auto failure = comparison.failure()) return Rejection{Fault::wrong_output, *failure};
-    error = std::max(error, comparison.error());
-  }
-  return error;
-}
-
-std::uint64_t Fixture::digest_outputs() const {
-  std::uint64_t digest = 0;
-  for (const DeviceTensor& tensor : tensors_) {
-    if (tensor.has_expectation()) digest = scramble(digest) ^ tensor.digest();
-  }
-  return digest;
-}
-
-bool Fixture::shows_dropped_terms(double slack) const {
-  return std::ranges::all_of(tensors_, [&](const DeviceTensor& tensor) {
-    return shows_one_term(tensor.least_magnitude(), slack, tensor.tensor().type);
+void Fixture::read(std::size_t tensor, Memory& copy) const {
+  for_each_piece(copy.bytes().size(), pulse_, [&](std::size_t offset, std::size_t size) {
+    buffers_[tensor].read(offset, copy.bytes().subspan(offset, size));
   });
 }
 
-DeviceTensor& Fixture::find(const std::string& name) {
-  for (DeviceTensor& tensor : tensors_) {
-    if (tensor.tensor().name == name) return tensor;
-  }
-  throw Error{"a program names the tensor '{}', which the prepared problem does not have", name};
+std::size_t Fixture::position_of(const std::string& tensor) const {
+  const auto found = std::ranges::find(tensors_, tensor, &Tensor::name);
+  if (found != tensors_.end()) return static_cast<std::size_t>(found - tensors_.begin());
+  throw Error{"a program names the tensor '{}', which the prepared problem does not have", tensor};
 }
 
-std::uint64_t Fixture::address_of(const std::string& buffer) {
-  return buffer == workspace_name ? workspace_.address() : find(buffer).buffer().address();
+void Fixture::write(std::size_t tensor) {
+  for_each_piece(tensors_[tensor].bytes(), pulse_, [&](std::size_t offset, std::size_t size) {
+    buffers_[tensor].write(offset, inputs_[tensor]->bytes().subspan(offset, size));
+  });
+}
+
+std::optional<std::string> Fixture::take_changes(std::size_t tensor) {
+  const DataType type = tensors_[tensor].type;
+  std::optional<std::string> change;
+  Memory copy;
+  for_each_piece(tensors_[tensor].bytes(), pulse_, [&](std::size_t offset, std::size_t size) {
+    // The first piece is the largest.
+    if (offset == 0) copy = Memory{size};
+    const std::span<std::byte> piece = copy.bytes().first(size);
+    const std::span<const std::byte> original = inputs_[tensor]->bytes().subspan(offset, size);
+    buffers_[tensor].read(offset, piece);
+    if (std::memcmp(piece.data(), original.data(), size) == 0) return;
+    buffers_[tensor].write(offset, original);
+    if (change) return;
+    const std::size_t width = size_of(type);
+    const std::size_t at = (std::ranges::mismatch(piece, original).in1 - piece.begin()) / width * width;
+    change = fmt::format("the input {}[{}] changed from {} to {}; a tensor that kernels may write needs the role inout",
+                         tensors_[tensor].name, (offset + at) / width, format_element(type, original.subspan(at)),
+                         format_element(type, piece.subspan(at)));
+  });
+  return change;
 }
 
 }  // namespace tunefarm::executor

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <variant>
-
-#include "worker/executor/device_tensor.h"
+#include "worker/executor/input_set.h"
 #include "worker/executor/workspace.h"
 
 namespace tunefarm::executor {
@@ -11,50 +9,44 @@ namespace tunefarm::executor {
 // that the next program is judged fairly.
 class Fixture {
  public:
-  // Throws Error, before allocating, if the device has too little memory.
-  Fixture(Device& device, Workspace& workspace, const std::vector<Tensor>& tensors, Inputs inputs, std::uint64_t seed,
-          const Pulse& pulse);
+  // The tensors and the pulse must outlive it. Throws Error, before allocating, if the device has too little memory.
+  Fixture(Device& device, std::span<const Tensor> tensors, const Pulse& pulse);
 
   // The device memory that these take. A double, because the sizes are the user's and their sum may overflow.
-  static double footprint(const std::vector<Tensor>& tensors);
+  static double footprint(std::span<const Tensor> tensors);
 
-  [[nodiscard]] std::span<const DeviceTensor> tensors() const { return tensors_; }
+  // For all later runs. They stay at the same addresses, so that a kernel cannot tell that they have changed.
+  void load(const Inputs& inputs);
+  // Changes with each `load` and `bind`.
+  [[nodiscard]] std::uint64_t version() const { return version_; }
 
   // The program's launches on these tensors and on a workspace of just the size that it declares. Valid until the
-  // workspace is resized.
+  // next call.
   std::vector<KernelCall> bind(const Runnable& program);
 
   // What an input holds.
-  [[nodiscard]] std::span<const std::byte> content_of(const std::string& tensor);
+  [[nodiscard]] std::span<const std::byte> content_of(const std::string& tensor) const;
 
-  // Poisons the outputs and the workspace, and restores the tensors that are changed in place.
+  // Poisons the outputs, the workspace and the guard bands, and restores the tensors that are changed in place.
   void reset(Poison poison);
 
   // Checks the guard bands and the inputs.
   std::optional<Rejection> check_memory();
 
-  // Takes the outputs of the last run, which was on the first poison, for the expected ones where none were given.
-  // Calls `run_again`, for a run on the second, if it must tell unwritten integers from written ones.
-  std::optional<Rejection> adopt_outputs(const std::function<void()>& run_again);
-  // Why an expected output cannot be compared with, if so.
-  [[nodiscard]] std::optional<Rejection> check_expectations() const;
-  [[nodiscard]] bool checks_every_output() const;
-
-  // The largest error as a share of the tolerance; 0 if no outputs are expected.
-  [[nodiscard]] std::variant<double, Rejection> check_outputs(const Tolerance& tolerance) const;
-  // Equal for runs whose outputs have the same bits.
-  [[nodiscard]] std::uint64_t digest_outputs() const;
-
-  // Whether every output has an element in which the exact pass would show a dropped term.
-  [[nodiscard]] bool shows_dropped_terms(double slack) const;
+  // Copies what the tensor at this position holds now into `copy`, which has its size.
+  void read(std::size_t tensor, Memory& copy) const;
 
  private:
-  DeviceTensor& find(const std::string& name);
-  std::uint64_t address_of(const std::string& buffer);
+  [[nodiscard]] std::size_t position_of(const std::string& tensor) const;
+  void write(std::size_t tensor);
+  std::optional<std::string> take_changes(std::size_t tensor);
 
-  Workspace& workspace_;
-  std::vector<DeviceTensor> tensors_;
-  std::int64_t largest_input_ = 0;
+  std::span<const Tensor> tensors_;
+  const Pulse& pulse_;
+  Workspace workspace_;
+  std::vector<GuardedBuffer> buffers_;
+  Inputs inputs_;
+  std::uint64_t version_ = 0;
 };
 
 }  // namespace tunefarm::executor

@@ -1,35 +1,30 @@
 #include "worker/executor/guarded_buffer.h"
 
 #include <cstring>
+#include <utility>
 
 #include "common/text.h"
 
 namespace tunefarm::executor {
 namespace {
 
-// A signalling NaN, so that reading it spoils a result and adding to it changes it. Each buffer has its own, so that
-// copying from one band to another shows too.
-std::vector<std::byte> band_for(DataType type, std::size_t number) {
+// Each buffer has its own, so that copying from one band to another shows too. The NaN is a signalling one, so that
+// adding to it changes it.
+std::vector<std::byte> band_for(Poison poison, DataType type, std::size_t number) {
   const std::uint64_t payload = 1 + number % 63;
   std::uint64_t word = (0x7FA5C380 | payload) * 0x100000001;
   if (type == DataType::fp16) word = (0x7D40 | payload) * 0x1000100010001;
   if (type == DataType::bf16) word = (0x7F80 | payload) * 0x1000100010001;
   if (type == DataType::fp64) word = 0x7FF5C3A5C3A5C380 | payload;
+  if (poison != Poison::nan) {
+    word = (std::to_integer<std::uint64_t>(byte_of(poison)) * 0x0101010101010101) ^ (payload * 0x1000100010001);
+  }
   std::vector<std::byte> band(GuardedBuffer::band_bytes);
   for (std::size_t at = 0; at < band.size(); at += sizeof word) std::memcpy(&band[at], &word, sizeof word);
   return band;
 }
 
 }  // namespace
-
-void for_each_piece(std::size_t size, const Pulse& pulse,
-                    const std::function<void(std::size_t offset, std::size_t size)>& visit) {
-  constexpr std::size_t piece = 1 << 20;
-  for (std::size_t offset = 0; offset < size; offset += piece) {
-    visit(offset, std::min(piece, size - offset));
-    pulse();
-  }
-}
 
 void require_memory(const Device& device, std::string_view what, double bytes) {
   const std::size_t available = device.free_bytes();
@@ -41,8 +36,15 @@ void require_memory(const Device& device, std::string_view what, double bytes) {
 GuardedBuffer::GuardedBuffer(Device& device, std::size_t size, DataType type, std::size_t number)
     : buffer_{device.allocate(footprint(size))},
       size_{size},
-      width_{static_cast<std::ptrdiff_t>(size_of(type))},
-      band_{band_for(type, number)} {
+      type_{type},
+      number_{number},
+      band_{band_for(poison_, type, number)} {
+  write_bands();
+}
+
+void GuardedBuffer::poison_bands(Poison poison) {
+  if (std::exchange(poison_, poison) == poison) return;
+  band_ = band_for(poison, type_, number_);
   write_bands();
 }
 
@@ -53,7 +55,8 @@ std::optional<std::string> GuardedBuffer::take_damage(std::string_view name) {
     return std::memcmp(found.data(), band_.data(), band_bytes) != 0;
   };
   // Part of an element may be written with what the band held.
-  const auto reach = [&](std::ptrdiff_t bytes) { return counted((bytes + width_ - 1) / width_ * width_, "byte"); };
+  const auto width = static_cast<std::ptrdiff_t>(size_of(type_));
+  const auto reach = [&](std::ptrdiff_t bytes) { return counted((bytes + width - 1) / width * width, "byte"); };
   std::string place;
   if (differs(0)) {
     place = reach(found.end() - std::ranges::mismatch(found, band_).in1) + " before the start";

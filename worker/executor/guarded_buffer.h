@@ -1,16 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "worker/executor/device.h"
-#include "worker/executor/serve.h"
 
 namespace tunefarm::executor {
-
-// Visits [0, size) in pieces that hold whole elements of any type, with a pulse after each.
-void for_each_piece(std::size_t size, const Pulse& pulse,
-                    const std::function<void(std::size_t offset, std::size_t size)>& visit);
 
 // Throws Error unless the device has so many bytes free. `what` is the start of its message: "the workspace needs".
 void require_memory(const Device& device, std::string_view what, double bytes);
@@ -31,6 +25,9 @@ class GuardedBuffer {
   void fill(std::byte value) { buffer_->fill(band_bytes, size_, value); }
   void explain_overruns(const std::string& line) { buffer_->explain_overruns(line); }
 
+  // They start with Poison::nan. Damage that was not taken is lost if the poison changes.
+  void poison_bands(Poison poison);
+
   // How far the bands were written, if at all: "a write reached 4 bytes before the start of 'y' (1000 bytes)". Repairs
   // the bands.
   std::optional<std::string> take_damage(std::string_view name);
@@ -40,7 +37,9 @@ class GuardedBuffer {
 
   std::unique_ptr<Buffer> buffer_;
   std::size_t size_;
-  std::ptrdiff_t width_;  // Of an element.
+  DataType type_;
+  std::size_t number_;
+  Poison poison_ = Poison::nan;
   std::vector<std::byte> band_;
 };
 

@@ -33,16 +33,16 @@ std::int64_t Operands::integer(const std::string& field) const { return std::sto
 
 double Operands::factor(const std::string& field) const { return static_cast<float>(std::stod(text(field))); }
 
-const DeviceTensor& Operands::tensor(std::string_view name) const {
-  const auto found = std::ranges::find(tensors_, name,
-                                       [](const DeviceTensor& each) -> std::string_view { return each.tensor().name; });
-  if (found == tensors_.end()) throw Error{"the problem has no tensor '{}'", name};
-  return *found;
+std::size_t Operands::position_of(std::string_view tensor) const {
+  const auto found = std::ranges::find_if(tensors_, [&](const Tensor& each) { return each.name == tensor; });
+  if (found == tensors_.end()) throw Error{"the problem has no tensor '{}'", tensor};
+  return static_cast<std::size_t>(found - tensors_.begin());
 }
 
 Operands::Input Operands::input(std::string_view name, const Shape& shape) {
-  const DeviceTensor& source = tensor(name);
-  return [this, shape, type = source.tensor().type, content = source.content()](const Point& point) {
+  const std::size_t at = position_of(name);
+  const std::span<const std::byte> content = inputs_[at] ? inputs_[at]->bytes() : std::span<const std::byte>{};
+  return [this, shape, type = tensors_[at].type, content](const Point& point) {
     if (++reads_ % (1 << 16) == 0) pulse_();
     return shape.contains(point) ? element_of(type, content, shape.offset(point)) : 0;
   };

@@ -10,7 +10,7 @@ namespace tunefarm::executor {
 
 TUNEFARM_JSON(Compile, target, source, variants)
 TUNEFARM_JSON(Runnable, object, symbols, launches, workspace_bytes, macros, constants, command)
-TUNEFARM_JSON(Prepare, device, tensors, reference, seed, checks)
+TUNEFARM_JSON(Prepare, device, tensors, reference, seed, checks, fatal_inputs)
 TUNEFARM_JSON(Evaluate, program, tolerance, timing_mode, race, scrutiny)
 TUNEFARM_JSON(MiopenPrograms, prefix, driver, fin, fin_compiler, variables)
 TUNEFARM_JSON(MiopenDevice, visible_as, arch, compute_units, user_db)
@@ -29,6 +29,8 @@ TUNEFARM_JSON(Prepared, reference_time)
 TUNEFARM_JSON(Measured, timing)
 TUNEFARM_JSON(Rejected, rejection)
 TUNEFARM_JSON(Trouble, message)
+TUNEFARM_JSON(ReferenceRun, inputs, patience)
+TUNEFARM_JSON(Alive, next)
 
 namespace {
 

@@ -50,8 +50,8 @@ struct Runnable {
 };
 
 // -> Prepared, Rejected if the reference or an expected output is at fault, or Trouble. Replaces the problem that was
-// prepared before: allocates and fills the tensors and runs the reference. An executor keeps to one device for its
-// life.
+// prepared before: allocates the tensors and runs the reference on each set of inputs. An executor keeps to one device
+// for its life.
 struct Prepare {
   static constexpr std::string_view tag = "prepare";
   int device = 0;  // Its position in the Description.
@@ -59,12 +59,15 @@ struct Prepare {
   std::optional<Runnable> reference;
   std::uint64_t seed = 0;
   Checks checks;  // These need a reference.
+  // The sets of stronger inputs, by ReferenceRun::inputs, on which the reference ended an executor that had the same
+  // request. They count as unfit, and are not run.
+  std::vector<int> fatal_inputs;
 };
 
 // How much of an evaluation is spent on verifying. The last timed run is always checked.
 enum class Scrutiny {
   light,    // Nothing more: the program has passed on these inputs before, and is called as verified as then.
-  normal,   // Also the first run, the exact pass if there is one, and on the host another order of threads.
+  normal,   // Also the first run, all other inputs that were prepared, and on the host another order of threads.
   thorough  // The same, and several more runs, which are also compared with each other bit for bit.
 };
 constexpr auto enum_names(Scrutiny /*tag*/) { return names("light", "normal", "thorough"); }
@@ -117,10 +120,18 @@ struct Trouble {
   std::string message;
 };
 
+// The reference is about to run on inputs other than the plain ones. If it ends the executor, or `prepare` is then
+// rejected, the caller repeats the request to a new executor with these inputs among the fatal ones.
+struct ReferenceRun {
+  int inputs = 0;
+  Millis patience{};  // In place of the caller's own, until the next Alive.
+};
+
 // A launch, or a piece of copying or checking, has finished; sent at most every 20 ms. The caller's deadline starts
 // again, so a timeout bounds one run of the kernels, whatever the number of samples and the size of the tensors.
 struct Alive {
   static constexpr std::string_view tag = "alive";
+  std::optional<ReferenceRun> next;  // With this it is sent at once.
 };
 
 using Reply = std::variant<Description, Compiled, Prepared, Measured, Rejected, Trouble, Alive, MiopenSurveyed,

@@ -102,7 +102,10 @@ int serve(const std::function<std::unique_ptr<Executor>()>& make) {
   while (const std::optional<std::string> line = channel.receive()) {
     Reply reply;
     try {
-      if (!executor) executor = make();
+      if (!executor) {
+        executor = make();
+        executor->announce_to([&](const ReferenceRun& run) { channel.send(Alive{run}); });
+      }
       reply = answer(*executor, decode_request(*line), [&] { channel.pulse(); });
     } catch (const std::exception& error) {
       reply = Trouble{error.what()};

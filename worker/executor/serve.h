@@ -23,6 +23,17 @@ class Executor {
   virtual Reply drive_miopen(const DriveMiopen& /*request*/, const Pulse& /*pulse*/) {
     throw Error{"only the miopen back end runs MIOpen's solvers"};
   }
+
+  // Where a ReferenceRun is sent, at once. Without this call it goes nowhere.
+  void announce_to(std::function<void(const ReferenceRun&)> listener) { listener_ = std::move(listener); }
+
+ protected:
+  void announce(const ReferenceRun& run) const {
+    if (listener_) listener_(run);
+  }
+
+ private:
+  std::function<void(const ReferenceRun&)> listener_;
 };
 
 // An executor that really runs kernels. Verifying and timing are written here once, over Device.

@@ -40,14 +40,15 @@ bool is_rounding_of(double got, double defined, DataType type) {
   return std::abs(got - defined) <= epsilon_of(type) * std::abs(defined) + smallest_subnormal(type) + cancellation;
 }
 
-std::optional<Rejection> check_formula(const Formula& formula, Operands& operands, Random& random) {
-  const DeviceTensor& output = operands.tensor(formula.output);
+std::optional<Rejection> check_formula(const Formula& formula, const InputSet& set, Operands& operands,
+                                       Random& random) {
+  const Expectation& output = set.outputs[operands.position_of(formula.output)].value();
   const DataType type = output.tensor().type;
   const std::int64_t reads_before = operands.reads();
   for (std::size_t done = 0; const Point& spot : spots_in(formula.shape.extents, random)) {
     if (done++ >= fewest_spots && operands.reads() - reads_before > most_reads) break;
     const std::int64_t index = formula.shape.offset(spot);
-    const double got = element_of(type, output.expected(), index);
+    const double got = element_of(type, output.values(), index);
     const double defined = formula.element(spot);
     if (is_rounding_of(got, defined, type)) continue;
     return Rejection{Fault::wrong_output,
@@ -60,13 +61,13 @@ std::optional<Rejection> check_formula(const Formula& formula, Operands& operand
 
 }  // namespace
 
-std::optional<Rejection> spot_check(const Checks& checks, std::span<const DeviceTensor> tensors, std::uint64_t seed,
-                                    const Pulse& pulse) {
+std::optional<Rejection> spot_check(const Checks& checks, std::span<const Tensor> tensors, const InputSet& set,
+                                    std::uint64_t seed, const Pulse& pulse) {
   if (checks.builtin.empty()) return std::nullopt;
-  Operands operands{checks.fields, tensors, pulse};
+  Operands operands{checks.fields, tensors, set.inputs, pulse};
   Random random{seed};
   for (const Formula& formula : define(checks.builtin, operands)) {
-    if (auto rejection = check_formula(formula, operands, random)) return rejection;
+    if (auto rejection = check_formula(formula, set, operands, random)) return rejection;
   }
   return std::nullopt;
 }

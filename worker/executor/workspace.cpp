@@ -16,8 +16,9 @@ void Workspace::resize(std::size_t size) {
                                         too_little_workspace));
 }
 
-void Workspace::fill(std::byte value) {
-  if (buffer_->size() > 0) buffer_->fill(value);
+void Workspace::reset(Poison poison) {
+  buffer_->poison_bands(poison);
+  if (buffer_->size() > 0) buffer_->fill(byte_of(poison));
 }
 
 std::optional<std::string> Workspace::take_damage() {

@@ -14,7 +14,8 @@ class Workspace {
   void resize(std::size_t size);
 
   [[nodiscard]] std::uint64_t address() const { return buffer_->address(); }
-  void fill(std::byte value);
+  // Poisons it and its guard bands.
+  void reset(Poison poison);
   // How the program overstepped it, if it did. Repairs the bands.
   std::optional<std::string> take_damage();
 

@@ -92,6 +92,8 @@ class HostModule final : public executor::Module {
     return true;
   }
 
+  void poison_shared_memory(executor::Poison poison) override { poison_ = poison; }
+
   Millis run(std::span<const executor::KernelCall> calls, TimingMode mode) override {
     for (const executor::KernelCall& call : calls) {
       if (!kernels_.contains(call.symbol)) kernels_.emplace(call.symbol, find_kernel(call.symbol));
@@ -101,7 +103,7 @@ class HostModule final : public executor::Module {
     const Millis used_before = thread_time();
     for (const executor::KernelCall& call : calls) {
       const Kernel& kernel = kernels_.at(call.symbol);
-      device_.scheduler().run(*kernel.code, call, kernel.static_shared, order_);
+      device_.scheduler().run(*kernel.code, call, kernel.static_shared, order_, poison_);
     }
     // Processor time leaves out the turns of compilers on the same core. Some sandboxes count it in coarse ticks.
     const Millis used = thread_time() - used_before;
@@ -147,6 +149,7 @@ class HostModule final : public executor::Module {
   std::unique_ptr<void, Unload> library_;
   std::map<std::string, Kernel> kernels_;
   executor::ThreadOrder order_ = executor::ThreadOrder::ascending;
+  executor::Poison poison_ = executor::Poison::nan;
 };
 
 std::unique_ptr<executor::Module> HostDevice::load(const Bytes& object) {

@@ -13,8 +13,6 @@ namespace tunefarm::host {
 namespace {
 
 constexpr std::size_t stack_bytes = 256 << 10;
-constexpr int poison = 0xFF;
-constexpr std::byte guard_value{0xA5};
 
 TunefarmIndex index_of(const Extent& extent) {
   if (std::ranges::min(extent) < 1 || std::ranges::max(extent) > UINT32_MAX) {
@@ -54,7 +52,8 @@ Scheduler::Scheduler() { current_ = fibers_.emplace_back(std::make_unique<Fiber>
 Scheduler::~Scheduler() = default;
 
 void Scheduler::run(const TunefarmKernel& kernel, const executor::KernelCall& call,
-                    std::span<const std::span<std::byte>> static_shared, executor::ThreadOrder order) {
+                    std::span<const std::span<std::byte>> static_shared, executor::ThreadOrder order,
+                    executor::Poison poison) {
   if (call.shared_bytes < 0 || call.shared_bytes > TunefarmKernel::shared_capacity) {
     throw executor::LaunchError{"{} bytes of dynamic shared memory are over the limit of {}", call.shared_bytes,
                                 TunefarmKernel::shared_capacity};
@@ -79,6 +78,9 @@ void Scheduler::run(const TunefarmKernel& kernel, const executor::KernelCall& ca
   poisoned_.assign(static_shared.begin(), static_shared.end());
   poisoned_.emplace_back(dynamic, call.shared_bytes);
   shared_guard_ = {dynamic + call.shared_bytes, TunefarmKernel::shared_guard};
+  poison_ = byte_of(poison);
+  // As harmful to read as the poison, but not the same, so that a copy of the poison shows as a write.
+  const std::byte guard_value = poison_ ^ std::byte{1};
   std::ranges::fill(shared_guard_, guard_value);
 
   start_block();
@@ -165,7 +167,8 @@ void Scheduler::release_warps() {
 }
 
 void Scheduler::start_block() {
-  for (const std::span<std::byte> memory : poisoned_) std::memset(memory.data(), poison, memory.size());
+  for (const std::span<std::byte> memory : poisoned_)
+    std::memset(memory.data(), std::to_integer<int>(poison_), memory.size());
   block_.next = threads_.data();
   block_.end = block_.next + threads_.size();
 }

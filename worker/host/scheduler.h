@@ -24,7 +24,7 @@ class Scheduler {
 
   // `static_shared` is poisoned before each block, as is the dynamic shared memory. Throws LaunchError.
   void run(const TunefarmKernel& kernel, const executor::KernelCall& call,
-           std::span<const std::span<std::byte>> static_shared, executor::ThreadOrder order);
+           std::span<const std::span<std::byte>> static_shared, executor::ThreadOrder order, executor::Poison poison);
 
  private:
   struct Fiber;
@@ -65,6 +65,7 @@ class Scheduler {
   TunefarmBlock block_{};
   std::vector<TunefarmIndex> threads_;
   std::vector<std::span<std::byte>> poisoned_;
+  std::byte poison_{};
   std::span<std::byte> shared_guard_;
 };
 
