@@ -17,7 +17,7 @@ class LenientExaminer final : public Examiner {
     choose_stronger_inputs(tensors_, true, *this);
   }
 
-  std::optional<double> examine(const Recipe& /*recipe*/) override { return 1; }
+  bool is_fit(const Recipe& /*recipe*/) override { return true; }
   bool adopt(const Recipe& recipe) override {
     std::vector<double> values(static_cast<std::size_t>(tensors_[0].size));
     decode(tensors_[0].type, draw_inputs(tensors_, recipe, plain_, 1, pulse_)[0]->bytes(), values);

@@ -41,7 +41,8 @@ __device__ T* shared_as() {
 __global__ void dynamic_shared(int* y) {
   extern __shared__ volatile int rows[][8];  // extern __shared__ in a comment
   HIP_DYNAMIC_SHARED(int, flat)
-  EXPECT(flat[thread()] == -1);
+  const unsigned poison = flat[thread()];
+  EXPECT(poison == 0xFFFFFFFF || poison == 0x5A5A5A5A || poison == 0xDADADADA);
   rows[threadIdx.y][threadIdx.x] = thread();
   __syncthreads();
   EXPECT(flat[31 - thread()] == 31 - thread() && shared_as<int>()[5] == 5 && everywhere[12] == 3);

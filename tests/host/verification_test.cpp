@@ -123,9 +123,9 @@ TEST_CASE("thorough scrutiny checks more runs and compares their bits, and light
       "static int r[256]; if (i < n) y[i] = 2 * x[i] * (r[i]++ % 2 ? 1 : 1.0000002f);";
   CHECK(expect<Measured>(evaluate(last_bit, Scrutiny::thorough)).timing.repeatable == false);
 
-  // The workspace is NaN in the first run, in the reversed one, and next in the first of the further runs.
+  // The workspace is first negative in one of the further runs. The inputs are still the first ones then.
   constexpr std::string_view late =
-      "static int r; if (i < n) y[i] = 2 * x[i]; if (i == 0 && w[0] != w[0] && ++r == 3) y[0] = 9;";
+      "static float first = x[0]; if (i < n) y[i] = 2 * x[i]; if (i == 0 && w[0] < 0 && x[0] == first) y[0] = 9;";
   expect<Measured>(evaluate(late, Scrutiny::normal));
   CHECK_CONTAINS(rejection_of(evaluate(late, Scrutiny::thorough)), "but not a later one");
 

@@ -25,13 +25,12 @@ void Comparison::add_batch(std::size_t offset, std::span<const std::byte> got) {
   const std::size_t first = offset / width;
   const std::span<const std::byte> expected = expectation_.values().subspan(offset);
   const std::span<const float> sensitivities = expectation_.sensitivity();
-  const std::vector<bool>& unwritten = expectation_.unwritten();
   std::array<double, compared_at_once> found;
   std::array<double, compared_at_once> wanted;
   decode(tensor_.type, got, std::span{found}.first(count));
   decode(tensor_.type, expected, std::span{wanted}.first(count));
   for (std::size_t i = 0; i < count; ++i) {
-    if (!unwritten.empty() && unwritten[first + i]) continue;
+    if (expectation_.is_unwritten(first + i)) continue;
     const double sensitivity = sensitivities.empty() ? 0 : sensitivities[first + i];
     const double difference = std::abs(found[i] - wanted[i]);
     if (!is_floating(tensor_.type)) {

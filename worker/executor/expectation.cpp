@@ -110,6 +110,11 @@ void Expectation::add_sensitivity(std::span<const std::byte> output, double chan
   });
 }
 
+bool Expectation::is_chaotic(double change) const {
+  const auto moves_far = [&](double sensitivity) { return sensitivity * change > magnitudes_.usual / 4; };
+  return 2 * std::ranges::count_if(sensitivity_, moves_far) > tensor_->size;
+}
+
 void Expectation::find_doubtful(std::span<const std::byte> output,
                                 const std::function<void(std::size_t)>& visit) const {
   const std::size_t width = size_of(tensor_->type);

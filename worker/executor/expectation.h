@@ -24,8 +24,8 @@ class Expectation {
   [[nodiscard]] const Tensor& tensor() const { return *tensor_; }
   [[nodiscard]] std::span<const std::byte> values() const { return values_.bytes(); }
   [[nodiscard]] const Magnitudes& magnitudes() const { return magnitudes_; }
-  // Marks the elements that may hold anything; empty if there are none.
-  [[nodiscard]] const std::vector<bool>& unwritten() const { return unwritten_; }
+  // Such an element may hold anything.
+  [[nodiscard]] bool is_unwritten(std::size_t index) const { return !unwritten_.empty() && unwritten_[index]; }
   // Why outputs cannot be compared with this, if so. `may_be_empty` lets a partial output have no element at all.
   [[nodiscard]] std::optional<std::string> flaw(bool may_be_empty) const;
 
@@ -38,9 +38,11 @@ class Expectation {
   void add_sensitivity(std::span<const std::byte> output, double change);
   // By element: the most that it moved, over the share. Empty if none was added.
   [[nodiscard]] std::span<const float> sensitivity() const { return sensitivity_; }
+  // Whether inputs changed by this share move most elements by much of the usual size, as in the sine of a million.
+  // The sensitivity is then only a lower bound.
+  [[nodiscard]] bool is_chaotic(double change) const;
 
  private:
-  [[nodiscard]] bool is_unwritten(std::size_t index) const { return !unwritten_.empty() && unwritten_[index]; }
   // Visits the positions of the elements of `output` that look like Poison::nan.
   void find_doubtful(std::span<const std::byte> output, const std::function<void(std::size_t)>& visit) const;
 

@@ -35,7 +35,11 @@ std::variant<double, Judge::Failure> Judge::compare(const InputSet& set, const T
     Comparison comparison{*set.outputs[at], bounds(set, at, tolerance), integers_round};
     for_each_piece(output.size(), pulse_,
                    [&](std::size_t offset, std::size_t size) { comparison.add(offset, output.subspan(offset, size)); });
-    if (auto log = comparison.failure()) return Failure{std::move(*log), comparison.may_be_rounding()};
+    if (auto log = comparison.failure()) {
+      const bool may_be_rounding = comparison.may_be_rounding();
+      if (may_be_rounding && set.recipe.is_extreme && set.outputs[at]->is_chaotic(nudge_size(tensors_))) continue;
+      return Failure{std::move(*log), may_be_rounding};
+    }
     error = std::max(error, comparison.error());
   }
   return error;
@@ -49,7 +53,9 @@ bool Judge::admits_narrow_types(const Tolerance& tolerance) const {
 
 Bounds Judge::bounds(const InputSet& set, std::size_t tensor, const Tolerance& tolerance) const {
   const Tensor& output = tensors_[tensor];
-  const Scales scales{plain_.outputs[tensor]->magnitudes().usual, set.outputs[tensor]->magnitudes().usual};
+  // Nothing but zeros, as in the variance of one value, may be what is left of terms of the inputs' size.
+  const double usual = plain_.outputs[tensor]->magnitudes().usual;
+  const Scales scales{usual > 0 ? usual : ordinary_magnitude(tensors_), set.outputs[tensor]->magnitudes().usual};
   if (set.pass == Pass::plain) return bounds_for(tolerance, output, largest_input_, scales.plain);
   if (set.pass == Pass::exact) return exact_bounds(tolerance.exact.value_or(0), output.type);
   return stronger_bounds(tolerance, output, largest_input_, scales, set.recipe.is_exact);

@@ -22,6 +22,7 @@ std::uint64_t turn_for(std::size_t number) {
 Filler::Filler(const Tensor& tensor, std::size_t number, const Draw& draw, std::uint64_t seed)
     : type_{tensor.type},
       size_{tensor.size},
+      number_{number},
       draw_{draw},
       random_{scramble(seed ^ scramble(number + 1))},
       turn_{turn_for(number)},
@@ -53,8 +54,8 @@ double Filler::next() {
   switch (draw_.pattern) {
     case Pattern::rising: return ramp(index_ + 1);
     case Pattern::falling: return ramp(size_ - index_);
-    case Pattern::first_high: return index_ == 0 ? draw_.high : index_ + 1 == size_ ? draw_.low : background();
-    case Pattern::last_high: return index_ == 0 ? draw_.low : index_ + 1 == size_ ? draw_.high : background();
+    case Pattern::first_high: return ends(draw_.high, draw_.low);
+    case Pattern::last_high: return ends(draw_.low, draw_.high);
     case Pattern::spikes: return random_.uniform() < draw_.density ? spike() : background();
     case Pattern::wide: return any_magnitude();
     case Pattern::levels: return middle + half * (static_cast<double>(random_.below(5)) / 2 - 1);
@@ -75,6 +76,13 @@ double Filler::background() {
   if (draw_.low <= 0 && draw_.high >= 0) return between(draw_.low / 256, draw_.high / 256);
   const double eighth = draw_.high / 8 - draw_.low / 8;
   return between(draw_.low + eighth, draw_.high - eighth);
+}
+
+double Filler::ends(double first, double last) {
+  if (index_ > 0 && index_ + 1 < size_) return background();
+  // Equal outliers in two tensors would leave no digits of a distance that is computed from products.
+  const bool is_centred = is_floating(type_) && draw_.low < 0 && draw_.high > 0;
+  return (index_ == 0 ? first : last) * (is_centred ? 1 - static_cast<double>(number_ % 3) / 4 : 1);
 }
 
 double Filler::spike() {

@@ -45,12 +45,14 @@ class Filler {
   double next();
   double between(double low, double high);
   double background();
+  double ends(double first, double last);
   double spike();
   double any_magnitude();
   [[nodiscard]] bool is_upper() const;
 
   DataType type_;
   std::int64_t size_;
+  std::size_t number_;
   Draw draw_;
   Random random_;
   std::uint64_t turn_;  // By which each element moves `phase_` on.

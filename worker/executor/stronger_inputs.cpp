@@ -39,25 +39,6 @@ Span exact_pair(Span span) {
   return {-magnitude, magnitude};
 }
 
-// Follows the outputs as an integer input grows by equal steps.
-class Growth {
- public:
-  explicit Growth(double terms) : terms_{terms} {}
-
-  // Whether outputs that grew steadily have fallen behind just where a sum of 32 or 64 bits would overflow. The
-  // reference's answer is then an accident, unless it is the very limit: a kernel may saturate by design.
-  bool has_overflowed(double before, double after) {
-    const double foreseen = before * ratio_;
-    const bool was_growing = ratio_ > 2;
-    ratio_ = before > 0 ? after / before : 0;
-    return was_growing && foreseen * terms_ >= 0x1p31 && after < 0.9 * foreseen && after != INT32_MAX;
-  }
-
- private:
-  double terms_;
-  double ratio_ = 0;
-};
-
 class Chooser {
  public:
   Chooser(std::span<const Tensor> tensors, Examiner& examiner) : tensors_{tensors}, examiner_{examiner} {
@@ -71,7 +52,6 @@ class Chooser {
     for (const Tensor& tensor : tensors) {
       if (tensor.role != Role::input) terms_ = std::max(terms_, likely_reduction_length(tensor, largest_input));
     }
-    rows_ = static_cast<double>(largest_input) / terms_;
   }
 
   void choose(bool with_spikes) {
@@ -84,8 +64,7 @@ class Chooser {
     balanced.is_exact = true;
     adopt(balanced);
     if (adopt(each("inputs over their whole range", Pattern::uniform, up_to(moderate)))) magnify_floats();
-    adopt(each("inputs whose last element is the highest", Pattern::last_high, within_reach(moderate)));
-    adopt(each("inputs whose first element is the highest", Pattern::first_high, within_reach(moderate)));
+    raise_the_ends(moderate);
     adopt(each("inputs of wide magnitudes", Pattern::wide, within_reach(large)));
     adopt(each("rising ramps", Pattern::rising, up_to(1)));
     adopt(each("falling ramps", Pattern::falling, up_to(1)));
@@ -98,8 +77,12 @@ class Chooser {
       small.is_extreme = true;
       adopt(small);
     }
+    if (reaches(large)) raise_the_ends(large);
+    // Beyond any number that stands in for an infinity at the start of a maximum or a minimum.
     for (const std::size_t at : random_) {
-      if (is_free_float(at) && spans_[at].high > 1) adopt(alone(at, one_side(tensors_[at], spans_[at], true)));
+      if (!is_free_float(at) || spans_[at].high <= 1) continue;
+      adopt(alone(at, {spans_[at].low, spans_[at].low / 4}));
+      adopt(alone(at, {spans_[at].high / 4, spans_[at].high}));
     }
     if (with_spikes) scatter_spikes();
   }
@@ -121,12 +104,17 @@ class Chooser {
     return [this, magnitude](std::size_t at) { return up_to(std::min(magnitude, spans_[at].high))(at); };
   }
 
+  [[nodiscard]] bool reaches(double magnitude) const {
+    return std::ranges::any_of(random_, [&](std::size_t at) { return is_free_float(at) && spans_[at].high >= magnitude; });
+  }
+
   [[nodiscard]] Recipe each(std::string name, Pattern pattern, const SpanOf& span_of) const {
     Recipe recipe{std::move(name), std::vector<std::optional<Draw>>(tensors_.size())};
     for (const std::size_t at : random_) {
       const Span span = span_of(at);
       recipe.draws[at] = {pattern, span.low, span.high};
       recipe.is_magnified |= is_free_float(at) && span.high > 1;
+      recipe.is_extreme |= is_free_float(at) && span.high > moderate;
     }
     return recipe;
   }
@@ -140,7 +128,7 @@ class Chooser {
   [[nodiscard]] Recipe alone(std::size_t at, Span span) const {
     Recipe recipe{.name = fmt::format("inputs with '{}' from {} to {}", tensors_[at].name, span.low, span.high),
                   .draws = std::vector<std::optional<Draw>>(tensors_.size()),
-                  .is_extreme = -span.low > moderate,
+                  .is_extreme = std::max(-span.low, span.high) > moderate,
                   .is_magnified = true};
     recipe.draws[at] = {Pattern::uniform, span.low, span.high};
     return recipe;
@@ -148,7 +136,23 @@ class Chooser {
 
   bool adopt(Recipe recipe) {
     recipe.salt = ++salt_;
-    return examiner_.adopt(recipe);
+    if (examiner_.adopt(recipe)) return true;
+    // A pattern may make the reference's integers overflow where uniform values did not.
+    bool has_shrunk = false;
+    for (const std::size_t at : random_) {
+      std::optional<Draw>& draw = recipe.draws[at];
+      if (!draw || !is_wide_integer(tensors_[at], *draw)) continue;
+      draw->low = std::trunc(std::ldexp(draw->low, -bits_in_a_step));
+      draw->high = std::trunc(std::ldexp(draw->high, -bits_in_a_step));
+      has_shrunk = true;
+    }
+    return has_shrunk && examiner_.adopt(recipe);
+  }
+
+  // A softmax whose maximum skips an element is right until that element is far above the rest.
+  void raise_the_ends(double magnitude) {
+    adopt(each("inputs whose last element is the highest", Pattern::last_high, within_reach(magnitude)));
+    adopt(each("inputs whose first element is the highest", Pattern::first_high, within_reach(magnitude)));
   }
 
   void magnify_floats() {
@@ -169,25 +173,24 @@ class Chooser {
     std::vector<std::size_t> integers = random_;
     std::erase_if(integers, [&](std::size_t at) { return !tensors_[at].any_value || is_free_float(at); });
     std::vector<Span> tried = spans_;
-    const auto examine = [&] {
+    // An index that leaves its row stays in the tensor, except from the last row. So the end is tried everywhere too.
+    const auto copes = [&](std::size_t changed, double end) {
       Recipe recipe{"wider integers", std::vector<std::optional<Draw>>(tensors_.size())};
       for (const std::size_t at : integers) recipe.draws[at] = {Pattern::uniform, tried[at].low, tried[at].high};
-      return examiner_.examine(recipe);
+      if (!examiner_.is_fit(recipe)) return false;
+      recipe.draws[changed] = {Pattern::uniform, end, end};
+      return examiner_.is_fit(recipe);
     };
-    std::vector<Growth> growths(tensors_.size(), Growth{terms_});
     std::vector<std::size_t> growing = integers;
-    double largest = 0;
     for (int bits = bits_in_a_step; !growing.empty(); bits += bits_in_a_step) {
       for (const std::size_t at : std::exchange(growing, {})) {
         const auto [least, most] = range_of(tensors_[at].type);
         const Span before = std::exchange(tried[at], {0, std::ldexp(1, least < 0 ? bits - 1 : bits) - 1});
-        const std::optional<double> found = examine();
-        if (!found || growths[at].has_overflowed(largest, *found)) {
+        if (!copes(at, tried[at].high)) {
           tried[at] = before;
-          continue;
+        } else if (tried[at].high < most) {
+          growing.push_back(at);
         }
-        largest = *found;
-        if (tried[at].high < most) growing.push_back(at);
       }
     }
     for (const std::size_t at : integers) {
@@ -195,23 +198,28 @@ class Chooser {
       if (range_of(type).first == 0 || tried[at].high <= 1) continue;
       // The least value of 32 or 64 bits has no negation, so that C++ leaves `abs` of it undefined.
       tried[at].low = size_of(type) < 4 ? -tried[at].high - 1 : -std::min(tried[at].high, 0x1.FFFFFFFFFFFFFp62);
-      if (!examine()) tried[at].low = 0;
+      if (!copes(at, tried[at].low)) tried[at].low = 0;
     }
     spans_ = tried;
   }
 
-  // An element that a maximum skips shows only where it is the greatest of its row. So there are sets enough for each
-  // place in a row to be that a few times, within a bound on the work.
+  // An element that a maximum skips shows only where it is the greatest of its row, and in a softmax only where it is
+  // that by far. So there are as many sets as a bound on the work allows. The length of a row is a guess, and high
+  // spikes are sparse enough to stand alone in a longer one.
   void scatter_spikes() {
+    constexpr double most_sets = 512;
     constexpr double most_elements = 1 << 23;
     constexpr int most_failures = 3;
+    constexpr std::array spikes_in_a_row{4.0, 0.25, 16.0, 1.0, 64.0, 4.0};
     double elements = 0;
     for (const Tensor& tensor : tensors_) elements += static_cast<double>(tensor.size);
-    const double sets = std::min(std::clamp(8 * terms_ / rows_, 6.0, 256.0), most_elements / elements);
+    const double sets = std::min(most_sets, most_elements / elements);
     for (int set = 0, failures = 0; set < sets && failures < most_failures; ++set) {
-      Recipe recipe = each("inputs with a few spikes", Pattern::spikes, within_reach(moderate));
+      const double height = set % 2 == 1 && failures == 0 ? large : moderate;
+      const double density = std::min(spikes_in_a_row.at(set % spikes_in_a_row.size()) / terms_, 0.25);
+      Recipe recipe = each("inputs with a few spikes", Pattern::spikes, within_reach(height));
       recipe.is_optional = true;
-      for (const std::size_t at : random_) recipe.draws[at]->density = std::min((4 << set % 3 * 2) / terms_, 0.25);
+      for (const std::size_t at : random_) recipe.draws[at]->density = density;
       if (!adopt(recipe)) ++failures;
     }
   }
@@ -221,7 +229,6 @@ class Chooser {
   std::vector<std::size_t> random_;  // The tensors that are left to chance.
   std::vector<Span> spans_;          // By tensor: the most that it is known to be able to hold.
   double terms_ = 1;
-  double rows_ = 1;
   std::uint64_t salt_ = 0;
 };
 
@@ -229,6 +236,10 @@ class Chooser {
 
 bool is_random(const Tensor& tensor) {
   return tensor.role != Role::output && !tensor.content && tensor.low < tensor.high;
+}
+
+bool is_wide_integer(const Tensor& tensor, const Draw& draw) {
+  return tensor.any_value && !is_floating(tensor.type) && std::max(-draw.low, draw.high) > 1000;
 }
 
 double likely_reduction_length(const Tensor& output, std::int64_t largest_input) {

@@ -25,14 +25,16 @@ struct Recipe {
 class Examiner {
  public:
   virtual ~Examiner() = default;
-  // The largest magnitude in the outputs whose type is not unsigned. Nothing if the inputs are unfit.
-  virtual std::optional<double> examine(const Recipe& recipe) = 0;
+  virtual bool is_fit(const Recipe& recipe) = 0;
   // Makes them a set that configs are checked on. False if they are unfit, or cost too much.
   virtual bool adopt(const Recipe& recipe) = 0;
 };
 
 // Whether the manifest leaves the tensor's elements to chance.
 bool is_random(const Tensor& tensor);
+
+// Whether the draw gives integers that nobody asked for, and that are large enough for their sums to overflow.
+bool is_wide_integer(const Tensor& tensor, const Draw& draw);
 
 // A guess at how many terms go into an element of `output`.
 double likely_reduction_length(const Tensor& output, std::int64_t largest_input);

@@ -1,6 +1,7 @@
 #include "worker/executor/stronger_sets.h"
 
 #include "worker/executor/elements.h"
+#include "worker/executor/wrapping.h"
 
 namespace tunefarm::executor {
 namespace {
@@ -44,15 +45,9 @@ std::shared_ptr<InputSet> StrongerSets::get(std::size_t position) {
   return sets_[position].kept ? sets_[position].kept : make(sets_[position].recipe);
 }
 
-std::optional<double> StrongerSets::examine(const Recipe& recipe) {
+bool StrongerSets::is_fit(const Recipe& recipe) {
   // A comparison with what lies beyond a table may come out alike for two of the poisons.
-  const std::shared_ptr<InputSet> set = make_fit(recipe, std::array{Poison::high, Poison::low});
-  if (!set) return std::nullopt;
-  double largest = 0;
-  for (const std::optional<Expectation>& output : set->outputs) {
-    if (output && range_of(output->tensor().type).first < 0) largest = std::max(largest, output->magnitudes().largest);
-  }
-  return largest;
+  return make_fit(recipe, std::array{Poison::high, Poison::low}) != nullptr;
 }
 
 bool StrongerSets::adopt(const Recipe& recipe) {
@@ -86,7 +81,20 @@ std::shared_ptr<InputSet> StrongerSets::make_fit(const Recipe& recipe, std::span
     if (!std::holds_alternative<double>(judge_.compare(*set, {}))) return nullptr;
   }
   // An input that counts the turns of a loop would make sound configs time out.
-  return quickest > 4 * reference_.plain_time() + Millis{20} ? nullptr : set;
+  return quickest > 4 * reference_.plain_time() + Millis{20} || has_wrapped(*set) ? nullptr : set;
+}
+
+bool StrongerSets::has_wrapped(const InputSet& set) {
+  std::vector<InputSet> smaller;
+  for (const int bits : shrinking_bits) {
+    const std::optional<Inputs> inputs = shrink_integers(tensors_, set, bits, pulse_);
+    if (!inputs || reference_.answer(smaller.emplace_back(InputSet{Pass::stronger, set.recipe, *inputs}))) return false;
+  }
+  for (std::size_t at = 0; at < tensors_.size(); ++at) {
+    if (!set.outputs[at]) continue;
+    if (shows_wrapping(*set.outputs[at], *smaller[0].outputs[at], *smaller[1].outputs[at], pulse_)) return true;
+  }
+  return false;
 }
 
 // A value that is not finite is an answer only if the plain inputs have it too. Dividing by an overflow leaves zeros.
@@ -99,7 +107,7 @@ bool StrongerSets::has_overflowed(const InputSet& set) const {
         (now.has_negative_infinity && !plain.has_negative_infinity)) {
       return true;
     }
-    const bool has_vanished = is_floating(tensors_[at].type) && now.largest == 0 && plain.largest > 0;
+    const bool has_vanished = is_floating(tensors_[at].type) && now.largest == 0;
     if (set.recipe.is_magnified && has_vanished) return true;
   }
   return false;

@@ -25,13 +25,14 @@ class StrongerSets final : private Examiner {
     std::shared_ptr<InputSet> kept;
   };
 
-  std::optional<double> examine(const Recipe& recipe) override;
+  bool is_fit(const Recipe& recipe) override;
   bool adopt(const Recipe& recipe) override;
 
   // These return null for unfit inputs.
   std::shared_ptr<InputSet> make(const Recipe& recipe);
   std::shared_ptr<InputSet> make_fit(const Recipe& recipe, std::span<const Poison> other_poisons);
   [[nodiscard]] bool has_overflowed(const InputSet& set) const;
+  bool has_wrapped(const InputSet& set);
 
   Reference& reference_;
   Judge& judge_;

@@ -123,7 +123,7 @@ executor::Reply compile(const executor::Compile& request) {
   const ScratchFolder folder;
   const fs::path unit = folder.path() / "unit.cpp";
   const fs::path object = folder.path() / "unit.so";
-  write_file(unit, recipe.text);
+  write_file(unit, recipe.text + shared_margins());
 
   std::vector<std::string> arguments{unit, "-o", object};
   arguments.insert(arguments.end(), recipe.options.begin(), recipe.options.end());

@@ -97,6 +97,7 @@ class HostModule final : public executor::Module {
   Millis run(std::span<const executor::KernelCall> calls, TimingMode mode) override {
     for (const executor::KernelCall& call : calls) {
       if (!kernels_.contains(call.symbol)) kernels_.emplace(call.symbol, find_kernel(call.symbol));
+      for (const auto memory : kernels_.at(call.symbol).around_shared) std::ranges::fill(memory, byte_of(poison_));
     }
     if (mode == TimingMode::cold) device_.evict_private_caches();
     const Clock::time_point started = Clock::now();
@@ -115,6 +116,7 @@ class HostModule final : public executor::Module {
   struct Kernel {
     const TunefarmKernel* code;
     std::vector<std::span<std::byte>> static_shared;
+    std::vector<std::span<std::byte>> around_shared;  // Poisoned once for each run, outside its time.
   };
   struct Unload {
     void operator()(void* library) const { dlclose(library); }
@@ -137,8 +139,11 @@ class HostModule final : public executor::Module {
     if (kernel.code == nullptr || dladdr(kernel.code, &place) == 0) {
       throw executor::LaunchError{"the code object has no kernel {}", symbol};
     }
-    for (const SharedVariable& variable : shared_variables(object_, symbol)) {
-      kernel.static_shared.emplace_back(static_cast<std::byte*>(place.dli_fbase) + variable.offset, variable.size);
+    auto* const base = static_cast<std::byte*>(place.dli_fbase);
+    const std::vector<SharedVariable> variables = shared_variables(object_, symbol);
+    for (const SharedVariable& each : variables) kernel.static_shared.emplace_back(base + each.offset, each.size);
+    for (const Stretch& each : surroundings_of(object_, variables)) {
+      kernel.around_shared.emplace_back(base + each.offset, each.size);
     }
     return kernel;
   }

@@ -167,8 +167,8 @@ void Scheduler::release_warps() {
 }
 
 void Scheduler::start_block() {
-  for (const std::span<std::byte> memory : poisoned_)
-    std::memset(memory.data(), std::to_integer<int>(poison_), memory.size());
+  const int poison = std::to_integer<int>(poison_);
+  for (const std::span<std::byte> memory : poisoned_) std::memset(memory.data(), poison, memory.size());
   block_.next = threads_.data();
   block_.end = block_.next + threads_.size();
 }
