@@ -3,13 +3,14 @@
 namespace tunefarm::store {
 namespace {
 
+// Without OFFSET 0 the planner may start from the lineage, which most records share.
 constexpr auto records_due_sql = R"(
   SELECT DISTINCT ON (r.id) r.id, r.config, v.id, v.bundle_hash
   FROM finals f JOIN problem p ON p.id = f.problem_id JOIN campaign_solver listed USING (campaign_id)
-       JOIN solver_version v ON v.id = listed.solver_version_id AND v.primitive = p.primitive
-       JOIN current_record r ON (r.problem_id, r.target_id) = (f.problem_id, f.target_id)
-                            AND (r.solver = v.solver OR r.solver = ANY(v.former_ids)) AND r.lineage = v.lineage
-  WHERE f.id = $1 ORDER BY r.id, r.solver <> v.solver)";
+       JOIN solver_version v ON v.id = listed.solver_version_id AND v.primitive = p.primitive,
+       LATERAL (SELECT * FROM current_record WHERE (problem_id, target_id) = (f.problem_id, f.target_id) OFFSET 0) r
+  WHERE f.id = $1 AND (r.solver = v.solver OR r.solver = ANY(v.former_ids)) AND r.lineage = v.lineage
+  ORDER BY r.id, r.solver <> v.solver)";
 
 constexpr auto add_recheck_sql = R"(
   INSERT INTO recheck (finals_id, record_id, solver_version_id, obstacle) VALUES ($1, $2, $3, $4))";

@@ -68,11 +68,12 @@ constexpr auto rejections_sql = R"(
   SELECT count(DISTINCT config) || ' ' || status FROM search_trial WHERE for_search_id = $1 AND status <> 'ok'
   GROUP BY status ORDER BY count(DISTINCT config) DESC, status)";
 
+// Without OFFSET 0 the planner may start from the lineage, which most records share.
 constexpr auto current_record_sql = R"(
-  SELECT r.config FROM search s JOIN finals f ON f.id = s.finals_id JOIN solver_version v ON v.id = s.solver_version_id
-       JOIN newest_record r ON (r.problem_id, r.target_id) = (f.problem_id, f.target_id)
-                    AND (r.solver = v.solver OR r.solver = ANY(v.former_ids)) AND r.lineage = v.lineage
-  WHERE s.id = $1 ORDER BY r.id DESC LIMIT 1)";
+  SELECT r.config FROM search s JOIN finals f ON f.id = s.finals_id JOIN solver_version v ON v.id = s.solver_version_id,
+       LATERAL (SELECT * FROM newest_record WHERE (problem_id, target_id) = (f.problem_id, f.target_id) OFFSET 0) r
+  WHERE s.id = $1 AND (r.solver = v.solver OR r.solver = ANY(v.former_ids)) AND r.lineage = v.lineage
+  ORDER BY r.id DESC LIMIT 1)";
 
 // These times only nominate, so it does no harm that they are of different devices.
 constexpr auto former_leaders_sql = R"(

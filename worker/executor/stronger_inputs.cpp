@@ -105,7 +105,8 @@ class Chooser {
   }
 
   [[nodiscard]] bool reaches(double magnitude) const {
-    return std::ranges::any_of(random_, [&](std::size_t at) { return is_free_float(at) && spans_[at].high >= magnitude; });
+    return std::ranges::any_of(random_,
+                               [&](std::size_t at) { return is_free_float(at) && spans_[at].high >= magnitude; });
   }
 
   [[nodiscard]] Recipe each(std::string name, Pattern pattern, const SpanOf& span_of) const {

@@ -55,7 +55,8 @@ bool shows_wrapping(const Expectation& full, const Expectation& small, const Exp
   const bool wraps_by_design = !is_floating(type) && (range_of(type).first == 0 || size_of(type) < 4);
   if (wraps_by_design || smaller.magnitudes().largest < 16) return false;
   for (int degree = 1; degree <= 3; ++degree) {
-    if (!is_multiple(small, smaller, std::ldexp(1, degree * (shrinking_bits[1] - shrinking_bits[0])), 0.1, pulse)) continue;
+    if (!is_multiple(small, smaller, std::ldexp(1, degree * (shrinking_bits[1] - shrinking_bits[0])), 0.1, pulse))
+      continue;
     return !is_multiple(full, small, std::ldexp(1, degree * shrinking_bits[0]), 0.25, pulse);
   }
   return false;
