@@ -203,8 +203,10 @@ void check_every_failure(const Bench& bench) {
 
 void check_failed_release(const Bench& bench) {
   const std::string unload = bench.target.backend == Backend::hip ? "hipModuleUnload" : "cuModuleUnload";
-  CHECK_CONTAINS(bench.outcome<Trouble>({bench.scale(128)}, fmt::format("{} {}", unload, invalid_value)).message,
-                 unload);
+  const Setup failing = bench.setup.with(fmt::format("FAKE_GPU_FAIL={} {}", unload, invalid_value));
+  const Evaluate evaluate{bench.scale(128)};
+  // The first config's code is unloaded once it has been measured.
+  CHECK_CONTAINS(reply_at<Trouble>(converse(failing, {bench.prepare(), evaluate, evaluate}), 2).message, unload);
 }
 
 void on_fake_hip(void (*check)(const Bench&)) {

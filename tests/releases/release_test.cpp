@@ -83,7 +83,10 @@ TEST_CASE("a release of measured records keeps its bytes, and the next drops wha
 
   toy.epilogue = "if (n == 512) y[i] = 7;";
   REQUIRE(tune().status == 1);
-  CHECK(site.table({"release", "create", "v2", "--base", "v1"}).at(0).at("withdrawn") == "1");
+  // Both records of v1 are of the old source, and only one has a successor.
+  const auto tally = site.table({"release", "create", "v2", "--base", "v1"}).at(0);
+  CHECK(tally.at("withdrawn") == "2");
+  CHECK(tally.at("added") == "1");
   CHECK(site.table({"best", "--release", "v2"}).size() == 1);
   succeed(site, {"prune"});
   CHECK((exported() == before));

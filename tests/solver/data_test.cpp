@@ -115,7 +115,9 @@ TEST_CASE("inputs and expected outputs come from files, which travel in the bund
   const Instance instance{load_solver(use_files(example).load()->bundle), Problem::from_key(small),
                           named_target("gfx90a")};
   CHECK(!instance.reference({}));
-  CHECK(instance.tensors() == Example{}.on(small).tensors());
+  std::vector<Tensor> without_data = Example{}.on(small).tensors();
+  without_data.at(0).any_value = false;
+  CHECK(instance.tensors() == without_data);
   const std::vector<Tensor> tensors = instance.tensors_with_data();
   CHECK(tensors.at(0).content == Bytes{std::string(256, 'x')});
   CHECK(!tensors.at(0).expected);

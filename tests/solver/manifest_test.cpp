@@ -16,8 +16,8 @@ TEST_CASE("the RowSum manifest comes to a space, tensors and launches") {
   REQUIRE(!instance.obstacle());
   CHECK(count(instance) == 15);
   CHECK(serialize(instance.default_config().value()) == "64,1");
-  CHECK(instance.tensors() ==
-        std::vector<Tensor>{{.name = "x", .size = 524288}, {.name = "y", .size = 512, .role = Role::output}});
+  CHECK(instance.tensors() == std::vector<Tensor>{{.name = "x", .size = 524288, .any_value = true},
+                                                  {.name = "y", .size = 512, .role = Role::output, .any_value = true}});
   CHECK(instance.reference({}).value().launches.at(0).grid == Extent{8, 1, 1});
   for (const char* invalid : {"256,8", "48,1", "64", ""}) CHECK(!instance.parse_config(invalid));
 

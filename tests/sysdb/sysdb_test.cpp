@@ -177,7 +177,7 @@ TEST_CASE("a foreign, truncated, altered or newer file is refused") {
   CHECK_CONTAINS(refusal_of(path), "not a tunefarm system DB");
 
   const SystemDb db = sample();
-  for (const auto& [change, message] : {std::pair{"PRAGMA user_version = 2", "its format is version 2"},
+  for (const auto& [change, message] : {std::pair{"PRAGMA user_version = 3", "its format is version 3"},
                                         {"DROP TABLE record", "damaged"},
                                         {"DELETE FROM toolchain", "damaged"},
                                         {"UPDATE record SET time_ms = 0", "time is 0 ms"},

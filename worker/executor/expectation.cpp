@@ -111,8 +111,11 @@ void Expectation::add_sensitivity(std::span<const std::byte> output, double chan
 }
 
 bool Expectation::is_chaotic(double change) const {
-  const auto moves_far = [&](double sensitivity) { return sensitivity * change > magnitudes_.usual / 4; };
-  return 2 * std::ranges::count_if(sensitivity_, moves_far) > tensor_->size;
+  std::int64_t moving_far = 0;
+  for (std::size_t at = 0; at < sensitivity_.size(); ++at) {
+    if (sensitivity_[at] * change > std::abs(element_of(tensor_->type, values(), at)) / 4) ++moving_far;
+  }
+  return 2 * moving_far > tensor_->size;
 }
 
 void Expectation::find_doubtful(std::span<const std::byte> output,

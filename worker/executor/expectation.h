@@ -38,7 +38,7 @@ class Expectation {
   void add_sensitivity(std::span<const std::byte> output, double change);
   // By element: the most that it moved, over the share. Empty if none was added.
   [[nodiscard]] std::span<const float> sensitivity() const { return sensitivity_; }
-  // Whether inputs changed by this share move most elements by much of the usual size, as in the sine of a million.
+  // Whether inputs changed by this share move most elements by much of their size, as in the sine of a million.
   // The sensitivity is then only a lower bound.
   [[nodiscard]] bool is_chaotic(double change) const;
 
