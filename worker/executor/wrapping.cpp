@@ -7,18 +7,18 @@
 namespace tunefarm::executor {
 namespace {
 
-// Whether each element of `large` is that of `small` times the factor, or as near to it as its type allows. `slack` is
+// Whether each element of `scaled` is that of `small` times the factor, or as near to it as its type allows. `slack` is
 // a share of the largest.
-bool is_multiple(const Expectation& large, const Expectation& small, double factor, double slack, const Pulse& pulse) {
-  const DataType type = large.tensor().type;
+bool is_multiple(const Expectation& scaled, const Expectation& small, double factor, double slack, const Pulse& pulse) {
+  const DataType type = scaled.tensor().type;
   const std::pair<double, double> range = range_of(type);
   const double allowed = factor * (slack * small.magnitudes().largest + (is_floating(type) ? 0 : 1));
   bool holds = true;
-  for_each_piece(large.values().size(), pulse, [&](std::size_t offset, std::size_t size) {
+  for_each_piece(scaled.values().size(), pulse, [&](std::size_t offset, std::size_t size) {
     for (std::size_t at = offset / size_of(type); holds && at < (offset + size) / size_of(type); ++at) {
       const double foreseen = factor * element_of(type, small.values(), at);
-      const double found = element_of(type, large.values(), at);
-      holds = large.is_unwritten(at) || std::abs(found - foreseen) <= allowed ||
+      const double found = element_of(type, scaled.values(), at);
+      holds = scaled.is_unwritten(at) || std::abs(found - foreseen) <= allowed ||
               found == std::clamp(foreseen, range.first, range.second);
     }
   });
