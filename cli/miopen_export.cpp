@@ -7,6 +7,7 @@
 #include "coordinator/store/past_records.h"
 #include "sysdb/miopen/names.h"
 #include "sysdb/miopen/system_folder.h"
+#include "sysdb/ranking.h"
 
 namespace tunefarm {
 namespace {
@@ -31,6 +32,29 @@ Shelf& shelf_for(Shelves& shelves, const Target& target) {
 std::string name_in_files(const ExportRequest& request, const Target& target, const std::string& otherwise) {
   const auto installed = request.base ? request.base->base_name_for(target) : std::nullopt;
   return request.base_name.value_or(installed.value_or(otherwise));
+}
+
+// MIOpen ranks a problem's solvers by their times alone. `records` has each problem's together, the first in rank
+// first.
+std::vector<store::StoredRecord> comparable_with_leaders(const std::vector<store::StoredRecord>& records) {
+  std::vector<store::StoredRecord> kept;
+  std::vector<const Record*> left_out;
+  for (const store::StoredRecord& each : records) {
+    const bool is_leader =
+        kept.empty() || kept.back().target != each.target || kept.back().record.problem != each.record.problem;
+    if (is_leader || are_comparable(each.record, kept.back().record)) {
+      kept.push_back(each);
+    } else {
+      left_out.push_back(&each.record);
+    }
+  }
+  if (!left_out.empty()) {
+    log::warn(
+        "left out of the export: {}, such as that of {} for {}, timed on another device or in another timing mode than "
+        "the problem's first; a --find-only campaign with all the solvers ranks them",
+        counted(std::ssize(left_out), "record"), left_out[0]->solver, left_out[0]->problem);
+  }
+  return kept;
 }
 
 Shelves gather_shelves(sql::Transaction& tx, const ExportRequest& request,
@@ -157,7 +181,7 @@ void check_miopen_export(const ExportRequest& request, const std::vector<Target>
 
 std::vector<fs::path> export_miopen(sql::Transaction& tx, const ExportRequest& request,
                                     const std::vector<store::StoredRecord>& records) {
-  const Shelves shelves = gather_shelves(tx, request, records);
+  const Shelves shelves = gather_shelves(tx, request, comparable_with_leaders(records));
   if (shelves.empty()) return {};
   std::map<std::string, std::int64_t> weights;
   for (const store::StoredRecord& each : records) {

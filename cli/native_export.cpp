@@ -40,7 +40,12 @@ struct Revision {
 
 class Reviser {
  public:
-  Reviser(sql::Transaction& tx, const std::vector<SystemDb>& fresh) : tx_{tx}, lineup_{newest_first(fresh)} {}
+  Reviser(sql::Transaction& tx, const std::vector<SystemDb>& fresh) : tx_{tx}, lineup_{newest_first(fresh)} {
+    for (const SystemDb& db : fresh) {
+      note_dates(db, fresh_dates_);
+      kinship_.add(db);
+    }
+  }
 
   // `fresh` is for the same target, and may be empty.
   Revision revise(const fs::path& file, SystemDb old, SystemDb fresh) {
@@ -56,7 +61,8 @@ class Reviser {
       const Solver* heir = lineup_.namesake_of(solver);
       if (heir == nullptr || !slots.contains({record.problem, heir->id})) return false;
       // The store has weighed its own records already. Another's may be faster, but must still be valid.
-      return hindsight != known.end() || heir->id != record.solver || !accepts(fresh, heir->id, record);
+      return hindsight != known.end() || heir->id != record.solver ||
+             !accepts(fresh, slots.at({record.problem, heir->id}), record);
     };
     std::ranges::move(remove_records(old, is_settled), std::back_inserter(gone));
     Revision revision{file};
@@ -74,24 +80,42 @@ class Reviser {
   }
 
  private:
-  static bool accepts(const SystemDb& db, const std::string& id, const Record& record) {
-    const auto solver = *std::ranges::find(db.solvers, id, &Solver::id);
+  // By bundle: when its latest record was measured.
+  using Dates = std::map<Hash, std::string>;
+
+  static void note_dates(const SystemDb& db, Dates& dates) {
+    for (const Record& record : db.records)
+      dates[record.solver_bundle] = std::max(dates[record.solver_bundle], record.measured_at);
+  }
+
+  static bool accepts(const SystemDb& db, const Hash& bundle, const Record& record) {
+    const auto solver = *std::ranges::find(db.solvers, bundle, [](const auto& each) { return each->bundle.hash(); });
     const Instance instance{solver, Problem::from_key(record.problem), db.target};
     return !instance.obstacle() && instance.accepts(record.config);
   }
 
-  // An edit replaces the solver's old records. Another project's are not ours to replace.
-  void check_projects(const fs::path& file, const SystemDb& old,
-                      const std::map<store::Slot, store::Hindsight>& known) const {
+  // An edit replaces the solver's old records. Another project's are not ours to replace, and nor are those of a later
+  // edit.
+  void check_projects(const fs::path& file, const SystemDb& old, const std::map<store::Slot, store::Hindsight>& known) {
+    Dates old_dates;
+    note_dates(old, old_dates);
+    kinship_.add(old);
     for (const auto& solver : old.solvers) {
       const Solver* rival = lineup_.rival_of(*solver);
       if (rival == nullptr) continue;
       const Hash bundle = solver->bundle.hash();
       const auto is_outdated = [&](const auto& each) { return each.first.second == bundle && each.second.is_outdated; };
       const bool is_edit = rival == lineup_.namesake_of(*solver)
-                               ? !store::are_namesakes_only(tx_, bundle, rival->bundle.hash())
+                               ? store::share_lineage(tx_, bundle, rival->bundle.hash())
+                                     .value_or(kinship_.are_related(*solver, *rival) == true)
                                : std::ranges::any_of(known, is_outdated);
       if (!is_edit) refuse_other_project(file, *solver);
+      if (old_dates[bundle] > fresh_dates_[rival->bundle.hash()]) {
+        throw InputError{
+            "{} has records of a newer version of {}; to go back to this one, export into another folder, or delete "
+            "the file",
+            file.string(), solver->id};
+      }
     }
   }
 
@@ -112,6 +136,8 @@ class Reviser {
 
   sql::Transaction& tx_;
   Lineup lineup_;
+  Dates fresh_dates_;
+  Kinship kinship_;
 };
 
 void keep_aside(const fs::path& file) {
@@ -138,6 +164,22 @@ void warn_of_unranked(const SystemDb& db) {
       counted(std::ssize(problems), "problem"), *problems.begin());
 }
 
+void warn_of_failed_probes(const SystemDb& db) {
+  for (const auto& solver : db.solvers) {
+    const Hash bundle = solver->bundle.hash();
+    std::set<std::string_view> winners;
+    for (const Record& record : db.records) {
+      if (record.solver_bundle == bundle) winners.insert(record.config);
+    }
+    const auto failed = std::ranges::find_if(db.probed, [&](const ProbedConfig& each) {
+      return each.failure && each.solver == solver->version() && winners.contains(each.config);
+    });
+    if (failed == db.probed.end()) continue;
+    log::warn("{} {} is served only for the shapes that it was tuned for, since it failed on {}", solver->id,
+              failed->config, *failed->failure);
+  }
+}
+
 void carry_out(const Revision& revision, FileBatch& batch) {
   if (revision.drops_foreign_record) keep_aside(revision.file);
   if (revision.stale > 0) {
@@ -149,6 +191,7 @@ void carry_out(const Revision& revision, FileBatch& batch) {
     return;
   }
   warn_of_unranked(revision.db);
+  warn_of_failed_probes(revision.db);
   write_native(revision.db, batch.draft_of(revision.file.filename()));
 }
 

@@ -44,6 +44,10 @@ int report_outcome(sql::Transaction& tx, CampaignId campaign, const FormatOption
                                               progress.compile_only ? "compiled" : "passed", progress.rejected);
   log::info("campaign {} ({}) {}: {} of {} done, {}", number_of(campaign), progress.name, name_of(progress.state),
             progress.searches_done, counted(progress.searches, "search", "searches"), tally);
+  if (const std::int64_t finalists = store::count_rejected_finalists(tx, campaign); finalists > 0) {
+    log::warn("the finals rejected {} that had passed before; `tunefarm trials` says why",
+              counted(finalists, "config"));
+  }
   if (!progress.early_stops.empty()) log::info("searches that stopped early: {}", progress.early_stops);
   return progress.state == store::CampaignState::done && !(settings.revalidate && any_broke) ? exit_done : exit_faults;
 }

@@ -106,8 +106,8 @@ std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> r
 }
 
 bool Entrant::has_changed() const {
-  // Wide, because the two times come from different runs, and perhaps from different devices.
-  constexpr double band = 1.25;
+  // The two times come from different runs, so a smaller change cannot be told from drift.
+  constexpr double band = 1.1;
   return solver->command && time && recorded && (*time > band * *recorded || *recorded > band * *time);
 }
 

@@ -17,7 +17,9 @@ UPDATE campaign SET fingerprint = 'checked before schema 3' WHERE fingerprint IS
 ALTER TABLE device ADD token text GENERATED ALWAYS AS (left(md5(host || ' ' || uid), 12)) STORED;
 
 -- Two projects may give their solvers one id and their primitives one name. Versions of one solver share a lineage.
-ALTER TABLE solver_version ADD lineage bigint NOT NULL DEFAULT 0, ADD home text;  -- The file that it last came from.
+ALTER TABLE solver_version ADD lineage bigint NOT NULL DEFAULT 0,
+  ADD home text,  -- The file that it last came from.
+  ADD project text;  -- A token for the first file of its lineage, by which system DBs tell projects apart.
 ALTER TABLE latest_solver ADD lineage bigint NOT NULL DEFAULT 0,
   DROP CONSTRAINT latest_solver_pkey, ADD PRIMARY KEY (solver, primitive, lineage);
 

@@ -34,9 +34,10 @@ struct Record {
   std::string measured_at;    // ISO 8601.
   std::optional<Hash> build;  // Its key.
   // Files of format 1 do not have these.
-  std::optional<std::string> device;  // A token for the one that timed it.
-  std::optional<bool> was_beaten;     // By another solver, in its own finals.
-  std::optional<bool> repeatable;     // Whether several runs gave the same bits.
+  std::optional<std::string> device;   // A token for the one that timed it.
+  std::optional<bool> was_beaten;      // By another solver, in its own finals.
+  std::optional<bool> repeatable;      // Whether several runs gave the same bits.
+  std::optional<std::string> project;  // A token for the file that the solver's first version came from.
   bool operator==(const Record&) const = default;
 };
 

@@ -59,7 +59,7 @@ std::int64_t checksum(const Record& record) {
       .add(record.problem, record.solver, record.config, record.solver_bundle, record.time, record.default_config)
       .add(record.default_time, record.workspace_bytes, name_of(record.origin), name_of(record.verification))
       .add(name_of(record.timing_mode), record.toolchain.compiler, record.toolchain.runtime, record.measured_at)
-      .add(record.build, record.device, record.was_beaten, record.repeatable)
+      .add(record.build, record.device, record.was_beaten, record.repeatable, record.project)
       .value();
 }
 

@@ -73,6 +73,7 @@ CREATE TABLE record (
   device TEXT,
   was_beaten INTEGER,
   repeatable INTEGER,
+  project TEXT,
   checksum INTEGER NOT NULL,
   PRIMARY KEY (problem, time_ms, solver)
 ) WITHOUT ROWID;
@@ -108,7 +109,8 @@ CREATE TABLE code_object (
 
 // Shows a file of format 1 in today's form, and leaves the file as it is. What it lacks is null, and so in no checksum.
 inline constexpr const char* views_of_format_1 = R"(
-CREATE TEMP VIEW record AS SELECT *, NULL AS device, NULL AS was_beaten, NULL AS repeatable FROM main.record;
+CREATE TEMP VIEW record AS
+  SELECT *, NULL AS device, NULL AS was_beaten, NULL AS repeatable, NULL AS project FROM main.record;
 CREATE TEMP VIEW rejected_config AS
   SELECT *, '' AS verification_hash, '' AS problem, '' AS found_at, '' AS compiler FROM main.rejected_config;
 CREATE TEMP TABLE probed_config (content_hash, verification_hash, config, fixed_fields, failure, checksum);

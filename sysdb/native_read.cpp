@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view select_records = R"(
 SELECT problem, solver, config, solver_version, time_ms, default_config, default_time_ms, workspace_bytes,
-       origin, verification, timing_mode, toolchain, measured_at, build, checksum, device, was_beaten, repeatable
+       origin, verification, timing_mode, toolchain, measured_at, build, checksum, device, was_beaten, repeatable, project
 FROM record )";
 constexpr std::string_view select_builds = "SELECT key, object, kernels, checksum, has_object FROM build ";
 
@@ -152,7 +152,8 @@ Record NativeFile::read_record(const sqlite::Statement& row) const {
                 .build = row.is_null(13) ? std::nullopt : std::optional{Hash{row.text(13)}},
                 .device = optional_text(row, 15),
                 .was_beaten = optional_flag(row, 16),
-                .repeatable = optional_flag(row, 17)};
+                .repeatable = optional_flag(row, 17),
+                .project = optional_text(row, 18)};
   return checked(std::move(record), row.integer(14), "a record");
 }
 

@@ -63,7 +63,7 @@ void write_records(const sqlite::Database& file, const SystemDb& db) {
   if (twice != records.end()) throw Error{"{} has two records for {}", (*twice)->solver, (*twice)->problem};
 
   sqlite::Statement add =
-      file.prepare("INSERT INTO record VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+      file.prepare("INSERT INTO record VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   for (const Record* record : records) {
     const auto version = versions.find(record->solver_bundle);
     if (version == versions.end()) {
@@ -74,7 +74,8 @@ void write_records(const sqlite::Database& file, const SystemDb& db) {
              record->default_config, default_ms, record->workspace_bytes, name_of(record->origin),
              name_of(record->verification), name_of(record->timing_mode),
              toolchains.at({record->toolchain.compiler, record->toolchain.runtime}), record->measured_at, record->build,
-             record->device, record->was_beaten, record->repeatable, native_format::checksum(*record)});
+             record->device, record->was_beaten, record->repeatable, record->project,
+             native_format::checksum(*record)});
   }
 }
 

@@ -49,9 +49,9 @@ Lineup::Lineup(const SolverList& solvers) {
 }
 
 const Solver* Lineup::namesake_of(const Solver& solver) const {
-  auto found = by_id_.find(solver.id);
+  auto found = by_id_.find({solver.primitive.name, solver.id});
   for (auto former = solver.former_ids.begin(); found == by_id_.end() && former != solver.former_ids.end(); ++former)
-    found = by_id_.find(*former);
+    found = by_id_.find({solver.primitive.name, *former});
   return found != by_id_.end() ? found->second.get() : nullptr;
 }
 
@@ -68,10 +68,24 @@ const Solver* Lineup::rival_of(const Solver& solver) const {
 
 const Solver* Lineup::admit(const std::shared_ptr<const Solver>& solver) {
   if (const Solver* rival = rival_of(*solver); rival != nullptr || solver->is_miopens) return rival;
-  by_id_.emplace(solver->id, solver);
-  for (const std::string& former : solver->former_ids) by_id_.emplace(former, solver);
+  by_id_.try_emplace({solver->primitive.name, solver->id}, solver);
+  for (const std::string& former : solver->former_ids) by_id_.try_emplace({solver->primitive.name, former}, solver);
   by_primitive_.emplace(solver->primitive.name, solver);
   return nullptr;
+}
+
+void Kinship::add(const SystemDb& db) {
+  for (const Record& record : db.records) {
+    if (record.project) projects_[record.solver_bundle].insert(*record.project);
+  }
+}
+
+std::optional<bool> Kinship::are_related(const Solver& one, const Solver& other) const {
+  if (one.content_hash == other.content_hash || one.primitive.definition() == other.primitive.definition()) return true;
+  const auto ours = projects_.find(one.bundle.hash());
+  const auto theirs = projects_.find(other.bundle.hash());
+  if (ours == projects_.end() || theirs == projects_.end()) return std::nullopt;
+  return std::ranges::find_first_of(ours->second, theirs->second) != ours->second.end();
 }
 
 std::string explain_rivalry(const Solver& solver, const Solver& rival) {
@@ -81,6 +95,17 @@ std::string explain_rivalry(const Solver& solver, const Solver& rival) {
   return fmt::format("it is of another version of {}, with {}", rival.id,
                      solver.content_hash != rival.content_hash ? "other source, headers, options or launches"
                                                                : "another reference, other tensors or tolerances");
+}
+
+Lineup newest_lineup(const SolverList& newest_to_oldest) {
+  Lineup lineup;
+  for (const auto& solver : newest_to_oldest) {
+    const Solver* rival = lineup.admit(solver);
+    if (rival == nullptr || rival == lineup.namesake_of(*solver)) continue;
+    throw InputError{"{}, and a DB computes one function for each primitive; keep them apart, or rename one primitive",
+                     explain_rivalry(*solver, *rival)};
+  }
+  return lineup;
 }
 
 SolverList newest_first(std::span<const SystemDb> dbs) {

@@ -17,7 +17,7 @@ class Lineup {
   Lineup() = default;
   explicit Lineup(const SolverList& solvers);
 
-  // The solver that has its id, or one of its former ids. Null if none has.
+  // The solver of its primitive that has its id, or one of its former ids. Null if none has.
   [[nodiscard]] const Solver* namesake_of(const Solver& solver) const;
   // The solver that keeps it out: a namesake of another version, or else one with another definition of its primitive.
   [[nodiscard]] const Solver* rival_of(const Solver& solver) const;
@@ -25,12 +25,29 @@ class Lineup {
   const Solver* admit(const std::shared_ptr<const Solver>& solver);
 
  private:
-  std::map<std::string, std::shared_ptr<const Solver>> by_id_;
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<const Solver>> by_id_;  // By primitive and id.
   std::map<std::string, std::shared_ptr<const Solver>> by_primitive_;
+};
+
+// Tells the versions of one solver from the namesakes of two projects, by what the DBs hold.
+class Kinship {
+ public:
+  void add(const SystemDb& db);
+
+  // True if they have their kernels, their primitive's definition or their project in common. Nothing if neither of
+  // the first two, and a project is not known.
+  [[nodiscard]] std::optional<bool> are_related(const Solver& one, const Solver& other) const;
+
+ private:
+  std::map<Hash, std::set<std::string>> projects_;  // By bundle.
 };
 
 // Such as "it is of another version of RowSum".
 std::string explain_rivalry(const Solver& solver, const Solver& rival);
+
+// With the newest version of each solver. Throws InputError if solvers with different ids define one primitive in two
+// ways.
+Lineup newest_lineup(const SolverList& newest_to_oldest);
 
 // Each bundle once, in the order of their latest records. Of two as recent, that of the later DB goes first.
 SolverList newest_first(std::span<const SystemDb> dbs);

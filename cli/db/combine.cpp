@@ -12,6 +12,7 @@
 #include "sysdb/miopen/whole.h"
 #include "sysdb/native.h"
 #include "sysdb/tools/parts.h"
+#include "sysdb/versions.h"
 
 namespace tunefarm {
 namespace {
@@ -39,6 +40,24 @@ miopen::Tables convert_native(const fs::path& file) {
                      counted(std::ranges::count_if(db.records, is_other), "other record"), other->problem};
   }
   return miopen::tables_of(db);
+}
+
+// A newer version of a solver replaces the older, and another project's must not. A file of format 1 names no project,
+// so there the newer wins, but not at the cost of what the output holds.
+void check_projects(std::span<const SystemDb> inputs, const Combined& result) {
+  const Lineup lineup = newest_lineup(newest_first(inputs));
+  Kinship kinship;
+  for (const SystemDb& input : inputs) kinship.add(input);
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    for (const auto& solver : inputs[at].solvers) {
+      const Solver* rival = lineup.rival_of(*solver);
+      if (rival == nullptr || kinship.are_related(*solver, *rival).value_or(result.inputs[at] != result.file)) continue;
+      throw InputError{
+          "{} has records of another project's {}, whose '{}' is not that of the newer one, and a DB computes one "
+          "function for each primitive; keep them apart",
+          result.inputs[at].string(), solver->id, solver->primitive.name};
+    }
+  }
 }
 
 // Writes the files of one command, all or none.
@@ -120,6 +139,7 @@ class Combiner {
     std::vector<SystemDb> inputs;
     for (const fs::path& input : result.inputs)
       inputs.push_back(read_input(result, input, [&] { return read_native(input); }));
+    check_projects(inputs, result);
     const SystemDb db = merge_natives(std::move(inputs), rule_, result);
     write_native(db, draft);
     return counted(std::ssize(db.records), "record");

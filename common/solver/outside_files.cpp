@@ -52,6 +52,7 @@ std::vector<std::string> values_of(std::span<const std::string> options, std::sp
 class IncludeWalk {
  public:
   explicit IncludeWalk(std::span<const std::string> options) {
+    for (const std::string& option : options) note_paths(option);
     for (const std::string& folder : values_of(options, names("-I", "-isystem", "-iquote", "-idirafter", "-cxx-isystem",
                                                               "--include-path", "--include-directory"))) {
       folders_.emplace_back(folder);
@@ -71,6 +72,7 @@ class IncludeWalk {
   }
 
   void read(std::string_view text, const std::optional<fs::path>& beside) {
+    note_paths(text);
     if (text.find(".incbin") != std::string_view::npos) unseen_.emplace(".incbin");
     for (const std::string_view operand : include_operands(text)) {
       const std::size_t end = operand.find_first_of(">\"", 1);
@@ -85,7 +87,12 @@ class IncludeWalk {
 
   std::string listing() && {
     std::string text;
-    for (std::size_t next = 0; next < found_.size(); ++next) {
+    for (std::size_t next = 0;; ++next) {
+      // What could not be followed may lead to any file whose whole path is written somewhere.
+      if (!unseen_.empty()) {
+        for (const std::string& path : std::exchange(paths_, {})) add(path);
+      }
+      if (next == found_.size()) break;
       const fs::path path = found_[next];
       const std::string content = read_file(path, largest_outside_file);
       text += fmt::format("{} {}\n", hash_of(content).hex, path.string());
@@ -96,6 +103,13 @@ class IncludeWalk {
   }
 
  private:
+  void note_paths(std::string_view text) {
+    for (std::size_t at = text.find('/', 1); at != std::string_view::npos; at = text.find('/', at + 1)) {
+      if (text[at - 1] == '"' || text[at - 1] == '<')
+        paths_.emplace(text.substr(at, text.find_first_of("\">\\\n", at) - at));
+    }
+  }
+
   // False if there is no such file.
   bool add(const fs::path& path) {
     if (!is_file(path)) return false;
@@ -135,6 +149,7 @@ class IncludeWalk {
   std::vector<fs::path> found_;
   std::set<fs::path> known_;
   std::set<std::string> unseen_;
+  std::set<std::string> paths_;  // Absolute ones in quotes, which have not been looked at.
   bool has_every_header_ = false;
 };
 

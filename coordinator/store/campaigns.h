@@ -17,7 +17,8 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
 
 // The latest campaign with this fingerprint, if it has not ended, or if it is done, is the last of all (which other
 // commands read by default) and has lost no code to pruning. Otherwise a new campaign should reuse its trials.
-// A finished revalidation is never resumed: whoever asks again wants new measurements.
+// A finished revalidation is never resumed: whoever asks again wants new measurements. Nor is a finished campaign
+// unless `may_be_done`, or if a worker's limit on memory rejected a config, since that limit may have been raised.
 std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint, bool may_be_done);
 
 // For a campaign that is resumed: its solver versions count as the latest again, and it is no longer paused.

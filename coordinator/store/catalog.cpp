@@ -6,9 +6,13 @@ namespace {
 // DO UPDATE, here and below, makes RETURNING yield the row that was already there.
 constexpr auto put_solver_sql = R"(
   INSERT INTO solver_version (bundle_hash, solver, primitive, algorithm, param_names, content_hash, verification_hash,
-                              manifest_name, former_ids, home, lineage)
-  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, nullif($10, ''), $11)
-  ON CONFLICT (bundle_hash) DO UPDATE SET home = coalesce(excluded.home, solver_version.home) RETURNING id)";
+                              manifest_name, former_ids, home, lineage, project)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, nullif($10, ''), $11, coalesce(
+    (SELECT min(project) FROM solver_version WHERE (primitive, lineage) = ($3, $11) AND solver = ANY($9::text[] || $2::text)),
+    left(md5(nullif($10, '')), 12)))
+  ON CONFLICT (bundle_hash) DO UPDATE
+    SET home = coalesce(excluded.home, solver_version.home), project = coalesce(solver_version.project, excluded.project)
+  RETURNING id)";
 
 constexpr auto namesakes_sql = R"(
   SELECT lineage, coalesce(home, ''), content_hash, verification_hash FROM solver_version
@@ -51,26 +55,23 @@ constexpr auto keep_alive_sql = R"(
   WHERE w.id = each.id AND w.id = ANY($1))";
 
 // Two projects may give their solvers one name. A namesake is taken for an earlier version of this solver if it came
-// from the same file, or computes the same, or came from a file that is no longer there, as after a move.
+// from the same file, or has the same code, or computes the same.
 std::int64_t lineage_of(sql::Transaction& tx, const Solver& solver) {
   const bool is_checked = !solver.command && solver.primitive.verify;
   std::optional<std::int64_t> alike;
-  std::optional<std::int64_t> moved;
   std::int64_t unused = 0;
   for (sql::Row& row : tx.run(namesakes_sql, solver.primitive.name, solver.id, solver.former_ids)) {
     const auto lineage = row.next<std::int64_t>();
     const auto home = row.next<fs::path>();
     SolverVersion version;
     row.read(version.content, version.verification);
-    if (home == solver.home) return lineage;
-    // With nothing to check against, only the code says what is computed.
-    const bool computes_same =
-        is_checked ? version.verification == solver.verification_hash : version == solver.version();
-    if (!alike && computes_same) alike = lineage;
-    if (std::error_code absent; !moved && (solver.home.empty() || !fs::exists(home, absent))) moved = lineage;
+    if (!home.empty() && home == solver.home) return lineage;
+    const bool is_alike = version.content == solver.content_hash || solver.primitive.is_builtin ||
+                          (is_checked && version.verification == solver.verification_hash);
+    if (!alike && is_alike) alike = lineage;
     unused = std::max(unused, lineage + 1);
   }
-  return alike.value_or(moved.value_or(unused));
+  return alike.value_or(unused);
 }
 
 }  // namespace

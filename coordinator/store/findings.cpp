@@ -42,7 +42,7 @@ constexpr auto hindsight_sql = R"(
   FROM own GROUP BY 1, 2)";
 
 constexpr auto lineages_sql = R"(
-  SELECT count(DISTINCT lineage) > 1 FROM solver_version WHERE bundle_hash IN ($1, $2))";
+  SELECT a.lineage = b.lineage FROM solver_version a, solver_version b WHERE (a.bundle_hash, b.bundle_hash) = ($1, $2))";
 
 }  // namespace
 
@@ -77,8 +77,8 @@ std::map<Slot, Hindsight> hindsight_on(sql::Transaction& tx, const SystemDb& db)
   return known;
 }
 
-bool are_namesakes_only(sql::Transaction& tx, const Hash& one, const Hash& other) {
-  return tx.one<bool>(lineages_sql, one, other);
+std::optional<bool> share_lineage(sql::Transaction& tx, const Hash& one, const Hash& other) {
+  return tx.first<bool>(lineages_sql, one, other);
 }
 
 }  // namespace tunefarm::store

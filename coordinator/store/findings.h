@@ -25,7 +25,7 @@ using Slot = std::pair<std::string, Hash>;
 // For those of the DB's records that this store made.
 std::map<Slot, Hindsight> hindsight_on(sql::Transaction& tx, const SystemDb& db);
 
-// Whether the store knows both bundles, as the solvers of two projects that share a name.
-bool are_namesakes_only(sql::Transaction& tx, const Hash& one, const Hash& other);
+// Whether two namesakes are versions of one solver, and not two projects'. Nothing unless the store has both bundles.
+std::optional<bool> share_lineage(sql::Transaction& tx, const Hash& one, const Hash& other);
 
 }  // namespace tunefarm::store

@@ -85,6 +85,10 @@ constexpr auto lead_sql = R"(
   SELECT p.key, good.config, good.time_ms, (SELECT min(time_ms) FROM good WHERE id > $2), last.id
   FROM last JOIN problem p ON p.id = last.problem_id, good ORDER BY good.time_ms LIMIT 1)";
 
+constexpr auto rejected_finalists_sql = R"(
+  SELECT count(DISTINCT (t.search_id, t.config)) FROM finals f JOIN search s ON s.finals_id = f.id JOIN trial t ON t.search_id = s.id
+  WHERE f.campaign_id = $1 AND t.purpose = 'final' AND t.status <> 'ok' AND t.voided_at IS NULL)";
+
 constexpr auto shortfalls_sql = R"(
   SELECT p.key, f.target_id, v.solver,
          CASE s.stop WHEN 'broke_off' THEN 'it broke off, so no new config was found' ELSE coalesce(s.reason, f.reason) END,
@@ -147,6 +151,10 @@ std::vector<Progress> progress_of_each(sql::Transaction& tx, const std::vector<C
 Progress get_progress(sql::Transaction& tx, CampaignId campaign) { return progress_of_each(tx, {campaign}).at(0); }
 
 std::vector<CampaignId> recent_campaigns(sql::Transaction& tx) { return tx.values<CampaignId>(recent_sql); }
+
+std::int64_t count_rejected_finalists(sql::Transaction& tx, CampaignId campaign) {
+  return tx.one<std::int64_t>(rejected_finalists_sql, campaign);
+}
 
 std::optional<Lead> get_lead(sql::Transaction& tx, CampaignId campaign, TrialId after) {
   std::vector<sql::Row> rows = tx.run(lead_sql, campaign, after);

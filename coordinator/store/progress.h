@@ -50,6 +50,9 @@ struct Lead {
 };
 std::optional<Lead> get_lead(sql::Transaction& tx, CampaignId campaign, TrialId after);
 
+// Those that passed in their search, which Progress counts as passed, and were then rejected in the finals.
+std::int64_t count_rejected_finalists(sql::Transaction& tx, CampaignId campaign);
+
 // A failed search, or a problem that no solver can run.
 struct Shortfall {
   std::string problem;

@@ -1,8 +1,10 @@
 #include "coordinator/store/releases.h"
 
+#include "common/solver/manifest.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/models.h"
 #include "sysdb/miopen/names.h"
+#include "sysdb/versions.h"
 
 namespace tunefarm::store {
 namespace {
@@ -12,8 +14,9 @@ constexpr auto add_release_sql = R"(
   ON CONFLICT DO NOTHING RETURNING id)";
 
 // Age 0 is the base, and each campaign is one newer. The newest record says which version of its solver the release
-// has, and times decide only between records of one device and timing mode. A perf config that came with no time has no
-// rival but its like, and an imported one joins those when its time loses to a record that names no config.
+// has, and times decide only between records of one device and timing mode, and never between two runs of a command,
+// whose packages may have changed. A perf config that came with no time has no rival but its like, and an imported one
+// joins those when its time loses to a record that names no config.
 constexpr auto fill_release_sql = R"(
   WITH listed AS (SELECT * FROM unnest($3::bigint[]) WITH ORDINALITY AS l (campaign_id, age)),
   imports AS (
@@ -34,17 +37,20 @@ constexpr auto fill_release_sql = R"(
     FROM import i JOIN listed l USING (campaign_id) JOIN imported_record r ON r.import_id = i.id),
   gone AS (SELECT record_id FROM broken_record UNION SELECT id FROM record WHERE voided_at IS NOT NULL),
   versioned AS (
-    SELECT o.*, r.content_hash || r.verification_hash AS version, r.former_ids, (t.device_id, t.timing_mode)::text AS timed_on,
+    SELECT o.*, r.content_hash || r.verification_hash AS version, r.former_ids, split_part(o.problem, ' ', 1) AS primitive,
+           (t.device_id, t.timing_mode, (
+             SELECT f.id FROM search s JOIN finals f ON f.id = s.finals_id WHERE s.id = r.search_id AND f.runs_commands
+           ))::text AS timed_on,
            gone.record_id IS NOT NULL AS is_gone
     FROM offered o LEFT JOIN gone USING (record_id) LEFT JOIN record_version r ON r.id = o.record_id
          LEFT JOIN trial t ON t.id = r.trial_id),
   newest AS (
-    SELECT DISTINCT ON (known_as) known_as AS solver, version AS newest_version
+    SELECT DISTINCT ON (primitive, known_as) primitive, known_as AS solver, version AS newest_version
     FROM versioned, unnest(former_ids || solver) AS known_as
-    WHERE version IS NOT NULL AND NOT is_gone AND NOT unverified ORDER BY known_as, age DESC, record_id DESC),
+    WHERE version IS NOT NULL AND NOT is_gone AND NOT unverified ORDER BY primitive, known_as, age DESC, record_id DESC),
   judged AS (
     SELECT v.*, is_gone OR coalesce(version <> newest_version, false) AS withdrawn
-    FROM versioned v LEFT JOIN newest USING (solver)),
+    FROM versioned v LEFT JOIN newest USING (primitive, solver)),
   placed AS (
     SELECT age, place, problem COLLATE "C", solver COLLATE "C", config, time_ms, record_id, import_id, position,
            min(age) FILTER (WHERE record_id IS NOT NULL AND config <> '')
@@ -81,6 +87,17 @@ constexpr auto fill_release_sql = R"(
          count(*) FILTER (WHERE age < newest), (SELECT count(*) FROM judged WHERE withdrawn),
          (SELECT count(*) FROM judged WHERE unverified AND NOT withdrawn)
   FROM winners)";
+
+constexpr auto shared_id_sql = R"(
+  SELECT v.solver FROM search s JOIN finals f ON f.id = s.finals_id JOIN solver_version v ON v.id = s.solver_version_id
+       JOIN record r ON r.search_id = s.id
+  WHERE f.campaign_id = ANY($2::bigint[]) OR r.id IN (SELECT record_id FROM release_record WHERE release_id = $1)
+  GROUP BY v.solver, v.primitive HAVING count(DISTINCT v.project) > 1 ORDER BY 1 LIMIT 1)";
+
+constexpr auto release_bundles_sql = R"(
+  SELECT DISTINCT v.bundle_hash FROM release_record JOIN record r ON r.id = record_id JOIN search s ON s.id = r.search_id
+       JOIN solver_version v ON v.id = s.solver_version_id
+  WHERE release_id = $1 ORDER BY 1)";
 
 constexpr auto list_releases_sql = R"(
   SELECT r.name, base.name, array_to_string(r.campaign_ids, ' '),
@@ -135,6 +152,10 @@ ReleaseTally add_release(sql::Transaction& tx, const ReleaseRequest& request) {
       tx.first<ReleaseId>(add_release_sql, request.name, request.base, request.campaigns, request.allow_slower);
   if (!id)
     throw InputError{"there is a release '{}' already, and a release never changes; give a new name", request.name};
+  if (const auto solver = tx.first<std::string>(shared_id_sql, request.base, request.campaigns)) {
+    throw InputError{"these records are of two projects that each have a solver {}; give each its own releases",
+                     *solver};
+  }
   const TargetPlaces where{tx};
   ReleaseTally tally;
   tx.run("SET LOCAL work_mem = '128MB'");
@@ -147,6 +168,11 @@ ReleaseTally add_release(sql::Transaction& tx, const ReleaseRequest& request) {
                      tally.unverified > 0 ? "; --allow-unverified includes those that were never checked" : ""};
   }
   tx.run("ANALYZE release_record, release_import, release_omission");
+  SolverList solvers;
+  for (const Hash& bundle : tx.values<Hash>(release_bundles_sql, *id))
+    solvers.push_back(load_solver(find_bundle(tx, bundle).value()));
+  // It refuses two definitions of a primitive, which no export could hold.
+  newest_lineup(solvers);
   pin_models(tx, *id);
   return tally;
 }

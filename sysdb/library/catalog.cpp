@@ -39,7 +39,7 @@ KnownSolver::KnownSolver(std::shared_ptr<const Solver> loaded, const std::deque<
       code_serves_siblings{!bound.code_depends_on({"device.compute_units"})} {
   for (const KnownSolver& other : earlier) {
     if (bound.has_primitive_of(other.bound)) primitive_from = other.primitive_from;
-    if (goes_by(other.solver, solver.id)) newest = other.newest;
+    if (goes_by(other.solver, solver.id) && other.solver.primitive.name == solver.primitive.name) newest = other.newest;
   }
 }
 
@@ -92,20 +92,25 @@ bool Catalog::refutes(const KnownSolver& known, const Record& record) const {
   return is_refuted(record, known.solver, rejected_);
 }
 
+const ProbedConfig* Catalog::probe_of(const KnownSolver& known, const Config& config, const Problem& problem) const {
+  load_models();
+  const ProbedConfig first{known.solver.version(), serialize(config)};
+  const ProbedConfig* found = nullptr;
+  for (auto each = probed_.lower_bound(first);
+       each != probed_.end() && each->solver == first.solver && each->config == first.config; ++each) {
+    if (has_fixed_fields(problem, each->fixed_fields) && (found == nullptr || each->failure)) found = &*each;
+  }
+  return found;
+}
+
 std::optional<std::string> Catalog::doubt(const KnownSolver& known, const Config& config,
                                           const Problem& problem) const {
   if (has_builtin_code(known.solver)) return std::nullopt;
-  load_models();
-  const ProbedConfig first{known.solver.version(), serialize(config)};
-  bool has_passed = false;
-  for (auto each = probed_.lower_bound(first);
-       each != probed_.end() && each->solver == first.solver && each->config == first.config; ++each) {
-    if (!has_fixed_fields(problem, each->fixed_fields)) continue;
-    if (each->failure) return fmt::format("{} {} failed on {}", known.solver.id, first.config, *each->failure);
-    has_passed = true;
-  }
-  if (has_passed) return std::nullopt;
-  return fmt::format("{} {} has not been checked on other shapes of this kind", known.solver.id, first.config);
+  const ProbedConfig* probe = probe_of(known, config, problem);
+  if (probe == nullptr)
+    return fmt::format("{} {} has not been checked on other shapes of this kind", known.solver.id, serialize(config));
+  if (!probe->failure) return std::nullopt;
+  return fmt::format("{} {} failed on {}", known.solver.id, probe->config, *probe->failure);
 }
 
 std::vector<Config> Catalog::probed_configs(const KnownSolver& known) const {

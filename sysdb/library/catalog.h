@@ -64,6 +64,9 @@ class Catalog {
   [[nodiscard]] bool is_rejected(const KnownSolver& known, const Config& config) const;
   // Whether another DB for the target knows the record to be wrong.
   [[nodiscard]] bool refutes(const KnownSolver& known, const Record& record) const;
+  // What came of the config on awkward shapes of the problem's kind: a failure if there was one. Null if it met none.
+  [[nodiscard]] const ProbedConfig* probe_of(const KnownSolver& known, const Config& config,
+                                             const Problem& problem) const;
   // Why the config may not be guessed for the problem; nothing if it has passed on awkward shapes of that kind.
   [[nodiscard]] std::optional<std::string> doubt(const KnownSolver& known, const Config& config,
                                                  const Problem& problem) const;

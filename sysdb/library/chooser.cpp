@@ -239,10 +239,21 @@ void Chooser::take_guesses() {
   }
 }
 
+bool Chooser::has_record(const KnownSolver& known, const std::string& config) const {
+  return std::ranges::any_of(catalog_.files(), [&](const std::unique_ptr<NativeFile>& file) {
+    return std::ranges::any_of(file->records_of(problem_.key), [&](const Record& record) {
+      return record.config == config && catalog_.solver_of_bundle(record.solver_bundle) == &known;
+    });
+  });
+}
+
 std::optional<Choice> Chooser::restore(const SavedChoice& saved) {
   const KnownSolver* known = saved.solver ? catalog_.solver_of_content(saved.winner, saved.solver->content) : nullptr;
   std::optional<Config> config = known != nullptr ? known->bound.parse_config(saved.solver->config) : std::nullopt;
   if (!config) return std::nullopt;
+  // Online tuning checks no output, so only a record can vouch for a config that has failed on an awkward shape.
+  const ProbedConfig* probe = catalog_.probe_of(*known, *config, problem_);
+  if (probe != nullptr && probe->failure && !has_record(*known, probe->config)) return std::nullopt;
   return realize({known, std::move(*config), TUNEFARM_FROM_USER_DB, saved.time});
 }
 

@@ -43,6 +43,7 @@ class Chooser {
   // Null unless the solver applies, within the workspace limit.
   BoundInstance* instance_of(const KnownSolver& known);
   std::optional<Choice> realize(Offer offer);
+  [[nodiscard]] bool has_record(const KnownSolver& known, const std::string& config) const;
   std::optional<StoredBuild> code_for(const Offer& offer, BoundInstance& instance, const Program& program);
   [[nodiscard]] bool is_full() const { return chosen_.size() >= most_; }
   // False if it is no good.

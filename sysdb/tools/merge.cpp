@@ -92,17 +92,6 @@ void add_missing(std::vector<T>& all, std::vector<T>& more, const Key& key_of) {
   }
 }
 
-Lineup newest_lineup(std::span<const SystemDb> inputs) {
-  Lineup lineup;
-  for (const auto& solver : newest_first(inputs)) {
-    const Solver* rival = lineup.admit(solver);
-    if (rival == nullptr || rival == lineup.namesake_of(*solver)) continue;
-    throw InputError{"{}, and a DB computes one function for each primitive; keep them apart, or rename one primitive",
-                     explain_rivalry(*solver, *rival)};
-  }
-  return lineup;
-}
-
 // All but the records.
 SystemDb pool_contents(std::vector<SystemDb> inputs) {
   SystemDb pooled = std::move(inputs.back());
@@ -137,7 +126,7 @@ miopen::PerfDb merge_perf(std::span<const miopen::Tables> inputs, MergeRule rule
 
 SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<Conflict>& conflicts) {
   using Rivals = std::map<ItemId, std::vector<std::pair<std::size_t, Record>>>;
-  const Lineup lineup = newest_lineup(inputs);
+  const Lineup lineup = newest_lineup(newest_first(inputs));
   std::set<RejectedConfig> rejected;
   for (const SystemDb& input : inputs) rejected.insert(input.rejected.begin(), input.rejected.end());
   Rivals fit;
@@ -154,11 +143,16 @@ SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<
     enter(fit, std::exchange(inputs[i].records, {}));
   }
   SystemDb merged = pool_contents(std::move(inputs));
+  std::set<Hash> opaque;
+  for (const auto& solver : merged.solvers) {
+    if (solver->is_opaque()) opaque.insert(solver->bundle.hash());
+  }
   std::vector<bool> loses;
   for (auto& [id, records] : fit) {
     std::ranges::sort(records, {}, [](const auto& each) { return std::tie(each.second.measured_at, each.first); });
     std::vector<Offer> offers;
-    bool is_comparable = true;
+    // Two runs of an opaque solver may have differed in what no hash covers.
+    bool is_comparable = !opaque.contains(records[0].second.solver_bundle);
     for (const auto& [input, record] : records) {
       offers.push_back({input, value_of(record)});
       is_comparable = is_comparable && are_comparable(record, records[0].second);

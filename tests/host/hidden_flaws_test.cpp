@@ -151,6 +151,22 @@ TEST_CASE("rounding is allowed for where the answer is 0, or the inputs barely d
   variance.check("*y = 0;", {{"*y = double(*x) * *x - *x * *x;", "passed"}, {"*y = *x / 1000;", "wrong_output"}});
 }
 
+TEST_CASE("a quantiser may round a value on the edge the other way, and no other") {
+  OneThreadProblem problem{.y_type = "signed char"};
+  problem.x.size = problem.y.size = 1 << 19;
+  problem.y.type = DataType::i8;
+  const auto scaled = [](std::string_view value) {
+    return fmt::format("float a = 1e-8f; EACH a = fmaxf(a, fabsf(x[i])); EACH y[i] = {};", value);
+  };
+  problem.check(scaled("rintf(x[i] / (a / 127))"),
+                {{scaled("rintf(x[i] * (127 / a))"), "passed"}, {scaled("x[i] * (127 / a)"), "wrong_output"}}, 2);
+}
+
+TEST_CASE("a guard against dividing by 0 is needed where the reference has one") {
+  elementwise_problem().check("float s = 0; EACH s += fabsf(x[i]); EACH y[i] = s > 0 ? x[i] / s : 0;",
+                              {{"float s = 0; EACH s += fabsf(x[i]); EACH y[i] = x[i] / s;", "all 0"}});
+}
+
 TEST_CASE("huge outputs do not widen the tolerance of the others") {
   for (const int period : {100, 8, 2}) {
     const auto masked = [&](std::string_view value) {

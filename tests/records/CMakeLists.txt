@@ -1,2 +1,2 @@
-tunefarm_test(records_test tunefarm_sysdb)
+tunefarm_test(records_test tunefarm_sysdb tunefarm_library)
 add_dependencies(records_test tunefarm)

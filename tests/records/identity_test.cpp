@@ -26,9 +26,47 @@ TEST_CASE("an edited kernel replaces every record of the old one, however slow i
     CHECK(Desk::records_in(out) == edited);
   }
 
-  // Going back is an export like any other.
-  REQUIRE(desk.run({"export", "--release", "v1", "--out", desk.db}).status == 0);
-  CHECK(Desk::records_in(desk.db) == Desk::records_in(desk.folder() / "old"));
+  for (const auto& [option, older] : {std::pair{"--release", "v1"}, {"--campaign", "1"}}) {
+    CHECK_CONTAINS(desk.run({"export", option, older, "--out", desk.db}).err, "records of a newer version of Map");
+    CHECK(Desk::records_in(desk.db) == edited);
+  }
+}
+
+TEST_CASE("solvers of two primitives may have one id") {
+  Desk desk;
+  desk.ship({});
+  desk.ship({.folder = "two",
+             .primitive = "quad",
+             .kernel = "4 * x[i]",
+             .reference = "4 * x[i]",
+             .problems = R"(["quad n=8"])"});
+  CHECK(Desk::problems_in(desk.db) == "map n=256, quad n=8");
+  for (const char* problem : {"map n=100", "quad n=100"}) CHECK(desk.answer(problem) == "Map 16 default");
+  CHECK(desk.table({"release", "create", "v1", "--campaign", "1", "--campaign", "2"}).at(0).at("records") == "2");
+  REQUIRE(desk.run({"export", "--all", "--out", desk.folder() / "all"}).status == 0);
+  CHECK(Desk::records_in(desk.folder() / "all") == Desk::records_in(desk.db));
+}
+
+TEST_CASE("another project's solver is no edit, though it comes from another store or the first project is gone") {
+  Desk desk;
+  const Project theirs{.folder = "two", .kernel = "5 * x[i]", .reference = "5 * x[i]"};
+  desk.ship({});
+  const std::vector<Record> shipped = Desk::records_in(desk.db);
+  fs::remove_all(desk.folder() / "one");
+  const Arguments elsewhere{"--state", desk.folder() / "elsewhere", "--out", desk.db};
+  CHECK_CONTAINS(desk.tune(theirs, GENERATE(true, false) ? elsewhere : Arguments{"--out", desk.db}).err,
+                 "another project's Map");
+  REQUIRE(desk.tune(theirs, {"--out", desk.folder() / "theirs"}).status == 0);
+  for (const fs::path& out : {desk.db, desk.folder() / "both"}) {
+    Arguments merge{"db", "merge", desk.folder() / "theirs", "--out", out};
+    if (out != desk.db) merge.push_back(desk.db);
+    CHECK_CONTAINS(desk.run(merge).err, "another project's Map");
+  }
+  CHECK(Desk::records_in(desk.db) == shipped);
+
+  // The same kernel with another reference is an edit, wherever it is.
+  desk.ship({.folder = "moved", .reference = "x[i] + x[i]", .problems = R"(["map n=8"])"});
+  CHECK(Desk::problems_in(desk.db) == "map n=8");
 }
 
 TEST_CASE("two projects with one primitive's name never get each other's kernel") {
@@ -50,6 +88,7 @@ TEST_CASE("two projects with one primitive's name never get each other's kernel"
   CHECK(current[0].at("stale") + current[1].at("stale") == "");
   REQUIRE(desk.run({"export", "--all", "--out", desk.folder() / "all"}).status == 0);
   CHECK(Desk::records_in(desk.folder() / "all").size() == 1);
+  CHECK(desk.run({"release", "create", "v1", "--campaign", "1", "--campaign", "2"}).status == 2);
 }
 
 TEST_CASE("two T1 files with one kernel name and equal sizes each keep their record") {
@@ -76,10 +115,12 @@ TEST_CASE("an edit to a header is seen, however the compiler finds it") {
   fs::create_directories(headers / "deep");
   write_file(headers / "factor.h", "#include \"deep/inner.h\"\n");
   Project project{.kernel = "FACTOR * x[i]", .blocks = "[16]"};
-  const std::string way = GENERATE("-I", "CPATH", "a macro");
+  const std::string way = GENERATE("-I", "CPATH", "a macro", "a path in a macro");
   INFO(way);
   project.preamble = way == "a macro" ? "#define H <factor.h>\n#include H" : "#include <factor.h>";
-  if (way == "CPATH") {
+  if (way == "a path in a macro") {
+    project.preamble = fmt::format("#define H \"{}/factor.h\"\n#include H", headers.string());
+  } else if (way == "CPATH") {
     desk.environment.push_back("CPATH=" + headers.string());
   } else {
     project.keys = fmt::format(R"(options = ["-I{}"])", headers.string());
@@ -134,6 +175,7 @@ command = {{ args = ["sed", "-n", "{{P}}p", "{}"] }})",
   write_file(campaign, "solvers = [\"job.toml\"]\nproblems = [\"job n=1\"]\n");
   write_file(package, "1 ok\n2 ok\n");
   REQUIRE(desk.tune(campaign, {"--allow-commands", "--out", desk.db}).status == 0);
+  REQUIRE(desk.run({"release", "create", "v1"}).status == 0);
 
   write_file(package, "50 ok\n40 ok\n");
   const Result compared =
@@ -142,6 +184,11 @@ command = {{ args = ["sed", "-n", "{{P}}p", "{}"] }})",
   CHECK(std::stod(parse_csv(compared.out).at(0).at("ratio")) > 49);
   const Row rechecked = parse_csv(desk.tune(campaign, {"--allow-commands", "--revalidate", "--csv"}).out).at(0);
   CHECK(rechecked.at("verdict") + " " + rechecked.at("new_config") == "slower 2");
+  // The old time is lower, but it says nothing of today's package.
+  REQUIRE(desk.run({"release", "create", "v2", "--base", "v1"}).status == 0);
+  REQUIRE(desk.run({"export", "--release", "v2", "--out", desk.folder() / "v2"}).status == 0);
+  REQUIRE(desk.run({"db", "merge", desk.folder() / "v2", "--out", desk.db}).status == 0);
+  CHECK(Desk::records_in(desk.db).at(0).config == "2");
 
   write_file(package, "3 ok\n7 ok\n");
   CHECK(parse_csv(desk.tune(campaign, {"--allow-commands", "--csv"}).out).at(0).at("config") == "1");

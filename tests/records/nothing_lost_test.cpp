@@ -42,6 +42,13 @@ TEST_CASE("a failed edit leaves the folder as it is, and a corrected reference e
   CHECK(Desk::problems_in(desk.db) == "map n=100");
 }
 
+TEST_CASE("a run says so when its finals reject a config that passed in the search") {
+  Desk desk;
+  // So large a problem meets the stronger inputs only in the finals.
+  const Project project{.kernel = "2 * fminf(x[i], 5)", .blocks = "[256]", .problems = R"(["map n=140000"])"};
+  CHECK_CONTAINS(desk.tune(project).err, "the finals rejected 1 config that had passed");
+}
+
 TEST_CASE("a run that can export nothing fails") {
   Desk desk;
   write_file(desk.folder() / "job.toml", R"(

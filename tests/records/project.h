@@ -11,6 +11,7 @@ namespace tunefarm::test {
 struct Project {
   std::string folder = "one";
   std::string id = "Map";
+  std::string primitive = "map";
   std::string kernel = "2 * x[i]";
   std::string reference = "2 * x[i]";
   std::string preamble;
@@ -40,7 +41,7 @@ algorithm = "direct"
 params = [{{ name = "BLOCK", values = {} }}]
 {}
 [primitive]
-name = "map"
+name = "{}"
 fields = ["n"]
 tensors.x = {{ type = "fp32", size = "n" }}
 tensors.y = {{ type = "fp32", size = "n", role = "output" }}
@@ -52,7 +53,7 @@ block = ["BLOCK"]
 grid = ["{}"]
 args = ["x", "y", "n"]
 )toml",
-                                              id, blocks, keys, grid));
+                                              id, blocks, keys, primitive, grid));
     write_file(
         home / "campaign.toml",
         fmt::format("solvers = [\"map.toml\"]\nstrategy = \"exhaustive\"\nproblems = {}\n{}", problems, settings));

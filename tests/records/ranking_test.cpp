@@ -65,6 +65,25 @@ TEST_CASE("a warm time does not beat a cold one in an export or in the library")
   for (const Record& record : Desk::records_in(desk.db)) CHECK(record.repeatable == true);
 }
 
+TEST_CASE("MIOpen's find-db gets no warm time to rank against a cold one") {
+  Desk desk;
+  for (const auto& [solver, timing] : {std::pair{"ConvImplicitGemm", "cold"}, {"ConvNaive", "warm"}}) {
+    write_file(desk.folder() / "campaign.toml",
+               fmt::format("solvers = ['{}']\ntiming = '{}'\nmax_configs = 1\n"
+                           "problems = ['MIOpenDriver conv -n 1 -c 8 -H 8 -W 8 -k 8 -y 1 -x 1 -F 1']\n",
+                           solver, timing));
+    REQUIRE(desk.tune(desk.folder() / "campaign.toml").status == 0);
+  }
+  const Result exported = desk.run({"export", "--all", "--format", "miopen", "--out", desk.db});
+  CHECK_CONTAINS(exported.err, "such as that of ConvNaive");
+  std::string find_db;
+  for (const std::string_view file : split(exported.out, '\n')) {
+    if (file.ends_with("fdb.txt")) find_db += read_file(file, 1 << 20);
+  }
+  CHECK_CONTAINS(find_db, "ConvImplicitGemm");
+  CHECK(!contains(find_db, "ConvNaive"));
+}
+
 TEST_CASE("a merge drops a record that another input has found wrong, and holds no two devices' times together") {
   const ScratchFolder folder;
   const auto solver = load_solver(Project{}.write(folder.path()));

@@ -4,6 +4,7 @@
 #include "common/solver/instance.h"
 #include "common/solver/manifest.h"
 #include "common/solver/sizes.h"
+#include "sysdb/library/user_db.h"
 #include "tests/records/project.h"
 
 namespace tunefarm::test {
@@ -28,9 +29,22 @@ TEST_CASE("a shape that was never tuned gets only a config that passed on awkwar
   CHECK(desk.answer("map n=100") == "Map 16 default");
 
   project.grid = "max(1, n // BLOCK)";
-  desk.ship(project);
+  CHECK_CONTAINS(desk.tune(project, {"--out", desk.db}).err, "is served only for the shapes that it was tuned for");
   CHECK_CONTAINS(desk.answer("map n=256"), "system");
   CHECK_CONTAINS(desk.answer("map n=100"), "Map 32 failed on map n=");
+
+  // An application's own choice stands only where a record vouches for it.
+  const SystemDb db = read_native(fs::directory_iterator { desk.db } -> path());
+  const fs::path user_db = desk.folder() / "user.db";
+  for (const char* problem : {"map n=100", "map n=256"}) {
+    library::UserDb{user_db, db.target}.save({.problem = problem,
+                                              .winner = "Map",
+                                              .solver = {{db.solvers.at(0)->content_hash, db.records.at(0).config}},
+                                              .time = Millis{1},
+                                              .chosen_at = "2999-01-01T00:00:00Z"});
+  }
+  CHECK_CONTAINS(desk.answer("map n=100", {"--user-db", user_db}), "failed on map n=");
+  CHECK(desk.answer("map n=256", {"--user-db", user_db}) == fmt::format("Map {} user", db.records.at(0).config));
 
   // Once the manifest says what the kernel needs, the shapes that it admits are served.
   project.keys = R"(applicable = ["n % 32 == 0"])";

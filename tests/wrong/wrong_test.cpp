@@ -31,7 +31,7 @@ TEST_CASE("kernels that are fast because they are wrong are each rejected for th
       {"half_unwritten", "wrong_output", "35 of 70 elements of 'y' are wrong; the first is y[1]"},
       {"one_element_off", "wrong_output", "1 of 70 elements of 'y' is wrong; the first is y[17]"},
       {"no_barrier_before_first_reads", "wrong_output", "comes from memory that was not"},
-      {"no_barrier_before_last_reads", "wrong_output", "as if a barrier were missing"},
+      {"no_barrier_before_last_reads", "wrong_output", "as if a barrier or"},
       {"write_before", "out_of_bounds", "4 bytes before the start of 'y'"},
       {"write_past", "out_of_bounds", "4 bytes past the end of 'y'"},
       {"overwritten_input", "input_changed", "the input x[0] changed"},

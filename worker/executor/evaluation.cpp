@@ -95,7 +95,8 @@ class Evaluation {
     if (!program_.order_threads(ThreadOrder::descending)) return std::nullopt;
     program_.run(Poison::nan);
     program_.order_threads(ThreadOrder::ascending);
-    return with_context("with a block's threads in reverse order, as if a barrier were missing", check());
+    return with_context(
+        "with a block's threads in reverse order, as if a barrier or an output's `any_order` were missing", check());
   }
 
   // A race shows under some timings only, so the state of the cache changes too.

@@ -57,9 +57,12 @@ std::optional<std::string> Expectation::flaw(bool may_be_empty) const {
   const std::int64_t missing = std::count(unwritten_.begin(), unwritten_.end(), true);
   if (missing == 0 || (tensor_->partial && (may_be_empty || missing < tensor_->size))) return std::nullopt;
   const auto first = std::find(unwritten_.begin(), unwritten_.end(), true) - unwritten_.begin();
-  return fmt::format("{} of {} elements of '{}' are unwritten, or come from memory that is, the first at index {}{}",
-                     missing, tensor_->size, tensor_->name, first,
-                     missing < tensor_->size ? "; if that is meant, give the tensor `partial = true`" : "");
+  return fmt::format(
+      "{} of {} elements of '{}' are unwritten, or were computed from memory outside the tensors; the first is at "
+      "index "
+      "{}. A tensor of indices needs a `range`{}",
+      missing, tensor_->size, tensor_->name, first,
+      missing < tensor_->size ? ", and an output that is meant to have gaps needs `partial = true`" : "");
 }
 
 void Expectation::arrange(std::span<std::byte> output) const {

@@ -25,13 +25,15 @@ std::uint64_t Judge::digest(const InputSet& set) const {
 }
 
 std::variant<double, Judge::Failure> Judge::compare(const InputSet& set, const Tolerance& tolerance) {
-  // Stronger inputs put floats on the very edge between two integers, as random ones hardly do.
-  const bool integers_round = set.pass == Pass::stronger && nudge_size(tensors_) > 0;
   double error = 0;
   for (std::size_t at = 0; at < tensors_.size(); ++at) {
     if (!set.outputs[at]) continue;
     const std::span<std::byte> output = outputs_[at].bytes();
     set.outputs[at]->arrange(output);
+    // Stronger inputs put floats on the very edge between two integers. Random ones do so rarely, which is forgiven
+    // only where each output is one rounded input: in a count, it could not be told from a skipped term.
+    const bool integers_round =
+        nudge_size(tensors_) > 0 && (set.pass == Pass::stronger || tensors_[at].size >= largest_input_);
     Comparison comparison{*set.outputs[at], bounds(set, at, tolerance), integers_round};
     for_each_piece(output.size(), pulse_,
                    [&](std::size_t offset, std::size_t size) { comparison.add(offset, output.subspan(offset, size)); });

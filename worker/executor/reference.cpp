@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "worker/executor/elements.h"
+
 namespace tunefarm::executor {
 
 Reference::Reference(Device& device, Fixture& fixture, std::span<const Tensor> tensors, Runnable program,
@@ -44,16 +46,22 @@ void Reference::measure_sensitivity(InputSet& set, std::uint64_t seed) {
   // The changes to an element's terms may cancel by chance, but hardly three times. Each is also made the other way,
   // so that a value on the edge between two results is sure to cross it.
   constexpr std::uint64_t pairs = 3;
-  const double size = nudge_size(tensors_);
+  // A large nudge may change which input is the greatest, and so push an integer the same way both times.
+  constexpr double fine = 0x1p-18;
+  const double coarse = nudge_size(tensors_);
+  const bool has_integers = std::ranges::any_of(
+      tensors_, [](const Tensor& tensor) { return tensor.role != Role::input && !is_floating(tensor.type); });
   set.knows_sensitivity = true;
-  for (std::uint64_t turn = 0; size > 0 && turn < 2 * pairs; ++turn) {
+  for (std::uint64_t turn = 0; coarse > 0 && turn < (has_integers ? 4 : 2) * pairs; ++turn) {
+    const bool is_fine = turn >= 2 * pairs;
+    const double size = is_fine ? fine : coarse;
     fixture_.load(nudge(tensors_, set.inputs, turn % 2 == 0 ? size : -size, scramble(seed) + turn / 2, pulse_));
     if (run(Poison::nan, &set.recipe)) continue;
     for (std::size_t at = 0; at < tensors_.size(); ++at) {
-      if (!set.outputs[at]) continue;
+      if (!set.outputs[at] || (is_fine && is_floating(tensors_[at].type))) continue;
       Memory output = read(at);
       set.outputs[at]->arrange(output.bytes());
-      set.outputs[at]->add_sensitivity(output.bytes(), size);
+      set.outputs[at]->add_sensitivity(output.bytes(), coarse);
     }
   }
   fixture_.load(set.inputs);

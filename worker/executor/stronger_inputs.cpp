@@ -69,6 +69,10 @@ class Chooser {
     adopt(each("rising ramps", Pattern::rising, up_to(1)));
     adopt(each("falling ramps", Pattern::falling, up_to(1)));
     adopt(each("inputs of a few values, with ties", Pattern::levels, up_to(1)));
+    adopt(each("inputs that are all 0", Pattern::uniform, [&](std::size_t at) {
+      const Span span = up_to(1)(at);
+      return is_floating(tensors_[at].type) && span.low <= 0 && span.high >= 0 ? Span{} : span;
+    }));
     if (random_.size() > 1) {
       adopt(with_signs("inputs of opposite signs", [&](std::size_t at) { return at == random_[0]; }));
     }
@@ -182,15 +186,22 @@ class Chooser {
       recipe.draws[changed] = {Pattern::uniform, end, end};
       return examiner_.is_fit(recipe);
     };
-    std::vector<std::size_t> growing = integers;
-    for (int bits = bits_in_a_step; !growing.empty(); bits += bits_in_a_step) {
-      for (const std::size_t at : std::exchange(growing, {})) {
+    struct Growth {
+      std::size_t at = 0;
+      int bits = 0;
+      int step = bits_in_a_step;  // After a step too far, it goes on bit by bit.
+    };
+    std::vector<Growth> growing;
+    for (const std::size_t at : integers) growing.push_back({at});
+    while (!growing.empty()) {
+      for (const auto& [at, bits, step] : std::exchange(growing, {})) {
         const auto [least, most] = range_of(tensors_[at].type);
-        const Span before = std::exchange(tried[at], {0, std::ldexp(1, least < 0 ? bits - 1 : bits) - 1});
+        const Span before = std::exchange(tried[at], {0, std::ldexp(1, bits + step - (least < 0 ? 1 : 0)) - 1});
         if (!copes(at, tried[at].high)) {
           tried[at] = before;
+          if (step > 1 && bits > 0) growing.push_back({at, bits, 1});
         } else if (tried[at].high < most) {
-          growing.push_back(at);
+          growing.push_back({at, bits + step, step});
         }
       }
     }

@@ -17,8 +17,9 @@ constexpr auto campaign_gains_sql = R"(
 
 constexpr auto fastest_members_sql = R"(
   WITH fastest AS (
-    SELECT DISTINCT ON (target_id, problem COLLATE "C") * FROM release_member
-    WHERE release_id = $1 AND time_ms IS NOT NULL ORDER BY target_id, problem COLLATE "C", time_ms, solver),
+    SELECT DISTINCT ON (m.target_id, m.problem COLLATE "C") m.* FROM release_member m LEFT JOIN record_timing r USING (record_id)
+    WHERE release_id = $1 AND m.time_ms IS NOT NULL
+    ORDER BY m.target_id, m.problem COLLATE "C", r.timing_mode IS NOT DISTINCT FROM 'warm', m.time_ms, m.solver),
   weights AS (
     SELECT DISTINCT ON (p.id) p.key AS problem, listed.weight
     FROM campaign_problem listed JOIN problem p ON p.id = listed.problem_id JOIN campaign c ON c.id = listed.campaign_id
