@@ -214,10 +214,12 @@ __device__ float touch() {
     }
     return std::string{};
   };
-  desk.environment = {"TUNEFARM_EXECUTOR_MEMORY=200MiB"};
-  REQUIRE(desk.tune(project).status == 0);
+  desk.environment.emplace_back("TUNEFARM_EXECUTOR_MEMORY=200MiB");
+  const Result limited = desk.tune(project);
+  INFO(limited.err);
+  REQUIRE(limited.status == 0);
   CHECK(status_of_32() == "over_memory_limit");
-  desk.environment.clear();
+  desk.environment.pop_back();
   REQUIRE(desk.tune(project).status == 0);
   CHECK(status_of_32() == "ok");
 }
