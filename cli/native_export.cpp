@@ -238,11 +238,11 @@ std::vector<fs::path> export_native(sql::Transaction& tx, std::vector<SystemDb> 
     Revision revision = reviser.revise(file, std::move(old), {.target = before.target});
     const bool is_changed =
         revision.stale > 0 || revision.db.rejected != before.rejected || revision.db.probed != before.probed;
-    if (is_ours && is_changed) revisions.push_back(std::move(revision));
     if (!is_ours && revision.stale > 0) {
       throw InputError{"{} would go on serving {} of an older version; move it out of the folder", file.string(),
                        counted(revision.stale, "record")};
     }
+    if (is_ours && is_changed) revisions.push_back(std::move(revision));
   }
   for (auto& [file, db] : fresh) revisions.push_back({file, std::move(db)});
   for (const Revision& revision : revisions) carry_out(revision, batch);

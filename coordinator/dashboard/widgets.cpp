@@ -37,7 +37,7 @@ Html speed_up_or_dash(const std::optional<SpeedUp>& gain) {
   if (!gain) return dash();
   const double doubt = gain->uncertainty.value_or(0);
   const Tone tone = gain->value >= 1.005 ? Tone::good : gain->value + doubt < 0.995 ? Tone::bad : Tone::quiet;
-  const Html value = Html::of(R"(<span class="{}">{}</span>)", name_of(tone), factor(gain->value));
+  Html value = Html::of(R"(<span class="{}">{}</span>)", name_of(tone), factor(gain->value));
   if (doubt == 0) return value;
   return Html::of(R"({} <span class="quiet">±&nbsp;{}</span>)", value, ratio_digits(doubt));
 }

@@ -151,6 +151,11 @@ TEST_CASE("rounding is allowed for where the answer is 0, or the inputs barely d
   variance.check("*y = 0;", {{"*y = double(*x) * *x - *x * *x;", "passed"}, {"*y = *x / 1000;", "wrong_output"}});
 }
 
+TEST_CASE("a transform may spread the rounding of a large element over its neighbour") {
+  elementwise_problem().check("EACH y[i] = x[i];",
+                              {{"EACH y[i] = ((x[i] + x[i ^ 1]) + (x[i] - x[i ^ 1])) / 2;", "passed"}}, 3);
+}
+
 TEST_CASE("a quantiser may round a value on the edge the other way, and no other") {
   OneThreadProblem problem{.y_type = "signed char"};
   problem.x.size = problem.y.size = 1 << 19;

@@ -85,7 +85,7 @@ TEST_CASE("two projects with one primitive's name never get each other's kernel"
   REQUIRE(desk.tune(theirs).status == 0);
   const std::vector<Row> current = desk.table({"best", "--all"});
   REQUIRE(current.size() == 2);
-  CHECK(current[0].at("stale") + current[1].at("stale") == "");
+  for (const Row& row : current) CHECK(row.at("stale").empty());
   REQUIRE(desk.run({"export", "--all", "--out", desk.folder() / "all"}).status == 0);
   CHECK(Desk::records_in(desk.folder() / "all").size() == 1);
   CHECK(desk.run({"release", "create", "v1", "--campaign", "1", "--campaign", "2"}).status == 2);
@@ -106,7 +106,7 @@ TEST_CASE("two T1 files with one kernel name and equal sizes each keep their rec
   }
   const std::vector<Row> current = desk.table({"best", "--all"});
   REQUIRE(current.size() == 2);
-  CHECK(current[0].at("stale") + current[1].at("stale") == "");
+  for (const Row& row : current) CHECK(row.at("stale").empty());
 }
 
 TEST_CASE("an edit to a header is seen, however the compiler finds it") {

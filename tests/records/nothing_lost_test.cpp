@@ -37,7 +37,7 @@ TEST_CASE("a failed edit leaves the folder as it is, and a corrected reference e
     CHECK(Desk::records_in(desk.db) == shipped);
   }
   CHECK(desk.tune(Project{.reference = "3 * x[i]"}, {"--out", desk.db}).status == 1);
-  CHECK(Desk::problems_in(desk.db) == "");
+  CHECK(Desk::problems_in(desk.db).empty());
   REQUIRE(desk.run({"export", "--campaign", "1", "--out", desk.db}).status == 0);
   CHECK(Desk::problems_in(desk.db) == "map n=100");
 }

@@ -87,7 +87,7 @@ TEST_CASE("MIOpen's find-db gets no warm time to rank against a cold one") {
 TEST_CASE("a merge drops a record that another input has found wrong, and holds no two devices' times together") {
   const ScratchFolder folder;
   const auto solver = load_solver(Project{}.write(folder.path()));
-  const auto db_with = [&](std::string config, double time_ms, std::string device, std::string date) {
+  const auto db_with = [&](const std::string& config, double time_ms, std::string device, const std::string& date) {
     Record record = timed("Map", time_ms, std::move(device));
     std::tie(record.problem, record.config, record.measured_at) = std::tuple{"map n=256", config, date};
     record.solver_bundle = solver->bundle.hash();

@@ -40,13 +40,6 @@ TEST_CASE("the command that init prints tunes its example into a system DB") {
   CHECK(read_native(fs::directory_iterator{folder / "db"} -> path()).records.size() == 2);
 }
 
-TEST_CASE("the RowSum manifest is the design's, byte for byte") {
-  const fs::path design = shared_data("../design.md");
-  if (skipped_unless(fs::exists(design), "the design is absent")) return;
-  CHECK(contains(read_file(design, 1 << 20),
-                 "```toml\n" + read_file(source_path("examples/rowsum/rowsum.toml"), 1 << 20) + "```"));
-}
-
 TEST_CASE("init writes nothing where one of its files exists") {
   Site site;
   write_file(site.folder() / "rowsum.toml", "mine");

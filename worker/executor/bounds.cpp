@@ -47,7 +47,10 @@ Bounds stronger_bounds(const Tolerance& tolerance, const Tensor& output, std::in
   const double worst = likely_error(output.type, length) + accumulator_epsilon(output.type) * longest / 4 + stated;
   // Where sums are exact, their length must not hide a term.
   const double likely = is_exact ? 64 * accumulator_epsilon(output.type) : likely_error(output.type, length);
-  const double absolute = std::max({worst * scales.stronger, likely * scales.plain, tolerance.absolute.value_or(0)});
+  // A transform such as Winograd's spreads the rounding of one large element over its neighbours.
+  const double spread = (16 * accumulator_epsilon(output.type) + stated) * scales.peak;
+  const double absolute =
+      std::max({worst * scales.stronger, likely * scales.plain, spread, tolerance.absolute.value_or(0)});
   return {.absolute = absolute + smallest_subnormal(output.type),
           .relative = bounds_for(tolerance, output, largest_input, scales.plain).relative,
           .summing = worst,

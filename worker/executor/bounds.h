@@ -33,6 +33,7 @@ Bounds bounds_for(const Tolerance& tolerance, const Tensor& output, std::int64_t
 struct Scales {
   double plain = 0;
   double stronger = 0;
+  double peak = 0;  // The largest element, if it is the inputs that made it so large.
 };
 
 // On stronger inputs. These are there to show gross errors, so the bounds allow for the worst rounding and not the

@@ -56,8 +56,11 @@ bool Judge::admits_narrow_types(const Tolerance& tolerance) const {
 Bounds Judge::bounds(const InputSet& set, std::size_t tensor, const Tolerance& tolerance) const {
   const Tensor& output = tensors_[tensor];
   // Nothing but zeros, as in the variance of one value, may be what is left of terms of the inputs' size.
-  const double usual = plain_.outputs[tensor]->magnitudes().usual;
-  const Scales scales{usual > 0 ? usual : ordinary_magnitude(tensors_), set.outputs[tensor]->magnitudes().usual};
+  const Magnitudes& plain = plain_.outputs[tensor]->magnitudes();
+  const Magnitudes& now = set.outputs[tensor]->magnitudes();
+  const Scales scales{.plain = plain.usual > 0 ? plain.usual : ordinary_magnitude(tensors_),
+                      .stronger = now.usual,
+                      .peak = now.largest > 2 * plain.largest ? now.largest : 0};
   if (set.pass == Pass::plain) return bounds_for(tolerance, output, largest_input_, scales.plain);
   if (set.pass == Pass::exact) return exact_bounds(tolerance.exact.value_or(0), output.type);
   return stronger_bounds(tolerance, output, largest_input_, scales, set.recipe.is_exact);
