@@ -22,7 +22,6 @@ std::uint64_t turn_for(std::size_t number) {
 Filler::Filler(const Tensor& tensor, std::size_t number, const Draw& draw, std::uint64_t seed)
     : type_{tensor.type},
       size_{tensor.size},
-      number_{number},
       draw_{draw},
       random_{scramble(seed ^ scramble(number + 1))},
       turn_{turn_for(number)},
@@ -80,9 +79,7 @@ double Filler::background() {
 
 double Filler::ends(double first, double last) {
   if (index_ > 0 && index_ + 1 < size_) return background();
-  // Equal outliers in two tensors would leave no digits of a distance that is computed from products.
-  const bool is_centred = is_floating(type_) && draw_.low < 0 && draw_.high > 0;
-  return (index_ == 0 ? first : last) * (is_centred ? 1 - static_cast<double>(number_ % 3) / 4 : 1);
+  return index_ == 0 ? first : last;
 }
 
 double Filler::spike() {

@@ -52,7 +52,6 @@ class Filler {
 
   DataType type_;
   std::int64_t size_;
-  std::size_t number_;
   Draw draw_;
   Random random_;
   std::uint64_t turn_;  // By which each element moves `phase_` on.

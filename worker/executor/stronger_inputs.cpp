@@ -154,10 +154,20 @@ class Chooser {
     return has_shrunk && examiner_.adopt(recipe);
   }
 
-  // A softmax whose maximum skips an element is right until that element is far above the rest.
+  // A softmax whose maximum skips an element is right until that element is far above the rest. One tensor has such
+  // elements at a time: in a transform, the product of two would swamp outputs that it is no part of.
   void raise_the_ends(double magnitude) {
-    adopt(each("inputs whose last element is the highest", Pattern::last_high, within_reach(magnitude)));
-    adopt(each("inputs whose first element is the highest", Pattern::first_high, within_reach(magnitude)));
+    for (const std::size_t at : random_) {
+      const Span span = within_reach(magnitude)(at);
+      for (const auto& [end, pattern] : {std::pair{"last", Pattern::last_high}, {"first", Pattern::first_high}}) {
+        Recipe recipe = alone(at, span);
+        recipe.name = fmt::format("inputs where the {} element of '{}' is the highest", end, tensors_[at].name);
+        recipe.draws[at]->pattern = pattern;
+        recipe.is_extreme &= is_free_float(at);
+        recipe.is_magnified = is_free_float(at) && span.high > 1;
+        adopt(recipe);
+      }
+    }
   }
 
   void magnify_floats() {
