@@ -13,9 +13,6 @@ WHERE status IN ('crashed', 'compile_failed') AND voided_at IS NULL
 -- Their finalists met weaker checks and no awkward shapes, so `run` must not show them in place of a new campaign.
 UPDATE campaign SET fingerprint = 'checked before schema 3' WHERE fingerprint IS NOT NULL AND state = 'done';
 
--- Tells devices apart in a system DB, which should not name a host.
-ALTER TABLE device ADD token text GENERATED ALWAYS AS (left(md5(host || ' ' || uid), 12)) STORED;
-
 -- Two projects may give their solvers one id and their primitives one name. Versions of one solver share a lineage.
 ALTER TABLE solver_version ADD lineage bigint NOT NULL DEFAULT 0,
   ADD home text,  -- The file that it last came from.

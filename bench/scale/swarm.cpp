@@ -24,8 +24,8 @@ constexpr std::string_view trial_form =
     R"({{"anchor":{},"build":"{}","config":"{}","device":"{}","outcome":{{"error":0.25,"repeatable":null,"rounds":[],)"
     R"("samples":[{},{},{}],"type":"timing","verification":"reference"}},"search":{},"spent":{},"workspace_bytes":null}})";
 constexpr std::string_view report_form =
-    R"({{"body":{{"compiled":[],"end":"done","lease":{{"attempt":{},"job":{}}},"reason":"","survey":null,)"
-    R"("trials":[{}],"type":"report"}},"serial":{},"version":{},"worker":"{}"}})";
+    R"({{"body":{{"compiled":[],"end":"done","lease":{{"attempt":{},"job":{}}},"probes":[],"reason":"",)"
+    R"("survey":null,"trials":[{}],"type":"report"}},"serial":{},"version":{},"worker":"{}"}})";
 
 struct Simulated {
   zmq::socket_t socket;

@@ -37,11 +37,13 @@ constexpr auto recipe_sql = R"(
        JOIN toolchain c ON c.id = t.toolchain_id
   WHERE t.id = $1)";
 
+// A device is given as a token, because a system DB should not name a host.
 constexpr auto records_sql = R"(
   SELECT r.target_id, listed.weight, v.algorithm, f.over_workspace = '{}',
          p.key, r.solver, r.config, v.bundle_hash, r.time_ms, r.default_config,
          r.default_time_ms, r.workspace_bytes, r.origin, r.verification, t.timing_mode, c.compiler, c.runtime,
-         iso_8601(t.stored_at), t.build_key, stale.reason, (SELECT token FROM device WHERE id = t.device_id),
+         iso_8601(t.stored_at), t.build_key, stale.reason,
+         (SELECT left(md5(host || ' ' || uid), 12) FROM device WHERE id = t.device_id),
          EXISTS (SELECT FROM search rival JOIN standing_record other ON other.search_id = rival.id
                  WHERE rival.finals_id = f.id AND rival.id <> s.id AND other.time_ms < r.time_ms), t.repeatable,
          v.project, r.speed_up_margin
