@@ -13,11 +13,7 @@ constexpr auto token_variable = "TUNEFARM_DASHBOARD_TOKEN";
 std::optional<dashboard::Token> operators_token() {
   const std::string text = environment(token_variable);
   if (text.empty()) return std::nullopt;
-  try {
-    return dashboard::Token{text};
-  } catch (const InputError& error) {
-    throw InputError{"{}: {}", token_variable, error.what()};
-  }
+  return parse_option(token_variable, text, [](const std::string& given) { return dashboard::Token{given}; });
 }
 
 }  // namespace

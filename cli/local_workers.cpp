@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/options.h"
+#include "cli/secrets.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "worker/agent/site.h"
@@ -101,8 +102,7 @@ LocalWorkers::LocalWorkers(const LocalPlan& plan, const std::string& endpoint, c
   for (std::int64_t number = 1; number <= plan.workers; ++number) {
     Command command{.arguments = {program_folder() / "tunefarm", "worker", "--connect", endpoint, "--name",
                                   fmt::format("{}-{}", host_name(), number), "--spool", spool},
-                    // A worker holds no password.
-                    .environment = {"TUNEFARM_DB=", "PGPASSWORD=", "TUNEFARM_DASHBOARD_TOKEN="},
+                    .environment = without_secrets(),
                     .errors = STDERR_FILENO,
                     .orphan_signal = SIGTERM};
     command.arguments.insert(command.arguments.end(), plan.worker_arguments.begin(), plan.worker_arguments.end());

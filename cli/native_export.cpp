@@ -52,8 +52,10 @@ class Reviser {
     const std::map<store::Slot, store::Hindsight> known = store::hindsight_on(tx_, old);
     check_projects(file, old, known);
     add_findings(old);
-    std::map<std::pair<std::string, std::string>, Hash> slots;
-    for (const Record& record : fresh.records) slots[{record.problem, record.solver}] = record.solver_bundle;
+    const SolversByBundle solvers = by_bundle(fresh);
+    std::map<std::pair<std::string, std::string>, std::shared_ptr<const Solver>> slots;
+    for (const Record& record : fresh.records)
+      slots[{record.problem, record.solver}] = solvers.at(record.solver_bundle);
     std::vector<Record> gone = remove_unfit(old, lineup_);
     const auto is_settled = [&](const Record& record, const Solver& solver) {
       const auto hindsight = known.find({record.problem, record.solver_bundle});
@@ -62,7 +64,7 @@ class Reviser {
       if (heir == nullptr || !slots.contains({record.problem, heir->id})) return false;
       // The store has weighed its own records already. Another's may be faster, but must still be valid.
       return hindsight != known.end() || heir->id != record.solver ||
-             !accepts(fresh, slots.at({record.problem, heir->id}), record);
+             !accepts(slots.at({record.problem, heir->id}), fresh.target, record);
     };
     std::ranges::move(remove_records(old, is_settled), std::back_inserter(gone));
     Revision revision{file};
@@ -88,9 +90,8 @@ class Reviser {
       dates[record.solver_bundle] = std::max(dates[record.solver_bundle], record.measured_at);
   }
 
-  static bool accepts(const SystemDb& db, const Hash& bundle, const Record& record) {
-    const auto solver = *std::ranges::find(db.solvers, bundle, [](const auto& each) { return each->bundle.hash(); });
-    const Instance instance{solver, Problem::from_key(record.problem), db.target};
+  static bool accepts(const std::shared_ptr<const Solver>& solver, const Target& target, const Record& record) {
+    const Instance instance{solver, Problem::from_key(record.problem), target};
     return !instance.obstacle() && instance.accepts(record.config);
   }
 
@@ -234,7 +235,7 @@ std::vector<fs::path> export_native(sql::Transaction& tx, std::vector<SystemDb> 
       revisions.push_back(reviser.revise(file, std::move(old), std::move(same.mapped())));
       continue;
     }
-    const SystemDb before = old;
+    const SystemDb before{.target = old.target, .rejected = old.rejected, .probed = old.probed};
     Revision revision = reviser.revise(file, std::move(old), {.target = before.target});
     const bool is_changed =
         revision.stale > 0 || revision.db.rejected != before.rejected || revision.db.probed != before.probed;

@@ -1,7 +1,5 @@
 #include "cli/out_folder.h"
 
-#include <unistd.h>
-
 #include <set>
 
 #include "cli/miopen_export.h"
@@ -13,6 +11,7 @@
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/results.h"
+#include "sysdb/file_batch.h"
 
 namespace tunefarm {
 namespace {
@@ -93,10 +92,7 @@ void write_csv(const Table& table, const fs::path& path) {
 }
 
 void prepare_out_folder(const fs::path& folder, std::string_view option) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
-  if (error) throw InputError{"{}: cannot write into the folder '{}': {}", option, folder.string(), error.message()};
+  parse_option(option, folder, make_writable_folder);
 }
 
 void ExportOptions::declare(Subcommand& command) {

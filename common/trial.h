@@ -42,12 +42,6 @@ constexpr auto enum_names(Fault /*tag*/) {
                "over_memory_limit");
 }
 
-// Whether the config ran and did harm or computed wrongly, as against failing to start or to end in time.
-constexpr bool is_harmful(Fault fault) {
-  return fault == Fault::launch_failed || fault == Fault::crashed || fault == Fault::out_of_bounds ||
-         fault == Fault::input_changed || fault == Fault::wrong_output;
-}
-
 inline constexpr std::size_t longest_log = 16384;
 inline constexpr std::size_t most_samples = 1000;
 

@@ -5,6 +5,7 @@
 
 #include "common/messages.h"
 #include "common/solver/instance.h"
+#include "sysdb/versions.h"
 
 namespace tunefarm {
 namespace {
@@ -51,8 +52,7 @@ void enter_today(const Campaign& campaign, const Record& record, Pairing& pairin
 
 class OldSide {
  public:
-  explicit OldSide(const SystemDb& db) : db_{db} {
-    for (const auto& solver : db.solvers) solvers_[solver->bundle.hash()] = solver;
+  explicit OldSide(const SystemDb& db) : db_{db}, solvers_{by_bundle(db)} {
     for (const Build& build : db.builds) {
       if (db.objects.contains(build.object)) builds_[build.key] = &build;
     }
@@ -69,7 +69,7 @@ class OldSide {
 
  private:
   const SystemDb& db_;
-  std::map<Hash, std::shared_ptr<const Solver>> solvers_;
+  SolversByBundle solvers_;
   std::map<Hash, const Build*> builds_;
 };
 

@@ -2,7 +2,8 @@
 CREATE FUNCTION iso_8601(moment timestamptz) RETURNS text LANGUAGE sql STABLE AS $$
   SELECT to_char(moment AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') $$;
 
--- As in common/trial.h. Pruning keeps such trials.
+-- Whether a config ran and did harm or computed wrongly, as against failing to start or to end in time. Pruning keeps
+-- such trials.
 CREATE FUNCTION is_harmful(status text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
   SELECT status IN ('launch_failed', 'crashed', 'out_of_bounds', 'input_changed', 'wrong_output') $$;
 

@@ -33,14 +33,18 @@ Descriptor lock_exclusively(const fs::path& path) {
 
 }  // namespace
 
+void make_writable_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) throw InputError{"cannot write into the folder '{}': {}", folder.string(), error.message()};
+}
+
 FileBatch::FileBatch(fs::path folder)
     : folder_{std::move(folder)},
       lock_file_{folder_ / fmt::format("{}lock", private_file_prefix)},
       drafts_folder_{folder_ / fmt::format("{}drafts", private_file_prefix)} {
-  std::error_code error;
-  fs::create_directories(folder_, error);
-  if (!error && access(folder_.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
-  if (error) throw InputError{"cannot write into the folder '{}': {}", folder_.string(), error.message()};
+  make_writable_folder(folder_);
   lock_ = lock_exclusively(lock_file_);
   // A command that was killed has left them.
   fs::remove_all(drafts_folder_);

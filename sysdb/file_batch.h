@@ -11,6 +11,9 @@ namespace tunefarm {
 // The start of the names of the files that tunefarm keeps for itself in an output folder.
 constexpr std::string_view private_file_prefix = ".tunefarm-";
 
+// Makes it if it is absent. Throws InputError if it cannot be written.
+void make_writable_folder(const fs::path& folder);
+
 // Changes to the files of one folder, of which none is made before all are ready. A folder has one batch at a time,
 // among all processes, so what is read from it stays true until the commit.
 class FileBatch {

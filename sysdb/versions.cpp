@@ -7,12 +7,6 @@
 namespace tunefarm {
 namespace {
 
-std::map<Hash, std::shared_ptr<const Solver>> by_bundle(const SystemDb& db) {
-  std::map<Hash, std::shared_ptr<const Solver>> solvers;
-  for (const auto& solver : db.solvers) solvers.emplace(solver->bundle.hash(), solver);
-  return solvers;
-}
-
 // Drops the builds and code objects that only `removed` used.
 void drop_code(SystemDb& db, const std::vector<Record>& removed) {
   std::set<std::optional<Hash>> builds;
@@ -43,6 +37,12 @@ void drop_unused_solvers(SystemDb& db) {
 }
 
 }  // namespace
+
+SolversByBundle by_bundle(const SystemDb& db) {
+  SolversByBundle solvers;
+  for (const auto& solver : db.solvers) solvers.emplace(solver->bundle.hash(), solver);
+  return solvers;
+}
 
 Lineup::Lineup(const SolverList& solvers) {
   for (const auto& solver : solvers) admit(solver);
@@ -110,7 +110,7 @@ Lineup newest_lineup(const SolverList& newest_to_oldest) {
 
 SolverList newest_first(std::span<const SystemDb> dbs) {
   using Age = std::pair<std::string_view, std::size_t>;
-  std::map<Hash, std::shared_ptr<const Solver>> all;
+  SolversByBundle all;
   std::map<Hash, Age> ages;
   for (std::size_t at = 0; at < dbs.size(); ++at) {
     all.merge(by_bundle(dbs[at]));

@@ -10,6 +10,10 @@
 namespace tunefarm {
 
 using SolverList = std::vector<std::shared_ptr<const Solver>>;
+using SolversByBundle = std::map<Hash, std::shared_ptr<const Solver>>;
+
+// It hashes every bundle, so keep the result.
+SolversByBundle by_bundle(const SystemDb& db);
 
 // The solvers that count. Each keeps out those that come later and do not agree with it.
 class Lineup {

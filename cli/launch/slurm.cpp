@@ -5,15 +5,13 @@
 #include <algorithm>
 #include <thread>
 
+#include "cli/secrets.h"
 #include "common/error.h"
 #include "common/log.h"
 #include "common/text.h"
 
 namespace tunefarm::slurm {
 namespace {
-
-// Slurm would keep these with the job and give them to its workers, which run campaigns' code.
-const Words no_passwords{"TUNEFARM_DB=", "PGPASSWORD=", "TUNEFARM_DASHBOARD_TOKEN="};
 
 // sbatch has rules of its own: a backslash escapes, but a space only stands between quotes.
 std::string for_directive(std::string_view word) {
@@ -69,7 +67,7 @@ std::string submit(const Batch& batch) {
   arguments.push_back(script);
   const Finished finished = [&] {
     try {
-      return run_to_end({.arguments = arguments, .environment = no_passwords});
+      return run_to_end({.arguments = arguments, .environment = without_secrets()});
     } catch (const Error& error) {
       throw InputError{"{}; run this where Slurm's commands are on PATH, or add --print", error.what()};
     }
@@ -127,7 +125,7 @@ Command Job::on_each_node(const Words& command) const {
                   "--kill-on-bad-exit=0", "--wait=0"};
   arguments.insert(arguments.end(), command.begin(), command.end());
   return {.arguments = arguments,
-          .environment = no_passwords,
+          .environment = without_secrets(),
           .output = STDERR_FILENO,
           .errors = STDERR_FILENO,
           .orphan_signal = SIGTERM};

@@ -1,5 +1,7 @@
 #include "coordinator/store/probes.h"
 
+#include "coordinator/store/trials.h"
+
 namespace tunefarm::store {
 namespace {
 
@@ -22,8 +24,7 @@ constexpr auto probed_configs_sql = R"(
 }  // namespace
 
 void add_probe(sql::Transaction& tx, const Worker& worker, const message::Probe& probe) {
-  std::optional<std::string> log;
-  if (probe.failure) std::ranges::replace(log.emplace(probe.failure->log), '\0', ' ');
+  const auto log = probe.failure ? std::optional{storable_log(*probe.failure)} : std::nullopt;
   tx.run(add_probe_sql, probe.search, probe.config, probe.fixed_fields,
          probe.failure ? name_of(probe.failure->fault) : "ok", log, worker.id, worker.toolchain_id);
 }

@@ -105,12 +105,6 @@ std::string_view status_of(const message::Trial& trial) {
   return rejection == nullptr ? "ok" : name_of(rejection->fault);
 }
 
-std::string storable_log(const Rejection& rejection) {
-  std::string log = rejection.log;
-  std::ranges::replace(log, '\0', ' ');
-  return log;
-}
-
 Observation read_observation(sql::Row& row) {
   Observation seen;
   row.read(seen.trial, seen.config, seen.purpose, seen.worker, seen.device);
@@ -125,6 +119,12 @@ std::vector<Observation> read_observations(std::vector<sql::Row> rows) {
 }
 
 }  // namespace
+
+std::string storable_log(const Rejection& rejection) {
+  std::string log = rejection.log;
+  std::ranges::replace(log, '\0', ' ');
+  return log;
+}
 
 std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
                                const CampaignSettings& settings, std::uint64_t seed,

@@ -59,6 +59,9 @@ std::optional<std::string> current_record_config(sql::Transaction& tx, SearchId 
 std::vector<std::string> former_leaders(sql::Transaction& tx, const std::vector<SearchId>& equivalents,
                                         TimingMode timing_mode, bool were_records);
 
+// PostgreSQL's text cannot hold a NUL.
+std::string storable_log(const Rejection& rejection);
+
 // Makes a record of the winner's trial in the finals job.
 void add_record(sql::Transaction& tx, JobId job, const Candidate& winner, std::int64_t workspace_bytes,
                 const RecordFigures& figures);

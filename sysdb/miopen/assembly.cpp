@@ -6,6 +6,7 @@
 #include "common/problem/conv_keys.h"
 #include "common/text.h"
 #include "sysdb/miopen/keys.h"
+#include "sysdb/versions.h"
 
 namespace tunefarm::miopen {
 namespace {
@@ -45,8 +46,7 @@ void for_each_entry(const Tables& tables, const std::function<void(const Entry&)
 }
 
 std::vector<Entry> entries_of(const SystemDb& db) {
-  std::map<Hash, const Solver*> solvers;
-  for (const auto& solver : db.solvers) solvers.emplace(solver->bundle.hash(), solver.get());
+  const SolversByBundle solvers = by_bundle(db);
   std::vector<Entry> entries;
   for (const Record& record : db.records) {
     const auto solver = solvers.find(record.solver_bundle);

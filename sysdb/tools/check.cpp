@@ -92,8 +92,7 @@ void remove_invalid_configs(miopen::PerfDb& db, const std::optional<Target>& tar
 
 void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const library::RecordAudit& audit,
                            const fs::path& file, const miopen::ReportFlaw& report) {
-  std::map<Hash, std::shared_ptr<const Solver>> own;
-  for (const auto& solver : db.solvers) own.emplace(solver->bundle.hash(), solver);
+  const SolversByBundle own = by_bundle(db);
   remove_records(db, [&](const Record& record, const Solver& /*solver*/) {
     const auto fault = [&](FlawKind kind, std::string message) {
       report({kind, file, 0, record.problem, std::move(message)});
@@ -110,7 +109,7 @@ void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const library
                                                           record.solver, record.time.count(), record.problem));
     }
     std::shared_ptr<const Solver> solver = judge.solver(record.solver);
-    if (!solver || solver->primitive.name != problem.primitive) solver = own[record.solver_bundle];
+    if (!solver || solver->primitive.name != problem.primitive) solver = own.at(record.solver_bundle);
     // MIOpen's perf configs are opaque.
     if (!solver || db.target.backend == Backend::miopen) return false;
     const auto cause = ConfigJudge::objection(solver, record.config, {problem}, db.target);
