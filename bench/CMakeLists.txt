@@ -1,48 +1,21 @@
-add_executable(bench-compile-rate EXCLUDE_FROM_ALL compile_rate.cpp)
-target_link_libraries(bench-compile-rate PRIVATE tunefarm_worker)
-add_dependencies(bench-compile-rate tunefarm)
-
 add_custom_target(benchmarks)
-add_dependencies(benchmarks bench-compile-rate)
 
-foreach(name spaces log)
-  add_executable(bench-${name} EXCLUDE_FROM_ALL ${name}.cpp)
-  target_link_libraries(bench-${name} PRIVATE tunefarm_worker)
+# The program bench-NAME, from the source files in ARGN.
+function(tunefarm_benchmark name)
+  add_executable(bench-${name} EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(bench-${name} PRIVATE tunefarm_dashboard tunefarm_client cppzmq)
   add_dependencies(bench-${name} tunefarm)
   add_dependencies(benchmarks bench-${name})
+endfunction()
+
+foreach(name compile-rate dashboard log miopen-files noise predict-host predict-miopen spaces)
+  string(REPLACE - _ file ${name})
+  tunefarm_benchmark(${name} ${file}.cpp)
 endforeach()
+tunefarm_benchmark(search search.cpp plot.cpp)
+tunefarm_benchmark(scale scale/main.cpp scale/stores.cpp scale/swarm.cpp)
 
-add_executable(bench-noise EXCLUDE_FROM_ALL noise.cpp)
-target_link_libraries(bench-noise PRIVATE tunefarm_coordinator tunefarm_worker)
-add_dependencies(benchmarks bench-noise)
-
-add_executable(bench-search EXCLUDE_FROM_ALL search.cpp plot.cpp)
-target_link_libraries(bench-search PRIVATE tunefarm_coordinator)
-add_dependencies(benchmarks bench-search)
-
-add_executable(bench-miopen-files EXCLUDE_FROM_ALL miopen_files.cpp)
-target_link_libraries(bench-miopen-files PRIVATE tunefarm_common)
-add_dependencies(bench-miopen-files tunefarm)
-add_dependencies(benchmarks bench-miopen-files)
-
-foreach(name host miopen)
-  add_executable(bench-predict-${name} EXCLUDE_FROM_ALL predict_${name}.cpp)
-  target_link_libraries(bench-predict-${name} PRIVATE tunefarm_worker tunefarm_sysdb)
-  add_dependencies(benchmarks bench-predict-${name})
-endforeach()
-add_dependencies(bench-predict-host tunefarm)
-
+# Through the shared library, as an application calls it.
 add_executable(bench-lookup EXCLUDE_FROM_ALL lookup.cpp)
-target_link_libraries(bench-lookup PRIVATE libtunefarm tunefarm_sysdb)
+target_link_libraries(bench-lookup PRIVATE libtunefarm tunefarm_sysdb tunefarm_process)
 add_dependencies(benchmarks bench-lookup)
-
-add_executable(bench-dashboard EXCLUDE_FROM_ALL dashboard.cpp)
-target_link_libraries(bench-dashboard PRIVATE tunefarm_dashboard tunefarm_private_server)
-add_dependencies(bench-dashboard tunefarm)
-add_dependencies(benchmarks bench-dashboard)
-
-find_package(cppzmq REQUIRED)
-add_executable(bench-scale EXCLUDE_FROM_ALL scale/main.cpp scale/stores.cpp scale/swarm.cpp)
-target_link_libraries(bench-scale PRIVATE tunefarm_coordinator tunefarm_private_server cppzmq)
-add_dependencies(bench-scale tunefarm)
-add_dependencies(benchmarks bench-scale)

@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "bench/programs.h"
-#include "common/solver/instance.h"
-#include "common/solver/manifest.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "spec/solver/instance.h"
+#include "spec/solver/manifest.h"
 #include "worker/agent/executor_process.h"
 
 namespace tunefarm {

@@ -5,11 +5,11 @@
 
 #include <ctime>
 
-#include "common/statistics.h"
+#include "common/base/statistics.h"
 #include "coordinator/dashboard/report.h"
-#include "coordinator/private_server/private_server.h"
+#include "coordinator/store/private_server/private_server.h"
 #include "coordinator/store/results.h"
-#include "tests/dashboard/client.h"
+#include "tests/coordinator/dashboard/client.h"
 
 namespace tunefarm {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "common/error.h"
-#include "common/process.h"
+#include "common/base/error.h"
+#include "common/base/process.h"
 
 namespace tunefarm {
 namespace {

@@ -8,12 +8,13 @@
 #include <ctime>
 #include <thread>
 
-#include "common/prediction/fitting.h"
-#include "common/problem/builtin.h"
-#include "common/problem/conv.h"
-#include "common/random.h"
-#include "common/solver/bound_solver.h"
-#include "common/solver/manifest.h"
+#include "common/base/random.h"
+#include "search/prediction/fitting.h"
+#include "search/racing.h"
+#include "spec/problem/builtin.h"
+#include "spec/problem/conv.h"
+#include "spec/solver/bound_solver.h"
+#include "spec/solver/manifest.h"
 #include "sysdb/native.h"
 #include "sysdb/sqlite.h"
 

@@ -9,10 +9,10 @@
 
 #include <algorithm>
 
-#include "common/problem/conv_keys.h"
-#include "common/process.h"
-#include "common/random.h"
-#include "common/text.h"
+#include "common/base/process.h"
+#include "common/base/random.h"
+#include "common/base/text.h"
+#include "spec/problem/conv_keys.h"
 
 namespace tunefarm {
 namespace {

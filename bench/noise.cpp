@@ -7,13 +7,14 @@
 #include <numbers>
 #include <numeric>
 
-#include "common/random.h"
-#include "common/recording/recording.h"
-#include "common/text.h"
-#include "coordinator/search/finals.h"
-#include "coordinator/search/proposer.h"
-#include "coordinator/search/scheduling.h"
-#include "worker/agent/rounds.h"
+#include "common/base/random.h"
+#include "common/base/text.h"
+#include "search/finals.h"
+#include "search/proposer.h"
+#include "search/racing.h"
+#include "search/recording/recording.h"
+#include "search/scheduling.h"
+#include "worker/measure/rounds.h"
 
 namespace tunefarm {
 namespace {

@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "bench/programs.h"
-#include "common/prediction/tuned_shape.h"
-#include "common/random.h"
-#include "common/statistics.h"
-#include "common/text.h"
+#include "common/base/random.h"
+#include "common/base/statistics.h"
+#include "common/base/text.h"
+#include "search/prediction/tuned_shape.h"
 #include "sysdb/native.h"
 #include "worker/agent/executor_process.h"
 

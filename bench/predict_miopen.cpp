@@ -5,9 +5,9 @@
 
 #include <cmath>
 
-#include "common/prediction/fitting.h"
-#include "sysdb/miopen/files.h"
-#include "sysdb/miopen/keys.h"
+#include "miopen/files/files.h"
+#include "miopen/files/keys.h"
+#include "search/prediction/fitting.h"
 
 namespace tunefarm {
 namespace {

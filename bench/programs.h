@@ -1,8 +1,8 @@
 #pragma once
 
-#include "common/error.h"
-#include "common/process.h"
-#include "common/text.h"
+#include "common/base/error.h"
+#include "common/base/process.h"
+#include "common/base/text.h"
 
 // Running tunefarm's programs from a benchmark.
 namespace tunefarm {

@@ -8,8 +8,8 @@
 #include <set>
 
 #include "bench/plot.h"
-#include "common/text.h"
-#include "coordinator/search/replay.h"
+#include "common/base/text.h"
+#include "search/replay.h"
 
 namespace tunefarm {
 namespace {

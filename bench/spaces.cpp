@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "bench/programs.h"
-#include "common/t1/t1.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "spec/t1/t1.h"
 #include "worker/agent/connection.h"
 
 namespace tunefarm {

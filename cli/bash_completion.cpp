@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/usage.h"
-#include "common/text.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 namespace {

@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "cli/terminal.h"
-#include "common/error.h"
-#include "common/text.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 namespace {

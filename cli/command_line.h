@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cli/usage.h"
-#include "common/enums.h"
+#include "common/base/enums.h"
 
 namespace CLI {
 class App;

@@ -6,7 +6,7 @@
 #include "cli/follow.h"
 #include "cli/open_store.h"
 #include "cli/options.h"
-#include "common/log.h"
+#include "common/base/log.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/comparisons.h"
 #include "coordinator/store/results.h"

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 namespace {

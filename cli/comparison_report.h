@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "coordinator/comparison.h"
+#include "coordinator/store/comparison_plan.h"
 
 namespace tunefarm {
 

@@ -3,10 +3,10 @@
 #include "cli/open_store.h"
 #include "cli/options.h"
 #include "cli/watchdog.h"
-#include "common/log.h"
-#include "common/probe_file.h"
-#include "common/process.h"
-#include "coordinator/service.h"
+#include "common/base/log.h"
+#include "common/base/probe_file.h"
+#include "common/base/process.h"
+#include "coordinator/service/service.h"
 
 namespace tunefarm {
 namespace {

@@ -1,8 +1,8 @@
 #include "cli/dashboard_option.h"
 
 #include "cli/watchdog.h"
-#include "common/log.h"
-#include "common/process.h"
+#include "common/base/log.h"
+#include "common/base/process.h"
 
 namespace tunefarm {
 namespace {

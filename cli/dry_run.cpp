@@ -3,12 +3,12 @@
 #include <climits>
 #include <set>
 
-#include "common/solver/instance.h"
-#include "coordinator/planning.h"
-#include "coordinator/search/economy.h"
+#include "coordinator/scheduling/planning.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/past_searches.h"
 #include "coordinator/store/schema.h"
+#include "search/economy.h"
+#include "spec/solver/instance.h"
 
 namespace tunefarm {
 namespace {

@@ -1,8 +1,8 @@
 #include "cli/evidence.h"
 
 #include "cli/out_folder.h"
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "cli/progress_display.h"
 #include "cli/watchdog.h"
-#include "common/log.h"
-#include "coordinator/service.h"
+#include "common/base/log.h"
+#include "coordinator/service/service.h"
 #include "coordinator/store/schema.h"
 
 namespace tunefarm {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/local_workers.h"
-#include "common/ids.h"
+#include "common/domain/ids.h"
 #include "coordinator/store/sql.h"
 
 // Seeing a campaign to its end, with its progress shown, also across a restart of PostgreSQL.

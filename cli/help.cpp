@@ -4,7 +4,7 @@
 
 #include "cli/terminal.h"
 #include "cli/usage.h"
-#include "common/text.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 namespace {

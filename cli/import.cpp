@@ -2,7 +2,7 @@
 #include "cli/import_sources.h"
 #include "cli/open_store.h"
 #include "cli/options.h"
-#include "common/log.h"
+#include "common/base/log.h"
 
 namespace tunefarm {
 namespace {

@@ -1,11 +1,11 @@
 #include "cli/import_sources.h"
 
-#include "common/log.h"
-#include "common/text.h"
-#include "sysdb/miopen/assembly.h"
-#include "sysdb/miopen/files.h"
-#include "sysdb/miopen/keys.h"
-#include "sysdb/tools/check.h"
+#include "client/db/check.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "miopen/files/assembly.h"
+#include "miopen/files/files.h"
+#include "miopen/files/keys.h"
 
 namespace tunefarm {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sysdb/miopen/flaw.h"
-#include "sysdb/miopen/names.h"
+#include "miopen/files/flaw.h"
+#include "miopen/files/names.h"
 
 // Finding and reading the files that `import` is given.
 namespace tunefarm {

@@ -1,14 +1,15 @@
 #include "cli/commands.h"
-#include "common/embedded.h"
-#include "common/error.h"
-#include "common/files.h"
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/embedded.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
-namespace {
 
-constexpr std::string_view example_folder = "examples/rowsum/";
+const EmbeddedFiles& embedded_example();
+
+namespace {
 
 // As one word for a shell, and never as an option.
 std::string shell_word(const fs::path& path) {
@@ -17,8 +18,8 @@ std::string shell_word(const fs::path& path) {
 
 int run(const fs::path& folder) {
   std::map<fs::path, std::string_view> files;
-  for (const auto& [name, content] : embedded_files()) {
-    if (name.starts_with(example_folder)) files.emplace(folder / name.substr(example_folder.size()), content);
+  for (const auto& [name, content] : embedded_example()) {
+    files.emplace(folder / fs::path{name}.filename(), content);
   }
   std::error_code error;
   for (const auto& [path, content] : files) {

@@ -1,4 +1,4 @@
-#include "coordinator/private_server/keeper.h"
+#include "coordinator/store/private_server/keeper.h"
 
 #include <fmt/format.h>
 

@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/open_store.h"
 #include "cli/options.h"
-#include "common/log.h"
+#include "common/base/log.h"
 
 namespace tunefarm {
 namespace {

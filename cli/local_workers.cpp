@@ -4,8 +4,8 @@
 
 #include "cli/options.h"
 #include "cli/secrets.h"
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "worker/agent/site.h"
 
 namespace tunefarm {

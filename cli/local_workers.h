@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "common/campaign.h"
-#include "common/process.h"
+#include "common/base/process.h"
+#include "spec/campaign/campaign.h"
 #include "worker/agent/probe.h"
 
 namespace tunefarm {

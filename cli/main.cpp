@@ -8,8 +8,8 @@
 #include <tuple>
 
 #include "cli/commands.h"
-#include "common/error.h"
-#include "common/passwords.h"
+#include "common/base/error.h"
+#include "common/base/passwords.h"
 
 namespace {
 

@@ -2,11 +2,11 @@
 
 #include <ranges>
 
-#include "common/log.h"
+#include "common/base/log.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/past_records.h"
-#include "sysdb/miopen/names.h"
-#include "sysdb/miopen/system_folder.h"
+#include "miopen/files/names.h"
+#include "miopen/files/system_folder.h"
 #include "sysdb/ranking.h"
 
 namespace tunefarm {

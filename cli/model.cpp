@@ -3,9 +3,9 @@
 #include "cli/open_store.h"
 #include "cli/options.h"
 #include "cli/out_folder.h"
-#include "common/log.h"
-#include "common/process.h"
-#include "coordinator/modelling.h"
+#include "client/modelling.h"
+#include "common/base/log.h"
+#include "common/base/process.h"
 
 namespace tunefarm {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/model_measuring.h"
 
 #include "cli/follow.h"
-#include "common/log.h"
+#include "common/base/log.h"
 
 namespace tunefarm {
 namespace {

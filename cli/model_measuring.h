@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "coordinator/modelling.h"
+#include "client/modelling.h"
 
 namespace tunefarm {
 

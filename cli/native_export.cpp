@@ -1,15 +1,15 @@
 #include "cli/native_export.h"
 
-#include "common/log.h"
-#include "common/solver/instance.h"
+#include "client/db/merge.h"
+#include "client/db/parts.h"
+#include "common/base/file_batch.h"
+#include "common/base/log.h"
 #include "coordinator/store/findings.h"
 #include "coordinator/store/probes.h"
-#include "sysdb/file_batch.h"
+#include "spec/solver/instance.h"
 #include "sysdb/native.h"
 #include "sysdb/native_file.h"
 #include "sysdb/ranking.h"
-#include "sysdb/tools/merge.h"
-#include "sysdb/tools/parts.h"
 
 namespace tunefarm {
 namespace {

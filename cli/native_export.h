@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/campaign.h"
 #include "coordinator/store/sql.h"
+#include "spec/campaign/campaign.h"
 #include "sysdb/versions.h"
 
 // Writing native system DBs into a folder that may already have some.

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "cli/command_line.h"
-#include "common/ids.h"
-#include "coordinator/private_server/private_server.h"
+#include "common/domain/ids.h"
 #include "coordinator/store/imports.h"
+#include "coordinator/store/private_server/private_server.h"
 
 namespace tunefarm {
 

@@ -1,7 +1,8 @@
 #include "cli/options.h"
 
-#include "common/log.h"
-#include "common/text.h"
+#include "client/input.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 namespace {

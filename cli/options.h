@@ -6,7 +6,7 @@
 
 #include "cli/command_line.h"
 #include "cli/table.h"
-#include "common/campaign.h"
+#include "spec/campaign/campaign.h"
 #include "worker/agent/probe.h"
 
 // Options that several subcommands share.

@@ -7,11 +7,11 @@
 #include "cli/revalidation.h"
 #include "cli/t4_export.h"
 #include "cli/table.h"
-#include "common/log.h"
+#include "common/base/file_batch.h"
+#include "common/base/log.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/results.h"
-#include "sysdb/file_batch.h"
 
 namespace tunefarm {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "cli/command_line.h"
 #include "cli/table.h"
-#include "common/files.h"
+#include "common/base/files.h"
 #include "coordinator/store/imports.h"
-#include "sysdb/miopen/installation.h"
+#include "miopen/files/installation.h"
 
 // Writing results into the folder that --out names.
 namespace tunefarm {

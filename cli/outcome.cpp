@@ -4,7 +4,7 @@
 #include "cli/open_store.h"
 #include "cli/record_table.h"
 #include "cli/revalidation.h"
-#include "common/log.h"
+#include "common/base/log.h"
 #include "coordinator/store/progress.h"
 
 namespace tunefarm {

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "common/text.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdio>
 
 #include "cli/terminal.h"
-#include "common/log.h"
+#include "common/base/log.h"
 
 namespace tunefarm {
 namespace {

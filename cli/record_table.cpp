@@ -1,8 +1,8 @@
 #include "cli/record_table.h"
 
 #include "cli/open_store.h"
-#include "common/statistics.h"
-#include "coordinator/search/ranking.h"
+#include "common/base/statistics.h"
+#include "coordinator/store/ranking.h"
 
 namespace tunefarm {
 namespace {

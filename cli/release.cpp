@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 #include "cli/open_store.h"
 #include "cli/options.h"
-#include "common/log.h"
-#include "common/problem/fields.h"
+#include "common/base/log.h"
 #include "coordinator/store/progress.h"
 #include "coordinator/store/releases.h"
+#include "spec/problem/fields.h"
 
 namespace tunefarm {
 namespace {

@@ -1,4 +1,4 @@
-#include "coordinator/search/replay.h"
+#include "search/replay.h"
 
 #include <fcntl.h>
 

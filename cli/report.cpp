@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/open_store.h"
-#include "common/log.h"
+#include "common/base/log.h"
 #include "coordinator/store/reading/activity.h"
 
 namespace tunefarm {

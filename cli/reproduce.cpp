@@ -2,13 +2,14 @@
 #include "cli/evidence.h"
 #include "cli/open_store.h"
 #include "cli/options.h"
-#include "common/log.h"
-#include "common/problem/conv_command.h"
-#include "common/problem/conv_keys.h"
-#include "common/solver/manifest.h"
+#include "common/base/log.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/results.h"
+#include "miopen/logs/conv_command.h"
+#include "search/racing.h"
+#include "spec/problem/conv_keys.h"
+#include "spec/solver/manifest.h"
 #include "worker/agent/device_lock.h"
 
 namespace tunefarm {

@@ -1,7 +1,7 @@
 #include "cli/resumption.h"
 
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "coordinator/store/progress.h"
 
 namespace tunefarm {

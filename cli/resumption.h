@@ -1,8 +1,8 @@
 #pragma once
 
-#include "common/campaign.h"
-#include "common/ids.h"
+#include "common/domain/ids.h"
 #include "coordinator/store/sql.h"
+#include "spec/campaign/campaign.h"
 
 namespace tunefarm {
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "cli/open_store.h"
-#include "common/log.h"
+#include "common/base/log.h"
 
 namespace tunefarm {
 namespace {

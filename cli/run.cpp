@@ -7,7 +7,7 @@
 #include "cli/out_folder.h"
 #include "cli/outcome.h"
 #include "cli/resumption.h"
-#include "common/log.h"
+#include "common/base/log.h"
 
 namespace tunefarm {
 namespace {

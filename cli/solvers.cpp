@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "common/problem/problem_list.h"
-#include "common/solver/instance.h"
-#include "common/solver/manifest.h"
-#include "common/text.h"
+#include "client/input.h"
+#include "common/base/text.h"
+#include "spec/solver/instance.h"
+#include "spec/solver/manifest.h"
 
 namespace tunefarm {
 namespace {

@@ -1,12 +1,12 @@
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "common/log.h"
-#include "common/problem/problem_list.h"
-#include "common/random.h"
-#include "common/solver/instance.h"
-#include "common/solver/manifest.h"
-#include "common/t1/t1.h"
-#include "common/text.h"
+#include "client/input.h"
+#include "common/base/log.h"
+#include "common/base/random.h"
+#include "common/base/text.h"
+#include "spec/solver/instance.h"
+#include "spec/solver/manifest.h"
+#include "spec/t1/t1.h"
 
 namespace tunefarm {
 namespace {

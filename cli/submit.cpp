@@ -3,7 +3,7 @@
 #include "cli/follow.h"
 #include "cli/open_store.h"
 #include "cli/outcome.h"
-#include "common/log.h"
+#include "common/base/log.h"
 
 namespace tunefarm {
 namespace {

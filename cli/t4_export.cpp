@@ -1,12 +1,12 @@
 #include "cli/t4_export.h"
 
 #include "cli/open_store.h"
-#include "common/log.h"
-#include "common/recording/t4.h"
-#include "common/solver/manifest.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/past_searches.h"
+#include "search/recording/t4.h"
+#include "spec/solver/manifest.h"
 
 namespace tunefarm {
 namespace {

@@ -1,14 +1,13 @@
 #include "cli/table.h"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <cmath>
 
 #include "cli/text_table.h"
-#include "common/error.h"
-#include "common/overloaded.h"
-#include "common/text.h"
+#include "common/base/error.h"
+#include "common/base/json.h"
+#include "common/base/overloaded.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "cli/terminal.h"
-#include "common/enums.h"
-#include "common/time.h"
+#include "common/base/enums.h"
+#include "common/base/time.h"
 
 namespace tunefarm {
 

@@ -5,8 +5,8 @@
 
 #include <numeric>
 
-#include "common/files.h"
-#include "common/text.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 namespace {

@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "cli/commands.h"
-#include "common/log.h"
-#include "common/process.h"
+#include "common/base/log.h"
+#include "common/base/process.h"
 
 namespace tunefarm {
 

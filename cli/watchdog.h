@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "common/time.h"
+#include "common/base/time.h"
 
 namespace tunefarm {
 

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "common/log.h"
-#include "common/process.h"
+#include "common/base/log.h"
+#include "common/base/process.h"
 #include "worker/agent/agent.h"
 #include "worker/agent/spool.h"
 

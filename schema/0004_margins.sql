@@ -4,7 +4,7 @@ ALTER TABLE record
   ADD time_margin double precision,
   ADD speed_up_margin double precision;  -- Of default_time_ms / time_ms.
 
--- These two agree with `speed_up` in common/statistics.h.
+-- These two agree with `speed_up` in common/base/statistics.h.
 CREATE FUNCTION speed_up(ratio double precision, margin double precision) RETURNS double precision
   LANGUAGE sql IMMUTABLE AS $$ SELECT CASE WHEN ln(ratio) BETWEEN 0 AND margin THEN 1 ELSE ratio END $$;
 

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "common/prediction/solver_model.h"
-#include "common/solver/solver.h"
-#include "common/trial.h"
+#include "common/domain/trial.h"
+#include "search/prediction/solver_model.h"
+#include "spec/solver/solver.h"
 
 namespace tunefarm {
 

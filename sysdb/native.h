@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/files.h"
+#include "common/base/files.h"
 #include "sysdb/contents.h"
 
 // The native system DB: one SQLite file for each target. docs/reference/system-db.md describes its tables.

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 namespace tunefarm::native_format {
 namespace {

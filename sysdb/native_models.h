@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "common/prediction/solver_model.h"
+#include "search/prediction/solver_model.h"
 #include "sysdb/sqlite.h"
 
 // The models' part of a native system DB. Private to sysdb.

@@ -2,7 +2,7 @@
 #include <fstream>
 #include <span>
 
-#include "common/solver/manifest.h"
+#include "spec/solver/manifest.h"
 #include "sysdb/native.h"
 #include "sysdb/native_file.h"
 #include "sysdb/native_format.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "sysdb/native.h"
 #include "sysdb/native_format.h"
 #include "sysdb/native_models.h"

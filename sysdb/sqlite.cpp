@@ -2,8 +2,8 @@
 
 #include <sqlite3.h>
 
-#include "common/error.h"
-#include "common/overloaded.h"
+#include "common/base/error.h"
+#include "common/base/overloaded.h"
 
 namespace tunefarm::sqlite {
 namespace {

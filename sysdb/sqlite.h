@@ -8,8 +8,8 @@
 #include <string_view>
 #include <variant>
 
-#include "common/bytes.h"
-#include "common/files.h"
+#include "common/base/bytes.h"
+#include "common/base/files.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

@@ -7,7 +7,7 @@ option(TUNEFARM_PRECOMPILE "Precompile the headers that all tests include" ${is_
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support EXCLUDE REGEX "/start\\.cpp$")
 add_library(test_support STATIC EXCLUDE_FROM_ALL ${support})
-target_link_libraries(test_support PUBLIC tunefarm_common Catch2::Catch2)
+target_link_libraries(test_support PUBLIC tunefarm_client Catch2::Catch2)
 target_compile_options(test_support PUBLIC -O0)
 if(is_gcc)
   # Catch2 turns the first off with a pragma, which g++ drops from a precompiled header. A program whose options do not
@@ -43,7 +43,8 @@ function(tunefarm_test name)
   catch_discover_tests(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" ${test_properties})
 endfunction()
 
-file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER folders EXCLUDE REGEX "/(tests|consumer)/CMakeLists.txt$")
 foreach(list IN LISTS folders)
   cmake_path(GET list PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -1,25 +1,24 @@
-add_library(tunefarm_executor_protocol STATIC executor/protocol.cpp)
-target_link_libraries(tunefarm_executor_protocol PUBLIC tunefarm_common)
-
 if(NOT TUNEFARM_PROGRAMS)
-  foreach(folder executor host host_library)
-    add_subdirectory(${folder})
-  endforeach()
+  add_subdirectory(backends/host)
   return()
 endif()
 
-add_custom_target(executors)
+tunefarm_part(executor SOURCES measure/*.cpp verify/*.cpp USES search)
+tunefarm_part(worker SOURCES agent/*.cpp USES executor PACKAGES cppzmq)
 
-# The program of one back end, from the *.cpp files of the calling folder, linked with ARGN.
-function(tunefarm_executor backend)
+add_custom_target(executors)
+add_dependencies(tunefarm_worker executors)
+
+# The program tunefarm-exec-NAME, from the *.cpp files of the calling folder, linked with ARGN.
+function(tunefarm_executor name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  add_executable(tunefarm-exec-${backend} ${sources})
-  target_link_libraries(tunefarm-exec-${backend} PRIVATE ${ARGN})
-  add_dependencies(executors tunefarm-exec-${backend})
+  add_executable(tunefarm-exec-${name} ${sources})
+  target_link_libraries(tunefarm-exec-${name} PRIVATE ${ARGN})
+  add_dependencies(executors tunefarm-exec-${name})
 endfunction()
 
-file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(list IN LISTS folders)
+file(GLOB lists CONFIGURE_DEPENDS backends/*/CMakeLists.txt kinds/*/CMakeLists.txt)
+foreach(list IN LISTS lists)
   cmake_path(GET list PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()

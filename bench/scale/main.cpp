@@ -12,7 +12,7 @@
 #include "bench/programs.h"
 #include "bench/scale/stores.h"
 #include "bench/scale/swarm.h"
-#include "coordinator/private_server/private_server.h"
+#include "coordinator/store/private_server/private_server.h"
 
 namespace tunefarm::bench {
 namespace {

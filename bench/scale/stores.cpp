@@ -1,8 +1,8 @@
 #include "bench/scale/stores.h"
 
 #include "bench/scale/swarm.h"
-#include "common/process.h"
-#include "coordinator/private_server/private_server.h"
+#include "common/base/process.h"
+#include "coordinator/store/private_server/private_server.h"
 #include "coordinator/store/schema.h"
 
 namespace tunefarm::bench {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/files.h"
+#include "common/base/files.h"
 #include "coordinator/store/sql.h"
 
 namespace tunefarm::bench {

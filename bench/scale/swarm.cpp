@@ -6,8 +6,8 @@
 #include <deque>
 #include <random>
 
-#include "common/sockets.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/protocol/sockets.h"
 
 namespace tunefarm::bench {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "common/keys.h"
-#include "common/messages.h"
+#include "common/protocol/keys.h"
+#include "common/protocol/messages.h"
 
 namespace tunefarm::bench {
 

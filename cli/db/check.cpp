@@ -1,14 +1,14 @@
-#include "sysdb/tools/check.h"
+#include "client/db/check.h"
 
 #include "cli/db/cleaned_copy.h"
 #include "cli/db/commands.h"
-#include "common/log.h"
-#include "common/solver/manifest.h"
-#include "common/text.h"
-#include "sysdb/miopen/files.h"
-#include "sysdb/miopen/names.h"
+#include "client/db/parts.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "miopen/files/files.h"
+#include "miopen/files/names.h"
+#include "spec/solver/manifest.h"
 #include "sysdb/native.h"
-#include "sysdb/tools/parts.h"
 
 namespace tunefarm {
 namespace {

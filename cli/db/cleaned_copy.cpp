@@ -1,7 +1,7 @@
 #include "cli/db/cleaned_copy.h"
 
-#include "common/log.h"
-#include "sysdb/miopen/whole.h"
+#include "common/base/log.h"
+#include "miopen/files/whole.h"
 #include "sysdb/native.h"
 #include "sysdb/versions.h"
 

@@ -5,13 +5,13 @@
 #include <set>
 
 #include "cli/db/output.h"
-#include "common/log.h"
-#include "common/text.h"
-#include "sysdb/miopen/assembly.h"
-#include "sysdb/miopen/keys.h"
-#include "sysdb/miopen/whole.h"
+#include "client/db/parts.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "miopen/files/assembly.h"
+#include "miopen/files/keys.h"
+#include "miopen/files/whole.h"
 #include "sysdb/native.h"
-#include "sysdb/tools/parts.h"
 #include "sysdb/versions.h"
 
 namespace tunefarm {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "common/files.h"
-#include "sysdb/tools/merge.h"
+#include "client/db/merge.h"
+#include "common/base/files.h"
 
 namespace tunefarm {
 

@@ -1,13 +1,12 @@
-#include "sysdb/tools/coverage.h"
+#include "client/db/coverage.h"
 
 #include "cli/db/commands.h"
-#include "common/campaign.h"
-#include "common/log.h"
-#include "common/problem/problem_list.h"
-#include "common/solver/manifest.h"
-#include "common/text.h"
+#include "client/db/parts.h"
+#include "client/input.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "spec/solver/manifest.h"
 #include "sysdb/native.h"
-#include "sysdb/tools/parts.h"
 
 namespace tunefarm {
 namespace {

@@ -1,10 +1,10 @@
-#include "sysdb/tools/diff.h"
+#include "client/db/diff.h"
 
 #include "cli/db/commands.h"
 #include "cli/db/values.h"
-#include "common/log.h"
+#include "client/db/parts.h"
+#include "common/base/log.h"
 #include "sysdb/native.h"
-#include "sysdb/tools/parts.h"
 
 namespace tunefarm {
 namespace {

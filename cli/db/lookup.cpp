@@ -1,9 +1,9 @@
 #include <fmt/ranges.h>
 
 #include "cli/db/commands.h"
-#include "common/campaign.h"
-#include "common/log.h"
-#include "common/selection.h"
+#include "client/input.h"
+#include "common/base/log.h"
+#include "spec/campaign/selection.h"
 #include "sysdb/library/library.h"
 
 namespace tunefarm {

@@ -1,8 +1,8 @@
 #include "cli/db/combine.h"
 #include "cli/db/commands.h"
 #include "cli/db/values.h"
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/db/output.h"
 
-#include "sysdb/tools/parts.h"
+#include "client/db/parts.h"
 
 namespace tunefarm {
 

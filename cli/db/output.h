@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sysdb/file_batch.h"
+#include "common/base/file_batch.h"
 
 namespace tunefarm {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/options.h"
-#include "sysdb/tools/item.h"
+#include "client/db/item.h"
 
 // An item's value in a table: one column for people, and one for each field otherwise.
 namespace tunefarm {

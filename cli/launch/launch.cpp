@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 #include "cli/launch/shift.h"
-#include "common/endpoint.h"
-#include "common/keys.h"
-#include "common/log.h"
-#include "coordinator/private_server/private_server.h"
+#include "common/base/log.h"
+#include "common/protocol/endpoint.h"
+#include "common/protocol/keys.h"
+#include "coordinator/store/private_server/private_server.h"
 
 namespace tunefarm {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/launch/options.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 namespace tunefarm {
 

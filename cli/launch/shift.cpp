@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "cli/commands.h"
-#include "common/log.h"
+#include "common/base/log.h"
 
 namespace tunefarm {
 

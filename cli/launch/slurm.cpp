@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "cli/secrets.h"
-#include "common/error.h"
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/error.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 
 namespace tunefarm::slurm {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/process.h"
+#include "common/base/process.h"
 
 // All that is known here of Slurm's commands.
 namespace tunefarm::slurm {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "common/statistics.h"
+#include "common/base/statistics.h"
 #include "coordinator/store/progress.h"
 #include "coordinator/store/reading/gains.h"
 #include "coordinator/store/reading/outcomes.h"

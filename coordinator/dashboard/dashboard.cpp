@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "common/passwords.h"
+#include "common/base/passwords.h"
 #include "coordinator/dashboard/assets.h"
 #include "coordinator/dashboard/metrics.h"
 #include "coordinator/dashboard/pages.h"

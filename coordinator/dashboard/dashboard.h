@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "common/time.h"
+#include "common/base/time.h"
 #include "coordinator/dashboard/http/listener.h"
 #include "coordinator/dashboard/token.h"
 

@@ -1,6 +1,6 @@
 #include "coordinator/dashboard/html.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 namespace tunefarm::dashboard {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "common/time.h"
+#include "common/base/time.h"
 #include "coordinator/dashboard/html.h"
 
 // Plots, as inline SVG that the stylesheet colours. Times and ratios must be positive; their axes are logarithmic.

@@ -2,9 +2,9 @@
 
 #include <sodium.h>
 
-#include "common/bytes.h"
-#include "common/error.h"
-#include "common/text.h"
+#include "common/base/bytes.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
 
 namespace tunefarm::dashboard {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "common/enums.h"
-#include "common/statistics.h"
+#include "common/base/enums.h"
+#include "common/base/statistics.h"
 #include "coordinator/dashboard/html.h"
 
 // The small parts that pages are made of.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "coordinator/search/economy.h"
 #include "coordinator/store/searches.h"
+#include "search/economy.h"
 
 // What campaigns have spent, and what their searches promise.
 namespace tunefarm::store {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/plan.h"
+#include "common/domain/plan.h"
 #include "coordinator/store/sql.h"
 
 namespace tunefarm::store {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/ids.h"
-#include "common/messages.h"
+#include "common/domain/ids.h"
+#include "common/protocol/messages.h"
 #include "coordinator/store/sql.h"
 
 // Solvers, targets and workers. Each `put` returns the same id for the same thing.

@@ -1,9 +1,9 @@
 #include "coordinator/store/comparisons.h"
 
-#include "common/solver/manifest.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/trials.h"
+#include "spec/solver/manifest.h"
 
 namespace tunefarm::store {
 namespace {

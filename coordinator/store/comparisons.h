@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coordinator/comparison.h"
+#include "coordinator/store/comparison_plan.h"
 #include "coordinator/store/jobs.h"
 
 // A comparison is a campaign that is planned when it is added. Each entrant has a search that proposes nothing, makes

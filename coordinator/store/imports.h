@@ -1,8 +1,8 @@
 #pragma once
 
 #include "coordinator/store/campaigns.h"
-#include "sysdb/miopen/assembly.h"
-#include "sysdb/miopen/kernels.h"
+#include "miopen/files/assembly.h"
+#include "miopen/files/kernels.h"
 
 namespace tunefarm {
 

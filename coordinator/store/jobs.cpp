@@ -1,6 +1,6 @@
 #include "coordinator/store/jobs.h"
 
-#include "coordinator/search/scheduling.h"
+#include "search/scheduling.h"
 
 namespace tunefarm::store {
 namespace {

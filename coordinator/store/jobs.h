@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/messages.h"
+#include "common/protocol/messages.h"
 #include "coordinator/store/searches.h"
 
 namespace tunefarm::store {

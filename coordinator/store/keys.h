@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/ids.h"
-#include "common/keys.h"
+#include "common/domain/ids.h"
+#include "common/protocol/keys.h"
 #include "coordinator/store/sql.h"
 
 // The coordinator's key pair, and the allow-list.

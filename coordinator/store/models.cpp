@@ -1,6 +1,6 @@
 #include "coordinator/store/models.h"
 
-#include "common/log.h"
+#include "common/base/log.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/jobs.h"
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "common/prediction/solver_model.h"
 #include "coordinator/store/imports.h"
+#include "search/prediction/solver_model.h"
 
 // The models for unseen shapes, and the measurements that they are fitted to.
 namespace tunefarm::store {

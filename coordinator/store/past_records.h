@@ -1,7 +1,7 @@
 #pragma once
 
 #include "coordinator/store/campaigns.h"
-#include "sysdb/miopen/layers.h"
+#include "miopen/files/layers.h"
 
 namespace tunefarm::store {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "coordinator/search/model/model.h"
 #include "coordinator/store/searches.h"
+#include "search/model/model.h"
 
 // What other searches of the same solver have found.
 namespace tunefarm::store {

@@ -1,6 +1,6 @@
 #include "coordinator/store/progress.h"
 
-#include "common/miopen.h"
+#include "common/domain/miopen.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/schema.h"
 

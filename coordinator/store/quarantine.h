@@ -1,7 +1,7 @@
 #pragma once
 
-#include "coordinator/search/suspicion.h"
 #include "coordinator/store/jobs.h"
+#include "search/suspicion.h"
 
 // Workers whose results are not believed, and the undoing of their work.
 namespace tunefarm::store {

@@ -1,9 +1,9 @@
 #include "coordinator/store/releases.h"
 
-#include "common/solver/manifest.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/models.h"
-#include "sysdb/miopen/names.h"
+#include "miopen/files/names.h"
+#include "spec/solver/manifest.h"
 #include "sysdb/versions.h"
 
 namespace tunefarm::store {

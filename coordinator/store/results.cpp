@@ -2,13 +2,13 @@
 
 #include <set>
 
-#include "common/log.h"
-#include "common/solver/manifest.h"
+#include "common/base/log.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/findings.h"
 #include "coordinator/store/models.h"
 #include "coordinator/store/probes.h"
+#include "spec/solver/manifest.h"
 #include "sysdb/ranking.h"
 #include "sysdb/versions.h"
 

@@ -2,8 +2,6 @@
 
 #include <map>
 
-#include "common/embedded.h"
-
 namespace tunefarm::store {
 namespace {
 
@@ -30,7 +28,7 @@ constexpr auto has_coordinator_sql = R"(
 std::map<int, std::string_view> migrations() {
   constexpr std::string_view folder = "schema/";
   std::map<int, std::string_view> by_version;
-  for (const auto& [path, text] : embedded_files()) {
+  for (const auto& [path, text] : embedded_migrations()) {
     if (path.starts_with(folder)) by_version.emplace(parse_number<int>(path.substr(folder.size(), 4)).value(), text);
   }
   return by_version;

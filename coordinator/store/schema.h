@@ -1,6 +1,11 @@
 #pragma once
 
+#include "common/base/embedded.h"
 #include "coordinator/store/sql.h"
+
+namespace tunefarm {
+const EmbeddedFiles& embedded_migrations();
+}
 
 namespace tunefarm::store {
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "coordinator/search/economy.h"
 #include "coordinator/store/campaigns.h"
+#include "search/economy.h"
 
 namespace tunefarm::store {
 

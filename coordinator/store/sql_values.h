@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "common/bytes.h"
-#include "common/enums.h"
-#include "common/text.h"
-#include "common/time.h"
+#include "common/base/bytes.h"
+#include "common/base/enums.h"
+#include "common/base/text.h"
+#include "common/base/time.h"
 
 // Our types as the text that PostgreSQL reads and writes.
 namespace tunefarm::sql {

@@ -1,5 +1,7 @@
 #include "coordinator/store/trials.h"
 
+#include "search/racing.h"
+
 namespace tunefarm::store {
 namespace {
 

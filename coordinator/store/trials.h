@@ -1,10 +1,10 @@
 #pragma once
 
-#include "coordinator/search/finals.h"
-#include "coordinator/search/scheduling.h"
-#include "coordinator/search/scoreboard.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/jobs.h"
+#include "search/finals.h"
+#include "search/scheduling.h"
+#include "search/scoreboard.h"
 
 // Trials and the records that they confirm.
 namespace tunefarm::store {

@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-#include "common/unit/elf.h"
-#include "common/unit/recipe.h"
-#include "common/unit/unit.h"
+#include "spec/unit/elf.h"
+#include "spec/unit/recipe.h"
+#include "spec/unit/unit.h"
 
 namespace tunefarm::library {
 namespace {

@@ -1,9 +1,9 @@
 #include "sysdb/library/catalog.h"
 
-#include "common/problem/builtin.h"
-#include "common/solver/manifest.h"
-#include "common/solver/sizes.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "spec/problem/builtin.h"
+#include "spec/solver/manifest.h"
+#include "spec/solver/sizes.h"
 
 namespace tunefarm::library {
 namespace {

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <set>
 
-#include "common/prediction/predictor.h"
-#include "common/solver/bound_solver.h"
+#include "search/prediction/predictor.h"
+#include "spec/solver/bound_solver.h"
 #include "sysdb/library/devices.h"
 #include "sysdb/versions.h"
 

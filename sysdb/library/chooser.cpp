@@ -1,7 +1,7 @@
 #include "sysdb/library/chooser.h"
 
-#include "common/problem/builtin.h"
-#include "common/problem/conv.h"
+#include "spec/problem/builtin.h"
+#include "spec/problem/conv.h"
 
 namespace tunefarm::library {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/statistics.h"
+#include "common/base/statistics.h"
 
 namespace tunefarm::library {
 namespace {

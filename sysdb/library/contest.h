@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "common/time.h"
+#include "common/base/time.h"
 
 namespace tunefarm::library {
 

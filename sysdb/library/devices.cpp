@@ -1,6 +1,6 @@
 #include "sysdb/library/devices.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 namespace tunefarm::library {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "common/random.h"
+#include "common/base/random.h"
 
 namespace tunefarm::library {
 namespace {

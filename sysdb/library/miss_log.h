@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "common/files.h"
+#include "common/base/files.h"
 
 namespace tunefarm::library {
 

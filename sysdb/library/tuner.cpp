@@ -3,7 +3,7 @@
 #include <cmath>
 #include <ctime>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 namespace tunefarm::library {
 namespace {

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "common/files.h"
-#include "common/target.h"
-#include "common/time.h"
+#include "common/base/files.h"
+#include "common/base/time.h"
+#include "common/domain/target.h"
 #include "sysdb/native_file.h"
 
 namespace tunefarm::library {

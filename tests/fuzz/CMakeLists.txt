@@ -1,6 +1,6 @@
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
 add_library(fuzz_targets STATIC EXCLUDE_FROM_ALL ${targets})
-target_link_libraries(fuzz_targets PUBLIC tunefarm_common PRIVATE tunefarm_library)
+target_link_libraries(fuzz_targets PUBLIC tunefarm_client)
 target_compile_options(fuzz_targets PRIVATE -O0)
 target_compile_definitions(fuzz_targets PRIVATE TUNEFARM_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 

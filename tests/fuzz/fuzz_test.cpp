@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/messages.h"
+#include "common/protocol/messages.h"
 #include "tests/fuzz/targets/targets.h"
 #include "tests/support/test.h"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "common/error.h"
-#include "common/text.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
 
 namespace tunefarm::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/process.h"
+#include "common/base/process.h"
 
 namespace tunefarm::test {
 

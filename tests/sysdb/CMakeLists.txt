@@ -1,1 +1,1 @@
-tunefarm_test(sysdb_test tunefarm_library)
+tunefarm_test(sysdb_test)

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <functional>
 
-#include "common/random.h"
+#include "common/base/random.h"
 #include "tests/support/test.h"
 
 using namespace tunefarm;

@@ -3,12 +3,12 @@
 
 #include <set>
 
-#include "common/random.h"
-#include "common/solver/manifest.h"
-#include "common/text.h"
-#include "sysdb/miopen/assembly.h"
-#include "sysdb/miopen/files.h"
-#include "sysdb/miopen/names.h"
+#include "common/base/random.h"
+#include "common/base/text.h"
+#include "miopen/files/assembly.h"
+#include "miopen/files/files.h"
+#include "miopen/files/names.h"
+#include "spec/solver/manifest.h"
 #include "sysdb/native.h"
 #include "sysdb/sqlite.h"
 #include "tests/support/test.h"

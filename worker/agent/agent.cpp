@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "common/log.h"
-#include "common/probe_file.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/probe_file.h"
+#include "common/base/text.h"
 #include "worker/agent/connection.h"
 #include "worker/agent/crew.h"
 #include "worker/agent/device_lock.h"

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "common/keys.h"
-#include "common/target.h"
-#include "common/time.h"
+#include "common/base/time.h"
+#include "common/domain/target.h"
+#include "common/protocol/keys.h"
 #include "worker/agent/probe.h"
 
 namespace tunefarm::worker {

@@ -1,6 +1,6 @@
 #include "worker/agent/builder.h"
 
-#include "common/log.h"
+#include "common/base/log.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/steps.h"
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "common/bytes.h"
+#include "common/base/bytes.h"
 
 namespace tunefarm::worker {
 

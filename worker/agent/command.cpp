@@ -1,9 +1,9 @@
 #include "worker/agent/command.h"
 
-#include "common/text.h"
-#include "worker/agent/impossible_time.h"
+#include "common/base/text.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/steps.h"
+#include "worker/measure/impossible_time.h"
 
 namespace tunefarm::worker {
 namespace {

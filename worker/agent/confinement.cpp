@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <fstream>
 
-#include "common/enums.h"
-#include "common/error.h"
-#include "common/selection.h"
-#include "common/text.h"
+#include "common/base/enums.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "spec/campaign/selection.h"
 
 namespace tunefarm::worker {
 namespace {

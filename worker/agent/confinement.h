@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "common/process.h"
+#include "common/base/process.h"
 
 // What an executor is given and may use. This guards against accidents; it is no sandbox.
 namespace tunefarm::worker {

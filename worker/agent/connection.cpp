@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "worker/agent/line.h"
 
 namespace tunefarm::worker {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "common/keys.h"
-#include "common/messages.h"
+#include "common/protocol/keys.h"
+#include "common/protocol/messages.h"
 
 namespace tunefarm::worker {
 

@@ -1,7 +1,7 @@
 #include "worker/agent/crew.h"
 
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "worker/agent/job_compiler.h"
 #include "worker/agent/miopen.h"
 

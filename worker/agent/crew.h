@@ -3,7 +3,7 @@
 #include <deque>
 #include <thread>
 
-#include "common/queue.h"
+#include "common/base/queue.h"
 #include "worker/agent/builder.h"
 #include "worker/agent/site.h"
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "common/files.h"
+#include "common/base/files.h"
 
 namespace tunefarm::worker {
 

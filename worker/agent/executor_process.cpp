@@ -8,7 +8,7 @@
 #include <csignal>
 #include <thread>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "worker/agent/confinement.h"
 
 namespace tunefarm::worker {

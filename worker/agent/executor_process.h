@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "common/process.h"
+#include "common/base/process.h"
 #include "worker/agent/probe.h"
 
 namespace tunefarm::worker {

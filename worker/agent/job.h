@@ -5,8 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "common/messages.h"
-#include "worker/executor/protocol.h"
+#include "common/protocol/executor.h"
+#include "common/protocol/messages.h"
+#include "spec/solver/solver.h"
 
 // A job on its way through the worker: claimed, then built by a compile thread, then measured on a device.
 namespace tunefarm::worker {

@@ -1,9 +1,9 @@
 #include "worker/agent/job_compiler.h"
 
-#include "common/solver/manifest.h"
-#include "common/solver/outside_files.h"
-#include "common/solver/sizes.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "spec/solver/manifest.h"
+#include "spec/solver/outside_files.h"
+#include "spec/solver/sizes.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/steps.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/solver/instance.h"
+#include "spec/solver/instance.h"
 #include "worker/agent/builder.h"
 
 namespace tunefarm::worker {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/keys.h"
-#include "common/sockets.h"
+#include "common/protocol/keys.h"
+#include "common/protocol/sockets.h"
 
 namespace tunefarm::worker {
 

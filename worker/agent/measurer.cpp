@@ -1,11 +1,12 @@
 #include "worker/agent/measurer.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
+#include "search/racing.h"
 #include "worker/agent/command.h"
-#include "worker/agent/impossible_time.h"
 #include "worker/agent/policy.h"
-#include "worker/agent/rounds.h"
 #include "worker/agent/steps.h"
+#include "worker/measure/impossible_time.h"
+#include "worker/measure/rounds.h"
 
 namespace tunefarm::worker {
 namespace {

@@ -3,7 +3,7 @@
 #include "worker/agent/executor_process.h"
 #include "worker/agent/job.h"
 #include "worker/agent/outbox.h"
-#include "worker/agent/pacer.h"
+#include "worker/measure/pacer.h"
 
 namespace tunefarm::worker {
 

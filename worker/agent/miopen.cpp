@@ -2,11 +2,12 @@
 
 #include <list>
 
-#include "common/problem/conv_keys.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "search/racing.h"
+#include "spec/problem/conv_keys.h"
 #include "worker/agent/confinement.h"
-#include "worker/agent/impossible_time.h"
-#include "worker/agent/rounds.h"
+#include "worker/measure/impossible_time.h"
+#include "worker/measure/rounds.h"
 
 namespace tunefarm::worker {
 namespace {

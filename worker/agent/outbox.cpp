@@ -1,6 +1,6 @@
 #include "worker/agent/outbox.h"
 
-#include "common/log.h"
+#include "common/base/log.h"
 #include "worker/agent/executor_process.h"
 
 namespace tunefarm::worker {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "common/random.h"
+#include "common/base/random.h"
 
 namespace tunefarm::worker {
 

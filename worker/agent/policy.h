@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "common/messages.h"
+#include "common/protocol/messages.h"
+#include "spec/space/space.h"
 #include "worker/agent/agent.h"
 
 // The worker's decisions, as plain functions.

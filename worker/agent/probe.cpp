@@ -1,7 +1,7 @@
 #include "worker/agent/probe.h"
 
-#include "common/statistics.h"
-#include "common/text.h"
+#include "common/base/statistics.h"
+#include "common/base/text.h"
 #include "worker/agent/miopen.h"
 #include "worker/agent/steps.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "common/files.h"
-#include "common/target.h"
-#include "common/time.h"
-#include "worker/executor/protocol.h"
+#include "common/base/files.h"
+#include "common/base/time.h"
+#include "common/domain/target.h"
+#include "common/protocol/executor.h"
 
 // Questions about this machine's back ends. Each is put to an executor in a child process, so a runtime or compiler
 // that crashes cannot take the caller with it.

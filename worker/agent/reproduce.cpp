@@ -1,11 +1,11 @@
 #include "worker/agent/reproduce.h"
 
-#include "common/solver/instance.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "spec/solver/instance.h"
 #include "worker/agent/command.h"
-#include "worker/agent/impossible_time.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/steps.h"
+#include "worker/measure/impossible_time.h"
 
 namespace tunefarm::worker {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "common/messages.h"
+#include "common/protocol/messages.h"
 #include "worker/agent/probe.h"
 
 // Repeating one trial on this machine, with no coordinator.

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "common/log.h"
+#include "common/base/log.h"
 #include "worker/agent/device_lock.h"
 
 namespace tunefarm::worker {

@@ -7,8 +7,8 @@
 
 #include <set>
 
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 
 namespace tunefarm::worker {
 namespace {

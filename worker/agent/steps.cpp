@@ -1,6 +1,6 @@
 #include "worker/agent/steps.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 namespace tunefarm::worker {
 namespace {

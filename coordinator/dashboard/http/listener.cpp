@@ -10,9 +10,9 @@
 #include <cstring>
 #include <memory>
 
-#include "common/error.h"
-#include "common/log.h"
-#include "common/text.h"
+#include "common/base/error.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 
 namespace tunefarm::http {
 namespace {

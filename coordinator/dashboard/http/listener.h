@@ -3,7 +3,7 @@
 #include <thread>
 #include <vector>
 
-#include "common/process.h"
+#include "common/base/process.h"
 #include "coordinator/dashboard/http/message.h"
 
 namespace tunefarm::http {

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <httplib.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 namespace tunefarm::http {
 namespace {

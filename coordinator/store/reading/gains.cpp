@@ -4,7 +4,7 @@
 #include <map>
 
 #include "coordinator/store/catalog.h"
-#include "sysdb/miopen/names.h"
+#include "miopen/files/names.h"
 
 namespace tunefarm::store::reading {
 namespace {

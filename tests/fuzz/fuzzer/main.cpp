@@ -1,7 +1,7 @@
 // usage: fuzzer --list | --target=NAME --write-seeds=FOLDER | --target=NAME [libFuzzer's arguments]
 #include <cstdlib>
 
-#include "common/bytes.h"
+#include "common/base/bytes.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace {

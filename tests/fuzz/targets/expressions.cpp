@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "common/expression/incremental.h"
+#include "spec/expression/incremental.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace tunefarm::fuzz {

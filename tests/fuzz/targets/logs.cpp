@@ -1,6 +1,6 @@
-#include "common/problem/conv_keys.h"
-#include "common/problem/problem_list.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "miopen/logs/problem_list.h"
+#include "spec/problem/conv_keys.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace tunefarm::fuzz {

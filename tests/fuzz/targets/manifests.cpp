@@ -1,7 +1,7 @@
-#include "common/campaign.h"
-#include "common/solver/bound_solver.h"
-#include "common/solver/manifest.h"
-#include "common/text.h"
+#include "client/input.h"
+#include "common/base/text.h"
+#include "spec/solver/bound_solver.h"
+#include "spec/solver/manifest.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace tunefarm::fuzz {

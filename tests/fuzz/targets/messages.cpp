@@ -1,6 +1,6 @@
-#include "common/messages.h"
+#include "common/protocol/messages.h"
 
-#include "common/json.h"
+#include "common/base/json.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace tunefarm::fuzz {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "common/error.h"
-#include "common/files.h"
+#include "common/base/error.h"
+#include "common/base/files.h"
 
 // What the fuzzer runs, and what the tests run on its seeds.
 namespace tunefarm::fuzz {

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "common/base/enums.h"
+#include "common/domain/value.h"
+
+namespace tunefarm {
+
+enum class Backend { hip, cuda, host, replay, miopen };
+constexpr auto enum_names(Backend /*tag*/) { return names("hip", "cuda", "host", "replay", "miopen"); }
+
+// Whether the farm itself compiles for a GPU.
+constexpr bool is_gpu(Backend backend) { return backend == Backend::hip || backend == Backend::cuda; }
+// Whether its devices are GPUs, which two workers cannot share.
+constexpr bool has_gpus(Backend backend) { return is_gpu(backend) || backend == Backend::miopen; }
+
+struct DeviceLimits {
+  int warp_size = 64;
+  std::int64_t shared_bytes = 65536;  // For each block.
+  int max_threads = 1024;             // For each block.
+  bool operator==(const DeviceLimits&) const = default;
+};
+
+// A kind of device.
+struct Target {
+  Backend backend = Backend::host;
+  std::string arch;       // With its features, as in "gfx90a:sramecc+:xnack-".
+  int compute_units = 0;  // 0 for a target that was only named, to compile for.
+  std::string product;
+  DeviceLimits limits;
+  bool operator==(const Target&) const = default;
+
+  // The architecture without its features. Code is compiled for this, and so runs with any of them.
+  [[nodiscard]] std::string processor() const { return arch.substr(0, arch.find(':')); }
+  // For people: "gfx90a:104 (AMD Instinct MI210)".
+  [[nodiscard]] std::string describe() const;
+};
+
+struct Toolchain {
+  std::string compiler;  // Code objects are shared only between workers that agree on this.
+  std::string runtime;
+  bool operator==(const Toolchain&) const = default;
+};
+
+struct DeviceInfo {
+  Target target;
+  std::string uid;  // The same for every process on a host, whatever devices each can see.
+};
+
+// A pattern is "*", a back end ("host") or a processor, then any features and compute units: "gfx90a:xnack-:104".
+// After "miopen", a processor may follow.
+bool matches(std::string_view pattern, const Target& target);
+
+// Throws InputError for a pattern that no target could match.
+void check_target_pattern(std::string_view pattern);
+
+// The back end that a pattern implies; nothing for "*".
+std::optional<Backend> backend_of(std::string_view pattern);
+
+// Whether the pattern starts with a GPU's processor, which is enough to compile for it.
+bool names_gpu(std::string_view pattern);
+
+// The GPU target called `name` ("gfx90a", "gfx90a:104", "sm_90"), with the limits of its family. Throws InputError.
+Target named_target(std::string_view name);
+
+// device.warp_size, device.shared_bytes and the rest, for expressions.
+Scope device_scope(const Target& target);
+
+}  // namespace tunefarm

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/base/enums.h"
+#include "common/base/time.h"
+
+namespace tunefarm {
+
+enum class Purpose { search, anchor, final };
+constexpr auto enum_names(Purpose /*tag*/) { return names("search", "anchor", "final"); }
+
+// Whether the device's cache is flushed before each timed run.
+enum class TimingMode { cold, warm };
+constexpr auto enum_names(TimingMode /*tag*/) { return names("cold", "warm"); }
+
+// How far a config's output was checked. `exact` adds a pass on inputs whose sums have no rounding error.
+enum class Verification { none, reference, exact };
+constexpr auto enum_names(Verification /*tag*/) { return names("none", "reference", "exact"); }
+
+// What is wrong with a config.
+enum class Fault {
+  compile_failed,
+  compile_timed_out,
+  bad_arguments,
+  cannot_launch,
+  launch_failed,
+  crashed,
+  timed_out,
+  too_much_output,
+  out_of_bounds,
+  input_changed,
+  wrong_output,
+  impossible_time,
+  over_memory_limit,  // The worker's own, so it says nothing of the config under another.
+};
+constexpr auto enum_names(Fault /*tag*/) {
+  return names("compile_failed", "compile_timed_out", "bad_arguments", "cannot_launch", "launch_failed", "crashed",
+               "timed_out", "too_much_output", "out_of_bounds", "input_changed", "wrong_output", "impossible_time",
+               "over_memory_limit");
+}
+
+inline constexpr std::size_t longest_log = 16384;
+inline constexpr std::size_t most_samples = 1000;
+
+struct Rejection {
+  Fault fault = Fault::crashed;
+  std::string log;
+};
+
+struct Timing {
+  std::vector<Millis> samples;  // See time_of.
+  Verification verification = Verification::none;
+  double error = 0;                // The largest error of any element, as a share of what the tolerance allows it.
+  std::optional<bool> repeatable;  // Whether several runs gave the same bits. Only finals look.
+  std::vector<int> rounds;         // How many of the samples each round took, in order. Empty if there was just one.
+};
+
+using Outcome = std::variant<Timing, Rejection>;
+
+}  // namespace tunefarm

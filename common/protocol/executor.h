@@ -1,0 +1,148 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/domain/plan.h"
+#include "common/domain/race.h"
+#include "common/domain/trial.h"
+#include "common/protocol/miopen.h"
+
+// What a worker and an executor say to each other: one JSON line for each request on the executor's standard input,
+// answered on its standard output by any number of Alive lines and then one reply. Whatever compilers and kernels
+// print goes to its standard error. The program is `tunefarm-exec-BACKEND`, beside `tunefarm`; the replay executor
+// takes the path of its recording as its one argument. It exits at the end of its input.
+namespace tunefarm::executor {
+
+// How the log of a rejection starts where the source needs what only a GPU has. Its first line says all of it.
+inline constexpr std::string_view host_cannot_run = "the host back end cannot run";
+
+// The range of the times that a trial may hold.
+inline constexpr Millis shortest_time{1e-9};
+inline constexpr Millis longest_time = std::chrono::days{365};
+
+// -> Description, or Trouble if the back end's compiler is missing.
+struct Describe {
+  static constexpr std::string_view tag = "describe";
+};
+
+// -> Compiled, or Rejected (compile_failed, bad_arguments) for all variants together: the caller then tries each
+// alone. A variant with constants must come alone. Needs no device. A compiler may crash on a target that it does not
+// know.
+struct Compile {
+  static constexpr std::string_view tag = "compile";
+  Target target;
+  Source source;
+  std::vector<Variant> variants;
+};
+
+// A compiled program, ready to launch.
+struct Runnable {
+  Bytes object;
+  std::vector<std::string> symbols;  // One for each launch.
+  std::vector<Launch> launches;
+  std::int64_t workspace_bytes = 0;
+  std::vector<Macro> macros;  // The replay executor finds the config by these.
+  std::vector<ConstantBinding> constants;
+  std::optional<CommandPlan> command;  // All that the command executor reads; no other does.
+};
+
+// -> Prepared, Rejected if the reference or an expected output is at fault, or Trouble. Replaces the problem that was
+// prepared before: allocates the tensors and runs the reference on each set of inputs. An executor keeps to one device
+// for its life.
+struct Prepare {
+  static constexpr std::string_view tag = "prepare";
+  int device = 0;  // Its position in the Description.
+  std::vector<Tensor> tensors;
+  std::optional<Runnable> reference;
+  std::uint64_t seed = 0;
+  Checks checks;  // These need a reference.
+  // The sets of stronger inputs, by ReferenceRun::inputs, on which the reference ended an executor that had the same
+  // request. They count as unfit, and are not run.
+  std::vector<int> fatal_inputs;
+};
+
+// How much of an evaluation is spent on verifying. The last timed run is always checked.
+enum class Scrutiny {
+  light,    // Nothing more: the program has passed on these inputs before, and is called as verified as then.
+  normal,   // Also the first run, all other inputs that were prepared, and on the host another order of threads.
+  thorough  // The same, and several more runs, which are also compared with each other bit for bit.
+};
+constexpr auto enum_names(Scrutiny /*tag*/) { return names("light", "normal", "thorough"); }
+
+// -> Measured, Rejected or Trouble. Loads, verifies, warms up, times and unloads. After Trouble, launch_failed or
+// out_of_bounds the executor cannot be trusted, and the caller starts another.
+struct Evaluate {
+  static constexpr std::string_view tag = "evaluate";
+  Runnable program;
+  Tolerance tolerance;
+  TimingMode timing_mode = TimingMode::cold;
+  Race race;  // A verifying run of 20 ms or more that is far behind the race's best is the only sample.
+  Scrutiny scrutiny = Scrutiny::normal;
+};
+
+using Request = std::variant<Describe, Compile, Prepare, Evaluate, DriveMiopen>;
+
+struct Description {
+  static constexpr std::string_view tag = "description";
+  Toolchain toolchain;
+  std::vector<DeviceInfo> devices;
+  std::string why_no_devices;  // With what to do about it; empty if there are some.
+  std::optional<MiopenInstall> miopen;
+};
+
+struct Compiled {
+  static constexpr std::string_view tag = "compiled";
+  Bytes object;
+  std::vector<std::vector<CompiledKernel>> kernels;  // By variant, then by entry point.
+};
+
+struct Prepared {
+  static constexpr std::string_view tag = "prepared";
+  Millis reference_time{};  // Of its launches; 0 if there is none.
+};
+
+struct Measured {
+  static constexpr std::string_view tag = "measured";
+  Timing timing;
+};
+
+struct Rejected {
+  static constexpr std::string_view tag = "rejected";
+  Rejection rejection;
+};
+
+// The executor's own fault or its machine's, never the config's: no runtime, no memory, a lost device.
+struct Trouble {
+  static constexpr std::string_view tag = "trouble";
+  std::string message;
+};
+
+// The reference is about to run on inputs other than the plain ones. If it ends the executor, or `prepare` is then
+// rejected, the caller repeats the request to a new executor with these inputs among the fatal ones.
+struct ReferenceRun {
+  int inputs = 0;
+  Millis patience{};  // In place of the caller's own, until the next Alive.
+};
+
+// A launch, or a piece of copying or checking, has finished; sent at most every 20 ms. The caller's deadline starts
+// again, so a timeout bounds one run of the kernels, whatever the number of samples and the size of the tensors.
+struct Alive {
+  static constexpr std::string_view tag = "alive";
+  std::optional<ReferenceRun> next;  // With this it is sent at once.
+};
+
+using Reply = std::variant<Description, Compiled, Prepared, Measured, Rejected, Trouble, Alive, MiopenSurveyed,
+                           MiopenFound, MiopenTimed>;
+
+// One line, without its ending.
+std::string encode(const Request& request);
+std::string encode(const Reply& reply);
+
+// These throw InputError.
+Request decode_request(std::string_view line);
+Reply decode_reply(std::string_view line);
+
+}  // namespace tunefarm::executor

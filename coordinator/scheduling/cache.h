@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "coordinator/store/searches.h"
+#include "search/advisor.h"
+#include "search/proposer.h"
+#include "search/scheduling.h"
+#include "search/scoreboard.h"
+#include "spec/solver/instance.h"
+
+namespace tunefarm {
+
+struct ActiveSearch {
+  store::Search facts;
+  CampaignSettings settings;
+  Instance instance;
+  Proposer proposer;
+  std::vector<std::string> first_configs;  // The default, and those of the records that it checks again.
+  std::vector<SearchId> equivalents;
+  Scoreboard board;
+  Advisor advisor;
+  Costs costs;
+  std::size_t priors_due = 0;  // At this many findings.
+  bool has_converged = false;
+  std::uint64_t last_use = 0;
+
+  // Of a trial that is in the store, or deferred.
+  std::optional<Pace> observe(sql::Transaction& tx, const Observation& seen);
+
+  // A model must hear of every config that it proposes.
+  [[nodiscard]] bool defers_scratch() const { return proposer.strategy() != Strategy::model; }
+};
+
+// What the coordinator keeps in memory. All of it is rebuilt from the store on demand, so a restart loses nothing.
+class Cache {
+ public:
+  std::shared_ptr<const Solver> solver(sql::Transaction& tx, const Hash& bundle);
+  const Target& target(sql::Transaction& tx, TargetId id);
+  // Valid until it is forgotten.
+  ActiveSearch& search(sql::Transaction& tx, SearchId id);
+
+  // Forgets the searches that were used least lately, if there are too many.
+  void trim();
+  void forget(SearchId id) { searches_.erase(id); }
+  void forget_searches() { searches_.clear(); }
+
+  // For after a rollback, which may leave ahead of the store whatever was used since the mark was taken.
+  [[nodiscard]] std::uint64_t mark() const { return uses_; }
+  void forget_used_since(std::uint64_t mark) {
+    std::erase_if(searches_, [&](const auto& entry) { return entry.second.last_use > mark; });
+  }
+
+ private:
+  std::map<Hash, std::shared_ptr<const Solver>> solvers_;
+  std::map<TargetId, Target> targets_;
+  std::map<SearchId, ActiveSearch> searches_;
+  std::uint64_t uses_ = 0;
+};
+
+}  // namespace tunefarm

@@ -1,0 +1,234 @@
+#include "coordinator/scheduling/dispatch.h"
+
+#include "coordinator/scheduling/lifecycle.h"
+#include "coordinator/scheduling/miopen.h"
+#include "coordinator/scheduling/sharding.h"
+#include "coordinator/store/comparisons.h"
+#include "coordinator/store/probes.h"
+#include "coordinator/store/rescheduling.h"
+#include "search/finals.h"
+#include "spec/solver/manifest.h"
+#include "spec/solver/sizes.h"
+
+namespace tunefarm {
+namespace {
+
+using message::JobKind;
+using message::Wish;
+
+// Compiled batches that may wait for each device. A batch can take twenty times as long to compile as to measure, and
+// the backlog must last while the next ones compile; more would only be wasted when a budget ends.
+constexpr std::size_t backlog_for_each_device = 32;
+
+// Shards that turn out to be reused whole make no job. This bounds how many one claim goes through.
+constexpr int shards_for_each_claim = 64;
+
+std::optional<Opening> opening_for(const Context& context, const store::Worker& worker, const message::Claim& claim,
+                                   const store::Demand& demand) {
+  const Roster& roster = context.roster;
+  const std::size_t devices = roster.devices_of(demand.target);
+  if (claim.wish != Wish::compile) {
+    const bool has_device = std::ranges::any_of(worker.devices, [&](const store::Device& device) {
+      return device.target_id == demand.target && device.info.target == claim.target;
+    });
+    if (!has_device || demand.compile_only) return std::nullopt;
+    return Opening{{demand, worker.runs_commands, claim.time_left},
+                   JobKind::benchmark,
+                   claim.wish == Wish::measure,
+                   worker.toolchain_id,
+                   devices};
+  }
+  const Target& target = context.cache.target(context.tx, demand.target);
+  if (target.backend != claim.target.backend || target.processor() != claim.target.processor()) return std::nullopt;
+  const store::Eligibility eligible{.demand = demand, .time_left = claim.time_left};
+  if (demand.compile_only) return Opening{eligible, JobKind::compile, true, std::nullopt, roster.compilers()};
+  const store::Worker* measurer = roster.measurer_for(demand.target, worker.toolchain.compiler);
+  if (measurer == nullptr) return std::nullopt;
+  const bool has_room = store::benchmark_backlog(context.tx, demand) < backlog_for_each_device * devices;
+  return Opening{eligible, JobKind::compile, has_room, measurer->toolchain_id, std::max(devices, roster.compilers())};
+}
+
+// The library may guess a finalist, or a config of a model, for a shape that was never tuned.
+std::vector<std::string> due_probes(const Context& context, const ActiveSearch& search, JobKind kind,
+                                    std::vector<std::string> configs, ToolchainId toolchain) {
+  const Solver& solver = search.instance.solver();
+  const bool may_be_guessed = kind == (search.settings.compares ? JobKind::benchmark : JobKind::finals);
+  if (!may_be_guessed || solver.command || !solver.primitive.reference || has_builtin_code(solver) ||
+      context.cache.target(context.tx, search.facts.target).backend == Backend::replay) {
+    return {};
+  }
+  if (solver.is_opaque()) return configs;
+  const Problem problem = Problem::from_key(search.facts.problem);
+  for (const ProbedConfig& probed :
+       store::settled_probes(context.tx, search.facts.target, solver.version(), configs, toolchain)) {
+    if (has_fixed_fields(problem, probed.fixed_fields)) std::erase(configs, probed.config);
+  }
+  return configs;
+}
+
+void complete(const Context& context, JobKind kind, ToolchainId toolchain, message::Shard& shard) {
+  const ActiveSearch& search = context.cache.search(context.tx, shard.search);
+  shard.solver = search.facts.bundle;
+  search.board.brief(shard);
+  if (kind != JobKind::benchmark) shard.anchor.reset();
+  shard.probes = due_probes(context, search, kind, shard.configs, toolchain);
+  if (kind != JobKind::finals) return;
+  shard.launches = finals_launches(search.board, shard.configs.size());
+  shard.incumbents = incumbents(context.tx, search);
+  shard.every_round = search.settings.compares;
+  if (search.settings.compares) shard.pinned_build = store::pinned_build(context.tx, shard.search);
+}
+
+message::Job describe(const Context& context, const Member& member, const store::Job& job) {
+  const ActiveSearch& first = context.cache.search(context.tx, job.wanted.front().search);
+  message::Job described{.lease = job.lease,
+                         .kind = job.kind,
+                         .problem = first.facts.problem,
+                         .target = context.cache.target(context.tx, first.facts.target),
+                         .seed = input_seed(first, job),
+                         .timing_mode = first.settings.timing_mode,
+                         .racing = first.settings.racing,
+                         .run_timeout = first.settings.run_timeout,
+                         .compile_timeout = first.settings.compile_timeout,
+                         .defer_scratch = job.kind == JobKind::benchmark && !job.deferred && first.defers_scratch()};
+  for (const auto& [search, config] : job.wanted) {
+    if (described.shards.empty() || described.shards.back().search != search) {
+      described.shards.push_back({.search = search});
+    }
+    described.shards.back().configs.push_back(config);
+  }
+  for (message::Shard& shard : described.shards) complete(context, job.kind, member.worker.toolchain_id, shard);
+  if (described.target.backend == Backend::miopen) add_miopen_orders(context, described);
+  return described;
+}
+
+Millis time_for(const Context& context, const store::Job& job) {
+  if (job.has_miopen_search()) {
+    return time_for_miopen_search(miopen_limits(context, context.cache.search(context.tx, job.wanted.front().search)),
+                                  job.outlasted);
+  }
+  std::map<SearchId, std::size_t> counts;
+  for (const store::Candidate& candidate : job.wanted) ++counts[candidate.search];
+  Millis time{0};
+  for (const auto& [search, count] : counts)
+    time += time_for_configs(count, context.cache.search(context.tx, search).costs);
+  return time;
+}
+
+// Otherwise the job is cut in two, or left to a worker with more time.
+bool fits(const Context& context, const store::Job& job, std::optional<Millis> time_left) {
+  if (!time_left) return true;
+  const Millis needed = time_for(context, job);
+  if (needed <= *time_left) return true;
+  const std::size_t fitting =
+      configs_within(time_left, context.cache.search(context.tx, job.wanted.front().search).costs);
+  if (job.is_divisible() && !job.twin && fitting > 0 && fitting < job.wanted.size()) {
+    const auto cut = job.wanted.begin() + static_cast<std::ptrdiff_t>(fitting);
+    store::divide_job(context.tx, job.lease.job, {{job.wanted.begin(), cut}, {cut, job.wanted.end()}});
+  } else {
+    store::hold_back(context.tx, job.lease.job, needed);
+  }
+  return false;
+}
+
+store::Tenure tenure_for(const Context& context, const Member& member, const store::Job& job) {
+  store::Tenure tenure{member.worker.id, context.lease_term};
+  // A job that has failed may have killed its worker, and should not get two at once.
+  if (job.kind == JobKind::benchmark && job.is_divisible() && !job.twin && job.failures == 0) {
+    tenure.patience =
+        straggler_patience(job.wanted.size(), context.cache.search(context.tx, job.wanted.front().search).costs);
+  }
+  return tenure;
+}
+
+message::Job lease(const Context& context, const Member& member, store::Job job, JobKind wanted) {
+  if (job.kind == JobKind::compile) job.kind = wanted;
+  job.lease = store::lease_job(context.tx, job, tenure_for(context, member, job));
+  return describe(context, member, job);
+}
+
+// Queues the job instead, if the worker has no time for it.
+std::optional<message::Job> lease_new(const Context& context, const Member& member, store::Job job,
+                                      const store::Eligibility& eligible) {
+  if (eligible.time_left && time_for(context, job) > *eligible.time_left) {
+    store::queue_job(context.tx, job.finals, job.kind, job.candidates);
+    return std::nullopt;
+  }
+  job.lease = store::add_leased_job(context.tx, job, tenure_for(context, member, job));
+  context.readings.count_new_job(eligible.demand);
+  return describe(context, member, job);
+}
+
+std::optional<message::Job> lease_queued(const Context& context, const Member& member, const Opening& opening) {
+  sql::Transaction& tx = context.tx;
+  if (!context.readings.has_queued_job(opening.eligible.demand)) return std::nullopt;
+  std::vector kinds{opening.kind};
+  if (opening.kind == JobKind::benchmark) kinds.insert(kinds.end(), {JobKind::finals, JobKind::survey});
+  if (opening.kind == JobKind::benchmark && opening.may_shard) kinds.push_back(JobKind::compile);
+  const auto peers = context.roster.peers(opening.eligible.demand.target, opening.kind == JobKind::compile);
+  while (const auto id = store::next_queued_job(tx, opening.eligible, kinds, member.worker.id, peers)) {
+    const store::Job job = store::find_job(tx, *id).value();
+    if (job.wanted.empty()) {
+      // Its last holder stored every trial, and was lost before it could say so.
+      store::cancel_job(tx, *id);
+      settle(context, job.finals);
+    } else if (fits(context, job, opening.eligible.time_left)) {
+      return lease(context, member, job, opening.kind);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<message::Job> lease_copy(const Context& context, const Member& member,
+                                       const store::Eligibility& eligible) {
+  if (!context.readings.has_straggler(eligible.demand)) return std::nullopt;
+  const std::optional<JobId> id = store::next_straggler(context.tx, eligible, member.worker.id);
+  if (!id) return std::nullopt;
+  store::Job job = store::find_job(context.tx, *id).value();
+  if (job.wanted.empty() || (eligible.time_left && time_for(context, job) > *eligible.time_left)) return std::nullopt;
+  // From the other end, so that the two meet halfway.
+  std::ranges::reverse(job.wanted);
+  const JobId copy = store::queue_job(context.tx, job.finals, job.kind, job.wanted, job.deferred);
+  store::pair_jobs(context.tx, *id, copy);
+  return lease(context, member, store::find_job(context.tx, copy).value(), job.kind);
+}
+
+}  // namespace
+
+std::optional<message::Job> dispatch(const Context& context, Member& member, const message::Claim& claim) {
+  if (claim.time_left) {
+    if (!(std::chrono::abs(*claim.time_left) < std::chrono::years{100}))
+      throw InputError{"the claim's time left is impossible"};
+    store::note_time_left(context.tx, member.worker.id, *claim.time_left);
+  }
+  std::vector<store::Eligibility> idle;
+  for (const store::Demand& demand : context.readings.demands()) {
+    const std::optional<Opening> opening = opening_for(context, member.worker, claim, demand);
+    if (!opening) continue;
+    const bool is_resting = Clock::now() < member.rests_until;
+    if (is_resting && context.roster.has_sound_peer(demand.target, opening->kind == JobKind::compile)) continue;
+    if (opening->kind == JobKind::benchmark) idle.push_back(opening->eligible);
+    for (int shards = 0;; ++shards) {
+      if (auto job = lease_queued(context, member, *opening)) return job;
+      if (!opening->may_shard || shards == shards_for_each_claim) break;
+      // More would only pile up behind the one that this worker has no time for.
+      if (context.readings.has_queued_job(demand) && store::has_job_beyond(context.tx, opening->eligible)) break;
+      auto cut = claim.target.backend == Backend::miopen ? queue_miopen_search(context, *opening)
+                                                         : cut_shard(context, member, *opening);
+      if (auto* shard = std::get_if<store::Job>(&cut)) {
+        if (auto job = lease_new(context, member, std::move(*shard), opening->eligible)) return job;
+        continue;
+      }
+      const Sharding sharding = std::get<Sharding>(cut);
+      // The worker asks again at once. Serving it from a later demand would pass over this one's turn.
+      if (sharding == Sharding::thinking) return std::nullopt;
+      if (sharding == Sharding::nothing) break;
+    }
+  }
+  for (const store::Eligibility& eligible : idle) {
+    if (auto job = lease_copy(context, member, eligible)) return job;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,93 @@
+#include "coordinator/scheduling/setbacks.h"
+
+#include "common/base/log.h"
+#include "coordinator/scheduling/lifecycle.h"
+#include "coordinator/store/rescheduling.h"
+#include "coordinator/store/steering.h"
+
+namespace tunefarm {
+namespace {
+
+void set_job_aside(const Context& context, const store::Job& job, const std::string& reason) {
+  log::warn("job {} is set aside, until `tunefarm retry`", number_of(job.lease.job));
+  const store::Toll toll = store::set_aside(context.tx, job.lease.job, reason);
+  if (job.kind == message::JobKind::finals || job.kind == message::JobKind::survey) {
+    abandon(context, job,
+            fmt::format("its {} job failed {} times, last because {}", name_of(job.kind), job.failures + 1, reason));
+  } else if (is_lost_cause(toll.set_aside, toll.passed)) {
+    abandon(context, job, fmt::format("{} of its jobs kept failing, last because {}", toll.set_aside, reason));
+  } else {
+    settle(context, job.finals);
+  }
+}
+
+}  // namespace
+
+void retry(const Context& context, const store::Job& job, store::Setback setback, const std::string& reason) {
+  sql::Transaction& tx = context.tx;
+  const JobId id = job.lease.job;
+  log::warn("job {}: {}", number_of(id), reason);
+  store::requeue_job(tx, id, setback);
+  const store::JobState twin = job.twin ? store::find_job(tx, *job.twin).value().state : store::JobState::cancelled;
+  if (job.wanted.empty() || twin == store::JobState::queued || twin == store::JobState::leased) {
+    // Whatever is left of it is in its twin too.
+    store::cancel_job(tx, id);
+    settle(context, job.finals);
+    return;
+  }
+  if (setback == store::Setback::sick_worker) return;
+  switch (remedy_for(job.failures + 1, job.is_divisible() ? job.wanted.size() : 1)) {
+    case Remedy::requeue: break;
+    case Remedy::divide: {
+      std::vector<std::vector<store::Candidate>> parts;
+      for (const store::Candidate& candidate : job.wanted) parts.push_back({candidate});
+      store::divide_job(tx, id, parts);
+      break;
+    }
+    case Remedy::set_aside: set_job_aside(context, job, reason); break;
+  }
+}
+
+void take_fault(const Context& context, Member& member, const store::Job& job, const std::string& reason) {
+  const store::Worker& worker = member.worker;
+  const bool was_sound = member.has_finished && member.faults == 0;
+  store::set_faults(context.tx, worker.id, ++member.faults);
+  const TargetId target = context.cache.search(context.tx, job.candidates.front().search).facts.target;
+  const bool has_stand_in = context.roster.has_sound_peer(target, job.kind == message::JobKind::compile);
+  member.rests_until = after(rest_after(member.faults));
+  // A second fault of one worker counts, so that the job ends even if the sound ones never take it.
+  const bool is_excused = has_stand_in && !was_sound && std::ranges::count(job.failed_by, worker.id) == 0;
+  retry(context, job, is_excused ? store::Setback::sick_worker : store::Setback::worker_fault,
+        fmt::format("worker {} could not do it: {}", worker.name, reason));
+}
+
+void note_finish(sql::Transaction& tx, Member& member) {
+  member.has_finished = true;
+  if (std::exchange(member.faults, 0) > 0) store::set_faults(tx, member.worker.id, 0);
+}
+
+void queue_again(sql::Transaction& tx, FinalsId finals, SearchId search, message::JobKind kind,
+                 const std::vector<std::string>& configs) {
+  std::vector<store::Candidate> batch;
+  for (const std::string& config : configs) {
+    batch.push_back({search, config});
+    if (batch.size() == usual_job_size || &config == &configs.back())
+      store::queue_job(tx, finals, kind, std::exchange(batch, {}));
+  }
+}
+
+bool revive_some_searches(const Context& context) {
+  constexpr int finals_for_each_call = 16;
+  const auto retried = store::take_retried_finals(context.tx, context.only, finals_for_each_call);
+  if (!retried) return false;
+  for (const FinalsId finals : *retried) {
+    for (const auto& [search, kind, configs] : store::revive(context.tx, finals)) {
+      context.cache.forget(search);
+      queue_again(context.tx, finals, search, kind, configs);
+    }
+    settle(context, finals);
+  }
+  return true;
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,102 @@
+#include "coordinator/scheduling/sharding.h"
+
+#include "coordinator/scheduling/advice.h"
+#include "coordinator/scheduling/lifecycle.h"
+#include "coordinator/store/trials.h"
+#include "search/economy.h"
+
+namespace tunefarm {
+namespace {
+
+// Under a budget, the most valuable first; otherwise the least crowded. A worker stays with its search, whose reference
+// it has already run, unless another is worth twice as much.
+void sort_for(const Roster& roster, const Member& member, std::vector<store::OpenSearch>& open) {
+  const std::optional<double> top = open.front().value;
+  if (!open.back().value)
+    std::ranges::stable_sort(open, {}, [&](const store::OpenSearch& each) { return roster.working_on(each.id); });
+  const auto last = std::ranges::find(open, member.last_search, &store::OpenSearch::id);
+  if (last != open.end() && (!last->value || (top && 2 * *last->value >= *top)))
+    std::rotate(open.begin(), last, last + 1);
+}
+
+// Null if every search must first hear of the configs that it has out, or from its model.
+ActiveSearch* choose_search(const Context& context, const std::vector<store::OpenSearch>& open, std::size_t consumers) {
+  ActiveSearch* second_best = nullptr;
+  for (const store::OpenSearch& each : open) {
+    ActiveSearch& search = context.cache.search(context.tx, each.id);
+    if (search.advisor.is_slow()) continue;
+    const bool learns = search.proposer.strategy() == Strategy::model;
+    const std::size_t tried = search.board.tried();
+    const Patience limits = patience(tried, consumers);
+    if ((!learns && !each.value) || search.proposer.issued() < tried + limits.polite) return &search;
+    if (second_best == nullptr && (!learns || search.proposer.issued() < tried + limits.most)) second_best = &search;
+  }
+  return second_best;
+}
+
+std::size_t shard_size(const ActiveSearch& search, bool is_shared, const Opening& opening) {
+  const Proposer& proposer = search.proposer;
+  // A model and a budget steer between jobs.
+  const bool is_steered = proposer.strategy() == Strategy::model || search.settings.budget;
+  const std::size_t full = std::min(full_job_size(search.costs), is_steered ? usual_job_size : SIZE_MAX);
+  const std::size_t fitting = std::max<std::size_t>(1, configs_within(opening.eligible.time_left, search.costs));
+  const std::size_t size =
+      job_size(is_shared ? proposer.remaining() : UINT64_MAX, opening.consumers, std::min(full, fitting));
+  // A young model learns much from each result, which is worth more compiles, unless one job is all that it gets.
+  const bool is_young = proposer.strategy() == Strategy::model && proposer.issued() < 64;
+  return is_young && proposer.issued() + proposer.remaining() > size ? std::min<std::size_t>(size, 4) : size;
+}
+
+void drop_reused(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolchain, std::vector<std::string>& configs) {
+  std::int64_t passed = 0;
+  std::int64_t rejected = 0;
+  for (const Observation& seen : store::reuse_trials(tx, search.facts.id, search.equivalents, toolchain, configs)) {
+    search.observe(tx, seen);
+    if (seen.purpose == Purpose::anchor) continue;
+    std::erase(configs, seen.config);
+    ++(seen.estimate ? passed : rejected);
+  }
+  if (passed + rejected > 0)
+    store::add_progress(tx, search.facts.id, {passed, rejected, Millis{0}, search.board.best()});
+}
+
+}  // namespace
+
+std::variant<store::Job, Sharding> cut_shard(const Context& context, Member& member, const Opening& opening) {
+  sql::Transaction& tx = context.tx;
+  std::vector<store::OpenSearch> open = context.readings.open_searches(opening.eligible);
+  if (open.empty()) return Sharding::nothing;
+  sort_for(context.roster, member, open);
+  ActiveSearch* chosen = choose_search(context, open, opening.consumers);
+  if (chosen == nullptr) return Sharding::nothing;
+  ActiveSearch& search = *chosen;
+  const SearchId id = search.facts.id;
+  const FinalsId finals = search.facts.finals;
+  context.roster.assign(member, id);
+  // While there are searches enough for everyone, none needs to be spread thin.
+  const std::size_t size = shard_size(search, open.size() <= opening.consumers, opening);
+  try {
+    if (!stock_up(context, search, size)) return Sharding::thinking;
+  } catch (const InputError& error) {
+    fail_search(context, finals, id, error.what());
+    settle(context, finals);
+    return Sharding::advanced;
+  }
+  std::vector<std::string> configs = search.proposer.propose(size);
+  const bool is_over = search.proposer.exhausted() || search.has_converged;
+  const bool advanced = !configs.empty() || is_over;
+  if (opening.toolchain && !search.instance.solver().is_opaque()) drop_reused(tx, search, *opening.toolchain, configs);
+  std::vector<store::Candidate> candidates;
+  for (std::string& config : configs) candidates.push_back({id, std::move(config)});
+  if (!candidates.empty() && !is_over) {
+    return store::Job{
+        .finals = finals, .kind = opening.kind, .candidates = candidates, .untried = candidates, .wanted = candidates};
+  }
+  if (!candidates.empty()) store::queue_job(tx, finals, opening.kind, candidates);
+  if (is_over) stop_search(context, id, search.has_converged ? store::Stop::converged : store::Stop::complete);
+  // With no job, no report would come to revalue the search.
+  settle(context, finals);
+  return advanced ? Sharding::advanced : Sharding::nothing;
+}
+
+}  // namespace tunefarm

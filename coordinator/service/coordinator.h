@@ -1,0 +1,67 @@
+#pragma once
+
+#include "common/protocol/keys.h"
+#include "coordinator/service/requests.h"
+
+namespace tunefarm {
+
+struct CoordinatorOptions {
+  store::Only only;  // Serve this campaign alone.
+  // With `only`, take back its leases at once: whoever held them ended with the last `run`.
+  bool has_new_workers = true;
+  Millis lease_term = std::chrono::seconds{30};
+  bool verbose = true;  // Log workers that come and go, and campaigns that end.
+  // For models: a few even on a small machine, so that a slow one holds up no other. With none, they think in the
+  // caller.
+  unsigned thinkers = std::clamp(std::thread::hardware_concurrency() / 2, 4U, 16U);
+};
+
+// Makes this connection the store's one coordinator until it closes. Throws InputError if another is.
+void take_over_store(sql::Connection& connection);
+
+// Answers workers' requests from the store, with no network of its own. It may be killed at any instant: a reply is
+// returned only after the commit. For one thread at a time.
+class Coordinator {
+ public:
+  // Calls take_over_store.
+  Coordinator(sql::Connection& connection, const CoordinatorOptions& options);
+
+  // One reply for each call, from one transaction. Give it one call, or sociable ones. A bad request is refused. This,
+  // `tick` and `read_keys` ride out every sql::Outage but sql::Disconnected, after which the coordinator must be
+  // destroyed.
+  std::vector<message::Reply> answer(std::span<const Call> calls, Clock::time_point now);
+
+  // Takes back lapsed leases, plans searches and ends campaigns. Call it a few times a second, and again at once if
+  // it returns true.
+  bool tick(Clock::time_point now);
+
+  KeyPair own_key();
+  // Reads the allow-list again, and takes back the jobs of workers whose key has left it. False in an outage.
+  bool read_keys();
+  // These go by the last `read_keys`, and may be called while another thread is in `answer`.
+  [[nodiscard]] std::optional<KeyId> find_key(const Bytes& public_key) const;
+  [[nodiscard]] bool allows(KeyId key) const { return keys_.contains(key); }
+
+  // Of the workers that are connected, if any is.
+  [[nodiscard]] bool all_are_quarantined() const { return roster_.all_are_barred(); }
+
+ private:
+  Context context_for(sql::Transaction& tx, Readings& readings);
+  message::Reply refuse(const Call& call, const std::exception& error);
+  bool do_chores(Clock::time_point now);
+  void note_outage(const sql::Outage& outage);
+
+  sql::Connection& connection_;
+  CoordinatorOptions options_;
+  Cache cache_;
+  Roster roster_;
+  std::map<KeyId, Bytes> keys_;
+  bool owes_dismissal_ = true;  // Workers with a revoked key may hold jobs.
+  bool owes_renewal_ = false;   // Workers could not renew their leases, through no fault of theirs.
+  Clock::time_point last_tick_ = Clock::now();
+  Clock::time_point next_outage_warning_;
+  Clock::time_point next_replanning_;
+  Thinkers thinkers_{options_.thinkers};
+};
+
+}  // namespace tunefarm

@@ -1,0 +1,227 @@
+#include "coordinator/service/server.h"
+
+#include <sys/resource.h>
+
+#include <array>
+#include <future>
+#include <thread>
+
+#include "common/base/log.h"
+#include "common/protocol/sockets.h"
+#include "coordinator/service/flood_guard.h"
+
+namespace tunefarm {
+namespace {
+
+constexpr Millis tick_interval{100};
+constexpr Millis sweep_interval{250};
+
+// Each worker takes a descriptor, and the usual soft limit is 1,024.
+void raise_open_file_limit() {
+  constexpr rlim_t comfortable = 2048;
+  constexpr rlim_t plenty = 65536;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, plenty));
+  if (setrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur < comfortable) {
+    log::warn("this process may open only {} files, and each worker takes one; raise `ulimit -Hn`", limit.rlim_cur);
+  }
+}
+
+[[noreturn]] void refuse_endpoint(const std::string& endpoint) {
+  throw InputError{
+      "cannot listen on '{}': {}; an endpoint is like tcp://127.0.0.1:5555, with an address or an interface "
+      "of this machine and a free port",
+      endpoint, zmq_strerror(zmq_errno())};
+}
+
+// The last coordinator's socket may be closing just now.
+void bind_patiently(zmq::socket_t& socket, const std::string& endpoint) {
+  for (const auto deadline = after(std::chrono::seconds{2}); zmq_bind(socket.handle(), endpoint.c_str()) != 0;) {
+    if ((zmq_errno() != EADDRINUSE && zmq_errno() != EINTR) || Clock::now() > deadline) refuse_endpoint(endpoint);
+    std::this_thread::sleep_for(Millis{50});
+  }
+}
+
+}  // namespace
+
+void check_can_listen(const std::string& endpoint) {
+  // Binding a Unix socket would take its file from the coordinator that has it.
+  if (!takes_key(endpoint)) return;
+  zmq::context_t context;
+  zmq::socket_t trial{context, zmq::socket_type::router};
+  set_common_options(trial);
+  // Not on its own port, where workers would come by and take it for a coordinator.
+  const std::string elsewhere = tcp_port_of(endpoint) ? endpoint.substr(0, endpoint.rfind(':')) + ":*" : endpoint;
+  if (zmq_bind(trial.handle(), elsewhere.c_str()) != 0) refuse_endpoint(endpoint);
+}
+
+// A routing id only says where a reply goes. Workers set none, so each connection gets a new one, and with no
+// ZMQ_ROUTER_HANDOVER a client that sets one cannot take it from another.
+struct Server::Sockets {
+  zmq::context_t context;
+  zmq::socket_t zap{context, zmq::socket_type::rep};
+  zmq::socket_t router{context, zmq::socket_type::router};
+  SocketEvents events{context, router, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED};
+  FloodGuard guard;
+};
+
+Server::Server(Coordinator& coordinator, const Address& address)
+    : coordinator_{coordinator},
+      has_keys_{takes_key(address.endpoint) && !address.insecure},
+      sockets_{std::make_unique<Sockets>()} {
+  zmq::socket_t& router = sockets_->router;
+  set_common_options(router);
+  router.set(zmq::sockopt::backlog, 4096);
+  sockets_->zap.set(zmq::sockopt::linger, 0);
+  if (takes_key(address.endpoint)) raise_open_file_limit();
+  if (has_keys_) {
+    // Before the router: with no handler, CURVE would admit any key.
+    sockets_->zap.bind("inproc://zeromq.zap.01");
+    router.set(zmq::sockopt::zap_domain, "tunefarm");
+    router.set(zmq::sockopt::curve_server, true);
+    set_key(router, ZMQ_CURVE_SECRETKEY, coordinator_.own_key().secret_key);
+  }
+  bind_patiently(router, address.endpoint);
+}
+
+Server::~Server() = default;
+
+std::string Server::endpoint() const { return sockets_->router.get(zmq::sockopt::last_endpoint); }
+
+void Server::serve_for(Millis duration) {
+  for (const auto end = after(duration); Clock::now() < end;) {
+    if (Clock::now() >= next_sweep_) keep_house();
+    if (Clock::now() >= next_tick_) next_tick_ = after(coordinator_.tick(Clock::now()) ? Millis{0} : tick_interval);
+    const auto patience = std::chrono::ceil<std::chrono::milliseconds>(std::min(end, next_tick_) - Clock::now());
+    std::array<zmq_pollitem_t, 2> items{
+        {{sockets_->zap.handle(), 0, ZMQ_POLLIN, 0}, {sockets_->router.handle(), 0, ZMQ_POLLIN, 0}}};
+    if (zmq_poll(items.data(), items.size(), waiting_.taken > 0 ? 0 : std::max<long>(patience.count(), 0)) < 0) {
+      if (zmq_errno() != EINTR) throw Error{"cannot watch the workers: {}", zmq_strerror(zmq_errno())};
+      continue;
+    }
+    if (items[0].revents != 0) judge_handshakes();
+    if (items[1].revents != 0 || waiting_.taken > 0) answer_waiting();
+  }
+}
+
+void Server::keep_house() {
+  coordinator_.read_keys();
+  while (const auto event = sockets_->events.next()) {
+    if (event->kind == ZMQ_EVENT_ACCEPTED) sockets_->guard.opened(event->value);
+    if (event->kind == ZMQ_EVENT_DISCONNECTED) sockets_->guard.closed(event->value);
+  }
+  if (sockets_->guard.sweep() > 0) log::warn("a connection was ended: its message had no end");
+  next_sweep_ = after(sweep_interval);
+}
+
+// ZeroMQ's authentication protocol, ZAP (RFC 27).
+void Server::judge_handshakes() {
+  enum Part { version, request_id, domain, address, routing_id, mechanism, public_key, parts };
+  constexpr int most_at_once = 256;
+  zmq::socket_t& zap = sockets_->zap;
+  zmq::message_t frame;
+  for (int judged = 0; judged < most_at_once && receive_frame(zap, frame); ++judged) {
+    std::vector<std::string> request{frame.to_string()};
+    while (frame.more() && receive_frame(zap, frame)) request.push_back(frame.to_string());
+    request.resize(parts);
+    const Bytes offered{request[public_key]};
+    std::optional<KeyId> key = coordinator_.find_key(offered);
+    // It may have been created this instant.
+    const bool is_sure = key || coordinator_.read_keys();
+    if (!key) key = coordinator_.find_key(offered);
+    if (!key) complain(fmt::format("{} was refused: its key is unknown or revoked", request[address]));
+    const std::string_view denial = is_sure ? "400" : "500";
+    const std::string user = key ? std::to_string(number_of(*key)) : "";
+    for (const std::string_view part :
+         std::array<std::string_view, 5>{"1.0", request[request_id], key ? "200" : denial, "", user}) {
+      send_frame(zap, part, ZMQ_SNDMORE);
+    }
+    send_frame(zap, "");
+  }
+}
+
+struct Server::Frame : zmq::message_t {};
+
+// False if there is none, or no room for it.
+bool Server::take_request() {
+  constexpr std::size_t most_calls = 512;
+  constexpr std::size_t most_bytes = 4 << 20;
+  zmq::socket_t& router = sockets_->router;
+  zmq::message_t route;
+  Frame body;
+  if (waiting_.taken >= most_calls || waiting_.bytes >= most_bytes) return false;
+  if (!receive_frame(router, route) || !receive_frame(router, body)) return false;
+  ++waiting_.taken;
+  waiting_.bytes += body.size();
+  sockets_->guard.finished_message(zmq_msg_get(body.handle(), ZMQ_SRCFD));
+  for (zmq::message_t extra; router.get(zmq::sockopt::rcvmore) != 0 && receive_frame(router, extra);) {
+  }
+  std::variant<Call, message::Reply> admitted = admit(body);
+  if (auto* reply = std::get_if<message::Reply>(&admitted)) {
+    send(route.to_string_view(), std::move(*reply));
+  } else if (Call& call = std::get<Call>(admitted); call.is_sociable()) {
+    waiting_.calls.push_back(std::move(call));
+    waiting_.routes.push_back(route.to_string());
+  } else {
+    waiting_.loners.emplace_back(route.to_string(), std::move(call));
+  }
+  return true;
+}
+
+// The busier the farm, the more calls share a transaction, and so its statements and its wait for the disk.
+void Server::answer_waiting() {
+  while (take_request()) {
+  }
+  const Group group = std::exchange(waiting_, {});
+  if (!group.calls.empty()) {
+    // With no policy, it runs here if the system has no thread to give.
+    auto answers = std::async([&] { return coordinator_.answer(group.calls, Clock::now()); });
+    // Encoding the last group's replies and decoding the next cost about as much as the store's work on this one.
+    send_answered();
+    while (answers.wait_for(Millis{take_request() ? 0.0 : 1.0}) == std::future_status::timeout) {
+    }
+    std::vector<message::Reply> replies = answers.get();
+    for (std::size_t i = 0; i < replies.size(); ++i) answered_.emplace_back(group.routes[i], std::move(replies[i]));
+  }
+  if (waiting_.calls.empty()) send_answered();
+  // Afterwards, so that a goodbye does not overtake its worker's last report.
+  for (const auto& [route, call] : group.loners)
+    send(route, std::move(coordinator_.answer({&call, 1}, Clock::now()).front()));
+}
+
+void Server::send_answered() {
+  for (auto& [route, reply] : std::exchange(answered_, {})) send(route, std::move(reply));
+}
+
+// A reply turns the sender away.
+std::variant<Call, message::Reply> Server::admit(const Frame& frame) {
+  // ZeroMQ attaches what the handshake was answered with, and a client cannot override it.
+  const char* user = has_keys_ ? zmq_msg_gets(frame.handle(), "User-Id") : nullptr;
+  const auto number = parse_number<std::int64_t>(user != nullptr ? user : "");
+  const std::optional<KeyId> key = number ? std::optional{KeyId{*number}} : std::nullopt;
+  if (has_keys_ && !(key && coordinator_.allows(*key)))
+    return message::Reply{.body = message::Dismissal{"its key was revoked"}};
+  try {
+    if (frame.more()) throw InputError{"a message must be one frame"};
+    return Call{message::decode_request(frame.to_string_view()), key};
+  } catch (const Error& error) {
+    const std::string reason = shorten(error.what(), 400);
+    complain("a request was refused: " + reason);
+    return message::Reply{.body = message::Refusal{reason}};
+  }
+}
+
+void Server::send(std::string_view route, message::Reply reply) {
+  const std::string text = message::encode_to_fit(std::move(reply));
+  if (send_frame(sockets_->router, route, ZMQ_SNDMORE)) send_frame(sockets_->router, text);
+}
+
+// One a second, so that a client cannot fill the log.
+void Server::complain(std::string_view complaint) {
+  if (Clock::now() < next_complaint_) return;
+  log::warn("{}", complaint);
+  next_complaint_ = after(std::chrono::seconds{1});
+}
+
+}  // namespace tunefarm

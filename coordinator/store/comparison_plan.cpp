@@ -1,0 +1,146 @@
+#include "coordinator/store/comparison_plan.h"
+
+#include <cmath>
+#include <set>
+
+#include "common/protocol/messages.h"
+#include "spec/solver/instance.h"
+#include "sysdb/versions.h"
+
+namespace tunefarm {
+namespace {
+
+// Gives the entrant its trouble, if a worker could not run it: that would cost the others their job.
+void vet(Entrant& entrant, const std::string& problem, const Target& target) {
+  try {
+    const Instance instance{entrant.solver, Problem::from_key(problem), target};
+    if (instance.obstacle()) {
+      entrant.trouble = "the solver does not apply: " + *instance.obstacle();
+    } else if (const std::optional<Config> config = instance.parse_config(entrant.config); !config) {
+      entrant.trouble = "the config is not valid";
+    } else if (entrant.build && entrant.build->kernels.size() != instance.program(*config).launches.size()) {
+      entrant.trouble = "its code does not have the solver's kernels";
+    }
+  } catch (const InputError& error) {
+    entrant.trouble = error.what();
+  }
+}
+
+std::shared_ptr<const Solver> heir_of(const Campaign& campaign, const std::string& id) {
+  std::shared_ptr<const Solver> heir;
+  for (const auto& solver : campaign.solvers) {
+    if (solver->id == id) return solver;
+    if (std::ranges::count(solver->former_ids, id) > 0) heir = solver;
+  }
+  return heir;
+}
+
+bool has_solver(const Campaign& campaign, const Problem& problem, const Target& target) {
+  return std::ranges::any_of(campaign.solvers, [&](const std::shared_ptr<const Solver>& solver) {
+    if (solver->primitive.name != problem.primitive) return false;
+    const Instance instance{solver, problem, target};
+    return !instance.obstacle() && instance.workspace_bytes() <= campaign.settings.max_workspace.value_or(INT64_MAX);
+  });
+}
+
+void enter_today(const Campaign& campaign, const Record& record, Pairing& pairing) {
+  const auto solver = heir_of(campaign, record.solver);
+  if (!solver || record.workspace_bytes > campaign.settings.max_workspace.value_or(INT64_MAX)) return;
+  if (std::ranges::count(pairing.today, solver, &Entrant::solver) > 0) return;
+  vet(pairing.today.emplace_back(Entrant{solver, record.config}), record.problem, pairing.db->target);
+}
+
+class OldSide {
+ public:
+  explicit OldSide(const SystemDb& db) : db_{db}, solvers_{by_bundle(db)} {
+    for (const Build& build : db.builds) {
+      if (db.objects.contains(build.object)) builds_[build.key] = &build;
+    }
+  }
+
+  [[nodiscard]] Entrant entrant_for(const Record& record) const {
+    Entrant entrant{solvers_.at(record.solver_bundle), record.config};
+    if (record.build && builds_.contains(*record.build)) entrant.build = *builds_.at(*record.build);
+    entrant.recorded = record.time;
+    vet(entrant, record.problem, db_.target);
+    if (!entrant.build && !entrant.solver->command) entrant.trouble = "the DB holds no code for it";
+    return entrant;
+  }
+
+ private:
+  const SystemDb& db_;
+  SolversByBundle solvers_;
+  std::map<Hash, const Build*> builds_;
+};
+
+}  // namespace
+
+std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> records, const SystemDb& db) {
+  std::vector<Pairing> pairings;
+  std::map<std::string, std::size_t> positions;
+  for (const WeightedProblem& each : campaign.problems) {
+    positions.emplace(each.problem.key, pairings.size());
+    pairings.push_back({&db, each.problem.key});
+  }
+  // Another project's solver may have the same id, so a record of the campaign's very own goes first.
+  std::set<Hash> own;
+  for (const auto& solver : campaign.solvers) own.insert(solver->bundle.hash());
+  for (const bool is_own : {true, false}) {
+    for (const Record& record : records) {
+      const auto found = positions.find(record.problem);
+      if (found != positions.end() && own.contains(record.solver_bundle) == is_own)
+        enter_today(campaign, record, pairings[found->second]);
+    }
+  }
+  const OldSide old_side{db};
+  for (const Record& record : db.records) {
+    const auto [entry, is_new] = positions.emplace(record.problem, pairings.size());
+    if (is_new) pairings.push_back({.db = &db, .problem = record.problem, .dropped = true});
+    pairings[entry->second].old.push_back(old_side.entrant_for(record));
+  }
+  std::erase_if(pairings, [&](const Pairing& pairing) {
+    return pairing.today.empty() && pairing.old.empty() &&
+           !has_solver(campaign, Problem::from_key(pairing.problem), db.target);
+  });
+  return pairings;
+}
+
+bool Entrant::has_changed() const {
+  // The two times come from different runs, so a smaller change cannot be told from drift.
+  constexpr double band = 1.1;
+  return solver->command && time && recorded && (*time > band * *recorded || *recorded > band * *time);
+}
+
+const Entrant* fastest_of(const std::vector<Entrant>& entrants) {
+  const Entrant* fastest = nullptr;
+  for (const Entrant& entrant : entrants) {
+    if (entrant.time && (fastest == nullptr || entrant.time < fastest->time)) fastest = &entrant;
+  }
+  return fastest;
+}
+
+std::optional<Ratio> ratio_of(const Pairing& pairing) {
+  const Entrant* today = fastest_of(pairing.today);
+  const Entrant* old = fastest_of(pairing.old);
+  if (today == nullptr || old == nullptr) return std::nullopt;
+  if (old->has_changed()) return Ratio{*today->time / *old->recorded, assumed_noise};
+  return paired_ratio(today->samples, old->samples, message::most_rounds);
+}
+
+Judgement judge(const Pairing& pairing, double most_slowdown) {
+  if (pairing.dropped) return Judgement::dropped;
+  if (pairing.today.empty()) return Judgement::missing;
+  if (std::ranges::any_of(pairing.today, [](const Entrant& each) { return each.trouble.has_value(); })) {
+    return Judgement::wrong;
+  }
+  const Entrant* today = fastest_of(pairing.today);
+  if (today == nullptr) return Judgement::failed;
+  if (pairing.old.empty()) return Judgement::added;
+  const std::optional<Ratio> ratio = ratio_of(pairing);
+  if (!ratio) return Judgement::old_unusable;
+  const double limit = (1 + most_slowdown) * std::exp(2 * ratio->error);
+  if (ratio->value > limit) return Judgement::slower;
+  return ratio->value * limit < 1 ? Judgement::faster : Judgement::same;
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,198 @@
+#include "miopen/logs/line.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/base/text.h"
+#include "miopen/logs/conv_command.h"
+#include "spec/problem/builtin.h"
+
+namespace tunefarm {
+namespace {
+
+constexpr std::string_view program = "MIOpenDriver";
+constexpr std::string_view quotes = "\"'`";
+constexpr auto npos = std::string_view::npos;
+
+bool is_space(char c) { return c == ' ' || c == '\t'; }
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+std::string_view without_leading(std::string_view text, std::string_view characters) {
+  return text.substr(std::min(text.find_first_not_of(characters), text.size()));
+}
+
+// `text` has no space in front, and nor has `rest`.
+struct FirstWord {
+  explicit FirstWord(std::string_view text)
+      : word{text.begin(), std::ranges::find_if(text, is_space)},
+        rest{std::find_if_not(word.end(), text.end(), is_space), text.end()} {}
+
+  [[nodiscard]] bool precedes_flag() const {
+    const std::string_view next = without_leading(rest, quotes);
+    return next.size() > 1 && next[0] == '-' && !is_space(next[1]) && next[1] != '>';
+  }
+
+  std::string_view word;
+  std::string_view rest;
+};
+
+// "conv", "poolfp16": the operations that are recognised with no program's name before them.
+bool is_operation(std::string_view word) {
+  for (const std::string_view family : {"conv", "gemm", "bnorm", "pool", "activ"}) {
+    if (!word.starts_with(family)) continue;
+    const std::string_view type = word.substr(family.size());
+    return type.empty() || type.starts_with("fp") || type.starts_with("bf") || type.starts_with("int");
+  }
+  return false;
+}
+
+// What follows the program's name, where that is an operation; else nothing.
+std::string_view after_program(std::string_view line) {
+  for (std::size_t at = line.find(program); at != npos; at = line.find(program, at + 1)) {
+    std::string_view rest = line.substr(at + program.size());
+    if (rest.starts_with(".exe")) rest.remove_prefix(4);
+    rest = without_leading(rest, "\"':");
+    if (rest.empty() || !is_space(rest[0])) continue;
+    rest = trim(rest);
+    const FirstWord operation{rest};
+    if (is_identifier(operation.word) && (operation.precedes_flag() || is_operation(operation.word))) return rest;
+  }
+  return {};
+}
+
+// Without a shell prompt, an opening quote and environment settings.
+std::string_view without_lead(std::string_view line) {
+  const std::size_t dollar = line.find("$ ");
+  const bool is_flag = dollar != npos && dollar > 0 && (line[dollar - 1] == '-' || line[dollar - 1] == '\\');
+  if (dollar != npos && !is_flag && line.find('#') > dollar) line.remove_prefix(dollar + 2);
+  for (line = without_leading(line, " \t\"'`>%");;) {
+    const FirstWord first{line};
+    const std::size_t equals = first.word.find('=');
+    const bool is_setting = equals != npos && is_identifier(first.word.substr(0, equals));
+    const bool is_root_prompt = first.word.ends_with('#') && first.word.find('@') < first.word.find(':');
+    if (!is_setting && !is_root_prompt) return line;
+    line = first.rest;
+  }
+}
+
+bool looks_like_find_key(std::string_view word) {
+  if (word.empty() || !is_digit(word[0]) || word.find('x') == npos) return false;
+  return std::ranges::count(word, '-') >= 9 || word.find("-NC") != npos || word.find("-NH") != npos;
+}
+
+bool is_primitive(std::string_view word, const FieldsByPrimitive& primitives) {
+  return std::ranges::any_of(primitives, [&](const auto& entry) { return entry.first == word; });
+}
+
+// Any application may log "pool size=4", so a built-in primitive's line must name one of its fields.
+bool is_assignments(const FirstWord& first, const FieldsByPrimitive& primitives) {
+  if (!is_primitive(first.word, primitives)) return false;
+  if (!is_builtin(first.word, primitives)) return first.rest.empty() || first.rest.find('=') != npos;
+  const std::vector<std::string>& fields = primitives.at(std::string{first.word});
+  return std::ranges::any_of(words(first.rest), [&](std::string_view word) {
+    return word.find('=') != npos && std::ranges::count(fields, word.substr(0, word.find('='))) > 0;
+  });
+}
+
+bool has_several_conv_flags(std::string_view line) {
+  int flags = 0;
+  for (std::size_t at = line.find('-'); at != npos; at = line.find('-', at + 1)) {
+    if (at > 0 && !is_space(line[at - 1])) continue;
+    if (!starts_with_conv_flag(line.substr(at))) continue;
+    const std::string_view before = trim(line.substr(0, at));
+    const std::string_view previous = before.substr(before.find_last_of(" \t") + 1);
+    if (++flags == 3 || previous.starts_with(conv_name) || previous.ends_with(program)) return true;
+  }
+  return false;
+}
+
+// The primitive that has every field of `text`, if all of it is `field=value ...`.
+const std::string* owner_of_fields(std::string_view text, const FieldsByPrimitive& primitives) {
+  if (primitives.empty() || FirstWord{text}.word.find('=') == npos) return nullptr;
+  const std::vector<std::string_view> assignments = words(text.substr(0, text.find('#')));
+  for (const auto& primitive : primitives) {
+    const auto is_field = [&](std::string_view word) {
+      return std::ranges::count(primitive.second, word.substr(0, word.find('='))) > 0;
+    };
+    // "step batch=3" is not a misspelt gemm.
+    if (assignments.size() < 3 && is_builtin(primitive.first, primitives)) continue;
+    if (std::ranges::all_of(assignments, is_field)) return &primitive.first;
+  }
+  return nullptr;
+}
+
+// The length of the redirection operator that `text` starts with; 0 if none.
+std::size_t redirection_length(std::string_view text, bool value_is_due) {
+  const bool names_stream = text[0] == '&' || (is_digit(text[0]) && !value_is_due);
+  const std::string_view arrows = text.substr(names_stream ? 1 : 0);
+  if (!arrows.starts_with('>') && !arrows.starts_with('<')) return 0;
+  return text.size() - without_leading(arrows, "<>&").size();
+}
+
+}  // namespace
+
+Line classify(std::string_view line, const FieldsByPrimitive& primitives) {
+  line = trim(line);
+  if (line.empty()) return {};
+  const std::string_view start = without_lead(line);
+  const FirstWord first{start};
+  const bool is_bare_command = is_operation(first.word) && first.precedes_flag();
+  if (line[0] == '#') return {after_program(line).empty() ? LineKind::blank : LineKind::commented_out};
+  if (is_bare_command) return {LineKind::command, start};
+  if (looks_like_find_key(first.word)) return {LineKind::find_key, start};
+  if (is_assignments(first, primitives)) return {LineKind::assignments, start};
+  const std::string_view command = after_program(line);
+  return command.empty() ? Line{LineKind::other_text, line} : Line{LineKind::command, command};
+}
+
+std::optional<std::string> near_miss(std::string_view line, const FieldsByPrimitive& primitives) {
+  const auto [word, rest] = FirstWord{without_lead(line)};
+  if (has_several_conv_flags(line)) {
+    return "it has convolution flags, but no operation is recognised; start it with 'MIOpenDriver conv'";
+  }
+  if (line.find("-0-N") != npos) return "it holds a find key after other text; start the line with the key";
+  if (word.size() > 40 && is_digit(word[0]) && std::ranges::count(word, 'x') >= 20) {
+    return "a perf key does not identify a problem; give the find key or the MIOpenDriver command";
+  }
+  if (word == conv_name && FirstWord{rest}.word.find('=') != npos) {
+    return "conv is not written as fields; give the MIOpenDriver command or the find key";
+  }
+  if (is_primitive(word, primitives)) return fmt::format("write it as {} field=value ...", word);
+  if (const FirstWord second{rest}; is_primitive(second.word, primitives) &&
+                                    (second.precedes_flag() || FirstWord{second.rest}.word.find('=') != npos)) {
+    return fmt::format("it holds a problem after other text; start the line with '{}'", second.word);
+  }
+  if (const std::string* owner = owner_of_fields(rest, primitives)) {
+    return fmt::format("'{}' is not a primitive; did you mean '{}'?", shorten(word, 80), *owner);
+  }
+  return std::nullopt;
+}
+
+bool starts_with_conv_flag(std::string_view line) { return find_flag(conv_flags(), FirstWord{line}.word) != nullptr; }
+
+std::vector<std::string> shell_words(std::string_view text) {
+  if (!after_program(text.substr(0, text.find(" #"))).empty()) {
+    throw InputError{"the line holds a second command; give each its own line"};
+  }
+  constexpr std::string_view word_ends = " \t\"'`|;&<>\x1b";  // The last starts a colour code.
+  std::vector<std::string> found;
+  bool is_redirected = false;
+  for (; !text.empty() && text[0] != '#'; text = trim(text)) {
+    if (const std::size_t length = redirection_length(text, found.size() % 2 == 0)) {
+      text.remove_prefix(length);
+      is_redirected = true;
+      continue;
+    }
+    const bool is_quoted = quotes.find(text[0]) != npos;
+    const std::size_t end = is_quoted ? text.find(text[0], 1) : std::min(text.find_first_of(word_ends), text.size());
+    if (end == 0 || end == npos) break;
+    std::string word{is_quoted ? text.substr(1, end - 1) : text.substr(0, end)};
+    if (word.starts_with("-\\")) word.erase(1, 1);
+    if (!std::exchange(is_redirected, false)) found.push_back(std::move(word));
+    text.remove_prefix(is_quoted ? end + 1 : end);
+    if (!text.empty() && quotes.find(text[0]) != npos) break;
+  }
+  return found;
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "spec/problem/builtin.h"
+
+// Finds the problem in a line, among whatever loggers, shells and people put around it.
+namespace tunefarm {
+
+enum class LineKind {
+  blank,  // Or a comment.
+  commented_out,
+  command,  // For MIOpenDriver.
+  find_key,
+  assignments,
+  other_text,
+};
+
+struct Line {
+  LineKind kind = LineKind::blank;
+  std::string_view text;  // From the operation, the key or the primitive's name to the end of the line.
+};
+
+// Quick for other text, which is most of a log.
+Line classify(std::string_view line, const FieldsByPrimitive& primitives);
+
+// For a line of other text that looks as if it was meant as a problem: what keeps it from being one.
+std::optional<std::string> near_miss(std::string_view line, const FieldsByPrimitive& primitives);
+
+bool starts_with_conv_flag(std::string_view line);
+
+// The words of `Line::text`, up to a comment, a pipe or a closing quote, without redirections. Throws InputError if a
+// second command follows.
+std::vector<std::string> shell_words(std::string_view text);
+
+}  // namespace tunefarm

@@ -1,0 +1,195 @@
+#include "miopen/provider/inspection.h"
+
+#include <map>
+
+#include "common/base/text.h"
+#include "miopen/files/names.h"
+#include "miopen/provider/driver.h"
+#include "miopen/provider/fin.h"
+#include "miopen/provider/user_dbs.h"
+
+namespace tunefarm::miopen {
+namespace {
+
+using Variables = std::map<std::string, std::string, std::less<>>;
+
+// What finds ROCm's libraries and tools, and what decides how a GPU presents itself.
+constexpr auto allow_list = names("PATH", "LD_LIBRARY_PATH", "ROCM_PATH", "HIP_PATH", "HIP_CLANG_PATH",
+                                  "HIP_DEVICE_LIB_PATH", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK");
+
+Variables prefixs_variables(const Launcher& launcher) {
+  const Printed printed = launcher.run_plainly({"env", "-0"});
+  // Its output is not for a log.
+  Printed{"`env` behind the prefix", printed.status, "", printed.errors}.check_status();
+  Variables variables;
+  for (const std::string_view setting : split(printed.output, '\0')) {
+    const std::size_t sign = setting.find('=');
+    if (sign != std::string_view::npos) variables.emplace(setting.substr(0, sign), setting.substr(sign + 1));
+  }
+  return variables;
+}
+
+// For the user's own choices, which count even where a container drops them.
+std::string chosen_value(const Variables& inside, const std::string& name) {
+  const auto found = inside.find(name);
+  return found != inside.end() ? found->second : environment(name.c_str());
+}
+
+Words minimal_environment(const Variables& inside, const executor::MiopenPrograms& programs) {
+  Variables kept;
+  for (const std::string_view name : allow_list) {
+    if (const auto found = inside.find(name); found != inside.end()) kept.insert(*found);
+  }
+  Words extras = programs.variables;
+  extras.insert(extras.begin(), "ROCR_VISIBLE_DEVICES");
+  for (const std::string& extra : extras) {
+    if (const std::size_t sign = extra.find('='); sign != std::string::npos) {
+      kept[extra.substr(0, sign)] = extra.substr(sign + 1);
+    } else if (std::string value = chosen_value(inside, extra); !value.empty()) {
+      kept[extra] = std::move(value);
+    }
+  }
+  Words path{kept.contains("PATH") ? kept["PATH"] : "/usr/bin:/bin"};
+  if (const fs::path driver{programs.driver}; driver.has_parent_path()) path.push_back(driver.parent_path());
+  path.push_back((kept.contains("ROCM_PATH") ? kept["ROCM_PATH"] : "/opt/rocm") + "/bin");
+  kept["PATH"] = join(path, ":");
+  Words settings;
+  for (const auto& [name, value] : kept) settings.push_back(fmt::format("{}={}", name, value));
+  return settings;
+}
+
+// As HIP reads its list: up to the first entry that names no GPU.
+std::vector<std::size_t> visible_positions(const Variables& inside, const std::vector<RocmGpu>& gpus) {
+  std::string list = chosen_value(inside, "HIP_VISIBLE_DEVICES");
+  if (list.empty()) list = chosen_value(inside, "CUDA_VISIBLE_DEVICES");
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; list.empty() && i < gpus.size(); ++i) positions.push_back(i);
+  for (const std::string_view entry : split(list, ',')) {
+    const auto by_uuid = static_cast<std::size_t>(std::ranges::find(gpus, trim(entry), &RocmGpu::uuid) - gpus.begin());
+    const std::size_t position = parse_number<std::size_t>(trim(entry)).value_or(by_uuid);
+    if (position >= gpus.size()) break;
+    if (std::ranges::count(positions, position) == 0) positions.push_back(position);
+  }
+  return positions;
+}
+
+// The whole PCI address where it can be told, so that the hip back end locks the same device.
+std::string uid_of(const RocmGpu& gpu) {
+  const std::string address =
+      fmt::format("{:02x}:{:02x}.{}", gpu.pci_address >> 8, (gpu.pci_address >> 3) & 31, gpu.pci_address & 7);
+  Words fitting;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator{"/sys/bus/pci/drivers/amdgpu", absent}) {
+    if (entry.path().string().ends_with(address)) fitting.push_back(entry.path().filename());
+  }
+  return fitting.size() == 1 ? fitting.front() : fmt::format("{}-{}", gpu.uuid, address);
+}
+
+// The name of the db that MIOpen writes tells its build, and how it counts this GPU's compute units.
+void learn_from_test_run(const executor::DriveMiopen& request, const executor::Pulse& pulse,
+                         executor::MiopenDevice& device) {
+  const Launcher launcher{request, pulse};
+  std::ignore = survey_with_driver(launcher, {{std::string{executor::miopen_test_solver}}});
+  const std::optional<fs::path> file = user_find_db(launcher);
+  if (!file) throw Error{"MIOpen has no solver for a tiny convolution"};
+  device.user_db = file->stem().stem();
+  const std::optional<Target> named = target_of(device.user_db.substr(0, device.user_db.find('.')));
+  if (named && named->compute_units > 0) device.compute_units = named->compute_units;
+}
+
+// "gfx90a68.HIP.3_3_0_2d1fd997" is of "MIOpen 3.3.0.2d1fd997".
+std::string version_in(std::string_view user_db) {
+  const std::size_t runtime = user_db.find('.');
+  std::string version{user_db.substr(user_db.find('.', runtime + 1) + 1)};
+  std::ranges::replace(version, '_', '.');
+  return "MIOpen " + version;
+}
+
+executor::Description look_behind_prefix(executor::DriveMiopen& request, const executor::Pulse& pulse) {
+  executor::MiopenInstall& install = request.install;
+  const Launcher launcher{request, pulse};
+  const Variables inside = prefixs_variables(launcher);
+  install.environment = minimal_environment(inside, install.programs);
+  if (!launcher.run({"test", "-w", launcher.user_dbs()}).status.ok()) {
+    throw Error{
+        "the scratch folder {} cannot be written behind the prefix; bind it there, or set TMPDIR to a folder "
+        "that has the same path on both sides",
+        launcher.folder().string()};
+  }
+  const Printed version = launcher.run({install.programs.driver, "--version"});
+  version.check_status();
+  const Printed rocminfo = launcher.run({"rocminfo"});
+  rocminfo.check_status();
+  check_fin(launcher);
+
+  executor::Description description{.toolchain = {.compiler = std::string{trim(version.output)}}};
+  if (const auto line = rocminfo.find("Runtime Version:"))
+    description.toolchain.runtime = fmt::format("HSA {}", words(*line).back());
+  const std::vector<RocmGpu> gpus = read_rocminfo(rocminfo.output);
+  std::vector<Target> kinds;
+  request.problem = executor::miopen_test_problem;
+  for (const std::size_t position : visible_positions(inside, gpus)) {
+    Target target = gpus[position].target;
+    const auto twin = static_cast<std::size_t>(std::ranges::find(kinds, target) - kinds.begin());
+    request.device = static_cast<int>(kinds.size());
+    kinds.push_back(target);
+    const bool is_known = twin < install.devices.size();
+    install.devices.push_back(is_known ? install.devices[twin]
+                                       : executor::MiopenDevice{"", target.arch, target.compute_units});
+    executor::MiopenDevice& device = install.devices.back();
+    device.visible_as = std::to_string(position);
+    if (!is_known) learn_from_test_run(request, pulse, device);
+    target.compute_units = device.compute_units;
+    description.devices.push_back({target, uid_of(gpus[position])});
+    description.toolchain.compiler = version_in(device.user_db);
+  }
+  if (description.devices.empty()) {
+    description.why_no_devices = gpus.empty() ? "rocminfo lists no GPU; a container must be given them, as by "
+                                                "`apptainer exec --rocm`"
+                                              : "HIP_VISIBLE_DEVICES names none of the GPUs that rocminfo lists";
+  }
+  description.miopen = install;
+  return description;
+}
+
+}  // namespace
+
+std::vector<RocmGpu> read_rocminfo(std::string_view text) {
+  constexpr std::string_view isa_start = "amdgcn-amd-amdhsa--";
+  std::vector<Variables> agents;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with("Agent ")) agents.emplace_back();
+    const std::size_t colon = line.find(':');
+    if (agents.empty() || colon == std::string_view::npos) continue;
+    const std::string_view value = trim(line.substr(colon + 1));
+    // Of an agent's instruction sets, the first is its own, with its features.
+    if (value.starts_with(isa_start)) agents.back().emplace("ISA", value.substr(isa_start.size()));
+    agents.back().emplace(trim(line.substr(0, colon)), value);
+  }
+  std::vector<RocmGpu> gpus;
+  for (Variables& agent : agents) {
+    if (agent["Device Type"] != "GPU") continue;
+    const auto number = [&](const char* name) { return parse_number<int>(split(agent[name], '(').front()); };
+    gpus.push_back({{.backend = Backend::miopen,
+                     .arch = agent.contains("ISA") ? agent["ISA"] : agent["Name"],
+                     .compute_units = number("Compute Unit").value_or(0),
+                     .product = agent["Marketing Name"],
+                     .limits = {.warp_size = number("Wavefront Size").value_or(64)}},
+                    agent.try_emplace("Uuid", "GPU-XX").first->second,
+                    number("BDFID").value_or(0)});
+  }
+  return gpus;
+}
+
+executor::Description inspect(executor::DriveMiopen request, const executor::Pulse& pulse) {
+  try {
+    return look_behind_prefix(request, pulse);
+  } catch (const Failure& failure) {
+    throw Error{
+        "MIOpen cannot be used: {}\n--miopen-driver names the driver, and --miopen-prefix the command that "
+        "enters its container",
+        failure.what()};
+  }
+}
+
+}  // namespace tunefarm::miopen

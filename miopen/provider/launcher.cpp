@@ -1,0 +1,105 @@
+#include "miopen/provider/launcher.h"
+
+#include <fcntl.h>
+
+#include <cmath>
+
+#include "common/base/text.h"
+
+namespace tunefarm::miopen {
+namespace {
+
+constexpr std::size_t most_printed = 64 << 20;
+
+std::string_view end_of(std::string_view text) {
+  constexpr std::size_t kept = longest_log / 3;
+  text = trim(text);
+  return text.substr(text.size() - std::min(text.size(), kept));
+}
+
+}  // namespace
+
+std::optional<std::string_view> Printed::find(std::string_view text) const {
+  for (const std::string_view stream : {std::string_view{output}, std::string_view{errors}}) {
+    const std::size_t at = stream.find(text);
+    if (at != std::string_view::npos) return trim(stream.substr(at, stream.find('\n', at) - at));
+  }
+  return std::nullopt;
+}
+
+void Printed::fail(Fault fault, std::string_view what) const {
+  std::string log = fmt::format("{} {}", program, shorten(what, 1000));
+  for (const std::string_view stream : {end_of(output), end_of(errors)}) {
+    if (!stream.empty()) log += fmt::format("\n{}", stream);
+  }
+  throw Failure{fault, log};
+}
+
+void Printed::check_status() const {
+  if (!status.ok()) fail(Fault::crashed, status.describe());
+}
+
+Launcher::Launcher(const executor::DriveMiopen& request, const executor::Pulse& pulse)
+    : request_{request}, pulse_{pulse} {
+  fs::create_directories(user_dbs());
+  fs::create_directories(cache());
+}
+
+Printed Launcher::run(const Words& command, const Words& settings, Millis expected) const {
+  // As arguments of `env`, because a container need not pass on its caller's variables. Of two, the later counts.
+  Words all{"env", "-i", "MIOPEN_LOG_LEVEL=4"};
+  all.insert(all.end(), request_.install.environment.begin(), request_.install.environment.end());
+  all.insert(all.end(),
+             {"HOME=" + folder().string(), "TMPDIR=" + folder().string(), "MIOPEN_USER_DB_PATH=" + user_dbs().string(),
+              "MIOPEN_CUSTOM_CACHE_DIR=" + cache().string(), "MIOPEN_FIND_MODE=1", "MIOPEN_FIND_ENFORCE=1"});
+  if (!request_.install.devices.empty()) all.push_back("HIP_VISIBLE_DEVICES=" + device().visible_as);
+  all.insert(all.end(), settings.begin(), settings.end());
+  all.insert(all.end(), command.begin(), command.end());
+  return watch(all, command.front(), expected);
+}
+
+Printed Launcher::run_plainly(const Words& command) const { return watch(command, command.front(), {}); }
+
+Printed Launcher::watch(const Words& command, const fs::path& program, Millis expected) const {
+  Words arguments = quoted_words(programs().prefix);
+  arguments.insert(arguments.end(), command.begin(), command.end());
+  const auto unnamed_file = [&] {
+    Descriptor file{folder() / "printed", O_RDWR | O_CREAT | O_EXCL};
+    fs::remove(folder() / "printed");
+    return file;
+  };
+  const Descriptor output = unnamed_file();
+  const Descriptor errors = unnamed_file();
+  Process process{{.arguments = arguments, .output = output.get(), .errors = errors.get(), .own_group = false}};
+
+  // MIOpen looks at its clock only between compiles, and then still times all that it has compiled.
+  const Millis longest = 2 * expected + 4 * request_.patience;
+  const Clock::time_point end = after(longest);
+  Clock::time_point deadline = after(request_.patience);
+  std::string overrun;
+  for (std::uintmax_t seen = 0; overrun.empty() && !process.wait_for(Millis{50});) {
+    pulse_();
+    const std::uintmax_t size = fs::file_size(output.proc_path()) + fs::file_size(errors.proc_path());
+    if (size > most_printed) throw Failure{Fault::too_much_output, program.string() + " printed more than 64 MiB"};
+    if (std::exchange(seen, size) != size) deadline = after(request_.patience);
+    if (Clock::now() > deadline) overrun = "printed nothing for " + format_duration(request_.patience);
+    if (Clock::now() > end) overrun = "was still running after " + format_duration(longest);
+  }
+  Printed printed{program.filename(), process.kill()};
+  executor::await_shared_signal(printed.status.code());
+  printed.output = read_file(output.proc_path(), 4 * most_printed);
+  printed.errors = read_file(errors.proc_path(), 4 * most_printed);
+  if (!overrun.empty()) printed.fail(Fault::timed_out, overrun);
+  return printed;
+}
+
+Words search_settings(const MiopenLimits& limits) {
+  Words settings;
+  if (limits.time) settings.push_back(fmt::format("MIOPEN_TUNING_TIME_MS_MAX={:.0f}", std::ceil(limits.time->count())));
+  if (limits.configs) settings.push_back(fmt::format("MIOPEN_DEBUG_TUNING_ITERATIONS_MAX={}", *limits.configs));
+  return settings;
+}
+
+Millis search_time(const MiopenLimits& limits) { return limits.time.value_or(std::chrono::hours{2}); }
+
+}  // namespace tunefarm::miopen

@@ -1,0 +1,130 @@
+#include "search/model/guide.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "search/model/scores.h"
+
+namespace tunefarm::surrogate {
+namespace {
+
+constexpr std::size_t most_sources = 8;
+constexpr std::size_t most_pooled = 240;
+constexpr std::size_t favourites_of_each = 8;
+constexpr int pooled_fit_steps = 12;
+// Relative speeds lie in [0, 1]. This is about their mean and their standard deviation.
+constexpr float usual_speed = 0.4F;
+constexpr float speed_spread = 0.25F;
+// Usual weights of the terms that tell the pooled sources apart.
+constexpr float source_weight = 0.05F;
+constexpr float source_offset_weight = 0.1F;
+
+}  // namespace
+
+struct Guide::Source {
+  std::vector<Observation> ranking;  // The first has a time.
+  float closeness = 1;
+
+  [[nodiscard]] float speed(const Observation& observation) const {
+    return static_cast<float>(std::exp(*ranking.front().log_time - observation.log_time.value_or(HUGE_VAL)));
+  }
+};
+
+Guide::Guide(const Space& space, const AxisFeatures& features, std::span<const Prior> priors,
+             std::span<const Index> sample)
+    : features_{features} {
+  std::vector<Source> sources;
+  for (const Prior& prior : priors) {
+    if (sources.size() == most_sources) break;
+    std::vector<Observation> observations;
+    for (const Finding& finding : prior.findings) {
+      if (const std::optional<Index> index = space.find(finding.config))
+        observations.push_back({*index, log_time_of(finding)});
+    }
+    Source source{ranked(std::move(observations)), static_cast<float>(std::clamp(prior.closeness, 0.01, 1.0))};
+    if (!source.ranking.empty() && source.ranking.front().log_time) sources.push_back(std::move(source));
+  }
+  sources_ = sources.size();
+  choose_favourites(space, sources);
+
+  std::vector<Source> sparse;
+  for (Source& source : sources) {
+    Table table;
+    for (const Observation& observation : source.ranking) {
+      table.speeds.emplace(observation.index, source.speed(observation));
+      table.mean += source.speed(observation) / static_cast<float>(source.ranking.size());
+    }
+    const auto covered = std::ranges::count_if(sample, [&](Index index) { return table.speeds.contains(index); });
+    // A small prior loses nothing by being pooled, which evens out its noise.
+    if (source.ranking.size() > most_pooled && static_cast<std::size_t>(covered) * 4 > sample.size() * 3) {
+      tables_.push_back(std::move(table));
+      shares_.push_back(source.closeness);
+    } else {
+      sparse.push_back(std::move(source));
+    }
+  }
+  if (!sparse.empty()) pool(sparse);
+  const float total = std::accumulate(shares_.begin(), shares_.end(), 0.0F);
+  for (float& share : shares_) share /= total;
+}
+
+void Guide::choose_favourites(const Space& space, std::span<const Source> sources) {
+  std::vector<std::size_t> places(sources.size());
+  for (std::size_t round = 0; round < favourites_of_each; ++round) {
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      const std::vector<Observation>& ranking = sources[i].ranking;
+      std::size_t& place = places[i];
+      while (place < ranking.size() && !space.is_valid(ranking[place].index)) ++place;
+      if (place == ranking.size() || !ranking[place].log_time) continue;
+      const Index index = ranking[place++].index;
+      if (std::ranges::find(favourites_, index) == favourites_.end()) favourites_.push_back(index);
+    }
+  }
+}
+
+// One regression over all the sources. Each lies in a direction of its own from the search to be guided, the further
+// the less close it is, and has an offset of its own, as its best may be far from its space's.
+void Guide::pool(std::span<const Source> sources) {
+  pooled_sources_ = sources.size();
+  std::vector<Term> terms = features_.terms();
+  terms.push_back({.width = sources.size(), .usual_weight = source_weight});
+  terms.push_back({.kind = Term::Kind::trend, .width = sources.size(), .usual_weight = source_offset_weight});
+  Rows rows;
+  std::vector<float> scores;
+  float closeness = 0;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    closeness += sources[i].closeness;
+    for (const Observation& observation : thinned(sources[i].ranking, most_pooled / sources.size())) {
+      features_.append(observation.index, rows);
+      for (const float own : {1 / std::sqrt(sources[i].closeness), 1.0F}) {
+        for (std::size_t other = 0; other < sources.size(); ++other) rows.push_back(other == i ? own : 0);
+      }
+      scores.push_back((sources[i].speed(observation) - usual_speed) / speed_spread);
+    }
+  }
+  pooled_.emplace(std::move(terms)).observe(std::move(rows), std::move(scores), pooled_fit_steps);
+  shares_.push_back(closeness);
+}
+
+std::vector<std::vector<float>> Guide::speeds(std::span<const Index> points) const {
+  std::vector<std::vector<float>> opinions;
+  for (const Table& table : tables_) {
+    std::vector<float>& speeds = opinions.emplace_back();
+    for (const Index index : points) {
+      const auto found = table.speeds.find(index);
+      speeds.push_back(found == table.speeds.end() ? table.mean : found->second);
+    }
+  }
+  if (pooled_) {
+    Rows rows;
+    for (const Index index : points) {
+      features_.append(index, rows);
+      rows.resize(rows.size() + 2 * pooled_sources_);
+    }
+    for (float& speed : opinions.emplace_back(pooled_->means(rows))) speed = usual_speed + speed * speed_spread;
+  }
+  return opinions;
+}
+
+}  // namespace tunefarm::surrogate

@@ -1,0 +1,85 @@
+#include "search/model/predictor.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tunefarm::surrogate {
+namespace {
+
+constexpr std::size_t most_learnt = 256;
+// The weights are fitted again whenever the observations have grown by this factor.
+constexpr float refit_growth = 1.1F;
+constexpr int first_fit_steps = 12;
+constexpr int refit_steps = 6;
+// A search tries the better configs, so an untried one is expected to score this much less than their mean.
+constexpr float pessimism = 0.6F;
+// The rise in score that is at first expected from a relative speed of 0 in the priors to one of 1. It is halved
+// after `guide_patience` observations and then fades, leaving what the opinions' terms have learnt.
+constexpr float guide_slope = 6.0F;
+constexpr float guide_patience = 14.0F;
+constexpr float opinion_weight = 0.2F;
+constexpr float opinion_trend_weight = 1.0F;
+
+std::vector<Term> all_terms(const AxisFeatures& axes, const DescribedFeatures& described, const Guide& guide) {
+  std::vector<Term> terms = axes.terms();
+  for (const Term& term : described.terms()) terms.push_back(term);
+  for (const float share : guide.shares()) {
+    terms.push_back({.usual_weight = opinion_weight * share});
+    terms.push_back({.kind = Term::Kind::trend, .usual_weight = opinion_trend_weight * share});
+  }
+  return terms;
+}
+
+}  // namespace
+
+Predictor::Predictor(const AxisFeatures& axes, DescribedFeatures& described, const Guide& guide)
+    : axes_{axes}, described_{described}, guide_{guide}, process_{all_terms(axes, described, guide)} {}
+
+Predictor::Encoded Predictor::encode(std::span<const Index> points) {
+  const std::vector<std::vector<float>> speeds = guide_.speeds(points);
+  Encoded encoded{.guesses = std::vector<float>(points.size())};
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    axes_.append(points[i], encoded.rows);
+    described_.append(points[i], encoded.rows);
+    for (std::size_t opinion = 0; opinion < speeds.size(); ++opinion) {
+      // Once for its distance term, and once for its trend.
+      const float lead = speeds[opinion][i] - 0.5F;
+      encoded.rows.insert(encoded.rows.end(), 2, lead);
+      encoded.guesses[i] += slope_ * guide_.shares()[opinion] * lead;
+    }
+  }
+  return encoded;
+}
+
+void Predictor::learn(const std::vector<Observation>& ranking) {
+  const std::vector<Observation> kept = thinned(ranking, most_learnt);
+  std::vector<Index> points;
+  for (const Observation& observation : kept) points.push_back(observation.index);
+  slope_ = guide_slope / (1 + std::pow(static_cast<float>(ranking.size()) / guide_patience, 2.0F));
+  Encoded encoded = encode(points);
+  std::vector<float> scores = scores_of(kept);
+  best_score_.reset();
+  offset_ = 0;
+  if (!kept.empty()) {
+    best_score_ = scores.front();
+    offset_ =
+        -pessimism - std::reduce(encoded.guesses.begin(), encoded.guesses.end()) / static_cast<float>(kept.size());
+  }
+  for (std::size_t i = 0; i < scores.size(); ++i) scores[i] -= encoded.guesses[i] + offset_;
+
+  int steps = 0;
+  if (static_cast<float>(ranking.size()) > static_cast<float>(fitted_at_) * refit_growth) {
+    steps = ranking.size() > 2 * fitted_at_ ? first_fit_steps : refit_steps;
+    fitted_at_ = ranking.size();
+  }
+  process_.observe(std::move(encoded.rows), std::move(scores), steps);
+}
+
+Forecast Predictor::forecast(std::span<const Index> points) {
+  Encoded encoded = encode(points);
+  Forecast forecast = process_.forecast(std::move(encoded.rows));
+  for (std::size_t i = 0; i < points.size(); ++i) forecast.means[i] += encoded.guesses[i] + offset_;
+  return forecast;
+}
+
+}  // namespace tunefarm::surrogate

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "search/prediction/tuned_shape.h"
+
+// From one solver's tuned shapes on one target to its model: what to measure, and then which method to trust.
+namespace tunefarm {
+
+inline constexpr std::size_t fewest_model_shapes = 8;
+
+struct ModelLimits {
+  std::size_t portfolio = 8;  // At most most_model_curves.
+  std::size_t shapes = 64;    // That are measured. The others serve only as nearest shapes.
+};
+
+struct ModelPlan {
+  std::vector<std::string> portfolio;
+  // By problem key: the configs whose times the fit needs, whether or not they are known already.
+  std::map<std::string, std::set<std::string>> wanted;
+};
+
+// Here and below, no `banned` config is ever guessed, and the order of `shapes` has no effect. Both throw InputError
+// for fewer than fewest_model_shapes.
+ModelPlan plan_model(std::vector<TunedShape> shapes, const std::set<std::string>& banned, const ModelLimits& limits);
+
+// What a method chose for a shape that it was not fitted to.
+struct HeldOut {
+  std::string problem;
+  GuessMethod method = GuessMethod::nearest_shape;
+  std::optional<ChosenConfig> choice;
+  std::optional<Millis> measured;  // Nothing if the choice failed. It then counts as the slowest that passed.
+  Millis best{};
+  double speed = 0;  // As a share of the best config's.
+};
+
+struct MethodScore {
+  GuessMethod method = GuessMethod::nearest_shape;
+  double speed = 0;  // The geometric mean.
+  double worst_speed = 0;
+  double time_error = 0;  // Of the predicted times: 0.1 if they are typically off by a factor of 1.1.
+  double scale = 1;       // The typical measured time over the predicted one.
+};
+
+struct TrainedModel {
+  SolverModel model;  // Its first three members are left to the caller.
+  std::vector<MethodScore> scores;
+  std::vector<HeldOut> held_out;
+};
+
+// Each fifth of the plan's shapes is held out in turn. The method whose choices are fastest there is then fitted to
+// all shapes; of two within 1%, the one with the truer times. Times decide between solvers, so they come from whichever
+// method best foretold those of these choices.
+TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::string>& banned, const ModelPlan& plan,
+                         int compute_units);
+
+}  // namespace tunefarm

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <span>
+
+#include "search/prediction/predictor.h"
+
+namespace tunefarm {
+
+// What is known of one solver at one problem on one target.
+struct TunedShape {
+  Problem problem;
+  std::string best;                     // The record's config.
+  std::map<std::string, Millis> times;  // Of the configs that passed, `best` among them.
+
+  // What the manifest says. These need no measurement.
+  std::optional<std::string> default_config;
+  std::optional<double> efficiency;
+  std::function<bool(const std::string& config)> accepts = [](const std::string&) { return true; };
+  std::function<std::optional<CostShape>(const std::string& config)> cost = [](const std::string&) {
+    return std::nullopt;
+  };
+
+  [[nodiscard]] Millis least_time() const;
+};
+
+// With nothing measured yet; nothing if the solver does not apply. Neither it nor its copies may be shared between
+// threads.
+std::optional<TunedShape> untuned_shape(const std::shared_ptr<const Solver>& solver, const Problem& problem,
+                                        const Target& target);
+
+struct ChosenConfig {
+  std::string config;
+  Millis time{};  // As predicted.
+};
+
+// The predictor's first valid guess, if it has one. It sees none of the shape's times.
+std::optional<ChosenConfig> choose_config(const Predictor& predictor, const TunedShape& shape);
+
+}  // namespace tunefarm

@@ -1,0 +1,97 @@
+#include "search/proposer.h"
+
+#include <algorithm>
+
+namespace tunefarm {
+namespace {
+
+// About a tenth of a second, for which the coordinator answers nobody else.
+constexpr int steps_for_each_call = 500'000;
+
+// A vast space with almost nothing valid would otherwise be searched for years.
+constexpr std::uint64_t hopeless_misses = 200'000'000;
+
+// How many points the random order runs over. A listed space may be a vanishing share of its product.
+std::uint64_t points_of(const Space& space) { return space.listed().empty() ? space.size() : space.listed().size(); }
+
+}  // namespace
+
+Proposer::Proposer(Space space, const Plan& plan, const std::vector<std::string>& issued)
+    : space_{std::move(space)},
+      strategy_{plan.strategy},
+      order_{points_of(space_), plan.seed},
+      most_{std::min<std::uint64_t>(space_.size(), plan.most.value_or(INT64_MAX))} {
+  for (const std::string& config : issued) {
+    // `model` may ask for a config with spare values, where the search has only the main ones.
+    if (const auto index = space_.find(config)) taken_.insert(*index);
+  }
+  issued_ = taken_.size();
+  line_up(plan.first);
+}
+
+void Proposer::line_up(const std::vector<std::string>& configs) {
+  for (const std::string& config : configs) {
+    const std::optional<Space::Index> index = space_.find(config);
+    if (index && !taken_.contains(*index) && std::ranges::count(first_, *index) == 0) first_.push_back(*index);
+  }
+}
+
+std::size_t Proposer::lacking(std::size_t count) const {
+  if (strategy_ != Strategy::model || position_ >= space_.size()) return 0;
+  const std::size_t wanted = std::min<std::uint64_t>(count, remaining());
+  return wanted - std::min(wanted, first_.size());
+}
+
+void Proposer::offer(const std::vector<std::string>& configs, bool are_last) {
+  line_up(configs);
+  if (are_last) position_ = space_.size();
+}
+
+std::vector<std::string> Proposer::promised() const {
+  std::vector<Space::Index> indices{taken_.begin(), taken_.end()};
+  indices.insert(indices.end(), first_.begin(), first_.end());
+  std::ranges::sort(indices);
+  std::vector<std::string> configs;
+  for (const Space::Index index : indices) configs.push_back(serialize(space_.at(index)));
+  return configs;
+}
+
+bool Proposer::exhausted() const {
+  const std::uint64_t end = strategy_ == Strategy::random ? points_of(space_) : space_.size();
+  return remaining() == 0 || (first_.empty() && position_ >= end) || misses_in_a_row_ >= hopeless_misses;
+}
+
+std::uint64_t Proposer::remaining() const { return most_ - std::min<std::uint64_t>(most_, issued_); }
+
+std::optional<Space::Index> Proposer::step() {
+  if (!first_.empty()) {
+    const Space::Index index = first_.front();
+    first_.pop_front();
+    return index;
+  }
+  if (strategy_ == Strategy::random) {
+    const Space::Index index = order_(position_++);
+    if (!space_.listed().empty()) return space_.listed()[index];
+    return space_.is_valid(index) ? std::optional{index} : std::nullopt;
+  }
+  const Space::Index index = position_;
+  position_ = space_.skip_invalid(index);
+  return position_ == index ? std::optional{position_++} : std::nullopt;
+}
+
+std::vector<std::string> Proposer::propose(std::size_t count) {
+  std::vector<std::string> configs;
+  for (int steps = 0; steps < steps_for_each_call && configs.size() < count && !exhausted(); ++steps) {
+    const bool is_lined_up = !first_.empty();
+    if (strategy_ == Strategy::model && !is_lined_up) break;
+    const std::optional<Space::Index> index = step();
+    misses_in_a_row_ = index ? 0 : misses_in_a_row_ + 1;
+    if (!index || taken_.contains(*index)) continue;
+    if (is_lined_up) taken_.insert(*index);
+    ++issued_;
+    configs.push_back(serialize(space_.at(*index)));
+  }
+  return configs;
+}
+
+}  // namespace tunefarm

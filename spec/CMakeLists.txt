@@ -1,0 +1,10 @@
+find_package(tomlplusplus REQUIRED)
+
+tunefarm_part(spec SOURCES expression/*.cpp problem/*.cpp solver/*.cpp space/*.cpp unit/*.cpp USES common
+  PACKAGES tomlplusplus::tomlplusplus)
+tunefarm_embed(spec embedded_solvers solvers/*)
+tunefarm_embed(spec embedded_preludes spec/prelude/*)
+
+if(TUNEFARM_PROGRAMS)
+  tunefarm_part(campaign SOURCES campaign/*.cpp t1/*.cpp USES spec process)
+endif()

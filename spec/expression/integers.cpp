@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include "spec/expression/syntax.h"
+
+namespace tunefarm::syntax {
+namespace {
+
+// Each call gives false where it cannot tell.
+class IntegerEvaluation {
+ public:
+  explicit IntegerEvaluation(std::span<const Value> frame) : frame_{frame} {}
+
+  [[gnu::always_inline]] bool get(const Node& node, std::int64_t& result) const {
+    const Value* value = leaf(node);
+    if (value == nullptr) return compute(node, result);
+    if (!value->is_integer()) return false;
+    result = value->integer();
+    return true;
+  }
+
+ private:
+  [[nodiscard]] const Value* leaf(const Node& node) const {
+    if (node.op == Op::name) return &frame_[node.slot];
+    return node.op == Op::constant ? &node.constant : nullptr;
+  }
+
+  bool compute(const Node& node, std::int64_t& result) const {
+    const Op op = node.op;
+    const std::span<const Node> operands{node.operands};
+    if (operands.empty()) return false;
+    // Strings are mostly compared with a name on one side and a constant on the other.
+    if ((op == Op::equal || op == Op::not_equal) && leaf(operands[0]) != nullptr && leaf(operands[1]) != nullptr) {
+      result = (*leaf(operands[0]) == *leaf(operands[1])) == (op == Op::equal) ? 1 : 0;
+      return true;
+    }
+    if (op == Op::comprehension || !get(operands[0], result)) return false;
+    if (op == Op::conditional) return get(operands[result != 0 ? 1 : 2], result);
+    if (op == Op::logical_and) return result == 0 || get(operands[1], result);
+    if (op == Op::logical_or) return result != 0 || get(operands[1], result);
+    if (op == Op::logical_not) return set(result, result == 0);
+    std::int64_t right = 0;
+    return operands.size() == 2 && get(operands[1], right) && combine(op, result, right, result);
+  }
+
+  static bool set(std::int64_t& result, std::int64_t value) {
+    result = value;
+    return true;
+  }
+
+  static bool combine(Op op, std::int64_t a, std::int64_t b, std::int64_t& result) {
+    const bool divides_plainly = a >= 0 && b > 0;
+    switch (op) {
+      case Op::add: return !__builtin_add_overflow(a, b, &result) && result != INT64_MIN;
+      case Op::subtract: return !__builtin_sub_overflow(a, b, &result) && result != INT64_MIN;
+      case Op::multiply: return !__builtin_mul_overflow(a, b, &result) && result != INT64_MIN;
+      case Op::floor_divide: return divides_plainly && set(result, a / b);
+      case Op::modulo: return divides_plainly && set(result, a % b);
+      case Op::ceil_div: return divides_plainly && set(result, a == 0 ? 0 : (a - 1) / b + 1);
+      case Op::equal: return set(result, a == b);
+      case Op::not_equal: return set(result, a != b);
+      case Op::less: return set(result, a < b);
+      case Op::less_equal: return set(result, a <= b);
+      case Op::greater: return set(result, a > b);
+      case Op::greater_equal: return set(result, a >= b);
+      case Op::min: return set(result, std::min(a, b));
+      case Op::max: return set(result, std::max(a, b));
+      default: return false;
+    }
+  }
+
+  std::span<const Value> frame_;
+};
+
+}  // namespace
+
+bool evaluate_integers(const Node& node, std::span<const Value> frame, std::int64_t& result) {
+  return IntegerEvaluation{frame}.get(node, result);
+}
+
+}  // namespace tunefarm::syntax

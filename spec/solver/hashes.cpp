@@ -1,0 +1,133 @@
+#include <map>
+
+#include "common/base/text.h"
+#include "spec/solver/reader.h"
+
+namespace tunefarm {
+namespace {
+
+// Keeps white space only in strings and between words.
+std::string without_layout(std::string_view text) {
+  std::string kept;
+  char quote = 0;
+  bool after_space = false;
+  for (const char c : text) {
+    if (quote == 0 && trim({&c, 1}).empty()) {
+      after_space = true;
+      continue;
+    }
+    if (after_space && !kept.empty() && is_identifier_char(kept.back()) && is_identifier_char(c)) kept += ' ';
+    after_space = false;
+    kept += c;
+    if (c == quote) {
+      quote = 0;
+    } else if (quote == 0 && (c == '\'' || c == '"')) {
+      quote = c;
+    }
+  }
+  return kept;
+}
+
+// An expression is hashed with the derived names that it needs, and no others: one that serves only a constraint or a
+// default changes no hash.
+class SpecHasher {
+ public:
+  explicit SpecHasher(const Primitive& primitive, std::span<const NamedExpression> more_derived = {}) {
+    for (const NamedExpression& each : primitive.derived) unhashed_.emplace(each.name, &each.expression);
+    for (const NamedExpression& each : more_derived) unhashed_.emplace(each.name, &each.expression);
+    add(primitive.name);
+  }
+
+  [[nodiscard]] Hash finish() const { return hasher_.finish(); }
+
+  template <class... Parts>
+  void add(const Parts&... parts) {
+    (put(parts), ...);
+  }
+
+ private:
+  void put(const std::string& text) { hasher_.add(text); }
+  void put(DataType type) { hasher_.add(name_of(type)); }
+  void put(Conventions conventions) { hasher_.add(name_of(conventions)); }
+  void put(bool flag) { hasher_.add(flag ? "true" : "false"); }
+
+  void put(const Expression& expression) {
+    put(without_layout(expression.text()));
+    for (const std::string& name : expression.names()) {
+      if (const auto derived = unhashed_.extract(name)) add(name, *derived.mapped());
+    }
+  }
+
+  void put(const NamedExpression& macro) { add(macro.name, macro.expression); }
+  void put(const ParamSpec& param) { add(param.name); }
+  void put(const DataFile& file) { add(file.type, hash_of(file.elements.data).hex); }
+  void put(const ConstantBinding& binding) { add(binding.symbol, binding.tensor); }
+  void put(const ToleranceSpec& spec) { add(spec.absolute, spec.relative, spec.reduction_length, spec.exact); }
+  void put(const ArgumentSpec& spec) { add(spec.scalar ? std::string{} : spec.text, spec.scalar, spec.type); }
+
+  // The symbol is left to the programs that bind it.
+  void put(const TensorSpec& spec) {
+    add(spec.name, spec.type, spec.size, spec.role, spec.range, spec.partial, spec.file, spec.expected, spec.fill);
+    // Only where it is set, so that the stored hashes of all other tensors hold.
+    if (spec.any_order) add(std::string{"any_order"}, *spec.any_order);
+  }
+
+  void put(const KernelSpec& spec) {
+    add(spec.file, without_layout(spec.name), spec.block, spec.grid, spec.arguments, spec.shared_bytes, spec.when);
+  }
+
+  void put(const ProgramSpec& spec) {
+    add(spec.macros, spec.options, spec.kernels, spec.constants, spec.conventions);
+    for (const auto& [file, text] : spec.sources) put(text.data);
+  }
+
+  void put(const CommandSpec::Piece& piece) {
+    put(std::holds_alternative<Expression>(piece));
+    std::visit([&](const auto& part) { put(part); }, piece);
+  }
+
+  void put(const CommandSpec& spec) {
+    add(spec.arguments);
+    for (const auto& [name, content] : spec.files) add(name, content.data);
+  }
+
+  template <class Part>
+  void put(const std::optional<Part>& part) {
+    put(part.has_value());
+    if (part) put(*part);
+  }
+
+  template <class Part>
+  void put(const std::vector<Part>& parts) {
+    put(std::to_string(parts.size()));
+    for (const Part& part : parts) put(part);
+  }
+
+  Hasher hasher_;
+  std::map<std::string, const Expression*> unhashed_;
+};
+
+}  // namespace
+
+Hash manifest::primitive_hash(const Primitive& primitive) {
+  SpecHasher hasher{primitive};
+  hasher.add(primitive.fields, primitive.tensors, primitive.reference, primitive.depends_on, primitive.tolerance,
+             primitive.exact);
+  return hasher.finish();
+}
+
+Hash manifest::content_hash(const Solver& solver) {
+  SpecHasher hasher{solver.primitive, solver.derived};
+  hasher.add(solver.params, solver.workspace, solver.work, solver.program, solver.command);
+  return hasher.finish();
+}
+
+Hash manifest::verification_hash(const Solver& solver) {
+  SpecHasher hasher{solver.primitive, solver.derived};
+  hasher.add(solver.primitive.hash.hex, solver.tolerance, solver.exact);
+  if (solver.shares_file_with_reference())
+    hasher.add(solver.program.macros, solver.program.options, solver.program.conventions);
+  return hasher.finish();
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,250 @@
+#include "spec/solver/manifest.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "common/domain/miopen.h"
+#include "spec/problem/conv.h"
+#include "spec/solver/kernel_tuner.h"
+#include "spec/solver/outside_files.h"
+#include "spec/solver/reader.h"
+
+namespace tunefarm {
+namespace manifest {
+
+void check_format(const Toml& document) {
+  const Toml& format = document.at("format");
+  if (format.integer() != 1) format.fail("this version of tunefarm reads only format = 1");
+}
+
+namespace {
+
+// Ids and algorithms stand unquoted in MIOpen's files, between its separators.
+std::string read_id(const Toml& value) {
+  constexpr std::size_t longest = 128;
+  constexpr std::string_view marks = "-+.<>";
+  const std::string& id = value.string();
+  if (id.size() > longest || !is_word_with(id, marks)) {
+    value.fail(fmt::format("use 1 to {} letters, digits or any of _{}", longest, marks));
+  }
+  return id;
+}
+
+std::vector<std::string> read_former_ids(const Toml& list, const std::string& id) {
+  std::vector<std::string> ids;
+  for (const Toml& value : list.list()) {
+    std::string former = read_id(value);
+    if (former == id || contains(ids, former)) value.fail(fmt::format("'{}' is given twice; remove one", former));
+    ids.push_back(std::move(former));
+  }
+  return ids;
+}
+
+CostSpec read_cost(const Toml& table, const Names& names) {
+  table.allow_keys({"tiles", "steps"});
+  return {.tiles = names.expression(table.at("tiles")), .steps = names.expression(table.at("steps"))};
+}
+
+void check_size(const std::vector<ParamSpec>& params) {
+  std::vector<Axis> axes;
+  for (const ParamSpec& param : params) {
+    axes.push_back({param.name, std::vector<Value>(param.values.size() + param.spare.size())});
+  }
+  (void)Space{std::move(axes), {}, {}};
+}
+
+std::span<const Toml> param_tables(const Toml& document) {
+  const Toml* params = document.find("params");
+  return params != nullptr ? params->list() : std::span<const Toml>{};
+}
+
+// What is the same for every config.
+void read_problem_part(const Toml& document, Names& names, Solver& solver) {
+  for (const Toml& table : param_tables(document)) {
+    table.allow_keys({"name", "values", "spare", "default"});
+    names.define_param(table.at("name").string(), table.at("name"));
+  }
+  solver.derived = read_derived(document, names);
+  solver.applicable = names.list(document, "applicable");
+  solver.workspace = names.optional(document, "workspace");
+  solver.tolerance = read_tolerance(document, names);
+  solver.exact = names.optional(document, "exact");
+  if (solver.exact && !solver.primitive.exact) {
+    document.at("exact").fail("the primitive has no exact pass; set 'exact' in its table, or remove this");
+  }
+  solver.efficiency = names.optional(document, "efficiency");
+  if (solver.workspace) names.admit_workspace();
+}
+
+void read_config_part(const Toml& document, Names& names, Solver& solver) {
+  for (const Toml& table : param_tables(document)) {
+    names.admit(solver.params.emplace_back(read_param(table, names)).name);
+    table.explained([&] { check_size(solver.params); });
+  }
+  solver.constraints = names.list(document, "constraints");
+  if (const Toml* cost = document.find("cost")) solver.cost = read_cost(*cost, names);
+  solver.work = names.optional(document, "work");
+}
+
+void read_kernel_part(const Toml& document, const Names& names, const Place& place, Solver& solver) {
+  const Toml& kernels = document.at("kernels");
+  if (kernels.list().empty()) kernels.fail("add at least one [[kernels]] table");
+  for (const Toml& kernel : kernels.list()) {
+    kernel.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "when", "problem_size", "grid_div_x",
+                       "grid_div_y", "grid_div_z"});
+  }
+  solver.program = read_program(document, kernels.list(), names, place);
+  if (!solver.dynamic) inherit_macros(solver.primitive, document, names, solver.program);
+  bind_constants(solver.primitive.tensors, solver.program);
+  if (solver.program.conventions != Conventions::kernel_tuner) return;
+  for (std::size_t at = 0; const Toml& table : param_tables(document))
+    kernel_tuner::check_param(table, solver.params[at++]);
+}
+
+void read_command_part(const Toml& document, const Names& names, const Place& place, Solver& solver) {
+  for (const std::string_view key : {"kernels", "macros", "options", "conventions", "tolerance", "exact"}) {
+    if (const Toml* value = document.find(key)) value->fail("this does not go with [command]; remove one of them");
+  }
+  solver.command = read_command(document.at("command"), names, place);
+}
+
+std::shared_ptr<const Solver> read_miopen_solver(const Toml& document, const Bundle& bundle) {
+  document.allow_keys({"format", "library", "id", "algorithm"});
+  if (document.at("library").string() != "miopen") document.at("library").fail("the only library is miopen");
+  const Toml& algorithm = document.at("algorithm");
+  if (miopen_algorithm(algorithm.string()) != algorithm.string()) algorithm.fail("MIOpen has no such algorithm");
+  Solver solver{.id = read_id(document.at("id")),
+                .algorithm = algorithm.string(),
+                .primitive = {.name = std::string{conv_name}},
+                .is_miopens = true,
+                .bundle = bundle};
+  // What it really is changes with MIOpen's version, which is in the toolchain.
+  solver.content_hash = Hasher{}.add("miopen").add(solver.id).finish();
+  solver.verification_hash = hash_of("MIOpenDriver");
+  return std::make_shared<const Solver>(std::move(solver));
+}
+
+// They are looked for where the manifest is read from disk. Everywhere else the bundle says what was found.
+void read_outside_files(BundleBuilder& files, Solver& solver) {
+  const auto read = [&](const std::string& name, ProgramSpec& program, std::span<const std::string> options) {
+    if (solver.home.empty()) {
+      if (const std::string* listing = files.find(name)) add_outside_files(*listing, program);
+      return;
+    }
+    const std::string listing = list_outside_files(program, options);
+    add_outside_files(listing, program);
+    files.put(name, listing);
+  };
+  if (solver.command) return;
+  read("outside:kernels", solver.program, solver.program.options);
+  if (!solver.primitive.reference) return;
+  std::vector<std::string> options = solver.primitive.reference->options;
+  if (solver.shares_file_with_reference())
+    options.insert(options.begin(), solver.program.options.begin(), solver.program.options.end());
+  read("outside:reference", *solver.primitive.reference, options);
+}
+
+// `shown_name` is the manifest's name in messages.
+std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string& shown_name,
+                                          const fs::path& home = {}) {
+  const Place place{files, files.bundle().manifest_name};
+  const std::string* text = files.find(place.file);
+  if (text == nullptr) throw InputError{"{}: there is no such file", shown_name};
+  const Toml document = Toml::parse(*text, shown_name);
+  check_format(document);
+  if (document.find("library") != nullptr) return read_miopen_solver(document, files.bundle());
+  document.allow_keys({"format",      "id",          "algorithm",  "description", "primitive",  "applicable",
+                       "constraints", "derived",     "macros",     "options",     "workspace",  "tolerance",
+                       "params",      "kernels",     "former_ids", "dynamic",     "efficiency", "cost",
+                       "work",        "conventions", "command",    "exact"});
+
+  Names names;
+  Solver solver{.id = read_id(document.at("id")), .algorithm = read_id(document.at("algorithm"))};
+  if (const Toml* description = document.find("description")) solver.description = description->string();
+  if (const Toml* ids = document.find("former_ids")) solver.former_ids = read_former_ids(*ids, solver.id);
+  if (const Toml* dynamic = document.find("dynamic")) solver.dynamic = dynamic->boolean();
+  const bool is_command = document.find("command") != nullptr;
+  solver.primitive = read_primitive(document.at("primitive"), is_command, names, place);
+  read_problem_part(document, names, solver);
+  read_config_part(document, names, solver);
+  (is_command ? read_command_part : read_kernel_part)(document, names, place, solver);
+  check_primitive_fits(document.at("primitive"), solver);
+  if (!home.empty()) solver.home = fs::weakly_canonical(fs::absolute(home));
+  read_outside_files(files, solver);
+  solver.bundle = files.bundle();
+  solver.primitive.hash = primitive_hash(solver.primitive);
+  solver.content_hash = content_hash(solver);
+  solver.verification_hash = verification_hash(solver);
+  return std::make_shared<const Solver>(std::move(solver));
+}
+
+// `name` is relative to solvers/FOLDER/, unless it has the built-in prefix.
+std::optional<std::string> fetch_embedded(const fs::path& folder, const std::string& name) {
+  const fs::path path =
+      name.starts_with(builtin_prefix) ? "solvers" / fs::path{name.substr(builtin_prefix.size())} : folder / name;
+  const auto found = embedded_solvers().find(path.lexically_normal().string());
+  return found != embedded_solvers().end() ? std::optional<std::string>{found->second} : std::nullopt;
+}
+
+std::vector<std::shared_ptr<const Solver>> read_builtin_solvers() {
+  std::vector<std::shared_ptr<const Solver>> solvers;
+  for (const auto& [name, content] : embedded_solvers()) {
+    const fs::path path{name};
+    if (!name.starts_with("solvers/") || path.extension() != ".toml" || path.stem() == "primitive") continue;
+    const auto fetch = [&](const std::string& file) { return fetch_embedded(path.parent_path(), file); };
+    solvers.push_back(read_solver({path.filename(), fetch}, path));
+  }
+  std::ranges::sort(solvers, {}, &Solver::id);
+  return solvers;
+}
+
+}  // namespace
+}  // namespace manifest
+
+std::shared_ptr<const Solver> load_solver(const fs::path& manifest) {
+  const auto fetch = [&](const std::string& name) -> std::optional<std::string> {
+    if (name.starts_with(builtin_prefix)) return manifest::fetch_embedded({}, name);
+    const fs::path path = manifest.parent_path() / name;
+    std::error_code absent;
+    if (!fs::is_regular_file(path, absent)) return std::nullopt;
+    return read_file(path, name == manifest.filename() ? Toml::largest_file : largest_bundle);
+  };
+  return manifest::read_solver({manifest.filename(), fetch}, manifest, manifest);
+}
+
+std::shared_ptr<const Solver> load_solver(const Bundle& bundle) { return load_solver(bundle, {}); }
+
+std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& home) {
+  const auto fetch = [&](const std::string& name) {
+    const auto found = bundle.files.find(name);
+    return found != bundle.files.end() ? std::optional{found->second.data} : std::nullopt;
+  };
+  return manifest::read_solver({bundle.manifest_name, fetch}, bundle.manifest_name, home);
+}
+
+const std::vector<std::shared_ptr<const Solver>>& builtin_solvers() {
+  static const std::vector<std::shared_ptr<const Solver>> solvers = manifest::read_builtin_solvers();
+  return solvers;
+}
+
+std::shared_ptr<const Solver> miopen_solver(const std::string& name, std::string_view algorithm) {
+  const std::string file = "miopen.toml";
+  const std::string text =
+      fmt::format("format = 1\nlibrary = \"miopen\"\nid = {:?}\nalgorithm = {:?}\n", name, algorithm);
+  return load_solver(Bundle{file, {{file, {text}}}});
+}
+
+bool has_builtin_code(const Solver& solver) {
+  return solver.primitive.is_builtin && std::ranges::any_of(builtin_solvers(), [&](const auto& builtin) {
+           return builtin->content_hash == solver.content_hash;
+         });
+}
+
+std::shared_ptr<const Solver> find_builtin_solver(std::string_view id_or_former_id) {
+  for (const std::shared_ptr<const Solver>& solver : builtin_solvers()) {
+    if (solver->id == id_or_former_id || manifest::contains(solver->former_ids, id_or_former_id)) return solver;
+  }
+  return nullptr;
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+#include "common/base/files.h"
+#include "spec/solver/solver.h"
+
+// Every error here is an InputError that names the file, the line and the key.
+namespace tunefarm {
+
+// Reads a manifest and the sources that it names.
+std::shared_ptr<const Solver> load_solver(const fs::path& manifest);
+
+// Reads nothing but the bundle.
+std::shared_ptr<const Solver> load_solver(const Bundle& bundle);
+
+// For a bundle that was just made from the file `home`. Its outside files are looked for on this machine.
+std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& home);
+
+// Equal arguments give an equal bundle. Throws InputError for a name or an algorithm that MIOpen cannot have.
+std::shared_ptr<const Solver> miopen_solver(const std::string& name, std::string_view algorithm);
+
+// The solvers that are compiled into the program, by id.
+const std::vector<std::shared_ptr<const Solver>>& builtin_solvers();
+
+// Whether its code is that of a built-in solver, which the project's tests run on awkward shapes.
+bool has_builtin_code(const Solver& solver);
+
+// Null if there is none.
+std::shared_ptr<const Solver> find_builtin_solver(std::string_view id_or_former_id);
+
+}  // namespace tunefarm

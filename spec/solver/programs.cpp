@@ -1,0 +1,112 @@
+#include "spec/solver/programs.h"
+
+#include <algorithm>
+
+#include "spec/solver/kernel_tuner.h"
+#include "spec/solver/tensors.h"
+
+namespace tunefarm {
+namespace {
+
+double number_of(const Expression& expression, Values& values) {
+  const Value value = values.of(expression);
+  if (value.is_string()) expression.fail(fmt::format("'{}' is a string, not a number", value.string()));
+  return value.real();
+}
+
+Extent evaluate_extent(const std::vector<Expression>& sizes, Values& values) {
+  Extent extent{1, 1, 1};
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) extent.at(axis) = values.integer(sizes[axis], 1);
+  return extent;
+}
+
+void add_kernel(const KernelSpec& kernel, Values& values, Program& program) {
+  EntryPoint entry{.name = kernel.name};
+  Launch launch{.grid = evaluate_extent(kernel.grid, values),
+                .block = evaluate_extent(kernel.block, values),
+                .shared_bytes = kernel.shared_bytes ? values.integer(*kernel.shared_bytes, 0) : 0};
+  entry.parameters.reserve(kernel.arguments.size());
+  launch.arguments.reserve(kernel.arguments.size());
+  for (const ArgumentSpec& argument : kernel.arguments) {
+    if (!argument.scalar) {
+      entry.parameters.push_back({.text = argument.text});
+      launch.arguments.push_back({.buffer = argument.text});
+      continue;
+    }
+    const Value value = values.of(*argument.scalar);
+    const DataType type = argument.type.value_or(value.is_integer() ? DataType::i64 : DataType::fp64);
+    entry.parameters.push_back({.scalar = type, .text = argument.text});
+    launch.arguments.push_back({.scalar = encode_scalar(*argument.scalar, value, type)});
+  }
+  program.variant.entries.push_back(std::move(entry));
+  program.launches.push_back(std::move(launch));
+}
+
+}  // namespace
+
+std::int64_t Values::integer(const Expression& expression, std::int64_t least) {
+  const Value value = of(expression);
+  std::int64_t result = 0;
+  try {
+    result = value.integer();
+  } catch (const InputError& error) {
+    expression.fail(error.what());
+  }
+  if (result < least) expression.fail(fmt::format("the result is {}, and must be at least {}", result, least));
+  return result;
+}
+
+double checked_efficiency(const Expression& efficiency, Values& values) {
+  const double value = number_of(efficiency, values);
+  if (value <= 0 || value > 1)
+    efficiency.fail(fmt::format("the result is {}, and must be above 0 and at most 1", value));
+  return value;
+}
+
+double checked_work(const Expression& work, Values& values) {
+  const double value = number_of(work, values);
+  if (value <= 0) work.fail(fmt::format("the result is {}, and must be above 0", value));
+  return value;
+}
+
+void add_launches(const ProgramSpec& spec, Values& values, Program& program) {
+  for (const KernelSpec& kernel : spec.kernels) {
+    if (!kernel.when || values.of(*kernel.when).truth()) add_kernel(kernel, values, program);
+  }
+  if (program.launches.empty()) spec.kernels.back().when->fail("every kernel is left out; at least one must run");
+}
+
+Program evaluate_program(const ProgramSpec& spec, const Scope& scope, std::vector<Macro> macros) {
+  Program program{.source = {.options = spec.options}, .variant = {.macros = std::move(macros)}};
+  for (const auto& [name, expression] : spec.macros) {
+    std::string value = expression.evaluate(scope).text();
+    if (value.find_first_of("\r\n") != std::string::npos) expression.fail("a macro's value must be on one line");
+    program.variant.macros.push_back({name, std::move(value)});
+  }
+  for (auto kernel = spec.kernels.begin(); kernel != spec.kernels.end(); ++kernel) {
+    // Every file goes in, whatever `when` says, so that all configs have one source and can be compiled together.
+    if (std::ranges::find(spec.kernels, kernel->file, &KernelSpec::file) == kernel) {
+      program.source.text.data += spec.sources.at(kernel->file).data;
+    }
+  }
+  ScopeValues values{scope};
+  add_launches(spec, values, program);
+  program.constants = spec.constants;
+  for (const ConstantBinding& binding : spec.constants) program.variant.constants.push_back(binding.symbol);
+  if (spec.conventions == Conventions::kernel_tuner) kernel_tuner::define_macros(program);
+  return program;
+}
+
+CommandPlan evaluate_command(const CommandSpec& spec, const Scope& scope) {
+  CommandPlan command{.files = spec.files};
+  for (const std::vector<CommandSpec::Piece>& pieces : spec.arguments) {
+    std::string& argument = command.arguments.emplace_back();
+    for (const CommandSpec::Piece& piece : pieces) {
+      const auto* expression = std::get_if<Expression>(&piece);
+      argument += expression != nullptr ? expression->evaluate(scope).text() : std::get<std::string>(piece);
+    }
+  }
+  return command;
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "spec/solver/solver.h"
+
+// Programs for one problem and config. Every error is an InputError with file, line and key.
+namespace tunefarm {
+
+// Gives a manifest's expressions their values.
+class Values {
+ public:
+  virtual ~Values() = default;
+  virtual Value of(const Expression& expression) = 0;
+  std::int64_t integer(const Expression& expression, std::int64_t least);
+};
+
+class ScopeValues final : public Values {
+ public:
+  explicit ScopeValues(const Scope& scope) : scope_{scope} {}
+  Value of(const Expression& expression) override { return expression.evaluate(scope_); }
+
+ private:
+  const Scope& scope_;
+};
+
+// These throw for a result outside (0, 1], and for one that is not above 0.
+double checked_efficiency(const Expression& efficiency, Values& values);
+double checked_work(const Expression& work, Values& values);
+
+// Adds the launch and the entry point of each kernel that runs.
+void add_launches(const ProgramSpec& spec, Values& values, Program& program);
+
+// `macros` are those of the parameters, and come first. Unroll factors are still macros in the result.
+Program evaluate_program(const ProgramSpec& spec, const Scope& scope, std::vector<Macro> macros);
+
+CommandPlan evaluate_command(const CommandSpec& spec, const Scope& scope);
+
+}  // namespace tunefarm

@@ -1,0 +1,137 @@
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "spec/solver/choice.h"
+#include "spec/solver/reader.h"
+
+namespace tunefarm::manifest {
+namespace {
+
+bool may_be_written(const TensorSpec& tensor) { return constant_choice<Role>(tensor.role) != Role::input; }
+bool may_be_read(const TensorSpec& tensor) { return constant_choice<Role>(tensor.role) != Role::output; }
+bool has_expected(const TensorSpec& tensor) { return tensor.expected.has_value(); }
+
+void read_reference(const Toml& table, Names names, const Place& place, Primitive& primitive) {
+  if (const Toml* params = table.find("depends_on")) {
+    for (const Toml& param : params->list()) {
+      if (std::ranges::count(primitive.macros, param.string(), &NamedExpression::name) > 0) {
+        param.fail(fmt::format("the primitive already has a macro '{}'; rename one", param.string()));
+      }
+      names.define_param(param.string(), param);
+      names.admit(primitive.depends_on.emplace_back(param.string()));
+    }
+  }
+  const Toml& reference = table.at("reference");
+  reference.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "macros", "options"});
+  ProgramSpec& program = primitive.reference.emplace(read_program(reference, {&reference, 1}, names, place));
+  inherit_macros(primitive, reference, names, program);
+  bind_constants(primitive.tensors, program);
+}
+
+// Fixed outputs can only be right for fixed inputs.
+void check_expected(const Toml& table, std::span<const TensorSpec> tensors) {
+  for (const TensorSpec& tensor : tensors) {
+    if (may_be_written(tensor) && !tensor.expected) {
+      table.at(tensor.name).fail("another output has 'expected', so this one needs it too");
+    }
+    if (may_be_read(tensor) && !tensor.file && !tensor.fill) {
+      table.at(tensor.name).fail("random inputs cannot give the 'expected' outputs; add 'file' or 'fill'");
+    }
+  }
+}
+
+// Outputs are checked against a reference or against files, or declared unchecked: exactly one of these.
+void check_verification(const Toml& table, const Primitive& primitive) {
+  const bool expects = std::ranges::any_of(primitive.tensors, has_expected);
+  if (!primitive.verify) {
+    if (!primitive.reference && !expects) return;
+    table.at("verify").fail("a reference or 'expected' is given, so outputs can be checked; remove one or the other");
+  }
+  if (std::ranges::none_of(primitive.tensors, may_be_written)) {
+    table.at("tensors").fail("there is no output to check; give one role = \"output\"");
+  }
+  if (primitive.reference && expects) table.at("reference").fail("an output has 'expected' too; keep only one of them");
+  if (!primitive.reference && !expects) {
+    table.fail("the key 'reference' is missing; add it, or 'expected' to each output, or verify = false");
+  }
+  if (expects) check_expected(table.at("tensors"), primitive.tensors);
+}
+
+Primitive read_table(const Toml& table, bool for_command, Names& names, const Place& place) {
+  table.allow_keys({"name", "fields", "derived", "applicable", "macros", "tensors", "reference", "tolerance",
+                    "depends_on", "verify", "exact"});
+  Primitive primitive{.name = table.at("name").string(), .fields = table.at("fields").strings()};
+  if (!is_identifier(primitive.name)) table.at("name").fail("use only letters, digits and '_'");
+  for (const Toml& field : table.at("fields").list()) names.define(field.string(), field);
+  primitive.derived = read_derived(table, names);
+  primitive.applicable = names.list(table, "applicable");
+  const bool has_tensors = !for_command || table.find("tensors") != nullptr;
+  if (has_tensors) primitive.tensors = read_tensors(table.at("tensors"), names, place);
+  primitive.tolerance = read_tolerance(table, names);
+  if (const Toml* verify = table.find("verify")) primitive.verify = verify->boolean();
+  primitive.exact = names.optional(table, "exact");
+
+  // What is computed may not depend on the device; how it is computed may.
+  names.admit_device();
+  primitive.macros = read_macros(table, names);
+  if (table.find("reference") != nullptr) {
+    read_reference(table, names, place, primitive);
+  } else if (const Toml* params = table.find("depends_on")) {
+    params->fail("this lists the parameters that the reference uses; add a reference, or remove it");
+  } else if (const Toml* exact = table.find("exact")) {
+    exact->fail("the exact pass compares with the reference; add a reference, or remove this");
+  }
+  if (has_tensors) check_verification(table, primitive);
+  return primitive;
+}
+
+bool binds(const ProgramSpec& program, const TensorSpec& tensor) {
+  return std::ranges::count(program.constants, tensor.name, &ConstantBinding::tensor) > 0;
+}
+
+std::vector<std::string> builtin_primitive_names() {
+  std::vector<std::string> found;
+  for (const auto& [path, content] : embedded_solvers()) {
+    if (path.ends_with("/primitive.toml")) found.emplace_back(split(path, '/').at(1));
+  }
+  return found;
+}
+
+}  // namespace
+
+Primitive read_primitive(const Toml& value, bool for_command, Names& names, const Place& place) {
+  if (value.is_table()) return read_table(value, for_command, names, place);
+  const std::string file = fmt::format("{}{}/primitive.toml", builtin_prefix, value.string());
+  const std::string* text = place.files.find(file);
+  if (text == nullptr) {
+    value.fail(fmt::format("'{}' is not built in, so it needs a [primitive] table; {}", value.string(),
+                           suggest(value.string(), builtin_primitive_names())));
+  }
+  const Toml document = Toml::parse(*text, file);
+  check_format(document);
+  document.allow_keys({"format", "primitive"});
+  Primitive primitive = read_table(document.at("primitive"), for_command, names, {place.files, file});
+  primitive.is_builtin = true;
+  return primitive;
+}
+
+void check_primitive_fits(const Toml& value, const Solver& solver) {
+  if (solver.command) return;
+  const Primitive& primitive = solver.primitive;
+  std::vector<std::string> params;
+  for (const ParamSpec& param : solver.params) params.push_back(param.name);
+  for (const std::string& name : primitive.depends_on) {
+    if (contains(params, name)) continue;
+    (value.is_table() ? value.at("depends_on") : value)
+        .fail(fmt::format("the solver has no parameter '{}'; {}", name,
+                          params.empty() ? "add it" : suggest(name, params)));
+  }
+  for (const TensorSpec& tensor : primitive.tensors) {
+    if (!tensor.constant || binds(solver.program, tensor)) continue;
+    if (primitive.reference && binds(*primitive.reference, tensor)) continue;
+    (value.is_table() ? value.at("tensors").at(tensor.name).at("constant") : value)
+        .fail(fmt::format("no source mentions '{}'; name a __constant__ variable", *tensor.constant));
+  }
+}
+
+}  // namespace tunefarm::manifest

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "spec/solver/solver.h"
+#include "spec/solver/sources.h"
+#include "spec/solver/toml_reader.h"
+
+// The parts of reading a manifest. Private to this folder. Every error is an InputError with file, line and key.
+namespace tunefarm::manifest {
+
+// The names that a manifest has defined so far. Copy it to open an inner scope.
+class Names {
+ public:
+  // These throw if the name is taken or malformed. A parameter may not be used until it is admitted.
+  void define(const std::string& name, const Toml& where);
+  void define_buffer(const std::string& name, const Toml& where);
+  void define_param(const std::string& name, const Toml& where);
+  void admit(const std::string& name) { usable_.push_back(name); }
+  void admit_device();
+  void admit_workspace() { buffers_.emplace_back(workspace_name); }
+
+  [[nodiscard]] const std::vector<std::string>& usable() const { return usable_; }
+  [[nodiscard]] const std::vector<std::string>& buffers() const { return buffers_; }
+  [[nodiscard]] const std::vector<std::string>& params() const { return params_; }
+
+  // From a string or a number. These throw if it uses any name but the usable ones.
+  [[nodiscard]] Expression expression(const Toml& value) const;
+  [[nodiscard]] Expression expression(std::string text, const Toml& where) const;
+  // Nothing, or none, if the table lacks the key.
+  [[nodiscard]] std::optional<Expression> optional(const Toml& table, std::string_view key) const;
+  [[nodiscard]] std::vector<Expression> list(const Toml& table, std::string_view key) const;
+
+ private:
+  void check_free(const std::string& name, const Toml& where) const;
+
+  std::vector<std::string> usable_;
+  std::vector<std::string> buffers_;
+  std::vector<std::string> params_;
+};
+
+bool contains(std::span<const std::string> names, std::string_view name);
+
+// Each reads its key of `table`, which may be absent.
+std::vector<NamedExpression> read_derived(const Toml& table, Names& names);
+std::vector<NamedExpression> read_macros(const Toml& table, const Names& names);
+ToleranceSpec read_tolerance(const Toml& table, const Names& names);
+
+// Where a table stands: the name of its file among `files`.
+struct Place {
+  BundleBuilder& files;
+  std::string file;
+
+  // Of the file that `path` names from here. `content` throws if there is none.
+  [[nodiscard]] std::string name(const Toml& path) const;
+  [[nodiscard]] const std::string& content(const Toml& path) const;
+};
+
+// One to three sizes. The key must be there.
+std::vector<Expression> read_extent(const Toml& kernel, std::string_view key, const Names& names);
+
+// Defines their names.
+std::vector<TensorSpec> read_tensors(const Toml& table, Names& names, const Place& place);
+
+CommandSpec read_command(const Toml& table, const Names& names, const Place& place);
+
+// `table` has the macros, options and conventions.
+ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Names& names, const Place& place);
+
+// Adds those of the primitive's macros that the program mentions. `table` is the one that it was read from.
+void inherit_macros(const Primitive& primitive, const Toml& table, const Names& names, ProgramSpec& program);
+
+// Binds the constant tensors whose symbols the program mentions.
+void bind_constants(std::span<const TensorSpec> tensors, ProgramSpec& program);
+
+// From a table, or from a built-in primitive's name. Defines its names. That of a command needs no tensors.
+Primitive read_primitive(const Toml& value, bool for_command, Names& names, const Place& place);
+
+// Throws unless the solver has the parameters and symbols that its primitive, read from `value`, counts on.
+void check_primitive_fits(const Toml& value, const Solver& solver);
+
+// The parameter has been defined, and those before it admitted.
+ParamSpec read_param(const Toml& table, const Names& names);
+
+void check_format(const Toml& document);
+
+Hash primitive_hash(const Primitive& primitive);
+Hash content_hash(const Solver& solver);
+Hash verification_hash(const Solver& solver);
+
+}  // namespace tunefarm::manifest

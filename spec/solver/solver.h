@@ -1,0 +1,179 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/base/files.h"
+#include "common/domain/bundle.h"
+#include "common/domain/plan.h"
+#include "spec/expression/expression.h"
+#include "spec/problem/problem.h"
+#include "spec/space/space.h"
+
+namespace tunefarm {
+
+struct NamedExpression {
+  std::string name;
+  Expression expression;
+};
+
+struct ArgumentSpec {
+  std::string text;
+  std::optional<Expression> scalar;  // Nothing if `text` names a buffer.
+  std::optional<DataType> type;      // From i32(...) and the like; otherwise 64 bits.
+};
+
+struct KernelSpec {
+  std::string file;
+  std::string name;
+  std::vector<Expression> block;
+  std::vector<Expression> grid;
+  std::vector<ArgumentSpec> arguments;
+  std::optional<Expression> shared_bytes;
+  std::optional<Expression> when;  // The kernel is left out where this is false.
+};
+
+// A .npy file that a tensor names.
+struct DataFile {
+  std::string origin;  // For messages: the manifest's line and key, and the file's name.
+  DataType type = DataType::fp32;
+  Bytes elements;
+};
+
+// What `fill` calls the element's index.
+inline constexpr std::string_view index_name = "i";
+
+struct TensorSpec {
+  std::string name;
+  Expression type;
+  Expression size;
+  Expression role;
+  std::optional<Expression> range;
+  bool partial = false;
+  std::optional<DataFile> file;
+  std::optional<DataFile> expected;
+  std::optional<Expression> fill;
+  std::optional<std::string> constant;
+  std::optional<Expression> any_order;  // The length of the runs whose order is free.
+};
+
+struct ToleranceSpec {
+  std::optional<Expression> absolute;
+  std::optional<Expression> relative;
+  std::optional<Expression> reduction_length;
+  std::optional<Expression> exact;
+};
+
+enum class Conventions { tunefarm, kernel_tuner };
+constexpr auto enum_names(Conventions /*tag*/) { return names("tunefarm", "kernel_tuner"); }
+
+// What a solver and a reference have in common.
+struct ProgramSpec {
+  std::vector<NamedExpression> macros;
+  std::vector<std::string> options;
+  std::vector<KernelSpec> kernels;
+  std::map<std::string, Bytes> sources;  // By KernelSpec::file, with local includes in place.
+  std::vector<ConstantBinding> constants;
+  Conventions conventions = Conventions::tunefarm;
+  std::map<std::string, Hash> outside_files;  // The headers that it reads from the worker's disk, by path.
+  std::vector<std::string> unseen;            // What else it may read there, such as "the header x.h".
+};
+
+struct CommandSpec {
+  using Piece = std::variant<std::string, Expression>;
+
+  std::vector<std::vector<Piece>> arguments;  // Each is its pieces, joined.
+  std::map<std::string, Bytes> files;
+};
+
+struct CostSpec {
+  Expression tiles;
+  Expression steps;
+};
+
+struct Primitive {
+  std::string name;
+  bool is_builtin = false;
+  std::vector<std::string> fields;
+  std::vector<NamedExpression> derived;  // Each may use those before it.
+  std::vector<Expression> applicable;    // Where the tensors and the reference are defined.
+  std::vector<NamedExpression> macros;   // A program whose source mentions one of these gets it.
+  std::vector<TensorSpec> tensors;
+  std::optional<ProgramSpec> reference;
+  std::vector<std::string> depends_on;  // The solver's parameters that the reference uses.
+  bool verify = true;                   // If false, there is no reference and no expected output.
+  std::optional<Expression> exact;      // Where there is an exact pass; nowhere if absent.
+  ToleranceSpec tolerance;
+  Hash hash;  // Of the name, fields, tensors, reference and tolerance, with the derived names that they use.
+
+  // Equal for two that compute the same function.
+  [[nodiscard]] Hash definition() const { return is_builtin ? hash_of(name) : hash; }
+};
+
+// The code of a solver and what it is checked against. Bundles that differ only in their lists of values share one.
+struct SolverVersion {
+  Hash content;
+  Hash verification;
+  auto operator<=>(const SolverVersion&) const = default;
+};
+
+struct ParamSpec {
+  std::string name;
+  std::vector<Value> values;
+  std::vector<Value> spare;
+  std::optional<Expression> default_value;  // Otherwise the first value.
+};
+
+// A parsed manifest. Immutable.
+struct Solver {
+  std::string id;
+  std::vector<std::string> former_ids;
+  std::string algorithm;
+  std::string description;
+  bool dynamic = false;  // One binary serves all shapes.
+  Primitive primitive;
+  std::vector<Expression> applicable;
+  std::vector<NamedExpression> derived;  // Names for the other expressions. They cannot use parameters.
+  std::vector<ParamSpec> params;
+  std::vector<Expression> constraints;
+  std::optional<Expression> workspace;
+  ToleranceSpec tolerance;          // Laid over the primitive's.
+  std::optional<Expression> exact;  // Where it takes part in the primitive's exact pass; everywhere if absent.
+  std::optional<Expression> efficiency;
+  std::optional<CostSpec> cost;
+  std::optional<Expression> work;
+  ProgramSpec program;  // Empty if there is a command.
+  std::optional<CommandSpec> command;
+  bool is_miopens = false;  // One of MIOpen's own. It then has only its id, its algorithm and its primitive's name.
+
+  Bundle bundle;
+  fs::path home;  // The file that it was read from, if it was read from one.
+  // Of source, options, launch and work, but not of the lists of values, so that widening a space keeps what is known.
+  Hash content_hash;
+  // Of the reference, the tensors with their data, and the tolerance.
+  Hash verification_hash;
+
+  [[nodiscard]] SolverVersion version() const { return {content_hash, verification_hash}; }
+
+  // Whether it uses something that no hash covers, as a program does its packages. Nothing of it is then reused.
+  [[nodiscard]] bool is_opaque() const {
+    return command || !program.unseen.empty() || (primitive.reference && !primitive.reference->unseen.empty());
+  }
+
+  // If so, the reference is compiled with the solver's options and one config's macros.
+  [[nodiscard]] bool shares_file_with_reference() const {
+    return primitive.reference && program.sources.contains(primitive.reference->kernels.front().file);
+  }
+
+  // Whether some parameter has more than one value.
+  [[nodiscard]] bool tunable() const {
+    return std::ranges::any_of(params,
+                               [](const ParamSpec& param) { return param.values.size() + param.spare.size() > 1; });
+  }
+};
+
+}  // namespace tunefarm

@@ -1,0 +1,89 @@
+#include "spec/space/space.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+
+namespace tunefarm {
+
+Space::Space(std::vector<Axis> axes, const std::vector<Expression>& constraints, const Scope& fixed)
+    : axes_{std::move(axes)}, strides_(axes_.size()), point_(axes_.size()) {
+  for (std::size_t axis = axes_.size(); axis-- > 0;) {
+    strides_[axis] = size_;
+    if (__builtin_mul_overflow(size_, axes_[axis].values.size(), &size_) || size_ > Index{1} << 62) {
+      throw InputError{"the parameters have more than 2^62 combinations; remove some values"};
+    }
+  }
+  for (const Expression& expression : constraints) {
+    Constraint constraint{.expression = {expression, fixed}};
+    for (std::size_t slot = 0; const std::string& name : expression.names()) {
+      const auto axis = static_cast<std::size_t>(std::ranges::find(axes_, name, &Axis::name) - axes_.begin());
+      if (axis < axes_.size()) {
+        constraint.uses.push_back({.slot = slot, .axis = axis});
+        constraint.axes_needed = std::max(constraint.axes_needed, axis + 1);
+      } else if (!fixed.contains(name)) {
+        expression.fail(fmt::format("'{}' has no value here", name));
+      }
+      ++slot;
+    }
+    constraints_.push_back(std::move(constraint));
+  }
+  std::ranges::stable_sort(constraints_, {}, &Constraint::axes_needed);
+}
+
+Space Space::only(std::vector<Index> points) const {
+  std::ranges::sort(points);
+  points.erase(std::ranges::unique(points).begin(), points.end());
+  if (!points.empty() && points.back() >= size_) throw Error{"the point {} is outside its space", points.back()};
+  Space space{axes_, {}, {}};
+  space.listed_ = std::make_shared<const std::vector<Index>>(std::move(points));
+  return space;
+}
+
+void Space::decode(Index index) const {
+  for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+    point_[axis] = index / strides_[axis];
+    index %= strides_[axis];
+  }
+}
+
+Config Space::at(Index index) const {
+  decode(index);
+  Config config;
+  for (std::size_t axis = 0; axis < axes_.size(); ++axis) config.push_back(axes_[axis].values[point_[axis]]);
+  return config;
+}
+
+bool Space::is_valid(Index index) const { return index < size_ && skip_invalid(index) == index; }
+
+Space::Index Space::skip_invalid(Index index) const {
+  if (index >= size_) return size_;
+  if (listed_) {
+    const auto next = std::ranges::lower_bound(*listed_, index);
+    return next == listed_->end() ? size_ : *next;
+  }
+  decode(index);
+  for (Constraint& constraint : constraints_) {
+    if (holds(constraint)) continue;
+    // Every point that shares the axes this constraint reads fails it too.
+    const Index run = constraint.axes_needed == 0 ? size_ : strides_[constraint.axes_needed - 1];
+    return (index / run + 1) * run;
+  }
+  return index;
+}
+
+std::optional<Space::Index> Space::find(std::string_view perf_config) const {
+  if (axes_.empty()) return perf_config.empty() ? std::optional<Index>{0} : std::nullopt;
+  const std::vector<std::string_view> fields = split(perf_config, ',');
+  if (fields.size() != axes_.size()) return std::nullopt;
+  Index index = 0;
+  for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+    const std::vector<Value>& values = axes_[axis].values;
+    const auto found = std::ranges::find(values, fields[axis], &Value::text);
+    if (found == values.end()) return std::nullopt;
+    index += static_cast<Index>(found - values.begin()) * strides_[axis];
+  }
+  return index;
+}
+
+}  // namespace tunefarm

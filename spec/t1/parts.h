@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spec/campaign/campaign.h"
+#include "spec/t1/manifest_text.h"
+
+// The parts of reading a T1 file. Private to this folder.
+namespace tunefarm::t1 {
+
+struct Param {
+  Entry entry;
+  Axis axis;
+  std::optional<Value> default_value;  // One of the axis's.
+};
+
+struct Condition {
+  Entry entry;
+  Expression expression;
+};
+
+struct SpaceSpec {
+  std::vector<Param> params;
+  std::vector<Condition> conditions;
+
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] Space space() const;
+  // The number of valid configs. Nothing if counting would take more than a moment.
+  [[nodiscard]] std::optional<std::uint64_t> count() const;
+};
+
+SpaceSpec read_space(const Entry& configuration_space);
+
+enum class Dialect { ktt, kernel_tuner };
+
+struct LaunchSpec {
+  std::vector<Setting> settings;  // Of the kernel's table.
+  Scope problem_size;             // ProblemSize[0] and so on, where they depend on no parameter.
+};
+
+// Adds a condition to `space` for each size that is not positive for all its configs.
+LaunchSpec read_launch(const Entry& kernel, Dialect dialect, SpaceSpec& space);
+
+struct Argument {
+  Entry entry;
+  std::string name;  // As in the file; may be empty.
+  DataType type = DataType::fp32;
+  bool is_scalar = false;
+  bool is_passed = true;
+  Value value;                    // A scalar's value, or a tensor's size in elements of `type`.
+  std::vector<Setting> settings;  // Of a tensor's table, but for its size.
+};
+
+struct ArgumentsSpec {
+  std::vector<Argument> arguments;
+  std::map<std::string, Bytes> files;  // The .npy files that the settings name.
+  std::vector<Setting> verification;   // Of the primitive's table.
+};
+
+// `folder` is the T1 file's.
+ArgumentsSpec read_arguments(const Entry& kernel, Dialect dialect, const SpaceSpec& space, const Scope& problem_size,
+                             const fs::path& folder);
+
+// A file that `entry` names: beside the T1 file, one folder up, or in the working folder.
+fs::path find_file(const Entry& entry, const fs::path& folder);
+
+// From Search and Budget.
+CampaignSettings read_settings(const Entry& file, const SpaceSpec& space);
+
+}  // namespace tunefarm::t1

@@ -1,0 +1,111 @@
+#include "common/base/text.h"
+#include "spec/unit/recipe.h"
+#include "spec/unit/unit.h"
+
+namespace tunefarm {
+namespace {
+
+constexpr std::size_t nowhere = std::string_view::npos;
+constexpr std::string_view qualifier = "__shared__";
+
+void blank(std::string& text, std::size_t at, std::string_view word) {
+  text.replace(at, word.size(), word.size(), ' ');
+}
+
+// `name[]`, with its bracket at `open`, becomes `(*const name)`; which also suits `name[][32]`.
+void point_at_dynamic_memory(std::string& text, std::size_t open) {
+  const std::size_t close = text.find(']', open);
+  if (close == nowhere) return;
+  // In a macro, the semicolon may be left to its user.
+  text.insert(std::min(text.find_first_of(";\n", close), text.size()), " = tunefarm_dynamic_shared{}");
+  text.replace(open, close + 1 - open, ")");
+  std::size_t name = text.find_last_not_of(" \t", open - 1) + 1;
+  while (name > 0 && is_identifier_char(text[name - 1])) --name;
+  text.insert(name, "(*const ");
+}
+
+// Turns each `extern __shared__` array into a pointer to the block's dynamic shared memory, and drops a `static` that
+// the prelude's `__shared__` would repeat. Lines stay where they are.
+std::string rewrite_shared_declarations(std::string_view source) {
+  std::string text{source};
+  for (std::size_t at = 0; (at = find_word(text, qualifier, at)) != nowhere; ++at) {
+    // The other specifiers are on the same line, and before the declarator's end.
+    const std::size_t start = text.find_last_of(";{}/\n", at) + 1;
+    const std::size_t end = text.find_first_of("[;/\n", at);
+    const auto find_specifier = [&](std::string_view word) {
+      return find_word(std::string_view{text}.substr(0, end), word, start);
+    };
+    if (const std::size_t word = find_specifier("static"); word != nowhere) blank(text, word, "static");
+    const std::size_t external = find_specifier("extern");
+    const std::size_t open = text.find_first_of("[;", at);
+    const bool commented = text.find("//", text.rfind('\n', at) + 1) < at;
+    if (external == nowhere || open == nowhere || text[open] != '[' || commented) continue;
+    blank(text, external, "extern");
+    blank(text, at, qualifier);
+    point_at_dynamic_memory(text, open);
+  }
+  return text;
+}
+
+constexpr auto flags =
+    names("-std=c++17", "-O2", "-w", "-pipe", "-fPIC", "-shared", "-nostdlib", "-Wl,-z,defs", "-fmax-errors=5",
+          "-fno-exceptions", "-fno-asynchronous-unwind-tables", "-fno-threadsafe-statics", "-fno-math-errno",
+          "-fno-trapping-math",
+          "-fno-schedule-insns2",             // The processor reorders instructions itself.
+          "--param=ggc-min-heapsize=524288",  // In KiB. Spares the compiler its garbage collection.
+          "-fwhole-program",          // Drops the kernels that are not exported, and keeps every other symbol private.
+          "-fpeel-loops",             // In place of `#pragma unroll`, which is how tiles get into registers.
+          "-fno-strict-aliasing",     // Kernels load vectors through casts.
+          "-fstack-clash-protection"  // A large frame must hit its stack's guard page.
+    );
+
+// A manifest's options, which are written for a GPU's compiler, as far as they mean something here.
+struct Options {
+  std::string definitions;  // They follow the prelude, whose names they could otherwise spoil.
+  std::vector<std::string> arguments;
+};
+
+Options translate(std::span<const std::string> given) {
+  Options options;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    std::string option = given[i];
+    if ((option == "-D" || option == "-U" || option == "-I") && i + 1 < given.size()) option += given[++i];
+    const std::size_t equals = option.find('=');
+    if (option.starts_with("-D") && option != "-DNDEBUG") {
+      options.definitions += fmt::format("#define {} {}\n", option.substr(0, equals).substr(2),
+                                         equals == nowhere ? "1" : option.substr(equals + 1));
+    } else if (option.starts_with("-U")) {
+      options.definitions += fmt::format("#undef {}\n", option.substr(2));
+    } else if (option == "-DNDEBUG" || option.starts_with("-I") || option.starts_with("-std=c++2")) {
+      options.arguments.push_back(option);
+    }
+  }
+  return options;
+}
+
+}  // namespace
+
+std::span<const std::string_view> host_flags() { return flags; }
+
+std::string host_prelude(int warp_size) {
+  std::string prelude = fmt::format("#define TUNEFARM_WARP_SIZE {}\n", warp_size);
+  for (const std::string_view part :
+       {"host_abi.h", "host.h", "host_math.h", "hip_and_cuda.h", "host_intrinsics.h", "host_types.h", "host_warp.h"}) {
+    prelude +=
+        fmt::format("#line 1 \"tunefarm-{}\"\n{}", part, embedded_preludes().at(fmt::format("spec/prelude/{}", part)));
+  }
+  return prelude;
+}
+
+Recipe host_recipe(const Source& source, std::span<const Variant> variants, const Target& target) {
+  const Options options = translate(source.options);
+  Recipe recipe{.text = assemble_unit(host_prelude(target.limits.warp_size) + options.definitions,
+                                      {.text = {rewrite_shared_declarations(source.text.data)}}, variants),
+                .options = {flags.begin(), flags.end()}};
+  if (target.arch.starts_with("x86-64")) recipe.options.push_back("-march=" + target.processor());
+  recipe.options.insert(recipe.options.end(), options.arguments.begin(), options.arguments.end());
+  recipe.options.insert(recipe.options.end(), {"-lm", "-lc", "-lgcc"});
+  return recipe;
+}
+
+}  // namespace tunefarm

@@ -1,0 +1,60 @@
+#include "spec/unit/options.h"
+
+namespace tunefarm {
+namespace {
+
+// Each list holds the starts of options.
+constexpr auto architecture = names("-arch", "--gpu-architecture", "--offload-arch", "-mcpu");
+constexpr auto standard = names("-std=", "--std=");
+constexpr auto fast_math = names("-ffast-math", "-use_fast_math", "--use_fast_math");
+constexpr auto only_clang =
+    names("-O", "-Wall", "-Wextra", "-Werror", "-Wno-", "-mllvm", "-munsafe-fp-atomics", "-mcumode",
+          "-mwavefrontsize64", "-mno-", "-ffp-contract", "-fgpu-", "-fno-", "-funroll-loops");
+constexpr auto only_nvidia =
+    names("-Xptxas", "--ptxas-options", "-maxrregcount", "--maxrregcount", "-lineinfo", "--generate-line-info",
+          "-restrict", "--restrict", "--extra-device-vectorization", "-default-device",
+          "--device-as-default-execution-space", "-fmad", "--fmad", "-ftz", "--ftz", "-prec-", "--prec-");
+// Options of nvcc that mean nothing to either library.
+constexpr auto neither = names("--expt-", "-Xcompiler");
+// Written alone, these have their value in the next option.
+constexpr auto take_value = names("-arch", "--gpu-architecture", "-mllvm", "-Xptxas", "--ptxas-options", "-Xcompiler",
+                                  "-maxrregcount", "--maxrregcount");
+
+bool is_in(std::string_view option, std::span<const std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](std::string_view start) { return option.starts_with(start); });
+}
+
+bool is_dropped(std::string_view option, Backend backend) {
+  return is_in(option, architecture) || is_in(option, neither) ||
+         (backend == Backend::cuda ? is_in(option, only_clang) : is_in(option, only_nvidia));
+}
+
+std::string translate_standard(std::string_view option) {
+  const std::string_view year = option.substr(option.size() - 2);
+  return fmt::format("-std=c++{}", year.starts_with('2') ? year : "17");
+}
+
+}  // namespace
+
+std::vector<std::string> translate_options(std::span<const std::string> options, Backend backend) {
+  std::vector<std::string> translated{"-std=c++17"};
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    const std::string& option = options[i];
+    const bool has_value = i + 1 < options.size() && std::ranges::find(take_value, option) != take_value.end();
+    const std::string value = has_value ? options[++i] : "";
+    if (is_dropped(option, backend)) continue;
+    if (is_in(option, standard)) {
+      translated.front() = translate_standard(option);
+    } else if (is_in(option, fast_math)) {
+      translated.emplace_back(backend == Backend::cuda ? "--use_fast_math" : "-ffast-math");
+    } else if (has_value && backend == Backend::cuda) {
+      translated.push_back(fmt::format("{}={}", option, value));
+    } else {
+      translated.push_back(option);
+      if (has_value) translated.push_back(value);
+    }
+  }
+  return translated;
+}
+
+}  // namespace tunefarm

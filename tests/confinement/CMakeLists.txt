@@ -1,1 +1,0 @@
-tunefarm_test(confinement_test tunefarm_worker)

@@ -1,2 +1,0 @@
-tunefarm_test(coordinator_test tunefarm_coordinator tunefarm_private_server)
-add_dependencies(coordinator_test tunefarm-keeper)

@@ -1,0 +1,2 @@
+tunefarm_test(dashboard_test tunefarm_dashboard)
+add_dependencies(dashboard_test tunefarm)

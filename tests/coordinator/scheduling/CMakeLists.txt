@@ -1,0 +1,2 @@
+tunefarm_test(coordinator_test)
+add_dependencies(coordinator_test tunefarm-keeper)

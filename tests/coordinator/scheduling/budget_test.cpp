@@ -1,0 +1,226 @@
+#include <cmath>
+#include <set>
+#include <thread>
+
+#include "client/input.h"
+#include "tests/coordinator/scheduling/test_farm.h"
+#include "tests/support/test.h"
+
+namespace tunefarm::test {
+namespace {
+
+// 1,600 configs.
+Toy plane(const std::string& settings, const std::string& problems = R"(["twice n=256"])") {
+  Toy toy{.blocks = "\"range(8, 48)\"", .flaws = "\"range(40)\""};
+  toy.problems = problems;
+  toy.settings = settings;
+  return toy;
+}
+
+// The best is 30,10.
+Outcome bowl(const std::string& config) {
+  const double a = std::stod(config) - 30;
+  const double b = std::stod(config.substr(config.find(',') + 1)) - 10;
+  return TestFarm::took(1 + std::hypot(a, b));
+}
+
+std::map<std::string, int> trials_by_problem(TestFarm& farm) {
+  std::map<std::string, int> counts;
+  for (const store::StoredTrial& trial : farm.trials()) ++counts[trial.problem];
+  return counts;
+}
+
+}  // namespace
+
+TEST_CASE("a model's search finds the best in few configs, with jobs out and across restarts") {
+  TestFarm farm;
+  farm.submit(plane("strategy = 'model'\nmax_configs = 60"));
+  farm.restart(2);
+  farm.join("a");
+  std::vector<message::Job> held;
+  std::size_t most_held = 0;
+  for (int step = 1; farm.read(store::get_progress).state == store::CampaignState::running; ++step) {
+    REQUIRE(step < 20000);
+    if (const auto job = held.size() < 2 ? farm.claim("a") : std::nullopt) {
+      held.push_back(*job);
+      most_held = std::max(most_held, held.size());
+    } else if (!held.empty() && (held.size() == 2 || step % 20 == 0)) {
+      farm.send("a", TestFarm::results("a", held[0], bowl));
+      if (number_of(held[0].lease.job) % 5 == 0) {
+        farm.restart(2);
+        farm.join("a");
+      }
+      held.erase(held.begin());
+    } else {
+      std::this_thread::sleep_for(Millis{10});
+    }
+  }
+  CHECK(most_held == 2);
+  std::set<std::string> configs;
+  for (const store::StoredTrial& trial : farm.trials()) configs.insert(trial.config);
+  CHECK(farm.trials().size() == 60);
+  CHECK(configs.size() == 60);
+  CHECK(farm.trials()[0].config == "8,0");
+  CHECK(farm.records().at(0).record.time < Millis{2.5});
+}
+
+TEST_CASE("a model starts from what a similar shape found, and measures it itself") {
+  TestFarm farm;
+  farm.join("a");
+  farm.submit(plane("strategy = 'model'\nmax_configs = 48"));
+  farm.work("a", bowl);
+  const std::string best = farm.records().at(0).record.config;
+  farm.submit(plane("strategy = 'model'\nmax_configs = 4", R"(["twice n=512"])"));
+  farm.work("a", bowl);
+  CHECK(farm.records().at(0).record.time < Millis{4});
+  CHECK(std::ranges::count(farm.trials(), best, &store::StoredTrial::config) == 1);
+  CHECK(std::ranges::count(farm.trials(), true, &store::StoredTrial::reused) == 0);
+}
+
+TEST_CASE("a model tries all of a small space, and waits when too much is out") {
+  TestFarm farm;
+  farm.join("a");
+  farm.submit({.settings = "strategy = 'model'"});
+  farm.work("a");
+  CHECK(farm.trials().size() == 4);
+  farm.submit(plane("strategy = 'model'"));
+  std::size_t out = 0;
+  while (const auto job = farm.claim("a")) out += job->shards[0].configs.size();
+  CHECK(out >= 24);
+  CHECK(out <= 44);
+}
+
+TEST_CASE("a search stops when more is unlikely to pay, unless told not to") {
+  TestFarm farm;
+  farm.join("a");
+  const TestFarm::Times flat = [](auto&) { return TestFarm::took(5); };
+  farm.submit(plane("strategy = 'model'"));
+  farm.work("a", flat);
+  CHECK(farm.read(store::get_progress).early_stops == "1 converged");
+  const std::size_t tried = farm.trials().size();
+  CHECK(tried < 400);
+  farm.submit(plane(fmt::format("strategy = 'model'\nstop_early = false\nmax_configs = {}", tried + 16)));
+  farm.work("a", flat);
+  CHECK(farm.trials().size() == tried + 16);
+}
+
+TEST_CASE("a solver far behind another is dropped, and still gets a record") {
+  TestFarm farm;
+  farm.join("a");
+  const ScratchFolder folder;
+  Campaign campaign = load_campaign(plane("max_configs = 40").write(folder.path()), std::nullopt);
+  std::string manifest = read_file(folder.path() / "twice.toml", 1 << 20);
+  write_file(folder.path() / "slow.toml", manifest.replace(manifest.find("Twice"), 5, "Weary") + "\n");
+  write_file(folder.path() / "both.toml", "solvers = ['twice.toml', 'slow.toml']\nproblems = ['twice n=256']");
+  campaign.solvers = load_campaign(folder.path() / "both.toml", std::nullopt).solvers;
+  // Other source, so that neither reuses the other's trials.
+  campaign.solvers[0] =
+      load_campaign(Toy{.blocks = "[8, 9]", .epilogue = ";"}.write(folder.path()), std::nullopt).solvers[0];
+  farm.enqueue(campaign);
+  while (const auto job = farm.claim("a")) {
+    message::Report report = TestFarm::results("a", *job);
+    for (message::Trial& trial : report.trials) trial.outcome = TestFarm::took(trial.search == SearchId{1} ? 1 : 20);
+    farm.send("a", report);
+  }
+  CHECK(farm.read(store::get_progress).early_stops == "1 behind");
+  CHECK(std::ranges::count(farm.trials(), "Weary", &store::StoredTrial::solver) == 24);
+  CHECK(farm.records().size() == 2);
+}
+
+TEST_CASE("a budget first gives every problem a record, then goes where it saves most") {
+  for (const std::string strategy : {"model", "random"}) {
+    CAPTURE(strategy);
+    TestFarm farm;
+    farm.join("a");
+    const ScratchFolder folder;
+    const Toy toy = plane(fmt::format("strategy = '{}'\nbudget = '80s'", strategy),
+                          R"(["twice n=100", "twice n=200", "twice n=300"])");
+    Campaign campaign = load_campaign(toy.write(folder.path()), std::nullopt);
+    campaign.problems[0].weight = 1;
+    campaign.problems[1].weight = 100000;
+    campaign.problems[2].weight = 10000;
+    farm.enqueue(campaign);
+    for (int i = 0; i < 3; ++i) {
+      const message::Job job = farm.claim("a").value();
+      CHECK(job.kind == message::JobKind::finals);
+      farm.send("a", TestFarm::results("a", job, bowl));
+    }
+    CHECK(farm.records().size() == 3);
+    farm.work("a", bowl);
+    auto counts = trials_by_problem(farm);
+    CHECK(counts["twice n=100"] == 0);
+    CHECK(counts["twice n=200"] > counts["twice n=300"]);
+    CHECK(counts["twice n=300"] > 0);
+    CHECK(farm.trials().size() >= 77);
+    CHECK(farm.trials().size() < 77 + 8);
+    CHECK(farm.read(store::get_progress).state == store::CampaignState::done);
+    REQUIRE(farm.records().size() == 3);
+    CHECK(farm.records()[0].record.config == "8,0");
+    CHECK(farm.records()[1].record.time < Millis{8});
+  }
+}
+
+TEST_CASE("a problem whose default fails gets a record even when the budget is gone") {
+  TestFarm farm;
+  farm.join("a");
+  farm.submit(plane("budget = '1ms'"));
+  farm.work("a", [](const std::string& config) { return config == "8,0" ? Rejection{Fault::crashed} : bowl(config); });
+  CHECK(farm.records().size() == 1);
+  CHECK(farm.trials().size() == 8);
+  CHECK(farm.read(store::get_progress).state == store::CampaignState::done);
+}
+
+TEST_CASE("a problem where nothing passes leaves the budget to the others") {
+  TestFarm farm;
+  farm.join("a");
+  farm.submit(plane("budget = '100s'", R"(["twice n=100", "twice n=200"])"));
+  while (const auto job = farm.claim("a")) {
+    farm.send("a", TestFarm::results("a", *job, [&](const std::string& config) {
+                return job->problem == "twice n=100" ? Rejection{Fault::crashed} : bowl(config);
+              }));
+  }
+  CHECK(trials_by_problem(farm)["twice n=100"] == 33);  // The job that passes 32: one of 8, then of 5.
+  CHECK(trials_by_problem(farm)["twice n=200"] >= 56);
+}
+
+TEST_CASE("a model that thinks for long is passed over, and holds up no other") {
+  Thinkers thinkers{2};
+  std::promise<void> release;
+  const std::future<void> released = release.get_future();
+  const auto make = [] { return std::make_unique<Model>(Space{{{"a", {1, 2}}}, {}, {}}, 0); };
+  Advisor slow{[&] {
+    released.wait();
+    return make();
+  }};
+  Advisor quick{make};
+  slow.ask(thinkers, {.count = 1});
+  quick.ask(thinkers, {.count = 1});
+  while (!quick.take_answer()) std::this_thread::sleep_for(Millis{5});
+  while (!slow.is_slow()) std::this_thread::sleep_for(Millis{5});
+  CHECK_FALSE(slow.take_answer());
+  release.set_value();
+  while (slow.is_slow()) std::this_thread::sleep_for(Millis{5});
+  CHECK(slow.take_answer().value().configs.size() == 1);
+}
+
+TEST_CASE("a higher priority goes first, and equal ones share") {
+  TestFarm farm;
+  farm.join("a");
+  farm.submit(plane("", R"(["twice n=100"])"));
+  farm.submit(plane("", R"(["twice n=200"])"));
+  const auto served = [&](int jobs, bool report) {
+    std::map<std::string, int> counts;
+    for (int i = 0; i < jobs; ++i) {
+      const message::Job job = farm.claim("a").value();
+      ++counts[job.problem];
+      if (report) farm.send("a", TestFarm::results("a", job, bowl));
+    }
+    return counts;
+  };
+  CHECK(served(8, true)["twice n=200"] == 4);
+  CHECK(served(8, false)["twice n=200"] == 4);
+  farm.submit(plane("priority = 1", R"(["twice n=300"])"));
+  CHECK(served(12, false)["twice n=300"] == 12);
+}
+
+}  // namespace tunefarm::test

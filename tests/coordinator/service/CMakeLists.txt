@@ -1,0 +1,2 @@
+tunefarm_test(link_test cppzmq)
+add_dependencies(link_test tunefarm)

@@ -1,0 +1,2 @@
+tunefarm_test(releases_test)
+add_dependencies(releases_test tunefarm)

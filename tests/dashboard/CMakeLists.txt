@@ -1,2 +1,0 @@
-tunefarm_test(dashboard_test tunefarm_dashboard tunefarm_private_server tunefarm_worker)
-add_dependencies(dashboard_test tunefarm)

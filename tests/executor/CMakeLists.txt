@@ -1,1 +1,0 @@
-tunefarm_test(executor_tests tunefarm_executor)

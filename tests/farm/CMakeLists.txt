@@ -1,2 +1,0 @@
-tunefarm_test(farm_test tunefarm_sysdb tunefarm_private_server)
-add_dependencies(farm_test tunefarm)

@@ -1,2 +1,0 @@
-tunefarm_test(host_tests tunefarm_executor)
-add_dependencies(host_tests tunefarm-exec-host)

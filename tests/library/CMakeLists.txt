@@ -1,3 +1,0 @@
-# Through the shared libraries, as an application calls them.
-tunefarm_test(library_test libtunefarm libtunefarm-host tunefarm_sysdb)
-add_subdirectory(package)

@@ -1,4 +1,0 @@
-find_package(cppzmq REQUIRED)
-
-tunefarm_test(link_test tunefarm_worker tunefarm_coordinator tunefarm_private_server cppzmq)
-add_dependencies(link_test tunefarm)

@@ -1,0 +1,2 @@
+tunefarm_test(miopen_files_test)
+add_dependencies(miopen_files_test tunefarm)

@@ -1,0 +1,2 @@
+tunefarm_test(miopen_executor_test)
+add_dependencies(miopen_executor_test tunefarm)

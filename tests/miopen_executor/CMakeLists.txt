@@ -1,2 +1,0 @@
-tunefarm_test(miopen_executor_test tunefarm_miopen tunefarm_coordinator)
-add_dependencies(miopen_executor_test tunefarm)

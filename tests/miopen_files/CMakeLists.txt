@@ -1,2 +1,0 @@
-tunefarm_test(miopen_files_test tunefarm_sysdb)
-add_dependencies(miopen_files_test tunefarm)

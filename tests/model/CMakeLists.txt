@@ -1,1 +1,0 @@
-tunefarm_test(model_test tunefarm_coordinator)

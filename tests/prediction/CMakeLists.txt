@@ -1,2 +1,0 @@
-tunefarm_test(prediction_test tunefarm_coordinator)
-add_dependencies(prediction_test tunefarm)

@@ -1,2 +1,0 @@
-tunefarm_test(records_test tunefarm_sysdb tunefarm_library)
-add_dependencies(records_test tunefarm)

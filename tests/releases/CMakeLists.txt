@@ -1,2 +1,0 @@
-tunefarm_test(releases_test tunefarm_coordinator tunefarm_private_server)
-add_dependencies(releases_test tunefarm)

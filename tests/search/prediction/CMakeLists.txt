@@ -1,0 +1,2 @@
+tunefarm_test(prediction_test)
+add_dependencies(prediction_test tunefarm)

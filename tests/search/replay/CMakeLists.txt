@@ -1,0 +1,2 @@
+tunefarm_test(replay_test ZLIB::ZLIB)
+add_dependencies(replay_test tunefarm)

@@ -1,0 +1,1 @@
+tunefarm_test(spec_test)

@@ -1,0 +1,2 @@
+tunefarm_test(farm_test)
+add_dependencies(farm_test tunefarm)

@@ -1,0 +1,2 @@
+tunefarm_test(upgrades_test)
+add_dependencies(upgrades_test tunefarm)

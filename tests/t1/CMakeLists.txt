@@ -1,2 +1,0 @@
-tunefarm_test(t1_test tunefarm_sysdb)
-add_dependencies(t1_test tunefarm)

@@ -1,2 +1,0 @@
-tunefarm_test(upgrades_test tunefarm_coordinator tunefarm_sysdb tunefarm_private_server)
-add_dependencies(upgrades_test tunefarm)

@@ -1,0 +1,1 @@
+tunefarm_test(agent_test cppzmq ZLIB::ZLIB)

@@ -1,2 +1,0 @@
-tunefarm_test(wrong_test tunefarm_sysdb)
-add_dependencies(wrong_test tunefarm)

@@ -1,0 +1,38 @@
+#include "worker/backends/gpu/executor.h"
+
+#include "common/base/text.h"
+#include "spec/unit/recipe.h"
+#include "worker/backends/gpu/device.h"
+
+namespace tunefarm::gpu {
+
+executor::Description GpuExecutor::describe() {
+  executor::Description description;
+  description.toolchain.compiler = fmt::format("{} prelude {:.8}", compiler_name(), hash_of(gpu_prelude(backend_)).hex);
+  try {
+    description.toolchain.runtime = runtime()->version();
+    for (int i = 0; i < runtime()->device_count(); ++i) description.devices.push_back(runtime()->describe(i));
+  } catch (const Error& error) {
+    description.devices.clear();
+    description.why_no_devices = error.what();
+  }
+  return description;
+}
+
+std::optional<executor::Rejected> GpuExecutor::refuse_unknown(const std::string& processor,
+                                                              std::span<const std::string> known) const {
+  if (std::ranges::find(known, processor) != known.end()) return std::nullopt;
+  return executor::Rejected{{Fault::compile_failed, fmt::format("{} does not know {}; it knows {}", compiler_name(),
+                                                                processor, join(known, ", "))}};
+}
+
+std::unique_ptr<executor::Device> GpuExecutor::open_device(int position) {
+  return gpu::open_device(runtime(), position);
+}
+
+const std::shared_ptr<Runtime>& GpuExecutor::runtime() {
+  if (!runtime_) runtime_ = open_runtime();
+  return runtime_;
+}
+
+}  // namespace tunefarm::gpu

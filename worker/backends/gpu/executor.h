@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "worker/backends/gpu/runtime.h"
+#include "worker/measure/device_executor.h"
+
+namespace tunefarm::gpu {
+
+// What `hip` and `cuda` share. The runtime is opened only when asked for, so compiling needs no driver.
+class GpuExecutor : public executor::DeviceExecutor {
+ public:
+  executor::Description describe() final;
+
+ protected:
+  explicit GpuExecutor(Backend backend) : backend_{backend} {}
+
+  // With its version: "hiprtc 6.3.42134".
+  [[nodiscard]] virtual std::string compiler_name() const = 0;
+  // Throws Error, with what to do, if there is no runtime, driver or device.
+  [[nodiscard]] virtual std::unique_ptr<Runtime> open_runtime() const = 0;
+
+  // The answer to a compile for `processor`, unless it is one of `known`.
+  [[nodiscard]] std::optional<executor::Rejected> refuse_unknown(const std::string& processor,
+                                                                 std::span<const std::string> known) const;
+
+ private:
+  std::unique_ptr<executor::Device> open_device(int position) final;
+  const std::shared_ptr<Runtime>& runtime();
+
+  Backend backend_;
+  std::shared_ptr<Runtime> runtime_;
+};
+
+}  // namespace tunefarm::gpu

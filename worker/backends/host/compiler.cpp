@@ -1,0 +1,140 @@
+#include "worker/backends/host/compiler.h"
+
+#include "common/base/process.h"
+#include "common/base/text.h"
+#include "common/protocol/serve.h"
+#include "spec/unit/recipe.h"
+#include "spec/unit/unit.h"
+#include "worker/backends/host/device/shared_memory.h"
+
+namespace tunefarm::host {
+namespace {
+
+constexpr std::size_t none = std::string_view::npos;
+
+// The worker's deadline comes first. This ends a compiler that has lost its worker.
+constexpr unsigned most_cpu_seconds = 600;
+
+Finished run_compiler(std::vector<std::string> arguments, std::vector<std::string> settings = {}) {
+  const std::string chosen = environment("TUNEFARM_HOST_CXX");
+  arguments.insert(arguments.begin(), chosen.empty() ? "g++" : chosen);
+  settings.emplace_back("LC_ALL=C");
+  try {
+    return run_to_end({.arguments = std::move(arguments),
+                       .environment = std::move(settings),
+                       .own_group = false,
+                       .cpu_seconds = most_cpu_seconds});
+  } catch (const Error& error) {
+    throw Error{"{}; the host back end needs g++ 12 or later, on PATH or in TUNEFARM_HOST_CXX", error.what()};
+  }
+}
+
+// What only a GPU has, if that is what the compiler stumbled on. The log is asked, and not the source, because such
+// code is often behind an #if.
+std::optional<std::string_view> gpu_only_feature(std::string_view log) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 17> signs{{
+      {"_mfma_", "matrix instructions"},
+      {"wmma", "matrix instructions"},
+      {"mma.h", "matrix instructions"},
+      {"'tex1D", "textures"},
+      {"'tex2D", "textures"},
+      {"'tex3D", "textures"},
+      {"'texture'", "textures"},
+      {"TextureObject_t", "textures"},
+      {"SurfaceObject_t", "surfaces"},
+      {"'asm'", "inline GPU assembly"},
+      {"output constraint", "inline GPU assembly"},
+      {"input constraint", "inline GPU assembly"},
+      {"no such instruction", "inline GPU assembly"},
+      {"unknown mnemonic", "inline GPU assembly"},
+      {"invalid character", "inline GPU assembly"},
+      {"__builtin_amdgcn_", "a GPU's built-in functions"},
+      {"cooperative_groups", "cooperative groups"},
+  }};
+  for (const std::string_view line : split(log, '\n')) {
+    const std::size_t message = line.find("rror: ");
+    for (const auto& [sign, feature] : signs) {
+      if (message != none && line.find(sign, message) != none) return feature;
+    }
+  }
+  return std::nullopt;
+}
+
+Rejection explain(const Finished& compiler) {
+  for (const std::string_view sign :
+       {"No space left on device", "Cannot allocate memory", "out of memory allocating"}) {
+    if (compiler.output.find(sign) != none) throw Error{"{}", shorten(compiler.output, 1000)};
+  }
+  if (const auto feature = gpu_only_feature(compiler.output)) {
+    const std::string log = fmt::format("{} {}; use a GPU\n{}", executor::host_cannot_run, *feature, compiler.output);
+    return {Fault::compile_failed, shorten(log, longest_log)};
+  }
+  if (compiler.output.empty()) return {Fault::compile_failed, "the compiler " + compiler.status.describe()};
+  return explain_compile_failure(compiler.output);
+}
+
+// As a function's name stands in the symbols of its static variables.
+std::string mangled_name(const EntryPoint& entry) {
+  std::string_view name = trim(std::string_view{entry.name}.substr(0, entry.name.find('<')));
+  name = name.substr(name.rfind(':') + 1);
+  return fmt::format("{}{}", name.size(), name);
+}
+
+// Variables of helper functions are counted for every kernel of the variant.
+std::int64_t static_shared_bytes(std::span<const SharedVariable> variables, const Variant& variant, std::size_t entry) {
+  std::int64_t bytes = 0;
+  for (const SharedVariable& variable : variables) {
+    const auto owns = [&](const EntryPoint& kernel) { return variable.symbol.find(mangled_name(kernel)) != none; };
+    if (owns(variant.entries[entry]) || std::ranges::none_of(variant.entries, owns)) {
+      bytes += static_cast<std::int64_t>(variable.size);
+    }
+  }
+  return bytes;
+}
+
+executor::Compiled describe_object(Bytes object, std::span<const Variant> variants) {
+  executor::Compiled compiled{.object = std::move(object)};
+  for (std::size_t v = 0; v < variants.size(); ++v) {
+    const std::vector<SharedVariable> variables = shared_variables(compiled.object, export_name(v, 0));
+    std::vector<CompiledKernel>& kernels = compiled.kernels.emplace_back();
+    for (std::size_t e = 0; e < variants[v].entries.size(); ++e) {
+      kernels.push_back({export_name(v, e), {.shared_bytes = static_shared_bytes(variables, variants[v], e)}});
+    }
+  }
+  return compiled;
+}
+
+}  // namespace
+
+std::string compiler_identity(int warp_size) {
+  const Finished version = run_compiler({"-dumpfullversion"});
+  if (!version.status.ok()) {
+    throw Error{"the host compiler {} when asked for its version; TUNEFARM_HOST_CXX must name g++ 12 or later",
+                version.status.describe()};
+  }
+  Hasher hasher;
+  hasher.add(host_prelude(warp_size));
+  for (const std::string_view flag : host_flags()) hasher.add(flag);
+  return fmt::format("g++ {} prelude {}", trim(version.output), hasher.finish().hex.substr(0, 8));
+}
+
+executor::Reply compile(const executor::Compile& request) {
+  const Recipe recipe = host_recipe(request.source, request.variants, request.target);
+  const ScratchFolder folder;
+  const fs::path unit = folder.path() / "unit.cpp";
+  const fs::path object = folder.path() / "unit.so";
+  write_file(unit, recipe.text + shared_margins());
+
+  std::vector<std::string> arguments{unit, "-o", object};
+  arguments.insert(arguments.end(), recipe.options.begin(), recipe.options.end());
+  const Finished compiler = run_compiler(arguments, {"TMPDIR=" + folder.path().string()});
+  executor::await_shared_signal(compiler.status.code());
+  if (!compiler.status.ok()) return executor::Rejected{explain(compiler)};
+  if (fs::file_size(object) > largest_code_object) {
+    return executor::Rejected{
+        {Fault::compile_failed, fmt::format("the code object is over the limit of {} bytes", largest_code_object)}};
+  }
+  return describe_object({read_file(object, largest_code_object)}, request.variants);
+}
+
+}  // namespace tunefarm::host

@@ -1,0 +1,29 @@
+#include "worker/backends/host/compiler.h"
+#include "worker/backends/host/device/host_device.h"
+#include "worker/measure/device_executor.h"
+
+namespace tunefarm::host {
+namespace {
+
+class HostExecutor final : public executor::DeviceExecutor {
+ public:
+  executor::Description describe() override {
+    const DeviceInfo device = describe_host_device();
+    return {.toolchain = {compiler_identity(device.target.limits.warp_size), "fibers"}, .devices = {device}};
+  }
+
+  executor::Reply compile(const executor::Compile& request) override { return host::compile(request); }
+
+ private:
+  std::unique_ptr<executor::Device> open_device(int position) override {
+    if (position != 0) throw Error{"the host back end has one device, and no device {}", position};
+    return open_host_device();
+  }
+};
+
+}  // namespace
+}  // namespace tunefarm::host
+
+int main() {
+  return tunefarm::executor::serve([] { return std::make_unique<tunefarm::host::HostExecutor>(); });
+}

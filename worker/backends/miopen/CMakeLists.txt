@@ -1,0 +1,1 @@
+tunefarm_executor(miopen tunefarm_miopen)

@@ -1,0 +1,55 @@
+#include "common/base/overloaded.h"
+#include "miopen/provider/driver.h"
+#include "miopen/provider/fin.h"
+#include "miopen/provider/inspection.h"
+
+// Drives the user's MIOpenDriver and Fin, in this executor's process group, which the worker kills after each request.
+namespace tunefarm::miopen {
+namespace {
+
+using namespace executor;
+
+Reply do_task(const DriveMiopen& request, const Pulse& pulse) {
+  const Launcher launcher{request, pulse};
+  const bool has_fin = !request.install.programs.fin.empty();
+  return std::visit(Overloaded{[&](const MiopenInspect&) -> Reply { return inspect(request, pulse); },
+                               [&](const MiopenSurvey& task) -> Reply {
+                                 return (has_fin ? survey_with_fin : survey_with_driver)(launcher, task);
+                               },
+                               [&](const MiopenSearch& task) -> Reply {
+                                 MiopenFound found = (has_fin ? search_with_fin : search_with_driver)(launcher, task);
+                                 if (is_miopen_config(found.config.value_or(""))) return found;
+                                 throw Failure{Fault::launch_failed,
+                                               "the search gave a config that no perf-db can hold"};
+                               },
+                               [&](const MiopenRun& task) -> Reply { return run_with_driver(launcher, task); }},
+                    request.task);
+}
+
+class MiopenExecutor final : public Executor {
+ public:
+  Description describe() override { refuse(); }
+  Reply compile(const Compile& /*request*/) override { refuse(); }
+  Reply prepare(const Prepare& /*request*/, const Pulse& /*pulse*/) override { refuse(); }
+  Reply evaluate(const Evaluate& /*request*/, const Pulse& /*pulse*/) override { refuse(); }
+
+  Reply drive_miopen(const DriveMiopen& request, const Pulse& pulse) override {
+    try {
+      return do_task(request, pulse);
+    } catch (const Failure& failure) {
+      return Rejected{{failure.fault, failure.what()}};
+    }
+  }
+
+ private:
+  [[noreturn]] static void refuse() { throw Error{"the miopen back end runs only MIOpen's own solvers"}; }
+};
+
+}  // namespace
+}  // namespace tunefarm::miopen
+
+int main() {
+  using namespace tunefarm;
+  executor::take_group_along();
+  return executor::serve([] { return std::make_unique<miopen::MiopenExecutor>(); });
+}

@@ -1,0 +1,1 @@
+tunefarm_executor(replay tunefarm_search)

@@ -1,1 +1,0 @@
-tunefarm_executor(command tunefarm_executor)

@@ -1,0 +1,1 @@
+tunefarm_executor(command tunefarm_protocol)

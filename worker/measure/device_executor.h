@@ -1,0 +1,25 @@
+#pragma once
+
+#include "common/protocol/serve.h"
+#include "worker/backends/device.h"
+
+namespace tunefarm::executor {
+
+// An executor that really runs kernels. Verifying and timing are written here once, over Device.
+class DeviceExecutor : public Executor {
+ public:
+  DeviceExecutor();
+  ~DeviceExecutor() override;
+  Reply prepare(const Prepare& request, const Pulse& pulse) final;
+  Reply evaluate(const Evaluate& request, const Pulse& pulse) final;
+
+ protected:
+  // Called once. The device must own whatever it needs, because it outlives the derived executor's members.
+  virtual std::unique_ptr<Device> open_device(int position) = 0;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tunefarm::executor

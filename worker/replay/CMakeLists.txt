@@ -1,1 +1,0 @@
-tunefarm_executor(replay tunefarm_executor)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <variant>
+
+#include "worker/verify/comparison.h"
+#include "worker/verify/reference.h"
+
+namespace tunefarm::executor {
+
+// Decides whether the outputs of a run are right.
+class Judge {
+ public:
+  // All of these must outlive it.
+  Judge(const Fixture& fixture, std::span<const Tensor> tensors, const InputSet& plain, const Pulse& pulse);
+
+  // Copies the outputs of the last run, which was on `set`, from the device. The members below look at that copy.
+  void collect(const InputSet& set);
+
+  // Equal for runs whose outputs have the same bits. Call it before `compare`, which sorts those whose order is free.
+  [[nodiscard]] std::uint64_t digest(const InputSet& set) const;
+
+  struct Failure {
+    std::string log;
+    bool may_be_rounding = false;  // It might pass, were the set's sensitivity known.
+  };
+  // The largest error as a share of what is allowed, if all outputs pass; 0 if none is expected.
+  std::variant<double, Failure> compare(const InputSet& set, const Tolerance& tolerance);
+
+  // Whether the tolerance says that a kernel keeps values in fewer bits than its outputs have.
+  [[nodiscard]] bool admits_narrow_types(const Tolerance& tolerance) const;
+
+ private:
+  [[nodiscard]] Bounds bounds(const InputSet& set, std::size_t tensor, const Tolerance& tolerance) const;
+
+  const Fixture& fixture_;
+  std::span<const Tensor> tensors_;
+  const InputSet& plain_;
+  const Pulse& pulse_;
+  std::int64_t largest_input_ = 0;
+  std::vector<Memory> outputs_;  // By tensor.
+};
+
+}  // namespace tunefarm::executor

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "worker/verify/stronger_sets.h"
+
+namespace tunefarm::executor {
+
+// What the configs of one problem are run on and compared with.
+class PreparedProblem {
+ public:
+  // Allocates and fills the tensors. Throws Error if the device has too little memory.
+  PreparedProblem(Device& device, const Prepare& request, Pulse pulse, Announce announce);
+  PreparedProblem(const PreparedProblem&) = delete;
+  PreparedProblem& operator=(const PreparedProblem&) = delete;
+
+  // Runs and checks the reference. Call it once, with the same request, and go on only if it returns Prepared.
+  Reply find_expectations(const Prepare& request);
+
+  LoadedProgram load(const Runnable& program) { return {device_, fixture_, program, pulse_}; }
+
+  InputSet& plain() { return plain_; }
+  // That of the exact pass; null if there is none.
+  InputSet* signs() { return signs_ ? &*signs_ : nullptr; }
+  // Null if there is no reference.
+  StrongerSets* stronger() { return stronger_ ? &*stronger_ : nullptr; }
+
+  // For all later runs.
+  void use(const InputSet& set) { fixture_.load(set.inputs); }
+
+  struct Passed {
+    double error = 0;          // The largest, as a share of what is allowed.
+    std::uint64_t digest = 0;  // Equal for runs whose outputs have the same bits; 0 unless it was asked for.
+  };
+  // Checks the last run, which was on `set`. This may run the reference, once for each set.
+  std::variant<Passed, Rejection> check(InputSet& set, const Tolerance& tolerance, bool with_digest);
+
+  [[nodiscard]] bool checks_every_output() const;
+  // Whether every output has an element in which the exact pass, which must exist, would show a dropped term.
+  [[nodiscard]] bool shows_dropped_terms(double slack) const;
+  // See Judge::admits_narrow_types.
+  [[nodiscard]] bool admits_narrow_types(const Tolerance& tolerance) const {
+    return judge_.admits_narrow_types(tolerance);
+  }
+
+ private:
+  std::optional<Rejection> answer(InputSet& set, const Checks& checks);
+  std::optional<Rejection> prepare_exact_pass(const Checks& checks);
+
+  Device& device_;
+  Pulse pulse_;
+  Announce announce_;
+  std::uint64_t seed_;
+  std::vector<Tensor> tensors_;  // Their data is in `plain_`.
+  Fixture fixture_;
+  InputSet plain_;
+  Judge judge_;
+  std::optional<Reference> reference_;
+  std::optional<InputSet> signs_;
+  std::optional<StrongerSets> stronger_;
+};
+
+}  // namespace tunefarm::executor

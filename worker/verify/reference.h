@@ -1,0 +1,48 @@
+#pragma once
+
+#include "worker/verify/loaded_program.h"
+
+namespace tunefarm::executor {
+
+// Tells the worker of a run that the reference may not survive, or that may take longer than a config's.
+using Announce = std::function<void(const ReferenceRun&)>;
+
+// A problem's reference, which says what the outputs must be. Calls leave their set's inputs in the fixture, and throw
+// LaunchError where the reference is at fault.
+class Reference {
+ public:
+  Reference(Device& device, Fixture& fixture, std::span<const Tensor> tensors, Runnable program, const Pulse& pulse,
+            Announce announce);
+
+  // Gives the set an expectation for each output that has none, or says why it cannot.
+  std::optional<Rejection> answer(InputSet& set);
+
+  // Runs it on the set again, for a look at the outputs.
+  std::optional<Rejection> repeat(const InputSet& set, Poison poison);
+
+  // Finds how far each expected element moves when the inputs are nudged. It takes several runs.
+  void measure_sensitivity(InputSet& set, std::uint64_t seed);
+
+  // Of its first run, which is on the plain inputs, and of its last.
+  [[nodiscard]] Millis plain_time() const { return plain_time_.value_or(Millis{}); }
+  [[nodiscard]] Millis last_time() const { return last_time_; }
+
+  // What ReferenceRun::inputs calls them.
+  static int number_of(const Recipe& recipe);
+
+ private:
+  // With a recipe, the run is announced.
+  std::optional<Rejection> run(Poison poison, const Recipe* recipe);
+  [[nodiscard]] Memory read(std::size_t tensor) const;
+
+  Fixture& fixture_;
+  std::span<const Tensor> tensors_;
+  Runnable code_;
+  const Pulse& pulse_;
+  Announce announce_;
+  LoadedProgram program_;
+  std::optional<Millis> plain_time_;
+  Millis last_time_{};
+};
+
+}  // namespace tunefarm::executor
