@@ -141,7 +141,7 @@ int compare_command(const CompareArguments& options) {
   OpenStore store{options.store, IfAbsent::refuse};
   sql::Connection& connection = store.connection();
   const Today today = load_today(connection, options.input);
-  const auto is_miopens = [](const SystemDb& db) { return db.target.backend == Backend::miopen; };
+  const auto is_miopens = [](const SystemDb& db) { return db.target.traits().is_library(); };
   if (options.backend.asks_for_miopen() || names_miopen(today.campaign.targets) ||
       std::ranges::any_of(dbs, is_miopens)) {
     throw InputError{

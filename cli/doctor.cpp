@@ -73,12 +73,12 @@ void examine_backend(Examination& exam, const worker::BackendChoice& choice, Dia
     if (target.backend == choice.backend) examine_compiler(exam, choice, target);
   }
   if (machine.devices.empty()) {
-    if (!named && !machine.miopen)
-      examine_compiler(exam, choice, named_target(choice.backend == Backend::hip ? "gfx90a" : "sm_80"));
+    if (!named && traits_of(choice.backend).compiles_by_name())
+      examine_compiler(exam, choice, named_target(traits_of(choice.backend).old_processor));
     exam.note(name + " devices", named ? Diagnosis::absent : if_missing, machine.why_no_devices);
   }
   // A recording holds only its own configs, so there is no kernel to try on it.
-  if (choice.backend == Backend::replay) return;
+  if (traits_of(choice.backend).hardware == Hardware::recording) return;
   for (int position = 0; const DeviceInfo& device : machine.devices) {
     exam.check(fmt::format("{} device {}", name, device.uid), Diagnosis::fault, [&, at = position++] {
       const Millis time =
@@ -110,7 +110,7 @@ int doctor_command(const DoctorArguments& options) {
     examine_backend(exam, options.backend.choose({}), Diagnosis::fault, targets);
   } else {
     const Backend best = worker::best_backend();
-    for (const Backend backend : {Backend::hip, Backend::cuda, Backend::host}) {
+    for (const Backend backend : backends_where(&BackendTraits::runs_kernels)) {
       examine_backend(exam, {backend}, backend == best ? Diagnosis::fault : Diagnosis::absent, targets);
     }
   }

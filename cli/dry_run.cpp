@@ -65,7 +65,7 @@ std::vector<LikelyTarget> likely_targets(const Campaign& campaign, const std::ve
   for (const std::string& pattern : campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets) {
     bool is_offered = false;
     for (const Target& target : live) {
-      if (target.backend == Backend::miopen && (!campaign.miopen || campaign.settings.compile_only)) continue;
+      if (target.traits().is_library() && (!campaign.miopen || campaign.settings.compile_only)) continue;
       if (!matches(pattern, target) || (campaign.settings.compile_only && names_gpu(pattern))) continue;
       add({target, target.describe()});
       is_offered = true;
@@ -87,7 +87,7 @@ std::optional<int> target_gap(const LikelyTarget& likely, const Target& past) {
   const Target& target = likely.target;
   if (likely.is_any || target == past) return 0;
   if (target.backend == past.backend) return target.processor() == past.processor() ? 1 : 2;
-  return is_gpu(target.backend) && is_gpu(past.backend) ? std::optional{3} : std::nullopt;
+  return target.traits().compiles_by_name() && past.traits().compiles_by_name() ? std::optional{3} : std::nullopt;
 }
 
 std::optional<Millis> nearest_cost(const std::vector<PastCost>& costs, const Problem& problem,
@@ -139,7 +139,7 @@ Forecast forecast_campaign(const Campaign& campaign, FarmHistory history) {
   const CampaignSettings& settings = campaign.settings;
   Forecast forecast;
   for (const LikelyTarget& target : likely_targets(campaign, history.live)) {
-    if (target.target.backend == Backend::miopen) {
+    if (target.target.traits().is_library()) {
       throw InputError{
           "--dry-run cannot forecast the work on {}: only MIOpen knows its solvers' spaces. max_time and --budget "
           "bound it",

@@ -37,12 +37,12 @@ void prepare_evidence_folder(const fs::path& folder) {
 
 void keep_evidence(const fs::path& folder, const worker::Repetition& repetition, const worker::Evidence& evidence) {
   write_bundle(repetition.solver->bundle, folder / "solver");
-  if (evidence.program && !evidence.program->command) {
+  if (evidence.program && repetition.solver->kind->is_compiled) {
     write_file(folder / "source.hip", evidence.program->source.text.data);
     write_file(folder / "options.txt", options_text(*evidence.program));
   }
   if (evidence.object) {
-    write_file(folder / fmt::format("code.{}", code_object_ending(repetition.backend.backend)), evidence.object->data);
+    write_file(folder / fmt::format("code.{}", repetition.job.target.traits().code_suffix), evidence.object->data);
   }
   log::info("kept the files in {}", folder.string());
   if (evidence.requests.empty()) return;

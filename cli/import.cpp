@@ -19,9 +19,8 @@ struct ImportArguments {
 
 std::optional<Target> imported_target(const std::optional<std::string>& text) {
   if (!text) return std::nullopt;
-  Target target = parse_option("--target", *text, named_target);
-  if (target.backend != Backend::hip) throw InputError{"--target: MIOpen's files are for AMD GPUs, such as gfx90a:104"};
-  target.backend = Backend::miopen;
+  Target target =
+      parse_option("--target", *text, [](const std::string& name) { return miopen::for_miopen(named_target(name)); });
   if (text->find(":xnack+") != std::string::npos) target.arch += ":xnack+";
   return target;
 }

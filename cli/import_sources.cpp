@@ -79,7 +79,7 @@ std::vector<ImportSource> find_import_sources(const std::vector<std::string>& pa
     auto source = std::ranges::find(sources, *named, &ImportSource::target);
     if (source == sources.end()) source = sources.insert(source, {*named, miopen::base_name(*named)});
     // Newer versions of MIOpen spell some counts in hexadecimal.
-    const std::string bare = miopen::base_name({.backend = Backend::miopen, .arch = named->arch});
+    const std::string bare = miopen::architecture_name(*named);
     if (name.base == fmt::format("{}{:x}", bare, named->compute_units)) source->base_name = name.base;
     (name.format == miopen::Format::kernels ? source->kernel_files : source->table_files).push_back(path);
   }

@@ -29,7 +29,7 @@ std::vector<Target> targets_to_compile_for(const Campaign& campaign, const worke
 
 std::vector<Target> targets_of_devices(const Campaign& campaign, Backend backend,
                                        const executor::Description& machine) {
-  if (machine.devices.empty() && backend == Backend::miopen)
+  if (machine.devices.empty() && traits_of(backend).is_library())
     throw InputError{"MIOpen has no GPU: {}", machine.why_no_devices};
   if (machine.devices.empty()) {
     throw InputError{
@@ -56,7 +56,7 @@ LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& 
   if (workers > most_workers) throw InputError{"--workers may be at most {}", most_workers};
   const bool compile_only = campaign.settings.compile_only;
   const executor::Description machine = worker::describe(choice);
-  const bool by_name = compile_only && is_gpu(choice.backend) && !campaign.targets.empty();
+  const bool by_name = compile_only && traits_of(choice.backend).compiles_by_name() && !campaign.targets.empty();
   const std::vector<Target> targets =
       by_name ? targets_to_compile_for(campaign, choice) : targets_of_devices(campaign, choice.backend, machine);
 
@@ -69,10 +69,11 @@ LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& 
   for (const Target& target : targets) {
     described.push_back(target.describe());
     plan.identity += fmt::format("{} {} ", target.arch, described.back());
-    if (compile_only && is_gpu(choice.backend)) arguments.insert(arguments.end(), {"--target", target.processor()});
+    if (compile_only && traits_of(choice.backend).compiles_by_name())
+      arguments.insert(arguments.end(), {"--target", target.processor()});
   }
   plan.identity += machine.toolchain.compiler + machine.toolchain.runtime;
-  if (choice.backend == Backend::miopen) {
+  if (traits_of(choice.backend).is_library()) {
     if (workers) throw InputError{"--workers does not go with MIOpen, which has one job at a time on each GPU"};
     const std::vector<std::string> programs = miopen_arguments(choice.miopen);
     arguments.insert(arguments.end(), programs.begin(), programs.end());
@@ -82,7 +83,7 @@ LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& 
   }
 
   const std::string_view doing = campaign.settings.compares ? "comparing" : "tuning";
-  if (choice.backend == Backend::host && !compile_only) {
+  if (traits_of(choice.backend).hardware == Hardware::cpu && !compile_only) {
     plan.workers = workers.value_or(std::min<std::int64_t>(worker::usable_cores(), most_default_host_workers));
     log::info("{} for the CPU, not for a GPU: {}, with {}", doing, described.front(), counted(plan.workers, "worker"));
     return plan;
@@ -95,7 +96,8 @@ LocalPlan plan_local_run(const Campaign& campaign, const worker::BackendChoice& 
 
 LocalPlan plan_local_timing(const Campaign& campaign, const worker::BackendChoice& choice,
                             std::optional<std::int64_t> workers) {
-  return plan_local_run(campaign, choice, choice.backend == Backend::host ? workers.value_or(1) : workers);
+  return plan_local_run(campaign, choice,
+                        traits_of(choice.backend).hardware == Hardware::cpu ? workers.value_or(1) : workers);
 }
 
 LocalWorkers::LocalWorkers(const LocalPlan& plan, const std::string& endpoint, const fs::path& spool, bool verbose) {

@@ -113,7 +113,7 @@ std::vector<miopen::Delivery::Record> measured_records(const Shelf& shelf,
     for (const miopen::Entry& entry : miopen::entries_of(db)) {
       miopen::Delivery::Record& each = measured.emplace_back();
       each.measurement = {entry, weights.at(entry.problem)};
-      if (db.target.backend != Backend::miopen) continue;
+      if (!db.target.traits().is_library()) continue;
       const Record& record = *records.at({entry.problem, entry.solver});
       each.measurement.version = record.toolchain.compiler;
       each.kernel_db = code[record.build];
@@ -169,7 +169,7 @@ void log_how_to_use(const ExportRequest& request, bool has_base) {
 void check_miopen_export(const ExportRequest& request, const std::vector<Target>& targets) {
   std::set<std::string> names;
   for (const Target& target : targets) {
-    if (target.backend != Backend::miopen && !request.base && !request.base_name) continue;
+    if (!target.traits().is_library() && !request.base && !request.base_name) continue;
     names.insert(name_in_files(request, target, miopen::base_name(target)));
   }
   if (names.empty()) return;
@@ -196,7 +196,7 @@ std::vector<fs::path> export_miopen(sql::Transaction& tx, const ExportRequest& r
   std::vector<fs::path> files;
   bool for_miopen = false;
   for (const auto& [usual, shelf] : shelves) {
-    const auto whole_arch = shelves.find(miopen::base_name({.backend = Backend::miopen, .arch = shelf.target.arch}));
+    const auto whole_arch = shelves.find(miopen::architecture_name(shelf.target));
     miopen::Delivery delivery{.name = shelf.name, .measured = measured_records(shelf, weights), .past = shelf.past};
     add_imports(tx, request.scope.release, shelf,
                 whole_arch != shelves.end() && whole_arch->first != usual ? &whole_arch->second : nullptr, delivery);
@@ -204,8 +204,8 @@ std::vector<fs::path> export_miopen(sql::Transaction& tx, const ExportRequest& r
     if (written.empty()) continue;
     files.insert(files.end(), written.begin(), written.end());
     for_miopen =
-        for_miopen || shelf.target.backend == Backend::miopen ||
-        std::ranges::any_of(shelf.measured, [](const SystemDb& db) { return db.target.backend == Backend::miopen; });
+        for_miopen || shelf.target.traits().is_library() ||
+        std::ranges::any_of(shelf.measured, [](const SystemDb& db) { return db.target.traits().is_library(); });
   }
   const std::int64_t copied = request.base && !files.empty() ? folder.take_base() : 0;
   folder.commit();

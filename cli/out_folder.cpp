@@ -17,10 +17,10 @@ namespace tunefarm {
 namespace {
 
 std::string object_file_name(const Target& target, const Hash& object) {
-  return fmt::format(
-      "{}-{}.{}",
-      is_gpu(target.backend) && is_identifier(target.processor()) ? target.processor() : name_of(target.backend),
-      object.hex, code_object_ending(target.backend));
+  return fmt::format("{}-{}.{}",
+                     target.traits().compiles_by_name() && is_identifier(target.processor()) ? target.processor()
+                                                                                             : name_of(target.backend),
+                     object.hex, target.traits().code_suffix);
 }
 
 std::vector<fs::path> export_code_objects(sql::Transaction& tx, CampaignId campaign, const fs::path& folder) {
@@ -78,11 +78,6 @@ std::vector<store::StoredRecord> records_to_export(sql::Transaction& tx, const E
 
 }  // namespace
 
-std::string_view code_object_ending(Backend backend) {
-  if (backend == Backend::hip) return "hsaco";
-  return backend == Backend::cuda ? "cubin" : "so";
-}
-
 void write_csv(const Table& table, const fs::path& path) {
   replace_file(path, [&](const fs::path& draft) {
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::fopen(draft.c_str(), "we"), std::fclose};
@@ -131,7 +126,7 @@ std::vector<fs::path> export_results(sql::Transaction& tx, const ExportRequest& 
   std::map<TargetId, Backend> backends;
   const auto natives = std::ranges::stable_partition(records, [&](const store::StoredRecord& each) {
     if (!backends.contains(each.target)) backends[each.target] = store::get_target(tx, each.target).backend;
-    return format ? format == ExportFormat::miopen : backends[each.target] == Backend::miopen;
+    return format ? format == ExportFormat::miopen : traits_of(backends[each.target]).is_library();
   });
   std::vector<fs::path> files;
   if (format != ExportFormat::miopen) {

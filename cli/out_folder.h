@@ -18,9 +18,6 @@ void prepare_out_folder(const fs::path& folder, std::string_view option = "--out
 // The file appears whole or not at all.
 void write_csv(const Table& table, const fs::path& path);
 
-// "hsaco", "cubin" or "so".
-std::string_view code_object_ending(Backend backend);
-
 struct ExportRequest {
   store::RecordScope scope;
   fs::path folder;

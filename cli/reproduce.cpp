@@ -48,7 +48,7 @@ std::pair<store::TrialRecipe, worker::Repetition> load_trial(const ReproduceArgu
                                         .timing_mode = trial->timing_mode,
                                         .run_timeout = settings.run_timeout,
                                         .compile_timeout = settings.compile_timeout}};
-  if (repetition.solver->is_miopens) {
+  if (repetition.solver->kind->is_library()) {
     throw InputError{
         "reproduce cannot run MIOpen's solvers. With the trial's config, if it has one, in a user perf-db, this runs "
         "it:\n  MIOPEN_FIND_MODE=1 MIOPEN_DEBUG_FIND_ONLY_SOLVER='{}' MIOpenDriver {} --time 1",
@@ -73,7 +73,9 @@ Descriptor take_device(worker::Repetition& repetition, const store::TrialRecipe&
   for (int position = 0; position < std::ssize(devices); ++position) {
     const DeviceInfo& device = devices[position];
     if (has_same && device.target != target) continue;
-    auto lock = is_gpu(backend) ? worker::try_lock_device(worker::lock_folder(), device.uid) : Descriptor{};
+    auto lock = traits_of(backend).hardware == Hardware::gpu
+                    ? worker::try_lock_device(worker::lock_folder(), device.uid)
+                    : Descriptor{};
     if (!lock) continue;
     repetition.device = position;
     target = device.target;

@@ -21,7 +21,7 @@ int submit_command(const SubmitArguments& options) {
   const auto deadline = deadline_of(options.timeout);
   const Campaign campaign = options.input.load();
   for (const auto& solver : campaign.solvers) {
-    if (solver->command)
+    if (solver->kind->needs_trust)
       log::info("{} is a program: its problems wait for a worker started with --allow-commands", solver->id);
   }
   if (options.dry_run) {

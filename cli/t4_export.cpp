@@ -37,7 +37,7 @@ std::vector<fs::path> export_t4(sql::Transaction& tx, const ExportRequest& reque
   for (const store::ListedSearch& search : store::list_searches(tx, *request.scope.campaign, request.tags)) {
     std::shared_ptr<const Solver>& solver = solvers[search.bundle];
     if (!solver) solver = load_solver(store::find_bundle(tx, search.bundle).value());
-    if (solver->is_miopens) {
+    if (solver->kind->is_library()) {
       ++of_miopen;
       continue;
     }

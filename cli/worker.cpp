@@ -65,7 +65,7 @@ int worker_command(const WorkerArguments& options) {
   chosen.idle_exit = optional_duration("--idle-exit", options.idle_exit);
   chosen.probe_file = options.probe_file;
   chosen.backend = options.backend.choose(options.targets);
-  if (chosen.backend.backend == Backend::miopen && (chosen.duty != worker::Duty::both || options.compilers)) {
+  if (traits_of(chosen.backend.backend).is_library() && (chosen.duty != worker::Duty::both || options.compilers)) {
     throw InputError{
         "MIOpen compiles as it searches, so --compile-only, --measure-only and --compilers do not go with it"};
   }
@@ -75,7 +75,7 @@ int worker_command(const WorkerArguments& options) {
   catch_stop_signals();
   log::as_service(options.name.empty() ? "worker" : "worker " + options.name);
   if (options.quiet) log::set_threshold(log::Level::warning);
-  if (!options.backend.backend && chosen.backend.backend == Backend::host)
+  if (!options.backend.backend && traits_of(chosen.backend.backend).hardware == Hardware::cpu)
     log::warn("no GPU was found: tuning for the CPU");
   worker::run_worker(chosen);
   return exit_done;

@@ -34,7 +34,7 @@ ModelSubject subject_of(sql::Transaction& tx, std::vector<store::StoredRecord> r
 
   store::TrialSource source{load_solver(store::find_bundle(tx, newest.record.solver_bundle).value()), newest.target,
                             newest.record.toolchain, mode};
-  if (source.solver->command) throw InputError{"it is a program, which an application cannot launch"};
+  if (!source.solver->kind->is_compiled) throw InputError{"it is a program, which an application cannot launch"};
   std::vector<Record> fit;
   for (StoredRecord& each : records) fit.push_back(std::move(each.record));
   return {tx, std::move(source), fit, limits};
@@ -116,12 +116,12 @@ std::vector<ModelSubject> model_subjects(sql::Transaction& tx, std::vector<store
   TimingMode mode{};
   for (store::StoredRecord& each : records) {
     if (!targets.contains(each.target)) targets.emplace(each.target, store::get_target(tx, each.target));
-    if (targets.at(each.target).backend == Backend::miopen) continue;
+    if (targets.at(each.target).traits().is_library()) continue;
     mode = each.record.timing_mode;
     groups[{each.target, each.record.solver}].push_back(std::move(each));
   }
   for (const auto& [id, target] : targets) {
-    if (target.backend == Backend::miopen) log::warn("no models for {}: MIOpen cannot use them", target.describe());
+    if (target.traits().is_library()) log::warn("no models for {}: MIOpen cannot use them", target.describe());
   }
   std::vector<ModelSubject> subjects;
   for (auto& [group, its_records] : groups) {

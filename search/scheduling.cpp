@@ -48,7 +48,7 @@ std::size_t configs_within(std::optional<Millis> time_left, const Costs& costs) 
   return static_cast<std::size_t>(std::clamp(count, 0.0, 1e9));
 }
 
-Millis time_for_miopen_search(const MiopenLimits& limits, std::optional<Millis> outlasted) {
+Millis time_for_library_search(const MiopenLimits& limits, std::optional<Millis> outlasted) {
   // MIOpen looks at the clock only between configs, and the default and the winner are run besides.
   const Millis bound = limits.time ? Millis{1.25 * *limits.time + 1min} : Millis::max();
   if (limits.time && !limits.configs) return bound;

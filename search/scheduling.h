@@ -44,7 +44,7 @@ Millis time_for_configs(std::size_t count, const Costs& costs);
 std::size_t configs_within(std::optional<Millis> time_left, const Costs& costs);
 
 // The same for MIOpen's search, which is lost unless it finishes. `outlasted` is the longest it has run in vain.
-Millis time_for_miopen_search(const MiopenLimits& limits, std::optional<Millis> outlasted);
+Millis time_for_library_search(const MiopenLimits& limits, std::optional<Millis> outlasted);
 
 // How long after its lease a job is a straggler.
 Millis straggler_patience(std::size_t configs, const Costs& costs);

@@ -27,6 +27,6 @@ std::optional<Dispute> find_dispute(std::vector<Testimony> testimonies) {
   return dispute;
 }
 
-double drift_limit(Backend backend) { return backend == Backend::host ? 4 : 1.25; }
+double drift_limit(Backend backend) { return traits_of(backend).hardware == Hardware::cpu ? 4 : 1.25; }
 
 }  // namespace tunefarm

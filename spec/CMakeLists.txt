@@ -1,7 +1,7 @@
 find_package(tomlplusplus REQUIRED)
 
-tunefarm_part(spec SOURCES expression/*.cpp problem/*.cpp solver/*.cpp space/*.cpp unit/*.cpp USES common
-  PACKAGES tomlplusplus::tomlplusplus)
+tunefarm_part(spec SOURCES expression/*.cpp kinds/*.cpp kinds/*/*.cpp problem/*.cpp solver/*.cpp space/*.cpp unit/*.cpp
+  USES common PACKAGES tomlplusplus::tomlplusplus)
 tunefarm_embed(spec embedded_solvers solvers/*)
 tunefarm_embed(spec embedded_preludes spec/prelude/*)
 

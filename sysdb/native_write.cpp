@@ -111,7 +111,7 @@ std::string native_file_name(const Target& target) {
   const std::string limits = fmt::format("{} {} {} {}", target.compute_units, target.limits.warp_size,
                                          target.limits.shared_bytes, target.limits.max_threads);
   const Hash hash = Hasher{}.add(name_of(target.backend)).add(target.arch).add(target.product).add(limits).finish();
-  std::vector<std::string> parts{is_gpu(target.backend) ? "" : std::string{name_of(target.backend)},
+  std::vector<std::string> parts{target.traits().compiles_by_name() ? "" : std::string{name_of(target.backend)},
                                  file_name_part(target.processor()),
                                  target.compute_units > 0 ? std::to_string(target.compute_units) : "",
                                  file_name_part(target.product), hash.hex.substr(0, 8)};

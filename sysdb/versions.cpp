@@ -57,7 +57,7 @@ const Solver* Lineup::namesake_of(const Solver& solver) const {
 
 const Solver* Lineup::rival_of(const Solver& solver) const {
   // Only MIOpen knows its solvers' versions, and it does not mix them.
-  if (solver.is_miopens) return nullptr;
+  if (solver.kind->is_library()) return nullptr;
   if (const Solver* namesake = namesake_of(solver); namesake != nullptr && namesake->version() != solver.version())
     return namesake;
   const auto found = by_primitive_.find(solver.primitive.name);
@@ -67,7 +67,7 @@ const Solver* Lineup::rival_of(const Solver& solver) const {
 }
 
 const Solver* Lineup::admit(const std::shared_ptr<const Solver>& solver) {
-  if (const Solver* rival = rival_of(*solver); rival != nullptr || solver->is_miopens) return rival;
+  if (const Solver* rival = rival_of(*solver); rival != nullptr || solver->kind->is_library()) return rival;
   by_id_.try_emplace({solver->primitive.name, solver->id}, solver);
   for (const std::string& former : solver->former_ids) by_id_.try_emplace({solver->primitive.name, former}, solver);
   by_primitive_.emplace(solver->primitive.name, solver);

@@ -3,7 +3,8 @@ if(NOT TUNEFARM_PROGRAMS)
   return()
 endif()
 
-tunefarm_part(executor SOURCES measure/*.cpp verify/*.cpp USES search)
+tunefarm_part(executor SOURCES measure/*.cpp verify/*.cpp verify/references/*.cpp verify/references/*/*.cpp
+  USES search)
 tunefarm_part(worker SOURCES agent/*.cpp USES executor PACKAGES cppzmq)
 
 add_custom_target(executors)

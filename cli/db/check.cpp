@@ -85,9 +85,9 @@ struct Checker {
       output->write(file, all, {.find = std::move(tables.find), .find_rest = std::move(unknown)});
       return count;
     }
-    // The farm's own solvers run on the hip back end.
+    // The farm's own solvers run on the back end that compiles for the processor.
     std::optional<Target> target = miopen::target_of(part.base);
-    if (target) target->backend = Backend::hip;
+    if (target) target->backend = backend_of(target->arch).value();
     if (!part.batch_norm) tools::remove_invalid_configs(tables.perf, target, judge, file, report);
     const bool legacy = miopen::file_name_of(file).format == miopen::Format::perf_legacy;
     const fs::path name = legacy ? fs::path{miopen::system_file_name(part.base, miopen::Format::perf_text)} : file;

@@ -73,12 +73,13 @@ void check_workers(const LaunchOptions& options) {
 // What can be known without the nodes.
 void check_backend(const LaunchOptions& options, const std::vector<std::string>& targets) {
   const worker::BackendChoice choice = options.backend.choose(targets);
-  if (choice.backend == Backend::replay) worker::describe(choice);
-  if (choice.backend == Backend::miopen && (options.compilers || options.input.compile_only)) {
+  if (traits_of(choice.backend).hardware == Hardware::recording) worker::describe(choice);
+  if (traits_of(choice.backend).is_library() && (options.compilers || options.input.compile_only)) {
     throw InputError{"MIOpen compiles as it searches, so --compile-only and --compilers do not go with it"};
   }
   for (const std::string& target : targets) {
-    if (options.input.compile_only && is_gpu(choice.backend)) parse_option("--target", target, named_target);
+    if (options.input.compile_only && traits_of(choice.backend).compiles_by_name())
+      parse_option("--target", target, named_target);
   }
 }
 

@@ -12,13 +12,13 @@ Campaign LaunchOptions::load() const {
 
 bool LaunchOptions::needs_gpu(const std::vector<std::string>& targets) const {
   if (backend.recording || (input.compile_only && !targets.empty())) return false;
-  if (backend.backend) return backend.backend != Backend::host;
-  return std::ranges::none_of(targets, [](const std::string& target) { return backend_of(target) == Backend::host; });
+  const auto is_cpu = [](std::optional<Backend> given) { return given && traits_of(*given).hardware == Hardware::cpu; };
+  return backend.backend ? !is_cpu(backend.backend) : std::ranges::none_of(targets, is_cpu, backend_of);
 }
 
 slurm::Words LaunchOptions::worker_arguments(const std::vector<std::string>& targets) const {
   const worker::BackendChoice choice = backend.choose(targets);
-  if (choice.backend == Backend::host && needs_gpu(targets)) {
+  if (traits_of(choice.backend).hardware == Hardware::cpu && needs_gpu(targets)) {
     throw InputError{
         "{} has no GPU that can be used; `tunefarm doctor` there tells why, and --backend host tunes for "
         "the CPU",
@@ -31,7 +31,7 @@ slurm::Words LaunchOptions::worker_arguments(const std::vector<std::string>& tar
   if (allow_commands) arguments.emplace_back("--allow-commands");
   if (input.compile_only) arguments.emplace_back("--compile-only");
   for (const std::string& target : targets) {
-    if (input.compile_only && is_gpu(choice.backend))
+    if (input.compile_only && traits_of(choice.backend).compiles_by_name())
       arguments.push_back("--target=" + named_target(target).processor());
   }
   return arguments;

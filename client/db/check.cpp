@@ -111,7 +111,7 @@ void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const library
     std::shared_ptr<const Solver> solver = judge.solver(record.solver);
     if (!solver || solver->primitive.name != problem.primitive) solver = own.at(record.solver_bundle);
     // MIOpen's perf configs are opaque.
-    if (!solver || db.target.backend == Backend::miopen) return false;
+    if (!solver || db.target.traits().is_library()) return false;
     const auto cause = ConfigJudge::objection(solver, record.config, {problem}, db.target);
     if (cause) return fault(FlawKind::invalid_config, refusal(record.solver, record.config, record.problem, *cause));
     const auto why = audit(record);

@@ -18,10 +18,6 @@ inline constexpr auto miopen_algorithms = names("GEMM", "Direct", "FFT", "Winogr
 // As MIOpen spells it, for that spelling or a manifest's: "implicit_gemm" gives "ImplicitGEMM".
 std::optional<std::string> miopen_algorithm(std::string_view name);
 
-// Among a job's configs, it asks for MIOpen's search. A trial has it only if the search broke off. No solver's
-// config can hold a colon.
-inline constexpr std::string_view miopen_search = ":search";
-
 // Whether MIOpen's files can hold it.
 bool is_miopen_config(std::string_view config);
 

@@ -37,9 +37,7 @@ std::optional<std::string> launch_obstacle(const Launch& launch, const Resources
                        resources.shared_bytes, launch.shared_bytes, limits.shared_bytes);
   }
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    // CUDA limits the blocks on each axis; HIP limits the threads, to 32 bits.
-    const std::int64_t cuda_limit = axis == 0 ? INT32_MAX : 65535;
-    const std::int64_t limit = target.backend == Backend::cuda ? cuda_limit : UINT32_MAX / launch.block.at(axis);
+    const std::int64_t limit = target.traits().most_blocks(axis, launch.block.at(axis));
     if (launch.grid.at(axis) > limit) {
       return fmt::format("{} blocks on axis {} are over the target's limit of {}", launch.grid.at(axis), "xyz"[axis],
                          limit);

@@ -5,19 +5,24 @@
 namespace tunefarm {
 namespace {
 
+bool is_processor_of(const BackendTraits& traits, std::string_view processor) {
+  return !traits.processor_prefix.empty() && processor.starts_with(traits.processor_prefix) &&
+         is_identifier(processor) && processor.size() >= 5;
+}
+
 std::optional<Backend> gpu_backend_of(std::string_view processor) {
-  if (!is_identifier(processor) || processor.size() < 5) return std::nullopt;
-  if (processor.starts_with("gfx")) return Backend::hip;
-  if (processor.starts_with("sm_")) return Backend::cuda;
-  return std::nullopt;
+  const std::vector<Backend> found = backends_where(
+      [&](const BackendTraits& traits) { return traits.compiles_by_name() && is_processor_of(traits, processor); });
+  return found.empty() ? std::nullopt : std::optional{found.front()};
 }
 
 }  // namespace
 
 std::string Target::describe() const {
-  std::string text = is_gpu(backend) ? processor() : fmt::format("{} {}", name_of(backend), arch);
-  if (backend == Backend::miopen) text = "miopen:" + processor();
-  if (has_gpus(backend) && compute_units > 0) text += fmt::format(":{}", compute_units);
+  std::string text = traits().compiles_by_name() ? processor()
+                     : traits().is_library()     ? fmt::format("{}:{}", name_of(backend), processor())
+                                                 : fmt::format("{} {}", name_of(backend), arch);
+  if (traits().hardware == Hardware::gpu && compute_units > 0) text += fmt::format(":{}", compute_units);
   return product.empty() ? text : fmt::format("{} ({})", text, product);
 }
 
@@ -39,9 +44,10 @@ bool names_gpu(std::string_view pattern) { return gpu_backend_of(split(pattern, 
 
 void check_target_pattern(std::string_view pattern) {
   const std::vector<std::string_view> parts = split(pattern, ':');
-  const bool known = parts[0] == "*" || backend_of(pattern);
+  const std::optional<Backend> backend = backend_of(pattern);
+  const bool known = parts[0] == "*" || backend;
   const auto is_detail = [&](std::string_view part) {
-    if (parts[0] == name_of(Backend::miopen) && gpu_backend_of(part) == Backend::hip) return true;
+    if (backend && traits_of(*backend).is_library() && is_processor_of(traits_of(*backend), part)) return true;
     return parse_number<int>(part) > 0 || part.ends_with('+') || part.ends_with('-');
   };
   if (!known || !std::all_of(parts.begin() + 1, parts.end(), is_detail)) {
@@ -54,12 +60,9 @@ Target named_target(std::string_view name) {
   const std::vector<std::string_view> parts = split(name, ':');
   const std::optional<Backend> backend = gpu_backend_of(parts[0]);
   if (!backend) throw InputError{"'{}' is not a GPU architecture; name one such as gfx90a or sm_90", name};
-  Target target{.backend = *backend, .arch = std::string{parts[0]}};
+  Target target{.backend = *backend, .arch = std::string{parts[0]}, .limits = traits_of(*backend).limits_of(parts[0])};
   for (const std::string_view part : parts)
     target.compute_units = parse_number<int>(part).value_or(target.compute_units);
-  if (*backend == Backend::cuda) target.limits = {.warp_size = 32, .shared_bytes = 49152};
-  if (name.starts_with("gfx1")) target.limits.warp_size = 32;
-  if (target.arch == "gfx950") target.limits.shared_bytes = 163840;
   return target;
 }
 

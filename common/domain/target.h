@@ -4,35 +4,21 @@
 #include <string>
 #include <string_view>
 
-#include "common/base/enums.h"
+#include "common/domain/backend.h"
 #include "common/domain/value.h"
 
 namespace tunefarm {
 
-enum class Backend { hip, cuda, host, replay, miopen };
-constexpr auto enum_names(Backend /*tag*/) { return names("hip", "cuda", "host", "replay", "miopen"); }
-
-// Whether the farm itself compiles for a GPU.
-constexpr bool is_gpu(Backend backend) { return backend == Backend::hip || backend == Backend::cuda; }
-// Whether its devices are GPUs, which two workers cannot share.
-constexpr bool has_gpus(Backend backend) { return is_gpu(backend) || backend == Backend::miopen; }
-
-struct DeviceLimits {
-  int warp_size = 64;
-  std::int64_t shared_bytes = 65536;  // For each block.
-  int max_threads = 1024;             // For each block.
-  bool operator==(const DeviceLimits&) const = default;
-};
-
 // A kind of device.
 struct Target {
-  Backend backend = Backend::host;
+  Backend backend = fallback_backend;
   std::string arch;       // With its features, as in "gfx90a:sramecc+:xnack-".
   int compute_units = 0;  // 0 for a target that was only named, to compile for.
   std::string product;
   DeviceLimits limits;
   bool operator==(const Target&) const = default;
 
+  [[nodiscard]] const BackendTraits& traits() const { return traits_of(backend); }
   // The architecture without its features. Code is compiled for this, and so runs with any of them.
   [[nodiscard]] std::string processor() const { return arch.substr(0, arch.find(':')); }
   // For people: "gfx90a:104 (AMD Instinct MI210)".
@@ -51,7 +37,7 @@ struct DeviceInfo {
 };
 
 // A pattern is "*", a back end ("host") or a processor, then any features and compute units: "gfx90a:xnack-:104".
-// After "miopen", a processor may follow.
+// After the back end of a library, a processor may follow: "miopen:gfx90a".
 bool matches(std::string_view pattern, const Target& target);
 
 // Throws InputError for a pattern that no target could match.

@@ -42,6 +42,10 @@ constexpr auto enum_names(Fault /*tag*/) {
                "over_memory_limit");
 }
 
+// Among a job's configs, it asks a library to search by itself. A trial has it only if the search broke off.
+// No solver's config can hold a colon.
+inline constexpr std::string_view library_search = ":search";
+
 inline constexpr std::size_t longest_log = 16384;
 inline constexpr std::size_t most_samples = 1000;
 

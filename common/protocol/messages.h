@@ -184,7 +184,7 @@ struct Shard {
   std::vector<std::string> probes;   // Those of its configs that, if they pass, are to run on awkward shapes too.
 };
 
-// A survey asks which of MIOpen's solvers apply. A benchmark job with `miopen_search` among its configs may report,
+// A survey asks which of MIOpen's solvers apply. A benchmark job with `library_search` among its configs may report,
 // with `done`, one config that it was not given: what the search found.
 struct MiopenOrders {
   std::vector<std::string> solvers;  // One for each shard. For a survey, those to ask about; none for all.

@@ -11,17 +11,15 @@ namespace tunefarm::executor {
 // Call it as work goes on; see Alive.
 using Pulse = std::function<void()>;
 
-// One back end's answers to the protocol. An exception becomes Trouble.
+// One back end's or one solver kind's answers to the protocol. An exception becomes Trouble.
 class Executor {
  public:
   virtual ~Executor() = default;
-  virtual Description describe() = 0;
-  virtual Reply compile(const Compile& request) = 0;
-  virtual Reply prepare(const Prepare& request, const Pulse& pulse) = 0;
-  virtual Reply evaluate(const Evaluate& request, const Pulse& pulse) = 0;
-  virtual Reply drive_miopen(const DriveMiopen& /*request*/, const Pulse& /*pulse*/) {
-    throw Error{"only the miopen back end runs MIOpen's solvers"};
-  }
+  virtual Description describe() { refuse(Describe::tag); }
+  virtual Reply compile(const Compile& /*request*/) { refuse(Compile::tag); }
+  virtual Reply prepare(const Prepare& /*request*/, const Pulse& /*pulse*/) { return Prepared{}; }
+  virtual Reply evaluate(const Evaluate& /*request*/, const Pulse& /*pulse*/) { refuse(Evaluate::tag); }
+  virtual Reply drive_miopen(const DriveMiopen& /*request*/, const Pulse& /*pulse*/) { refuse(DriveMiopen::tag); }
 
   // Where a ReferenceRun is sent, at once. Without this call it goes nowhere.
   void announce_to(std::function<void(const ReferenceRun&)> listener) { listener_ = std::move(listener); }
@@ -32,6 +30,8 @@ class Executor {
   }
 
  private:
+  [[noreturn]] static void refuse(std::string_view tag) { throw Error{"this executor does not answer '{}'", tag}; }
+
   std::function<void(const ReferenceRun&)> listener_;
 };
 

@@ -62,7 +62,8 @@ std::unique_ptr<Model> make_model(const std::shared_ptr<const Solver>& solver, c
                                   const Target& target, std::uint64_t seed) {
   const auto instance = std::make_shared<const Instance>(solver, problem, target);
   Model::Describe describe;
-  if (!solver->command) describe = [instance](const Config& config) { return launch_figures(*instance, config); };
+  if (solver->kind->is_compiled)
+    describe = [instance](const Config& config) { return launch_figures(*instance, config); };
   return std::make_unique<Model>(instance->space(), seed, std::move(describe));
 }
 

@@ -32,16 +32,16 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
   store::Search facts = store::get_search(tx, id);
   CampaignSettings settings = store::get_settings(tx, facts.campaign);
   Instance instance{solver(tx, facts.bundle), Problem::from_key(facts.problem), target(tx, facts.target)};
-  const bool is_miopens = instance.solver().is_miopens;
+  const bool of_library = instance.solver().kind->is_library();
   // MIOpenDriver cannot flush a cache between runs.
-  if (is_miopens) settings.timing_mode = TimingMode::warm;
+  if (of_library) settings.timing_mode = TimingMode::warm;
   // Not the search's id: the same campaign must try the same configs in any store.
   const Hash order = Hasher{}.add(std::to_string(settings.seed)).add(facts.problem).add(instance.solver().id).finish();
   const bool can_learn = !settings.compile_only && !settings.find_only && instance.solver().tunable();
   const Strategy strategy = settings.strategy == Strategy::model && !can_learn ? Strategy::random : settings.strategy;
   const Proposer::Plan plan{strategy, seed_from(order), store::first_configs(tx, id),
                             facts.planned ? facts.planned : settings.max_configs};
-  Proposer proposer{instance.space(), plan, is_miopens ? std::vector<std::string>{} : store::issued_configs(tx, id)};
+  Proposer proposer{instance.space(), plan, of_library ? std::vector<std::string>{} : store::issued_configs(tx, id)};
   Scoreboard board{facts.default_config};
   for (const Observation& observation : store::observations(tx, id)) board.add(observation);
   Advisor advisor{std::bind_front(make_model, solver(tx, facts.bundle), Problem::from_key(facts.problem),

@@ -53,8 +53,8 @@ std::vector<std::string> due_probes(const Context& context, const ActiveSearch& 
                                     std::vector<std::string> configs, ToolchainId toolchain) {
   const Solver& solver = search.instance.solver();
   const bool may_be_guessed = kind == (search.settings.compares ? JobKind::benchmark : JobKind::finals);
-  if (!may_be_guessed || solver.command || !solver.primitive.reference || has_builtin_code(solver) ||
-      context.cache.target(context.tx, search.facts.target).backend == Backend::replay) {
+  if (!may_be_guessed || !solver.kind->is_compiled || !solver.primitive.reference || has_builtin_code(solver) ||
+      !context.cache.target(context.tx, search.facts.target).traits().runs_kernels()) {
     return {};
   }
   if (solver.is_opaque()) return configs;
@@ -98,14 +98,14 @@ message::Job describe(const Context& context, const Member& member, const store:
     described.shards.back().configs.push_back(config);
   }
   for (message::Shard& shard : described.shards) complete(context, job.kind, member.worker.toolchain_id, shard);
-  if (described.target.backend == Backend::miopen) add_miopen_orders(context, described);
+  provider_of(described.target).brief(context, described);
   return described;
 }
 
 Millis time_for(const Context& context, const store::Job& job) {
-  if (job.has_miopen_search()) {
-    return time_for_miopen_search(miopen_limits(context, context.cache.search(context.tx, job.wanted.front().search)),
-                                  job.outlasted);
+  if (job.has_library_search()) {
+    return time_for_library_search(miopen_limits(context, context.cache.search(context.tx, job.wanted.front().search)),
+                                   job.outlasted);
   }
   std::map<SearchId, std::size_t> counts;
   for (const store::Candidate& candidate : job.wanted) ++counts[candidate.search];
@@ -213,8 +213,7 @@ std::optional<message::Job> dispatch(const Context& context, Member& member, con
       if (!opening->may_shard || shards == shards_for_each_claim) break;
       // More would only pile up behind the one that this worker has no time for.
       if (context.readings.has_queued_job(demand) && store::has_job_beyond(context.tx, opening->eligible)) break;
-      auto cut = claim.target.backend == Backend::miopen ? queue_miopen_search(context, *opening)
-                                                         : cut_shard(context, member, *opening);
+      auto cut = provider_of(claim.target).make_job(context, member, *opening);
       if (auto* shard = std::get_if<store::Job>(&cut)) {
         if (auto job = lease_new(context, member, std::move(*shard), opening->eligible)) return job;
         continue;

@@ -29,7 +29,7 @@ std::optional<std::string> flaw_in(const Context& context, const store::Worker& 
     if (device.target_id == target) devices.push_back(device.info.uid);
   }
   const auto is_valid = [&](const store::Candidate& candidate) {
-    if (candidate.config == miopen_search) return job.has_miopen_search();
+    if (candidate.config == library_search) return job.has_library_search();
     return context.cache.search(context.tx, candidate.search).instance.accepts(candidate.config);
   };
   return find_flaw(report, {job, devices, is_valid});
@@ -47,7 +47,7 @@ void make_records(const Context& context, const store::Job& job, const std::vect
   for (auto& [id, finalists] : passed) {
     const ActiveSearch& search = context.cache.search(context.tx, id);
     const auto workspace_of = [&](const Finalist& finalist) {
-      if (!search.instance.solver().is_miopens) return search.instance.workspace_bytes();
+      if (!search.instance.solver().kind->is_library()) return search.instance.workspace_bytes();
       return workspaces.at({search.facts.id, finalist.config}).value_or(0);
     };
     // One of MIOpen's configs may need more than the default by which its solver was let in.
@@ -119,7 +119,7 @@ std::vector<Evidence> store_trials(const Context& context, const store::Worker& 
   for (auto& [search, seen] :
        store::add_trials(context.tx, job, worker, first.settings, input_seed(first, job), trials)) {
     const std::optional<Pace> pace = context.cache.search(context.tx, search).observe(context.tx, seen);
-    if (seen.config == miopen_search) store::mark_broken_off(context.tx, search);
+    if (seen.config == library_search) store::mark_broken_off(context.tx, search);
     evidence.push_back({search, std::move(seen), pace});
   }
   return evidence;
@@ -184,7 +184,7 @@ message::Receipt take_report(const Context& context, Member& member, const messa
   std::vector<message::Trial> trials = report.trials;
   std::erase_if(trials, [&](const message::Trial& trial) {
     const store::Candidate candidate{trial.search, trial.config};
-    if (trial.anchor || job->has_miopen_search()) return store::has_trial(tx, *job, candidate);
+    if (trial.anchor || job->has_library_search()) return store::has_trial(tx, *job, candidate);
     return std::ranges::count(job->untried, candidate) == 0;
   });
   std::vector<message::Compiled> compiled = report.compiled;

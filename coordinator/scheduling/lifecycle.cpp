@@ -28,7 +28,7 @@ struct Field {
 // What earlier campaigns found best, so that a narrower or shorter one in between has cost nothing.
 std::vector<std::string> former_leaders(sql::Transaction& tx, const ActiveSearch& search) {
   std::vector<std::string> configs;
-  if (search.instance.solver().is_miopens) return configs;
+  if (search.instance.solver().kind->is_library()) return configs;
   for (const bool were_records : {true, false}) {
     const std::size_t most = were_records ? 2 : search.settings.find_only ? 0 : configs.size() + 1;
     for (std::string& config :

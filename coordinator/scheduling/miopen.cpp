@@ -8,8 +8,8 @@
 #include "coordinator/store/miopen.h"
 #include "coordinator/store/rechecks.h"
 #include "miopen/logs/conv_command.h"
+#include "spec/kinds/miopen/kind.h"
 #include "spec/problem/conv_keys.h"
-#include "spec/solver/manifest.h"
 
 namespace tunefarm {
 namespace {
@@ -64,8 +64,7 @@ store::SurveyOutcome sort_out(sql::Transaction& tx, const std::vector<MiopenOffe
   return outcome;
 }
 
-}  // namespace
-
+// Adds the problem's finals, and queues its survey unless MIOpenDriver cannot run it.
 void plan_survey(const Context& context, const store::Unplanned& batch, const store::Unplanned::Entry& problem) {
   sql::Transaction& tx = context.tx;
   if (const std::optional<std::string> obstacle = driver_obstacle(problem.key)) {
@@ -77,6 +76,57 @@ void plan_survey(const Context& context, const store::Unplanned& batch, const st
   const FinalsId finals = store::add_finals(tx, batch, {.problem = problem.id, .searches = {survey}});
   store::queue_job(tx, finals, message::JobKind::survey, {{store::searches_of(tx, finals).at(0).id, ""}});
 }
+
+void plan_surveys(const Context& context, const store::Unplanned& batch) {
+  for (const store::Unplanned::Entry& problem : batch.problems) plan_survey(context, batch, problem);
+}
+
+// Queues the job of the most valuable open search, or reuses an earlier one's trials.
+std::variant<store::Job, Sharding> queue_miopen_search(const Context& context, Member& /*member*/,
+                                                       const Opening& opening) {
+  sql::Transaction& tx = context.tx;
+  const std::vector<store::OpenSearch> open = store::open_searches(tx, opening.eligible, 1);
+  if (open.empty()) return Sharding::nothing;
+  const ActiveSearch& search = context.cache.search(tx, open.front().id);
+  const store::Search facts = search.facts;
+  const std::vector<store::Candidate> candidates{{facts.id, facts.default_config.value()},
+                                                 {facts.id, std::string{library_search}}};
+  // A claim may come before the tick that stops the searches of a spent budget.
+  if (store::budget_share(tx, facts.id).value_or(shortest_search) <= Millis{0}) {
+    store::drain_search(tx, facts.id, 0, store::Stop::budget);
+  } else {
+    store::drain_search(tx, facts.id, candidates.size(), store::Stop::complete);
+    if (store::reuse_miopen_search(tx, facts.id, search.equivalents, opening.toolchain.value())) {
+      context.cache.forget(facts.id);
+    } else {
+      store::queue_job(tx, facts.finals, message::JobKind::benchmark, candidates);
+    }
+  }
+  settle(context, facts.finals);
+  return Sharding::advanced;
+}
+
+void add_miopen_orders(const Context& context, message::Job& job) {
+  const ActiveSearch& first = context.cache.search(context.tx, job.shards.front().search);
+  message::MiopenOrders& orders = job.miopen.emplace();
+  if (job.kind == message::JobKind::survey) {
+    MiopenChoice choice = store::find_miopen_choice(context.tx, first.facts.campaign).value();
+    orders = {.solvers = std::move(choice.solvers), .dynamic_only = choice.dynamic_only};
+    return;
+  }
+  for (const message::Shard& shard : job.shards) {
+    orders.solvers.push_back(context.cache.search(context.tx, shard.search).instance.solver().id);
+  }
+  if (job.kind != message::JobKind::finals) orders.limits = miopen_limits(context, first);
+}
+
+bool has_miopen_choice(const Context& context, CampaignId campaign) {
+  return store::find_miopen_choice(context.tx, campaign).has_value();
+}
+
+}  // namespace
+
+const Provider miopen_provider{has_miopen_choice, plan_surveys, queue_miopen_search, add_miopen_orders};
 
 std::optional<std::string> flaw_in_survey(const std::vector<MiopenOffer>& offers) {
   constexpr std::size_t most_offers = 1000;
@@ -114,29 +164,6 @@ void take_survey(const Context& context, const store::Job& job, const message::S
   settle(context, job.finals);
 }
 
-Sharding queue_miopen_search(const Context& context, const Opening& opening) {
-  sql::Transaction& tx = context.tx;
-  const std::vector<store::OpenSearch> open = store::open_searches(tx, opening.eligible, 1);
-  if (open.empty()) return Sharding::nothing;
-  const ActiveSearch& search = context.cache.search(tx, open.front().id);
-  const store::Search facts = search.facts;
-  const std::vector<store::Candidate> candidates{{facts.id, facts.default_config.value()},
-                                                 {facts.id, std::string{miopen_search}}};
-  // A claim may come before the tick that stops the searches of a spent budget.
-  if (store::budget_share(tx, facts.id).value_or(shortest_search) <= Millis{0}) {
-    store::drain_search(tx, facts.id, 0, store::Stop::budget);
-  } else {
-    store::drain_search(tx, facts.id, candidates.size(), store::Stop::complete);
-    if (store::reuse_miopen_search(tx, facts.id, search.equivalents, opening.toolchain.value())) {
-      context.cache.forget(facts.id);
-    } else {
-      store::queue_job(tx, facts.finals, message::JobKind::benchmark, candidates);
-    }
-  }
-  settle(context, facts.finals);
-  return Sharding::advanced;
-}
-
 MiopenLimits miopen_limits(const Context& context, const ActiveSearch& search) {
   MiopenLimits limits{search.settings.max_configs, search.settings.max_time};
   if (const std::optional<Millis> share = store::budget_share(context.tx, search.facts.id)) {
@@ -144,20 +171,6 @@ MiopenLimits miopen_limits(const Context& context, const ActiveSearch& search) {
     limits.time = std::min(allowed, limits.time.value_or(allowed));
   }
   return limits;
-}
-
-void add_miopen_orders(const Context& context, message::Job& job) {
-  const ActiveSearch& first = context.cache.search(context.tx, job.shards.front().search);
-  message::MiopenOrders& orders = job.miopen.emplace();
-  if (job.kind == message::JobKind::survey) {
-    MiopenChoice choice = store::find_miopen_choice(context.tx, first.facts.campaign).value();
-    orders = {.solvers = std::move(choice.solvers), .dynamic_only = choice.dynamic_only};
-    return;
-  }
-  for (const message::Shard& shard : job.shards) {
-    orders.solvers.push_back(context.cache.search(context.tx, shard.search).instance.solver().id);
-  }
-  if (job.kind != message::JobKind::finals) orders.limits = miopen_limits(context, first);
 }
 
 }  // namespace tunefarm

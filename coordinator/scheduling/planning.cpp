@@ -2,7 +2,6 @@
 
 #include "coordinator/scheduling/lifecycle.h"
 #include "coordinator/scheduling/miopen.h"
-#include "coordinator/store/miopen.h"
 #include "coordinator/store/rechecks.h"
 
 namespace tunefarm {
@@ -15,7 +14,7 @@ constexpr std::uint64_t counting_steps = 200'000;
 std::vector<Target> matching_targets(const Context& context, const store::AwaitedTarget& awaited) {
   std::vector<Target> targets;
   for (Target& target : context.roster.offers(awaited.compile_only)) {
-    if (target.backend == Backend::miopen && !store::find_miopen_choice(context.tx, awaited.campaign)) continue;
+    if (!provider_of(target).takes(context, awaited.campaign)) continue;
     // A compiler serves a processor whatever its features and compute units.
     if (awaited.compile_only && names_gpu(awaited.pattern) &&
         named_target(awaited.pattern).arch == target.processor()) {
@@ -45,19 +44,19 @@ store::NewSearch size_up(const Instance& instance, SolverVersionId solver, const
 // Gives the solver a search, or notes why it gets none.
 void enter(const std::shared_ptr<const Solver>& solver, SolverVersionId id, const Problem& problem,
            const Target& target, const CampaignSettings& settings, store::NewFinals& finals) {
-  if (solver->primitive.name != problem.primitive || solver->is_miopens) return;
+  if (solver->primitive.name != problem.primitive || solver->kind->is_library()) return;
   const Instance instance{solver, problem, target};
   if (const auto& obstacle = instance.obstacle()) {
     finals.obstacles.push_back(fmt::format("{}: {}", solver->id, *obstacle));
-  } else if (solver->command && settings.compile_only) {
-    finals.obstacles.push_back(fmt::format("{}: a command has nothing to compile", solver->id));
+  } else if (!solver->kind->is_compiled && settings.compile_only) {
+    finals.obstacles.push_back(fmt::format("{}: a {} has nothing to compile", solver->id, solver->kind->key));
   } else if (instance.workspace_bytes() > settings.max_workspace.value_or(INT64_MAX)) {
     finals.obstacles.push_back(
         fmt::format("{}: it needs {} bytes of workspace", solver->id, instance.workspace_bytes()));
     finals.over_workspace.push_back(solver->id);
   } else {
     finals.searches.push_back(size_up(instance, id, settings));
-    finals.runs_commands = finals.runs_commands || solver->command;
+    finals.runs_commands = finals.runs_commands || solver->kind->needs_trust;
   }
 }
 
@@ -81,7 +80,39 @@ void recheck_records(const Context& context, FinalsId finals, const Problem& pro
   }
 }
 
+void plan_manifests(const Context& context, const store::Unplanned& batch) {
+  sql::Transaction& tx = context.tx;
+  const CampaignSettings settings = store::get_settings(tx, batch.campaign);
+  const std::vector<store::CampaignSolver> solvers = store::campaign_solvers(tx, batch.campaign);
+  const Target& target = context.cache.target(tx, batch.target);
+  for (const auto& [problem, key] : batch.problems) {
+    store::NewFinals finals{.problem = problem};
+    for (const auto& [id, bundle] : solvers) {
+      try {
+        enter(context.cache.solver(tx, bundle), id, Problem::from_key(key), target, settings, finals);
+      } catch (const InputError& error) {
+        finals.searches.push_back(
+            {.solver = id, .planned = 0, .state = store::SearchState::failed, .failure = error.what()});
+      }
+    }
+    if (finals.obstacles.empty()) finals.obstacles.emplace_back("none of the chosen solvers computes its primitive");
+    const FinalsId id = store::add_finals(tx, batch, finals);
+    if (!settings.compile_only) recheck_records(context, id, Problem::from_key(key), target);
+    const auto is_open = [](const store::NewSearch& search) { return search.state == store::SearchState::open; };
+    if (!finals.searches.empty() && (settings.budget || std::ranges::none_of(finals.searches, is_open)))
+      settle(context, id);
+  }
+}
+
 }  // namespace
+
+const Provider& provider_of(const Target& target) {
+  static const Provider manifests{.takes = [](const Context&, CampaignId) { return true; },
+                                  .plan = plan_manifests,
+                                  .make_job = cut_shard,
+                                  .brief = [](const Context&, message::Job&) {}};
+  return target.traits().is_library() ? miopen_provider : manifests;
+}
 
 std::optional<store::NewSearch> preview_search(const std::shared_ptr<const Solver>& solver, const Problem& problem,
                                                const Target& target, const CampaignSettings& settings) {
@@ -103,30 +134,7 @@ bool plan_some_searches(const Context& context) {
   sql::Transaction& tx = context.tx;
   const std::optional<store::Unplanned> batch = store::next_unplanned(tx, context.only, problems_for_each_call);
   if (!batch) return false;
-  const CampaignSettings settings = store::get_settings(tx, batch->campaign);
-  const std::vector<store::CampaignSolver> solvers = store::campaign_solvers(tx, batch->campaign);
-  const Target& target = context.cache.target(tx, batch->target);
-  for (const auto& [problem, key] : batch->problems) {
-    if (target.backend == Backend::miopen) {
-      plan_survey(context, *batch, {problem, key});
-      continue;
-    }
-    store::NewFinals finals{.problem = problem};
-    for (const auto& [id, bundle] : solvers) {
-      try {
-        enter(context.cache.solver(tx, bundle), id, Problem::from_key(key), target, settings, finals);
-      } catch (const InputError& error) {
-        finals.searches.push_back(
-            {.solver = id, .planned = 0, .state = store::SearchState::failed, .failure = error.what()});
-      }
-    }
-    if (finals.obstacles.empty()) finals.obstacles.emplace_back("none of the chosen solvers computes its primitive");
-    const FinalsId id = store::add_finals(tx, *batch, finals);
-    if (!settings.compile_only) recheck_records(context, id, Problem::from_key(key), target);
-    const auto is_open = [](const store::NewSearch& search) { return search.state == store::SearchState::open; };
-    if (!finals.searches.empty() && (settings.budget || std::ranges::none_of(finals.searches, is_open)))
-      settle(context, id);
-  }
+  provider_of(context.cache.target(tx, batch->target)).plan(context, *batch);
   store::mark_planned(tx, *batch);
   return true;
 }

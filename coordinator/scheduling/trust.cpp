@@ -75,8 +75,7 @@ bool stands_for_anchor(const ActiveSearch& search, const Evidence& each, const s
 std::vector<Charge> charges_from_time(const Context& context, const Evidence& each, const std::vector<Evidence>& all) {
   const ActiveSearch& search = context.cache.search(context.tx, each.search);
   const Observation& seen = each.observation;
-  // A program's times depend on more than the farm can see.
-  if (search.instance.solver().command || search.instance.solver().is_miopens) return {};
+  if (!search.instance.solver().kind->is_checked) return {};
   if (each.pace && each.pace->drift > drift_limit(context.cache.target(context.tx, search.facts.target).backend) &&
       has_stand_in(context, search) && !store::was_let_back(context.tx, seen.worker, each.search)) {
     return {{seen.worker,

@@ -57,7 +57,7 @@ constexpr auto keep_alive_sql = R"(
 // Two projects may give their solvers one name. A namesake is taken for an earlier version of this solver if it came
 // from the same file, or has the same code, or computes the same.
 std::int64_t lineage_of(sql::Transaction& tx, const Solver& solver) {
-  const bool is_checked = !solver.command && solver.primitive.verify;
+  const bool is_checked = solver.kind->is_checked && solver.primitive.verify;
   std::optional<std::int64_t> alike;
   std::int64_t unused = 0;
   for (sql::Row& row : tx.run(namesakes_sql, solver.primitive.name, solver.id, solver.former_ids)) {

@@ -63,7 +63,7 @@ class OldSide {
     if (record.build && builds_.contains(*record.build)) entrant.build = *builds_.at(*record.build);
     entrant.recorded = record.time;
     vet(entrant, record.problem, db_.target);
-    if (!entrant.build && !entrant.solver->command) entrant.trouble = "the DB holds no code for it";
+    if (!entrant.build && entrant.solver->kind->is_compiled) entrant.trouble = "the DB holds no code for it";
     return entrant;
   }
 
@@ -108,7 +108,7 @@ std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> r
 bool Entrant::has_changed() const {
   // The two times come from different runs, so a smaller change cannot be told from drift.
   constexpr double band = 1.1;
-  return solver->command && time && recorded && (*time > band * *recorded || *recorded > band * *time);
+  return !solver->kind->is_compiled && time && recorded && (*time > band * *recorded || *recorded > band * *time);
 }
 
 const Entrant* fastest_of(const std::vector<Entrant>& entrants) {

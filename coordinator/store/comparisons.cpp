@@ -50,7 +50,7 @@ class PairingWriter {
 
   void add(Pairing& pairing, TargetId target) {
     if (std::ranges::none_of(pairing.today, runs)) return;
-    const auto is_command = [](const Entrant& each) { return runs(each) && each.solver->command; };
+    const auto is_command = [](const Entrant& each) { return runs(each) && each.solver->kind->needs_trust; };
     const auto finals = tx_.one<FinalsId>(
         add_pairing_sql, campaign_, pairing.problem, target,
         std::ranges::any_of(pairing.today, is_command) || std::ranges::any_of(pairing.old, is_command));

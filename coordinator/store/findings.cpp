@@ -57,7 +57,7 @@ std::set<RejectedConfig> rejected_configs(sql::Transaction& tx, TargetId target,
     for (sql::Row& row : tx.run(harmful_trials_sql, target, solver->content_hash, solver->verification_hash, release)) {
       RejectedConfig each{solver->content_hash};
       row.read(each.config, each.solver_verification, each.problem, each.found_at, each.compiler);
-      if (solver->is_opaque() || solver->is_miopens) each.compiler.clear();
+      if (solver->is_opaque() || solver->kind->is_library()) each.compiler.clear();
       rejected.insert(std::move(each));
     }
   }

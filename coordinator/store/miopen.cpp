@@ -88,7 +88,7 @@ std::optional<Millis> budget_share(sql::Transaction& tx, SearchId search) {
 bool reuse_miopen_search(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
                          ToolchainId toolchain) {
   Advance advance;
-  tx.run(reuse_search_sql, search, equivalents, toolchain, miopen_search).at(0).read(advance.passed, advance.best);
+  tx.run(reuse_search_sql, search, equivalents, toolchain, library_search).at(0).read(advance.passed, advance.best);
   if (advance.passed > 0) add_progress(tx, search, advance);
   return advance.passed > 0;
 }

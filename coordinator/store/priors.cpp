@@ -4,10 +4,10 @@ namespace tunefarm::store {
 namespace {
 
 // Subqueries with limits leave the planner no choice. Given plain joins, it may pair every search with every problem.
-// BETWEEN, unlike =, makes it walk search_by_solver.
+// BETWEEN, unlike =, makes it walk search_by_solver. The back ends in $2 are alike enough to learn from each other.
 constexpr auto relatives_sql = R"(
   WITH ours AS (
-    SELECT v.*, f.problem_id, f.target_id, replace(t.backend, 'cuda', 'hip') AS kind
+    SELECT v.*, f.problem_id, f.target_id, CASE WHEN t.backend = ANY($2) THEN '' ELSE t.backend END AS kind
     FROM search s JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
          JOIN target t ON t.id = f.target_id
     WHERE s.id = $1),
@@ -21,7 +21,7 @@ constexpr auto relatives_sql = R"(
       SELECT p.key, f.target_id = ours.target_id AS same_target
       FROM ours, finals f JOIN problem p ON p.id = f.problem_id JOIN target t ON t.id = f.target_id
            JOIN campaign c ON c.id = f.campaign_id
-      WHERE f.id = s.finals_id AND replace(t.backend, 'cuda', 'hip') = ours.kind AND NOT c.pruned LIMIT 1) its
+      WHERE f.id = s.finals_id AND CASE WHEN t.backend = ANY($2) THEN '' ELSE t.backend END = ours.kind AND NOT c.pruned LIMIT 1) its
     WHERE s.id <> $1 AND s.passed >= 4 AND s.best_ms IS NOT NULL)
   (SELECT k.id, key, same_target, same_source
    FROM finals f, LATERAL (SELECT * FROM kin WHERE finals_id = f.id OFFSET 0) k JOIN versions v ON v.id = k.solver_version_id
@@ -42,7 +42,7 @@ constexpr auto findings_sql = R"(
 
 std::vector<Relative> relatives(sql::Transaction& tx, SearchId search) {
   std::vector<Relative> found;
-  for (sql::Row& row : tx.run(relatives_sql, search)) {
+  for (sql::Row& row : tx.run(relatives_sql, search, backends_where(&BackendTraits::compiles_by_name))) {
     Relative& each = found.emplace_back();
     row.read(each.search, each.problem, each.same_target, each.same_source);
   }

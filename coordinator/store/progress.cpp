@@ -177,7 +177,7 @@ std::vector<SetAsideJob> set_aside_jobs(sql::Transaction& tx, CampaignId campaig
   std::vector<SetAsideJob> found;
   // There seldom is one, and the real question is slow to plan.
   if (!tx.one<bool>("SELECT EXISTS (SELECT FROM job WHERE state = 'set_aside')")) return found;
-  for (sql::Row& row : tx.run(set_aside_jobs_sql, campaign, miopen_search)) {
+  for (sql::Row& row : tx.run(set_aside_jobs_sql, campaign, library_search)) {
     SetAsideJob& each = found.emplace_back();
     row.read(each.job, each.problem, each.target, each.work, each.failures, each.reason);
   }

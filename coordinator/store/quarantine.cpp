@@ -73,7 +73,7 @@ constexpr auto barred_sql = R"(
   SELECT w.id FROM quarantine q JOIN worker w ON w.id = q.worker_id OR w.id IN (
     SELECT same.worker_id FROM worker_device its JOIN worker_device same USING (device_id)
            JOIN device d ON d.id = device_id JOIN target t ON t.id = d.target_id
-    WHERE its.worker_id = q.worker_id AND t.backend IN ('hip', 'cuda', 'miopen'))
+    WHERE its.worker_id = q.worker_id AND t.backend = ANY($1))
   WHERE q.lifted_at IS NULL AND w.alive_until > now())";
 
 constexpr auto quarantines_sql = R"(
@@ -120,7 +120,10 @@ void reopen(sql::Transaction& tx, const Undone& undone) {
   tx.run(reopen_sql, undone.finals, undone.search, !undone.configs.empty());
 }
 
-std::vector<WorkerId> barred_workers(sql::Transaction& tx) { return tx.values<WorkerId>(barred_sql); }
+std::vector<WorkerId> barred_workers(sql::Transaction& tx) {
+  return tx.values<WorkerId>(barred_sql,
+                             backends_where([](const BackendTraits& each) { return each.hardware == Hardware::gpu; }));
+}
 
 std::vector<Quarantine> quarantines(sql::Transaction& tx) {
   std::vector<Quarantine> found;

@@ -31,7 +31,7 @@ constexpr auto first_configs_sql = R"(
 
 constexpr auto rechecks_sql = R"(
   SELECT p.key, r.solver, f.target_id, r.config, r.time_ms,
-         coalesce(old.timing_mode = c.timing_mode, true) OR (SELECT backend = 'miopen' FROM target WHERE id = f.target_id),
+         coalesce(old.timing_mode = c.timing_mode, true) OR (SELECT backend = ANY($2) FROM target WHERE id = f.target_id),
          (SELECT time_ms FROM search_trial
           WHERE for_search_id = s.id AND config = r.config AND purpose = 'final' ORDER BY id DESC LIMIT 1),
          b.reason, b.trial_id, (SELECT config FROM standing_record WHERE search_id = s.id ORDER BY id DESC LIMIT 1)
@@ -78,7 +78,7 @@ std::vector<std::string> first_configs(sql::Transaction& tx, SearchId search) {
 
 std::vector<Recheck> get_rechecks(sql::Transaction& tx, CampaignId campaign) {
   std::vector<Recheck> rechecks;
-  for (sql::Row& row : tx.run(rechecks_sql, campaign)) {
+  for (sql::Row& row : tx.run(rechecks_sql, campaign, backends_where(&BackendTraits::is_library))) {
     Recheck& r = rechecks.emplace_back();
     row.read(r.problem, r.solver, r.target, r.config, r.old_time, r.same_timing_mode, r.new_time, r.breakage, r.trial,
              r.new_config);

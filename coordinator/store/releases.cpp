@@ -129,7 +129,7 @@ struct TargetPlaces {
     std::map<std::string, TargetId> first_named;
     for (const TargetId id : targets) {
       const Target target = get_target(tx, id);
-      const bool by_name = target.backend == Backend::miopen;
+      const bool by_name = target.traits().is_library();
       places.push_back(by_name ? first_named.try_emplace(miopen::base_name(target), id).first->second : id);
     }
   }

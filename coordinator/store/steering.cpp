@@ -79,16 +79,16 @@ constexpr auto revive_finals_sql = R"(
 
 Revived revive_search(sql::Transaction& tx, sql::Row& row) {
   Revived revived;
-  bool is_miopens = false;
+  bool of_library = false;
   bool is_unfinished = false;
   std::optional<std::string> default_config;
-  row.read(revived.search, revived.kind, is_miopens, is_unfinished, default_config);
+  row.read(revived.search, revived.kind, of_library, is_unfinished, default_config);
   const bool is_survey = revived.kind == message::JobKind::survey;
-  tx.run(forgive_sql, revived.search, is_miopens && is_unfinished);
-  if (!is_miopens) {
+  tx.run(forgive_sql, revived.search, of_library && is_unfinished);
+  if (!of_library) {
     revived.configs = tx.values<std::string>(lost_configs_sql, revived.search);
   } else if (is_unfinished) {
-    revived.configs = {default_config.value(), std::string{miopen_search}};
+    revived.configs = {default_config.value(), std::string{library_search}};
   }
   tx.run(revive_search_sql, revived.search, is_survey);
   return revived;
@@ -143,7 +143,7 @@ std::optional<std::vector<FinalsId>> take_retried_finals(sql::Transaction& tx, O
 
 std::vector<Revived> revive(sql::Transaction& tx, FinalsId finals) {
   std::vector<Revived> revived;
-  for (sql::Row& row : tx.run(revived_sql, finals, miopen_search)) revived.push_back(revive_search(tx, row));
+  for (sql::Row& row : tx.run(revived_sql, finals, library_search)) revived.push_back(revive_search(tx, row));
   tx.run(revive_finals_sql, finals);
   return revived;
 }

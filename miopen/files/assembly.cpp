@@ -63,7 +63,7 @@ std::vector<Entry> entries_of(const SystemDb& db) {
     log::warn("MIOpen's formats hold only convolutions: left out {} for {}", counted(others, "record"),
               db.target.describe());
   }
-  if (!entries.empty() && db.target.backend != Backend::miopen) {
+  if (!entries.empty() && !db.target.traits().is_library()) {
     log::warn(
         "MIOpen ignores the farm's own solvers, so these records will not make it faster. They are for tools that read "
         "its formats; `--backend miopen` tunes MIOpen's own");

@@ -59,7 +59,7 @@ void Installation::read_kernels(const std::string& base, const ReportFlaw& repor
   std::optional<fs::path> file = find(system_file_name(base, Format::kernels));
   // As MIOpen does.
   if (const auto target = target_of(base); !file && target) {
-    const std::optional<std::string> whole_arch = base_name_for({.backend = Backend::miopen, .arch = target->arch});
+    const std::optional<std::string> whole_arch = base_name_for({.backend = target->backend, .arch = target->arch});
     if (whole_arch) file = find(system_file_name(*whole_arch, Format::kernels));
   }
   if (file) read_whole_kernels(*file, report, visit, damaged);

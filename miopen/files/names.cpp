@@ -65,6 +65,10 @@ std::optional<int> compute_units_in(std::string_view text) {
   return in_hex ? std::nullopt : std::optional{0};
 }
 
+bool is_amd(const Target& target) {
+  return target.traits().processor_prefix == traits_of(Backend::miopen).processor_prefix;
+}
+
 }  // namespace
 
 std::optional<FileName> parse_file_name(const fs::path& path) {
@@ -93,7 +97,7 @@ std::string system_file_name(std::string_view base, Format format, bool batch_no
 }
 
 std::string base_name(const Target& target) {
-  const bool amd = target.backend == Backend::hip || target.backend == Backend::miopen;
+  const bool amd = is_amd(target);
   std::string base = target.processor();
   std::ranges::replace_if(base, [](char c) { return !is_identifier_char(c); }, '_');
   // MIOpen looks only for names that start with an AMD architecture.
@@ -104,12 +108,21 @@ std::string base_name(const Target& target) {
   return in_hex ? fmt::format("{}{:x}", base, target.compute_units) : fmt::format("{}_{}", base, target.compute_units);
 }
 
+std::string architecture_name(const Target& target) {
+  return base_name({.backend = Backend::miopen, .arch = target.arch});
+}
+
+Target for_miopen(Target gpu) {
+  if (!is_amd(gpu)) throw InputError{"MIOpen's files are for AMD GPUs, such as gfx90a:104"};
+  gpu.backend = Backend::miopen;
+  return gpu;
+}
+
 std::optional<Target> target_of(std::string_view base) {
   base.remove_prefix(std::min(base.find("gfx"), base.size()));
   for (const std::string_view architecture : known_architectures) {
     if (!strip_start(base, architecture)) continue;
-    Target target = named_target(architecture);
-    target.backend = Backend::miopen;
+    Target target = for_miopen(named_target(architecture));
     if (strip_start(base, xnack_mark)) target.arch += ":xnack+";
     const std::optional<int> compute_units = compute_units_in(base);
     if (!compute_units) break;

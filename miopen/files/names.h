@@ -34,9 +34,15 @@ std::string system_file_name(std::string_view base, Format format, bool batch_no
 // With 0 compute units, the bare architecture. For a target that is no AMD GPU, a name that MIOpen never looks for.
 std::string base_name(const Target& target);
 
+// That of the kernel db which serves an architecture with any number of compute units.
+std::string architecture_name(const Target& target);
+
 // The `miopen` target that a base name stands for, with no product; its base_name may be spelled otherwise. A bare
 // architecture, as a kernel db may have, has 0 compute units. A prefix, as in "old_gfx90a68", is passed over. Nothing
 // if the name has no known architecture.
 std::optional<Target> target_of(std::string_view base);
+
+// The same GPU as a target of MIOpen's solvers. Throws InputError unless it is one of AMD's.
+Target for_miopen(Target gpu);
 
 }  // namespace tunefarm::miopen

@@ -25,7 +25,7 @@ std::optional<std::string> device_of(const fs::path& file) {
 std::optional<fs::path> fallback_kernel_db(const std::string& name) {
   const std::optional<Target> target = target_of(name);
   if (!target || target->compute_units == 0) return std::nullopt;
-  return system_file_name(base_name({.backend = Backend::miopen, .arch = target->arch}), Format::kernels);
+  return system_file_name(architecture_name(*target), Format::kernels);
 }
 
 }  // namespace

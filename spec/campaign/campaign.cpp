@@ -43,7 +43,7 @@ std::shared_ptr<const Solver> find_solver(const Toml& entry, const fs::path& fol
       entry.fail(fmt::format("there is no file {}; paths are relative to the campaign", (folder / name).string()));
     }
     auto solver = load_solver(folder / name);
-    if (solver->is_miopens) entry.fail("name MIOpen's solvers in miopen_solvers");
+    if (solver->kind->is_library()) entry.fail("name MIOpen's solvers in miopen_solvers");
     return solver;
   }
   if (auto solver = find_builtin_solver(name)) return solver;
@@ -151,7 +151,9 @@ void read_problem_sources(const Toml& file, const fs::path& folder, CampaignFile
 }  // namespace
 
 bool names_miopen(const std::vector<std::string>& targets) {
-  return std::ranges::any_of(targets, [](const std::string& each) { return backend_of(each) == Backend::miopen; });
+  return std::ranges::any_of(targets, [](const std::string& each) {
+    return traits_of(backend_of(each).value_or(fallback_backend)).is_library();
+  });
 }
 
 CampaignFile read_campaign_file(const fs::path& path) {

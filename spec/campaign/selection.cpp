@@ -4,7 +4,7 @@
 
 #include "common/base/text.h"
 #include "spec/campaign/campaign.h"
-#include "spec/solver/manifest.h"
+#include "spec/kinds/miopen/kind.h"
 
 namespace tunefarm {
 namespace {
@@ -32,7 +32,7 @@ void confine_to_miopen(std::vector<std::string>& targets) {
   if (targets.empty()) targets.emplace_back("*");
   for (std::string& pattern : targets) {
     const std::optional<Backend> backend = backend_of(pattern);
-    if (backend == Backend::miopen) continue;
+    if (backend && traits_of(*backend).is_library()) continue;
     if (backend && !pattern.starts_with("gfx")) throw InputError{"MIOpen's solvers cannot run on {}", pattern};
     pattern = fmt::format("miopen{}{}", backend ? ":" : "", pattern.substr(backend ? 0 : 1));
   }

@@ -109,25 +109,22 @@ class SpecHasher {
 
 }  // namespace
 
-Hash manifest::primitive_hash(const Primitive& primitive) {
-  SpecHasher hasher{primitive};
-  hasher.add(primitive.fields, primitive.tensors, primitive.reference, primitive.depends_on, primitive.tolerance,
-             primitive.exact);
-  return hasher.finish();
-}
+void manifest::set_hashes(Solver& solver) {
+  Primitive& primitive = solver.primitive;
+  SpecHasher definition{primitive};
+  definition.add(primitive.fields, primitive.tensors, primitive.reference, primitive.depends_on, primitive.tolerance,
+                 primitive.exact);
+  primitive.hash = definition.finish();
 
-Hash manifest::content_hash(const Solver& solver) {
-  SpecHasher hasher{solver.primitive, solver.derived};
-  hasher.add(solver.params, solver.workspace, solver.work, solver.program, solver.command);
-  return hasher.finish();
-}
+  SpecHasher content{primitive, solver.derived};
+  content.add(solver.params, solver.workspace, solver.work, solver.program, solver.command);
+  solver.content_hash = content.finish();
 
-Hash manifest::verification_hash(const Solver& solver) {
-  SpecHasher hasher{solver.primitive, solver.derived};
-  hasher.add(solver.primitive.hash.hex, solver.tolerance, solver.exact);
+  SpecHasher verification{primitive, solver.derived};
+  verification.add(primitive.hash.hex, solver.tolerance, solver.exact);
   if (solver.shares_file_with_reference())
-    hasher.add(solver.program.macros, solver.program.options, solver.program.conventions);
-  return hasher.finish();
+    verification.add(solver.program.macros, solver.program.options, solver.program.conventions);
+  solver.verification_hash = verification.finish();
 }
 
 }  // namespace tunefarm

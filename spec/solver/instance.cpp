@@ -7,8 +7,6 @@
 #include <utility>
 
 #include "common/base/text.h"
-#include "common/domain/miopen.h"
-#include "spec/solver/kernel_tuner.h"
 #include "spec/solver/programs.h"
 #include "spec/solver/tensors.h"
 
@@ -50,24 +48,6 @@ const Expression* first_unmet(const std::vector<NamedExpression>& derived, const
   return nullptr;
 }
 
-// For `params`, whose values are in the scope.
-std::vector<Macro> macros_of(std::span<const std::string> params, const Scope& scope) {
-  std::vector<Macro> macros;
-  for (const std::string& name : params) macros.push_back({name, scope.at(name).text()});
-  return macros;
-}
-
-Program evaluate_kernels(const Solver& solver, const Scope& scope) {
-  std::vector<std::string> params;
-  for (const ParamSpec& param : solver.params) params.push_back(param.name);
-  return evaluate_program(solver.program, scope, macros_of(params, scope));
-}
-
-void apply_conventions(const Solver& solver, Program& program) {
-  if (solver.program.conventions == Conventions::kernel_tuner)
-    kernel_tuner::declare_unroll_factors(solver.params, program);
-}
-
 }  // namespace
 
 Instance::Instance(std::shared_ptr<const Solver> solver, const Problem& problem, const Target& target)
@@ -76,8 +56,8 @@ Instance::Instance(std::shared_ptr<const Solver> solver, const Problem& problem,
   const auto is_given = [&](const std::string& field) { return problem.fields.contains(field); };
   if (problem.primitive != primitive.name) {
     obstacle_ = fmt::format("it computes {}, not {}", primitive.name, problem.primitive);
-  } else if (solver_->is_miopens) {
-    obstacle_ = target.backend == Backend::miopen ? find_obstacle() : "only MIOpen can run it";
+  } else if (const std::string_view library = solver_->kind->library; !library.empty()) {
+    obstacle_ = target.traits().library == library ? find_obstacle() : fmt::format("only {} can run it", library);
   } else if (problem.fields.size() != primitive.fields.size() || !std::ranges::all_of(primitive.fields, is_given)) {
     obstacle_ = fmt::format("its {} has exactly the fields {}", primitive.name, join(primitive.fields, ", "));
   } else {
@@ -136,14 +116,13 @@ std::optional<Config> Instance::parse_config(std::string_view perf_config) const
 }
 
 bool Instance::accepts(std::string_view perf_config) const {
-  return solver_->is_miopens ? is_miopen_config(perf_config) : parse_config(perf_config).has_value();
+  return solver_->kind->is_library() ? solver_->kind->accepts(perf_config) : parse_config(perf_config).has_value();
 }
 
 Program Instance::program(const Config& config) const {
   const Scope scope = scope_with(config);
-  Program program = solver_->command ? Program{.command = evaluate_command(*solver_->command, scope)}
-                                     : evaluate_kernels(*solver_, scope);
-  apply_conventions(*solver_, program);
+  if (solver_->kind->is_library()) throw InputError{"only {} can build {}", solver_->kind->library, solver_->id};
+  Program program = solver_->kind->program(*solver_, scope);
   program.workspace_bytes = workspace_bytes();
   ScopeValues values{scope};
   if (solver_->work) program.work = checked_work(*solver_->work, values);
@@ -167,7 +146,7 @@ std::optional<CostShape> Instance::cost(const Config& config) const {
 }
 
 std::vector<Tensor> Instance::tensors() const {
-  if (solver_->command || solver_->is_miopens) return {};
+  if (!solver_->kind->is_checked) return {};
   const std::vector<TensorSpec>& specs = solver_->primitive.tensors;
   std::vector<Tensor> tensors;
   for (const TensorSpec& spec : specs) tensors.push_back(evaluate_tensor(spec, scope_));
@@ -198,7 +177,7 @@ Config Instance::config_with(const Scope& pinned) const {
 
 std::optional<Program> Instance::reference(const Config& config) const {
   const Primitive& primitive = solver_->primitive;
-  if (solver_->command || !primitive.reference) return std::nullopt;
+  if (!solver_->kind->is_checked || !primitive.reference) return std::nullopt;
   Scope pinned;
   for (const std::string& name : primitive.depends_on) pinned.emplace(name, scope_with(config).at(name));
   Scope scope = scope_;

@@ -32,7 +32,7 @@ class Instance {
 
   // Nothing unless the perf config parses, has main or spare values, and meets the constraints.
   [[nodiscard]] std::optional<Config> parse_config(std::string_view perf_config) const;
-  // Whether it parses. Of MIOpen's perf configs, which only MIOpen can judge: whether its files can hold it.
+  // Whether it parses. A library's perf configs, which only it can judge, need only have the right form.
   [[nodiscard]] bool accepts(std::string_view perf_config) const;
 
   [[nodiscard]] Program program(const Config& config) const;
@@ -42,11 +42,12 @@ class Instance {
   [[nodiscard]] std::optional<double> efficiency() const;
   [[nodiscard]] std::optional<CostShape> cost(const Config& config) const;
 
-  // Cheap: data files are checked against the problem, but `content` and `expected` stay empty. None for a command.
+  // Cheap: data files are checked against the problem, but `content` and `expected` stay empty.
+  // None for a solver that the farm does not check.
   [[nodiscard]] std::vector<Tensor> tensors() const;
   [[nodiscard]] std::vector<Tensor> tensors_with_data() const;
-  // Nothing for a command, or a primitive that has none. Only the parameters in the primitive's `depends_on` are read,
-  // so where there are none the config may be empty.
+  // Nothing for such a solver, or a primitive that has none. Only the parameters in the primitive's `depends_on` are
+  // read, so where there are none the config may be empty.
   [[nodiscard]] std::optional<Program> reference(const Config& config) const;
   [[nodiscard]] Tolerance tolerance() const;
   // The same for all solvers of a primitive.

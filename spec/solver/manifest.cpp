@@ -3,10 +3,6 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "common/domain/miopen.h"
-#include "spec/problem/conv.h"
-#include "spec/solver/kernel_tuner.h"
-#include "spec/solver/outside_files.h"
 #include "spec/solver/reader.h"
 
 namespace tunefarm {
@@ -86,64 +82,6 @@ void read_config_part(const Toml& document, Names& names, Solver& solver) {
   solver.work = names.optional(document, "work");
 }
 
-void read_kernel_part(const Toml& document, const Names& names, const Place& place, Solver& solver) {
-  const Toml& kernels = document.at("kernels");
-  if (kernels.list().empty()) kernels.fail("add at least one [[kernels]] table");
-  for (const Toml& kernel : kernels.list()) {
-    kernel.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "when", "problem_size", "grid_div_x",
-                       "grid_div_y", "grid_div_z"});
-  }
-  solver.program = read_program(document, kernels.list(), names, place);
-  if (!solver.dynamic) inherit_macros(solver.primitive, document, names, solver.program);
-  bind_constants(solver.primitive.tensors, solver.program);
-  if (solver.program.conventions != Conventions::kernel_tuner) return;
-  for (std::size_t at = 0; const Toml& table : param_tables(document))
-    kernel_tuner::check_param(table, solver.params[at++]);
-}
-
-void read_command_part(const Toml& document, const Names& names, const Place& place, Solver& solver) {
-  for (const std::string_view key : {"kernels", "macros", "options", "conventions", "tolerance", "exact"}) {
-    if (const Toml* value = document.find(key)) value->fail("this does not go with [command]; remove one of them");
-  }
-  solver.command = read_command(document.at("command"), names, place);
-}
-
-std::shared_ptr<const Solver> read_miopen_solver(const Toml& document, const Bundle& bundle) {
-  document.allow_keys({"format", "library", "id", "algorithm"});
-  if (document.at("library").string() != "miopen") document.at("library").fail("the only library is miopen");
-  const Toml& algorithm = document.at("algorithm");
-  if (miopen_algorithm(algorithm.string()) != algorithm.string()) algorithm.fail("MIOpen has no such algorithm");
-  Solver solver{.id = read_id(document.at("id")),
-                .algorithm = algorithm.string(),
-                .primitive = {.name = std::string{conv_name}},
-                .is_miopens = true,
-                .bundle = bundle};
-  // What it really is changes with MIOpen's version, which is in the toolchain.
-  solver.content_hash = Hasher{}.add("miopen").add(solver.id).finish();
-  solver.verification_hash = hash_of("MIOpenDriver");
-  return std::make_shared<const Solver>(std::move(solver));
-}
-
-// They are looked for where the manifest is read from disk. Everywhere else the bundle says what was found.
-void read_outside_files(BundleBuilder& files, Solver& solver) {
-  const auto read = [&](const std::string& name, ProgramSpec& program, std::span<const std::string> options) {
-    if (solver.home.empty()) {
-      if (const std::string* listing = files.find(name)) add_outside_files(*listing, program);
-      return;
-    }
-    const std::string listing = list_outside_files(program, options);
-    add_outside_files(listing, program);
-    files.put(name, listing);
-  };
-  if (solver.command) return;
-  read("outside:kernels", solver.program, solver.program.options);
-  if (!solver.primitive.reference) return;
-  std::vector<std::string> options = solver.primitive.reference->options;
-  if (solver.shares_file_with_reference())
-    options.insert(options.begin(), solver.program.options.begin(), solver.program.options.end());
-  read("outside:reference", *solver.primitive.reference, options);
-}
-
 // `shown_name` is the manifest's name in messages.
 std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string& shown_name,
                                           const fs::path& home = {}) {
@@ -152,29 +90,11 @@ std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string
   if (text == nullptr) throw InputError{"{}: there is no such file", shown_name};
   const Toml document = Toml::parse(*text, shown_name);
   check_format(document);
-  if (document.find("library") != nullptr) return read_miopen_solver(document, files.bundle());
-  document.allow_keys({"format",      "id",          "algorithm",  "description", "primitive",  "applicable",
-                       "constraints", "derived",     "macros",     "options",     "workspace",  "tolerance",
-                       "params",      "kernels",     "former_ids", "dynamic",     "efficiency", "cost",
-                       "work",        "conventions", "command",    "exact"});
-
-  Names names;
   Solver solver{.id = read_id(document.at("id")), .algorithm = read_id(document.at("algorithm"))};
-  if (const Toml* description = document.find("description")) solver.description = description->string();
-  if (const Toml* ids = document.find("former_ids")) solver.former_ids = read_former_ids(*ids, solver.id);
-  if (const Toml* dynamic = document.find("dynamic")) solver.dynamic = dynamic->boolean();
-  const bool is_command = document.find("command") != nullptr;
-  solver.primitive = read_primitive(document.at("primitive"), is_command, names, place);
-  read_problem_part(document, names, solver);
-  read_config_part(document, names, solver);
-  (is_command ? read_command_part : read_kernel_part)(document, names, place, solver);
-  check_primitive_fits(document.at("primitive"), solver);
+  solver.kind = &kind_of(document);
   if (!home.empty()) solver.home = fs::weakly_canonical(fs::absolute(home));
-  read_outside_files(files, solver);
+  solver.kind->read(document, place, solver);
   solver.bundle = files.bundle();
-  solver.primitive.hash = primitive_hash(solver.primitive);
-  solver.content_hash = content_hash(solver);
-  solver.verification_hash = verification_hash(solver);
   return std::make_shared<const Solver>(std::move(solver));
 }
 
@@ -199,6 +119,23 @@ std::vector<std::shared_ptr<const Solver>> read_builtin_solvers() {
 }
 
 }  // namespace
+
+Names read_primitive_and_space(const Toml& document, std::vector<std::string_view> own_keys, const Place& place,
+                               Solver& solver) {
+  own_keys.insert(own_keys.end(),
+                  {"format", "id", "algorithm", "description", "primitive", "applicable", "constraints", "derived",
+                   "workspace", "params", "former_ids", "dynamic", "efficiency", "cost", "work"});
+  document.allow_keys(own_keys);
+  if (const Toml* description = document.find("description")) solver.description = description->string();
+  if (const Toml* ids = document.find("former_ids")) solver.former_ids = read_former_ids(*ids, solver.id);
+  if (const Toml* dynamic = document.find("dynamic")) solver.dynamic = dynamic->boolean();
+  Names names;
+  solver.primitive = read_primitive(document.at("primitive"), solver.kind->is_checked, names, place);
+  read_problem_part(document, names, solver);
+  read_config_part(document, names, solver);
+  return names;
+}
+
 }  // namespace manifest
 
 std::shared_ptr<const Solver> load_solver(const fs::path& manifest) {
@@ -225,13 +162,6 @@ std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& 
 const std::vector<std::shared_ptr<const Solver>>& builtin_solvers() {
   static const std::vector<std::shared_ptr<const Solver>> solvers = manifest::read_builtin_solvers();
   return solvers;
-}
-
-std::shared_ptr<const Solver> miopen_solver(const std::string& name, std::string_view algorithm) {
-  const std::string file = "miopen.toml";
-  const std::string text =
-      fmt::format("format = 1\nlibrary = \"miopen\"\nid = {:?}\nalgorithm = {:?}\n", name, algorithm);
-  return load_solver(Bundle{file, {{file, {text}}}});
 }
 
 bool has_builtin_code(const Solver& solver) {

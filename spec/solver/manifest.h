@@ -17,9 +17,6 @@ std::shared_ptr<const Solver> load_solver(const Bundle& bundle);
 // For a bundle that was just made from the file `home`. Its outside files are looked for on this machine.
 std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& home);
 
-// Equal arguments give an equal bundle. Throws InputError for a name or an algorithm that MIOpen cannot have.
-std::shared_ptr<const Solver> miopen_solver(const std::string& name, std::string_view algorithm);
-
 // The solvers that are compiled into the program, by id.
 const std::vector<std::shared_ptr<const Solver>>& builtin_solvers();
 

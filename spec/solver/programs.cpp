@@ -97,16 +97,21 @@ Program evaluate_program(const ProgramSpec& spec, const Scope& scope, std::vecto
   return program;
 }
 
-CommandPlan evaluate_command(const CommandSpec& spec, const Scope& scope) {
-  CommandPlan command{.files = spec.files};
-  for (const std::vector<CommandSpec::Piece>& pieces : spec.arguments) {
-    std::string& argument = command.arguments.emplace_back();
-    for (const CommandSpec::Piece& piece : pieces) {
-      const auto* expression = std::get_if<Expression>(&piece);
-      argument += expression != nullptr ? expression->evaluate(scope).text() : std::get<std::string>(piece);
-    }
-  }
-  return command;
+std::vector<Macro> macros_of(std::span<const std::string> params, const Scope& scope) {
+  std::vector<Macro> macros;
+  for (const std::string& name : params) macros.push_back({name, scope.at(name).text()});
+  return macros;
+}
+
+Program evaluate_kernels(const Solver& solver, const Scope& scope) {
+  std::vector<std::string> params;
+  for (const ParamSpec& param : solver.params) params.push_back(param.name);
+  return evaluate_program(solver.program, scope, macros_of(params, scope));
+}
+
+void apply_conventions(const Solver& solver, Program& program) {
+  if (solver.program.conventions == Conventions::kernel_tuner)
+    kernel_tuner::declare_unroll_factors(solver.params, program);
 }
 
 }  // namespace tunefarm

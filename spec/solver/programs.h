@@ -32,6 +32,13 @@ void add_launches(const ProgramSpec& spec, Values& values, Program& program);
 // `macros` are those of the parameters, and come first. Unroll factors are still macros in the result.
 Program evaluate_program(const ProgramSpec& spec, const Scope& scope, std::vector<Macro> macros);
 
-CommandPlan evaluate_command(const CommandSpec& spec, const Scope& scope);
+// For `params`, whose values are in the scope.
+std::vector<Macro> macros_of(std::span<const std::string> params, const Scope& scope);
+
+// The solver's kernels, as `evaluate_program` gives them.
+Program evaluate_kernels(const Solver& solver, const Scope& scope);
+
+// Declares the unroll factors, where the solver follows Kernel Tuner's conventions.
+void apply_conventions(const Solver& solver, Program& program);
 
 }  // namespace tunefarm

@@ -57,7 +57,7 @@ void check_verification(const Toml& table, const Primitive& primitive) {
   if (expects) check_expected(table.at("tensors"), primitive.tensors);
 }
 
-Primitive read_table(const Toml& table, bool for_command, Names& names, const Place& place) {
+Primitive read_table(const Toml& table, bool needs_tensors, Names& names, const Place& place) {
   table.allow_keys({"name", "fields", "derived", "applicable", "macros", "tensors", "reference", "tolerance",
                     "depends_on", "verify", "exact"});
   Primitive primitive{.name = table.at("name").string(), .fields = table.at("fields").strings()};
@@ -65,7 +65,7 @@ Primitive read_table(const Toml& table, bool for_command, Names& names, const Pl
   for (const Toml& field : table.at("fields").list()) names.define(field.string(), field);
   primitive.derived = read_derived(table, names);
   primitive.applicable = names.list(table, "applicable");
-  const bool has_tensors = !for_command || table.find("tensors") != nullptr;
+  const bool has_tensors = needs_tensors || table.find("tensors") != nullptr;
   if (has_tensors) primitive.tensors = read_tensors(table.at("tensors"), names, place);
   primitive.tolerance = read_tolerance(table, names);
   if (const Toml* verify = table.find("verify")) primitive.verify = verify->boolean();
@@ -85,10 +85,6 @@ Primitive read_table(const Toml& table, bool for_command, Names& names, const Pl
   return primitive;
 }
 
-bool binds(const ProgramSpec& program, const TensorSpec& tensor) {
-  return std::ranges::count(program.constants, tensor.name, &ConstantBinding::tensor) > 0;
-}
-
 std::vector<std::string> builtin_primitive_names() {
   std::vector<std::string> found;
   for (const auto& [path, content] : embedded_solvers()) {
@@ -99,8 +95,8 @@ std::vector<std::string> builtin_primitive_names() {
 
 }  // namespace
 
-Primitive read_primitive(const Toml& value, bool for_command, Names& names, const Place& place) {
-  if (value.is_table()) return read_table(value, for_command, names, place);
+Primitive read_primitive(const Toml& value, bool needs_tensors, Names& names, const Place& place) {
+  if (value.is_table()) return read_table(value, needs_tensors, names, place);
   const std::string file = fmt::format("{}{}/primitive.toml", builtin_prefix, value.string());
   const std::string* text = place.files.find(file);
   if (text == nullptr) {
@@ -110,28 +106,9 @@ Primitive read_primitive(const Toml& value, bool for_command, Names& names, cons
   const Toml document = Toml::parse(*text, file);
   check_format(document);
   document.allow_keys({"format", "primitive"});
-  Primitive primitive = read_table(document.at("primitive"), for_command, names, {place.files, file});
+  Primitive primitive = read_table(document.at("primitive"), needs_tensors, names, {place.files, file});
   primitive.is_builtin = true;
   return primitive;
-}
-
-void check_primitive_fits(const Toml& value, const Solver& solver) {
-  if (solver.command) return;
-  const Primitive& primitive = solver.primitive;
-  std::vector<std::string> params;
-  for (const ParamSpec& param : solver.params) params.push_back(param.name);
-  for (const std::string& name : primitive.depends_on) {
-    if (contains(params, name)) continue;
-    (value.is_table() ? value.at("depends_on") : value)
-        .fail(fmt::format("the solver has no parameter '{}'; {}", name,
-                          params.empty() ? "add it" : suggest(name, params)));
-  }
-  for (const TensorSpec& tensor : primitive.tensors) {
-    if (!tensor.constant || binds(solver.program, tensor)) continue;
-    if (primitive.reference && binds(*primitive.reference, tensor)) continue;
-    (value.is_table() ? value.at("tensors").at(tensor.name).at("constant") : value)
-        .fail(fmt::format("no source mentions '{}'; name a __constant__ variable", *tensor.constant));
-  }
 }
 
 }  // namespace tunefarm::manifest

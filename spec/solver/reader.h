@@ -8,7 +8,8 @@
 #include "spec/solver/sources.h"
 #include "spec/solver/toml_reader.h"
 
-// The parts of reading a manifest. Private to this folder. Every error is an InputError with file, line and key.
+// The parts of reading a manifest. For this folder and spec/kinds/. Every error is an InputError with file, line and
+// key.
 namespace tunefarm::manifest {
 
 // The names that a manifest has defined so far. Copy it to open an inner scope.
@@ -64,8 +65,6 @@ std::vector<Expression> read_extent(const Toml& kernel, std::string_view key, co
 // Defines their names.
 std::vector<TensorSpec> read_tensors(const Toml& table, Names& names, const Place& place);
 
-CommandSpec read_command(const Toml& table, const Names& names, const Place& place);
-
 // `table` has the macros, options and conventions.
 ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Names& names, const Place& place);
 
@@ -75,19 +74,21 @@ void inherit_macros(const Primitive& primitive, const Toml& table, const Names& 
 // Binds the constant tensors whose symbols the program mentions.
 void bind_constants(std::span<const TensorSpec> tensors, ProgramSpec& program);
 
-// From a table, or from a built-in primitive's name. Defines its names. That of a command needs no tensors.
-Primitive read_primitive(const Toml& value, bool for_command, Names& names, const Place& place);
-
-// Throws unless the solver has the parameters and symbols that its primitive, read from `value`, counts on.
-void check_primitive_fits(const Toml& value, const Solver& solver);
+// From a table, or from a built-in primitive's name. Defines its names. Only a solver that the farm checks
+// needs tensors.
+Primitive read_primitive(const Toml& value, bool needs_tensors, Names& names, const Place& place);
 
 // The parameter has been defined, and those before it admitted.
 ParamSpec read_param(const Toml& table, const Names& names);
 
 void check_format(const Toml& document);
 
-Hash primitive_hash(const Primitive& primitive);
-Hash content_hash(const Solver& solver);
-Hash verification_hash(const Solver& solver);
+// What the manifests of all kinds have, a library's aside. Refuses any other key that is not in `own_keys`. Returns
+// the names that the kind's own expressions may use.
+Names read_primitive_and_space(const Toml& document, std::vector<std::string_view> own_keys, const Place& place,
+                               Solver& solver);
+
+// The last step of reading. Sets the hashes of the primitive, the content and the verification.
+void set_hashes(Solver& solver);
 
 }  // namespace tunefarm::manifest

@@ -11,6 +11,7 @@
 #include "common/domain/bundle.h"
 #include "common/domain/plan.h"
 #include "spec/expression/expression.h"
+#include "spec/kinds/kind.h"
 #include "spec/problem/problem.h"
 #include "spec/space/space.h"
 
@@ -146,10 +147,9 @@ struct Solver {
   std::optional<Expression> efficiency;
   std::optional<CostSpec> cost;
   std::optional<Expression> work;
-  ProgramSpec program;  // Empty if there is a command.
-  std::optional<CommandSpec> command;
-  bool is_miopens = false;  // One of MIOpen's own. It then has only its id, its algorithm and its primitive's name.
-
+  const SolverKind* kind = nullptr;
+  ProgramSpec program;                 // Empty unless the kind is compiled.
+  std::optional<CommandSpec> command;  // What a kind's own executor is given.
   Bundle bundle;
   fs::path home;  // The file that it was read from, if it was read from one.
   // Of source, options, launch and work, but not of the lists of values, so that widening a space keeps what is known.
@@ -161,7 +161,8 @@ struct Solver {
 
   // Whether it uses something that no hash covers, as a program does its packages. Nothing of it is then reused.
   [[nodiscard]] bool is_opaque() const {
-    return command || !program.unseen.empty() || (primitive.reference && !primitive.reference->unseen.empty());
+    return kind->needs_trust || !program.unseen.empty() ||
+           (primitive.reference && !primitive.reference->unseen.empty());
   }
 
   // If so, the reference is compiled with the solver's options and one config's macros.

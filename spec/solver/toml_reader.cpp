@@ -161,7 +161,7 @@ const Toml& Toml::at(std::string_view key) const {
   return *entry;
 }
 
-void Toml::allow_keys(std::initializer_list<std::string_view> known) const {
+void Toml::allow_keys(const std::vector<std::string_view>& known) const {
   for (const Toml& entry : entries()) {
     if (std::ranges::find(known, entry.key_) != known.end()) continue;
     const std::vector<std::string> choices(known.begin(), known.end());

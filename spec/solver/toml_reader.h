@@ -49,7 +49,7 @@ class Toml {
   // Throws if the key is absent.
   [[nodiscard]] const Toml& at(std::string_view key) const;
   // Throws, with a suggestion, for any other key.
-  void allow_keys(std::initializer_list<std::string_view> known) const;
+  void allow_keys(const std::vector<std::string_view>& known) const;
 
   // "rowsum.toml:12: kernels.block".
   [[nodiscard]] std::string origin() const;

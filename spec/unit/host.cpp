@@ -1,4 +1,5 @@
 #include "common/base/text.h"
+#include "spec/unit/elf.h"
 #include "spec/unit/recipe.h"
 #include "spec/unit/unit.h"
 
@@ -83,10 +84,6 @@ Options translate(std::span<const std::string> given) {
   return options;
 }
 
-}  // namespace
-
-std::span<const std::string_view> host_flags() { return flags; }
-
 std::string host_prelude(int warp_size) {
   std::string prelude = fmt::format("#define TUNEFARM_WARP_SIZE {}\n", warp_size);
   for (const std::string_view part :
@@ -107,5 +104,20 @@ Recipe host_recipe(const Source& source, std::span<const Variant> variants, cons
   recipe.options.insert(recipe.options.end(), {"-lm", "-lc", "-lgcc"});
   return recipe;
 }
+
+Hash host_prelude_hash(const DeviceLimits& limits) {
+  Hasher hasher;
+  hasher.add(host_prelude(limits.warp_size));
+  for (const std::string_view flag : flags) hasher.add(flag);
+  return hasher.finish();
+}
+
+std::string find_dynamic_symbol(std::string_view object, const std::string& name) {
+  return std::ranges::count(ElfFile{object}.symbols(SHT_DYNSYM), name, &ElfFile::Symbol::name) > 0 ? name : "";
+}
+
+}  // namespace
+
+const Dialect cpp_dialect{host_recipe, host_prelude_hash, find_dynamic_symbol};
 
 }  // namespace tunefarm

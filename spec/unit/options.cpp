@@ -24,9 +24,9 @@ bool is_in(std::string_view option, std::span<const std::string_view> starts) {
   return std::ranges::any_of(starts, [&](std::string_view start) { return option.starts_with(start); });
 }
 
-bool is_dropped(std::string_view option, Backend backend) {
+bool is_dropped(std::string_view option, Language language) {
   return is_in(option, architecture) || is_in(option, neither) ||
-         (backend == Backend::cuda ? is_in(option, only_clang) : is_in(option, only_nvidia));
+         (language == Language::cuda ? is_in(option, only_clang) : is_in(option, only_nvidia));
 }
 
 std::string translate_standard(std::string_view option) {
@@ -36,18 +36,18 @@ std::string translate_standard(std::string_view option) {
 
 }  // namespace
 
-std::vector<std::string> translate_options(std::span<const std::string> options, Backend backend) {
+std::vector<std::string> translate_options(std::span<const std::string> options, Language language) {
   std::vector<std::string> translated{"-std=c++17"};
   for (std::size_t i = 0; i < options.size(); ++i) {
     const std::string& option = options[i];
     const bool has_value = i + 1 < options.size() && std::ranges::find(take_value, option) != take_value.end();
     const std::string value = has_value ? options[++i] : "";
-    if (is_dropped(option, backend)) continue;
+    if (is_dropped(option, language)) continue;
     if (is_in(option, standard)) {
       translated.front() = translate_standard(option);
     } else if (is_in(option, fast_math)) {
-      translated.emplace_back(backend == Backend::cuda ? "--use_fast_math" : "-ffast-math");
-    } else if (has_value && backend == Backend::cuda) {
+      translated.emplace_back(language == Language::cuda ? "--use_fast_math" : "-ffast-math");
+    } else if (has_value && language == Language::cuda) {
       translated.push_back(fmt::format("{}={}", option, value));
     } else {
       translated.push_back(option);

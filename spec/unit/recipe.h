@@ -2,30 +2,35 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/domain/plan.h"
 
-// What each back end's compiler is given, by the farm and by an application alike.
+// What a back end's compiler is given, by the farm and by an application alike.
 namespace tunefarm {
 
 struct Recipe {
-  std::string text;  // The whole translation unit: see assemble_unit.
-  std::vector<std::string> options;
+  std::string text;                  // The whole translation unit: see assemble_unit.
+  std::vector<std::string> options;  // For g++, they follow the source file's name.
+  // For a compiler that must be asked for symbols, as NVRTC must: one for each entry point of each variant, in order.
+  std::vector<std::string> name_expressions;
   bool needs_cuda_headers = false;  // Then the caller adds -I for the toolkit's cuda_fp16.h.
 };
 
-// For hiprtc, for NVRTC, and for g++, where the options follow the source file's name.
-Recipe hip_recipe(const Source& source, std::span<const Variant> variants, const Target& target);
-Recipe cuda_recipe(const Source& source, std::span<const Variant> variants, const Target& target);
-Recipe host_recipe(const Source& source, std::span<const Variant> variants, const Target& target);
+// How sources are prepared for the compiler of one language.
+struct Dialect {
+  Recipe (*recipe)(const Source& source, std::span<const Variant> variants, const Target& target);
+  // Of the text and options that are the same for every source. It belongs to a toolchain's identity.
+  Hash (*prelude_hash)(const DeviceLimits& limits);
+  // The symbol that `export_name` stands for in a code object; empty if it has none. Throws Error if the object is
+  // damaged. Null if symbols come from name expressions.
+  std::string (*find_symbol)(std::string_view object, const std::string& export_name);
+};
 
-// The name expression by which NVRTC tells an entry point's symbol.
-std::string exported_pointer(std::size_t variant, std::size_t variants, std::size_t entry);
+// Throws Error for a back end that runs no kernels.
+const Dialect& dialect_of(Backend backend);
 
-// The parts that are the same for every source. They belong to a toolchain's identity.
-std::string gpu_prelude(Backend backend);
-std::string host_prelude(int warp_size);
-std::span<const std::string_view> host_flags();
+extern const Dialect hip_dialect, cuda_dialect, cpp_dialect;
 
 }  // namespace tunefarm

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "spec/unit/elf.h"
 #include "spec/unit/recipe.h"
 #include "spec/unit/unit.h"
 
@@ -83,14 +82,11 @@ Answer::Compiling& Answer::compiling() const {
   const Target& target = catalog_.target();
   const Program program = Instance{known_.bound.solver(), Problem::from_key(key_), target}.program(
       *known_.bound.parse_config(perf_config_));
-  const auto recipe_of = target.backend == Backend::hip    ? hip_recipe
-                         : target.backend == Backend::cuda ? cuda_recipe
-                                                           : host_recipe;
-  Recipe recipe = recipe_of(program.source, {&program.variant, 1}, target);
+  Recipe recipe = dialect_of(target.backend).recipe(program.source, {&program.variant, 1}, target);
   const std::size_t option_count = recipe.options.size();
   auto made = std::make_unique<Compiling>(Compiling{std::move(recipe.text), std::move(recipe.options)});
-  const bool needs_names = target.backend == Backend::cuda;
-  for (std::size_t at = 0; needs_names && at < kernel_count; ++at) made->words.push_back(exported_pointer(0, 1, at));
+  const bool needs_names = !recipe.name_expressions.empty();
+  std::ranges::move(recipe.name_expressions, std::back_inserter(made->words));
   for (const std::string& word : made->words) made->pointers.push_back(word.c_str());
   made->source = {.text = made->text.c_str(),
                   .options = made->pointers.data(),
@@ -106,17 +102,12 @@ const tunefarm_source& Answer::source() const {
 }
 
 const char* Answer::find_symbol(std::size_t kernel, std::string_view compiled) const {
-  if (catalog_.target().backend == Backend::cuda) {
-    throw InputError{"for NVRTC, a kernel's symbol is the lowered name of its name expression"};
-  }
-  std::string symbol = export_name(0, kernel);
+  const auto find = dialect_of(catalog_.target().backend).find_symbol;
+  if (find == nullptr) throw InputError{"for NVRTC, a kernel's symbol is the lowered name of its name expression"};
+  std::string symbol;
   try {
-    const ElfFile file{compiled};
-    if (catalog_.target().backend == Backend::hip) symbol = amd_exports(file)[symbol];
-    if (kernel >= kernel_count || symbol.empty() ||
-        std::ranges::count(file.symbols(SHT_DYNSYM), symbol, &ElfFile::Symbol::name) == 0) {
-      throw Error{"it has no such kernel"};
-    }
+    symbol = find(compiled, export_name(0, kernel));
+    if (kernel >= kernel_count || symbol.empty()) throw Error{"it has no such kernel"};
   } catch (const Error& error) {
     throw InputError{"cannot find kernel {} of {} in the compiled code: {}", kernel, solver, error.what()};
   }

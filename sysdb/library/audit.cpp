@@ -32,7 +32,7 @@ std::optional<std::string> objection_in(const Catalog& catalog, const NativeFile
 RecordAudit audit_records(const fs::path& file, std::span<const fs::path> opened,
                           std::span<const std::string> manifests) {
   const Target target = NativeFile{file}.target();
-  if (!can_launch_on(target.backend)) return [](const Record& /*record*/) { return std::nullopt; };
+  if (!traits_of(target.backend).runs_kernels()) return [](const Record& /*record*/) { return std::nullopt; };
   std::vector<std::string> paths;
   for (const fs::path& path : opened) {
     if (is_readable_for(path, target)) paths.push_back(path);

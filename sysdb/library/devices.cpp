@@ -14,7 +14,7 @@ constexpr std::string_view any_cpu = "aarch64";
 bool has_processor(const Device& device, const Target& target) {
   const std::string_view processor = split(device.arch, ':').front();
   return processor.empty() || processor == target.processor() ||
-         (processor == name_of(Backend::host) && target.backend == Backend::host);
+         (target.backend == fallback_backend && processor == name_of(target.backend));
 }
 
 bool is_described_by(const Device& device, const Target& target) {
@@ -28,15 +28,15 @@ bool is_described_by(const Device& device, const Target& target) {
 
 Target target_without_db(const Device& device, std::span<const Target> targets) {
   const auto sibling = std::ranges::find_if(targets, [&](const Target& each) { return has_processor(device, each); });
-  Target target{.backend = Backend::host, .arch = std::string{any_cpu}, .compute_units = 1};
+  Target target{.backend = fallback_backend, .arch = std::string{any_cpu}, .compute_units = 1};
   if (sibling != targets.end()) {
     target = *sibling;
   } else if (names_gpu(device.arch)) {
     target = named_target(split(device.arch, ':').front());
-  } else if (!device.arch.empty() && device.arch != name_of(Backend::host) && !device.arch.starts_with(any_cpu)) {
+  } else if (!device.arch.empty() && device.arch != name_of(fallback_backend) && !device.arch.starts_with(any_cpu)) {
     throw InputError{"'{}' is not an architecture; write one such as gfx942, sm_90 or host", shorten(device.arch, 80)};
   }
-  if (!device.arch.empty() && device.arch != name_of(Backend::host)) target.arch = device.arch;
+  if (!device.arch.empty() && device.arch != name_of(fallback_backend)) target.arch = device.arch;
   if (device.compute_units > 0) target.compute_units = device.compute_units;
   target.product = device.product;
   return target;
@@ -68,7 +68,7 @@ void add_system_dbs(const fs::path& folder, std::vector<std::unique_ptr<NativeFi
   std::ranges::sort(paths);
   for (const fs::path& path : paths) {
     auto file = std::make_unique<NativeFile>(path);
-    if (can_launch_on(file->target().backend)) files.push_back(std::move(file));
+    if (traits_of(file->target().backend).runs_kernels()) files.push_back(std::move(file));
   }
 }
 
@@ -109,7 +109,7 @@ std::vector<std::unique_ptr<NativeFile>> open_system_dbs(std::span<const std::st
       continue;
     }
     const Backend backend = files.emplace_back(std::make_unique<NativeFile>(path))->target().backend;
-    if (!can_launch_on(backend)) {
+    if (!traits_of(backend).runs_kernels()) {
       throw FileError{"{}: its records are of the {} back end, and have no kernels for an application to launch", path,
                       name_of(backend)};
     }

@@ -20,8 +20,6 @@ struct Placement {
   std::vector<std::size_t> order;  // Of the targets whose code runs on it: its own, then the siblings, nearest first.
 };
 
-inline bool can_launch_on(Backend backend) { return is_gpu(backend) || backend == Backend::host; }
-
 // Throws InputError if what is left out would decide between different targets.
 Placement place_device(const Device& described, std::span<const Target> targets);
 

@@ -21,7 +21,7 @@ Crew::Crew(const WorkerOptions& options, const Site& site, int compile_threads, 
       toolchain_{site.toolchain},
       allow_commands_{options.allow_commands},
       miopen_{site.miopen},
-      executor_{executor_command(options.backend, scratch_.path())},
+      backend_{options.backend},
       memory_{options.cache_bytes},
       built_(site.lanes.size()) {
   for (int i = 0; i < compile_threads; ++i) {
@@ -57,7 +57,7 @@ std::string Crew::describe_busy_times() const {
 }
 
 void Crew::compile_jobs(const std::stop_token& stop) {
-  JobCompiler compiler{executor_, toolchain_, allow_commands_, memory_, outbox_};
+  JobCompiler compiler{executor_command(backend_, scratch_.path()), toolchain_, allow_commands_, memory_, outbox_};
   while (const auto held = claimed_.pop(stop)) {
     guard(**held, stop, [&] {
       if (auto built = compiler.run(*held)) built_[(*held)->lane].push(std::move(*built));
@@ -66,7 +66,7 @@ void Crew::compile_jobs(const std::stop_token& stop) {
 }
 
 void Crew::measure_jobs(const std::stop_token& stop, std::size_t lane, const Station& station, BusyTime& busy) {
-  Measurer measurer{executor_, station, busy, outbox_};
+  Measurer measurer{backend_, station, busy, outbox_};
   while (auto built = built_[lane].pop(stop)) {
     const std::shared_ptr<HeldJob> held = built->held;
     guard(*held, stop, [&] {

@@ -37,7 +37,7 @@ class Crew {
   bool allow_commands_;
   std::optional<executor::MiopenInstall> miopen_;
   ScratchFolder scratch_;
-  Command executor_;
+  BackendChoice backend_;
   BuildMemory memory_;
   Queue<std::shared_ptr<HeldJob>> claimed_;
   std::deque<Queue<BuiltJob>> built_;                        // One for each lane.

@@ -170,7 +170,7 @@ class ExecutorProcess::Child {
 Command executor_command(const BackendChoice& choice, const fs::path& scratch) {
   Command command{.arguments = {program_folder() / fmt::format("tunefarm-exec-{}", name_of(choice.backend))},
                   .environment = {"TMPDIR=" + scratch.string()}};
-  if (choice.backend == Backend::replay) command.arguments.push_back(choice.recording);
+  if (!choice.recording.empty()) command.arguments.push_back(choice.recording);
   return command;
 }
 

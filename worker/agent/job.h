@@ -30,7 +30,7 @@ struct HeldJob {
 struct Buildable {
   Program program;
   std::optional<Rejection> rejection;
-  std::optional<Build> build;           // If it compiled, even when it cannot launch. A command has none.
+  std::optional<Build> build;           // If it compiled, even when it cannot launch. Not every kind has one.
   std::shared_ptr<const Bytes> object;  // With the build; a compile job may leave it in the store.
   Millis spent{};
   std::optional<Hash> pinned;  // The key of the stored build to run. It is never compiled.
@@ -38,11 +38,12 @@ struct Buildable {
 
 // What configs of one shard are run on and checked against.
 struct Setup {
-  Hash identity;  // Of the problem, the primitive, the seed and the values that the reference depends on.
+  Hash identity;  // Of the problem, the primitive, the kind, the seed and the values that the reference depends on.
   std::shared_ptr<const std::vector<Tensor>> tensors;  // Null in a compile job.
   std::optional<Buildable> reference;
   Tolerance tolerance;
   Checks checks;
+  const SolverKind* kind = nullptr;
 };
 
 struct Candidate {

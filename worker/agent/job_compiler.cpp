@@ -19,13 +19,15 @@ std::string salt_for(const Solver& solver, const message::Shard& shard) {
     throw Error{"{} is not on this worker as it was when {} was submitted; install the same file, or submit again",
                 *changed, solver.id};
   }
-  return changed || (solver.is_opaque() && !solver.command) ? fmt::format("// Search {}\n", number_of(shard.search))
-                                                            : "";
+  return changed || (solver.is_opaque() && solver.kind->is_compiled)
+             ? fmt::format("// Search {}\n", number_of(shard.search))
+             : "";
 }
 
 Hash setup_identity(const BuiltJob& built, const Solver& solver, const Config& config, std::string_view salt) {
   Hasher hasher;
   hasher.add(built.problem.key).add(solver.primitive.hash.hex).add(std::to_string(built.held->job.seed)).add(salt);
+  hasher.add(solver.kind->key);
   for (const std::string& name : solver.primitive.depends_on) {
     const auto position = std::ranges::find(solver.params, name, &ParamSpec::name) - solver.params.begin();
     hasher.add(serialize({config.at(position)}));
@@ -123,8 +125,8 @@ Instance JobCompiler::instance_for(const BuiltJob& built, std::size_t shard) {
 std::shared_ptr<const std::vector<Tensor>> JobCompiler::tensors_for(const BuiltJob& built, const Instance& instance) {
   const message::Job& job = built.held->job;
   if (job.kind == message::JobKind::compile) return nullptr;
-  // A command has no tensors, whatever its primitive.
-  if (instance.solver().command) return std::make_shared<const std::vector<Tensor>>();
+  // The cache is by primitive, and would give it those of another solver.
+  if (!instance.solver().kind->is_checked) return std::make_shared<const std::vector<Tensor>>();
   const Hash key =
       Hasher{}.add(built.problem.key).add(instance.solver().primitive.hash.hex).add(job.target.describe()).finish();
   if (auto tensors = memory_.tensors.find(key)) return tensors;
@@ -142,7 +144,7 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard, std::span<const
   const Instance instance = instance_for(built, shard);
   const Solver& solver = instance.solver();
   if (instance.obstacle()) throw Impossible{"{} does not apply: {}", solver.id, *instance.obstacle()};
-  if (solver.command && !allow_commands_ && job.kind != message::JobKind::compile) {
+  if (solver.kind->needs_trust && !allow_commands_ && job.kind != message::JobKind::compile) {
     throw Error{"{} runs a command, and this worker was started without --allow-commands", solver.id};
   }
   const auto tensors = tensors_for(built, instance);
@@ -157,10 +159,11 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard, std::span<const
       Setup& setup = built.setups.emplace_back(Setup{.identity = entry->first,
                                                      .tensors = tensors,
                                                      .tolerance = instance.tolerance(),
-                                                     .checks = instance.checks()});
+                                                     .checks = instance.checks(),
+                                                     .kind = solver.kind});
       setup.checks.other_inputs = job.kind == message::JobKind::finals;
       // A recording has nothing to verify, and would take a reference with a config's macros for that config.
-      auto reference = job.target.backend == Backend::replay ? std::nullopt : instance.reference(*config);
+      auto reference = job.target.traits().hardware == Hardware::recording ? std::nullopt : instance.reference(*config);
       if (reference) setup.reference.emplace(Buildable{std::move(*reference)}).program.source.text.data += salt;
     }
     built.candidates.push_back({shard, entry->second, perf_config, plan_config(instance, *config),
@@ -202,7 +205,7 @@ void JobCompiler::build(const HeldJob& held, std::span<Buildable* const> program
   std::vector<Buildable*> compilable;
   for (Buildable* code : programs) {
     if (!code->rejection) code->rejection = check_launches(code->program, {}, target);
-    if (!code->rejection && !code->program.command) compilable.push_back(code);
+    if (!code->rejection && !code->program.launches.empty()) compilable.push_back(code);
   }
   builder_.build(held, compilable);
   for (Buildable* code : compilable) {

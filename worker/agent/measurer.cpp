@@ -2,7 +2,6 @@
 
 #include "common/base/text.h"
 #include "search/racing.h"
-#include "worker/agent/command.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/steps.h"
 #include "worker/measure/impossible_time.h"
@@ -12,6 +11,7 @@ namespace tunefarm::worker {
 namespace {
 
 executor::Runnable runnable_of(const Buildable& code) {
+  if (!code.build) return make_runnable(code.program, {}, {});
   return make_runnable(code.program, *code.object, code.build->kernels);
 }
 
@@ -48,8 +48,8 @@ std::string BusyTime::describe() const {
   return fmt::format("busy {:.1f}% of {:.1f} s", span_ > Millis{} ? 100 * (busy_ / span_) : 0.0, span_.count() / 1000);
 }
 
-Measurer::Measurer(Command executor, Station station, BusyTime& busy, Outbox& outbox)
-    : executor_{std::move(executor)}, station_{std::move(station)}, busy_{busy}, outbox_{outbox} {}
+Measurer::Measurer(BackendChoice backend, Station station, BusyTime& busy, Outbox& outbox)
+    : backend_{std::move(backend)}, station_{std::move(station)}, busy_{busy}, outbox_{outbox} {}
 
 void Measurer::run(BuiltJob built) {
   first_good_time_.reset();
@@ -124,7 +124,7 @@ std::optional<Rejection> Measurer::try_on_shape(const BuiltJob& shape, const Can
     if (setup.reference && setup.reference->rejection)
       throw Impossible{"the reference was rejected with {}", explain(*setup.reference->rejection)};
     ensure_prepared(*shape.held, setup);
-    const Outcome outcome = run_kernels(shape, candidate, {1}, executor::Scrutiny::normal);
+    const Outcome outcome = run_config(shape, candidate, {1}, executor::Scrutiny::normal);
     const auto* rejection = std::get_if<Rejection>(&outcome);
     return rejection != nullptr ? std::optional{*rejection} : std::nullopt;
   } catch (const Impossible& error) {
@@ -137,15 +137,11 @@ std::optional<Rejection> Measurer::try_on_shape(const BuiltJob& shape, const Can
 Outcome Measurer::measure(const BuiltJob& built, Candidate& candidate, Race race, executor::Scrutiny scrutiny) {
   const Program& program = candidate.code.program;
   const auto start = Clock::now();
-  if (program.command) {
-    executor_.kill();  // The program gets all of the device's memory.
-  } else {
-    ensure_prepared(*built.held, built.setups[candidate.setup]);
-  }
+  ensure_prepared(*built.held, built.setups[candidate.setup]);
   const auto prepared = Clock::now();
   if (race.best) *race.best *= program.work;
-  Outcome outcome = program.command ? run_command(*program.command, *built.held, station_.position)
-                                    : run_kernels(built, candidate, race, scrutiny);
+  Outcome outcome = run_config(built, candidate, race, scrutiny);
+  if (runner_->kind.runs_alone) runner_.reset();
   const auto end = Clock::now();
   busy_.add(start, end);
   candidate.code.spent += end - prepared;
@@ -153,15 +149,15 @@ Outcome Measurer::measure(const BuiltJob& built, Candidate& candidate, Race race
   return outcome;
 }
 
-Outcome Measurer::run_kernels(const BuiltJob& built, const Candidate& candidate, const Race& race,
-                              executor::Scrutiny scrutiny) {
+Outcome Measurer::run_config(const BuiltJob& built, const Candidate& candidate, const Race& race,
+                             executor::Scrutiny scrutiny) {
   const message::Job& job = built.held->job;
   const Setup& setup = built.setups[candidate.setup];
   const executor::Evaluate request{runnable_of(candidate.code), setup.tolerance, job.timing_mode, race, scrutiny};
-  const Millis patience = run_deadline(job.run_timeout, reference_time_, first_good_time_);
+  const Millis patience = run_deadline(*setup.kind, job.run_timeout, reference_time_, first_good_time_);
   for (;;) {
     const bool alone = !std::exchange(has_run_config_, true);
-    Outcome outcome = reject_impossible_time(evaluate(executor_, request, patience, built.held->abandoned),
+    Outcome outcome = reject_impossible_time(evaluate(runner_->process, request, patience, built.held->abandoned),
                                              output_bytes(*setup.tensors));
     if (const auto* timing = std::get_if<Timing>(&outcome); timing != nullptr && !first_good_time_) {
       first_good_time_ = time_of(timing->samples);
@@ -175,13 +171,14 @@ Outcome Measurer::run_kernels(const BuiltJob& built, const Candidate& candidate,
 }
 
 void Measurer::ensure_prepared(const HeldJob& held, const Setup& setup) {
-  const bool used_before = executor_.running();
+  if (!runner_ || &runner_->kind != setup.kind) runner_.emplace(backend_, *setup.kind, station_.position);
+  const bool used_before = runner_->process.running();
   if (used_before && prepared_ == setup.identity) return;
-  executor::Prepare request{.device = station_.position, .tensors = *setup.tensors, .seed = held.job.seed};
+  executor::Prepare request{.device = runner_->device, .tensors = *setup.tensors, .seed = held.job.seed};
   request.checks = setup.checks;
   if (setup.reference) request.reference = runnable_of(*setup.reference);
   const auto attempt = [&] {
-    return prepare(executor_, request, prepare_deadline(held.job.run_timeout), held.abandoned);
+    return prepare(runner_->process, request, prepare_deadline(held.job.run_timeout), held.abandoned);
   };
   auto result = attempt();
   // An earlier config may have damaged the executor, and whole searches would fail for it: ask a new one too.
@@ -190,7 +187,6 @@ void Measurer::ensure_prepared(const HeldJob& held, const Setup& setup) {
   if (const auto* rejection = std::get_if<Rejection>(&result)) {
     if (prepared_ == setup.identity) throw Error{"a reference that ran here before fails with {}", explain(*rejection)};
     if (setup.reference) throw Impossible{"the reference was rejected with {}", explain(*rejection)};
-    if (rejection->fault == Fault::wrong_output) throw Impossible{"an expected output is unfit: {}", rejection->log};
     throw Error{"preparing the tensors failed with {}", explain(*rejection)};
   }
   prepared_ = setup.identity;

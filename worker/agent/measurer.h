@@ -1,8 +1,8 @@
 #pragma once
 
-#include "worker/agent/executor_process.h"
 #include "worker/agent/job.h"
 #include "worker/agent/outbox.h"
+#include "worker/agent/runner.h"
 #include "worker/measure/pacer.h"
 
 namespace tunefarm::worker {
@@ -29,7 +29,7 @@ class BusyTime {
 // Verifies and times built jobs on one device, never waiting for the network. For one thread.
 class Measurer {
  public:
-  Measurer(Command executor, Station station, BusyTime& busy, Outbox& outbox);
+  Measurer(BackendChoice backend, Station station, BusyTime& busy, Outbox& outbox);
 
   // Reports every candidate, then `done`. Throws Impossible, Abandoned, or Error where the worker is at fault.
   void run(BuiltJob built);
@@ -40,10 +40,11 @@ class Measurer {
   void probe(BuiltJob& built);
   std::optional<Rejection> try_on_shape(const BuiltJob& shape, const Candidate& candidate);
   Outcome measure(const BuiltJob& built, Candidate& candidate, Race race, executor::Scrutiny scrutiny);
-  Outcome run_kernels(const BuiltJob& built, const Candidate& candidate, const Race& race, executor::Scrutiny scrutiny);
+  Outcome run_config(const BuiltJob& built, const Candidate& candidate, const Race& race, executor::Scrutiny scrutiny);
   void ensure_prepared(const HeldJob& held, const Setup& setup);
 
-  ExecutorProcess executor_;
+  BackendChoice backend_;
+  std::optional<Runner> runner_;  // One at a time, so that it has the device to itself.
   Station station_;
   BusyTime& busy_;
   Outbox& outbox_;

@@ -66,9 +66,9 @@ class MiopenJob {
   std::vector<message::Trial> benchmark() {
     const std::vector<std::string>& configs = held_.job.shards.front().configs;
     for (const std::string& config : configs) {
-      if (config != miopen_search) run(enter(0, config), true);
+      if (config != library_search) run(enter(0, config), true);
     }
-    if (std::ranges::count(configs, miopen_search) > 0) search();
+    if (std::ranges::count(configs, library_search) > 0) search();
     return trials();
   }
 
@@ -76,34 +76,34 @@ class MiopenJob {
     for (std::size_t shard = 0; shard < held_.job.shards.size(); ++shard) {
       for (const std::string& config : held_.job.shards[shard].configs) enter(shard, config);
     }
-    const int rounds = runners_.size() > 1 ? miopen_rounds : 2;
+    const int rounds = contestants_.size() > 1 ? miopen_rounds : 2;
     for (int round = 0; round < rounds; ++round) {
       const Millis limit = round < 2 ? Millis::max() : far_behind * fastest();
-      for (Runner& runner : runners_) {
-        const auto* timing = std::get_if<Timing>(&runner.trial.outcome);
-        // The first round leaves just the runner's own kernels in its cache, and the second verifies.
+      for (Contestant& contestant : contestants_) {
+        const auto* timing = std::get_if<Timing>(&contestant.trial.outcome);
+        // The first round leaves just the contestant's own kernels in its cache, and the second verifies.
         if (timing == nullptr || (round > 0 && time_of(timing->samples) > limit)) continue;
-        const std::optional<executor::MiopenKernels> kernels = run(runner, round == 1, round);
-        if (kernels && round == 0) runner.trial.build = store(*kernels);
+        const std::optional<executor::MiopenKernels> kernels = run(contestant, round == 1, round);
+        if (kernels && round == 0) contestant.trial.build = store(*kernels);
       }
       // There and back again, so that a steady drift cancels.
-      runners_.reverse();
+      contestants_.reverse();
     }
     return trials();
   }
 
  private:
-  struct Runner {
+  struct Contestant {
     std::string solver;
     message::Trial trial;
     ScratchFolder cache;
   };
 
-  Runner& enter(std::size_t shard, std::string_view config) {
-    Runner& runner = runners_.emplace_back();
-    runner.solver = orders_.solvers.at(shard);
-    runner.trial = {held_.job.shards[shard].search, std::string{config}, Timing{}, {}, station_.device.uid};
-    return runner;
+  Contestant& enter(std::size_t shard, std::string_view config) {
+    Contestant& contestant = contestants_.emplace_back();
+    contestant.solver = orders_.solvers.at(shard);
+    contestant.trial = {held_.job.shards[shard].search, std::string{config}, Timing{}, {}, station_.device.uid};
+    return contestant;
   }
 
   template <class Result>
@@ -120,11 +120,11 @@ class MiopenJob {
     return result;
   }
 
-  std::optional<executor::MiopenKernels> run(Runner& runner, bool verify, int round = 0) {
-    message::Trial& trial = runner.trial;
+  std::optional<executor::MiopenKernels> run(Contestant& contestant, bool verify, int round = 0) {
+    message::Trial& trial = contestant.trial;
     const auto start = Clock::now();
-    auto result =
-        ask<executor::MiopenTimed>(executor::MiopenRun{runner.solver, trial.config, verify}, runner.cache.path());
+    auto result = ask<executor::MiopenTimed>(executor::MiopenRun{contestant.solver, trial.config, verify},
+                                             contestant.cache.path());
     trial.spent += Clock::now() - start;
     auto* timed = std::get_if<executor::MiopenTimed>(&result);
     if (timed == nullptr) {
@@ -144,20 +144,20 @@ class MiopenJob {
     auto result = ask<executor::MiopenFound>(executor::MiopenSearch{orders_.solvers.at(0), orders_.limits});
     const Millis spent = Clock::now() - start;
     if (auto* rejection = std::get_if<Rejection>(&result)) {
-      enter(0, miopen_search).trial.outcome = std::move(*rejection);
+      enter(0, library_search).trial.outcome = std::move(*rejection);
     } else if (const auto& config = std::get<executor::MiopenFound>(result).config;
                config && std::ranges::count(held_.job.shards.front().configs, *config) == 0) {
       run(enter(0, *config), true);
     }
-    if (!runners_.empty()) runners_.back().trial.spent += spent;
+    if (!contestants_.empty()) contestants_.back().trial.spent += spent;
   }
 
   [[nodiscard]] double written_bytes() const { return output_bytes(from_find_key(held_.job.problem)); }
 
   [[nodiscard]] Millis fastest() const {
     Millis best = executor::longest_time;
-    for (const Runner& runner : runners_) {
-      if (const auto* timing = std::get_if<Timing>(&runner.trial.outcome))
+    for (const Contestant& contestant : contestants_) {
+      if (const auto* timing = std::get_if<Timing>(&contestant.trial.outcome))
         best = std::min(best, time_of(timing->samples));
     }
     return best;
@@ -173,7 +173,7 @@ class MiopenJob {
 
   [[nodiscard]] std::vector<message::Trial> trials() const {
     std::vector<message::Trial> all;
-    for (const Runner& runner : runners_) all.push_back(runner.trial);
+    for (const Contestant& contestant : contestants_) all.push_back(contestant.trial);
     return all;
   }
 
@@ -182,7 +182,7 @@ class MiopenJob {
   const HeldJob& held_;
   const message::MiopenOrders& orders_;
   Outbox& outbox_;
-  std::list<Runner> runners_;
+  std::list<Contestant> contestants_;
 };
 
 }  // namespace

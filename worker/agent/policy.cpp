@@ -17,12 +17,13 @@ Capacity plan_capacity(const WorkerOptions& options, int devices, int cores) {
                      most_compilers};
   }
   // MIOpen compiles as it searches, and a job that waited behind another might wait for hours.
-  if (options.backend.backend == Backend::miopen) return {.compile_threads = 0};
+  if (traits_of(options.backend.backend).is_library()) return {.compile_threads = 0};
   if (options.duty == Duty::measure_only) {
     return {.wish = message::Wish::measure_compiled, .jobs_for_each_device = 3, .compile_threads = devices};
   }
   // On the host, a compile would disturb the timings that share its cores.
-  const bool measures_on_cores = options.duty == Duty::both && options.backend.backend == Backend::host;
+  const bool measures_on_cores =
+      options.duty == Duty::both && traits_of(options.backend.backend).hardware == Hardware::cpu;
   const int compilers = options.compilers.value_or(measures_on_cores ? 0 : std::max(1, cores - devices));
   return {.wish = options.duty == Duty::both ? message::Wish::measure : message::Wish::compile,
           .shared_jobs = compilers,
@@ -65,12 +66,11 @@ Millis prepare_deadline(std::optional<Millis> run_timeout) {
   return run_timeout ? std::max<Millis>(60s, 100 * *run_timeout) : Millis{10min};
 }
 
-Millis run_deadline(std::optional<Millis> run_timeout, Millis reference_time, std::optional<Millis> first_good_time) {
-  return run_timeout.value_or(std::max<Millis>({5s, 20 * reference_time, 20 * first_good_time.value_or(0ms)}));
+Millis run_deadline(const SolverKind& kind, std::optional<Millis> run_timeout, Millis reference_time,
+                    std::optional<Millis> first_good_time) {
+  return run_timeout.value_or(
+      kind.run_timeout.value_or(std::max<Millis>({5s, 20 * reference_time, 20 * first_good_time.value_or(0ms)})));
 }
-
-// A program may compile its own kernels first.
-Millis command_deadline(std::optional<Millis> run_timeout) { return run_timeout.value_or(10min); }
 
 std::vector<Config> cross_section(const Space& space) {
   constexpr std::size_t fewest = 8;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/protocol/messages.h"
+#include "spec/kinds/kind.h"
 #include "spec/space/space.h"
 #include "worker/agent/agent.h"
 
@@ -44,8 +45,8 @@ std::optional<Rejection> check_launches(const Program& program, std::span<const 
                                         const Target& target);
 
 Millis prepare_deadline(std::optional<Millis> run_timeout);
-Millis run_deadline(std::optional<Millis> run_timeout, Millis reference_time, std::optional<Millis> first_good_time);
-Millis command_deadline(std::optional<Millis> run_timeout);
+Millis run_deadline(const SolverKind& kind, std::optional<Millis> run_timeout, Millis reference_time,
+                    std::optional<Millis> first_good_time);
 
 // A few valid configs that stand for the space: all of a small one, else enough to show each value of each parameter,
 // up to 48.

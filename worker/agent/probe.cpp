@@ -57,11 +57,13 @@ Program elementwise(std::string_view formula) {
 }  // namespace
 
 executor::Description describe(const BackendChoice& choice) {
-  const bool is_miopen = choice.backend == Backend::miopen;
-  if (choice.backend != Backend::replay && !is_miopen) return Probe{choice}.describe();
-  if (!is_miopen && choice.recording.empty()) throw InputError{"the replay back end needs a recording; name its file"};
+  const BackendTraits& traits = traits_of(choice.backend);
+  if (traits.runs_kernels()) return Probe{choice}.describe();
+  if (traits.hardware == Hardware::recording && choice.recording.empty()) {
+    throw InputError{"the {} back end needs a recording; name its file", traits.name};
+  }
   try {
-    return is_miopen ? describe_miopen(choice.miopen) : Probe{choice}.describe();
+    return traits.is_library() ? describe_miopen(choice.miopen) : Probe{choice}.describe();
   } catch (const Error& error) {
     // All that these depend on is what the user named.
     throw InputError{"{}", error.what()};
@@ -76,8 +78,10 @@ Backend best_backend() {
       return false;
     }
   };
-  if (has_devices(Backend::hip)) return Backend::hip;
-  return has_devices(Backend::cuda) ? Backend::cuda : Backend::host;
+  for (const Backend backend : backends_where(&BackendTraits::runs_kernels)) {
+    if (backend != fallback_backend && has_devices(backend)) return backend;
+  }
+  return fallback_backend;
 }
 
 void check_compiles_for(const BackendChoice& choice, const Target& target) {
@@ -94,8 +98,9 @@ void check_compiles_for(const BackendChoice& choice, const Target& target) {
 }
 
 Millis self_test(const BackendChoice& choice, int device) {
-  if (choice.backend == Backend::replay)
-    throw InputError{"the replay back end runs no kernels, so it has no self-test"};
+  if (!traits_of(choice.backend).runs_kernels()) {
+    throw InputError{"the {} back end runs no kernels, so it has no self-test", name_of(choice.backend)};
+  }
   Probe probe{choice};
   const executor::Description description = probe.describe();
   if (device < 0 || device >= std::ssize(description.devices)) {

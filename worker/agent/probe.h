@@ -10,7 +10,7 @@
 namespace tunefarm::worker {
 
 struct BackendChoice {
-  Backend backend = Backend::host;
+  Backend backend = fallback_backend;
   fs::path recording;  // For replay alone.
   executor::MiopenPrograms miopen;
 };
@@ -18,7 +18,7 @@ struct BackendChoice {
 // Throws Error, with the executor's advice, if the back end cannot be used.
 executor::Description describe(const BackendChoice& choice);
 
-// hip if it has devices, else cuda if it has, else host.
+// The first that runs kernels and has devices.
 Backend best_backend();
 
 // Compiles an empty kernel. Throws InputError if the installed compiler does not know the target.

@@ -2,8 +2,8 @@
 
 #include "common/base/text.h"
 #include "spec/solver/instance.h"
-#include "worker/agent/command.h"
 #include "worker/agent/policy.h"
+#include "worker/agent/runner.h"
 #include "worker/agent/steps.h"
 #include "worker/measure/impossible_time.h"
 
@@ -16,8 +16,8 @@ class Repeater {
       : asked_{repetition},
         evidence_{evidence},
         held_{repetition.job, 0},
-        process_{executor_command(repetition.backend, scratch_.path())} {
-    evidence_.executor = executor_command(repetition.backend, scratch_.path()).arguments;
+        runner_{repetition.backend, *repetition.solver->kind, repetition.device.value_or(0)} {
+    evidence_.executor = runner_.command.arguments;
   }
 
   std::optional<Outcome> run(const Instance& instance, const Config& config) {
@@ -27,17 +27,17 @@ class Repeater {
       return Rejection{Fault::cannot_launch, shorten(error.what(), longest_log)};
     }
     const Program& program = *evidence_.program;
-    if (program.command) return run_program(*program.command);
     auto built = build(program, asked_.code, evidence_.object);
     if (auto* rejection = std::get_if<Rejection>(&built)) return std::move(*rejection);
     if (!asked_.device) return std::nullopt;
-    const Millis limit = run_deadline(held_.job.run_timeout, run_reference(instance, config), std::nullopt);
+    const Millis limit =
+        run_deadline(runner_.kind, held_.job.run_timeout, run_reference(instance, config), std::nullopt);
     const executor::Evaluate request{
         .program = std::get<executor::Runnable>(std::move(built)),
         .tolerance = instance.tolerance(),
         .timing_mode = held_.job.timing_mode,
         .scrutiny = asked_.purpose == Purpose::final ? executor::Scrutiny::thorough : executor::Scrutiny::normal};
-    return reject_impossible_time(evaluate(process_, noted(request), limit, held_.abandoned),
+    return reject_impossible_time(evaluate(runner_.process, noted(request), limit, held_.abandoned),
                                   output_bytes(instance.tensors()));
   }
 
@@ -48,20 +48,14 @@ class Repeater {
     return request;
   }
 
-  std::optional<Outcome> run_program(const CommandPlan& plan) {
-    evidence_.executor = {program_folder() / "tunefarm-exec-command"};
-    noted(executor::Evaluate{.program = {.command = plan}});
-    if (!asked_.device) return std::nullopt;
-    return run_command(plan, held_, *asked_.device);
-  }
-
   OrRejection<executor::Runnable> build(const Program& program, std::optional<GivenCode> code,
                                         std::optional<Bytes>& object) {
+    if (!runner_.kind.is_compiled) return make_runnable(program, {}, {});
     const message::Job& job = held_.job;
     if (auto rejection = check_launches(program, {}, job.target)) return std::move(*rejection);
     if (!code) {
       const executor::Compile request{job.target, program.source, {program.variant}};
-      auto result = compile(process_, noted(request), job.compile_timeout, held_.abandoned);
+      auto result = compile(runner_.process, noted(request), job.compile_timeout, held_.abandoned);
       if (auto* rejection = std::get_if<Rejection>(&result)) return std::move(*rejection);
       auto& compiled = std::get<executor::Compiled>(result);
       code = {std::move(compiled.object), std::move(compiled.kernels[0])};
@@ -81,7 +75,7 @@ class Repeater {
 
   // Returns the reference's time.
   Millis run_reference(const Instance& instance, const Config& config) {
-    executor::Prepare request{.device = *asked_.device,
+    executor::Prepare request{.device = runner_.device,
                               .tensors = instance.tensors_with_data(),
                               .seed = held_.job.seed,
                               .checks = instance.checks()};
@@ -91,14 +85,13 @@ class Repeater {
       request.reference = of_reference(build(*reference, std::nullopt, object));
     }
     const Millis limit = prepare_deadline(held_.job.run_timeout);
-    return of_reference(prepare(process_, noted(request), limit, held_.abandoned)).reference_time;
+    return of_reference(prepare(runner_.process, noted(request), limit, held_.abandoned)).reference_time;
   }
 
   const Repetition& asked_;
   Evidence& evidence_;
   HeldJob held_;
-  ScratchFolder scratch_;
-  ExecutorProcess process_;
+  Runner runner_;
 };
 
 }  // namespace

@@ -80,7 +80,8 @@ executor::Runnable make_runnable(const Program& program, const Bytes& object, st
                               .launches = program.launches,
                               .workspace_bytes = program.workspace_bytes,
                               .macros = program.variant.macros,
-                              .constants = program.constants};
+                              .constants = program.constants,
+                              .command = program.command};
   for (const CompiledKernel& kernel : kernels) runnable.symbols.push_back(kernel.symbol);
   return runnable;
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "common/domain/plan.h"
@@ -23,8 +24,6 @@ class LaunchError : public Error {
 class Buffer {
  public:
   virtual ~Buffer() = default;
-  // As a kernel sees it.
-  [[nodiscard]] virtual std::uint64_t address() const = 0;
   virtual void write(std::size_t offset, std::span<const std::byte> data) = 0;
   virtual void read(std::size_t offset, std::span<std::byte> data) const = 0;
   virtual void fill(std::size_t offset, std::size_t size, std::byte value) = 0;
@@ -32,12 +31,36 @@ class Buffer {
   virtual void explain_overruns(const std::string& /*line*/) {}
 };
 
+// The part of a buffer from `offset`, a multiple of 256, to its end. The buffer is of the device that runs the kernel.
+struct BufferArgument {
+  const Buffer* buffer = nullptr;
+  std::size_t offset = 0;
+};
+
+// A scalar is as the kernel reads it: 1, 2, 4 or 8 bytes.
+using KernelArgument = std::variant<Bytes, BufferArgument>;
+
+// For a device whose kernels take pointers, and whose class of buffers has `address()`: the bytes of each argument.
+template <class DeviceBuffer>
+std::vector<Bytes> with_addresses(std::span<const KernelArgument> arguments) {
+  std::vector<Bytes> all;
+  for (const KernelArgument& argument : arguments) {
+    if (const auto* part = std::get_if<BufferArgument>(&argument)) {
+      const std::uint64_t address = static_cast<const DeviceBuffer*>(part->buffer)->address() + part->offset;
+      all.push_back({{reinterpret_cast<const char*>(&address), sizeof address}});
+    } else {
+      all.push_back(std::get<Bytes>(argument));
+    }
+  }
+  return all;
+}
+
 struct KernelCall {
   std::string symbol;
   Extent grid{};
   Extent block{};
   std::int64_t shared_bytes = 0;
-  std::vector<Bytes> arguments;  // Each as the kernel reads it: 1, 2, 4 or 8 bytes.
+  std::vector<KernelArgument> arguments;
 };
 
 enum class ThreadOrder { ascending, descending };
@@ -47,14 +70,7 @@ class Module {
  public:
   virtual ~Module() = default;
   // Copies `data` to the start of a __constant__ variable. Throws LaunchError if there is none, or it is too small.
-  void write_constant(const std::string& symbol, std::span<const std::byte> data) {
-    const Variable variable = find_constant(symbol);
-    if (data.size() > variable.size) {
-      throw LaunchError{"the __constant__ variable '{}' has {} bytes, too few for its tensor of {}", symbol,
-                        variable.size, data.size()};
-    }
-    if (!data.empty()) write(variable.address, data);
-  }
+  virtual void write_constant(const std::string& symbol, std::span<const std::byte> data) = 0;
   // Runs the calls in order and waits for them. Returns their time on the device, without the latency of launching.
   virtual Millis run(std::span<const KernelCall> calls, TimingMode mode) = 0;
   // For later runs, on a device that runs a block's threads one after another. Any other returns false.
@@ -63,14 +79,11 @@ class Module {
   virtual void poison_shared_memory(Poison /*poison*/) {}
 
  protected:
-  struct Variable {
-    std::uint64_t address = 0;
-    std::size_t size = 0;
-  };
-
- private:
-  virtual Variable find_constant(const std::string& symbol) = 0;
-  virtual void write(std::uint64_t address, std::span<const std::byte> data) = 0;
+  static void check_constant(const std::string& symbol, std::size_t size, std::size_t needed) {
+    if (needed <= size) return;
+    throw LaunchError{"the __constant__ variable '{}' has {} bytes, too few for its tensor of {}", symbol, size,
+                      needed};
+  }
 };
 
 // All that verifying and timing need of a back end. Outlives its buffers and modules.

@@ -37,11 +37,11 @@ std::vector<KernelCall> Fixture::bind(const Runnable& program) {
     KernelCall call{program.symbols.at(calls.size()), launch.grid, launch.block, launch.shared_bytes};
     for (const Argument& argument : launch.arguments) {
       if (argument.buffer.empty()) {
-        call.arguments.push_back(argument.scalar);
+        call.arguments.emplace_back(argument.scalar);
+      } else if (argument.buffer == workspace_name) {
+        call.arguments.emplace_back(workspace_.argument());
       } else {
-        const std::uint64_t address =
-            argument.buffer == workspace_name ? workspace_.address() : buffers_[position_of(argument.buffer)].address();
-        call.arguments.push_back({std::string{reinterpret_cast<const char*>(&address), sizeof address}});
+        call.arguments.emplace_back(buffers_[position_of(argument.buffer)].argument());
       }
     }
     calls.push_back(std::move(call));

@@ -5,9 +5,17 @@
 
 namespace tunefarm::executor {
 
+// The outputs of the last run of a config or a reference.
+class Outputs {
+ public:
+  virtual ~Outputs() = default;
+  // Copies what the tensor at this position holds now into `copy`, which has its size.
+  virtual void read(std::size_t tensor, Memory& copy) const = 0;
+};
+
 // One problem's memory on a device, and the checks of what a program did to it. A check repairs whatever it finds, so
 // that the next program is judged fairly.
-class Fixture {
+class Fixture final : public Outputs {
  public:
   // The tensors and the pulse must outlive it. Throws Error, before allocating, if the device has too little memory.
   Fixture(Device& device, std::span<const Tensor> tensors, const Pulse& pulse);
@@ -32,9 +40,7 @@ class Fixture {
 
   // Checks the guard bands and the inputs.
   std::optional<Rejection> check_memory();
-
-  // Copies what the tensor at this position holds now into `copy`, which has its size.
-  void read(std::size_t tensor, Memory& copy) const;
+  void read(std::size_t tensor, Memory& copy) const override;
 
  private:
   [[nodiscard]] std::size_t position_of(const std::string& tensor) const;

@@ -19,7 +19,7 @@ class GuardedBuffer {
   GuardedBuffer(Device& device, std::size_t size, DataType type, std::size_t number);
 
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] std::uint64_t address() const { return buffer_->address() + band_bytes; }
+  [[nodiscard]] BufferArgument argument() const { return {buffer_.get(), band_bytes}; }
   void write(std::size_t offset, std::span<const std::byte> data) { buffer_->write(band_bytes + offset, data); }
   void read(std::size_t offset, std::span<std::byte> data) const { buffer_->read(band_bytes + offset, data); }
   void fill(std::byte value) { buffer_->fill(band_bytes, size_, value); }

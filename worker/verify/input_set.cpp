@@ -10,17 +10,6 @@ namespace {
 
 bool is_random_float(const Tensor& tensor) { return is_random(tensor) && is_floating(tensor.type); }
 
-// Leaves `given` set, but empty.
-Memory take_data(const Tensor& tensor, Bytes& given) {
-  if (given.data.size() != tensor.bytes()) {
-    throw Error{"the data for '{}' has {} bytes, not {}", tensor.name, given.data.size(), tensor.bytes()};
-  }
-  Memory memory{tensor.bytes()};
-  std::memcpy(memory.bytes().data(), given.data.data(), tensor.bytes());
-  std::string{}.swap(given.data);
-  return memory;
-}
-
 std::shared_ptr<const Memory> draw_tensor(const Tensor& tensor, std::size_t number, const Draw& draw,
                                           std::uint64_t seed, const Pulse& pulse) {
   auto memory = std::make_shared<Memory>(tensor.bytes());
@@ -32,17 +21,24 @@ std::shared_ptr<const Memory> draw_tensor(const Tensor& tensor, std::size_t numb
 
 }  // namespace
 
+Memory copy_data(const Tensor& tensor, const Bytes& given) {
+  if (given.data.size() != tensor.bytes()) {
+    throw Error{"the data for '{}' has {} bytes, not {}", tensor.name, given.data.size(), tensor.bytes()};
+  }
+  Memory memory{tensor.bytes()};
+  std::memcpy(memory.bytes().data(), given.data.data(), tensor.bytes());
+  return memory;
+}
+
 InputSet plain_set(std::span<Tensor> tensors, std::uint64_t seed, const Pulse& pulse) {
   InputSet set{.inputs = Inputs(tensors.size())};
   set.outputs.resize(tensors.size());
   for (std::size_t at = 0; at < tensors.size(); ++at) {
     Tensor& tensor = tensors[at];
-    if (tensor.expected) {
-      set.outputs[at].emplace(tensor, take_data(tensor, *tensor.expected), pulse).finish(ordinary_magnitude(tensors));
-    }
     if (tensor.role == Role::output) continue;
-    set.inputs[at] = tensor.content ? std::make_shared<const Memory>(take_data(tensor, *tensor.content))
+    set.inputs[at] = tensor.content ? std::make_shared<const Memory>(copy_data(tensor, *tensor.content))
                                     : draw_tensor(tensor, at, {Pattern::plain, tensor.low, tensor.high}, seed, pulse);
+    if (tensor.content) std::string{}.swap(tensor.content->data);
   }
   return set;
 }

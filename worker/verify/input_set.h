@@ -19,8 +19,10 @@ struct InputSet {
   bool knows_sensitivity = false;
 };
 
-// The inputs that configs are timed on, with the outputs that files give. Takes the data out of the tensors, which
-// must outlive the set. Throws Error if some data is not of its tensor's size.
+// Throws Error if the data is not of the tensor's size.
+Memory copy_data(const Tensor& tensor, const Bytes& given);
+
+// The inputs that configs are timed on. Leaves each tensor's `content` set, but empty.
 InputSet plain_set(std::span<Tensor> tensors, std::uint64_t seed, const Pulse& pulse);
 
 // The inputs of a recipe.

@@ -2,17 +2,17 @@
 
 namespace tunefarm::executor {
 
-Judge::Judge(const Fixture& fixture, std::span<const Tensor> tensors, const InputSet& plain, const Pulse& pulse)
-    : fixture_{fixture}, tensors_{tensors}, plain_{plain}, pulse_{pulse} {
+Judge::Judge(std::span<const Tensor> tensors, const InputSet& plain, const Pulse& pulse)
+    : tensors_{tensors}, plain_{plain}, pulse_{pulse} {
   for (const Tensor& tensor : tensors) {
     if (tensor.role != Role::output) largest_input_ = std::max(largest_input_, tensor.size);
     outputs_.emplace_back(tensor.role == Role::input ? 0 : tensor.bytes());
   }
 }
 
-void Judge::collect(const InputSet& set) {
+void Judge::collect(const InputSet& set, const Outputs& outputs) {
   for (std::size_t at = 0; at < tensors_.size(); ++at) {
-    if (set.outputs[at]) fixture_.read(at, outputs_[at]);
+    if (set.outputs[at]) outputs.read(at, outputs_[at]);
   }
 }
 

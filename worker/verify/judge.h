@@ -3,7 +3,7 @@
 #include <variant>
 
 #include "worker/verify/comparison.h"
-#include "worker/verify/reference.h"
+#include "worker/verify/reference_driver.h"
 
 namespace tunefarm::executor {
 
@@ -11,10 +11,10 @@ namespace tunefarm::executor {
 class Judge {
  public:
   // All of these must outlive it.
-  Judge(const Fixture& fixture, std::span<const Tensor> tensors, const InputSet& plain, const Pulse& pulse);
+  Judge(std::span<const Tensor> tensors, const InputSet& plain, const Pulse& pulse);
 
-  // Copies the outputs of the last run, which was on `set`, from the device. The members below look at that copy.
-  void collect(const InputSet& set);
+  // Copies the outputs of a run that was on `set`. The members below look at that copy.
+  void collect(const InputSet& set, const Outputs& outputs);
 
   // Equal for runs whose outputs have the same bits. Call it before `compare`, which sorts those whose order is free.
   [[nodiscard]] std::uint64_t digest(const InputSet& set) const;
@@ -32,7 +32,6 @@ class Judge {
  private:
   [[nodiscard]] Bounds bounds(const InputSet& set, std::size_t tensor, const Tolerance& tolerance) const;
 
-  const Fixture& fixture_;
   std::span<const Tensor> tensors_;
   const InputSet& plain_;
   const Pulse& pulse_;

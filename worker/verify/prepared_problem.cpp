@@ -12,33 +12,33 @@ PreparedProblem::PreparedProblem(Device& device, const Prepare& request, Pulse p
       tensors_{request.tensors},
       fixture_{device, tensors_, pulse_},
       plain_{plain_set(tensors_, seed_, pulse_)},
-      judge_{fixture_, tensors_, plain_, pulse_} {
+      judge_{tensors_, plain_, pulse_} {
   use(plain_);
 }
 
 Reply PreparedProblem::find_expectations(const Prepare& request) {
-  if (!request.reference) return Prepared{};
-  reference_.emplace(device_, fixture_, tensors_, *request.reference, pulse_, announce_);
+  const ReferenceContext context{device_, fixture_, tensors_, pulse_};
+  std::unique_ptr<Reference> reference = open_reference(request, context);
+  if (!reference) return Prepared{};
+  reference_.emplace(std::move(reference), context, announce_);
   if (auto rejection = answer(plain_, request.checks)) return Rejected{*rejection};
+  if (!reference_->takes_any_inputs()) return Prepared{};
   if (auto rejection = prepare_exact_pass(request.checks)) {
     return Rejected{{rejection->fault, "on inputs of +1 and -1: " + rejection->log}};
   }
-  // An expected file is right for the plain inputs alone.
-  if (std::ranges::none_of(tensors_, [](const Tensor& tensor) { return tensor.expected.has_value(); })) {
-    stronger_.emplace(*reference_, judge_, tensors_, plain_, request, pulse_);
-  }
+  stronger_.emplace(*reference_, judge_, tensors_, plain_, request, pulse_);
   return Prepared{reference_->plain_time()};
 }
 
 std::variant<PreparedProblem::Passed, Rejection> PreparedProblem::check(InputSet& set, const Tolerance& tolerance,
                                                                         bool with_digest) {
   if (auto rejection = fixture_.check_memory()) return *rejection;
-  judge_.collect(set);
+  judge_.collect(set, fixture_);
   const std::uint64_t digest = with_digest ? judge_.digest(set) : 0;
   std::variant<double, Judge::Failure> verdict = judge_.compare(set, tolerance);
   // Few sound configs need the benefit of this doubt, so it is not worked out in advance.
   if (const auto* failure = std::get_if<Judge::Failure>(&verdict);
-      failure != nullptr && failure->may_be_rounding && reference_ && !set.knows_sensitivity) {
+      failure != nullptr && failure->may_be_rounding && reference_->takes_any_inputs() && !set.knows_sensitivity) {
     reference_->measure_sensitivity(set, seed_);
     verdict = judge_.compare(set, tolerance);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "worker/verify/loaded_program.h"
 #include "worker/verify/stronger_sets.h"
 
 namespace tunefarm::executor {
@@ -20,7 +21,7 @@ class PreparedProblem {
   InputSet& plain() { return plain_; }
   // That of the exact pass; null if there is none.
   InputSet* signs() { return signs_ ? &*signs_ : nullptr; }
-  // Null if there is no reference.
+  // Null unless the reference takes any inputs.
   StrongerSets* stronger() { return stronger_ ? &*stronger_ : nullptr; }
 
   // For all later runs.
@@ -49,11 +50,11 @@ class PreparedProblem {
   Pulse pulse_;
   Announce announce_;
   std::uint64_t seed_;
-  std::vector<Tensor> tensors_;  // Their data is in `plain_`.
+  std::vector<Tensor> tensors_;  // Their content is in `plain_`.
   Fixture fixture_;
   InputSet plain_;
   Judge judge_;
-  std::optional<Reference> reference_;
+  std::optional<ReferenceDriver> reference_;
   std::optional<InputSet> signs_;
   std::optional<StrongerSets> stronger_;
 };

@@ -25,8 +25,8 @@ bool calls_for_stronger_inputs(const Checks& checks, double elements, Millis ref
 
 }  // namespace
 
-StrongerSets::StrongerSets(Reference& reference, Judge& judge, std::span<const Tensor> tensors, const InputSet& plain,
-                           const Prepare& request, const Pulse& pulse)
+StrongerSets::StrongerSets(ReferenceDriver& reference, Judge& judge, std::span<const Tensor> tensors,
+                           const InputSet& plain, const Prepare& request, const Pulse& pulse)
     : reference_{reference},
       judge_{judge},
       tensors_{tensors},
@@ -69,7 +69,7 @@ std::shared_ptr<InputSet> StrongerSets::make(const Recipe& recipe) {
 }
 
 std::shared_ptr<InputSet> StrongerSets::make_fit(const Recipe& recipe, std::span<const Poison> other_poisons) {
-  if (std::ranges::count(fatal_, Reference::number_of(recipe)) > 0) return nullptr;
+  if (std::ranges::count(fatal_, ReferenceDriver::number_of(recipe)) > 0) return nullptr;
   std::shared_ptr<InputSet> set = make(recipe);
   if (!set || has_overflowed(*set)) return nullptr;
   // The reference must pass its own test. It cannot if it reads poison, or if its threads race on these inputs.
@@ -77,7 +77,7 @@ std::shared_ptr<InputSet> StrongerSets::make_fit(const Recipe& recipe, std::span
   for (const Poison poison : other_poisons) {
     if (reference_.repeat(*set, poison)) return nullptr;
     quickest = std::min(quickest, reference_.last_time());
-    judge_.collect(*set);
+    judge_.collect(*set, reference_.outputs());
     if (!std::holds_alternative<double>(judge_.compare(*set, {}))) return nullptr;
   }
   // An input that counts the turns of a loop would make sound configs time out.

@@ -11,7 +11,7 @@ namespace tunefarm::executor {
 class StrongerSets final : private Examiner {
  public:
   // All but the request must outlive it. Runs the reference on each set that the request calls for.
-  StrongerSets(Reference& reference, Judge& judge, std::span<const Tensor> tensors, const InputSet& plain,
+  StrongerSets(ReferenceDriver& reference, Judge& judge, std::span<const Tensor> tensors, const InputSet& plain,
                const Prepare& request, const Pulse& pulse);
 
   [[nodiscard]] std::size_t size() const { return sets_.size(); }
@@ -34,7 +34,7 @@ class StrongerSets final : private Examiner {
   [[nodiscard]] bool has_overflowed(const InputSet& set) const;
   bool has_wrapped(const InputSet& set);
 
-  Reference& reference_;
+  ReferenceDriver& reference_;
   Judge& judge_;
   std::span<const Tensor> tensors_;
   const InputSet& plain_;

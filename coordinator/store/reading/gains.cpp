@@ -64,7 +64,7 @@ Members fastest_members(sql::Transaction& tx, ReleaseId release, Only workload) 
     std::string& place = places[member.target];
     if (place.empty()) {
       const Target target = get_target(tx, member.target);
-      place = target.backend == Backend::miopen ? miopen::base_name(target) : std::to_string(number_of(member.target));
+      place = target.traits().is_library() ? miopen::base_name(target) : std::to_string(number_of(member.target));
     }
     Member& kept = members.try_emplace({place, problem}, member).first->second;
     if (member.side.time < kept.side.time) kept = member;

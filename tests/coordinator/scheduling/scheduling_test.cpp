@@ -65,11 +65,11 @@ TEST_CASE("as many configs as fit in a worker's time do fit, and one more does n
 }
 
 TEST_CASE("MIOpen's search needs the time of its limit, or a guess that grows when it is outlasted") {
-  CHECK(time_for_miopen_search({.time = 8h}, {}) == 10h + 1min);
-  CHECK(time_for_miopen_search({}, {}) == 2h);
-  CHECK(time_for_miopen_search({}, 4h) == 6h);
-  CHECK(time_for_miopen_search({.configs = 12}, {}) == 3min);
-  CHECK(time_for_miopen_search({12, 4min}, 1h) == 6min);
+  CHECK(time_for_library_search({.time = 8h}, {}) == 10h + 1min);
+  CHECK(time_for_library_search({}, {}) == 2h);
+  CHECK(time_for_library_search({}, 4h) == 6h);
+  CHECK(time_for_library_search({.configs = 12}, {}) == 3min);
+  CHECK(time_for_library_search({12, 4min}, 1h) == 6min);
 }
 
 TEST_CASE("jobs of quick configs grow, and a worker near its end gets only what it can finish") {
@@ -129,7 +129,7 @@ TEST_CASE("retry runs MIOpen's search again if it broke off or was set aside") {
   CHECK(farm.read(store::get_progress).state == store::CampaignState::failed);
   farm.steer(store::Order::retry);
   job = farm.claim("a");
-  REQUIRE(job.value().shards.at(0).configs == std::vector<std::string>{"1", std::string{miopen_search}});
+  REQUIRE(job.value().shards.at(0).configs == std::vector<std::string>{"1", std::string{library_search}});
   job->shards[0].configs[1] = "0.5";
   CHECK(farm.send("a", TestFarm::results("a", *job)) == Verdict::accepted);
   farm.work("a");

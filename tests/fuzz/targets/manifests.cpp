@@ -1,5 +1,6 @@
 #include "client/input.h"
 #include "common/base/text.h"
+#include "spec/kinds/miopen/kind.h"
 #include "spec/solver/bound_solver.h"
 #include "spec/solver/manifest.h"
 #include "tests/fuzz/targets/targets.h"
@@ -36,12 +37,12 @@ void apply_to_a_problem(const SolverPointer& solver) {
   const Problem problem = problem_for(solver->primitive);
   const Instance instance{solver, problem, target};
   const std::optional<Config> config = instance.obstacle() ? std::nullopt : instance.default_config();
-  if (!config || solver->is_miopens) return;
+  if (!config || solver->kind->is_library()) return;
   expect(instance.parse_config(serialize(*config)) == config, "the default's perf config reads back");
   const Program program = instance.program(*config);
   accepts([&] { return std::tuple{instance.tensors(), instance.tolerance(), instance.reference(*config)}; });
   accepts([&] { return std::pair{instance.cost(*config), instance.efficiency()}; });
-  if (solver->command) return;
+  if (!solver->kind->is_compiled) return;
 
   const BoundSolver bound{solver};
   BoundInstance quick{bound, bound.primitive_values(problem, device_scope(target)).value()};

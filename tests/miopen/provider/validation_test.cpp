@@ -22,7 +22,7 @@ TEST_CASE("only a job with MIOpen's search may report a config that it was not g
       report.trials.push_back({SearchId{1}, config, Timing{{Millis{1}}}, {}, "gpu"});
     return flaw_for(message::JobKind::benchmark, given, report);
   };
-  const std::string search{miopen_search};
+  const std::string search{library_search};
   CHECK(flaw({"", search}, {""}) == "none");
   CHECK(flaw({"", search}, {"", "a"}) == "none");
   CHECK_CONTAINS(flaw({"", search}, {"", "a", "b"}), "at most one config");

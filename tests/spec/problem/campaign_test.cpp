@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 namespace {
 
-std::string manifest(std::string_view id, std::string_view output_size = "rows") {
+std::string manifest_for(std::string_view id, std::string_view output_size = "rows") {
   return fmt::format(R"toml(format = 1
 id = "{}"
 algorithm = "direct"
@@ -40,7 +40,7 @@ args = ["x", "y"]
 
 struct Project {
   Project() {
-    add("rowsum.toml", manifest("RowSum"));
+    add("rowsum.toml", manifest_for("RowSum"));
     add("rowsum.hip", "__global__ void rowsum(float*, float*) {}\n__global__ void rowsum_plain(float*, float*) {}\n");
   }
 
@@ -148,11 +148,11 @@ TEST_CASE("a manifest in place of a campaign gets the campaign to write") {
 TEST_CASE("solvers must differ in id and agree on their primitive") {
   const Project project;
   const std::string campaign = "solvers = ['rowsum.toml', 'second.toml']\nproblems = ['rowsum rows=1 cols=32']";
-  project.add("second.toml", manifest("Second"));
+  project.add("second.toml", manifest_for("Second"));
   CHECK(project.load(campaign).solvers.size() == 2);
-  project.add("second.toml", manifest("RowSum"));
+  project.add("second.toml", manifest_for("RowSum"));
   CHECK_CONTAINS(project.refusal_of(campaign), "two solvers have the id 'RowSum'");
-  project.add("second.toml", manifest("Second", "2 * rows"));
+  project.add("second.toml", manifest_for("Second", "2 * rows"));
   CHECK_CONTAINS(project.refusal_of(campaign), "define the primitive 'rowsum' differently");
 }
 

@@ -1,5 +1,3 @@
-#include "worker/agent/command.h"
-
 #include <cstdlib>
 
 #include "common/base/text.h"
@@ -7,6 +5,7 @@
 #include "tests/support/site.h"
 #include "tests/support/test.h"
 #include "tests/worker/agent/coordinator_double.h"
+#include "tests/worker/agent/run_command.h"
 
 namespace tunefarm::test {
 namespace {
@@ -14,9 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 using Settings = std::vector<std::string>;
 
-Outcome run(const CommandPlan& plan, Millis timeout = 2min) {
-  return worker::run_command(plan, {{.run_timeout = timeout}, 0}, 0);
-}
+Outcome run(const CommandPlan& plan, Millis timeout = 2min) { return run_command(plan, timeout); }
 
 // "ok 1.5 reference", or "crashed: LOG".
 std::string result_of(const std::string& script, Millis timeout = 2min) {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "tests/support/test.h"
-#include "worker/agent/command.h"
+#include "tests/worker/agent/run_command.h"
 #include "worker/agent/executor_process.h"
 
 namespace tunefarm::test {
@@ -24,7 +24,7 @@ class Setting {
 
 // "ok", or the rejection's fault and log.
 std::string result_of(const CommandPlan& plan) {
-  const Outcome outcome = worker::run_command(plan, {{.run_timeout = 1min}, 0}, 0);
+  const Outcome outcome = run_command(plan, 1min);
   const auto* bad = std::get_if<Rejection>(&outcome);
   return bad != nullptr ? fmt::format("{}: {}", name_of(bad->fault), bad->log) : "ok";
 }

@@ -156,10 +156,10 @@ TEST_CASE("batches hold every config once, with one source each, and are as few 
 }
 
 TEST_CASE("deadlines and waits scale within their bounds") {
-  CHECK(run_deadline({}, 1ms, {}) == 5s);
-  CHECK(run_deadline({}, 1s, 100ms) == 20s);
-  CHECK(run_deadline({}, 1s, 2s) == 40s);
-  CHECK(run_deadline(100ms, 1s, 2s) == 100ms);
+  CHECK(run_deadline(SolverKind{}, {}, 1ms, {}) == 5s);
+  CHECK(run_deadline(SolverKind{}, {}, 1s, 100ms) == 20s);
+  CHECK(run_deadline(SolverKind{}, {}, 1s, 2s) == 40s);
+  CHECK(run_deadline(SolverKind{}, 100ms, 1s, 2s) == 100ms);
   CHECK(prepare_deadline({}) == 10min);
   CHECK(prepare_deadline(100ms) == 60s);
   CHECK(prepare_deadline(5s) == 500s);

@@ -43,7 +43,6 @@ class ScriptedDevice final : public Device {
  private:
   struct Memory final : Buffer {
     explicit Memory(std::size_t size) : bytes(size) {}
-    [[nodiscard]] std::uint64_t address() const override { return 0; }
     void write(std::size_t at, std::span<const std::byte> data) override { std::ranges::copy(data, &bytes[at]); }
     void read(std::size_t at, std::span<std::byte> data) const override {
       std::copy_n(&bytes[at], data.size(), data.data());
@@ -58,8 +57,7 @@ class ScriptedDevice final : public Device {
       script.runs.push_back(mode);
       return Millis{script.times[std::min(script.runs.size(), script.times.size()) - 1]};
     }
-    Variable find_constant(const std::string& /*symbol*/) override { return {}; }
-    void write(std::uint64_t /*address*/, std::span<const std::byte> /*data*/) override {}
+    void write_constant(const std::string& /*symbol*/, std::span<const std::byte> /*data*/) override {}
     Script& script;
   };
 

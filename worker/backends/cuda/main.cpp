@@ -46,7 +46,7 @@ std::vector<std::string> known_processors(const Library& nvrtc) {
 
 class CudaExecutor final : public GpuExecutor {
  public:
-  CudaExecutor() : GpuExecutor{Backend::cuda} {
+  CudaExecutor() : GpuExecutor{cuda_dialect} {
     Function<int*, int*> get_version;
     nvrtc_.bind(get_version, "nvrtcVersion");
     call(get_version, &major_, &minor_);
@@ -59,23 +59,18 @@ class CudaExecutor final : public GpuExecutor {
     // sm_90a and sm_100f are sm_90 and sm_100 with further instructions.
     const std::string base = processor.substr(0, processor.find_last_not_of("af") + 1);
     if (const auto refusal = refuse_unknown(base, processors_)) return *refusal;
-    const std::size_t variants = request.variants.size();
-    const Recipe recipe = cuda_recipe(request.source, request.variants, request.target);
+    const Recipe recipe = cuda_dialect.recipe(request.source, request.variants, request.target);
     RtcProgram program{api_, recipe.text};
-    for (std::size_t v = 0; v < variants; ++v) {
-      for (std::size_t e = 0; e < request.variants[v].entries.size(); ++e) {
-        program.request_symbol(exported_pointer(v, variants, e));
-      }
-    }
+    for (const std::string& name : recipe.name_expressions) program.request_symbol(name);
     if (!program.compile(options_for(recipe))) {
       return executor::Rejected{explain_compile_failure(program.log())};
     }
     executor::Compiled compiled{.object = program.code()};
     const std::string log = program.log();
-    for (std::size_t v = 0; v < variants; ++v) {
+    for (auto name = recipe.name_expressions.begin(); const Variant& variant : request.variants) {
       std::vector<CompiledKernel>& kernels = compiled.kernels.emplace_back();
-      for (std::size_t e = 0; e < request.variants[v].entries.size(); ++e) {
-        const std::string symbol = program.symbol(exported_pointer(v, variants, e));
+      for (std::size_t e = 0; e < variant.entries.size(); ++e) {
+        const std::string symbol = program.symbol(*name++);
         kernels.push_back({symbol, nvidia_resources(compiled.object.data, log, symbol)});
       }
     }

@@ -100,7 +100,7 @@ class GpuBuffer final : public executor::Buffer {
       : stream_{stream},
         memory_{stream.runtime, stream.api.free, stream.api.allocate, std::max<std::size_t>(size, 1)} {}
 
-  [[nodiscard]] std::uint64_t address() const override { return memory_.get(); }
+  [[nodiscard]] std::uint64_t address() const { return memory_.get(); }
 
   void write(std::size_t offset, std::span<const std::byte> data) override {
     if (!data.empty()) complete(stream_.api.copy_in, address() + offset, data.data(), data.size());
@@ -161,24 +161,21 @@ class GpuModule final : public executor::Module {
     return Millis{elapsed};
   }
 
- private:
-  Variable find_constant(const std::string& symbol) override {
-    Variable variable;
+  void write_constant(const std::string& symbol, std::span<const std::byte> data) override {
+    Address address = 0;
+    std::size_t size = 0;
     try {
-      stream_.runtime.call<Suspect::kernel>(stream_.api.find_variable, &variable.address, &variable.size, module_.get(),
-                                            symbol.c_str());
+      stream_.runtime.call<Suspect::kernel>(stream_.api.find_variable, &address, &size, module_.get(), symbol.c_str());
     } catch (const LaunchError& error) {
       throw LaunchError{"{}; '{}' must be a __constant__ variable that is neither static nor in a namespace",
                         error.what(), symbol};
     }
-    return variable;
-  }
-
-  void write(std::uint64_t address, std::span<const std::byte> data) override {
-    stream_.enqueue(stream_.api.copy_in, address, data.data(), data.size());
+    check_constant(symbol, size, data.size());
+    if (!data.empty()) stream_.enqueue(stream_.api.copy_in, address, data.data(), data.size());
     stream_.wait();
   }
 
+ private:
   // Returns whether any of them is new.
   bool find_functions(std::span<const KernelCall> calls) {
     const std::size_t known = functions_.size();
@@ -196,7 +193,7 @@ class GpuModule final : public executor::Module {
   }
 
   void launch(const KernelCall& call) const {
-    std::string arguments = pack_arguments(call.arguments);
+    std::string arguments = pack_arguments(executor::with_addresses<GpuBuffer>(call.arguments));
     std::size_t size = arguments.size();
     std::array<void*, 5> options{launch_option(argument_buffer_option), arguments.data(),
                                  launch_option(argument_size_option), &size,

@@ -1,14 +1,13 @@
 #include "worker/backends/gpu/executor.h"
 
 #include "common/base/text.h"
-#include "spec/unit/recipe.h"
 #include "worker/backends/gpu/device.h"
 
 namespace tunefarm::gpu {
 
 executor::Description GpuExecutor::describe() {
   executor::Description description;
-  description.toolchain.compiler = fmt::format("{} prelude {:.8}", compiler_name(), hash_of(gpu_prelude(backend_)).hex);
+  description.toolchain.compiler = fmt::format("{} prelude {:.8}", compiler_name(), dialect_.prelude_hash({}).hex);
   try {
     description.toolchain.runtime = runtime()->version();
     for (int i = 0; i < runtime()->device_count(); ++i) description.devices.push_back(runtime()->describe(i));

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "spec/unit/recipe.h"
 #include "worker/backends/gpu/runtime.h"
 #include "worker/measure/device_executor.h"
 
@@ -16,7 +17,7 @@ class GpuExecutor : public executor::DeviceExecutor {
   executor::Description describe() final;
 
  protected:
-  explicit GpuExecutor(Backend backend) : backend_{backend} {}
+  explicit GpuExecutor(const Dialect& dialect) : dialect_{dialect} {}
 
   // With its version: "hiprtc 6.3.42134".
   [[nodiscard]] virtual std::string compiler_name() const = 0;
@@ -31,7 +32,7 @@ class GpuExecutor : public executor::DeviceExecutor {
   std::unique_ptr<executor::Device> open_device(int position) final;
   const std::shared_ptr<Runtime>& runtime();
 
-  Backend backend_;
+  const Dialect& dialect_;
   std::shared_ptr<Runtime> runtime_;
 };
 

@@ -79,12 +79,12 @@ executor::Reply find_kernels(Bytes object, std::span<const Variant> variants) {
 
 class HipExecutor final : public GpuExecutor {
  public:
-  HipExecutor() : GpuExecutor{Backend::hip} {}
+  HipExecutor() : GpuExecutor{hip_dialect} {}
 
   executor::Reply compile(const executor::Compile& request) override {
     // hiprtc ends the process on a target that it does not know.
     if (const auto refusal = refuse_unknown(request.target.processor(), processors_)) return *refusal;
-    const Recipe recipe = hip_recipe(request.source, request.variants, request.target);
+    const Recipe recipe = hip_dialect.recipe(request.source, request.variants, request.target);
     RtcProgram program{api_, recipe.text};
     if (!program.compile(recipe.options)) return executor::Rejected{explain_compile_failure(program.log())};
     return find_kernels(program.code(), request.variants);

@@ -112,14 +112,11 @@ std::string compiler_identity(int warp_size) {
     throw Error{"the host compiler {} when asked for its version; TUNEFARM_HOST_CXX must name g++ 12 or later",
                 version.status.describe()};
   }
-  Hasher hasher;
-  hasher.add(host_prelude(warp_size));
-  for (const std::string_view flag : host_flags()) hasher.add(flag);
-  return fmt::format("g++ {} prelude {}", trim(version.output), hasher.finish().hex.substr(0, 8));
+  return fmt::format("g++ {} prelude {}", trim(version.output), cpp_dialect.prelude_hash({warp_size}).hex.substr(0, 8));
 }
 
 executor::Reply compile(const executor::Compile& request) {
-  const Recipe recipe = host_recipe(request.source, request.variants, request.target);
+  const Recipe recipe = cpp_dialect.recipe(request.source, request.variants, request.target);
   const ScratchFolder folder;
   const fs::path unit = folder.path() / "unit.cpp";
   const fs::path object = folder.path() / "unit.so";

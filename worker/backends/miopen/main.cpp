@@ -28,11 +28,6 @@ Reply do_task(const DriveMiopen& request, const Pulse& pulse) {
 
 class MiopenExecutor final : public Executor {
  public:
-  Description describe() override { refuse(); }
-  Reply compile(const Compile& /*request*/) override { refuse(); }
-  Reply prepare(const Prepare& /*request*/, const Pulse& /*pulse*/) override { refuse(); }
-  Reply evaluate(const Evaluate& /*request*/, const Pulse& /*pulse*/) override { refuse(); }
-
   Reply drive_miopen(const DriveMiopen& request, const Pulse& pulse) override {
     try {
       return do_task(request, pulse);
@@ -40,9 +35,6 @@ class MiopenExecutor final : public Executor {
       return Rejected{{failure.fault, failure.what()}};
     }
   }
-
- private:
-  [[noreturn]] static void refuse() { throw Error{"the miopen back end runs only MIOpen's own solvers"}; }
 };
 
 }  // namespace

@@ -48,8 +48,6 @@ class ReplayExecutor final : public Executor {
     return compiled;
   }
 
-  Reply prepare(const Prepare& /*request*/, const Pulse& /*pulse*/) override { return Prepared{}; }
-
   Reply evaluate(const Evaluate& request, const Pulse& /*pulse*/) override {
     const std::vector<Macro>& macros = request.program.macros;
     const Row* row = row_of(macros);

@@ -98,10 +98,6 @@ Reply judge(ExitStatus status, const Transcript& transcript) {
 
 class CommandExecutor final : public Executor {
  public:
-  Description describe() override { throw Error{"the command executor has no devices of its own"}; }
-  Reply compile(const Compile& /*request*/) override { throw Error{"a command has nothing to compile"}; }
-  Reply prepare(const Prepare& /*request*/, const Pulse& /*pulse*/) override { return Prepared{}; }
-
   Reply evaluate(const Evaluate& request, const Pulse& /*pulse*/) override {
     const std::optional<CommandPlan>& plan = request.program.command;
     if (!plan || plan->arguments.empty()) throw Error{"the request names no program"};

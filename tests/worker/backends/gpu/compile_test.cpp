@@ -198,11 +198,11 @@ TEST_CASE("options written for one vendor are translated for the other") {
   using Options = std::vector<std::string>;
   const Options given{"-O2",    "-std=c++14", "-ffast-math", "-DN=1",         "-arch", "sm_80",
                       "-mllvm", "-amdgpu-x",  "-fmad=false", "-maxrregcount", "32"};
-  CHECK(translate_options(given, Backend::hip) ==
+  CHECK(translate_options(given, Language::hip) ==
         Options{"-std=c++17", "-O2", "-ffast-math", "-DN=1", "-mllvm", "-amdgpu-x"});
-  CHECK(translate_options(given, Backend::cuda) ==
+  CHECK(translate_options(given, Language::cuda) ==
         Options{"-std=c++17", "--use_fast_math", "-DN=1", "-fmad=false", "-maxrregcount=32"});
-  CHECK(translate_options(Options{"--std=c++20", "-use_fast_math"}, Backend::hip) ==
+  CHECK(translate_options(Options{"--std=c++20", "-use_fast_math"}, Language::hip) ==
         Options{"-std=c++20", "-ffast-math"});
 }
 

@@ -12,7 +12,7 @@ class HostBuffer final : public executor::Buffer {
   HostBuffer& operator=(const HostBuffer&) = delete;
   ~HostBuffer() override;
 
-  [[nodiscard]] std::uint64_t address() const override { return reinterpret_cast<std::uint64_t>(data()); }
+  [[nodiscard]] std::uint64_t address() const { return reinterpret_cast<std::uint64_t>(data()); }
   void write(std::size_t offset, std::span<const std::byte> bytes) override;
   void read(std::size_t offset, std::span<std::byte> bytes) const override;
   void fill(std::size_t offset, std::size_t size, std::byte value) override;

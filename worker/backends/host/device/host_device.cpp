@@ -87,6 +87,14 @@ class HostModule final : public executor::Module {
     if (!library_) fail_to_load(dlerror());
   }
 
+  void write_constant(const std::string& symbol, std::span<const std::byte> data) override {
+    const std::string exported = constant_export_name(symbol);
+    const auto* constant = static_cast<const TunefarmConstant*>(dlsym(library_.get(), exported.c_str()));
+    if (constant == nullptr) throw executor::LaunchError{"the code object has no __constant__ variable '{}'", symbol};
+    check_constant(symbol, constant->size, data.size());
+    std::ranges::copy(data, std::bit_cast<std::byte*>(constant->address));
+  }
+
   bool order_threads(executor::ThreadOrder order) override {
     order_ = order;
     return true;
@@ -121,17 +129,6 @@ class HostModule final : public executor::Module {
   struct Unload {
     void operator()(void* library) const { dlclose(library); }
   };
-
-  Variable find_constant(const std::string& symbol) override {
-    const std::string exported = constant_export_name(symbol);
-    const auto* constant = static_cast<const TunefarmConstant*>(dlsym(library_.get(), exported.c_str()));
-    if (constant == nullptr) throw executor::LaunchError{"the code object has no __constant__ variable '{}'", symbol};
-    return {std::bit_cast<std::uint64_t>(constant->address), constant->size};
-  }
-
-  void write(std::uint64_t address, std::span<const std::byte> data) override {
-    std::memcpy(std::bit_cast<void*>(address), data.data(), data.size());
-  }
 
   [[nodiscard]] Kernel find_kernel(const std::string& symbol) const {
     Kernel kernel{static_cast<const TunefarmKernel*>(dlsym(library_.get(), symbol.c_str()))};

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstring>
 
+#include "worker/backends/host/device/host_buffer.h"
 #include "worker/backends/host/device/warp.h"
 
 namespace tunefarm::host {
@@ -58,8 +59,9 @@ void Scheduler::run(const TunefarmKernel& kernel, const executor::KernelCall& ca
     throw executor::LaunchError{"{} bytes of dynamic shared memory are over the limit of {}", call.shared_bytes,
                                 TunefarmKernel::shared_capacity};
   }
+  const std::vector<Bytes> values = executor::with_addresses<HostBuffer>(call.arguments);
   std::vector<const void*> arguments;
-  for (const Bytes& argument : call.arguments) arguments.push_back(argument.data.data());
+  for (const Bytes& argument : values) arguments.push_back(argument.data.data());
   kernel_ = &kernel;
   block_ = {
       .extent = index_of(call.block),

@@ -18,9 +18,10 @@ thread_local library::LastError last_error;
 tunefarm_status passed_on(tunefarm_status status) { return last_error.set(status, tunefarm_last_error()); }
 
 void check_target(const tunefarm_answer& answer) {
-  if (answer.backend != name_of(Backend::host)) throw InputError{"the answer is for {}, not for a CPU", answer.arch};
+  static const Target cpu = describe_host_device().target;
+  if (answer.backend != name_of(cpu.backend)) throw InputError{"the answer is for {}, not for a CPU", answer.arch};
   // The levels of x86-64 sort by their names, and each has the instructions of those before it.
-  static const std::string ours = describe_host_device().target.processor();
+  const std::string ours = cpu.processor();
   if (answer.arch > ours || answer.arch[0] != ours[0]) {
     throw InputError{"the answer is for {}, and this CPU is {}", answer.arch, ours};
   }
@@ -57,7 +58,7 @@ tunefarm_status run(tunefarm_host_program& program, const tunefarm_buffer* buffe
     }
     call.arguments.clear();
     for (const tunefarm_argument& argument : std::span{kernel.arguments, kernel.argument_count}) {
-      call.arguments.push_back({packed.substr(argument.offset, argument.size)});
+      call.arguments.emplace_back(Bytes{packed.substr(argument.offset, argument.size)});
     }
   }
   program.module->run(program.calls, TimingMode::warm);

@@ -1,4 +1,4 @@
-#include "worker/verify/reference.h"
+#include "worker/verify/reference_driver.h"
 
 #include <bit>
 
@@ -6,28 +6,26 @@
 
 namespace tunefarm::executor {
 
-Reference::Reference(Device& device, Fixture& fixture, std::span<const Tensor> tensors, Runnable program,
-                     const Pulse& pulse, Announce announce)
-    : fixture_{fixture},
-      tensors_{tensors},
-      code_{std::move(program)},
-      pulse_{pulse},
+ReferenceDriver::ReferenceDriver(std::unique_ptr<Reference> reference, const ReferenceContext& context,
+                                 Announce announce)
+    : fixture_{context.fixture},
+      tensors_{context.tensors},
+      pulse_{context.pulse},
       announce_{std::move(announce)},
-      program_{device, fixture, code_, pulse} {}
+      reference_{std::move(reference)} {}
 
-std::optional<Rejection> Reference::answer(InputSet& set) {
+std::optional<Rejection> ReferenceDriver::answer(InputSet& set) {
   const Recipe* announced = set.pass == Pass::stronger ? &set.recipe : nullptr;
-  fixture_.load(set.inputs);
-  if (auto rejection = run(Poison::nan, announced)) return rejection;
+  if (auto rejection = run(set.inputs, Poison::nan, announced)) return rejection;
   set.outputs.resize(tensors_.size());
   std::vector<std::size_t> answered;
   bool is_in_doubt = false;
   for (std::size_t at = 0; at < tensors_.size(); ++at) {
-    if (tensors_[at].role == Role::input || set.outputs[at]) continue;
+    if (tensors_[at].role == Role::input) continue;
     is_in_doubt |= set.outputs[at].emplace(tensors_[at], read(at), pulse_).is_in_doubt();
     answered.push_back(at);
   }
-  if (auto rejection = is_in_doubt ? run(Poison::high, announced) : std::nullopt) return rejection;
+  if (auto rejection = is_in_doubt ? run(set.inputs, Poison::high, announced) : std::nullopt) return rejection;
   for (const std::size_t at : answered) {
     Expectation& expectation = *set.outputs[at];
     if (is_in_doubt) expectation.settle_doubt(read(at).bytes());
@@ -37,12 +35,11 @@ std::optional<Rejection> Reference::answer(InputSet& set) {
   return std::nullopt;
 }
 
-std::optional<Rejection> Reference::repeat(const InputSet& set, Poison poison) {
-  fixture_.load(set.inputs);
-  return run(poison, &set.recipe);
+std::optional<Rejection> ReferenceDriver::repeat(const InputSet& set, Poison poison) {
+  return run(set.inputs, poison, &set.recipe);
 }
 
-void Reference::measure_sensitivity(InputSet& set, std::uint64_t seed) {
+void ReferenceDriver::measure_sensitivity(InputSet& set, std::uint64_t seed) {
   // The changes to an element's terms may cancel by chance, but hardly three times. Each is also made the other way,
   // so that a value on the edge between two results is sure to cross it.
   constexpr std::uint64_t pairs = 3;
@@ -55,8 +52,8 @@ void Reference::measure_sensitivity(InputSet& set, std::uint64_t seed) {
   for (std::uint64_t turn = 0; coarse > 0 && turn < (has_integers ? 4 : 2) * pairs; ++turn) {
     const bool is_fine = turn >= 2 * pairs;
     const double size = is_fine ? fine : coarse;
-    fixture_.load(nudge(tensors_, set.inputs, turn % 2 == 0 ? size : -size, scramble(seed) + turn / 2, pulse_));
-    if (run(Poison::nan, &set.recipe)) continue;
+    const Inputs nudged = nudge(tensors_, set.inputs, turn % 2 == 0 ? size : -size, scramble(seed) + turn / 2, pulse_);
+    if (run(nudged, Poison::nan, &set.recipe)) continue;
     for (std::size_t at = 0; at < tensors_.size(); ++at) {
       if (!set.outputs[at] || (is_fine && is_floating(tensors_[at].type))) continue;
       Memory output = read(at);
@@ -67,7 +64,7 @@ void Reference::measure_sensitivity(InputSet& set, std::uint64_t seed) {
   fixture_.load(set.inputs);
 }
 
-int Reference::number_of(const Recipe& recipe) {
+int ReferenceDriver::number_of(const Recipe& recipe) {
   std::uint64_t hash = recipe.salt;
   for (const std::optional<Draw>& given : recipe.draws) {
     const Draw draw = given.value_or(Draw{});
@@ -78,17 +75,19 @@ int Reference::number_of(const Recipe& recipe) {
   return static_cast<int>(scramble(hash) >> 33);
 }
 
-std::optional<Rejection> Reference::run(Poison poison, const Recipe* recipe) {
-  last_time_ = program_.run(poison, TimingMode::warm, [&] {
+std::optional<Rejection> ReferenceDriver::run(const Inputs& inputs, Poison poison, const Recipe* recipe) {
+  fixture_.load(inputs);
+  const Reference::Run done = reference_->run(inputs, poison, [&] {
     if (recipe != nullptr) announce_({number_of(*recipe), std::chrono::seconds{5} + 50 * plain_time()});
   });
+  last_time_ = done.time;
   if (!plain_time_) plain_time_ = last_time_;
-  return fixture_.check_memory();
+  return done.rejection;
 }
 
-Memory Reference::read(std::size_t tensor) const {
+Memory ReferenceDriver::read(std::size_t tensor) const {
   Memory copy{tensors_[tensor].bytes()};
-  fixture_.read(tensor, copy);
+  reference_->read(tensor, copy);
   return copy;
 }
 

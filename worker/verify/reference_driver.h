@@ -1,20 +1,22 @@
 #pragma once
 
-#include "worker/verify/loaded_program.h"
+#include "worker/verify/references/reference.h"
 
 namespace tunefarm::executor {
 
 // Tells the worker of a run that the reference may not survive, or that may take longer than a config's.
 using Announce = std::function<void(const ReferenceRun&)>;
 
-// A problem's reference, which says what the outputs must be. Calls leave their set's inputs in the fixture, and throw
+// Gets the expectations of input sets from a reference. Calls leave their set's inputs in the fixture, and throw
 // LaunchError where the reference is at fault.
-class Reference {
+class ReferenceDriver {
  public:
-  Reference(Device& device, Fixture& fixture, std::span<const Tensor> tensors, Runnable program, const Pulse& pulse,
-            Announce announce);
+  ReferenceDriver(std::unique_ptr<Reference> reference, const ReferenceContext& context, Announce announce);
 
-  // Gives the set an expectation for each output that has none, or says why it cannot.
+  [[nodiscard]] bool takes_any_inputs() const { return reference_->takes_any_inputs(); }
+  [[nodiscard]] const Outputs& outputs() const { return *reference_; }
+
+  // Gives the set an expectation for each output, or says why it cannot.
   std::optional<Rejection> answer(InputSet& set);
 
   // Runs it on the set again, for a look at the outputs.
@@ -32,15 +34,14 @@ class Reference {
 
  private:
   // With a recipe, the run is announced.
-  std::optional<Rejection> run(Poison poison, const Recipe* recipe);
+  std::optional<Rejection> run(const Inputs& inputs, Poison poison, const Recipe* recipe);
   [[nodiscard]] Memory read(std::size_t tensor) const;
 
   Fixture& fixture_;
   std::span<const Tensor> tensors_;
-  Runnable code_;
   const Pulse& pulse_;
   Announce announce_;
-  LoadedProgram program_;
+  std::unique_ptr<Reference> reference_;
   std::optional<Millis> plain_time_;
   Millis last_time_{};
 };

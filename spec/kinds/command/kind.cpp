@@ -1,7 +1,10 @@
 #include "spec/solver/reader.h"
 
-namespace tunefarm::manifest {
+// A program of the user's, which runs one config and prints a time and a verdict. See worker/kinds/command/.
+namespace tunefarm {
 namespace {
+
+using namespace manifest;
 
 std::vector<CommandSpec::Piece> read_argument(const Toml& value, const Names& names) {
   std::string_view rest = value.string();
@@ -29,8 +32,6 @@ std::vector<CommandSpec::Piece> read_argument(const Toml& value, const Names& na
   return pieces;
 }
 
-}  // namespace
-
 CommandSpec read_command(const Toml& table, const Names& names, const Place& place) {
   table.allow_keys({"args", "files"});
   const Toml& arguments = table.at("args");
@@ -50,4 +51,37 @@ CommandSpec read_command(const Toml& table, const Names& names, const Place& pla
   return command;
 }
 
-}  // namespace tunefarm::manifest
+void read(const Toml& document, const Place& place, Solver& solver) {
+  for (const std::string_view key : {"kernels", "macros", "options", "conventions", "tolerance", "exact"}) {
+    if (const Toml* value = document.find(key)) value->fail("this does not go with [command]; remove one of them");
+  }
+  const Names names = read_primitive_and_space(document, {"command"}, place, solver);
+  solver.command = read_command(document.at("command"), names, place);
+  set_hashes(solver);
+}
+
+Program program_of(const Solver& solver, const Scope& scope) {
+  const CommandSpec& spec = solver.command.value();
+  CommandPlan command{.files = spec.files};
+  for (const std::vector<CommandSpec::Piece>& pieces : spec.arguments) {
+    std::string& argument = command.arguments.emplace_back();
+    for (const CommandSpec::Piece& piece : pieces) {
+      const auto* expression = std::get_if<Expression>(&piece);
+      argument += expression != nullptr ? expression->evaluate(scope).text() : std::get<std::string>(piece);
+    }
+  }
+  return {.command = std::move(command)};
+}
+
+}  // namespace
+
+// The timeout is long, because a program may compile its own kernels first.
+extern const SolverKind command_kind{.key = "command",
+                                     .read = read,
+                                     .program = program_of,
+                                     .executor = "command",
+                                     .runs_alone = true,
+                                     .needs_trust = true,
+                                     .run_timeout = std::chrono::minutes{10}};
+
+}  // namespace tunefarm

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "worker/verify/fixture.h"
+
+namespace tunefarm::executor {
+
+// What says which outputs are right. A kind of reference is a folder beside this file, and an entry in reference.cpp.
+// Choosing the inputs and judging the configs is the same code for all kinds.
+class Reference : public Outputs {
+ public:
+  struct Run {
+    Millis time{};
+    std::optional<Rejection> rejection;  // If it misbehaved, as by writing outside a tensor.
+  };
+
+  // False if it knows the outputs for the plain inputs alone.
+  [[nodiscard]] virtual bool takes_any_inputs() const = 0;
+  // Works out the outputs that `read` then gives, with `poison` in any element that it leaves unwritten. The fixture
+  // holds the same inputs. It calls `starting` just before anything that may crash or take long. Throws LaunchError
+  // where it is at fault.
+  virtual Run run(const Inputs& inputs, Poison poison, const std::function<void()>& starting) = 0;
+};
+
+// What a reference may use. All of it outlives the reference.
+struct ReferenceContext {
+  Device& device;
+  Fixture& fixture;
+  std::span<const Tensor> tensors;
+  const Pulse& pulse;
+};
+
+// Null if it is not the kind that the request asks for.
+using OpenReference = std::unique_ptr<Reference>(const Prepare& request, const ReferenceContext& context);
+
+// Null if the request asks for none.
+OpenReference open_reference;
+
+}  // namespace tunefarm::executor
