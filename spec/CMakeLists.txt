@@ -1,7 +1,8 @@
 find_package(tomlplusplus REQUIRED)
+pkg_check_modules(tunefarm_elf REQUIRED IMPORTED_TARGET libelf)
 
 tunefarm_part(spec SOURCES expression/*.cpp problem/*.cpp solver/*.cpp space/*.cpp unit/*.cpp USES common
-  PACKAGES tomlplusplus::tomlplusplus)
+  PACKAGES tomlplusplus::tomlplusplus PkgConfig::tunefarm_elf)
 tunefarm_embed(spec embedded_solvers solvers/*)
 tunefarm_embed(spec embedded_preludes spec/prelude/*)
 

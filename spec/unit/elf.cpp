@@ -1,63 +1,68 @@
 #include "spec/unit/elf.h"
 
+#include <gelf.h>
+
 #include "common/base/error.h"
 
 namespace tunefarm {
 namespace {
 
-std::size_t padded(std::size_t size) { return (size + 3) / 4 * 4; }
+template <class T>
+T& undamaged(T* result) {
+  if (result == nullptr) throw Error{"the code object is damaged: {}", elf_errmsg(-1)};
+  return *result;
+}
 
-std::string_view up_to_nul(std::string_view text) { return text.substr(0, text.find('\0')); }
+Elf* open_elf(std::string_view data) {
+  [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
+  // libelf writes to an image only when asked to change it.
+  return elf_memory(const_cast<char*>(data.data()), data.size());
+}
+
+const Elf64_Shdr& header_of(Elf_Scn* section) { return undamaged(elf64_getshdr(section)); }
+
+std::string_view section_name(Elf* elf, Elf_Scn* section) {
+  return &undamaged(elf_strptr(elf, elf64_getehdr(elf)->e_shstrndx, header_of(section).sh_name));
+}
+
+std::vector<Elf_Scn*> sections_of_type(Elf* elf, Elf64_Word type) {
+  std::vector<Elf_Scn*> found;
+  for (Elf_Scn* each = nullptr; (each = elf_nextscn(elf, each)) != nullptr;) {
+    if (header_of(each).sh_type == type) found.push_back(each);
+  }
+  return found;
+}
+
+Elf_Data* data_of(Elf_Scn* section) { return &undamaged(elf_getdata(section, nullptr)); }
+
+std::string_view bytes_of(const Elf_Data* data) {
+  return {static_cast<const char*>(data->d_buf), data->d_buf == nullptr ? 0 : data->d_size};
+}
 
 }  // namespace
 
-std::string_view slice(std::string_view data, std::size_t offset, std::size_t size) {
-  if (offset > data.size() || size > data.size() - offset) throw Error{"the code object is damaged or cut short"};
-  return data.substr(offset, size);
-}
-
-ElfFile::ElfFile(std::string_view data) : data_{data} {
-  const auto header = read_at<Elf64_Ehdr>(data, 0);
-  if (!data.starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64) {
-    throw Error{"the code object is not a 64-bit ELF file"};
-  }
-  sections_ = entries<Elf64_Shdr>({.sh_offset = header.e_shoff, .sh_size = header.e_shnum * sizeof(Elf64_Shdr)});
-  section_names_ = header.e_shstrndx;
-}
-
-std::string_view ElfFile::content(const Elf64_Shdr& header) const {
-  return header.sh_type == SHT_NOBITS ? std::string_view{} : slice(data_, header.sh_offset, header.sh_size);
-}
-
-template <class Entry>
-std::vector<Entry> ElfFile::entries(const Elf64_Shdr& header) const {
-  const std::string_view table = content(header);
-  std::vector<Entry> all;
-  for (std::size_t at = 0; at < table.size(); at += sizeof(Entry)) all.push_back(read_at<Entry>(table, at));
-  return all;
-}
-
-std::string_view ElfFile::text_at(std::size_t table, std::size_t offset) const {
-  const std::string_view texts = table < sections_.size() ? content(sections_[table]) : std::string_view{};
-  return up_to_nul(slice(texts, offset, texts.size() - offset));
+ElfFile::ElfFile(std::string_view data) : elf_{open_elf(data), elf_end} {
+  if (elf64_getehdr(elf_.get()) == nullptr) throw Error{"the code object is not a 64-bit ELF file"};
+  // libelf takes a file that ends before its table of sections for one that has none.
+  if (elf_nextscn(elf_.get(), nullptr) == nullptr) throw Error{"the code object is damaged or cut short"};
 }
 
 std::string_view ElfFile::section(std::string_view name) const {
-  for (const Elf64_Shdr& header : sections_) {
-    if (text_at(section_names_, header.sh_name) == name) return content(header);
+  for (Elf_Scn* each = nullptr; (each = elf_nextscn(elf_.get(), each)) != nullptr;) {
+    if (section_name(elf_.get(), each) == name) return bytes_of(data_of(each));
   }
   return {};
 }
 
 std::vector<ElfFile::Symbol> ElfFile::symbols(Elf64_Word table) const {
   std::vector<Symbol> all;
-  for (const Elf64_Shdr& header : sections_) {
-    if (header.sh_type != table) continue;
-    for (const Elf64_Sym& symbol : entries<Elf64_Sym>(header)) {
-      const bool has_section = symbol.st_shndx < sections_.size();
-      all.push_back({text_at(header.sh_link, symbol.st_name), symbol.st_value,
-                     ELF64_ST_TYPE(symbol.st_info) == STT_FUNC, symbol.st_size,
-                     has_section ? text_at(section_names_, sections_[symbol.st_shndx].sh_name) : ""});
+  for (Elf_Scn* each : sections_of_type(elf_.get(), table)) {
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data_of(each), i, &symbol) != nullptr; ++i) {
+      Elf_Scn* home = elf_getscn(elf_.get(), symbol.st_shndx);
+      all.push_back({&undamaged(elf_strptr(elf_.get(), header_of(each).sh_link, symbol.st_name)), symbol.st_value,
+                     GELF_ST_TYPE(symbol.st_info) == STT_FUNC, symbol.st_size,
+                     home == nullptr ? "" : section_name(elf_.get(), home)});
     }
   }
   return all;
@@ -65,25 +70,22 @@ std::vector<ElfFile::Symbol> ElfFile::symbols(Elf64_Word table) const {
 
 std::vector<Elf64_Rela> ElfFile::relocations() const {
   std::vector<Elf64_Rela> all;
-  for (const Elf64_Shdr& header : sections_) {
-    if (header.sh_type != SHT_RELA) continue;
-    for (const Elf64_Rela& relocation : entries<Elf64_Rela>(header)) all.push_back(relocation);
+  for (Elf_Scn* each : sections_of_type(elf_.get(), SHT_RELA)) {
+    GElf_Rela relocation;
+    for (int i = 0; gelf_getrela(data_of(each), i, &relocation) != nullptr; ++i) all.push_back(relocation);
   }
   return all;
 }
 
 std::string_view ElfFile::note(std::string_view owner, Elf64_Word type) const {
-  for (const Elf64_Shdr& header : sections_) {
-    if (header.sh_type != SHT_NOTE) continue;
-    const std::string_view notes = content(header);
-    for (std::size_t at = 0; at < notes.size();) {
-      const auto entry = read_at<Elf64_Nhdr>(notes, at);
-      const std::size_t name_at = at + sizeof entry;
-      const std::size_t content_at = name_at + padded(entry.n_namesz);
-      if (entry.n_type == type && up_to_nul(slice(notes, name_at, entry.n_namesz)) == owner) {
-        return slice(notes, content_at, entry.n_descsz);
-      }
-      at = content_at + padded(entry.n_descsz);
+  for (Elf_Scn* each : sections_of_type(elf_.get(), SHT_NOTE)) {
+    Elf_Data* notes = data_of(each);
+    GElf_Nhdr entry;
+    for (std::size_t at = 0, name_at = 0, content_at = 0;
+         (at = gelf_getnote(notes, at, &entry, &name_at, &content_at)) != 0;) {
+      const std::string_view name = bytes_of(notes).substr(name_at, entry.n_namesz);
+      if (entry.n_type == type && name.substr(0, name.find('\0')) == owner)
+        return bytes_of(notes).substr(content_at, entry.n_descsz);
     }
   }
   return {};

@@ -2,25 +2,17 @@
 
 #include <elf.h>
 
-#include <cstring>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+struct Elf;
+
 namespace tunefarm {
 
-// `size` bytes of `data` from `offset`. Throws Error if they are not all there.
-std::string_view slice(std::string_view data, std::size_t offset, std::size_t size);
-
-template <class T>
-T read_at(std::string_view data, std::size_t offset) {
-  T value{};
-  slice(data, offset, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
-  return value;
-}
-
-// A view of a 64-bit ELF file, which must outlive it. Damage is an Error, never a read out of bounds.
+// A view of a 64-bit ELF file, which must outlive it, as it must outlive the views that it returns. Damage is an Error.
 class ElfFile {
  public:
   struct Symbol {
@@ -42,14 +34,7 @@ class ElfFile {
   [[nodiscard]] std::string_view note(std::string_view owner, Elf64_Word type) const;
 
  private:
-  [[nodiscard]] std::string_view content(const Elf64_Shdr& header) const;
-  [[nodiscard]] std::string_view text_at(std::size_t table, std::size_t offset) const;
-  template <class Entry>
-  [[nodiscard]] std::vector<Entry> entries(const Elf64_Shdr& header) const;
-
-  std::string_view data_;
-  std::vector<Elf64_Shdr> sections_;
-  std::size_t section_names_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_;
 };
 
 // For an AMD GPU's code object: the symbol of the function that each exported pointer points to, by the pointer's name.

@@ -19,6 +19,14 @@ constexpr std::uint8_t launch_bounds_kind = 5;
 
 constexpr int most_threads = 1024;
 
+template <class T>
+T read_at(std::string_view attributes, std::size_t offset) {
+  T value{};
+  if (offset + sizeof value > attributes.size()) throw Error{"the code object's attributes are cut short"};
+  attributes.copy(reinterpret_cast<char*>(&value), sizeof value, offset);
+  return value;
+}
+
 int launch_bound(std::string_view attributes) {
   for (std::size_t at = 0; at < attributes.size();) {
     const auto attribute = read_at<Attribute>(attributes, at);

@@ -25,7 +25,7 @@ std::string mangled_namespace(std::string_view exported) {
 std::vector<SharedVariable> shared_variables(const Bytes& object, std::string_view exported) {
   const std::string own = mangled_namespace(exported);
   std::vector<SharedVariable> variables;
-  for (const ElfFile::Symbol& symbol : ElfFile{object.data}.symbols(SHT_SYMTAB)) {
+  for (const ElfFile file{object.data}; const ElfFile::Symbol& symbol : file.symbols(SHT_SYMTAB)) {
     if (symbol.size == 0 || symbol.section != shared_section || symbol.name.starts_with(margin_name)) continue;
     const bool batched = symbol.name.find("tunefarm_variant_") != nowhere;
     if (!batched || symbol.name.find(own) != nowhere) {
@@ -47,7 +47,7 @@ asm(".pushsection {0}, \"aw\", %nobits; {1}0: .zero {2}; .size {1}0, {2};"
 std::vector<Stretch> surroundings_of(const Bytes& object, std::span<const SharedVariable> variables) {
   std::uint64_t start = UINT64_MAX;
   std::uint64_t end = 0;
-  for (const ElfFile::Symbol& symbol : ElfFile{object.data}.symbols(SHT_SYMTAB)) {
+  for (const ElfFile file{object.data}; const ElfFile::Symbol& symbol : file.symbols(SHT_SYMTAB)) {
     if (symbol.size == 0 || symbol.section != shared_section) continue;
     start = std::min(start, symbol.address);
     end = std::max(end, symbol.address + symbol.size);
