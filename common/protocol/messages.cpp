@@ -1,6 +1,5 @@
 #include "common/protocol/messages.h"
 
-#include "common/base/text.h"
 #include "common/protocol/domain_json.h"
 
 namespace tunefarm::message {
@@ -54,13 +53,6 @@ std::string over_the_limits(std::string_view what) {
   return fmt::format("{} is over the limits of {} MiB and {} values", what, largest_message >> 20, most_message_values);
 }
 
-void shorten_logs(Report& report, std::size_t limit) {
-  report.reason = shorten(report.reason, limit);
-  for (Trial& trial : report.trials) {
-    if (auto* rejection = std::get_if<Rejection>(&trial.outcome)) rejection->log = shorten(rejection->log, limit);
-  }
-}
-
 template <class Message>
 Message decode(std::string_view text, std::string_view sender, std::string_view receiver) {
   if (!fits(text)) throw InputError{"{}", over_the_limits("the message")};
@@ -81,29 +73,17 @@ Message decode(std::string_view text, std::string_view sender, std::string_view 
 std::string encode(const Request& request) { return with_version(request); }
 std::string encode(const Reply& reply) { return with_version(reply); }
 
-std::optional<std::string> encode_to_fit(Request request) {
+std::optional<std::string> encode_for_sending(const Request& request) {
   if (std::string text = encode(request); fits(text)) return text;
-  auto* report = std::get_if<Report>(&request.body);
+  const auto* report = std::get_if<Report>(&request.body);
   if (report == nullptr) return std::nullopt;
-  for (const std::size_t limit : {longest_log / 8, longest_log / 128}) {
-    shorten_logs(*report, limit);
-    if (std::string text = encode(request); fits(text)) return text;
-  }
-  *report = {.lease = report->lease, .end = JobEnd::worker_fault, .reason = over_the_limits("its report")};
-  return encode(request);
+  const Report fault{.lease = report->lease, .end = JobEnd::worker_fault, .reason = over_the_limits("its report")};
+  return encode(Request{request.serial, request.worker, fault});
 }
 
-std::string encode_to_fit(Reply reply) {
-  for (;;) {
-    if (std::string text = encode(reply); fits(text)) return text;
-    if (auto* found = std::get_if<Builds>(&reply.body)) {
-      found->builds.resize(found->builds.size() / 2);
-    } else if (auto* object = std::get_if<CodeObject>(&reply.body)) {
-      object->compressed.reset();
-    } else {
-      reply.body = Refusal{over_the_limits("the reply")};
-    }
-  }
+std::string encode_for_sending(const Reply& reply) {
+  if (std::string text = encode(reply); fits(text)) return text;
+  return encode(Reply{reply.serial, Refusal{over_the_limits("the reply")}});
 }
 
 Request decode_request(std::string_view text) { return decode<Request>(text, "worker", "coordinator"); }

@@ -17,8 +17,12 @@
 namespace tunefarm::message {
 
 inline constexpr int protocol_version = 2;
+
+// Sound work stays far below these. A job has at most 64 configs, or about 50 finalists for each solver, while a report
+// has room for 600 of the longest logs or 450 trials of the most samples, and a reply for the builds of 40,000 kernels.
 inline constexpr std::size_t largest_message = 64 << 20;
 inline constexpr std::size_t most_message_values = 500'000;  // Numbers, strings, arrays and objects.
+static_assert(largest_code_object * 3 / 2 < largest_message, "a code object must fit in a message, as base64");
 
 struct Lease {
   JobId job{};
@@ -283,11 +287,10 @@ struct Reply {
 std::string encode(const Request& request);
 std::string encode(const Reply& reply);
 
-// These stay within the limits, since the other end would hang up on every repeat. A report loses the middle of its
-// logs, or else becomes a `worker_fault`; any other request that is too large gives nothing. A reply loses builds or
-// its code object, which the worker then compiles, or else becomes a Refusal.
-std::optional<std::string> encode_to_fit(Request request);
-std::string encode_to_fit(Reply reply);
+// The other end would hang up on every repeat of a message that is over the limits. So such a report becomes a
+// `worker_fault`, any other request gives nothing, and a reply becomes a Refusal.
+std::optional<std::string> encode_for_sending(const Request& request);
+std::string encode_for_sending(const Reply& reply);
 
 // These throw InputError for a message that is malformed or over the limits, or for another version of the protocol
 // (naming both).

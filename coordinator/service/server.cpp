@@ -159,7 +159,7 @@ bool Server::take_request() {
   }
   std::variant<Call, message::Reply> admitted = admit(body);
   if (auto* reply = std::get_if<message::Reply>(&admitted)) {
-    send(route.to_string_view(), std::move(*reply));
+    send(route.to_string_view(), *reply);
   } else if (Call& call = std::get<Call>(admitted); call.is_sociable()) {
     waiting_.calls.push_back(std::move(call));
     waiting_.routes.push_back(route.to_string());
@@ -186,12 +186,11 @@ void Server::answer_waiting() {
   }
   if (waiting_.calls.empty()) send_answered();
   // Afterwards, so that a goodbye does not overtake its worker's last report.
-  for (const auto& [route, call] : group.loners)
-    send(route, std::move(coordinator_.answer({&call, 1}, Clock::now()).front()));
+  for (const auto& [route, call] : group.loners) send(route, coordinator_.answer({&call, 1}, Clock::now()).front());
 }
 
 void Server::send_answered() {
-  for (auto& [route, reply] : std::exchange(answered_, {})) send(route, std::move(reply));
+  for (const auto& [route, reply] : std::exchange(answered_, {})) send(route, reply);
 }
 
 // A reply turns the sender away.
@@ -212,8 +211,8 @@ std::variant<Call, message::Reply> Server::admit(const Frame& frame) {
   }
 }
 
-void Server::send(std::string_view route, message::Reply reply) {
-  const std::string text = message::encode_to_fit(std::move(reply));
+void Server::send(std::string_view route, const message::Reply& reply) {
+  const std::string text = message::encode_for_sending(reply);
   if (send_frame(sockets_->router, route, ZMQ_SNDMORE)) send_frame(sockets_->router, text);
 }
 

@@ -44,7 +44,7 @@ class Server {
   void answer_waiting();
   void send_answered();
   std::variant<Call, message::Reply> admit(const Frame& frame);
-  void send(std::string_view route, message::Reply reply);
+  void send(std::string_view route, const message::Reply& reply);
   void complain(std::string_view complaint);
 
   Coordinator& coordinator_;

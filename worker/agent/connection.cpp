@@ -113,7 +113,7 @@ bool Connection::say_hello(const Identity& identity, const GiveUp& give_up) {
 std::optional<message::Reply::Body> Connection::exchange(const std::string& token,
                                                          const message::Request::Body& request, const GiveUp& give_up) {
   // Repeats keep the serial, so that a slow reply to the first is still good.
-  const std::optional<std::string> text = message::encode_to_fit(message::Request{++serial_, token, request});
+  const std::optional<std::string> text = message::encode_for_sending(message::Request{++serial_, token, request});
   if (!text) return message::Refusal{"the request is over the limits of a message, and was not sent"};
   auto heard_at = Clock::now();
   GrowingWait resend{2s, 8s};

@@ -114,7 +114,7 @@ Spool::~Spool() {
 Spool::Entry Spool::add(const message::Request::Body& request) {
   const Entry entry{++added_};
   const fs::path file = own_ / file_name_of(entry);
-  const std::optional<std::string> text = message::encode_to_fit(message::Request{.body = request});
+  const std::optional<std::string> text = message::encode_for_sending(message::Request{.body = request});
   try {
     if (text) write_file(file, *text);
   } catch (const Error&) {

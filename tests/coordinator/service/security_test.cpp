@@ -152,18 +152,22 @@ TEST_CASE("a port that ZeroMQ would misread is refused") {
   }
 }
 
-TEST_CASE("a sender cuts what would pass the limits of a message") {
-  const std::vector<Millis> samples(most_samples);
-  const Report wordy{.trials = {{.outcome = Rejection{.log = std::string(largest_message, 'x')}}}};
-  const auto cut = std::get<Report>(decode_request(encode_to_fit(Request{.body = wordy}).value()).body);
-  CHECK(cut.trials.size() == 1);
-  CHECK(cut.end == JobEnd::not_yet);
+TEST_CASE("a message has room for sound work, and past its limits becomes a fault or a refusal") {
+  const auto as_received = [](std::size_t trials, const Outcome& outcome) {
+    const Report report{.lease = {JobId{7}}, .trials = std::vector<message::Trial>(trials, {.outcome = outcome})};
+    return std::get<Report>(decode_request(encode_for_sending(Request{.body = report}).value()).body);
+  };
+  // A control character takes six bytes in JSON.
+  CHECK(as_received(65, Rejection{.log = std::string(longest_log, '\1')}).trials.size() == 65);
+  const Timing longest{std::vector<Millis>(most_samples)};
+  CHECK(as_received(450, longest).trials.size() == 450);
 
-  const Report endless{.trials = std::vector<message::Trial>(501, {.outcome = Timing{samples}})};
-  CHECK(std::get<Report>(decode_request(encode_to_fit(Request{.body = endless}).value()).body).end ==
-        JobEnd::worker_fault);
+  const Report fault = as_received(501, longest);
+  CHECK(fault.lease.job == JobId{7});
+  CHECK(fault.end == JobEnd::worker_fault);
+  CHECK_CONTAINS(fault.reason, "its report is over the limits");
 
-  const Reply reply = decode_reply(encode_to_fit(Reply{5, Lost{std::vector<Lease>(most_message_values / 3 + 1)}}));
+  const Reply reply = decode_reply(encode_for_sending(Reply{5, Lost{std::vector<Lease>(most_message_values / 3 + 1)}}));
   CHECK(reply.serial == 5);
   CHECK_CONTAINS(std::get<Refusal>(reply.body).reason, "over the limits");
 }
