@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
+#include <sstream>
 
-#include "cli/text_table.h"
 #include "common/base/error.h"
 #include "common/base/json.h"
 #include "common/base/overloaded.h"
@@ -28,6 +29,10 @@ std::string as_text(const Cell& cell) {
                     cell);
 }
 
+bool is_number(const Cell& cell) {
+  return std::holds_alternative<std::int64_t>(cell) || std::holds_alternative<double>(cell);
+}
+
 bool is_formula(std::string_view text) {
   if (text.find_first_of("=+-@\t\r") != 0) return false;
   // A perf config may start with a negative number. It can call nothing and reach no other sheet or program.
@@ -38,9 +43,7 @@ bool is_formula(std::string_view text) {
 std::string csv_field(const std::string& text) {
   std::string field = is_formula(text) ? "'" + text : text;
   if (field.find_first_of(",\"\r\n") == std::string::npos) return field;
-  std::string quoted = "\"";
-  for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return (std::ostringstream{} << std::quoted(field, '"', '"')).str();
 }
 
 std::string as_csv(const Cell& cell) {
@@ -76,17 +79,21 @@ void Table::add_row(std::vector<Cell> row) {
 }
 
 std::string Table::text(const std::optional<Terminal>& terminal) const {
-  std::vector<TextColumn> columns(columns_.size());
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    columns[i].is_caption = columns_[i] == "problem";
-    columns[i].cells.push_back(printable(columns_[i]));
-    for (const auto& row : rows_) {
-      columns[i].cells.push_back(as_text(row[i]));
-      columns[i].holds_numbers |=
-          std::holds_alternative<std::int64_t>(row[i]) || std::holds_alternative<double>(row[i]);
-    }
+  std::vector<std::vector<std::string>> texts{converted(columns_, printable)};
+  for (const auto& row : rows_) texts.push_back(converted(row, as_text));
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const bool holds_numbers = std::ranges::any_of(rows_, [&](const auto& row) { return is_number(row[i]); });
+    std::size_t width = 0;
+    for (const auto& row : texts) width = std::max(width, width_of(row[i]));
+    for (auto& row : texts) row[i].insert(holds_numbers ? 0 : row[i].size(), width - width_of(row[i]), ' ');
   }
-  return lay_out(columns, terminal);
+  std::string lines;
+  for (const auto& row : texts) {
+    std::string line = join(row, "  ");
+    line.erase(line.find_last_not_of(' ') + 1);
+    lines += (lines.empty() && terminal ? terminal->bold(line) : line) + '\n';
+  }
+  return lines;
 }
 
 void Table::print_text(std::FILE* out) const { fmt::print(out, "{}", text(terminal_of(out))); }

@@ -40,7 +40,7 @@ class Table {
   [[nodiscard]] bool empty() const { return rows_.empty(); }
 
   // Aligned, with numbers on the right, fractions to 4 significant digits, "-" for a missing value, and no control
-  // characters. It fits the terminal if there is one, and else has one line for each row.
+  // characters. Each row is one whole line, however narrow the terminal, on which the headings are bold.
   [[nodiscard]] std::string text(const std::optional<Terminal>& terminal) const;
   void print_text(std::FILE* out = stdout) const;
   // RFC 4180 quoting and full precision. Text that a spreadsheet would run as a formula gets a leading apostrophe;

@@ -26,16 +26,16 @@ std::string Terminal::bold(std::string_view text) const {
 }
 
 std::string Terminal::screen(std::string_view lines) const {
-  std::vector<std::string_view> shown = split(lines, '\n');
-  shown.pop_back();
-  std::string more;
-  if (shown.size() >= rows) {
-    more = fmt::format("and {} more lines\n", shown.size() - (rows - 2));
-    shown.resize(rows - 2);
-  }
+  std::vector<std::string_view> all = split(lines, '\n');
+  all.pop_back();
   std::string text = "\033[H\033[J";
-  for (const std::string_view line : shown) text.append(line) += '\n';
-  return text + more;
+  for (std::size_t i = 0, height = 0; i < all.size(); ++i) {
+    // The terminal wraps a long line. One row is kept for the cursor, and one for the count of what is left out.
+    height += std::max<std::size_t>(1, (width_of(all[i]) + columns - 1) / columns);
+    if (height + (i + 1 < all.size() ? 2 : 1) > rows) return text + fmt::format("and {} more lines\n", all.size() - i);
+    text.append(all[i]) += '\n';
+  }
+  return text;
 }
 
 std::optional<Terminal> terminal_of(std::FILE* stream) {

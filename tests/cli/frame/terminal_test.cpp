@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <random>
 
 #include "cli/table.h"
 #include "common/base/text.h"
@@ -57,78 +56,29 @@ class OnTerminal {
   std::string shown_;
 };
 
-std::size_t widest_line(std::string text) {
-  std::ranges::replace(text, '\r', '\n');
-  std::size_t widest = 0;
-  for (const std::string_view line : split(text, '\n')) widest = std::max(widest, width_of(line));
-  return widest;
-}
-
 }  // namespace
 
-TEST_CASE("a table wraps its widest text to fit a terminal, and becomes lists where that is not enough") {
-  Table table{{"summary", "time_ms", "log"}};
-  table.add_row({"rowsum rows=512 cols=1024", 0.5, "short"});
-  CHECK(table.text(Terminal{41}) == table.text(std::nullopt));
-  CHECK(table.text(Terminal{34}) ==
-        "summary             time_ms  log\n"
-        "rowsum rows=512      0.5000  short\n"
-        "cols=1024\n");
-  CHECK(table.text(Terminal{22}) ==
-        "summary  rowsum\n"
-        "         rows=512\n"
-        "         cols=1024\n"
-        "time_ms  0.5000\n"
-        "log      short\n");
-}
-
-TEST_CASE("a problem stays in one piece, above its rows, where a table does not fit") {
-  Table table{{"solver", "problem", "time_ms"}};
-  table.add_row({"ConvImplicitGemm", "3-32-32-3x3-32-30-30-4", 0.5});
-  table.add_row({"ConvNaive", "3-32-32-3x3-32-30-30-4", 2.0});
-  table.add_row({"ConvNaive", "3-32-32-3x3-32-30-30-8", 4.0});
-  CHECK(table.text(Terminal{30}) ==
-        "  solver            time_ms\n"
-        "3-32-32-3x3-32-30-30-4\n"
-        "  ConvImplicitGemm   0.5000\n"
-        "  ConvNaive           2.000\n"
-        "3-32-32-3x3-32-30-30-8\n"
-        "  ConvNaive           4.000\n");
+TEST_CASE("a table has one aligned line for each row, whatever the text and the terminal") {
+  Table table{{"name", "time_ms", "log"}};
+  table.add_row({"漢字漢", 0.5, "a\n\033[2Jb"});
+  table.add_row({"ö", Cell{}, ""});
+  CHECK(table.text(std::nullopt) ==
+        "name    time_ms  log\n"
+        "漢字漢   0.5000  a  [2Jb\n"
+        "ö             -\n");
+  CHECK(table.text(Terminal{10}) == table.text(std::nullopt));
 }
 
 TEST_CASE("a screen that is redrawn never scrolls") {
   CHECK(Terminal{.rows = 4}.screen("a\nb\nc\n") == "\033[H\033[Ja\nb\nc\n");
   CHECK(Terminal{.rows = 4}.screen("a\nb\nc\nd\n") == "\033[H\033[Ja\nb\nand 2 more lines\n");
+  CHECK(Terminal{.columns = 2, .rows = 4}.screen("abc\nd\ne\n") == "\033[H\033[Jabc\nand 2 more lines\n");
 }
 
-TEST_CASE("a table fits a terminal of any width, and loses no character") {
-  constexpr std::array pieces{"x", "x", "ö", "漢", " "};
-  std::mt19937 random{1};
-  const auto random_text = [&] {
-    std::string text;
-    for (auto length = random() % 70; length > 0; --length) text += pieces.at(random() % pieces.size());
-    return text;
-  };
-  const auto content = [](std::string text) {
-    std::erase_if(text, [](char c) { return std::string_view{"ABC \n"}.find(c) != std::string_view::npos; });
-    std::ranges::sort(text);
-    return text;
-  };
-  for (std::size_t columns = 12; columns < 160; ++columns) {
-    Table table{{"A", "B", "C"}};
-    for (int row = 0; row < 3; ++row) table.add_row({random_text(), std::int64_t{123456789}, random_text()});
-    const std::string fitted = table.text(Terminal{columns});
-    CAPTURE(columns, fitted);
-    CHECK(widest_line(fitted) <= columns);
-    CHECK(content(fitted) == content(table.text(std::nullopt)));
-  }
-}
-
-TEST_CASE("output fits a terminal, has no escape under NO_COLOR, and stays whole in a pipe") {
+TEST_CASE("output has no escape under NO_COLOR, and stays whole in a pipe") {
   Site site;
   site.environment.emplace_back("COLUMNS=60");
   const std::string plain = OnTerminal{site, {"solvers"}, "1"}.to_the_end();
-  CHECK(widest_line(plain) <= 60);
   CHECK_FALSE(contains(plain, "\033"));
   CHECK_CONTAINS(OnTerminal(site, {"solvers"}, "").to_the_end(), "\033[1msolver");
   const std::string piped = site.run({"solvers"}).out;
