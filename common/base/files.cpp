@@ -14,8 +14,6 @@
 namespace tunefarm {
 namespace {
 
-std::string errno_text() { return std::generic_category().message(errno); }
-
 void for_each_chunk(const fs::path& path, const std::function<void(std::string_view)>& visit) {
   const Descriptor file{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)};
   std::array<char, 1 << 16> buffer{};
@@ -35,6 +33,8 @@ void sync(const fs::path& path) {
 }
 
 }  // namespace
+
+std::string errno_text() { return std::generic_category().message(errno); }
 
 void throw_errno(std::string_view what) { throw Error{"{}: {}", what, errno_text()}; }
 

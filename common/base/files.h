@@ -10,6 +10,8 @@ namespace tunefarm {
 
 namespace fs = std::filesystem;
 
+std::string errno_text();
+
 // Throws Error with `what` and the text of errno.
 [[noreturn]] void throw_errno(std::string_view what);
 

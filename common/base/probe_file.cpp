@@ -17,7 +17,7 @@ bool create_or_touch(const fs::path& path) {
 
 ProbeFile::ProbeFile(std::optional<fs::path> path) : path_{std::move(path)} {
   if (path_ && !create_or_touch(*path_)) {
-    throw InputError{"{}: cannot be the probe file: {}", path_->string(), std::generic_category().message(errno)};
+    throw InputError{"{}: cannot be the probe file: {}", path_->string(), errno_text()};
   }
 }
 

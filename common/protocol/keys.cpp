@@ -59,7 +59,7 @@ void write_key_file(const fs::path& path, const WorkerKey& key) {
   const Descriptor file{open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
   if (!file.is_open()) {
     if (errno == EEXIST) throw InputError{"{}: it exists, and a key file is never overwritten", path.string()};
-    throw InputError{"{}: cannot create it: {}", path.string(), std::generic_category().message(errno)};
+    throw InputError{"{}: cannot create it: {}", path.string(), errno_text()};
   }
   try {
     write_all(file.get(), fmt::format("# A tunefarm worker's key. Keep it secret.\nformat = 1\nname = \"{}\"\n"

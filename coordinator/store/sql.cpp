@@ -2,8 +2,10 @@
 
 #include <libpq-fe.h>
 
+#include <iomanip>
 #include <map>
 #include <pqxx/pqxx>
+#include <sstream>
 
 // What libpqxx 6 has is deprecated in 7.10, and what replaces it is not in 6.
 #pragma GCC diagnostic push
@@ -89,17 +91,15 @@ std::string settings_from(const std::string& url) {
   for (const PQconninfoOption* option = parsed.get(); option->keyword != nullptr; ++option) {
     if (option->val != nullptr) settings[option->keyword] = option->val;
   }
-  std::string text;
+  std::ostringstream text;
   for (const auto& [keyword, value] : settings) {
     // The rest of a password with a bare @ or / in it, which an error would show as the host or the database.
     const bool names_server = keyword == "host" || keyword == "port" || keyword == "dbname";
     if (names_server && url.starts_with("postgres") && !value.starts_with('/') && value.find('@') != std::string::npos)
       refuse_url();
-    text += keyword + "='";
-    for (const char c : value) text.append(c == '\'' || c == '\\' ? "\\" : "") += c;
-    text += "' ";
+    text << keyword << '=' << std::quoted(value, '\'') << ' ';
   }
-  return text;
+  return text.str();
 }
 
 }  // namespace

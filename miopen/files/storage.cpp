@@ -13,7 +13,7 @@ std::uint64_t size_limit_of(Format format) { return std::uint64_t{format == Form
 
 void check_readable(const fs::path& path) {
   if (access(path.c_str(), R_OK) != 0) {
-    throw InputError{"{}: cannot read it: {}", path.string(), std::generic_category().message(errno)};
+    throw InputError{"{}: cannot read it: {}", path.string(), errno_text()};
   }
   if (!fs::is_regular_file(path)) throw InputError{"{}: it is not a plain file", path.string()};
 }

@@ -21,7 +21,7 @@ constexpr std::size_t longest_value = 256;
 
 std::string read_unzipped(const fs::path& path) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file{gzopen(path.c_str(), "rbe"), gzclose};
-  if (!file) throw InputError{"{}: cannot read it: {}", path.string(), std::generic_category().message(errno)};
+  if (!file) throw InputError{"{}: cannot read it: {}", path.string(), errno_text()};
   std::string text;
   std::array<char, 1 << 16> buffer{};
   while (true) {
