@@ -17,16 +17,6 @@ class App;
 
 namespace tunefarm {
 
-// `parse(text)`, with the option's name in front of any InputError.
-template <class Parse>
-auto parse_option(std::string_view name, const std::string& text, const Parse& parse) {
-  try {
-    return parse(text);
-  } catch (const InputError& error) {
-    throw InputError{"{}: {}", name, error.what()};
-  }
-}
-
 // Describes one subcommand. Parsing writes to the variables given here, so they must live as long as the action:
 // keep them in a shared_ptr that the action captures. An option's name has its dashes, and then a word for its value:
 // "--out DIR". The shell completes file names for DIR, FILE and PATH.
@@ -53,6 +43,12 @@ class Subcommand {
     constexpr auto all = enum_names(E{});
     return choice(
         name, {all.begin(), all.end()}, [&value](const std::string& text) { value = parse_enum<E>(text); }, help);
+  }
+  // A value that `parse` reads, such as a duration.
+  template <class T>
+  Subcommand& option(const std::string& name, std::optional<T>& value, T (*parse)(std::string_view),
+                     const std::string& help) {
+    return choice(name, {}, [&value, parse](const std::string& text) { value = parse(text); }, help);
   }
   Subcommand& required_option(const std::string& name, std::string& value, const std::string& help);
   Subcommand& flag(const std::string& name, bool& value, const std::string& help);

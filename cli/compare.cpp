@@ -1,32 +1,22 @@
+#include "client/compare.h"
+
 #include <cmath>
 #include <map>
 
 #include "cli/commands.h"
 #include "cli/comparison_report.h"
-#include "cli/follow.h"
-#include "cli/open_store.h"
 #include "cli/options.h"
+#include "cli/progress_display.h"
 #include "common/base/log.h"
-#include "coordinator/store/catalog.h"
-#include "coordinator/store/comparisons.h"
-#include "coordinator/store/results.h"
-#include "sysdb/native.h"
 
 namespace tunefarm {
 namespace {
 
-struct CompareArguments {
-  InputOptions input;
-  std::string against;
+struct CompareArguments : client::CompareOptions {
   std::string max_slowdown = "5%";
-  BackendOptions backend;
-  StoreOptions store;
   FormatOptions format;
-  std::optional<std::int64_t> workers;
-  std::optional<std::string> timeout;
+  std::optional<Millis> timeout;
   bool allow_dropped = false;
-  bool allow_commands = false;
-  bool verbose = false;
 };
 
 // The sign is required, since 5 and 0.05 could each mean either.
@@ -36,143 +26,14 @@ double parse_percentage(std::string_view text) {
   return *number / 100;
 }
 
-std::vector<SystemDb> read_old_dbs(const fs::path& path) {
-  if (!fs::is_directory(path)) return {read_native(path)};
-  std::map<fs::path, SystemDb> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator{path}) {
-    if (entry.path().extension() == ".tfdb") files.emplace(entry.path(), read_native(entry.path()));
-  }
-  if (files.empty()) throw InputError{"the folder '{}' holds no .tfdb file", path.string()};
-  std::vector<SystemDb> dbs;
-  for (auto& [file, db] : files) {
-    if (std::ranges::count(dbs, db.target, &SystemDb::target) > 0) {
-      throw InputError{"{} is the second DB for {} in its folder; name one file", file.string(), db.target.describe()};
-    }
-    dbs.push_back(std::move(db));
-  }
-  return dbs;
-}
-
-// What is held against the old DB.
-struct Today {
-  Campaign campaign;
-  std::vector<store::StoredRecord> records;
-};
-
-Today load_today(sql::Connection& connection, const InputOptions& input) {
-  sql::Transaction tx{connection};
-  const bool is_file = input.input == "-" || (fs::exists(input.input) && !fs::is_directory(input.input));
-  if (is_file) return {input.load(), store::get_records(tx, std::nullopt)};
-  CampaignId id{};
-  try {
-    id = store::find_campaign(tx, input.input);
-  } catch (const InputError& error) {
-    throw InputError{"there is no file '{}', and {}", input.input, error.what()};
-  }
-  if (input.problem_batch) throw InputError{"--problem-batch needs a file, and '{}' is a stored campaign", input.input};
-  Today today{store::get_campaign(tx, id), store::get_records(tx, id)};
-  if (today.campaign.settings.compile_only || today.campaign.settings.compares) {
-    throw InputError{"campaign {} made no records; name one that tuned", number_of(id)};
-  }
-  for (const std::string& target : input.targets) parse_option("--target", target, check_target_pattern);
-  if (!input.targets.empty()) today.campaign.targets = input.targets;
-  return today;
-}
-
-// Throws InputError if none is left.
-void keep_comparable(std::vector<SystemDb>& dbs, const Campaign& campaign, std::vector<Target> offered) {
-  std::erase_if(offered, [&](const Target& target) {
-    const auto asks_for = [&](const std::string& pattern) { return matches(pattern, target); };
-    return !campaign.targets.empty() && std::ranges::none_of(campaign.targets, asks_for);
-  });
-  const auto names_of = [](auto&& range, auto target_of) {
-    std::vector<std::string> described;
-    for (const auto& each : range) described.push_back(std::invoke(target_of, each).describe());
-    return described.empty() ? "none" : join(described, ", ");
-  };
-  const auto is_offered = [&](const SystemDb& db) { return std::ranges::count(offered, db.target) > 0; };
-  const auto others = std::ranges::stable_partition(dbs, is_offered);
-  if (others.begin() == dbs.begin()) {
-    throw InputError{"--against: the DB is for {}, and the campaign's targets here are: {}",
-                     names_of(dbs, &SystemDb::target), names_of(offered, std::identity{})};
-  }
-  if (!others.empty()) log::warn("not compared, for lack of such a device: {}", names_of(others, &SystemDb::target));
-  dbs.erase(others.begin(), others.end());
-}
-
-std::vector<Pairing> pair_all(sql::Transaction& tx, const Today& today, const std::vector<SystemDb>& dbs) {
-  std::vector<Pairing> pairings;
-  for (const SystemDb& db : dbs) {
-    const TargetId target = store::put_target(tx, db.target);
-    std::vector<Record> records;
-    for (const store::StoredRecord& each : today.records) {
-      if (each.target == target) records.push_back(each.record);
-    }
-    std::ranges::move(pair_up(today.campaign, records, db), std::back_inserter(pairings));
-  }
-  return pairings;
-}
-
-void check_entrants_trusted(const std::vector<Pairing>& pairings, bool allow_commands) {
-  for (const Pairing& pairing : pairings) {
-    if (pairing.today.empty()) continue;
-    for (const Entrant& entrant : pairing.today) check_trusted(*entrant.solver, allow_commands);
-    for (const Entrant& entrant : pairing.old) check_trusted(*entrant.solver, allow_commands);
-  }
-}
-
-// Nothing if the store has a coordinator, whose workers are then used.
-std::optional<LocalPlan> plan_comparison(sql::Connection& connection, Campaign campaign,
-                                         const CompareArguments& options) {
-  if (!take_store_unless_served(connection)) {
-    log::info("comparing on the workers of the store's coordinator");
-    return std::nullopt;
-  }
-  campaign.settings.compares = true;
-  LocalPlan plan = plan_local_timing(campaign, options.backend.choose(campaign.targets), options.workers);
-  if (options.allow_commands) plan.worker_arguments.emplace_back("--allow-commands");
-  return plan;
-}
-
 int compare_command(const CompareArguments& options) {
-  const double most_slowdown = parse_option("--max-slowdown", options.max_slowdown, parse_percentage);
-  const auto deadline = deadline_of(options.timeout);
-  std::vector<SystemDb> dbs = parse_option("--against", options.against, read_old_dbs);
-  OpenStore store{options.store, IfAbsent::refuse};
-  sql::Connection& connection = store.connection();
-  const Today today = load_today(connection, options.input);
-  const auto is_miopens = [](const SystemDb& db) { return db.target.traits().is_library(); };
-  if (options.backend.asks_for_miopen() || names_miopen(today.campaign.targets) ||
-      std::ranges::any_of(dbs, is_miopens)) {
-    throw InputError{
-        "compare cannot run MIOpen's solvers; `run --revalidate --find-only` times their records again, and `db diff` "
-        "compares two of MIOpen's files"};
-  }
-  const std::optional<LocalPlan> local = plan_comparison(connection, today.campaign, options);
-
-  std::vector<Pairing> pairings;
-  CampaignId id{};
-  {
-    sql::Transaction tx{connection};
-    keep_comparable(dbs, today.campaign, local ? local->targets : store::targets_seen(tx));
-    pairings = pair_all(tx, today, dbs);
-    if (pairings.empty()) throw InputError{"neither the DB nor the store has a record to compare"};
-    if (local) check_entrants_trusted(pairings, options.allow_commands);
-    id = store::add_comparison(tx, today.campaign, pairings,
-                               local ? std::optional{hash_of(random_token())} : std::nullopt);
-    tx.commit();
-  }
-  log::info("the comparison is campaign {}", number_of(id));
-  if (local) catch_stop_signals();
-  if (!(local ? work_until_ended(connection, id, *local, options.verbose, deadline)
-              : wait_for_end(connection, id, deadline))) {
-    give_up(connection, id);
-    log::warn("the comparison {}", stop_requested() ? "was interrupted" : "timed out");
-    return stop_requested() ? exit_interrupted : exit_faults;
-  }
-  sql::Transaction tx{connection};
-  store::read_comparison(tx, pairings);
-  return report_comparison(pairings, {most_slowdown, options.allow_dropped}, options.format) ? exit_done : exit_faults;
+  const Leniency leniency{parse_option("--max-slowdown", options.max_slowdown, parse_percentage),
+                          options.allow_dropped};
+  ProgressDisplay display{options.timeout};
+  if (const auto done = client::compare(options, display))
+    return report_comparison(done->pairings, leniency, options.format) ? exit_done : exit_faults;
+  log::warn("the comparison {}", stop_requested() ? "was interrupted" : "timed out");
+  return stop_requested() ? exit_interrupted : exit_faults;
 }
 
 }  // namespace
@@ -187,13 +48,11 @@ void add_compare(CommandLine& command_line) {
       .flag("--allow-dropped", options->allow_dropped, "Pass though the DB has problems that the campaign lacks")
       .option("--problem-batch", options->input.problem_batch, "Replace every problem's batch size, as in `run`", 1)
       .option("--target TARGET", options->input.targets, "Compare only on this target; may be repeated")
-      .option("--timeout TIME", options->timeout, "Fail after this long, such as 30m")
-      .option("--workers", options->workers, "Workers on the CPU (default: 1); elsewhere, compile processes", 1)
-      .flag("--allow-commands", options->allow_commands, "Run solvers that are programs")
-      .flag("--verbose", options->verbose, "Show the coordinator's and the workers' logs");
-  options->backend.declare(command);
-  options->store.declare(command);
-  options->format.declare(command);
+      .option("--timeout TIME", options->timeout, parse_duration, "Fail after this long, such as 30m")
+      .flag("--allow-commands", options->machine.allow_commands, "Run solvers that are programs");
+  declare(command, options->machine, "Workers on the CPU (default: 1); elsewhere, compile processes");
+  declare(command, options->store);
+  declare(command, options->format);
   command.example("tunefarm compare campaign.toml --against shipped/ --max-slowdown 5%").run([options] {
     return compare_command(*options);
   });

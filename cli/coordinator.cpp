@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 #include "cli/dashboard_option.h"
-#include "cli/open_store.h"
 #include "cli/options.h"
 #include "cli/watchdog.h"
 #include "common/base/log.h"
@@ -12,7 +11,7 @@ namespace tunefarm {
 namespace {
 
 struct CoordinatorArguments {
-  StoreOptions store;
+  client::StoreOptions store;
   DashboardOption dashboard;
   std::string listen;
   std::string lease = "30s";
@@ -29,7 +28,7 @@ int coordinator_command(const CoordinatorArguments& options) {
   options.dashboard.check();
   check_can_listen(options.listen);
   ProbeFile probe{options.probe_file};
-  OpenStore store{options.store, IfAbsent::create};
+  client::OpenStore store{options.store, client::IfAbsent::create};
   if (!options.standby) take_over_store(store.connection());
   catch_stop_signals();
   log::as_service("coordinator");
@@ -55,7 +54,7 @@ void add_coordinator(CommandLine& command_line) {
       .flag("--standby", options->standby, "If the store has a coordinator, wait and take over when it fails")
       .option("--probe-file FILE", options->probe_file, "Touch this file every second while healthy");
   options->dashboard.declare(command);
-  options->store.declare(command);
+  declare(command, options->store);
   command.example("tunefarm coordinator --listen tcp://127.0.0.1:5555")
       .example("tunefarm coordinator --listen tcp://0.0.0.0:5555 --dashboard 0.0.0.0:8642")
       .run([options] { return coordinator_command(*options); });

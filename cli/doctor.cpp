@@ -1,5 +1,4 @@
 #include "cli/commands.h"
-#include "cli/open_store.h"
 #include "cli/options.h"
 #include "coordinator/store/schema.h"
 #include "worker/agent/miopen.h"
@@ -8,8 +7,8 @@ namespace tunefarm {
 namespace {
 
 struct DoctorArguments {
-  BackendOptions backend;
-  StoreOptions store;
+  client::BackendOptions backend;
+  client::StoreOptions store;
   std::vector<std::string> targets;
   bool json = false;
 };
@@ -89,9 +88,9 @@ void examine_backend(Examination& exam, const worker::BackendChoice& choice, Dia
   }
 }
 
-std::string examine_store(const StoreOptions& options) {
-  const auto version = [](const StoreOptions& which) {
-    OpenStore store{which, IfAbsent::create};
+std::string examine_store(const client::StoreOptions& options) {
+  const auto version = [](const client::StoreOptions& which) {
+    client::OpenStore store{which, client::IfAbsent::create};
     return store::server_version(store.connection());
   };
   if (options.url()) return "connected to PostgreSQL " + version(options);
@@ -123,10 +122,10 @@ int doctor_command(const DoctorArguments& options) {
 void add_doctor(CommandLine& command_line) {
   const auto options = std::make_shared<DoctorArguments>();
   Subcommand& command = command_line.add("doctor", "Check this machine's back ends, devices and store");
-  options->backend.declare(command);
+  declare(command, options->backend);
   command.option("--target TARGET", options->targets, "Also check that the compiler knows this GPU; may be repeated")
       .flag("--json", options->json, "Print JSON");
-  options->store.declare(command);
+  declare(command, options->store);
   command.example("tunefarm doctor --target gfx942").run([options] { return doctor_command(*options); });
 }
 

@@ -1,7 +1,5 @@
 #include "cli/commands.h"
-#include "cli/open_store.h"
 #include "cli/options.h"
-#include "cli/out_folder.h"
 #include "common/base/log.h"
 
 namespace tunefarm {
@@ -10,17 +8,17 @@ namespace {
 struct ExportArguments {
   RecordChoice records;
   std::string out;
-  std::optional<ExportFormat> format;
-  ExportOptions how;
+  std::optional<client::ExportFormat> format;
+  client::ExportOptions how;
 };
 
 int export_command(const ExportArguments& options) {
-  OpenStore store{options.records.choice.store, IfAbsent::refuse};
+  client::OpenStore store{options.records.choice.store, client::IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   const store::RecordScope scope = options.records.scope(tx);
-  ExportRequest request = options.how.prepare(options.out);
+  client::ExportRequest request = options.how.prepare(options.out);
   std::tie(request.scope, request.format, request.tags) = std::tie(scope, options.format, options.records.tags);
-  const std::vector<fs::path> files = export_results(tx, request);
+  const std::vector<fs::path> files = client::export_results(tx, request);
   for (const fs::path& file : files) fmt::print("{}\n", file.string());
   if (files.empty()) log::warn("nothing was exported");
   return files.empty() ? exit_faults : exit_done;
@@ -34,8 +32,8 @@ void add_export(CommandLine& command_line) {
   command.required_option("--out DIR", options->out, "The folder to write into")
       .option("--format", options->format,
               "native, miopen, or t4 for each search's trials (default: miopen for MIOpen's solvers, else native)");
-  options->how.declare(command);
-  options->records.declare(command);
+  declare(command, options->how);
+  declare(command, options->records);
   command.example("tunefarm export --all --out db")
       .example("tunefarm export --release v2 --format miopen --base /opt/rocm/share/miopen/db --out db")
       .run([options] { return export_command(*options); });

@@ -1,7 +1,6 @@
 #include "coordinator/store/keys.h"
 
 #include "cli/commands.h"
-#include "cli/open_store.h"
 #include "cli/options.h"
 #include "common/base/log.h"
 
@@ -9,7 +8,7 @@ namespace tunefarm {
 namespace {
 
 struct KeysArguments {
-  StoreOptions store;
+  client::StoreOptions store;
   FormatOptions format;
   std::string name;
   std::string out;
@@ -25,7 +24,7 @@ void check_key_name(const std::string& name) {
 int create_key_command(const KeysArguments& options) {
   check_key_name(options.name);
   if (options.out == "-") throw InputError{"--out takes a file's name; a key is never printed"};
-  OpenStore store{options.store, IfAbsent::create};
+  client::OpenStore store{options.store, client::IfAbsent::create};
   sql::Transaction tx{store.connection()};
   const WorkerKey key{options.name, make_key_pair(), store::coordinator_key(tx).public_key};
   store::add_key(tx, key.name, key.own.public_key);
@@ -42,7 +41,7 @@ int create_key_command(const KeysArguments& options) {
 }
 
 int list_keys_command(const KeysArguments& options) {
-  OpenStore store{options.store, IfAbsent::refuse};
+  client::OpenStore store{options.store, client::IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   Table table{{"name", "public_key", "created", "revoked", "workers"}};
   for (const store::KeyListing& key : store::list_keys(tx)) {
@@ -54,7 +53,7 @@ int list_keys_command(const KeysArguments& options) {
 }
 
 int revoke_key_command(const KeysArguments& options) {
-  OpenStore store{options.store, IfAbsent::refuse};
+  client::OpenStore store{options.store, client::IfAbsent::refuse};
   {
     sql::Transaction tx{store.connection()};
     if (!store::revoke_key(tx, options.name)) {
@@ -77,17 +76,17 @@ void add_keys(CommandLine& command_line) {
   Subcommand& create = command_line.add("keys create", "Allow a new key, and write it to a file for workers");
   create.argument("NAME", options->name, "Its name in the list")
       .required_option("--out FILE", options->out, "The key file, which must not exist");
-  options->store.declare(create);
+  declare(create, options->store);
   create.example("tunefarm keys create rack7 --out rack7.key").run([options] { return create_key_command(*options); });
 
   Subcommand& list = command_line.add("keys list", "List the keys, revoked ones too");
-  options->store.declare(list);
-  options->format.declare(list);
+  declare(list, options->store);
+  declare(list, options->format);
   list.example("tunefarm keys list").run([options] { return list_keys_command(*options); });
 
   Subcommand& revoke = command_line.add("keys revoke", "Shut out a key's workers, also those that are connected");
   revoke.argument("NAME", options->name, "The key's name");
-  options->store.declare(revoke);
+  declare(revoke, options->store);
   revoke.example("tunefarm keys revoke rack7").run([options] { return revoke_key_command(*options); });
 }
 

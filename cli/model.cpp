@@ -1,11 +1,8 @@
 #include "cli/commands.h"
-#include "cli/model_measuring.h"
-#include "cli/open_store.h"
 #include "cli/options.h"
-#include "cli/out_folder.h"
-#include "client/modelling.h"
+#include "cli/progress_display.h"
+#include "client/models.h"
 #include "common/base/log.h"
-#include "common/base/process.h"
 
 namespace tunefarm {
 namespace {
@@ -16,8 +13,8 @@ struct ModelArguments {
   std::optional<std::string> out;
   std::optional<std::int64_t> portfolio;
   std::optional<std::int64_t> shapes;
-  std::optional<std::string> timeout;
-  MeasuringOptions measuring;
+  std::optional<Millis> timeout;
+  client::MachineOptions machine;
   FormatOptions format;
 };
 
@@ -35,13 +32,14 @@ struct ModelReport {
   Table predictions{
       {"problem", "solver", "method", "chosen", "config", "predicted_ms", "measured_ms", "best_ms", "speed", "target"}};
 
-  void add(const ModelSubject& subject, const TrainedModel& trained) {
-    const std::string& solver = subject.source().solver->id;
-    const std::string target = subject.target().describe();
+  void add(const client::Models::Fitted& fitted) {
+    const std::string& solver = fitted.solver;
+    const std::string target = fitted.target.describe();
+    const TrainedModel& trained = fitted.trained;
     const auto chosen = [&](GuessMethod method) { return Cell{method == trained.model.method ? "yes" : "no"}; };
     for (const MethodScore& score : trained.scores) {
       scores.add_row({solver, cell(score.method), chosen(score.method), score.speed, score.worst_speed,
-                      score.time_error, std::ssize(subject.plan().wanted),
+                      score.time_error, fitted.shapes,
                       score.method == GuessMethod::cost_model ? Cell{std::ssize(trained.model.curves)} : Cell{},
                       target});
     }
@@ -52,64 +50,36 @@ struct ModelReport {
   }
 };
 
-// False if one could not be fitted.
-bool train_all(sql::Connection& connection, std::vector<ModelSubject>& subjects, ModelReport& report) {
-  bool complete = true;
-  sql::Transaction tx{connection};
-  for (ModelSubject& subject : subjects) {
-    subject.refresh(tx);
-    if (const std::size_t lacking = subject.missing().configs.size(); lacking > 0) {
-      log::warn("no model of {} for {}: {} could not be measured; it takes such a device, with {}",
-                subject.source().solver->id, subject.target().describe(),
-                counted(static_cast<long long>(lacking), "shape"), subject.source().toolchain.compiler);
-      complete = false;
-    } else {
-      report.add(subject, subject.train(tx));
-    }
-  }
-  tx.commit();
-  return complete;
-}
-
 int model_command(const ModelArguments& options) {
   const ModelLimits limits = limits_of(options);
-  const auto deadline = deadline_of(options.timeout);
-  OpenStore store{options.choice.store, IfAbsent::refuse};
-  if (options.out) prepare_out_folder(*options.out);
+  ProgressDisplay display{options.timeout};
+  client::OpenStore store{options.choice.store, client::IfAbsent::refuse};
+  if (options.out) client::prepare_out_folder(*options.out);
   sql::Connection& connection = store.connection();
-  store::RecordScope scope;
-  CampaignSettings settings;
-  std::vector<ModelSubject> subjects;
-  {
+  const CampaignId campaign = [&] {
     sql::Transaction tx{connection};
-    const CampaignId campaign = store::find_campaign(tx, options.choice.campaign);
-    if (!options.all) scope.campaign = campaign;
-    settings = store::get_settings(tx, campaign);
-    subjects = model_subjects(tx, store::get_records(tx, scope.campaign), limits);
-  }
-  if (subjects.empty()) {
-    log::warn("no model was made: tune at least {} shapes with a solver{}", fewest_model_shapes,
-              options.all ? "" : ", or give --all to use every campaign's");
-    return exit_faults;
-  }
-  const std::string name = scope.campaign ? fmt::format("model {}", number_of(*scope.campaign)) : "model all";
-  if (!measure_for_models(connection, subjects, name, settings, options.measuring, deadline)) {
+    return store::find_campaign(tx, options.choice.campaign);
+  }();
+  const std::optional<client::Models> models =
+      client::make_models(connection, campaign, options.all, limits, options.machine, display);
+  if (!models) {
     log::warn("{}; what was measured is stored, and the same command resumes",
               stop_requested() ? "interrupted" : "timed out");
     return stop_requested() ? exit_interrupted : exit_faults;
   }
   ModelReport report;
-  const bool complete = train_all(connection, subjects, report);
+  for (const client::Models::Fitted& fitted : models->fitted) report.add(fitted);
+  if (report.scores.empty()) return exit_faults;
   options.format.print(report.scores);
-  if (options.out && !report.scores.empty()) {
+  if (options.out) {
     sql::Transaction tx{connection};
-    std::vector<fs::path> files =
-        export_results(tx, {.scope = scope, .folder = *options.out, .format = ExportFormat::native});
-    write_csv(report.predictions, files.emplace_back(fs::path{*options.out} / "predictions.csv"));
+    std::vector<fs::path> files = client::export_results(
+        tx, {.scope = models->scope, .folder = *options.out, .format = client::ExportFormat::native});
+    replace_file(files.emplace_back(fs::path{*options.out} / "predictions.csv"), report.predictions.csv());
     std::ignore = std::fflush(stdout);
     for (const fs::path& file : files) log::info("wrote {}", file.string());
   }
-  return complete ? exit_done : exit_faults;
+  return models->is_complete ? exit_done : exit_faults;
 }
 
 }  // namespace
@@ -121,13 +91,10 @@ void add_model(CommandLine& command_line) {
       .option("--out DIR", options->out, "Write the system DB, and the held-out predictions as CSV, into this folder")
       .option("--portfolio", options->portfolio, "The most configs to model for each solver (default: 8)", 1)
       .option("--shapes", options->shapes, "The most shapes to measure them on (default: 64)", fewest_model_shapes)
-      .option("--timeout TIME", options->timeout, "Stop after this long, such as 30m")
-      .option("--workers", options->measuring.workers, "Workers on the CPU (default: 1); elsewhere, compile processes",
-              1)
-      .flag("--verbose", options->measuring.verbose, "Show the coordinator's and the workers' logs");
-  options->choice.declare(command);
-  options->measuring.backend.declare(command);
-  options->format.declare(command);
+      .option("--timeout TIME", options->timeout, parse_duration, "Stop after this long, such as 30m");
+  declare(command, options->choice);
+  declare(command, options->machine, "Workers on the CPU (default: 1); elsewhere, compile processes");
+  declare(command, options->format);
   command.exclusive("--all", "--campaign").example("tunefarm model --all --out db").run([options] {
     return model_command(*options);
   });

@@ -1,16 +1,54 @@
 #include "cli/outcome.h"
 
 #include "cli/commands.h"
-#include "cli/open_store.h"
 #include "cli/record_table.h"
-#include "cli/revalidation.h"
+#include "client/results.h"
 #include "common/base/log.h"
+#include "coordinator/store/catalog.h"
 #include "coordinator/store/progress.h"
 
 namespace tunefarm {
+namespace {
+
+std::optional<std::string> reason_for(const store::Recheck& recheck) {
+  if (recheck.trial) return fmt::format("{} in trial {}", recheck.breakage.value(), number_of(*recheck.trial));
+  if (recheck.breakage) return recheck.breakage;
+  if (!recheck.new_time) return "its search failed or was skipped";
+  if (!recheck.same_timing_mode) return "the timing mode changed";
+  return std::nullopt;
+}
+
+void print_rechecks(sql::Transaction& tx, const std::vector<store::Recheck>& rechecks, const FormatOptions& format) {
+  if (format.for_people() && rechecks.empty()) return;
+  if (format.for_people()) fmt::print("\nThe old records (the two times come from different runs)\n");
+  store::TargetNames name_of_target{tx};
+  Table table{{"problem", "solver", "config", "verdict", "old_time_ms", "time_ms", "new_config", "reason", "target"}};
+  for (const store::Recheck& r : rechecks) {
+    table.add_row({r.problem, r.solver, r.config, cell(client::fate_of(r)), r.old_time.count(), cell(r.new_time),
+                   cell(r.new_config), cell(reason_for(r)), name_of_target(r.target)});
+  }
+  format.print(table);
+}
+
+// A tally for a revalidation, and otherwise each record that broke.
+void log_rechecks(const std::vector<store::Recheck>& rechecks, bool revalidate) {
+  std::map<client::Fate, int> counts;
+  for (const store::Recheck& r : rechecks) {
+    ++counts[client::fate_of(r)];
+    if (r.breakage && !revalidate) {
+      log::warn("the old record {} of {} for {} broke: {}", r.config, r.solver, r.problem, reason_for(r).value());
+    }
+  }
+  std::vector<std::string> tally;
+  tally.reserve(counts.size());
+  for (const auto& [fate, count] : counts) tally.push_back(fmt::format("{} {}", count, name_of(fate)));
+  if (revalidate) log::info("old records: {}", tally.empty() ? "there were none" : join(tally, ", "));
+}
+
+}  // namespace
 
 void log_shortfalls(sql::Transaction& tx, CampaignId campaign) {
-  TargetNames name_of_target{tx};
+  store::TargetNames name_of_target{tx};
   std::string last_log;
   for (const store::Shortfall& each : store::shortfalls(tx, campaign)) {
     const std::string where = fmt::format("{} on {}", each.problem, name_of_target(each.target));
@@ -25,11 +63,11 @@ void log_shortfalls(sql::Transaction& tx, CampaignId campaign) {
   }
 }
 
-int report_outcome(sql::Transaction& tx, CampaignId campaign, const FormatOptions& format) {
-  const store::Progress progress = store::get_progress(tx, campaign);
-  const CampaignSettings settings = store::get_settings(tx, campaign);
-  const std::vector<store::Recheck> rechecks = store::get_rechecks(tx, campaign);
-  if (format.for_people() || !settings.revalidate) print_records(tx, store::get_records(tx, campaign), format);
+int report_outcome(sql::Connection& connection, CampaignId campaign, const FormatOptions& format) {
+  sql::Transaction tx{connection};
+  const client::CampaignOutcome outcome = client::read_outcome(tx, campaign);
+  const auto& [progress, settings, records, rechecks] = outcome;
+  if (format.for_people() || !settings.revalidate) print_records(tx, records, format);
   if (settings.revalidate) print_rechecks(tx, rechecks, format);
   std::ignore = std::fflush(stdout);
   log_shortfalls(tx, campaign);
@@ -37,7 +75,7 @@ int report_outcome(sql::Transaction& tx, CampaignId campaign, const FormatOption
     log::warn("set aside until `tunefarm retry`: {} for {}, which failed {} times, last because {}", each.work,
               each.problem, each.failures, shorten(trim(each.reason), 2000));
   }
-  const bool any_broke = log_rechecks(rechecks, settings.revalidate);
+  log_rechecks(rechecks, settings.revalidate);
   const std::string tally = settings.find_only
                                 ? "ranked with no search"
                                 : fmt::format("{} {}, {} rejected", counted(progress.passed, "config"),
@@ -49,7 +87,7 @@ int report_outcome(sql::Transaction& tx, CampaignId campaign, const FormatOption
               counted(finalists, "config"));
   }
   if (!progress.early_stops.empty()) log::info("searches that stopped early: {}", progress.early_stops);
-  return progress.state == store::CampaignState::done && !(settings.revalidate && any_broke) ? exit_done : exit_faults;
+  return outcome.is_success() ? exit_done : exit_faults;
 }
 
 }  // namespace tunefarm

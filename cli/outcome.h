@@ -10,6 +10,6 @@ namespace tunefarm {
 void log_shortfalls(sql::Transaction& tx, CampaignId campaign);
 
 // Prints the records of a campaign that has ended and logs the rest. Returns the exit status.
-int report_outcome(sql::Transaction& tx, CampaignId campaign, const FormatOptions& format);
+int report_outcome(sql::Connection& connection, CampaignId campaign, const FormatOptions& format);
 
 }  // namespace tunefarm

@@ -6,7 +6,7 @@ namespace tunefarm {
 namespace {
 
 struct ProblemsArguments {
-  InputOptions input;
+  client::InputOptions input;
   FormatOptions format;
 };
 
@@ -30,7 +30,7 @@ void add_problems(CommandLine& command_line) {
       .argument("FILE", options->input.input, "A problem list, an application log or a campaign; - for standard input")
       .option("--problem-batch", options->input.problem_batch, "Replace every problem's batch size, and so its key", 1)
       .option("--tag TAG", options->input.selection.tags, "Only the problems with this tag; may be repeated");
-  options->format.declare(command);
+  declare(command, options->format);
   command.example("tunefarm problems app.log").run([options] { return problems_command(*options); });
 }
 

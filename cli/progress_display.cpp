@@ -22,27 +22,32 @@ void overwrite_line(std::string_view text) {
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(sql::Connection& connection, CampaignId campaign)
-    : connection_{connection},
-      campaign_{campaign},
-      on_terminal_{terminal_of(stderr).has_value()},
-      next_line_{after(line_interval)} {}
+void ProgressDisplay::wait_begins() {
+  catch_stop_signals();
+  watchdog_.emplace(deadline_);
+  on_terminal_ = terminal_of(stderr).has_value();
+  next_line_ = after(line_interval);
+  start_.reset();
+}
 
-ProgressDisplay::~ProgressDisplay() {
+void ProgressDisplay::wait_ends() {
+  watchdog_.reset();
   if (on_terminal_) overwrite_line("");
 }
 
-store::CampaignState ProgressDisplay::update() {
-  sql::Transaction tx{connection_};
-  const store::Progress progress = store::get_progress(tx, campaign_);
+void ProgressDisplay::show(const store::Progress& progress, const FindLead& find_lead) {
   if (progress.state == store::CampaignState::paused) start_.reset();
   if (!start_ && progress.searches > 0) start_.emplace(Clock::now(), tried(progress));
   if (on_terminal_) {
-    draw_bar(progress, store::get_lead(tx, campaign_, last_shown_));
+    draw_bar(progress, find_lead(last_shown_));
   } else if (Clock::now() >= next_line_) {
-    print_line(progress, store::get_lead(tx, campaign_, last_shown_));
+    print_line(progress, find_lead(last_shown_));
   }
-  return progress.state;
+}
+
+bool ProgressDisplay::is_cancelled() {
+  watchdog_->reassure();
+  return stop_requested() || Clock::now() >= deadline_;
 }
 
 std::string ProgressDisplay::counts_and_eta(const store::Progress& progress) const {

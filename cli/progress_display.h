@@ -1,29 +1,29 @@
 #pragma once
-
-#include "coordinator/store/progress.h"
+#include "cli/watchdog.h"
+#include "client/follow.h"
 
 namespace tunefarm {
 
-// Shows a campaign's progress on standard error: a bar on a terminal, otherwise a line every 3 s.
-class ProgressDisplay {
+// Shows a campaign's progress on standard error: a bar on a terminal, otherwise a line every 3 s. It cancels on Ctrl-C
+// or SIGTERM, and after the timeout, which counts from its construction.
+class ProgressDisplay final : public client::Observer {
  public:
-  ProgressDisplay(sql::Connection& connection, CampaignId campaign);
-  ProgressDisplay(const ProgressDisplay&) = delete;
-  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
-  // Erases the bar.
-  ~ProgressDisplay();
+  explicit ProgressDisplay(std::optional<Millis> timeout = std::nullopt)
+      : deadline_{timeout ? after(*timeout) : Clock::time_point::max()} {}
 
-  // Call it a few times a second. Returns the campaign's state.
-  store::CampaignState update();
+  void wait_begins() override;
+  void wait_ends() override;
+  void show(const store::Progress& progress, const FindLead& find_lead) override;
+  bool is_cancelled() override;
 
  private:
   [[nodiscard]] std::string counts_and_eta(const store::Progress& progress) const;
   void draw_bar(const store::Progress& progress, const std::optional<store::Lead>& lead) const;
   void print_line(const store::Progress& progress, const std::optional<store::Lead>& lead);
 
-  sql::Connection& connection_;
-  CampaignId campaign_;
-  bool on_terminal_;
+  Clock::time_point deadline_;
+  std::optional<Watchdog> watchdog_;
+  bool on_terminal_ = false;
   Clock::time_point next_line_;
   TrialId last_shown_{};
   // Where this process first saw work going on. The rate, and so the ETA, is measured from there.

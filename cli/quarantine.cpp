@@ -1,7 +1,6 @@
 #include "cli/quarantine.h"
 
 #include "cli/commands.h"
-#include "cli/open_store.h"
 #include "cli/options.h"
 #include "common/base/log.h"
 #include "coordinator/store/quarantine.h"
@@ -10,13 +9,13 @@ namespace tunefarm {
 namespace {
 
 struct QuarantineArguments {
-  StoreOptions store;
+  client::StoreOptions store;
   FormatOptions format;
   std::optional<std::string> lift;
 };
 
 int quarantine_command(const QuarantineArguments& options) {
-  OpenStore store{options.store, IfAbsent::refuse};
+  client::OpenStore store{options.store, client::IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   if (!options.lift) {
     options.format.print(quarantine_table(tx));
@@ -47,8 +46,8 @@ void add_quarantine(CommandLine& command_line) {
   Subcommand& command =
       command_line.add("quarantine", "List the workers whose results are not believed, or let one back");
   command.option("--lift WORKER", options->lift, "Give jobs to the worker with this name or number again");
-  options->store.declare(command);
-  options->format.declare(command);
+  declare(command, options->store);
+  declare(command, options->format);
   command.example("tunefarm quarantine --lift node17").run([options] { return quarantine_command(*options); });
 }
 

@@ -1,7 +1,7 @@
 #include "cli/record_table.h"
 
-#include "cli/open_store.h"
 #include "common/base/statistics.h"
+#include "coordinator/store/catalog.h"
 #include "coordinator/store/ranking.h"
 
 namespace tunefarm {
@@ -32,7 +32,7 @@ std::string remarks_on(const store::StoredRecord& each, const Standing& standing
   return join(remarks, "; ");
 }
 
-void print_for_people(const std::vector<store::StoredRecord>& records, TargetNames& name_of_target) {
+void print_for_people(const std::vector<store::StoredRecord>& records, store::TargetNames& name_of_target) {
   const std::vector<Standing> standings = rank_solvers(records);
   for (std::size_t i = 0; i < records.size();) {
     Table table{{"problem", "solver", "config", "default ms", "best ms", "speed-up", "+/-", "remarks"}};
@@ -47,7 +47,7 @@ void print_for_people(const std::vector<store::StoredRecord>& records, TargetNam
   }
 }
 
-void print_untimed(const std::vector<UntimedRecord>& records, TargetNames& name_of_target) {
+void print_untimed(const std::vector<client::UntimedRecord>& records, store::TargetNames& name_of_target) {
   if (records.empty()) return;
   Table table{{"target", "problem", "solver", "config"}};
   for (const auto& [target, problem, solver, config] : records)
@@ -59,8 +59,8 @@ void print_untimed(const std::vector<UntimedRecord>& records, TargetNames& name_
 }  // namespace
 
 void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>& records, const FormatOptions& format,
-                   const std::vector<UntimedRecord>& untimed) {
-  TargetNames name_of_target{tx};
+                   const std::vector<client::UntimedRecord>& untimed) {
+  store::TargetNames name_of_target{tx};
   if (format.for_people()) {
     print_for_people(records, name_of_target);
     return print_untimed(untimed, name_of_target);

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
-#include "cli/open_store.h"
 #include "cli/options.h"
 #include "common/base/log.h"
+#include "coordinator/store/catalog.h"
 #include "coordinator/store/progress.h"
 #include "coordinator/store/releases.h"
 #include "spec/problem/fields.h"
@@ -16,7 +16,7 @@ struct ReleaseArguments {
   std::vector<std::string> campaigns;
   bool allow_slower = false;
   bool allow_unverified = false;
-  StoreOptions store;
+  client::StoreOptions store;
   FormatOptions format;
 };
 
@@ -36,7 +36,7 @@ CampaignId campaign_to_release(sql::Transaction& tx, const std::optional<std::st
 
 int create_release(const ReleaseArguments& options) {
   check_release_name(options.name);
-  OpenStore store{options.store, IfAbsent::refuse};
+  client::OpenStore store{options.store, client::IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   store::ReleaseRequest request{
       .name = options.name, .allow_slower = options.allow_slower, .allow_unverified = options.allow_unverified};
@@ -57,7 +57,7 @@ int create_release(const ReleaseArguments& options) {
 }
 
 int print_releases(const ReleaseArguments& options) {
-  OpenStore store{options.store, IfAbsent::refuse};
+  client::OpenStore store{options.store, client::IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   Table table{{"release", "base", "campaigns", "records", "created_at"}};
   for (const store::ListedRelease& each : store::list_releases(tx)) {
@@ -68,9 +68,9 @@ int print_releases(const ReleaseArguments& options) {
 }
 
 int print_release_changes(const ReleaseArguments& options) {
-  OpenStore store{options.store, IfAbsent::refuse};
+  client::OpenStore store{options.store, client::IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
-  TargetNames name_of_target{tx};
+  store::TargetNames name_of_target{tx};
   Table table{{"change", "target", "problem", "solver", "old_config", "new_config", "old_time_ms", "new_time_ms",
                "speed_up", "speed_up_uncertainty"}};
   const ReleaseId before = store::find_release(tx, options.name);
@@ -93,8 +93,8 @@ void add_release(CommandLine& command_line) {
   const auto options = std::make_shared<ReleaseArguments>();
   const auto add = [&](const char* name, const char* summary, int (*action)(const ReleaseArguments&)) -> Subcommand& {
     Subcommand& command = command_line.add(name, summary);
-    options->store.declare(command);
-    options->format.declare(command);
+    declare(command, options->store);
+    declare(command, options->format);
     command.run([options, action] { return action(*options); });
     return command;
   };

@@ -91,7 +91,7 @@ void add_replay(CommandLine& command_line) {
               "Another recording of the same kernel, to guide the model; may be repeated")
       .option("--strategy", options->strategy, "model (the default), random or exhaustive")
       .option("--trace FILE", options->trace, "Write the configs to this file, one a line, in the order tried");
-  options->format.declare(command);
+  declare(command, options->format);
   command.example("tunefarm replay a100.csv.gz --budget 50 --prior mi250x.csv.gz --trace trace.txt").run([options] {
     return replay_command(*options);
   });

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/open_store.h"
+#include "cli/options.h"
 #include "common/base/log.h"
 #include "coordinator/store/reading/activity.h"
 
@@ -34,7 +34,7 @@ int report_command(const ReportArguments& options) {
   if (fs::exists(out) && !fs::is_regular_file(out)) {
     throw InputError{"--out: '{}' is neither a file nor a folder", out.string()};
   }
-  OpenStore store{options.choice.store, IfAbsent::refuse};
+  client::OpenStore store{options.choice.store, client::IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   store::reading::begin_reading(tx, std::nullopt);
   const std::string report = requested_report(tx, options);
@@ -60,7 +60,7 @@ void add_report(CommandLine& command_line) {
   command.option("--out FILE", options->out, "The file to write, or - for standard output")
       .option("--before RELEASE", options->before, "Set this release beside --after; --campaign then gives the weights")
       .option("--after RELEASE", options->after, "The newer release");
-  options->choice.declare(command);
+  declare(command, options->choice);
   command.example("tunefarm report --campaign resnet50 --out resnet50.html")
       .example("tunefarm report --before v1 --after v2")
       .run([options] { return report_command(*options); });

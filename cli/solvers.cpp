@@ -49,7 +49,7 @@ std::vector<Cell> applicability_row(const Instance& instance, const Problem& pro
 }
 
 Table applicability_table(const Solvers& solvers, const std::string& line, const Target& target) {
-  ProblemList list = problem_list_for(solvers, std::nullopt);
+  ProblemList list = client::problem_list_for(solvers, std::nullopt);
   list.add_line(line, "--problem");
   Table table{
       {"problem", "solver", "algorithm", "applies", "configs", "default", "workspace_bytes", "efficiency", "why_not"}};
@@ -82,7 +82,7 @@ void add_solvers(CommandLine& command_line) {
       .exclusive("PROBLEM", "--problem")
       .option("--manifest FILE", options->manifests, "Add your own solver to the built-in ones; may be repeated")
       .option("--target TARGET", options->target, "The GPU whose limits apply (default: those of the host back end)");
-  options->format.declare(command);
+  declare(command, options->format);
   command.example("tunefarm solvers --problem 'conv -n 8 -c 64 -H 56 -W 56 -k 64 -y 3 -x 3 -F 1'").run([options] {
     return solvers_command(*options);
   });

@@ -30,7 +30,7 @@ std::shared_ptr<const Solver> find_solver(const std::string& file_or_id) {
 }
 
 Space space_for_problem(const std::shared_ptr<const Solver>& solver, const std::string& line, const Target& target) {
-  ProblemList list = problem_list_for({solver}, std::nullopt);
+  ProblemList list = client::problem_list_for({solver}, std::nullopt);
   list.add_line(line, "--problem");
   if (list.problems().size() > 1) throw InputError{"--problem: the line has several directions; choose one with -F"};
   const Instance instance{solver, list.problems().front().problem, target};

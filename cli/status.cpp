@@ -1,10 +1,11 @@
 #include "cli/commands.h"
-#include "cli/follow.h"
-#include "cli/open_store.h"
+#include "cli/options.h"
 #include "cli/outcome.h"
 #include "cli/quarantine.h"
-#include "cli/revalidation.h"
 #include "cli/watchdog.h"
+#include "client/follow.h"
+#include "client/results.h"
+#include "coordinator/store/catalog.h"
 #include "coordinator/store/progress.h"
 
 namespace tunefarm {
@@ -44,7 +45,7 @@ Table campaign_summary(sql::Transaction& tx, const std::vector<CampaignId>& camp
 }
 
 Table worker_table(sql::Transaction& tx) {
-  TargetNames name_of_target{tx};
+  store::TargetNames name_of_target{tx};
   Table table{{"worker", "host", "devices", "target", "compiler", "jobs", "faults"}};
   for (const store::LiveWorker& w : store::live_workers(tx)) {
     table.add_row(
@@ -54,7 +55,7 @@ Table worker_table(sql::Transaction& tx) {
 }
 
 Table shortfall_table(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
-  TargetNames name_of_target{tx};
+  store::TargetNames name_of_target{tx};
   Table table{{"campaign", "problem", "target", "solver", "reason"}};
   for (const CampaignId id : campaigns) {
     for (const store::Shortfall& each : store::shortfalls(tx, id)) {
@@ -65,7 +66,7 @@ Table shortfall_table(sql::Transaction& tx, const std::vector<CampaignId>& campa
 }
 
 Table set_aside_table(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
-  TargetNames name_of_target{tx};
+  store::TargetNames name_of_target{tx};
   Table table{{"campaign", "job", "problem", "target", "work", "failures", "reason"}};
   for (const CampaignId id : campaigns) {
     for (const store::SetAsideJob& each : store::set_aside_jobs(tx, id)) {
@@ -121,7 +122,7 @@ void watch_status(sql::Connection& connection, const StatusArguments& options) {
     return std::fflush(stdout) != 0;
   };
   Watchdog watchdog;
-  poll_store(connection, std::chrono::seconds{2}, show, [&] {
+  client::poll_store(connection, std::chrono::seconds{2}, show, [&] {
     watchdog.reassure();
     return stop_requested();
   });
@@ -134,7 +135,7 @@ void print_status(sql::Connection& connection, const StatusArguments& options) {
   fmt::print("{}", status_text(tx, campaigns));
   std::ignore = std::fflush(stdout);
   if (!campaigns.empty()) log_shortfalls(tx, campaigns.back());
-  warn_of_stale(tx);
+  client::warn_of_stale(tx);
 }
 
 }  // namespace
@@ -144,11 +145,11 @@ void add_status(CommandLine& command_line) {
   Subcommand& command = command_line.add("status", "Show recent campaigns, live workers, and why searches failed");
   command.flag("--watch", options->watch, "Show it again every 2 s, until Ctrl-C")
       .option("--campaign NAME", options->choice.campaign, "Only the campaign with this name or number");
-  options->choice.store.declare(command);
+  declare(command, options->choice.store);
   command.flag("--json", options->json, "Print JSON, with every count")
       .example("tunefarm status --watch")
       .run([options] {
-        OpenStore store{options->choice.store, IfAbsent::refuse};
+        client::OpenStore store{options->choice.store, client::IfAbsent::refuse};
         (options->watch ? watch_status : print_status)(store.connection(), *options);
         return exit_done;
       });

@@ -1,7 +1,6 @@
 #include "coordinator/store/steering.h"
 
 #include "cli/commands.h"
-#include "cli/open_store.h"
 #include "cli/options.h"
 #include "common/base/log.h"
 
@@ -27,7 +26,7 @@ void explain_order(store::Order order, const store::Steered& steered) {
 }
 
 int steering_command(store::Order order, const SteeringArguments& options) {
-  OpenStore store{options.choice.store, IfAbsent::refuse};
+  client::OpenStore store{options.choice.store, client::IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   const CampaignId id = store::find_campaign(tx, options.campaign ? options.campaign : options.choice.campaign);
   const store::Steered steered = store::steer(tx, id, order);
@@ -43,8 +42,8 @@ void add_order(CommandLine& command_line, store::Order order, const std::string&
   const auto options = std::make_shared<SteeringArguments>();
   Subcommand& command = command_line.add(std::string{name_of(order)}, summary);
   command.option("CAMPAIGN", options->campaign, "The same as --campaign");
-  options->choice.declare(command);
-  options->format.declare(command);
+  declare(command, options->choice);
+  declare(command, options->format);
   command.exclusive("CAMPAIGN", "--campaign").example(fmt::format("tunefarm {} resnet50", name_of(order)));
   command.run([order, options] { return steering_command(order, *options); });
 }

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
-#include <sstream>
 
+#include "common/base/csv.h"
 #include "common/base/error.h"
 #include "common/base/json.h"
 #include "common/base/overloaded.h"
@@ -33,24 +32,10 @@ bool is_number(const Cell& cell) {
   return std::holds_alternative<std::int64_t>(cell) || std::holds_alternative<double>(cell);
 }
 
-bool is_formula(std::string_view text) {
-  if (text.find_first_of("=+-@\t\r") != 0) return false;
-  // A perf config may start with a negative number. It can call nothing and reach no other sheet or program.
-  const bool starts_with_number = parse_number<double>(text.substr(0, text.find(','))).has_value();
-  return !starts_with_number || text.find_first_of("(|!=") != std::string_view::npos;
-}
-
-std::string csv_field(const std::string& text) {
-  std::string field = is_formula(text) ? "'" + text : text;
-  if (field.find_first_of(",\"\r\n") == std::string::npos) return field;
-  return (std::ostringstream{} << std::quoted(field, '"', '"')).str();
-}
-
 std::string as_csv(const Cell& cell) {
-  return std::visit(
-      Overloaded{[](std::monostate) { return std::string{}; }, [](const std::string& text) { return csv_field(text); },
-                 [](auto number) { return fmt::format("{}", number); }},
-      cell);
+  return std::visit(Overloaded{[](std::monostate) { return std::string{}; },
+                               [](const auto& value) { return fmt::format("{}", value); }},
+                    cell);
 }
 
 nlohmann::ordered_json as_json(const Cell& cell) {
@@ -98,9 +83,10 @@ std::string Table::text(const std::optional<Terminal>& terminal) const {
 
 void Table::print_text(std::FILE* out) const { fmt::print(out, "{}", text(terminal_of(out))); }
 
-void Table::print_csv(std::FILE* out) const {
-  fmt::print(out, "{}\n", join(converted(columns_, csv_field), ","));
-  for (const auto& row : rows_) fmt::print(out, "{}\n", join(converted(row, as_csv), ","));
+std::string Table::csv() const {
+  std::string lines = csv_line(columns_);
+  for (const auto& row : rows_) lines += csv_line(converted(row, as_csv));
+  return lines;
 }
 
 void Table::print_json(std::FILE* out) const {

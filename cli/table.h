@@ -43,9 +43,8 @@ class Table {
   // characters. Each row is one whole line, however narrow the terminal, on which the headings are bold.
   [[nodiscard]] std::string text(const std::optional<Terminal>& terminal) const;
   void print_text(std::FILE* out = stdout) const;
-  // RFC 4180 quoting and full precision. Text that a spreadsheet would run as a formula gets a leading apostrophe;
-  // a perf config such as "-1,4" does not.
-  void print_csv(std::FILE* out = stdout) const;
+  // With full precision.
+  [[nodiscard]] std::string csv() const;
   // An array of objects, with the keys in column order.
   void print_json(std::FILE* out = stdout) const;
 

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "cli/open_store.h"
 #include "cli/options.h"
+#include "coordinator/store/catalog.h"
 #include "coordinator/store/results.h"
 
 namespace tunefarm {
@@ -32,7 +32,7 @@ Table brief_table(sql::Transaction& tx, CampaignId campaign) {
 }
 
 Table full_table(sql::Transaction& tx, CampaignId campaign) {
-  TargetNames name_of_target{tx};
+  store::TargetNames name_of_target{tx};
   Table table{{"problem",       "solver",     "config",     "time_ms",   "purpose",   "status",
                "trial",         "job",        "worker",     "device",    "target",    "timing_mode",
                "samples",       "error",      "reused",     "stored_at", "registers", "shared_bytes",
@@ -66,7 +66,7 @@ Table full_table(sql::Transaction& tx, CampaignId campaign) {
 }
 
 int trials_command(const TrialsArguments& options) {
-  OpenStore store{options.choice.store, IfAbsent::refuse};
+  client::OpenStore store{options.choice.store, client::IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   const CampaignId campaign = store::find_campaign(tx, options.choice.campaign);
   options.format.print(options.format.for_people() ? brief_table(tx, campaign) : full_table(tx, campaign));
@@ -78,8 +78,8 @@ int trials_command(const TrialsArguments& options) {
 void add_trials(CommandLine& command_line) {
   const auto options = std::make_shared<TrialsArguments>();
   Subcommand& command = command_line.add("trials", "List a campaign's trials, rejections and their logs too");
-  options->choice.declare(command);
-  options->format.declare(command);
+  declare(command, options->choice);
+  declare(command, options->format);
   command.example("tunefarm trials --csv > trials.csv").run([options] { return trials_command(*options); });
 }
 

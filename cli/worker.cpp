@@ -9,11 +9,11 @@ namespace tunefarm {
 namespace {
 
 struct WorkerArguments {
-  BackendOptions backend;
+  client::BackendOptions backend;
   std::vector<std::string> connect;
   std::optional<std::string> key;
-  std::optional<std::string> time_left;
-  std::optional<std::string> idle_exit;
+  std::optional<Millis> time_left;
+  std::optional<Millis> idle_exit;
   std::optional<std::string> spool;
   std::optional<std::string> probe_file;
   std::string name;
@@ -46,10 +46,6 @@ std::optional<WorkerKey> key_of(const WorkerArguments& options) {
       "coordinator has it too"};
 }
 
-std::optional<Millis> optional_duration(std::string_view option, const std::optional<std::string>& text) {
-  return text ? std::optional{parse_option(option, *text, parse_duration)} : std::nullopt;
-}
-
 int worker_command(const WorkerArguments& options) {
   constexpr std::int64_t most_compilers = 1024;
   if (options.compilers > most_compilers) throw InputError{"--compilers may be at most {}", most_compilers};
@@ -61,8 +57,8 @@ int worker_command(const WorkerArguments& options) {
       .cache_bytes = static_cast<std::size_t>(parse_option("--cache-size", options.cache_size, parse_bytes))};
   for (const std::string& target : options.targets)
     chosen.targets.push_back(parse_option("--target", target, named_target));
-  if (const auto left = optional_duration("--time-left", options.time_left)) chosen.ends_at = after(*left);
-  chosen.idle_exit = optional_duration("--idle-exit", options.idle_exit);
+  if (options.time_left) chosen.ends_at = after(*options.time_left);
+  chosen.idle_exit = options.idle_exit;
   chosen.probe_file = options.probe_file;
   chosen.backend = options.backend.choose(options.targets);
   if (traits_of(chosen.backend.backend).is_library() && (chosen.duty != worker::Duty::both || options.compilers)) {
@@ -90,7 +86,7 @@ void add_worker(CommandLine& command_line) {
       .option("--key FILE", options->key, "The file from `tunefarm keys create` (or set TUNEFARM_KEY)")
       .flag("--insecure", options->insecure, "Use no key, with a coordinator that has --insecure")
       .exclusive("--key", "--insecure");
-  options->backend.declare(command);
+  declare(command, options->backend);
   command.option("--name NAME", options->name, "Its name in reports (default: the host's)")
       .flag("--compile-only", options->compile_only, "Only compile; no GPU is needed")
       .option("--target TARGET", options->targets, "With --compile-only, a GPU to compile for; may be repeated")
@@ -99,9 +95,9 @@ void add_worker(CommandLine& command_line) {
               "Compile processes that run ahead of the devices (default: spare cores)")
       .option("--cache-size SIZE", options->cache_size, "Memory for code objects")
       .flag("--allow-commands", options->allow_commands, "Also take solvers that are programs")
-      .option("--time-left TIME", options->time_left,
+      .option("--time-left TIME", options->time_left, parse_duration,
               "Take no job that needs longer, and leave just before, such as 4h")
-      .option("--idle-exit TIME", options->idle_exit, "Leave after this long with no job, such as 10m")
+      .option("--idle-exit TIME", options->idle_exit, parse_duration, "Leave after this long with no job, such as 10m")
       .option("--spool DIR", options->spool, "Keep unacknowledged results here (default: $TMPDIR/tunefarm-spool-UID)")
       .option("--probe-file FILE", options->probe_file, "Touch this file every second while healthy")
       .flag("--quiet", options->quiet, "Log only warnings")

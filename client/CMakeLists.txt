@@ -1,1 +1,1 @@
-tunefarm_part(client SOURCES *.cpp db/*.cpp USES coordinator private_server worker library)
+tunefarm_part(client SOURCES *.cpp db/*.cpp export/*.cpp USES coordinator private_server worker library)

@@ -1,12 +1,13 @@
 #include "client/input.h"
 
+#include "common/base/log.h"
 #include "common/base/text.h"
 #include "spec/solver/instance.h"
 #include "spec/solver/manifest.h"
 #include "spec/solver/sizes.h"
 #include "spec/t1/t1.h"
 
-namespace tunefarm {
+namespace tunefarm::client {
 namespace {
 
 CampaignFile campaign_for_list(const fs::path& path) {
@@ -75,4 +76,34 @@ Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> proble
   return std::move(file.campaign);
 }
 
-}  // namespace tunefarm
+Campaign InputOptions::load(bool for_miopen) const {
+  for (const std::string& target : targets) parse_option("--target", target, check_target_pattern);
+  Selection overrides = selection;
+  overrides.targets = targets;
+  overrides.miopen_only = for_miopen;
+  Campaign campaign = load_campaign(input, problem_batch, overrides);
+  if (compile_only && names_miopen(campaign.targets)) {
+    throw InputError{"--compile-only cannot serve MIOpen's solvers: MIOpen compiles them as it searches, on the GPU"};
+  }
+  if (max_configs) campaign.settings.max_configs = max_configs;
+  if (strategy) campaign.settings.strategy = *strategy;
+  if (budget) campaign.settings.budget = budget;
+  if (priority) campaign.settings.priority = *priority;
+  if (max_workspace) campaign.settings.max_workspace = max_workspace;
+  campaign.settings.find_only = campaign.settings.find_only || find_only;
+  campaign.settings.compile_only = compile_only;
+  if (compile_only && campaign.settings.find_only)
+    throw InputError{"a campaign cannot be both find-only and compile-only"};
+  campaign.settings.revalidate = campaign.settings.revalidate || revalidate;
+  if (compile_only && campaign.settings.revalidate) throw InputError{"a compile-only campaign cannot revalidate"};
+  log::info("{}", campaign.summary);
+  const auto has_batch = [](const WeightedProblem& each) {
+    return each.problem.primitive == "conv" || each.problem.fields.contains("batch");
+  };
+  if (problem_batch && std::ranges::none_of(campaign.problems, has_batch)) {
+    log::warn("--problem-batch changes nothing: no problem has a field called batch");
+  }
+  return campaign;
+}
+
+}  // namespace tunefarm::client

@@ -3,7 +3,7 @@
 #include "miopen/logs/problem_list.h"
 #include "spec/campaign/campaign.h"
 
-namespace tunefarm {
+namespace tunefarm::client {
 
 // An empty list that knows the solvers' primitives.
 ProblemList problem_list_for(const std::vector<std::shared_ptr<const Solver>>& solvers,
@@ -15,4 +15,23 @@ ProblemList problem_list_for(const std::vector<std::shared_ptr<const Solver>>& s
 Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch,
                        const Selection& overrides = {});
 
-}  // namespace tunefarm
+// What to tune: a file, and the options that override it.
+struct InputOptions {
+  std::string input;
+  std::optional<std::int64_t> problem_batch;
+  std::optional<std::int64_t> max_configs;
+  std::optional<Strategy> strategy;
+  std::optional<Millis> budget;
+  std::optional<std::int64_t> priority;
+  std::vector<std::string> targets;
+  Selection selection;
+  std::optional<std::int64_t> max_workspace;
+  bool find_only = false;
+  bool revalidate = false;
+  bool compile_only = false;
+
+  // With `for_miopen`, its target patterns match only MIOpen's targets.
+  [[nodiscard]] Campaign load(bool for_miopen = false) const;
+};
+
+}  // namespace tunefarm::client

@@ -5,7 +5,7 @@
 #include "search/racing.h"
 #include "spec/solver/manifest.h"
 
-namespace tunefarm {
+namespace tunefarm::client {
 namespace {
 
 // The timing mode is the same for all subjects, since their times are compared.
@@ -134,4 +134,4 @@ std::vector<ModelSubject> model_subjects(sql::Transaction& tx, std::vector<store
   return subjects;
 }
 
-}  // namespace tunefarm
+}  // namespace tunefarm::client

@@ -5,7 +5,7 @@
 #include "search/prediction/training.h"
 
 // Making the models for unseen shapes from what the store holds.
-namespace tunefarm {
+namespace tunefarm::client {
 
 // One solver on one target.
 class ModelSubject {
@@ -45,4 +45,4 @@ class ModelSubject {
 std::vector<ModelSubject> model_subjects(sql::Transaction& tx, std::vector<store::StoredRecord> records,
                                          const ModelLimits& limits);
 
-}  // namespace tunefarm
+}  // namespace tunefarm::client

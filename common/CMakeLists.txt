@@ -2,7 +2,7 @@ pkg_check_modules(tunefarm_sodium REQUIRED IMPORTED_TARGET GLOBAL libsodium)
 pkg_check_modules(tunefarm_zstd REQUIRED IMPORTED_TARGET libzstd)
 
 # An application's library starts no process, writes no log and speaks no protocol.
-set(for_programs base/file_batch.cpp base/log.cpp base/passwords.cpp base/probe_file.cpp base/process.cpp)
+set(for_programs base/csv.cpp base/file_batch.cpp base/log.cpp base/passwords.cpp base/probe_file.cpp base/process.cpp)
 
 tunefarm_part(common SOURCES base/*.cpp domain/*.cpp EXCEPT ${for_programs}
   PACKAGES PkgConfig::tunefarm_sodium PkgConfig::tunefarm_zstd)

@@ -1,7 +1,7 @@
 #include "client/db/check.h"
 
-#include "cli/db/cleaned_copy.h"
 #include "cli/db/commands.h"
+#include "client/db/cleaned_copy.h"
 #include "client/db/parts.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -23,16 +23,16 @@ struct DbCheckArguments {
 
 // Checks files one at a time, and writes their cleaned copies if there is an output.
 struct Checker {
-  tools::ConfigJudge judge;
+  client::ConfigJudge judge;
   miopen::ReportFlaw report;
-  std::optional<CleanedCopies> output;
+  std::optional<client::CleanedCopies> output;
   bool whole_folder = false;  // Then a file's partner has its own turn.
   std::span<const fs::path> files;
   std::span<const std::string> manifests;
 
   // Returns the number of records or kernels that could be read.
   std::int64_t check(const fs::path& file) {
-    const tools::Part part = tools::part_of(file);
+    const client::Part part = client::part_of(file);
     return part.native ? check_native(file) : part.kernels ? check_kernels(file) : check_table(file, part);
   }
 
@@ -41,8 +41,8 @@ struct Checker {
     const std::int64_t count = std::ssize(db.records);
     const std::vector<Record> all = output ? db.records : std::vector<Record>{};
     std::vector<fs::path> natives;
-    std::ranges::copy_if(files, std::back_inserter(natives), tools::is_native_name);
-    tools::remove_faulty_records(db, judge, library::audit_records(file, natives, manifests), file, report);
+    std::ranges::copy_if(files, std::back_inserter(natives), client::is_native_name);
+    client::remove_faulty_records(db, judge, library::audit_records(file, natives, manifests), file, report);
     if (output) output->write(file, all, std::move(db));
     return count;
   }
@@ -54,25 +54,25 @@ struct Checker {
     return count;
   }
 
-  void check_agreement(const fs::path& file, const tools::Part& part, miopen::Tables& tables) const {
-    const std::optional<fs::path> partner = tools::partner_of(file);
+  void check_agreement(const fs::path& file, const client::Part& part, miopen::Tables& tables) const {
+    const std::optional<fs::path> partner = client::partner_of(file);
     if (!partner) return;
     try {
-      tools::read_partner(*partner, tables);
+      client::read_partner(*partner, tables);
     } catch (const InputError& error) {
       return log::warn("{} is not compared with {}", file.string(), error.what());
     }
-    if (part.perf || !whole_folder) tools::check_perf_has_find(tables, part.perf.value_or(*partner), report);
+    if (part.perf || !whole_folder) client::check_perf_has_find(tables, part.perf.value_or(*partner), report);
     // MIOpen fills a user's find-db without tuning.
     if ((part.find || !whole_folder) && !miopen::file_name_of(file).user) {
-      tools::check_find_has_perf(tables, part.find.value_or(*partner), report);
+      client::check_find_has_perf(tables, part.find.value_or(*partner), report);
     }
   }
 
-  std::int64_t check_table(const fs::path& file, const tools::Part& part) {
+  std::int64_t check_table(const fs::path& file, const client::Part& part) {
     miopen::Remainder unread;
     miopen::Remainder unknown;  // MIOpen may know such a key, so the copy keeps its line.
-    miopen::Tables tables = tools::read_tables(part, [&](const miopen::Flaw& flaw) {
+    miopen::Tables tables = client::read_tables(part, [&](const miopen::Flaw& flaw) {
       report(flaw);
       if (flaw.unread) (flaw.kind == miopen::Flaw::Kind::unknown_key ? unknown : unread).insert(*flaw.unread);
     });
@@ -81,14 +81,14 @@ struct Checker {
     check_agreement(file, part, tables);
     if (part.find) {
       if (!output) return count;
-      tools::remove_impossible_times(tables.find);
+      client::remove_impossible_times(tables.find);
       output->write(file, all, {.find = std::move(tables.find), .find_rest = std::move(unknown)});
       return count;
     }
     // The farm's own solvers run on the back end that compiles for the processor.
     std::optional<Target> target = miopen::target_of(part.base);
     if (target) target->backend = backend_of(target->arch).value();
-    if (!part.batch_norm) tools::remove_invalid_configs(tables.perf, target, judge, file, report);
+    if (!part.batch_norm) client::remove_invalid_configs(tables.perf, target, judge, file, report);
     const bool legacy = miopen::file_name_of(file).format == miopen::Format::perf_legacy;
     const fs::path name = legacy ? fs::path{miopen::system_file_name(part.base, miopen::Format::perf_text)} : file;
     if (output) output->write(name, all, {.perf = std::move(tables.perf)});
@@ -96,25 +96,25 @@ struct Checker {
   }
 };
 
-std::optional<CleanedCopies> output_for_fix(const DbCheckArguments& options, bool whole_folder) {
+std::optional<client::CleanedCopies> output_for_fix(const DbCheckArguments& options, bool whole_folder) {
   if (options.out && !options.fix) throw InputError{"--out says where --fix writes; add --fix"};
   if (!options.fix) return std::nullopt;
-  const DbOutput output{options.out.value_or("fixed"), std::span{&options.input, 1}};
+  const client::DbOutput output{options.out.value_or("fixed"), std::span{&options.input, 1}};
   if (!output.is_folder()) {
     if (whole_folder) throw InputError{"the cleaned copy of a folder is a folder, which {} is not", *options.out};
     const auto kind_of = [](const fs::path& file) {
-      const tools::Part part = tools::part_of(file);
+      const client::Part part = client::part_of(file);
       return std::array{part.native.has_value(), part.find.has_value(), part.perf.has_value(), part.batch_norm};
     };
     if (kind_of(options.input) != kind_of(output.path())) {
       throw InputError{"--fix keeps the kind of file; `tunefarm db convert` changes it"};
     }
   }
-  return std::optional<CleanedCopies>{std::in_place, output.path(), options.input};
+  return std::optional<client::CleanedCopies>{std::in_place, output.path(), options.input};
 }
 
 int db_check_command(const DbCheckArguments& options) {
-  const std::vector<fs::path> files = tools::database_files(options.input);
+  const std::vector<fs::path> files = client::database_files(options.input);
   const bool whole_folder = fs::is_directory(options.input);
   std::vector<std::shared_ptr<const Solver>> solvers;
   for (const std::string& manifest : options.solvers) solvers.push_back(load_solver(manifest));
@@ -127,8 +127,12 @@ int db_check_command(const DbCheckArguments& options) {
     table.add_row(
         {flaw.file.string(), flaw.line > 0 ? Cell{flaw.line} : Cell{}, cell(flaw.kind), flaw.key, flaw.message});
   };
-  Checker checker{
-      tools::ConfigJudge{solvers}, report, output_for_fix(options, whole_folder), whole_folder, files, options.solvers};
+  Checker checker{client::ConfigJudge{solvers},
+                  report,
+                  output_for_fix(options, whole_folder),
+                  whole_folder,
+                  files,
+                  options.solvers};
   std::int64_t records = 0;
   for (const fs::path& file : files) {
     try {
@@ -163,7 +167,7 @@ void add_db_check(CommandLine& command_line) {
       .option("--manifest FILE", options->solvers, "A manifest of yours to judge records by; may be repeated")
       .flag("--fix", options->fix, "Write a copy without the faulty records; the input is never changed")
       .option("--out PATH", options->out, "The file or folder for that copy (default: the folder ./fixed)");
-  options->format.declare(command);
+  declare(command, options->format);
   command.example("tunefarm db check gfx90a68.HIP.fdb.txt --fix --out clean/").run([options] {
     return db_check_command(*options);
   });

@@ -1,5 +1,5 @@
-#include "cli/db/combine.h"
 #include "cli/db/commands.h"
+#include "client/db/combine.h"
 
 namespace tunefarm {
 namespace {
@@ -19,8 +19,8 @@ void add_db_convert(CommandLine& command_line) {
       .example("tunefarm db convert gfx942130.db.bz2 gfx942130.db.txt")
       .example("tunefarm db convert ~/.config/miopen system-db/")
       .run([options] {
-        std::ranges::for_each(combine_databases({options->input}, options->out, tools::MergeRule::newest),
-                              warn_of_conflicts);
+        std::ranges::for_each(client::combine_databases({options->input}, options->out, client::MergeRule::newest),
+                              client::warn_of_conflicts);
         return exit_done;
       });
 }

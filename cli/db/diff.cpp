@@ -15,11 +15,11 @@ struct DbDiffArguments {
   FormatOptions format;
 };
 
-using PartPair = std::array<tools::Part, 2>;
+using PartPair = std::array<client::Part, 2>;
 
-bool have_common_kind(const tools::Part& a, const tools::Part& b) {
+bool have_common_kind(const client::Part& a, const client::Part& b) {
   if (a.batch_norm != b.batch_norm) return false;
-  const auto converts = [](const tools::Part& from, const tools::Part& to) {
+  const auto converts = [](const client::Part& from, const client::Part& to) {
     return from.native && (to.find || to.perf);
   };
   return (a.native && b.native) || (a.find && b.find) || (a.perf && b.perf) || (a.kernels && b.kernels) ||
@@ -27,15 +27,15 @@ bool have_common_kind(const tools::Part& a, const tools::Part& b) {
 }
 
 // What `other`, a file or a folder, has to compare with `file`.
-tools::Part counterpart_of(const fs::path& file, const fs::path& other) {
-  const tools::Part own = tools::part_of(file);
-  std::vector<tools::Part> parts = tools::parts_of(other);
-  std::erase_if(parts, [&](const tools::Part& part) { return !have_common_kind(own, part); });
-  if (parts.size() > 1) std::erase_if(parts, [&](const tools::Part& part) { return !part.goes_with(own); });
+client::Part counterpart_of(const fs::path& file, const fs::path& other) {
+  const client::Part own = client::part_of(file);
+  std::vector<client::Part> parts = client::parts_of(other);
+  std::erase_if(parts, [&](const client::Part& part) { return !have_common_kind(own, part); });
+  if (parts.size() > 1) std::erase_if(parts, [&](const client::Part& part) { return !part.goes_with(own); });
   if (parts.size() != 1) {
     throw InputError{"{} and {} cannot be compared: name two files of one kind", file.string(), other.string()};
   }
-  tools::Part part = parts[0];
+  client::Part part = parts[0];
   if (!own.native && !own.find) part.find.reset();
   if (!own.native && !own.perf) part.perf.reset();
   if (!own.kernels) part.kernels.reset();
@@ -43,31 +43,31 @@ tools::Part counterpart_of(const fs::path& file, const fs::path& other) {
 }
 
 std::vector<PartPair> pairs_to_compare(const fs::path& before, const fs::path& after) {
-  for (const fs::path& path : {before, after}) tools::database_files(path);
-  if (!fs::is_directory(before)) return {{tools::part_of(before), counterpart_of(before, after)}};
-  if (!fs::is_directory(after)) return {{counterpart_of(after, before), tools::part_of(after)}};
+  for (const fs::path& path : {before, after}) client::database_files(path);
+  if (!fs::is_directory(before)) return {{client::part_of(before), counterpart_of(before, after)}};
+  if (!fs::is_directory(after)) return {{counterpart_of(after, before), client::part_of(after)}};
   std::map<std::pair<std::string, bool>, PartPair> pairs;
-  for (const tools::Part& part : tools::parts_of(before)) pairs[{part.base, part.batch_norm}][0] = part;
-  for (const tools::Part& part : tools::parts_of(after)) pairs[{part.base, part.batch_norm}][1] = part;
+  for (const client::Part& part : client::parts_of(before)) pairs[{part.base, part.batch_norm}][0] = part;
+  for (const client::Part& part : client::parts_of(after)) pairs[{part.base, part.batch_norm}][1] = part;
   std::vector<PartPair> all;
   for (const auto& [name, pair] : pairs) all.push_back(pair);
   return all;
 }
 
 // Beside MIOpen's files, a native one is seen as it would be converted.
-tools::Listing listing_of(const tools::Part& part, const tools::Part& other, const miopen::ReportFlaw& report) {
-  tools::Listing listing;
+client::Listing listing_of(const client::Part& part, const client::Part& other, const miopen::ReportFlaw& report) {
+  client::Listing listing;
   const bool converted = part.native && !other.native && (other.find || other.perf);
-  if (part.native && !converted) tools::list_items(read_native(*part.native), listing);
+  if (part.native && !converted) client::list_items(read_native(*part.native), listing);
   if (converted || part.find || part.perf) {
-    miopen::Tables tables = tools::read_tables(part, report);
+    miopen::Tables tables = client::read_tables(part, report);
     if (converted && !other.find) tables.find.clear();
     if (converted && !other.perf) tables.perf.clear();
-    tools::list_items(tables, listing);
+    client::list_items(tables, listing);
   }
   if (part.kernels) {
     miopen::read_kernel_db(*part.kernels, report, [&](const miopen::Kernel& kernel) {
-      listing[{tools::ItemKind::kernel, kernel.name, kernel.arguments}] = tools::value_of(kernel);
+      listing[{client::ItemKind::kernel, kernel.name, kernel.arguments}] = client::value_of(kernel);
     });
   }
   return listing;
@@ -77,12 +77,12 @@ int db_diff_command(const DbDiffArguments& options) {
   std::vector<std::string> columns{"change", "base", "kind", "key", "solver"};
   for (const char* const side : {"old", "new"}) add_value_columns(columns, side, options.format);
   Table table{columns};
-  std::map<tools::Change, std::int64_t> counts;
+  std::map<client::Change, std::int64_t> counts;
   miopen::FlawLog flaws;
   for (const auto& [before, after] : pairs_to_compare(options.before, options.after)) {
-    const tools::Listing old_items = listing_of(before, after, flaws.reporter());
-    const tools::Listing new_items = listing_of(after, before, flaws.reporter());
-    for (const tools::Difference& found : tools::differences(old_items, new_items)) {
+    const client::Listing old_items = listing_of(before, after, flaws.reporter());
+    const client::Listing new_items = listing_of(after, before, flaws.reporter());
+    for (const client::Difference& found : client::differences(old_items, new_items)) {
       std::vector<Cell> row{cell(found.change), after.base.empty() ? before.base : after.base, cell(found.id.kind),
                             found.id.key, found.id.solver};
       add_value_cells(row, found.before, options.format);
@@ -92,8 +92,8 @@ int db_diff_command(const DbDiffArguments& options) {
     }
   }
   if (!table.empty() || !options.format.for_people()) options.format.print(table);
-  log::info("items: {} added, {} removed, {} changed", counts[tools::Change::added], counts[tools::Change::removed],
-            counts[tools::Change::changed]);
+  log::info("items: {} added, {} removed, {} changed", counts[client::Change::added], counts[client::Change::removed],
+            counts[client::Change::changed]);
   return table.empty() ? exit_done : exit_faults;
 }
 
@@ -104,7 +104,7 @@ void add_db_diff(CommandLine& command_line) {
   Subcommand& command = command_line.add("db diff", "List the items in which two databases differ; exit 1 if any do");
   command.argument("OLD", options->before, "A file or a folder")
       .argument("NEW", options->after, "Another, in any format that holds the same kind of item");
-  options->format.declare(command);
+  declare(command, options->format);
   command.example("tunefarm db diff gfx942130.db gfx942130.db.txt").run([options] {
     return db_diff_command(*options);
   });

@@ -23,7 +23,7 @@ struct DbLookupArguments {
 std::vector<WeightedProblem> problems_to_look_up(const std::string& text, const library::Catalog& catalog) {
   SolverList solvers;
   for (const library::KnownSolver& known : catalog.solvers()) solvers.push_back(known.bound.solver());
-  ProblemList list = problem_list_for(solvers, std::nullopt);
+  ProblemList list = client::problem_list_for(solvers, std::nullopt);
   list.add_line(text, "PROBLEM");
   return list.problems();
 }
@@ -84,7 +84,7 @@ void add_db_lookup(CommandLine& command_line) {
       .option("--arch NAME", options->settings.device.arch, "The device's architecture, such as gfx942 or host")
       .option("--compute-units", options->compute_units, "Its compute units", 1)
       .option("--product NAME", options->settings.device.product, "Its product name");
-  options->format.declare(command);
+  declare(command, options->format);
   command.example("tunefarm db lookup db 'gemm m=512 n=512 k=64'").run([options] {
     return db_lookup_command(*options);
   });

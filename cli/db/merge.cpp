@@ -1,6 +1,6 @@
-#include "cli/db/combine.h"
 #include "cli/db/commands.h"
 #include "cli/db/values.h"
+#include "client/db/combine.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 
@@ -10,12 +10,12 @@ namespace {
 struct DbMergeArguments {
   std::vector<std::string> inputs;
   std::string out;
-  std::optional<tools::MergeRule> keep;
+  std::optional<client::MergeRule> keep;
   FormatOptions format;
 };
 
 int db_merge_command(const DbMergeArguments& options) {
-  const auto rule = options.keep.value_or(tools::MergeRule::fastest);
+  const auto rule = options.keep.value_or(client::MergeRule::fastest);
   std::vector<std::string> columns{"kind", "key", "solver"};
   for (const std::string side : {"kept", "dropped"}) {
     add_value_columns(columns, side, options.format);
@@ -23,10 +23,10 @@ int db_merge_command(const DbMergeArguments& options) {
   }
   Table table{columns};
   std::int64_t count = 0;
-  for (const Combined& combined : combine_databases(options.inputs, options.out, rule)) {
+  for (const client::Combined& combined : client::combine_databases(options.inputs, options.out, rule)) {
     for (const auto& [id, kept, dropped] : combined.conflicts) {
       std::vector<Cell> row{cell(id.kind), id.key, id.solver};
-      for (const tools::Offer* offer : {&kept, &dropped}) {
+      for (const client::Offer* offer : {&kept, &dropped}) {
         add_value_cells(row, offer->value, options.format);
         row.emplace_back(combined.inputs.at(offer->input).string());
       }
@@ -49,7 +49,7 @@ void add_db_merge(CommandLine& command_line) {
                        "The file or folder to write; what it has already is the oldest input")
       .option("--keep", options->keep,
               "Which of two items for one key and solver wins: fastest (the default) or newest");
-  options->format.declare(command);
+  declare(command, options->format);
   command.example("tunefarm db merge node1/ node2/ --out merged/").run([options] {
     return db_merge_command(*options);
   });

@@ -9,8 +9,8 @@ void add_value_columns(std::vector<std::string>& columns, const std::string& sid
   }
 }
 
-void add_value_cells(std::vector<Cell>& row, const tools::ItemValue& value, const FormatOptions& format) {
-  if (format.for_people()) return row.push_back(value == tools::ItemValue{} ? Cell{} : Cell{value.describe()});
+void add_value_cells(std::vector<Cell>& row, const client::ItemValue& value, const FormatOptions& format) {
+  if (format.for_people()) return row.push_back(value == client::ItemValue{} ? Cell{} : Cell{value.describe()});
   row.insert(row.end(), {cell(value.time), cell(value.workspace_bytes), cell(value.algorithm), cell(value.config),
                          cell(value.hash)});
 }

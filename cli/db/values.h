@@ -10,6 +10,6 @@
 namespace tunefarm {
 
 void add_value_columns(std::vector<std::string>& columns, const std::string& side, const FormatOptions& format);
-void add_value_cells(std::vector<Cell>& row, const tools::ItemValue& value, const FormatOptions& format);
+void add_value_cells(std::vector<Cell>& row, const client::ItemValue& value, const FormatOptions& format);
 
 }  // namespace tunefarm

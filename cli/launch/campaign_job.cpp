@@ -1,9 +1,8 @@
 #include "cli/commands.h"
-#include "cli/follow.h"
 #include "cli/launch/shift.h"
-#include "cli/open_store.h"
 #include "cli/outcome.h"
-#include "cli/resumption.h"
+#include "client/follow.h"
+#include "client/resumption.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "coordinator/service/service.h"
@@ -38,15 +37,9 @@ Assignment assign(const slurm::Job& job, const LaunchOptions& options, sql::Conn
   }
   const Campaign campaign = options.load();
   const slurm::Words arguments = options.worker_arguments(campaign.targets);
-  std::string identity = join(arguments, " ");
-  if (campaign.miopen) {
-    const auto& [solvers, algorithms, skipped, dynamic_only] = *campaign.miopen;
-    identity +=
-        fmt::format(" {}/{}/{}/{}", join(solvers, " "), join(algorithms, " "), join(skipped, " "), dynamic_only);
-  }
-  const CampaignId id = resume_or_add(connection, campaign, identity);
+  const CampaignId id = client::resume_or_add(connection, campaign, join(arguments, " "));
   const std::string text = fmt::format("{}{}{}", number_of(id), '\0', join(arguments, {"\0", 1}));
-  replace_file(note, [&](const fs::path& draft) { write_file(draft, text); });
+  replace_file(note, text);
   return {id, arguments};
 }
 
@@ -153,9 +146,9 @@ bool serve_one_shift(const slurm::Job& job, const LaunchOptions& options, sql::C
 
 // The exit status, or nothing if the job is to start again. The store is closed on return, so any node may open it.
 std::optional<int> advance(const slurm::Job& job, const LaunchOptions& options) {
-  ExportRequest request = options.how.prepare(options.out.value_or(""));
-  OpenStore store{{.state = options.state_folder()}, IfAbsent::create};
-  take_store_for_local_run(store.connection());
+  client::ExportRequest request = options.how.prepare(options.out.value_or(""));
+  client::OpenStore store{{.state = options.state_folder()}, client::IfAbsent::create};
+  client::take_store_for_local_run(store.connection());
   const fs::path note = options.state_folder() / ("slurm-" + job.id());
   const Assignment assignment = assign(job, options, store.connection(), note);
   const store::Progress before = progress_of(store.connection(), assignment.campaign);
@@ -163,8 +156,7 @@ std::optional<int> advance(const slurm::Job& job, const LaunchOptions& options) 
       before.state == store::CampaignState::running && serve_one_shift(job, options, store.connection(), assignment);
   if (stop_requested()) return exit_interrupted;
 
-  sql::Transaction tx{store.connection()};
-  const store::Progress now = store::get_progress(tx, assignment.campaign);
+  const store::Progress now = progress_of(store.connection(), assignment.campaign);
   if (now.state == store::CampaignState::paused)
     log::warn("the campaign is paused, so the job ends; the same command resumes");
   if (now.state == store::CampaignState::running) {
@@ -172,9 +164,10 @@ std::optional<int> advance(const slurm::Job& job, const LaunchOptions& options) 
     log::warn("this start of the job got nothing done, so it is not requeued; the same command resumes");
     if (const std::string awaited = now.awaited(); !awaited.empty()) log::warn("it waits for {}", awaited);
   }
-  const int status = report_outcome(tx, assignment.campaign, {});
+  const int status = report_outcome(store.connection(), assignment.campaign, {});
+  sql::Transaction tx{store.connection()};
   request.scope.campaign = assignment.campaign;
-  for (const fs::path& file : export_results(tx, request)) log::info("wrote {}", file.string());
+  for (const fs::path& file : client::export_results(tx, request)) log::info("wrote {}", file.string());
   fs::remove(note);
   return status;
 }

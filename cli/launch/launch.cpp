@@ -50,7 +50,7 @@ std::vector<std::string> check_campaign(const LaunchOptions& options) {
   if (has_sbatch_option(options, {"--array", "-a"})) throw InputError{"a campaign runs in one job, not in an array"};
   const Campaign campaign = options.load();
   std::ignore = options.how.prepare(options.out.value_or(""));
-  prepare_out_folder(options.state_folder(), "--state");
+  client::prepare_out_folder(options.state_folder(), "--state");
   std::ignore = find_postgres();
   return campaign.targets;
 }
@@ -135,17 +135,17 @@ void add_launch(CommandLine& command_line) {
   const auto options = std::make_shared<LaunchOptions>();
   Subcommand& command = command_line.add(
       "launch slurm", "Submit a campaign as one job, or workers as an array; sbatch's options follow --");
-  options->input.declare(command);
+  declare(command, options->input);
   command.optional("INPUT")
       .option("--out DIR", options->out, "Export into this folder, which every node must reach")
       .option("--state DIR", options->state, "The private server's folder (default: state, in that of --out)");
-  options->how.declare(command);
+  declare(command, options->how);
   command.option("--connect ENDPOINT", options->connect, "Start only workers, for this coordinator; may be repeated")
       .option("--key FILE", options->key, "The workers' key file (or set TUNEFARM_KEY)")
       .flag("--insecure", options->insecure, "For a coordinator that takes no keys")
       .exclusive("--key", "--insecure")
       .option("--jobs", options->jobs, "The tasks of the array, each with one worker (default: 1)", 1);
-  options->backend.declare(command);
+  declare(command, options->backend);
   command.option("--compilers", options->compilers, "Each worker's compile processes (default: spare cores)")
       .flag("--allow-commands", options->allow_commands, "Run solvers that are programs")
       .option("--idle-exit TIME", options->idle_exit, "Give the nodes back after this long with no work")

@@ -6,7 +6,7 @@ namespace tunefarm {
 
 Campaign LaunchOptions::load() const {
   Campaign campaign = input.load(backend.asks_for_miopen());
-  for (const auto& solver : campaign.solvers) check_trusted(*solver, allow_commands);
+  for (const auto& solver : campaign.solvers) client::check_trusted(*solver, allow_commands);
   return campaign;
 }
 
@@ -24,9 +24,7 @@ slurm::Words LaunchOptions::worker_arguments(const std::vector<std::string>& tar
         "the CPU",
         host_name()};
   }
-  slurm::Words arguments = miopen_arguments(choice.miopen);
-  arguments.push_back(fmt::format("--backend={}", name_of(choice.backend)));
-  if (!choice.recording.empty()) arguments.push_back("--recording=" + choice.recording.string());
+  slurm::Words arguments = client::backend_arguments(choice);
   if (compilers) arguments.push_back(fmt::format("--compilers={}", *compilers));
   if (allow_commands) arguments.emplace_back("--allow-commands");
   if (input.compile_only) arguments.emplace_back("--compile-only");

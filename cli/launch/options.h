@@ -2,15 +2,14 @@
 
 #include "cli/launch/slurm.h"
 #include "cli/options.h"
-#include "cli/out_folder.h"
 
 namespace tunefarm {
 
 // Of `launch slurm`. The job gets the same, and --inside.
 struct LaunchOptions {
-  InputOptions input;
-  BackendOptions backend;
-  ExportOptions how;
+  client::InputOptions input;
+  client::BackendOptions backend;
+  client::ExportOptions how;
   std::optional<std::string> out;
   std::optional<std::string> state;
 

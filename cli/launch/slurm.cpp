@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "cli/secrets.h"
+#include "client/secrets.h"
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -67,7 +67,7 @@ std::string submit(const Batch& batch) {
   arguments.push_back(script);
   const Finished finished = [&] {
     try {
-      return run_to_end({.arguments = arguments, .environment = without_secrets()});
+      return run_to_end({.arguments = arguments, .environment = client::without_secrets()});
     } catch (const Error& error) {
       throw InputError{"{}; run this where Slurm's commands are on PATH, or add --print", error.what()};
     }
@@ -125,7 +125,7 @@ Command Job::on_each_node(const Words& command) const {
                   "--kill-on-bad-exit=0", "--wait=0"};
   arguments.insert(arguments.end(), command.begin(), command.end());
   return {.arguments = arguments,
-          .environment = without_secrets(),
+          .environment = client::without_secrets(),
           .output = STDERR_FILENO,
           .errors = STDERR_FILENO,
           .orphan_signal = SIGTERM};

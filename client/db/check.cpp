@@ -10,7 +10,7 @@
 #include "spec/solver/manifest.h"
 #include "sysdb/versions.h"
 
-namespace tunefarm::tools {
+namespace tunefarm::client {
 namespace {
 
 using FlawKind = miopen::Flaw::Kind;
@@ -148,4 +148,4 @@ void check_find_has_perf(const miopen::Tables& tables, const fs::path& file, con
   }
 }
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

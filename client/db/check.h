@@ -9,7 +9,7 @@
 #include "sysdb/library/audit.h"
 
 // The faults that a reader cannot see in one line. `file` only names them.
-namespace tunefarm::tools {
+namespace tunefarm::client {
 
 // Says whether today's solvers accept a stored perf config.
 class ConfigJudge {
@@ -48,4 +48,4 @@ void check_perf_has_find(const miopen::Tables& tables, const fs::path& file, con
 // find-dbs keep only the fastest few solvers.
 void check_find_has_perf(const miopen::Tables& tables, const fs::path& file, const miopen::ReportFlaw& report);
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

@@ -4,7 +4,7 @@
 #include "spec/problem/conv_keys.h"
 #include "sysdb/ranking.h"
 
-namespace tunefarm::tools {
+namespace tunefarm::client {
 namespace {
 
 std::vector<Covered> cover_each(std::span<const WeightedProblem> calls,
@@ -63,4 +63,4 @@ std::vector<Covered> coverage(const SystemDb& db, const library::RecordAudit& au
   });
 }
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

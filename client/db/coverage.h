@@ -7,7 +7,7 @@
 #include "spec/problem/problem.h"
 #include "sysdb/library/audit.h"
 
-namespace tunefarm::tools {
+namespace tunefarm::client {
 
 // `unsupported`: the format cannot hold such a problem.
 enum class Verdict { miss, hit, unsupported };
@@ -30,4 +30,4 @@ std::vector<Covered> coverage(const miopen::Tables& tables, ItemKind deciding, s
 std::vector<Covered> coverage(const SystemDb& db, const library::RecordAudit& audit,
                               std::span<const WeightedProblem> calls);
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

@@ -1,6 +1,6 @@
 #include "client/db/diff.h"
 
-namespace tunefarm::tools {
+namespace tunefarm::client {
 namespace {
 
 template <class Item>
@@ -39,4 +39,4 @@ std::vector<Difference> differences(const Listing& before, const Listing& after)
   return found;
 }
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

@@ -5,7 +5,7 @@
 
 #include "client/db/item.h"
 
-namespace tunefarm::tools {
+namespace tunefarm::client {
 
 using Listing = std::map<ItemId, ItemValue>;
 
@@ -25,4 +25,4 @@ struct Difference {
 // In the order of their ids.
 std::vector<Difference> differences(const Listing& before, const Listing& after);
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 
-namespace tunefarm::tools {
+namespace tunefarm::client {
 
 std::string ItemValue::describe() const {
   std::vector<std::string> parts;
@@ -24,4 +24,4 @@ ItemValue value_of(const Record& record) {
   return {record.time, record.workspace_bytes, std::nullopt, record.config, record.solver_bundle.hex};
 }
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

@@ -8,7 +8,7 @@
 #include "sysdb/contents.h"
 
 // The decisions behind the `db` commands. Only parts.h touches files.
-namespace tunefarm::tools {
+namespace tunefarm::client {
 
 enum class ItemKind { find, perf, kernel, record };
 constexpr auto enum_names(ItemKind /*tag*/) { return names("find", "perf", "kernel", "record"); }
@@ -39,4 +39,4 @@ ItemValue value_of(const miopen::PerfItem& item);
 ItemValue value_of(const miopen::Kernel& kernel);
 ItemValue value_of(const Record& record);
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

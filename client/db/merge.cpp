@@ -9,7 +9,7 @@
 #include "sysdb/ranking.h"
 #include "sysdb/versions.h"
 
-namespace tunefarm::tools {
+namespace tunefarm::client {
 namespace {
 
 bool is_measured(const Offer& offer) { return offer.value.time && miopen::is_possible_time(*offer.value.time); }
@@ -175,4 +175,4 @@ SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<
   return merged;
 }
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

@@ -6,7 +6,7 @@
 #include "client/db/item.h"
 
 // Merging goes item by item: one solver's for one key. Inputs come oldest first.
-namespace tunefarm::tools {
+namespace tunefarm::client {
 
 // Under either rule an impossible time loses to any other. `fastest` falls back on `newest` where times cannot decide.
 enum class MergeRule { fastest, newest };
@@ -36,4 +36,4 @@ miopen::PerfDb merge_perf(std::span<const miopen::Tables> inputs, MergeRule rule
 // two solvers define one primitive differently.
 SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<Conflict>& conflicts);
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

@@ -10,7 +10,7 @@
 #include "miopen/files/names.h"
 #include "sysdb/native.h"
 
-namespace tunefarm::tools {
+namespace tunefarm::client {
 namespace {
 
 using miopen::Format;
@@ -122,4 +122,4 @@ void read_partner(const fs::path& partner, miopen::Tables& tables) {
             flaws == 0 ? "" : fmt::format(", in which `tunefarm db check` finds {}", counted(flaws, "fault")));
 }
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

@@ -8,7 +8,7 @@
 #include "miopen/files/tables.h"
 
 // What a path given to a `db` command stands for. All of these throw InputError.
-namespace tunefarm::tools {
+namespace tunefarm::client {
 
 // What a database has for one kind of device: a native file, or some of MIOpen's.
 struct Part {
@@ -45,4 +45,4 @@ miopen::Tables read_tables(const Part& part, const miopen::ReportFlaw& report);
 // The partner's table is added to `tables`. Its flaws are only counted, in the log.
 void read_partner(const fs::path& partner, miopen::Tables& tables);
 
-}  // namespace tunefarm::tools
+}  // namespace tunefarm::client

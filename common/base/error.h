@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 namespace tunefarm {
@@ -20,5 +21,15 @@ class InputError : public Error {
  public:
   using Error::Error;
 };
+
+// `parse(text)`, with the option's name in front of any InputError.
+template <class Parse>
+auto parse_option(std::string_view name, const auto& text, const Parse& parse) {
+  try {
+    return parse(text);
+  } catch (const InputError& error) {
+    throw InputError{"{}: {}", name, error.what()};
+  }
+}
 
 }  // namespace tunefarm

@@ -139,6 +139,10 @@ void replace_file(const fs::path& path, const std::function<void(const fs::path&
   sync(folder);
 }
 
+void replace_file(const fs::path& path, std::string_view data) {
+  replace_file(path, [&](const fs::path& draft) { write_file(draft, data); });
+}
+
 fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
 std::string host_name() {

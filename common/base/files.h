@@ -61,6 +61,7 @@ void write_file(const fs::path& path, std::string_view data);
 
 // Has `write` make a file beside `path`, then puts it in place durably: readers see the old file or the whole new one.
 void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write);
+void replace_file(const fs::path& path, std::string_view data);
 
 // The folder of the running program.
 fs::path program_folder();

@@ -15,6 +15,8 @@ spdlog::logger& logger() {
   return instance;
 }
 
+std::function<void(Level, std::string_view)> other_sink;
+
 spdlog::level::level_enum convert(Level level) {
   return level == Level::info ? spdlog::level::info : spdlog::level::warn;
 }
@@ -29,7 +31,10 @@ void as_service(const std::string& role) {
 
 void set_threshold(Level level) { logger().set_level(convert(level)); }
 
+void redirect(std::function<void(Level, std::string_view)> sink) { other_sink = std::move(sink); }
+
 void write(Level level, std::string_view message) {
+  if (other_sink) return other_sink(level, message);
   const std::string line = fmt::format("{}{}", level == Level::warning ? "warning: " : "", message);
   logger().log(convert(level), spdlog::string_view_t{line});
 }

@@ -133,4 +133,10 @@ void keep_worker_alive(sql::Transaction& tx, WorkerId worker, Millis alive_for) 
   tx.defer(keep_alive_sql, worker, alive_for);
 }
 
+const std::string& TargetNames::operator()(TargetId target) {
+  std::string& name = names_[target];
+  if (name.empty()) name = get_target(tx_, target).describe();
+  return name;
+}
+
 }  // namespace tunefarm::store

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "common/domain/ids.h"
 #include "common/protocol/messages.h"
 #include "coordinator/store/sql.h"
@@ -41,5 +43,16 @@ void keep_worker_alive(sql::Transaction& tx, WorkerId worker, Millis alive_for);
 // These two only let `status` tell why work is not done.
 void set_faults(sql::Transaction& tx, WorkerId worker, int faults);
 void mark_measures_only(sql::Transaction& tx, WorkerId worker);
+
+// Target::describe, fetched once for each target.
+class TargetNames {
+ public:
+  explicit TargetNames(sql::Transaction& tx) : tx_{tx} {}
+  const std::string& operator()(TargetId target);
+
+ private:
+  sql::Transaction& tx_;
+  std::map<TargetId, std::string> names_;
+};
 
 }  // namespace tunefarm::store

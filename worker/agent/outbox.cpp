@@ -64,9 +64,9 @@ Outbox::Letter* Outbox::join_waiting_report(message::Report& report) {
     const bool goes_well = report.end == message::JobEnd::not_yet || report.end == message::JobEnd::done;
     if (!goes_well || waiting->end != message::JobEnd::not_yet) return nullptr;
     if (waiting->trials.size() + report.trials.size() > most_joined_trials) return nullptr;
-    std::ranges::move(report.trials, std::back_inserter(waiting->trials));
-    waiting->compiled = std::move(report.compiled);
-    waiting->end = report.end;
+    report.trials.insert(report.trials.begin(), std::move_iterator{waiting->trials.begin()},
+                         std::move_iterator{waiting->trials.end()});
+    *waiting = std::move(report);  // One that has not ended holds nothing but trials.
     return &*letter;
   }
   return nullptr;

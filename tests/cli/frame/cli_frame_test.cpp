@@ -13,15 +13,19 @@
 namespace tunefarm::test {
 namespace {
 
-std::string printed(const Table& table, void (Table::*print)(std::FILE*) const) {
+using Print = std::function<void(const Table&, std::FILE*)>;
+
+void print_csv(const Table& table, std::FILE* file) { fmt::print(file, "{}", table.csv()); }
+
+std::string printed(const Table& table, const Print& print) {
   const ScratchFolder scratch;
   std::FILE* file = std::fopen((scratch.path() / "table").c_str(), "w");
-  (table.*print)(file);
+  print(table, file);
   REQUIRE(std::fclose(file) == 0);
   return read_file(scratch.path() / "table", 1 << 20);
 }
 
-std::string printed_cell(const Cell& cell, void (Table::*print)(std::FILE*) const) {
+std::string printed_cell(const Cell& cell, const Print& print) {
   Table table{{"x"}};
   table.add_row({cell});
   const std::string text = printed(table, print);
@@ -37,7 +41,7 @@ TEST_CASE("a table prints as text, CSV and JSON") {
         "solver  trials  time_ms\n"
         "größe       12   0.1235\n"
         "a,\"b\"        -        -\n");
-  CHECK(printed(table, &Table::print_csv) == "solver,trials,time_ms\ngröße,12,0.123456\n\"a,\"\"b\"\"\n\",,\n");
+  CHECK(printed(table, print_csv) == "solver,trials,time_ms\ngröße,12,0.123456\n\"a,\"\"b\"\"\n\",,\n");
   CHECK(printed(table, &Table::print_json) == R"([
   {"solver":"größe","trials":12,"time_ms":0.123456},
   {"solver":"a,\"b\"\n","trials":null,"time_ms":null}
@@ -49,12 +53,12 @@ TEST_CASE("a table prints as text, CSV and JSON") {
 TEST_CASE("text in a table can steer neither a terminal nor a spreadsheet") {
   CHECK(printed_cell("a\x1b[2Jb\xC2\x9Bz", &Table::print_text) == "a [2Jb z");
   for (const std::string formula : {"=1+1", "@SUM(A1)", "+A1", "-2+3+cmd|x!A0", "-A1"}) {
-    CHECK(printed_cell(formula, &Table::print_csv) == "'" + formula);
+    CHECK(printed_cell(formula, print_csv) == "'" + formula);
   }
-  CHECK(printed_cell("-1,SUM(A1)", &Table::print_csv) == "\"'-1,SUM(A1)\"");
-  CHECK(printed_cell("-1,4", &Table::print_csv) == "\"-1,4\"");
-  CHECK(printed_cell("-0.5,row", &Table::print_csv) == "\"-0.5,row\"");
-  CHECK(printed_cell("-1", &Table::print_csv) == "-1");
+  CHECK(printed_cell("-1,SUM(A1)", print_csv) == "\"'-1,SUM(A1)\"");
+  CHECK(printed_cell("-1,4", print_csv) == "\"-1,4\"");
+  CHECK(printed_cell("-0.5,row", print_csv) == "\"-0.5,row\"");
+  CHECK(printed_cell("-1", print_csv) == "-1");
 }
 
 TEST_CASE("numbers keep four digits as text and all of them as CSV") {
@@ -64,7 +68,7 @@ TEST_CASE("numbers keep four digits as text and all of them as CSV") {
   for (int i = 0; i < 100; ++i) {
     const double number = std::exp(std::uniform_real_distribution{-40.0, 40.0}(random));
     CAPTURE(number);
-    CHECK(std::stod(printed_cell(number, &Table::print_csv)) == number);
+    CHECK(std::stod(printed_cell(number, print_csv)) == number);
     CHECK(std::abs(std::stod(printed_cell(number, &Table::print_text)) / number - 1) <= 5e-4);
   }
 }

@@ -7,7 +7,7 @@
 namespace tunefarm::test {
 namespace {
 
-using tools::MergeRule;
+using client::MergeRule;
 
 // The solver A with a config for the backward perf key, and times for some problems.
 miopen::Tables tuned(const char* config, const std::map<std::string, double>& times) {
@@ -17,8 +17,8 @@ miopen::Tables tuned(const char* config, const std::map<std::string, double>& ti
 }
 
 std::string winning_config(const std::vector<miopen::Tables>& inputs, MergeRule rule) {
-  std::vector<tools::Conflict> conflicts;
-  const std::string config = tools::merge_perf(inputs, rule, conflicts).at(backward_perf_key).at(0).config;
+  std::vector<client::Conflict> conflicts;
+  const std::string config = client::merge_perf(inputs, rule, conflicts).at(backward_perf_key).at(0).config;
   CHECK(conflicts.size() == inputs.size() - 1);
   return config;
 }
@@ -50,9 +50,9 @@ TEST_CASE("a merge keeps each solver's last model, and the code that a model may
   const SolverModel old{tiled->id, tiled->bundle.hash(), {"older compiler"}};
   const SolverModel last{tiled->id, tiled->bundle.hash()};
   const SolverModel other{split->id, split->bundle.hash()};
-  std::vector<tools::Conflict> conflicts;
-  const SystemDb merged = tools::merge_native({with("a", 1, {old, other}), with("b", 2, {last}), with("c", 3, {})},
-                                              MergeRule::fastest, conflicts);
+  std::vector<client::Conflict> conflicts;
+  const SystemDb merged = client::merge_native({with("a", 1, {old, other}), with("b", 2, {last}), with("c", 3, {})},
+                                               MergeRule::fastest, conflicts);
   CHECK(merged.records.at(0).config == "a");
   CHECK(merged.models == std::vector{last, other});
   CHECK(merged.builds.size() == 3);
@@ -68,8 +68,8 @@ TEST_CASE("every item of a merge is kept or listed as a conflict, and no slower 
                          {std::to_string(random.below(3)), Millis{static_cast<double>(random.below(4))}});
       }
     }
-    std::vector<tools::Conflict> conflicts;
-    const miopen::FindDb merged = tools::merge_find(inputs, MergeRule::fastest, conflicts);
+    std::vector<client::Conflict> conflicts;
+    const miopen::FindDb merged = client::merge_find(inputs, MergeRule::fastest, conflicts);
     std::size_t lost = 0;
     for (const miopen::Tables& input : inputs) {
       for (const auto& [key, record] : input.find) {

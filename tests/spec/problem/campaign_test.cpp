@@ -48,7 +48,7 @@ struct Project {
 
   Campaign load(std::string_view campaign) const {
     add("nightly.toml", campaign);
-    return load_campaign(folder.path() / "nightly.toml", {});
+    return client::load_campaign(folder.path() / "nightly.toml", {});
   }
 
   [[nodiscard]] std::string refusal_of(std::string_view campaign) const {
@@ -107,7 +107,7 @@ TEST_CASE("a built-in solver is named by its id") {
 }
 
 TEST_CASE("the example list has six layers, all three directions and a repeat") {
-  const Campaign campaign = load_campaign(source_path("examples/resnet50.txt"), 2);
+  const Campaign campaign = client::load_campaign(source_path("examples/resnet50.txt"), 2);
   std::set<std::string> directions;
   for (const auto& [problem, weight, tags] : campaign.problems) {
     directions.insert(problem.fields.at("direction").string());
@@ -141,7 +141,7 @@ TEST_CASE("a mistake in a campaign names its line and key") {
 
 TEST_CASE("a manifest in place of a campaign gets the campaign to write") {
   const Project project;
-  CHECK_CONTAINS(message_of<InputError>([&] { load_campaign(project.folder.path() / "rowsum.toml", {}); }),
+  CHECK_CONTAINS(message_of<InputError>([&] { client::load_campaign(project.folder.path() / "rowsum.toml", {}); }),
                  "\n  solvers = [\"rowsum.toml\"]\n  problems = [\"rowsum rows=VALUE cols=VALUE\"]");
 }
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "client/db/combine.h"
+#include "client/db/output.h"
+
+namespace tunefarm::client {
+
+// What `db check --fix` writes. A copy is merged into a file that is there already, as its newest input. That file
+// loses only what it shares with the checked one, since it may be an earlier copy that has a fault which is found
+// today.
+class CleanedCopies {
+ public:
+  CleanedCopies(const fs::path& out, const std::string& input) : output_{out, std::span{&input, 1}} {}
+
+  // The copy gets the name of `file`. `all` is what the file had before it was cleaned.
+  void write(const fs::path& file, const miopen::Tables& all, miopen::Tables cleaned);
+  void write(const fs::path& file, const std::vector<Record>& all, SystemDb cleaned);
+  // Reads the kernel db, and returns the number of its sound kernels.
+  std::int64_t write_kernels(const fs::path& file, const miopen::ReportFlaw& report);
+
+  void commit();
+
+ private:
+  DbOutput output_;
+  miopen::FlawLog flaws_{miopen::FlawLog::Fate::kept};
+  std::vector<Combined> results_;
+};
+
+}  // namespace tunefarm::client

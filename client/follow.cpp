@@ -1,0 +1,121 @@
+#include "client/follow.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "common/base/log.h"
+#include "coordinator/service/service.h"
+#include "coordinator/store/schema.h"
+
+namespace tunefarm::client {
+namespace {
+
+// A user is waiting for a local run, and the same command resumes it.
+constexpr Millis longest_local_outage = std::chrono::minutes{2};
+
+class Wait {
+ public:
+  Wait(sql::Connection& connection, CampaignId campaign, Observer& observer)
+      : connection_{connection}, campaign_{campaign}, observer_{observer} {
+    observer_.wait_begins();
+  }
+  Wait(const Wait&) = delete;
+  Wait& operator=(const Wait&) = delete;
+  ~Wait() { observer_.wait_ends(); }
+
+  // Also shows the progress.
+  bool has_ended() {
+    sql::Transaction tx{connection_};
+    const store::Progress progress = store::get_progress(tx, campaign_);
+    observer_.show(progress, [&](TrialId after) { return store::get_lead(tx, campaign_, after); });
+    return store::has_ended(progress.state);
+  }
+
+ private:
+  sql::Connection& connection_;
+  CampaignId campaign_;
+  Observer& observer_;
+};
+
+}  // namespace
+
+void take_store_for_local_run(sql::Connection& connection) {
+  take_over_store(connection);
+  store::mark_local_run(connection);
+}
+
+bool take_store_unless_served(sql::Connection& connection) {
+  if (!store::try_lock_coordinator(connection) && !store::has_local_run(connection)) return false;
+  take_store_for_local_run(connection);
+  return true;
+}
+
+void give_up(sql::Connection& connection, CampaignId campaign) {
+  sql::Transaction tx{connection};
+  store::give_up_campaign(tx, campaign);
+  tx.commit();
+}
+
+bool work_until_ended(sql::Connection& connection, CampaignId campaign, const LocalPlan& plan, Observer& observer) {
+  Wait wait{connection, campaign, observer};
+  if (wait.has_ended()) return true;
+
+  // A socket's path must be short, and the temporary folder's need not be.
+  const ScratchFolder folder;
+  const Descriptor handle{folder.path(), O_PATH};
+  const std::string endpoint = fmt::format("ipc:///proc/{}/fd/{}/coordinator", getpid(), handle.get());
+  Service service{connection, {.only = campaign, .verbose = plan.verbose}, {endpoint}};
+  service.run_for(Millis{0});
+  LocalWorkers workers{plan, endpoint, folder.path() / "spool"};
+  auto served_at = Clock::now();
+  bool ended = false;
+  while (!ended && !observer.is_cancelled()) {
+    if (!workers.any_running()) throw Error{"every worker has ended; `tunefarm doctor` may tell why"};
+    service.run_for(Millis{200});
+    if (service.coordinator() == nullptr) {
+      if (Clock::now() - served_at < longest_local_outage) continue;
+      throw Error{"the store has been away for {}; what was measured is stored", format_duration(longest_local_outage)};
+    }
+    served_at = Clock::now();
+    if (service.coordinator()->all_are_quarantined()) {
+      throw Error{"every worker is quarantined; `tunefarm quarantine` says why, and lifts it"};
+    }
+    try {
+      ended = wait.has_ended();
+    } catch (const sql::Outage&) {
+      continue;  // The service says so, and waits for the store.
+    }
+  }
+  workers.ask_to_stop();
+  // They still deliver the trials that they have finished.
+  for (const auto grace = after(std::chrono::seconds{5}); workers.any_running() && Clock::now() < grace;) {
+    std::ignore = observer.is_cancelled();  // It may take silence for a frozen store.
+    service.run_for(Millis{10});
+  }
+  return ended;
+}
+
+bool poll_store(sql::Connection& connection, Millis interval, const std::function<bool()>& look,
+                const std::function<bool()>& gives_up) {
+  for (bool is_away = false;;) {
+    try {
+      if (is_away) connection.reopen();
+      is_away = false;
+      if (look()) return true;
+    } catch (const sql::Outage& outage) {
+      if (!std::exchange(is_away, true)) log::warn("waiting for the store: {}", outage.what());
+    }
+    for (const auto next = after(interval); Clock::now() < next; std::this_thread::sleep_for(Millis{50})) {
+      if (gives_up()) return false;
+    }
+  }
+}
+
+bool wait_for_end(sql::Connection& connection, CampaignId campaign, Observer& observer) {
+  Wait wait{connection, campaign, observer};
+  return poll_store(connection, Millis{200}, [&] { return wait.has_ended(); }, [&] { return observer.is_cancelled(); });
+}
+
+}  // namespace tunefarm::client

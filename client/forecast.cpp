@@ -1,0 +1,158 @@
+#include "client/forecast.h"
+
+#include <climits>
+#include <set>
+
+#include "coordinator/scheduling/planning.h"
+#include "coordinator/store/catalog.h"
+#include "coordinator/store/past_searches.h"
+#include "coordinator/store/schema.h"
+#include "search/economy.h"
+#include "spec/solver/instance.h"
+
+namespace tunefarm::client {
+namespace {
+
+// Still a number of seconds that 64 bits hold.
+constexpr Millis longest_forecast{1e21};
+
+struct PastCost {
+  Problem problem;
+  Target target;
+  Millis for_each_config{};
+};
+
+// What the store knows.
+struct FarmHistory {
+  std::vector<Target> live;
+  std::map<std::string, std::vector<PastCost>> costs;  // By solver, newest first.
+};
+
+FarmHistory read_history(const Campaign& campaign, const StoreOptions& options) {
+  std::optional<PrivateServer> server;
+  std::optional<std::string> url = options.url();
+  if (!url && !has_private_store(options.state_folder())) return {};
+  sql::Connection connection{url ? *url : server.emplace(options.state_folder()).url()};
+  if (!store::exists(connection)) return {};
+  sql::Transaction tx{connection};
+  FarmHistory history;
+  for (const TargetId id : store::live_targets(tx)) history.live.push_back(store::get_target(tx, id));
+  std::map<TargetId, Target> targets;
+  for (const auto& solver : campaign.solvers) {
+    for (const store::SearchCost& cost : store::search_costs(tx, *solver, campaign.settings.compile_only)) {
+      if (!targets.contains(cost.target)) targets[cost.target] = store::get_target(tx, cost.target);
+      history.costs[solver->id].push_back(
+          {Problem::from_key(cost.problem), targets[cost.target], cost.for_each_config});
+    }
+  }
+  return history;
+}
+
+struct LikelyTarget {
+  Target target;
+  std::string name;
+  bool is_any = false;  // Not even its back end is known.
+};
+
+// For each pattern: the live workers' targets that match, else the GPU that it names, else a generic device.
+std::vector<LikelyTarget> likely_targets(const Campaign& campaign, const std::vector<Target>& live) {
+  std::vector<LikelyTarget> targets;
+  const auto add = [&](const LikelyTarget& likely) {
+    if (std::ranges::count(targets, likely.target, &LikelyTarget::target) == 0) targets.push_back(likely);
+  };
+  for (const std::string& pattern : campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets) {
+    bool is_offered = false;
+    for (const Target& target : live) {
+      if (target.traits().is_library() && (!campaign.miopen || campaign.settings.compile_only)) continue;
+      if (!matches(pattern, target) || (campaign.settings.compile_only && names_gpu(pattern))) continue;
+      add({target, target.describe()});
+      is_offered = true;
+    }
+    if (is_offered) continue;
+    if (names_gpu(pattern)) {
+      add({named_target(pattern), pattern});
+    } else if (const std::optional<Backend> backend = backend_of(pattern)) {
+      add({{.backend = *backend}, fmt::format("a generic {} device", name_of(*backend))});
+    } else {
+      add({.name = "a generic device", .is_any = true});
+    }
+  }
+  return targets;
+}
+
+// Nothing if one says nothing of the other, as a CPU of a GPU.
+std::optional<int> target_gap(const LikelyTarget& likely, const Target& past) {
+  const Target& target = likely.target;
+  if (likely.is_any || target == past) return 0;
+  if (target.backend == past.backend) return target.processor() == past.processor() ? 1 : 2;
+  return target.traits().compiles_by_name() && past.traits().compiles_by_name() ? std::optional{3} : std::nullopt;
+}
+
+std::optional<Millis> nearest_cost(const std::vector<PastCost>& costs, const Problem& problem,
+                                   const LikelyTarget& target) {
+  std::optional<Millis> nearest;
+  std::pair least{INT_MAX, 0.0};
+  for (const PastCost& cost : costs) {
+    const std::optional<int> gap = target_gap(target, cost.target);
+    if (!gap || *gap > least.first) continue;
+    if (const std::pair both{*gap, -closeness(problem, cost.problem, true, true)}; both < least) {
+      least = both;
+      nearest = cost.for_each_config;
+    }
+  }
+  return nearest;
+}
+
+// False if the solver gets no search.
+bool forecast_search(const std::shared_ptr<const Solver>& solver, const Problem& problem, const LikelyTarget& target,
+                     const CampaignSettings& settings, const std::vector<PastCost>& costs, Forecast& forecast) {
+  const std::optional<store::NewSearch> search = preview_search(solver, problem, target.target, settings);
+  if (!search) return false;
+  ++forecast.searches;
+  std::int64_t configs = settings.find_only ? 1 : search->planned.value_or(0);
+  if (!search->is_counted) {
+    const Space::Index product = Instance{solver, problem, target.target}.space().size();
+    configs = std::min(static_cast<std::int64_t>(product), search->planned.value_or(INT64_MAX));
+    forecast.why_fewer.insert("a space is too large to count");
+  }
+  forecast.configs += std::min(configs, INT64_MAX - forecast.configs);
+  const std::optional<Millis> cost = nearest_cost(costs, problem, target);
+  if (cost) ++forecast.searches_with_history;
+  const Millis time = cost.value_or(assumed_config_cost) * static_cast<double>(configs);
+  forecast.time += std::min(time, settings.max_time.value_or(time));
+  return true;
+}
+
+}  // namespace
+
+Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store) {
+  FarmHistory history = read_history(campaign, store);
+  const CampaignSettings& settings = campaign.settings;
+  Forecast forecast;
+  for (const LikelyTarget& target : likely_targets(campaign, history.live)) {
+    if (target.target.traits().is_library()) {
+      throw InputError{
+          "--dry-run cannot forecast the work on {}: only MIOpen knows its solvers' spaces. max_time and --budget "
+          "bound it",
+          target.name};
+    }
+    forecast.targets.push_back(target.name);
+    for (const WeightedProblem& each : campaign.problems) {
+      bool has_solver = false;
+      for (const auto& solver : campaign.solvers) {
+        has_solver |= forecast_search(solver, each.problem, target, settings, history.costs[solver->id], forecast);
+      }
+      if (!has_solver) ++forecast.problems_without_solver;
+    }
+  }
+  forecast.time = std::min(forecast.time, settings.budget.value_or(longest_forecast));
+  if (settings.find_only || forecast.configs == 0) return forecast;
+  if (settings.strategy == Strategy::model && settings.stop_early && !settings.compile_only) {
+    forecast.why_fewer.insert("the model may stop early");
+  }
+  if (settings.max_time) forecast.why_fewer.insert("max_time may end a search");
+  if (settings.budget) forecast.why_fewer.insert("the budget may end the campaign");
+  return forecast;
+}
+
+}  // namespace tunefarm::client

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <set>
+
+#include "client/store.h"
+#include "spec/campaign/campaign.h"
+
+namespace tunefarm::client {
+
+// For a solver that the store has never seen: one compile, one check and a few timed runs.
+inline constexpr Millis assumed_config_cost = std::chrono::seconds{1};
+
+struct Forecast {
+  std::vector<std::string> targets;
+  std::int64_t problems_without_solver = 0;  // Once for each target.
+  std::int64_t searches = 0;
+  std::int64_t searches_with_history = 0;
+  std::int64_t configs = 0;
+  std::set<std::string> why_fewer;  // Empty if `configs` is exact.
+  Millis time{};
+};
+
+// How much work the campaign would be. It only reads the store, and does without one that does not exist.
+Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store);
+
+}  // namespace tunefarm::client

@@ -1,0 +1,120 @@
+#include "client/local_workers.h"
+
+#include <unistd.h>
+
+#include "client/secrets.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "worker/agent/site.h"
+
+namespace tunefarm::client {
+namespace {
+
+// More would compete for memory bandwidth, and disturb each other's timings.
+constexpr std::int64_t most_default_host_workers = 8;
+constexpr std::int64_t most_workers = 1024;
+
+std::vector<Target> targets_to_compile_for(const Campaign& campaign, const worker::BackendChoice& choice) {
+  std::vector<Target> targets;
+  for (const std::string& pattern : campaign.targets) {
+    const Target& target = targets.emplace_back(named_target(pattern));
+    if (target.backend != choice.backend) {
+      throw InputError{"the {} back end cannot compile for {}", name_of(choice.backend), pattern};
+    }
+    worker::check_compiles_for(choice, target);
+  }
+  return targets;
+}
+
+std::vector<Target> targets_of_devices(const Campaign& campaign, Backend backend,
+                                       const executor::Description& machine) {
+  if (machine.devices.empty() && traits_of(backend).is_library())
+    throw InputError{"MIOpen has no GPU: {}", machine.why_no_devices};
+  if (machine.devices.empty()) {
+    throw InputError{
+        "the {} back end has no device: {}\nWith no GPU, use --backend host, or --compile-only --target T.",
+        name_of(backend), machine.why_no_devices};
+  }
+  std::vector<Target> targets;
+  for (const DeviceInfo& device : machine.devices) {
+    if (std::ranges::count(targets, device.target) == 0) targets.push_back(device.target);
+  }
+  for (const std::string& pattern : campaign.targets) {
+    if (std::ranges::none_of(targets, [&](const Target& target) { return matches(pattern, target); })) {
+      throw InputError{"the campaign is for {}, and this machine has {}; change its targets, or give --target", pattern,
+                       targets.front().describe()};
+    }
+  }
+  return targets;
+}
+
+}  // namespace
+
+LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options) {
+  const worker::BackendChoice choice = options.backend.choose(campaign.targets);
+  const std::optional<std::int64_t> workers = options.workers;
+  if (workers > most_workers) throw InputError{"--workers may be at most {}", most_workers};
+  const bool compile_only = campaign.settings.compile_only;
+  const executor::Description machine = worker::describe(choice);
+  const bool by_name = compile_only && traits_of(choice.backend).compiles_by_name() && !campaign.targets.empty();
+  const std::vector<Target> targets =
+      by_name ? targets_to_compile_for(campaign, choice) : targets_of_devices(campaign, choice.backend, machine);
+
+  LocalPlan plan{.worker_arguments = backend_arguments(choice), .targets = targets, .verbose = options.verbose};
+  std::vector<std::string>& arguments = plan.worker_arguments;
+  if (options.allow_commands) arguments.emplace_back("--allow-commands");
+  if (!options.verbose) arguments.emplace_back("--quiet");
+  if (compile_only) arguments.emplace_back("--compile-only");
+  std::vector<std::string> described;
+  for (const Target& target : targets) {
+    described.push_back(target.describe());
+    plan.identity += fmt::format("{} {} ", target.arch, described.back());
+    if (compile_only && traits_of(choice.backend).compiles_by_name())
+      arguments.insert(arguments.end(), {"--target", target.processor()});
+  }
+  plan.identity += machine.toolchain.compiler + machine.toolchain.runtime;
+  if (traits_of(choice.backend).is_library()) {
+    if (workers) throw InputError{"--workers does not go with MIOpen, which has one job at a time on each GPU"};
+    plan.identity += join(choice.miopen.variables, " ");
+  }
+
+  const std::string_view doing = campaign.settings.compares ? "comparing" : "tuning";
+  if (traits_of(choice.backend).hardware == Hardware::cpu && !compile_only) {
+    // A comparison has one, since several would disturb each other's times.
+    plan.workers = workers.value_or(
+        campaign.settings.compares ? 1 : std::min<std::int64_t>(worker::usable_cores(), most_default_host_workers));
+    log::info("{} for the CPU, not for a GPU: {}, with {}", doing, described.front(), counted(plan.workers, "worker"));
+    return plan;
+  }
+  // One worker takes every GPU, so what can be multiplied is its compile processes.
+  if (workers) arguments.insert(arguments.end(), {"--compilers", std::to_string(*workers)});
+  log::info("{} for {} with {}", compile_only ? "compiling" : doing, join(described, ", "), machine.toolchain.compiler);
+  return plan;
+}
+
+LocalWorkers::LocalWorkers(const LocalPlan& plan, const std::string& endpoint, const fs::path& spool) {
+  for (std::int64_t number = 1; number <= plan.workers; ++number) {
+    Command command{.arguments = {program_folder() / "tunefarm", "worker", "--connect", endpoint, "--name",
+                                  fmt::format("{}-{}", host_name(), number), "--spool", spool},
+                    .environment = without_secrets(),
+                    .errors = STDERR_FILENO,
+                    .orphan_signal = SIGTERM};
+    command.arguments.insert(command.arguments.end(), plan.worker_arguments.begin(), plan.worker_arguments.end());
+    processes_.emplace_back(command);
+  }
+}
+
+bool LocalWorkers::any_running() {
+  processes_.remove_if([](Process& process) {
+    const std::optional<ExitStatus> status = process.wait_for(Millis{0});
+    if (status && !status->ok() && status->code() != 128 + SIGTERM) log::warn("a worker {}", status->describe());
+    return status.has_value();
+  });
+  return !processes_.empty();
+}
+
+void LocalWorkers::ask_to_stop() {
+  for (Process& process : processes_) process.signal(SIGTERM);
+}
+
+}  // namespace tunefarm::client

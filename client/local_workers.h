@@ -1,0 +1,36 @@
+#pragma once
+
+#include <list>
+
+#include "client/machine.h"
+#include "common/base/process.h"
+#include "spec/campaign/campaign.h"
+
+namespace tunefarm::client {
+
+// How a campaign uses this machine.
+struct LocalPlan {
+  std::vector<std::string> worker_arguments;
+  std::int64_t workers = 1;
+  // The targets and the toolchain. A campaign is only resumed on the same.
+  std::string identity;
+  std::vector<Target> targets;
+  bool verbose = false;
+};
+
+// Says what will be used. Throws InputError if this machine cannot serve the campaign's targets.
+LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options);
+
+// `tunefarm worker` processes, which end with this one however it ends.
+class LocalWorkers {
+ public:
+  LocalWorkers(const LocalPlan& plan, const std::string& endpoint, const fs::path& spool);
+
+  [[nodiscard]] bool any_running();
+  void ask_to_stop();
+
+ private:
+  std::list<Process> processes_;
+};
+
+}  // namespace tunefarm::client
