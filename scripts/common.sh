@@ -50,7 +50,7 @@ install_for_build() {
   local packages=(
     g++ cmake make ninja-build ccache pkg-config cppzmq-dev libpqxx-dev libcli11-dev nlohmann-json3-dev
     libtomlplusplus-dev libspdlog-dev libfmt-dev libsqlite3-dev libboost-context-dev libsodium-dev libzstd-dev
-    zlib1g-dev libbz2-dev libmd-dev libelf-dev libeigen3-dev libcpp-httplib-dev postgresql-15
+    zlib1g-dev libbz2-dev libmd-dev libelf-dev libeigen3-dev libmicrohttpd-dev postgresql-15
   )
   has_own_rocm || packages+=(libamdhip64-5)
   install_missing "${packages[@]}" "$@"

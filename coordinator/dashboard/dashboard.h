@@ -5,7 +5,7 @@
 #include <string>
 
 #include "common/base/time.h"
-#include "coordinator/dashboard/http/listener.h"
+#include "coordinator/dashboard/http.h"
 #include "coordinator/dashboard/token.h"
 
 namespace tunefarm::dashboard {

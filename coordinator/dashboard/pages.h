@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coordinator/dashboard/http/message.h"
+#include "coordinator/dashboard/http.h"
 #include "coordinator/dashboard/sections.h"
 
 // The dashboard's pages. Each throws NotFound for an id that the store lacks, and InputError for a bad parameter.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coordinator/dashboard/http/message.h"
+#include "coordinator/dashboard/http.h"
 
 namespace tunefarm::dashboard {
 

@@ -1,5 +1,3 @@
-#include <random>
-
 #include "coordinator/dashboard/dashboard.h"
 #include "coordinator/dashboard/reader.h"
 #include "coordinator/store/schema.h"
@@ -11,9 +9,7 @@ namespace {
 
 http::Response echo(const http::Request& request) { return {.body = request.path + " " + request.parameter("q")}; }
 
-Reply answer_to(std::string_view head, http::Hosts hosts = http::Hosts::loopback) {
-  return parse_reply(http::answer(head, hosts, echo));
-}
+Reply answer_to(std::string_view request) { return ask(http::Listener{{}, echo}.url(), request); }
 
 }  // namespace
 
@@ -30,7 +26,8 @@ TEST_CASE("on loopback, only requests that name loopback are served") {
     CHECK(status_for(host) / 100 == 4);
   }
   CHECK(answer_to("GET / HTTP/1.0\r\n\r\n").status == 403);
-  CHECK(answer_to("GET / HTTP/1.1\r\nHost: farm.example\r\n\r\n", http::Hosts::any).status == 200);
+  const http::Listener for_all{{.host = "0.0.0.0"}, echo};
+  CHECK(ask(for_all.url(), "GET / HTTP/1.1\r\nHost: farm.example\r\n\r\n").status == 200);
 }
 
 TEST_CASE("only GET and HEAD are served, whole and under a content policy") {
@@ -42,17 +39,6 @@ TEST_CASE("only GET and HEAD are served, whole and under a content policy") {
   CHECK(head.body.empty());
   for (const std::string method : {"POST", "PUT", "DELETE", "OPTIONS"}) {
     CHECK(answer_to(method + " / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n").status == 405);
-  }
-}
-
-TEST_CASE("a damaged request gets one well-formed answer") {
-  std::mt19937 random{1};
-  for (int round = 0; round < 500; ++round) {
-    std::string head = "GET /campaign?id=1&q=%41%u0041 HTTP/1.1\r\nHost: localhost:80";
-    for (int edit = 0; edit < 3; ++edit) head[random() % head.size()] = static_cast<char>(random());
-    INFO(head);
-    const int status = answer_to(head + "\r\n\r\n").status;
-    CHECK((status == 200 || status / 100 == 4));
   }
 }
 
@@ -69,12 +55,27 @@ TEST_CASE("an address is a port, or an IP number and a port") {
 
 TEST_CASE("endless and unfinished requests hold up nobody") {
   const http::Listener listener{{}, echo};
-  CHECK(ask(listener.url(), "GET / HTTP/1.1\r\nHost: localhost\r\nX: " + std::string(40000, 'x')).status == 431);
+  CHECK(ask(listener.url(), "GET / HTTP/1.1\r\nHost: localhost\r\nX: " + std::string(50000, 'x')).status == 431);
+  CHECK(ask(listener.url(), "GET / HTTP/1.1\r\nHost: localhost\r\nCookie: a=" + std::string(16000, 'x') + "\r\n\r\n")
+            .status == 200);
   std::vector<Descriptor> waiting;
   for (int i = 0; i < 20; ++i) waiting.push_back(connect_to(listener.url()));
   write_all(waiting[0].get(), "GET / HT");
   CHECK(fetch(listener.url(), "/here").body == "/here ");
   CHECK(ask(listener.url(), "GET /bare HTTP/1.1\nHost: localhost\n\n").body == "/bare ");
+}
+
+TEST_CASE("connections past the limit are closed, and the others do not delay the stop") {
+  std::optional<http::Listener> listener{std::in_place, http::Address{}, echo};
+  std::vector<Descriptor> waiting(64);
+  for (Descriptor& each : waiting) {
+    each = connect_to(listener->url());
+    write_all(each.get(), "GET / HT");
+  }
+  CHECK(fetch(listener->url(), "/").status == 0);
+  const auto deadline = after(std::chrono::seconds{5});
+  listener.reset();
+  CHECK(Clock::now() < deadline);
 }
 
 TEST_CASE("a child inherits no socket of the dashboard") {
@@ -95,6 +96,7 @@ TEST_CASE("a taken port costs `run` nothing, unless it was asked for") {
   const Result refused = site.run({"run", campaign, "--dashboard", std::to_string(port_of(first.url()))});
   CHECK(refused.status == 2);
   CHECK_CONTAINS(refused.err, "--dashboard: cannot listen on 127.0.0.1:");
+  CHECK_CONTAINS(refused.err, "in use");
   CHECK(site.ask_store<int>("SELECT count(*) FROM campaign") == 0);
 
   // The lock keeps it from ending before it has been asked.

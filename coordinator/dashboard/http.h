@@ -1,12 +1,46 @@
 #pragma once
 
-#include <thread>
-#include <vector>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
 
-#include "common/base/process.h"
-#include "coordinator/dashboard/http/message.h"
+struct MHD_Daemon;
 
 namespace tunefarm::http {
+
+enum class Status {
+  ok = 200,
+  bad_request = 400,
+  forbidden = 403,
+  not_found = 404,
+  method_not_allowed = 405,
+  failed = 500,
+  unavailable = 503,
+};
+
+// A GET or a HEAD, decoded.
+struct Request {
+  std::string path;
+  std::map<std::string, std::string, std::less<>> query;
+  // Of the headers. Each is empty if it is absent.
+  std::string host;
+  std::string authorization;
+  std::string cookies;
+
+  // Empty if it is absent.
+  [[nodiscard]] std::string parameter(std::string_view name) const;
+};
+
+struct Response {
+  Status status = Status::ok;
+  std::string type = "text/plain; charset=utf-8";
+  std::string body;
+  std::string cookie;  // To set, unless it is empty.
+};
+
+using Handler = std::function<Response(const Request&)>;
 
 struct Address {
   std::string host = "127.0.0.1";  // An IPv4 or IPv6 number.
@@ -30,17 +64,9 @@ class Listener {
   [[nodiscard]] const std::string& url() const { return url_; }
 
  private:
-  void accept_until_stopped();
-  void converse(int client);
-  // False if the deadline or the stop came first.
-  [[nodiscard]] bool await(int socket, short event, Clock::time_point deadline) const;
-
   Handler handler_;
-  Descriptor socket_;
-  Hosts hosts_{};
+  MHD_Daemon* daemon_ = nullptr;
   std::string url_;
-  Pipe stop_;
-  std::vector<std::thread> threads_;
 };
 
 }  // namespace tunefarm::http
