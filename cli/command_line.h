@@ -75,6 +75,9 @@ class Subcommand {
   // A line of the help's "Examples". Every command that has an action needs one, and a test parses them all.
   Subcommand& example(const std::string& text);
 
+  // Has the help list the commands under this one by task, in the order given.
+  void list_in_groups(std::vector<CommandGroup> groups) { usage_.groups = std::move(groups); }
+
   // What the subcommand does once its arguments are parsed. It returns the exit status.
   void run(std::function<int()> action);
 
@@ -100,7 +103,7 @@ class CommandLine {
   // before and is given no action.
   Subcommand& add(const std::string& name, const std::string& summary);
 
-  // The program itself, to give it examples.
+  // The program itself, to give it examples and groups.
   Subcommand& root() { return subcommands_.front(); }
 
   // The program's, and then each command's.

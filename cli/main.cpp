@@ -13,6 +13,15 @@
 
 namespace {
 
+// In the order of the help and of the manual's command reference: the everyday commands come first.
+std::vector<tunefarm::CommandGroup> commands_by_task() {
+  return {{"Tune", {"init", "run", "best", "trials", "export"}},
+          {"Check and debug", {"doctor", "problems", "solvers", "space", "reproduce", "replay"}},
+          {"Steer campaigns", {"submit", "status", "pause", "resume", "cancel", "retry"}},
+          {"Ship results", {"report", "compare", "model", "release", "import", "db"}},
+          {"Set up and run a farm", {"coordinator", "worker", "launch", "keys", "quarantine", "prune", "completion"}}};
+}
+
 int fail(int status, std::string_view message) {
   std::ignore = std::fputs(fmt::format("tunefarm: {}\n", tunefarm::hide_passwords(message)).c_str(), stderr);
   return status;
@@ -22,6 +31,11 @@ int run(int argc, char** argv) {
   try {
     tunefarm::CommandLine command_line;
     tunefarm::add_commands(command_line);
+    command_line.root().list_in_groups(commands_by_task());
+    if (argc == 2 && std::string_view{argv[1]} == "--help-markdown") {
+      fmt::print("{}", tunefarm::command_reference(command_line.usage()));
+      return tunefarm::exit_done;
+    }
     return command_line.parse({argv + std::min(argc, 1), argv + argc})();
   } catch (const tunefarm::InputError& error) {
     return fail(2, error.what());

@@ -16,6 +16,13 @@ struct OptionUsage {
   bool repeatable = false;
 
   [[nodiscard]] bool is_argument() const { return !name.starts_with('-'); }
+  bool operator==(const OptionUsage&) const = default;
+};
+
+// The commands for one task, which the help lists together.
+struct CommandGroup {
+  std::string title;
+  std::vector<std::string> commands;  // The last word of each one's name.
 };
 
 struct CommandUsage {
@@ -24,6 +31,7 @@ struct CommandUsage {
   std::vector<OptionUsage> options;
   std::vector<std::string> examples;
   bool takes_more_after_dashes = false;
+  std::vector<CommandGroup> groups;  // Of the commands under this one. Those in no group are listed after them.
 
   [[nodiscard]] std::string last_word() const { return name.substr(name.rfind(' ') + 1); }
   [[nodiscard]] bool is_parent_of(const CommandUsage& other) const {
@@ -31,9 +39,12 @@ struct CommandUsage {
   }
 };
 
-// Wrapped at `columns`, but for the examples, which must stay whole to be pasted. A group with no example of its own
-// shows the first of each of its commands.
+// Wrapped at `columns`, but for the examples, which must stay whole to be pasted. A command with no example of its own
+// shows the first of each command under it.
 std::string help_text(const CommandUsage& command, std::span<const CommandUsage> all, std::size_t columns);
+
+// The manual's page of commands, in Markdown: those in the groups of the program, which is the first of `all`.
+std::string command_reference(std::span<const CommandUsage> all);
 
 // A script for bash to source. It needs no other package.
 std::string bash_completion(std::span<const CommandUsage> all);

@@ -125,6 +125,18 @@ TEST_CASE("bad usage is bad input that says what to change") {
   }
 }
 
+TEST_CASE("the help lists commands by task, and leaves none out") {
+  CommandLine command_line;
+  for (const char* name : {"a", "b", "c"}) command_line.add(name, "Does it");
+  const auto help_with = [&](std::vector<CommandGroup> groups) {
+    command_line.root().list_in_groups(std::move(groups));
+    const std::vector<CommandUsage> all = command_line.usage();
+    return help_text(all.front(), all, 80);
+  };
+  CHECK_CONTAINS(help_with({{"Daily", {"c", "a"}}}), "Daily:\n  c  Does it\n  a  Does it\n\nCommands:\n  b  Does it\n");
+  CHECK_CONTAINS(message_of([&] { help_with({{"Daily", {"d"}}}); }), "'d', which is no command");
+}
+
 TEST_CASE("tunefarm reports bad usage and a full disk, and is quiet when its reader has gone") {
   const std::string program = program_folder() / "tunefarm";
   const Finished usage = run_to_end({.arguments = {program, "--no-such-option"}});
