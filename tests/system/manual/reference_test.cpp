@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "common/base/text.h"
+#include "tests/support/site.h"
 #include "tests/support/test.h"
 #include "tests/system/manual/page.h"
 
@@ -79,14 +80,14 @@ TEST_CASE("every tunefarm command in the manual's blocks parses") {
   }
 }
 
-TEST_CASE("every relative link and anchor in the manual resolves, and its index leads to every page") {
-  std::set<fs::path> indexed{"README.md", "docs/README.md"};
+TEST_CASE("every relative link and anchor in the manual resolves, and the README leads to every page") {
+  std::set<fs::path> indexed{"README.md"};
   for (const fs::path& page : all_pages()) {
     for (const std::string& link : read_page(page).links) {
       if (contains(link, "://")) continue;
       const std::vector<std::string_view> parts = split(link, '#');
       const fs::path target = parts[0].empty() ? page : (page.parent_path() / parts[0]).lexically_normal();
-      if (page == "docs/README.md") indexed.insert(target);
+      if (page == "README.md") indexed.insert(target);
       const bool resolves = fs::exists(source_path(target)) &&
                             (parts.size() == 1 || read_page(target).anchors.contains(std::string{parts[1]}));
       CAPTURE(page, link);
@@ -94,49 +95,38 @@ TEST_CASE("every relative link and anchor in the manual resolves, and its index 
     }
   }
   for (const fs::path& page : all_pages()) {
-    if (!indexed.contains(page)) FAIL_CHECK("docs/README.md lacks " << page.string());
+    if (!indexed.contains(page)) FAIL_CHECK("README.md lacks " << page.string());
   }
 }
 
-TEST_CASE("the command reference names every command and option, and no other option") {
+TEST_CASE("the command reference is what the program prints, and has every command and option") {
   const std::string page = text_of("docs/reference/commands.md");
-  std::set<std::string> options{"--help", "--gdb"};  // The second is of the script that `reproduce` writes.
-  const std::vector<CommandUsage> all = declared_commands();
-  for (const CommandUsage& command : all) {
-    for (const OptionUsage& option : command.options) {
-      if (!option.is_argument()) options.insert(option.name);
-    }
-    if (&command == &all.front()) continue;
-    const std::string name = "`" + command.name.substr(command.name.find(' ') + 1);
-    if (!contains(page, name + " ") && !contains(page, name + "`")) FAIL_CHECK("it lacks " << command.name);
+  if (run_to_end({.arguments = {program_folder() / "tunefarm", "--help-markdown"}}).output != page) {
+    FAIL("it is out of date; run: tunefarm --help-markdown > docs/reference/commands.md");
   }
-  const std::set<std::string> named = matches_in(page, "[ `](--[a-z][a-z-]*)");
-  std::vector<std::string> on_one_side_only;
-  std::ranges::set_symmetric_difference(options, named, std::back_inserter(on_one_side_only));
-  CAPTURE(on_one_side_only);
-  CHECK(on_one_side_only.empty());
+  const std::vector<CommandUsage> all = declared_commands();
+  for (const CommandUsage& command : std::span{all}.subspan(1)) {
+    if (!contains(page, "### `" + command.name.substr(command.name.find(' ') + 1))) {
+      FAIL_CHECK(command.name << " is in none of the groups in cli/main.cpp");
+    }
+    for (const OptionUsage& option : command.options) CHECK_CONTAINS(page, option.help);
+  }
 }
 
-TEST_CASE("the reference names every message and its fields, and every table and view") {
-  const auto check = [](const std::string& page, const std::set<std::string>& names) {
-    CHECK_FALSE(names.empty());
-    for (const std::string& name : names) {
-      if (!contains(page, "`" + name + "`")) FAIL_CHECK("the reference lacks `" << name << "`");
+TEST_CASE("the reference names every key of a campaign and of a manifest") {
+  const std::string pages = text_of("docs/reference/campaigns.md") + text_of("docs/reference/manifest.md");
+  std::set<std::string> keys;
+  for (const fs::path& file : fs::recursive_directory_iterator{source_path("spec")}) {
+    if (file.extension() != ".cpp") continue;
+    for (const std::string& list : matches_in(text_of(file), R"(allow_keys\(\s*\{([^}]*))")) {
+      keys.merge(matches_in(list, R"re("(\w+)")re"));
     }
-  };
-  const std::string protocol = text_of("docs/reference/protocol.md");
-  for (const char* header : {"common/protocol/messages.h", "common/protocol/executor.h", "common/protocol/miopen.h"}) {
-    check(protocol, matches_in(text_of(header), R"re(tag = "(\w+)")re"));
   }
-  for (const std::string& fields :
-       matches_in(text_of("common/protocol/messages.cpp"), R"(NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE\(\w+,([^)]*))")) {
-    check(protocol, matches_in(fields, R"((\w+))"));
+  CHECK(keys.size() > 60);
+  keys.erase("library");  // Only in the manifests that tunefarm itself writes for MIOpen's solvers.
+  for (const std::string& key : keys) {
+    if (!contains(pages, "`" + key + "`") && !contains(pages, "[" + key + "]")) FAIL_CHECK("it lacks " << key);
   }
-  std::string migrations;
-  for (const fs::path& file : fs::directory_iterator{source_path("schema")}) migrations += text_of(file);
-  std::set<std::string> relations = matches_in(migrations, R"(CREATE (?:TABLE|VIEW) ([\w.]+))");
-  for (const std::string& dropped : matches_in(migrations, R"(DROP (?:TABLE|VIEW) ([\w.]+))")) relations.erase(dropped);
-  check(text_of("docs/reference/schema.md") + text_of("docs/sql.md"), relations);
 }
 
 }  // namespace tunefarm::test
