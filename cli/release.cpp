@@ -107,7 +107,7 @@ void add_release(CommandLine& command_line) {
       .flag("--allow-unverified", options->allow_unverified, "Include measured records whose output was never checked")
       .example("tunefarm release create v2 --base v1 --campaign resnet50");
   add("release list", "List the releases", print_releases).example("tunefarm release list");
-  add("release diff", "List the records that differ between two releases", print_release_changes)
+  add("release diff", "List the records that differ between two releases; exit 1 if any do", print_release_changes)
       .argument("OLD", options->name, "A release")
       .argument("NEW", options->other, "Another")
       .example("tunefarm release diff v1 v2");

@@ -205,6 +205,21 @@ TEST_CASE("waiting reports of a job are joined, but not with one of failure") {
   CHECK(first.end == message::JobEnd::not_yet);
 }
 
+TEST_CASE("a closing report that joins a waiting one loses nothing") {
+  Outbox outbox;
+  outbox.post(message::Report{.trials = {{.config = "a"}}});
+  outbox.post(message::Report{.trials = {{.config = "b"}},
+                              .compiled = {{.config = "c"}},
+                              .end = message::JobEnd::done,
+                              .probes = {{.config = "d"}}});
+  REQUIRE(outbox.size() == 1);
+  const auto joined = std::get<message::Report>(outbox.take()->request);
+  CHECK(joined.trials.at(0).config + joined.trials.at(1).config + joined.compiled.at(0).config +
+            joined.probes.at(0).config ==
+        "abcd");
+  CHECK(joined.end == message::JobEnd::done);
+}
+
 TEST_CASE("the host passes its self-test") {
   CHECK(self_test({Backend::host}, 0) > 0ms);
   CHECK_CONTAINS(message_of<Error>([] { self_test({Backend::host}, 1); }), "there is no host device 1");
