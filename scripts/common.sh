@@ -83,3 +83,10 @@ build_tests() {
   configure -DTUNEFARM_TESTS=ON
   build all tests benchmarks
 }
+
+# Runs ctest with these arguments. Many tests mostly wait, so there are two for each core, but no more than the shared
+# PostgreSQL has connections for.
+run_tests() {
+  local at_once=$((2 * $(nproc)))
+  tests/support/with-shared-services ctest --parallel "${CTEST_PARALLEL_LEVEL:-$((at_once < 12 ? at_once : 12))}" "$@"
+}

@@ -1,5 +1,6 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
+pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 
 string(COMPARE EQUAL ${CMAKE_CXX_COMPILER_ID} GNU is_gcc)
 option(TUNEFARM_PRECOMPILE "Precompile the headers that all tests include" ${is_gcc})
@@ -7,7 +8,7 @@ option(TUNEFARM_PRECOMPILE "Precompile the headers that all tests include" ${is_
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support EXCLUDE REGEX "/start\\.cpp$")
 add_library(test_support STATIC EXCLUDE_FROM_ALL ${support})
-target_link_libraries(test_support PUBLIC tunefarm_client Catch2::Catch2)
+target_link_libraries(test_support PUBLIC tunefarm_client Catch2::Catch2 PkgConfig::libpq)
 target_compile_options(test_support PUBLIC -O0)
 if(is_gcc)
   # Catch2 turns the first off with a pragma, which g++ drops from a precompiled header. A program whose options do not

@@ -54,11 +54,11 @@ Running::Running(Command command, const fs::path& stem) : stem_{stem} {
 std::string Running::out() const { return read_file(stem_.string() + ".out", largest_output); }
 std::string Running::err() const { return read_file(stem_.string() + ".err", largest_output); }
 
-Site::Site() {
+Site::Site(Store store) {
   for (const std::string name : {"XDG_STATE_HOME=", "TMPDIR=", "TUNEFARM_LOCK_DIR="}) {
     environment.push_back(name + folder().string());
   }
-  environment.emplace_back("TUNEFARM_DB=");
+  environment.push_back("TUNEFARM_DB=" + (store == Store::shared ? database_.emplace().url() : ""));
   environment.emplace_back("TUNEFARM_KEY=");
   environment.emplace_back("TUNEFARM_DASHBOARD_TOKEN=");
 }

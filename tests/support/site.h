@@ -2,10 +2,12 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "common/base/process.h"
+#include "tests/support/database.h"
 
 namespace tunefarm::test {
 
@@ -39,11 +41,20 @@ struct Result {
   std::string err;
 };
 
+// Where the commands of a site keep their store.
+enum class Store {
+  shared,  // In a Database of the site's own, which TUNEFARM_DB names.
+  own,     // In the private server of the site's state folder, which each command starts and stops. This is slower.
+};
+
 // A user's machine: a folder with a state folder and a temporary folder of its own, where the real programs are run.
 class Site {
  public:
-  Site();
+  Site() : Site{Store::shared} {}
+  explicit Site(Store store);
   [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
+  // Only with Store::shared.
+  [[nodiscard]] const std::string& store_url() const { return database_.value().url(); }
 
   std::vector<std::string> environment;
 
@@ -64,6 +75,7 @@ class Site {
 
  private:
   ScratchFolder folder_;
+  std::optional<Database> database_;
   int started_ = 0;
 };
 

@@ -14,7 +14,7 @@ namespace {
 // Never submits.
 class LoginNode : public Site {
  public:
-  LoginNode() { write_key_file(key, {"test", make_key_pair(), make_key_pair().public_key}); }
+  LoginNode() : Site{Store::own} { write_key_file(key, {"test", make_key_pair(), make_key_pair().public_key}); }
 
   Result print(Arguments arguments) {
     arguments.insert(arguments.begin(), {"launch", "slurm", "--print"});

@@ -24,7 +24,7 @@ fs::path write_hostile_campaign(const fs::path& folder) {
 }
 
 // Also the texts that only a worker, an import or a manifest could bring.
-void spoil_every_text(OpenSite& site) {
+void spoil_every_text(QueriedSite& site) {
   sql::Transaction tx{site.connection};
   for (const auto& [table, column] : {std::pair{"problem", "key"},
                                       {"solver_version", "solver"},
@@ -90,7 +90,7 @@ void check_paging_and_filter(Browser& browser, const std::string& url) {
   CHECK_CONTAINS(browser.text(), "No problem matches");
 }
 
-void check_tables_and_metrics(OpenSite& site, const std::string& url) {
+void check_tables_and_metrics(QueriedSite& site, const std::string& url) {
   for (const std::string command : {"trials", "best"}) {
     int quoted = 0;
     for (const Row& row : site.table({command})) {
@@ -122,7 +122,7 @@ void check_tables_and_metrics(OpenSite& site, const std::string& url) {
 
 TEST_CASE("a browser follows a live campaign through every page, and users' text stays text everywhere") {
   if (skipped_unless(has_chromium(), "chromium is not on PATH")) return;
-  OpenSite site;
+  QueriedSite site;
   std::string endpoint;
   const Running coordinator = site.start_coordinator(endpoint, {"--dashboard", "0", "--lease", "10m"});
   const std::string link = dashboard_url(coordinator);

@@ -8,10 +8,18 @@
 
 namespace tunefarm::test {
 
-// A site whose private server stays up, and can be queried.
-struct OpenSite : Site {
+// A site whose private server stays up until the test stops it.
+struct SiteWithServer : Site {
+  SiteWithServer() : Site{Store::own} {}
+  [[nodiscard]] std::string store_url() const { return server.url(); }
+
   PrivateServer server{folder() / "tunefarm"};
-  sql::Connection connection{server.url()};
+};
+
+// A site whose store can be queried.
+template <class Base>
+struct Queried : Base {
+  sql::Connection connection{this->store_url()};
 
   void execute(std::string_view statements) {
     sql::Transaction tx{connection};
@@ -25,18 +33,21 @@ struct OpenSite : Site {
   }
 
   void must_run(const Arguments& arguments) {
-    const Result result = run(arguments);
+    const Result result = this->run(arguments);
     INFO(result.err);
     REQUIRE(result.status == 0);
   }
 
   // The file's text.
   std::string report(Arguments arguments = {}) {
-    arguments.insert(arguments.begin(), {"report", "--out", folder() / "report.html"});
+    arguments.insert(arguments.begin(), {"report", "--out", this->folder() / "report.html"});
     must_run(arguments);
-    return read_file(folder() / "report.html", 1 << 24);
+    return read_file(this->folder() / "report.html", 1 << 24);
   }
 };
+
+using QueriedSite = Queried<Site>;
+using OpenSite = Queried<SiteWithServer>;
 
 inline std::string dashboard_url(const Running& process) {
   constexpr std::string_view mark = "dashboard: ";

@@ -9,7 +9,7 @@ namespace tunefarm::test {
 namespace {
 
 // A real campaign, whose times are then replaced: 10 to 5 ms three times over, 4 to 4 ms, and 100 ms with no default.
-void tune_with_known_times(OpenSite& site) {
+void tune_with_known_times(QueriedSite& site) {
   const Toy toy{
       .blocks = "[16, 64]",
       .flaws = "[0, 1]",
@@ -23,7 +23,7 @@ void tune_with_known_times(OpenSite& site) {
 }
 
 // A release of copies of the first records, with `changes` made to each row of `record`.
-void invent_release(OpenSite& site, std::string_view name, std::string_view changes) {
+void invent_release(QueriedSite& site, std::string_view name, std::string_view changes) {
   site.execute(fmt::format(R"(
     CREATE TEMPORARY TABLE copy ON COMMIT DROP AS SELECT * FROM record WHERE id <= 3;
     {1};
@@ -53,7 +53,7 @@ std::vector<std::string> queries_in(const std::string& page) {
 }  // namespace
 
 TEST_CASE("a report leads with weighted time, leaves out what has no before, and never compares targets") {
-  OpenSite site;
+  QueriedSite site;
   tune_with_known_times(site);
   const std::string report = site.report();
   CHECK_CONTAINS(report, tile("Before", "34.0 ms"));
@@ -97,7 +97,7 @@ TEST_CASE("a report leads with weighted time, leaves out what has no before, and
 }
 
 TEST_CASE("best, the views and a report agree on a speed-up and its uncertainty") {
-  OpenSite site;
+  QueriedSite site;
   site.must_run({"run", Toy{.blocks = "[8]"}.write(site.folder()), "--backend", "host", "--workers", "1"});
   const auto check_all = [&](std::string_view change, double value, std::optional<double> uncertainty,
                              std::string_view in_report) {
@@ -123,7 +123,7 @@ TEST_CASE("best, the views and a report agree on a speed-up and its uncertainty"
 }
 
 TEST_CASE("a report shows the times of both releases, and only the same code counts as no speed-up") {
-  OpenSite site;
+  QueriedSite site;
   const fs::path campaign = Toy{.blocks = "[8]"}.write(site.folder());
   const auto release = [&](const std::string& name, int ms) {
     site.must_run({"run", campaign, "--backend", "host", "--workers", "1", "--revalidate"});
@@ -174,7 +174,8 @@ TEST_CASE("a report shows the times of both releases, and only the same code cou
 }
 
 TEST_CASE("a store of the first schema gains the views, which are as their page says") {
-  OpenSite site;
+  QueriedSite site;
+  site.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
   site.execute(embedded_migrations().at("schema/0001_initial.sql"));
   site.execute(R"(
     CREATE TABLE migration (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());
@@ -213,7 +214,7 @@ TEST_CASE("a store of the first schema gains the views, which are as their page 
 }
 
 TEST_CASE("pace and use come from the last five minutes' trials") {
-  OpenSite site;
+  QueriedSite site;
   tune_with_known_times(site);
   // In one transaction, so that now() stands still. Of the 12 configs, one is too old and one starts the clock.
   sql::Transaction tx{site.connection};

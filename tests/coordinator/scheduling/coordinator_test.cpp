@@ -395,7 +395,7 @@ TEST_CASE("code objects are checked, stored once, and pruned unless a record nee
 
 TEST_CASE("a store has one coordinator, migrates once under contention, and refuses an older program") {
   TestFarm farm;
-  sql::Connection second{farm.server.url()};
+  sql::Connection second{farm.url};
   CHECK_FALSE(store::try_lock_coordinator(second));
   const auto execute = [&](std::string_view statements) {
     sql::Transaction tx{second};
@@ -409,7 +409,7 @@ TEST_CASE("a store has one coordinator, migrates once under contention, and refu
     for (std::string& error : errors) {
       starters.emplace_back([&] {
         error = message_of([&] {
-          sql::Connection own{farm.server.url()};
+          sql::Connection own{farm.url};
           store::migrate(own);
         });
       });

@@ -1,4 +1,5 @@
 #include "coordinator/store/priors.h"
+#include "coordinator/store/private_server/private_server.h"
 #include "tests/coordinator/scheduling/test_farm.h"
 #include "tests/support/test.h"
 
@@ -76,7 +77,10 @@ TEST_CASE("what the coordinator reads to serve a campaign does not grow with the
   const auto busy_state = GENERATE(store::JobState::leased, store::JobState::queued);
   // Which kind of plan a kept statement gets depends on the statistics.
   const std::string plans = GENERATE("force_generic_plan", "force_custom_plan");
-  TestFarm farm;
+  // On the shared server, a long transaction of another test would keep dead rows in the indexes, to be read again.
+  const ScratchFolder state;
+  const PrivateServer server{state.path()};
+  TestFarm farm{server.url()};
   farm.execute("SET plan_cache_mode = " + plans);
   rows_read_to_tune(farm, 101);
   add_history(farm, busy_state);

@@ -4,33 +4,24 @@
 
 #include "client/input.h"
 #include "coordinator/service/coordinator.h"
-#include "coordinator/store/private_server/private_server.h"
 #include "coordinator/store/progress.h"
 #include "coordinator/store/results.h"
 #include "coordinator/store/schema.h"
 #include "coordinator/store/steering.h"
+#include "tests/support/database.h"
 #include "tests/support/toy.h"
 
 namespace tunefarm::test {
-
-// Making a server takes longer than most tests, so the farms of one process use the same one, each in its turn.
-inline PrivateServer& shared_server() {
-  static const ScratchFolder folder;
-  static PrivateServer server{folder.path() / "state"};
-  return server;
-}
 
 // A real coordinator on a real store. The test plays the workers, each with one device named after it.
 class TestFarm {
  public:
   using Times = std::function<Outcome(const std::string& config)>;
 
-  TestFarm() {
-    {
-      sql::Transaction tx{connection};
-      tx.script("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
-      tx.commit();
-    }
+  TestFarm() : database_{std::in_place}, url{database_->url()} { restart(); }
+
+  // In the database at `own_url`, in place of one on the shared server.
+  explicit TestFarm(std::string own_url) : url{std::move(own_url)} {
     store::migrate(connection);
     restart();
   }
@@ -166,10 +157,11 @@ class TestFarm {
 
  private:
   ScratchFolder folder_;
+  std::optional<Database> database_;
 
  public:
-  PrivateServer& server = shared_server();
-  sql::Connection connection{server.url()};
+  std::string url;
+  sql::Connection connection{url};
   Target target{.backend = Backend::hip, .arch = "gfx90a:xnack-", .compute_units = 104, .product = "Imagined"};
   CampaignId campaign{};
   std::optional<Millis> time_left;  // Of whichever worker claims next.

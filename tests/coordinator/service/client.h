@@ -2,7 +2,6 @@
 
 #include "common/protocol/keys.h"
 #include "common/protocol/sockets.h"
-#include "coordinator/store/private_server/private_server.h"
 #include "coordinator/store/sql.h"
 #include "tests/support/site.h"
 #include "tests/support/test.h"
@@ -74,12 +73,11 @@ class ClientDouble {
 
 // A site with a coordinator on TCP, and a campaign.
 struct LinkedSite : Site {
-  explicit LinkedSite(const Arguments& more = {}, std::string listen = {})
-      : endpoint{std::move(listen)}, coordinator{start_coordinator(endpoint, more)} {
+  explicit LinkedSite(const Arguments& more = {}, Store store = Store::shared)
+      : Site{store}, coordinator{start_coordinator(endpoint, more)} {
     REQUIRE(run({"submit", Toy{}.write(folder())}).status == 0);
   }
 
-  [[nodiscard]] fs::path state() const { return folder() / "tunefarm"; }
   [[nodiscard]] WorkerKey key() const { return read_key_file(key_file()); }
 
   WorkerKey create_key(const std::string& name) {
@@ -94,8 +92,7 @@ struct LinkedSite : Site {
 
   // The first value of the last statement's first row.
   [[nodiscard]] std::string query(std::string_view statement, std::string_view before = "SELECT") const {
-    const PrivateServer server{state()};
-    sql::Connection connection{server.url()};
+    sql::Connection connection{store_url()};
     sql::Transaction tx{connection};
     tx.script(before);
     std::string value = tx.one<std::string>(statement);

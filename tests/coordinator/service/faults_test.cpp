@@ -64,9 +64,8 @@ TEST_CASE("a full store acknowledges nothing, and a killed worker's results arri
 }
 
 TEST_CASE("a missing privilege and a deadlock are not taken for a lost connection") {
-  const Site site;
-  const PrivateServer server{site.folder() / "tunefarm"};
-  sql::Connection connection{server.url()};
+  const Database database;
+  sql::Connection connection{database.url()};
   const auto raise = [&](std::string_view condition) {
     sql::Transaction{connection}.script(fmt::format("DO 'BEGIN RAISE {}; END'", condition));
   };
@@ -111,7 +110,7 @@ TEST_CASE("a spool gives up only what a dead worker of the same farm left, in or
 }
 
 TEST_CASE("the coordinator, its workers and a waiting submit ride out restarts of PostgreSQL") {
-  LinkedSite site;
+  LinkedSite site{{}, Store::own};
   ClientDouble holder{site.endpoint, site.key()};
   const Job job = holder.take_job();
   const auto restart = [&](int signal) {
@@ -135,7 +134,7 @@ TEST_CASE("the coordinator, its workers and a waiting submit ride out restarts o
 }
 
 TEST_CASE("a local run rides out a restart of PostgreSQL") {
-  Site site;
+  Site site{Store::own};
   Running run = site.start({"run", Toy{.blocks = "\"range(1, 41)\""}.write(site.folder()), "--backend", "host",
                             "--workers", "1", "--verbose"});
   wait_for_line(run, "joined");
@@ -149,8 +148,7 @@ TEST_CASE("a store that does not answer defeats neither a timeout nor a signal")
   LinkedSite site;
   Running waiting = site.start({"submit", Toy{}.write(site.folder()), "--timeout", "10s"});
   wait_until("it is submitted", [&] { return site.query("SELECT count(*) FROM campaign") == "2"; });
-  const PrivateServer server{site.state()};
-  sql::Connection connection{server.url()};
+  sql::Connection connection{site.store_url()};
   sql::Transaction tx{connection};
   tx.script("LOCK TABLE campaign");
   CHECK(waiting.wait() == 1);

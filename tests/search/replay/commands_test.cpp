@@ -95,7 +95,7 @@ TEST_CASE("trials that are exported as T4 come back through replay and the repla
 }
 
 TEST_CASE("a dry run needs no store and makes none, and says when its count is a bound") {
-  Site site;
+  Site site{Store::own};
   Toy toy{.flaws = "[0, 1, 2]", .problems = R"(["twice n=256", "twice n=64", "twice n=4"])"};
   Row row = dry_run_of(site, toy);
   CHECK(row.at("problems") == "3");

@@ -3,7 +3,6 @@
 
 #include "client/input.h"
 #include "common/base/random.h"
-#include "coordinator/store/private_server/private_server.h"
 #include "coordinator/store/progress.h"
 #include "coordinator/store/schema.h"
 #include "coordinator/store/steering.h"
@@ -49,12 +48,11 @@ fs::path write_recording(const fs::path& folder, std::uint64_t seed) {
 
 std::vector<std::string> results_with_no_faults(const fs::path& recording) {
   test::Site site;
-  const PrivateServer server{site.folder() / "state"};
-  const test::Result run = site.run({"run", write_campaign(site.folder(), 0), "--backend", "replay", "--recording",
-                                     recording, "--state", site.folder() / "state"});
+  const test::Result run =
+      site.run({"run", write_campaign(site.folder(), 0), "--backend", "replay", "--recording", recording});
   INFO(run.err);
   REQUIRE(run.status == 0);
-  sql::Connection connection{server.url()};
+  sql::Connection connection{site.store_url()};
   sql::Transaction tx{connection};
   return results_by_problem(tx).begin()->second;
 }

@@ -9,7 +9,7 @@
 namespace tunefarm::test {
 
 TEST_CASE("a ResNet-50 log goes in and a system DB comes out") {
-  Site site;
+  Site site{Store::own};
   const fs::path out = site.folder() / "out";
   const Result run =
       site.run({"run", source_path("examples/resnet50.txt"), "--backend", "host", "--max-configs", "2", "--out", out});
@@ -77,7 +77,7 @@ TEST_CASE("after Ctrl-C or kill -9 the same command resumes, repeats no trial an
   int signal = 0;
   SECTION("Ctrl-C") { signal = SIGINT; }
   SECTION("kill -9") { signal = SIGKILL; }
-  Site site;
+  Site site{Store::own};
   // Configs with FLAW 1 stall for as long as a file exists, so the first run cannot finish.
   const fs::path stall = site.folder() / "stall";
   write_file(stall, "");
@@ -109,7 +109,7 @@ TEST_CASE("after Ctrl-C or kill -9 the same command resumes, repeats no trial an
 }
 
 TEST_CASE("bad input gives one message and status 2, and enqueues nothing") {
-  Site site;
+  Site site{Store::own};
   const fs::path list = site.folder() / "layers.txt";
   write_file(list, "MIOpenDriver conv -n 1 -F 1\nMIOpenDriver conv -n 1 -c 3 -g 2\n");
   for (const char* command : {"run", "submit", "problems"}) {
@@ -162,7 +162,7 @@ TEST_CASE("solvers says which apply to a problem, and why the others do not") {
 }
 
 TEST_CASE("doctor tries a kernel and the store, and says what is missing") {
-  Site site;
+  Site site{Store::own};
   const Result healthy = site.run({"doctor", "--backend", "host"});
   CHECK(healthy.status == 0);
   CHECK_CONTAINS(healthy.out, "verified");

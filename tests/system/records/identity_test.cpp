@@ -53,9 +53,10 @@ TEST_CASE("another project's solver is no edit, though it comes from another sto
   desk.ship({});
   const std::vector<Record> shipped = Desk::records_in(desk.db);
   fs::remove_all(desk.folder() / "one");
-  const Arguments elsewhere{"--state", desk.folder() / "elsewhere", "--out", desk.db};
-  CHECK_CONTAINS(desk.tune(theirs, GENERATE(true, false) ? elsewhere : Arguments{"--out", desk.db}).err,
-                 "another project's Map");
+  const Database elsewhere;
+  for (const std::string& store : {elsewhere.url(), desk.store_url()}) {
+    CHECK_CONTAINS(desk.tune(theirs, {"--db", store, "--out", desk.db}).err, "another project's Map");
+  }
   REQUIRE(desk.tune(theirs, {"--out", desk.folder() / "theirs"}).status == 0);
   for (const fs::path& out : {desk.db, desk.folder() / "both"}) {
     Arguments merge{"db", "merge", desk.folder() / "theirs", "--out", out};

@@ -4,8 +4,8 @@ namespace tunefarm::test {
 
 TEST_CASE("a run merges into a folder that has other records, from any store") {
   Desk desk;
-  const Arguments elsewhere{"--state", desk.folder() / "elsewhere"};
-  desk.ship({.problems = R"(["map n=64"])"}, elsewhere);
+  const Database elsewhere;
+  desk.ship({.problems = R"(["map n=64"])"}, {"--db", elsewhere.url()});
   desk.ship({.problems = R"(["map n=100"])"});
   desk.ship({});
   CHECK(Desk::problems_in(desk.db) == "map n=100, map n=256, map n=64");

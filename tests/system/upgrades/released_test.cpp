@@ -1,4 +1,3 @@
-#include "coordinator/store/private_server/private_server.h"
 #include "coordinator/store/sql.h"
 #include "sysdb/native.h"
 #include "tests/support/site.h"
@@ -12,18 +11,12 @@ fs::path released(const fs::path& name) { return source_path("tests/system/upgra
 // A site whose store is the released one, which its first command migrates.
 struct UpgradedSite : Site {
   UpgradedSite() {
-    sql::Connection connection{server.url()};
+    sql::Connection connection{store_url()};
     sql::Transaction tx{connection};
+    tx.script("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
     tx.script(decompress({read_file(released("store.sql.zst"), 1 << 20)}, 1 << 24).data);
     tx.commit();
   }
-
-  Arguments with_store(Arguments arguments) const {
-    arguments.insert(arguments.end(), {"--state", folder() / "released"});
-    return arguments;
-  }
-
-  PrivateServer server{folder() / "released"};
 };
 
 void check_same_rows(const std::vector<Row>& today, const fs::path& name) {
@@ -49,13 +42,13 @@ std::vector<std::string> problems_in(const fs::path& folder) {
 
 TEST_CASE("a store and a user DB of release 0.1.0 open whole, and exports have one version of each solver") {
   UpgradedSite site;
-  check_same_rows(site.table(site.with_store({"best", "--all"})), "best.csv");
-  check_same_rows(site.table(site.with_store({"trials", "--campaign", "first"})), "trials.csv");
-  check_same_rows(site.table(site.with_store({"release", "list"})), "releases.csv");
-  CHECK(site.table(site.with_store({"trials", "--campaign", "program"})).at(2).at("status") == "over_memory_limit");
+  check_same_rows(site.table({"best", "--all"}), "best.csv");
+  check_same_rows(site.table({"trials", "--campaign", "first"}), "trials.csv");
+  check_same_rows(site.table({"release", "list"}), "releases.csv");
+  CHECK(site.table({"trials", "--campaign", "program"}).at(2).at("status") == "over_memory_limit");
 
   const auto exported = [&](const std::string& release) {
-    REQUIRE(site.run(site.with_store({"export", "--release", release, "--out", site.folder() / release})).status == 0);
+    REQUIRE(site.run({"export", "--release", release, "--out", site.folder() / release}).status == 0);
     return problems_in(site.folder() / release);
   };
   CHECK(exported("v1") == std::vector<std::string>{"twice n=100", "twice n=256"});

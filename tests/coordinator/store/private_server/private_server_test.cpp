@@ -44,6 +44,9 @@ bool has_ended(pid_t id) {
   return status.empty() || status[0] == "Z";
 }
 
+// Under with-shared-services a double stands in for it, which copies a cluster and turns fsync off.
+void use_real_initdb() { unsetenv("TUNEFARM_TEST_CLUSTERS"); }
+
 struct State {
   ScratchFolder scratch;
   fs::path path = scratch.path() / "state";
@@ -93,6 +96,7 @@ class User {
 };
 
 TEST_CASE("the private server keeps its data, is closed to others and stops with its last user") {
+  use_real_initdb();
   const State state;
   CHECK(!has_private_store(state.path));
   CHECK(!fs::exists(state.path));
@@ -116,6 +120,7 @@ TEST_CASE("the private server keeps its data, is closed to others and stops with
 }
 
 TEST_CASE("the private server works under a long path with spaces, whatever the PG variables say") {
+  use_real_initdb();
   const ScratchFolder scratch;
   Command command = user_command(scratch.path() / "it's a \"long\" path" / std::string(200, 'x') / "my state",
                                  "SHOW default_transaction_read_only");
@@ -208,6 +213,7 @@ TEST_CASE("the keeper holds no pipe of the command that started it") {
 }
 
 TEST_CASE("an interrupted initdb does not wedge the state folder") {
+  use_real_initdb();
   const State state;
   fs::create_directories(state.store / server_folder / "data.new/base");
   write_file(state.store / server_folder / "data.new/PG_VERSION", "15\n");

@@ -1,8 +1,6 @@
 #include "common/base/random.h"
 #include "common/base/text.h"
-#include "coordinator/store/private_server/private_server.h"
 #include "coordinator/store/releases.h"
-#include "coordinator/store/schema.h"
 #include "miopen/files/names.h"
 #include "tests/coordinator/store/releases/shelf.h"
 #include "tests/support/toy.h"
@@ -105,10 +103,8 @@ TEST_CASE("an export and a release keep an application from a default that compu
 }
 
 TEST_CASE("any chain of releases has the fastest time that it was offered, and cannot be altered") {
-  const ScratchFolder state;
-  const PrivateServer server{state.path()};
-  sql::Connection connection{server.url()};
-  store::migrate(connection);
+  const Database database;
+  sql::Connection connection{database.url()};
   sql::Transaction tx{connection};
   Random random{7};
   std::map<std::pair<std::string, std::string>, Millis> fastest;
