@@ -32,7 +32,17 @@ endif()
 
 add_custom_target(tests)
 
-# One test program from the *.cpp files of the calling folder, linked with ARGN. Its tests get `test_properties`.
+# CTest reports a test as skipped even if it has failed, so the pattern also asks for Catch2's word that it has not.
+set(skip_pattern "SKIPPED:.*(All tests passed|assertions: - none -)")
+
+# The programs with tests of several seconds, the one with the longest last. CTest takes them from the end, and then all
+# others, so that no long test starts when the rest are nearly done.
+set(slow_programs
+  host_tests agent_test private_server_tests gpu_tests users_test upgrades_test t1_test solver_test wrong_test
+  coordinator_test records_test conv_test cli_frame_tests package_test miopen_executor_test link_test primitives_test
+  releases_test prediction_test dashboard_test farm_test manual_test chaos_test)
+
+# One test program from the *.cpp files of the calling folder, linked with ARGN.
 function(tunefarm_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} EXCLUDE_FROM_ALL ${sources})
@@ -41,7 +51,9 @@ function(tunefarm_test name)
     target_precompile_headers(${name} REUSE_FROM test_start)
   endif()
   add_dependencies(tests ${name})
-  catch_discover_tests(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" ${test_properties})
+  list(FIND slow_programs ${name} position)
+  math(EXPR cost "${position} + 2")
+  catch_discover_tests(${name} PROPERTIES SKIP_REGULAR_EXPRESSION ${skip_pattern} COST ${cost})
 endfunction()
 
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -13,6 +13,10 @@ bool skipped_unless(bool available, std::string_view why) {
   return !available;
 }
 
+bool skipped_without(const fs::path& shared) {
+  return skipped_unless(fs::exists(shared), "there is no shared data at " + shared.string());
+}
+
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 }  // namespace tunefarm::test

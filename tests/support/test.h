@@ -22,8 +22,12 @@ fs::path source_path(const fs::path& relative);
 fs::path shared_data(const fs::path& relative);
 
 // Prints the line by which CTest reports the test as skipped, and returns true, unless `available`:
-//   if (skipped_unless(fs::exists(file), "the sample is absent")) return;
+//   if (skipped_unless(has_chromium(), "chromium is not on PATH")) return;
+// CI fails on a skip that scripts/check-skips does not expect.
 [[nodiscard]] bool skipped_unless(bool available, std::string_view why);
+
+// The same for a file or folder that shared_data gave.
+[[nodiscard]] bool skipped_without(const fs::path& shared);
 
 bool contains(std::string_view text, std::string_view part);
 

@@ -138,7 +138,7 @@ TEST_CASE("db coverage weighs hits and misses by their calls") {
 
 TEST_CASE("MIOpen's own files convert with no record lost or changed") {
   const fs::path real = shared_data("miopen/db");
-  if (skipped_unless(fs::exists(real), "MIOpen's files are absent")) return;
+  if (skipped_without(real)) return;
   Site site;
   for (const auto& [name, copy, written] : {std::tuple{"gfx803_36.cd.pdb.txt", "a.db", "926 records, 1509 items"},
                                             {"gfx900_56.OpenCL.fdb.txt.bz2", "a.fdb.txt", "1711 records, 4608 items"},
@@ -155,7 +155,7 @@ TEST_CASE("MIOpen's own files convert with no record lost or changed") {
 
 TEST_CASE("MIOpen's SQLite perf-db converts to what its own converter gives, and back") {
   const fs::path real = shared_data("miopen/db");
-  if (skipped_unless(fs::exists(real), "MIOpen's files are absent")) return;
+  if (skipped_without(real)) return;
   Site site;
   for (const auto& [from, to] : {std::pair{"gfx942130.db", "gfx942130.db.txt"}, {"gfx942130.db.txt", "gfx942130.db"}}) {
     const fs::path out = site.folder() / to;
@@ -166,7 +166,7 @@ TEST_CASE("MIOpen's SQLite perf-db converts to what its own converter gives, and
 
 TEST_CASE("db check finds the zero times in AMD's find-db, and nothing in a sound pair of files") {
   const fs::path real = shared_data("miopen/db");
-  if (skipped_unless(fs::exists(real), "MIOpen's files are absent")) return;
+  if (skipped_without(real)) return;
   Site site;
   CHECK(db_rows(site, {"check", real / "gfx90a68.HIP.fdb.txt.bz2"}, 1, {"kind"}) == Strings(57, "impossible_time"));
   CHECK_CONTAINS(db(site, {"check", real / "gfx942130.HIP.fdb.txt.bz2"}, 0).err, "gfx942130.db.txt.bz2");

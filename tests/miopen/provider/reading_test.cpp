@@ -15,9 +15,7 @@ using test::message_of;
 
 constexpr auto model_problem = "2048-7-7-1x1-1024-14-14-128-0x0-2x2-1x1-0-NCHW-FP32-B";
 
-bool lacks_samples() {
-  return test::skipped_unless(fs::exists(test::shared_data("miopen/fin")), "Fin's samples are absent");
-}
+bool lacks_samples() { return test::skipped_without(test::shared_data("miopen/fin")); }
 
 std::string sample(std::string_view name) {
   return read_file(test::shared_data(fmt::format("miopen/fin/fin_{}.json", name)), 1 << 20);

@@ -208,7 +208,7 @@ TEST_CASE("written T4 is read back, and every fault stays in the space") {
 
 TEST_CASE("a real recording is the same as CSV, as a cache file and as T4") {
   const fs::path folder = shared_data("spaces");
-  if (skipped_unless(fs::exists(folder / "samples"), "the recorded spaces are absent")) return;
+  if (skipped_without(folder / "samples")) return;
   const Recording csv{folder / "convolution_milo_A100.csv.gz"};
   REQUIRE(csv.rows().size() == 4362);
   CHECK(csv.space().size() == 10240);

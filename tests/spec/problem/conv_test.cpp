@@ -35,7 +35,7 @@ std::set<std::string> keys_in_db(const std::string& name) {
   return keys;
 }
 
-bool samples_are_absent() { return skipped_unless(fs::exists(shared_data("miopen")), "MIOpen's samples are absent"); }
+bool samples_are_absent() { return skipped_without(shared_data("miopen")); }
 
 ConvProblem random_conv(Random& random) {
   const auto between = [&](std::int64_t least, std::int64_t most) {

@@ -22,7 +22,7 @@ void put_kernels(const fs::path& path, const std::vector<miopen::Kernel>& kernel
 
 TEST_CASE("every real database survives import and export, but for what is reported") {
   const fs::path folder = shared_data("miopen/db");
-  if (skipped_unless(fs::exists(folder), "MIOpen's databases are absent")) return;
+  if (skipped_without(folder)) return;
   Site site;
   const auto ignore = [](const miopen::Flaw&) {};
   for (const fs::path& file : fs::directory_iterator{folder}) {
