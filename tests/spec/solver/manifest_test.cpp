@@ -139,10 +139,11 @@ TEST_CASE("a renamed solver keeps its hashes, as does one with new estimates") {
   CHECK(example.load()->verification_hash == before->verification_hash);
 }
 
-TEST_CASE("every id and former id finds its own built-in solver") {
+TEST_CASE("every id that a built-in solver has had finds it") {
   for (const auto& solver : builtin_solvers()) {
-    CHECK(find_builtin_solver(solver->id) == solver);
-    for (const std::string& id : solver->former_ids) CHECK(find_builtin_solver(id) == solver);
+    std::vector<std::string> ids = solver->former_ids;
+    ids.push_back(solver->id);
+    for (const std::string& id : ids) CHECK(find_builtin_solver(id) == solver);
   }
   CHECK(find_builtin_solver("RowSum") == nullptr);
 }

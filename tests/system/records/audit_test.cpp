@@ -3,10 +3,6 @@
 namespace tunefarm::test {
 
 TEST_CASE("check and coverage find each record that the library passes over") {
-  const Project edited =
-      GENERATE(Project{.kernel = "x[i] + x[i]"}, Project{.kernel = "3 * x[i]", .reference = "3 * x[i]"},
-               Project{.id = "Other", .kernel = "3 * x[i]", .reference = "3 * x[i]"}, Project{.grid = "n"},
-               Project{.blocks = "[8]"});
   Desk desk;
   desk.ship({});
   const std::string manifest = Project{}.write(desk.folder());
@@ -17,14 +13,29 @@ TEST_CASE("check and coverage find each record that the library passes over") {
   CHECK(desk.run(check).status == 0);
   CHECK(desk.table(coverage).at(0).at("verdict") == "hit");
 
-  edited.write(desk.folder());
-  REQUIRE_FALSE(desk.answer("map n=256", {"--manifest", manifest}).ends_with("system"));
-  const Result faults = desk.run(check);
-  CHECK(faults.status == 1);
-  CHECK(parse_csv(faults.out).at(0).at("key") == "map n=256");
-  const Row covered = desk.table(coverage).at(0);
-  CHECK(covered.at("verdict") == "miss");
-  CHECK(covered.at("passed_over").starts_with("Map: "));
+  for (const Project& edited :
+       {Project{.kernel = "x[i] + x[i]"}, Project{.kernel = "3 * x[i]", .reference = "3 * x[i]"},
+        Project{.id = "Other", .kernel = "3 * x[i]", .reference = "3 * x[i]"}, Project{.grid = "n"},
+        Project{.blocks = "[8]"}}) {
+    CAPTURE(edited.id, edited.kernel, edited.grid, edited.blocks);
+    edited.write(desk.folder());
+    REQUIRE_FALSE(desk.answer("map n=256", {"--manifest", manifest}).ends_with("system"));
+    const Result faults = desk.run(check);
+    CHECK(faults.status == 1);
+    CHECK(parse_csv(faults.out).at(0).at("key") == "map n=256");
+    const Row covered = desk.table(coverage).at(0);
+    CHECK(covered.at("verdict") == "miss");
+    CHECK(covered.at("passed_over").starts_with("Map: "));
+  }
+}
+
+TEST_CASE("a record under a former id is served to the renamed solver") {
+  Desk desk;
+  desk.ship({.blocks = "[16]"});
+  const Project renamed{.id = "Renamed", .blocks = "[16]", .keys = "former_ids = ['Older', 'Map']"};
+  const std::string manifest = renamed.write(desk.folder());
+  CHECK(desk.answer("map n=256", {"--manifest", manifest}) == "Renamed 16 system");
+  CHECK(desk.run({"db", "check", desk.db, "--manifest", manifest}).status == 0);
 }
 
 TEST_CASE("check finds the records that another file of the folder hides") {
