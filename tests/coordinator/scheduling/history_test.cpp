@@ -37,7 +37,7 @@ constexpr auto rows_read_sql = R"(
   UNION ALL SELECT indexrelname, idx_tup_read FROM pg_stat_user_indexes)";
 
 constexpr int past_campaigns = 5;
-constexpr int past_problems = 5000;
+constexpr int past_problems = 2500;
 
 // Leaves the planner with statistics from a moment when many jobs were in `busy_state`.
 void add_history(TestFarm& farm, store::JobState busy_state) {

@@ -146,7 +146,7 @@ TEST_CASE("a local run rides out a restart of PostgreSQL") {
 
 TEST_CASE("a store that does not answer defeats neither a timeout nor a signal") {
   LinkedSite site;
-  Running waiting = site.start({"submit", Toy{}.write(site.folder()), "--timeout", "10s"});
+  Running waiting = site.start({"submit", Toy{}.write(site.folder()), "--timeout", "6s"});
   wait_until("it is submitted", [&] { return site.query("SELECT count(*) FROM campaign") == "2"; });
   sql::Connection connection{site.store_url()};
   sql::Transaction tx{connection};

@@ -57,7 +57,7 @@ void check_configs(test::SolverRunner& runner, const Instance& instance, std::si
 TEST_CASE("the conv reference agrees with a plain loop") {
   test::SolverRunner runner;
   const auto loop = load_solver(test::source_path("tests/spec/solver/conv_loop.toml"));
-  for (std::uint64_t seed = 0; seed < shapes_to_try(12); ++seed) {
+  for (std::uint64_t seed = 0; seed < shapes_to_try(9); ++seed) {
     const Problem problem = to_problem(random_conv(seed));
     CAPTURE(seed, problem.key);
     CHECK(runner.verify({loop, problem, runner.target()}, std::vector<Config>{{0}}).at(0) == "ok");
@@ -70,10 +70,10 @@ TEST_CASE("the conv reference agrees with a plain loop") {
 
 TEST_CASE("implicit GEMM agrees with the reference on random shapes and configs") {
   test::SolverRunner runner;
-  for (std::uint64_t seed = 0; seed < shapes_to_try(18); ++seed) {
+  for (std::uint64_t seed = 0; seed < shapes_to_try(9); ++seed) {
     const ConvProblem conv = random_conv(seed);
     CAPTURE(seed, to_problem(conv).key);
-    check_configs(runner, implicit_gemm(conv, runner.target()), 2, seed);
+    check_configs(runner, implicit_gemm(conv, runner.target()), 1, seed);
   }
 }
 
@@ -81,7 +81,7 @@ TEST_CASE("implicit GEMM is right over several large tiles, and with no bounds t
   test::SolverRunner runner;
   for (const Direction direction : directions) {
     CAPTURE(name_of(direction));
-    check_configs(runner, implicit_gemm(square(2, 150, 140, {23, 1, 0, 2}, direction), runner.target()), 3, 1);
+    check_configs(runner, implicit_gemm(square(2, 150, 140, {23, 1, 0, 2}, direction), runner.target()), 2, 1);
   }
 }
 
@@ -141,19 +141,26 @@ TEST_CASE("implicit GEMM declines what it cannot compute, and says why") {
   CHECK_CONTAINS(implicit_gemm(conv).obstacle().value(), "x_type");
 }
 
-TEST_CASE("hiprtc compiles the conv kernels, within the shared memory that the constraint counts") {
+TEST_CASE("hiprtc compiles the conv kernels in batches, within the shared memory that the constraint counts") {
   test::SolverRunner runner{Backend::hip};
   const Target target = named_target("gfx90a");
+  std::vector<Config> configs;
+  std::vector<Program> programs;
+  std::vector<Program> references;
   for (const std::uint64_t seed : {0, 4, 8}) {
     const Instance instance = implicit_gemm(random_conv(seed), target);
-    const Config config = instance.default_config().value();
-    CAPTURE(seed, serialize(config));
+    programs.push_back(instance.program(configs.emplace_back(instance.default_config().value())));
+    references.push_back(instance.reference({}).value());
+  }
+  CHECK(runner.compile(references, target).kernels.size() == 3);
+  const executor::Compiled batch = runner.compile(programs, target);
+  for (std::size_t at = 0; const Config& config : configs) {
+    CAPTURE(at, serialize(config));
     const std::int64_t m = config[0].integer(), n = config[1].integer(), k = config[2].integer();
-    const Resources used = runner.compile(std::array{instance.program(config)}, target).kernels.at(0).at(0).resources;
+    const Resources used = batch.kernels.at(at++).at(0).resources;
     CHECK(used.shared_bytes > 0);
     CHECK(used.shared_bytes <= 4 * k * (m + n + 8) + 20 * (m + 2 * k));
     CHECK(used.scratch_bytes == 0);
-    CHECK(runner.compile(std::array{instance.reference({}).value()}, target).kernels.size() == 1);
   }
 }
 

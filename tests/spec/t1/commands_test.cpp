@@ -1,3 +1,5 @@
+#include <set>
+
 #include "common/base/text.h"
 #include "sysdb/native.h"
 #include "tests/spec/t1/t1_file.h"
@@ -23,6 +25,27 @@ void check_all_pass(Site& site, std::size_t trials) {
   }
 }
 
+// Each row is a block, so a few show all that many would. The manifest's limit keeps the awkward shapes as small.
+void use_few_rows(const fs::path& manifest) {
+  constexpr std::string_view list = "applicable = [";
+  std::string text = read_file(manifest, 1 << 20);
+  write_file(manifest, text.replace(text.find(list), list.size(), "applicable = ['rows <= 3', "));
+  const fs::path campaign = manifest.parent_path() / "campaign.toml";
+  text = read_file(campaign, 1 << 20);
+  for (std::size_t at = 0; (at = text.find("rows=", at)) != std::string::npos; ++at) {
+    text.replace(at, text.find(' ', at) - at, "rows=2");
+  }
+  write_file(campaign, text);
+}
+
+// Returns the campaign's path.
+fs::path copy_rmsnorm(const Site& site) {
+  const fs::path folder = site.folder() / "rmsnorm";
+  fs::copy(source_path("examples/rmsnorm"), folder);
+  use_few_rows(folder / "rmsnorm.toml");
+  return folder / "campaign.toml";
+}
+
 }  // namespace
 
 TEST_CASE("the command that init prints tunes its example into a system DB") {
@@ -35,6 +58,7 @@ TEST_CASE("the command that init prints tunes its example into a system DB") {
 
   const std::vector<std::string_view> printed = words(init.out);
   REQUIRE(printed.at(0) == "tunefarm");
+  use_few_rows(folder / "rowsum.toml");
   run_on_host(site, Arguments(printed.begin() + 1, printed.end()));
   check_all_pass(site, 15 + 3);
   CHECK(read_native(fs::directory_iterator{folder / "db"} -> path()).records.size() == 2);
@@ -54,24 +78,33 @@ TEST_CASE("init writes nothing where one of its files exists") {
 
 TEST_CASE("every config of RMSNorm is right on host") {
   Site site;
-  run_on_host(site, {"run", source_path("examples/rmsnorm/campaign.toml")});
+  run_on_host(site, {"run", copy_rmsnorm(site)});
   check_all_pass(site, 16 + 6);
 }
 
 TEST_CASE("RMSNorm is right with warps of 32") {
   Site site;
   site.environment.emplace_back("TUNEFARM_HOST_WARP_SIZE=32");
-  run_on_host(site, {"run", source_path("examples/rmsnorm/campaign.toml"), "--max-configs", "2"});
+  run_on_host(site, {"run", copy_rmsnorm(site), "--max-configs", "2"});
   check_all_pass(site, 4);
 }
 
-TEST_CASE("RMSNorm compiles for gfx90a") {
+TEST_CASE("RMSNorm compiles for gfx90a, in batches") {
   Site site;
   const Result run = site.run({"run", source_path("examples/rmsnorm/campaign.toml"), "--compile-only", "--target",
                                "gfx90a", "--max-configs", "3", "--out", site.folder() / "out"});
   INFO(run.err);
   REQUIRE(run.status == 0);
-  CHECK(parse_csv(read_file(site.folder() / "out/code-objects.csv", 1 << 20)).size() == 6);
+  const std::vector<Row> kernels = parse_csv(read_file(site.folder() / "out/code-objects.csv", 1 << 20));
+  CHECK(kernels.size() == 6);
+  std::set<std::string> files;
+  std::set<std::string> configs;
+  for (const Row& kernel : kernels) {
+    files.insert(kernel.at("file"));
+    configs.insert(kernel.at("config"));
+  }
+  // Otherwise batches failed, and each config was compiled again alone.
+  CHECK(files.size() < configs.size());
 }
 
 TEST_CASE("a T1 file in Kernel Tuner's dialect runs, with constant memory and unroll factors") {
@@ -98,7 +131,7 @@ TEST_CASE("a T1 file with no reference gives unverified records") {
 
 TEST_CASE("space gives the exact counts of the published T1 files") {
   const fs::path folder = shared_data("spaces/t1");
-  if (skipped_unless(fs::exists(folder), "the published T1 files are absent")) return;
+  if (skipped_without(folder)) return;
   Site site;
   for (const auto& [name, count] :
        {std::pair{"convolution", 4362}, {"dedispersion", 11130}, {"gemm", 116928}, {"hotspot", 82984}}) {

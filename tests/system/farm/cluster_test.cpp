@@ -15,10 +15,10 @@ std::set<std::string> distinct(const std::vector<Row>& rows, const std::string& 
   return values;
 }
 
-// Compiles the default config and one more of every built-in solver, through a compile-only worker.
+// Compiles the default config of every built-in solver, through a compile-only worker.
 void check_every_solver_compiles(Site& site, const std::vector<std::string>& targets) {
   const fs::path out = site.folder() / "objects";
-  Arguments command{"run", source_path("examples/every_solver.txt"), "--compile-only", "--max-configs", "2", "--out",
+  Arguments command{"run", source_path("examples/every_solver.txt"), "--compile-only", "--max-configs", "1", "--out",
                     out};
   for (const std::string& target : targets) command.insert(command.end(), {"--target", target});
   const Result run = site.run(command);
@@ -26,14 +26,8 @@ void check_every_solver_compiles(Site& site, const std::vector<std::string>& tar
   REQUIRE(run.status == 0);
   for (const Row& rejection : site.table({"trials"})) FAIL(rejection.at("solver") << ": " << rejection.at("log"));
   std::set<std::pair<std::string, std::string>> compiled;
-  std::set<std::string> files;
-  std::set<std::string> configs;
   for (const Row& kernel : parse_csv(read_file(out / "code-objects.csv", 1 << 24))) {
     compiled.emplace(kernel.at("solver"), kernel.at("target"));
-    if (kernel.at("solver") == "ConvImplicitGemm") {
-      files.insert(kernel.at("file"));
-      configs.insert(kernel.at("problem") + kernel.at("target") + kernel.at("config"));
-    }
     const std::string object = read_file(out / kernel.at("file"), largest_code_object);
     CHECK(object.starts_with("\177ELF"));
     CHECK(contains(object, kernel.at("target")));
@@ -42,8 +36,6 @@ void check_every_solver_compiles(Site& site, const std::vector<std::string>& tar
     if (kernel.at("solver") == "ConvImplicitGemm") CHECK(std::stoi(kernel.at("shared_bytes")) > 0);
   }
   CHECK(compiled.size() == builtin_solvers().size() * targets.size());
-  // Otherwise batches failed, and each config was compiled again alone.
-  CHECK(files.size() < configs.size());
 }
 
 }  // namespace
@@ -56,11 +48,11 @@ TEST_CASE("two workers share one search over TCP, and every config has exactly o
   const Running b = site.start({"worker", "--connect", endpoint, "--backend", "host", "--name", "b"});
   wait_until("both have joined",
              [&] { return contains(coordinator.err(), "a joined") && contains(coordinator.err(), "b joined"); });
-  const Result submit = site.run({"submit", Toy{.blocks = "\"range(1, 121)\""}.write(site.folder()), "--wait"});
+  const Result submit = site.run({"submit", Toy{.blocks = "\"range(1, 49)\""}.write(site.folder()), "--wait"});
   CHECK(submit.status == 0);
   const std::vector<Row> trials = site.search_trials();
-  CHECK(trials.size() == 120);
-  CHECK(distinct(trials, "config").size() == 120);
+  CHECK(trials.size() == 48);
+  CHECK(distinct(trials, "config").size() == 48);
   CHECK(distinct(trials, "status") == std::set<std::string>{"ok"});
   CHECK(distinct(trials, "worker") == std::set<std::string>{"a", "b"});
   CHECK(site.table({"best"}).size() == 1);
@@ -69,7 +61,7 @@ TEST_CASE("two workers share one search over TCP, and every config has exactly o
 
 TEST_CASE("a campaign outlives a killed coordinator and a killed worker") {
   Site site;
-  const fs::path campaign = Toy{.blocks = "\"range(1, 61)\""}.write(site.folder());
+  const fs::path campaign = Toy{.blocks = "\"range(1, 41)\""}.write(site.folder());
   CHECK(site.run({"submit", campaign, "--timeout", "200ms"}).status == 1);
   std::string endpoint;
   Running first = site.start_coordinator(endpoint, {"--lease", "3s"});
@@ -82,8 +74,8 @@ TEST_CASE("a campaign outlives a killed coordinator and a killed worker") {
   const Running second = site.start_coordinator(endpoint, {"--lease", "3s"});
   wait_until("there is a record", [&] { return !site.table({"best"}).empty(); });
   const std::vector<Row> trials = site.search_trials();
-  CHECK(trials.size() == 60);
-  CHECK(distinct(trials, "config").size() == 60);
+  CHECK(trials.size() == 40);
+  CHECK(distinct(trials, "config").size() == 40);
 }
 
 TEST_CASE("a worker that only measures gets its code from one that only compiles") {

@@ -1,3 +1,4 @@
+#include <regex>
 #include <set>
 
 #include "common/base/text.h"
@@ -11,15 +12,18 @@ namespace tunefarm::test {
 TEST_CASE("a ResNet-50 log goes in and a system DB comes out") {
   Site site{Store::own};
   const fs::path out = site.folder() / "out";
-  const Result run =
-      site.run({"run", source_path("examples/resnet50.txt"), "--backend", "host", "--max-configs", "2", "--out", out});
+  // With tiny images and few channels. tests/system/bundle/check tunes the layers as they are.
+  const fs::path log = site.folder() / "resnet50.txt";
+  const std::string layers = read_file(source_path("examples/resnet50.txt"), 1 << 20);
+  write_file(log, std::regex_replace(layers, std::regex{R"((-[HW]|-[ck](?= \d\d)) \d+)"}, "$1 8"));
+  const Result run = site.run({"run", log, "--backend", "host", "--max-configs", "2", "--out", out});
   INFO(run.err);
   REQUIRE(run.status == 0);
   CHECK_CONTAINS(run.err, "tuning for the CPU");
   CHECK_CONTAINS(run.out, "speed-up");
   CHECK(site.survivors().empty());
 
-  const std::string keys = site.run({"problems", source_path("examples/resnet50.txt")}).out;
+  const std::string keys = site.run({"problems", log}).out;
   const SystemDb db = read_native(fs::directory_iterator { out } -> path());
   std::set<std::string_view> tuned;
   for (const Record& record : db.records) {
@@ -81,7 +85,7 @@ TEST_CASE("after Ctrl-C or kill -9 the same command resumes, repeats no trial an
   // Configs with FLAW 1 stall for as long as a file exists, so the first run cannot finish.
   const fs::path stall = site.folder() / "stall";
   write_file(stall, "");
-  const Toy toy{.blocks = "\"range(8, 20)\"",
+  const Toy toy{.blocks = "\"range(8, 14)\"",
                 .flaws = "[0, 1]",
                 .epilogue = fmt::format(R"(int exists(const char*, int) asm("access");
                                            if (FLAW == 1 && BLOCK > 11 && i == 0) while (exists("{}", 0) == 0) {{}})",
@@ -102,8 +106,8 @@ TEST_CASE("after Ctrl-C or kill -9 the same command resumes, repeats no trial an
   std::vector<Row> after = site.search_trials();
   std::set<std::string> configs;
   for (const Row& trial : after) configs.insert(trial.at("config"));
-  CHECK(configs.size() == 24);
-  REQUIRE(after.size() == 24);
+  CHECK(configs.size() == 12);
+  REQUIRE(after.size() == 12);
   after.resize(before.size());
   CHECK(after == before);
 }

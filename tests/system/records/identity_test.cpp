@@ -200,27 +200,33 @@ command = {{ args = ["sed", "-n", "{{P}}p", "{}"] }})",
 
 TEST_CASE("a rejection by a worker's limit on memory ends with the limit") {
   Desk desk;
-  const Project project{.kernel = "(i == 0 ? touch() : 0) + 2 * x[i]", .preamble = R"(
-__device__ volatile char table[BLOCK == 32 ? 300 << 20 : 1];
-__device__ float touch() {
+  const fs::path stall = desk.folder() / "stall";
+  write_file(stall, "");
+  const Project project{.kernel = "(i == 0 && BLOCK == 32 ? touch() : 0) + 2 * x[i]",
+                        .preamble = fmt::format(R"(
+__device__ volatile char table[BLOCK == 32 ? 128 << 20 : 1];
+int exists(const char*, int) asm("access");
+__device__ float touch() {{
   if (table[0] != 0) return 0;
   for (unsigned long at = 0; at < sizeof table; at += 4096) table[at] = 1;
-  // Long enough for the worker to look.
-  for (long k = 0; k < 3 * sizeof table; ++k) table[0] = 1;
+  // Until the worker has looked.
+  while (exists("{}", 0) == 0) {{}}
   return 0;
-})"};
+}})",
+                                                stall.string())};
   const auto status_of_32 = [&] {
     for (const Row& trial : desk.table({"trials"})) {
       if (trial.at("config") == "32") return trial.at("status");
     }
     return std::string{};
   };
-  desk.environment.emplace_back("TUNEFARM_EXECUTOR_MEMORY=200MiB");
+  desk.environment.emplace_back("TUNEFARM_EXECUTOR_MEMORY=100MiB");
   const Result limited = desk.tune(project);
   INFO(limited.err);
   REQUIRE(limited.status == 0);
   CHECK(status_of_32() == "over_memory_limit");
   desk.environment.pop_back();
+  fs::remove(stall);
   REQUIRE(desk.tune(project).status == 0);
   CHECK(status_of_32() == "ok");
 }

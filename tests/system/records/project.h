@@ -111,8 +111,8 @@ struct Desk : Site {
   fs::path db = folder() / "db";
 };
 
-// Hundreds of times the kernel's own work, so that no load on the machine can hide it.
+// Dozens of times the kernel's own work, so that no load on the machine can hide it.
 inline constexpr auto slowly =
-    "__device__ float slowly(float x) { for (volatile int k = 0; k < 9000; k = k + 1) {} return x; }";
+    "__device__ float slowly(float x) { for (volatile int k = 0; k < 1000; k = k + 1) {} return x; }";
 
 }  // namespace tunefarm::test

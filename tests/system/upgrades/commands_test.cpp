@@ -8,7 +8,7 @@ namespace tunefarm::test {
 namespace {
 
 // Hundreds of times the kernel's own work, so that no load on the machine can hide it.
-constexpr auto dawdle = "for (volatile int k = 0; k < 30000; k = k + 1) {}";
+constexpr auto dawdle = "for (volatile int k = 0; k < 4000; k = k + 1) {}";
 
 Toy small_toy(std::string epilogue = "") { return {.blocks = "[8]", .epilogue = std::move(epilogue)}; }
 

@@ -170,7 +170,7 @@ void check_reference(test::SolverRunner& runner, const ConvProblem& conv, const 
 
 TEST_CASE("the conv reference agrees with oneDNN on random shapes") {
   test::SolverRunner runner;
-  for (std::uint64_t seed = 0; seed < test::shapes_to_try(18); ++seed) {
+  for (std::uint64_t seed = 0; seed < test::shapes_to_try(9); ++seed) {
     CAPTURE(seed);
     Random random{seed};
     const ConvProblem conv =

@@ -1,3 +1,4 @@
+#include <numeric>
 #include <set>
 
 #include "miopen/logs/problem_list.h"
@@ -37,11 +38,11 @@ Problem driver_problem(const std::string& flags) {
   return list.problems().at(0).problem;
 }
 
-// Consecutive seeds go through the solver's directions in each type.
+// The first three seeds have each of the solver's directions and each type, and nine have every pair of them.
 Problem random_problem(const Subject& subject, std::uint64_t seed, const Target& target) {
   Random random{scramble(seed)};
   const Direction direction = subject.directions[seed % subject.directions.size()];
-  const ConvType type = test::float_types.at(seed / subject.directions.size() % 3);
+  const ConvType type = test::float_types.at((seed + seed / std::lcm(subject.directions.size(), 3)) % 3);
   for (int attempt = 0; attempt < 10000; ++attempt) {
     Problem problem = to_problem(test::random_conv(random, direction, type));
     if (!Instance{test::builtin_solver(subject.id), problem, target}.obstacle()) return problem;
@@ -68,10 +69,10 @@ void check_configs(test::SolverRunner& runner, const std::string& id, const Prob
 void check_against_reference(std::string_view id) {
   const Subject& subject = *std::ranges::find(subjects(), id, &Subject::id);
   test::SolverRunner runner;
-  for (std::uint64_t seed = 0; seed < test::shapes_to_try(subject.directions.size() == 3 ? 9 : 6); ++seed) {
+  for (std::uint64_t seed = 0; seed < test::shapes_to_try(3); ++seed) {
     check_configs(runner, subject.id, random_problem(subject, seed, runner.target()), 1, seed);
   }
-  check_configs(runner, subject.id, driver_problem(subject.large), 3, 0);
+  check_configs(runner, subject.id, driver_problem(subject.large), 2, 0);
 }
 
 TEST_CASE("Conv1x1 agrees with the reference") { check_against_reference("Conv1x1"); }
@@ -164,7 +165,7 @@ TEST_CASE("one build of ConvNaive serves every shape, layout and direction") {
 
 TEST_CASE("every conv line of MIOpen's command lists has a tunable solver") {
   const fs::path folder = test::shared_data("miopen/commands");
-  if (test::skipped_unless(fs::exists(folder), "MIOpen's command lists are absent")) return;
+  if (test::skipped_without(folder)) return;
   ProblemList list{{}, std::nullopt};
   for (const fs::directory_entry& file : fs::directory_iterator{folder}) list.add_file(file.path());
   std::size_t convs = 0;

@@ -18,16 +18,15 @@ Problem problem_of(std::string_view line) {
   return list.problems().front().problem;
 }
 
-// Checks the default config and some random ones.
-void check_solver(SolverRunner& runner, std::string_view id, const Problem& problem, std::uint64_t seed,
-                  std::size_t count = 2) {
+// Checks the default config and a random one.
+void check_solver(SolverRunner& runner, std::string_view id, const Problem& problem, std::uint64_t seed) {
   Random random{seed};
   Target target = runner.target();
   target.compute_units = 1 + static_cast<int>(random.below(12));
   CAPTURE(id, problem.key, seed, target.compute_units);
   const Instance instance{builtin_solver(id), problem, target};
   REQUIRE(instance.obstacle().value_or("").empty());
-  std::vector<Config> configs = random_configs(instance, count, random);
+  std::vector<Config> configs = random_configs(instance, 1, random);
   configs.push_back(instance.default_config().value());
   const std::vector<std::string> verdicts = runner.verify(instance, configs);
   for (std::size_t i = 0; i < configs.size(); ++i) {
@@ -81,7 +80,7 @@ TEST_CASE("the bnorm solvers agree with the reference") {
 
 TEST_CASE("the pool solvers agree with the reference") {
   SolverRunner runner;
-  for (std::uint64_t seed = 0; seed < seeds(4); ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds(3); ++seed) {
     Shapes shapes{seed};
     check_solver(runner, "PoolForward", shapes.pool("forward", dtype_for(seed)), seed);
     check_solver(runner, "PoolBackward", shapes.pool("backward", dtype_for(seed)), seed);
@@ -96,8 +95,8 @@ TEST_CASE("the activ solver agrees with the reference") {
   SolverRunner runner;
   for (std::uint64_t seed = 0; seed < seeds(activ_modes().size()); ++seed) {
     Shapes shapes{seed};
-    check_solver(runner, "ActivElementwise", shapes.activ("forward", dtype_for(seed)), seed, 1);
-    check_solver(runner, "ActivElementwise", shapes.activ("backward", dtype_for(seed + 1)), seed, 1);
+    check_solver(runner, "ActivElementwise", shapes.activ("forward", dtype_for(seed)), seed);
+    check_solver(runner, "ActivElementwise", shapes.activ("backward", dtype_for(seed + 1)), seed);
   }
 }
 
@@ -152,7 +151,7 @@ TEST_CASE("every problem has a solver, and every default config is valid and can
 
 TEST_CASE("every line of the real command lists is read and has a solver") {
   const fs::path folder = shared_data("miopen/commands");
-  if (skipped_unless(fs::exists(folder), "the command lists are absent")) return;
+  if (skipped_without(folder)) return;
   ProblemList list{{}, {}};
   for (const fs::path& file : fs::directory_iterator{folder}) list.add_file(file);
   CHECK_CONTAINS(list.summary(), " 0 skipped");

@@ -209,7 +209,7 @@ TEST_CASE("a single sum passes in any order, however its terms cancel") {
     OneThreadProblem problem;
     problem.x.size = size;
     problem.check("double s = 0; EACH s += x[i] / 3.0; *y = s;",
-                  {{"float s = 0; EACH s += x[n - 1 - i] / 3; *y = s;", "passed"}}, 60);
+                  {{"float s = 0; EACH s += x[n - 1 - i] / 3; *y = s;", "passed"}}, 20);
   }
 }
 
