@@ -5,6 +5,7 @@
 
 #include <ctime>
 
+#include "common/base/process.h"
 #include "common/base/statistics.h"
 #include "coordinator/dashboard/report.h"
 #include "coordinator/store/private_server/private_server.h"
