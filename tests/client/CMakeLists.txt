@@ -1,0 +1,1 @@
+tunefarm_test(client_test)
