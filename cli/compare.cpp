@@ -27,11 +27,11 @@ double parse_percentage(std::string_view text) {
 }
 
 int compare_command(const CompareArguments& options) {
-  const Leniency leniency{parse_option("--max-slowdown", options.max_slowdown, parse_percentage),
-                          options.allow_dropped};
+  const ComparisonLimits limits{parse_option("--max-slowdown", options.max_slowdown, parse_percentage),
+                                options.allow_dropped};
   ProgressDisplay display{options.timeout};
   if (const auto done = client::compare(options, display))
-    return report_comparison(done->pairings, leniency, options.format) ? exit_done : exit_faults;
+    return report_comparison(done->pairings, limits, options.format) ? exit_done : exit_faults;
   log::warn("the comparison {}", stop_requested() ? "was interrupted" : "timed out");
   return stop_requested() ? exit_interrupted : exit_faults;
 }

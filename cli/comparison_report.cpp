@@ -33,12 +33,13 @@ void add_side(std::vector<Cell>& row, const std::vector<Entrant>& entrants) {
 
 }  // namespace
 
-bool report_comparison(const std::vector<Pairing>& pairings, const Leniency& leniency, const FormatOptions& format) {
+bool report_comparison(const std::vector<Pairing>& pairings, const ComparisonLimits& limits,
+                       const FormatOptions& format) {
   Table table{{"problem", "verdict", "ratio", "ratio_error", "old_solver", "old_config", "old_time_ms", "solver",
                "config", "time_ms", "target", "remarks"}};
   std::map<Judgement, int> counts;
   for (const Pairing& pairing : pairings) {
-    const Judgement judgement = judge(pairing, leniency.most_slowdown);
+    const Judgement judgement = judge(pairing, limits.most_slowdown);
     ++counts[judgement];
     const std::optional<Ratio> ratio = ratio_of(pairing);
     std::vector<Cell> row{pairing.problem, cell(judgement), ratio ? Cell{ratio->value} : Cell{},
@@ -54,9 +55,9 @@ bool report_comparison(const std::vector<Pairing>& pairings, const Leniency& len
   std::vector<std::string> tally;
   for (const auto& [judgement, count] : counts) {
     tally.push_back(fmt::format("{} {}", count, name_of(judgement)));
-    passed = passed && (!is_failure(judgement) || (judgement == Judgement::dropped && leniency.allows_dropped));
+    passed = passed && (!is_failure(judgement) || (judgement == Judgement::dropped && limits.allows_dropped));
   }
-  log::info("the comparison {}, with a limit of {:g}%: {}", passed ? "passed" : "failed", 100 * leniency.most_slowdown,
+  log::info("the comparison {}, with a limit of {:g}%: {}", passed ? "passed" : "failed", 100 * limits.most_slowdown,
             join(tally, ", "));
   return passed;
 }

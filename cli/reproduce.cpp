@@ -11,14 +11,14 @@ struct ReproduceArguments : client::ReproduceOptions {
   FormatOptions format;
 };
 
-void print_showings(const worker::Repetition& repetition, const std::array<client::Showing, 2>& runs,
+void print_showings(const worker::Repetition& repetition, const std::array<client::TrialRun, 2>& runs,
                     const FormatOptions& format) {
   const message::Job& job = repetition.job;
   if (format.for_people()) {
     fmt::print("{}, {} {}, seed {}, {} cache\n", job.problem, repetition.solver->id, repetition.config, job.seed,
                name_of(job.timing_mode));
     Table table{{"run", "status", "time_ms", "samples", "error"}};
-    for (const client::Showing& r : runs)
+    for (const client::TrialRun& r : runs)
       table.add_row({r.run, r.status, cell(r.time), cell(r.samples), cell(r.error)});
     table.print_text();
     if (runs[0].log && runs[0].log != runs[1].log) fmt::print("\nThe stored log:\n{}\n", trim(*runs[0].log));
@@ -29,7 +29,7 @@ void print_showings(const worker::Repetition& repetition, const std::array<clien
   }
   Table table{{"run", "problem", "solver", "config", "seed", "timing_mode", "status", "time_ms", "samples", "error",
                "target", "compiler", "runtime", "log"}};
-  for (const client::Showing& r : runs) {
+  for (const client::TrialRun& r : runs) {
     table.add_row({r.run, job.problem, repetition.solver->id, repetition.config, std::to_string(job.seed),
                    cell(job.timing_mode), r.status, cell(r.time), cell(r.samples), cell(r.error), r.target.describe(),
                    r.toolchain.compiler, r.toolchain.runtime, cell(r.log)});

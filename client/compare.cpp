@@ -28,12 +28,12 @@ std::vector<SystemDb> read_old_dbs(const fs::path& path) {
 }
 
 // What is held against the old DB.
-struct Today {
+struct CurrentRecords {
   Campaign campaign;
   std::vector<store::StoredRecord> records;
 };
 
-Today load_today(sql::Connection& connection, const InputOptions& input) {
+CurrentRecords load_today(sql::Connection& connection, const InputOptions& input) {
   sql::Transaction tx{connection};
   const bool is_file = input.input == "-" || (fs::exists(input.input) && !fs::is_directory(input.input));
   if (is_file) return {input.load(), store::get_records(tx, std::nullopt)};
@@ -44,7 +44,7 @@ Today load_today(sql::Connection& connection, const InputOptions& input) {
     throw InputError{"there is no file '{}', and {}", input.input, error.what()};
   }
   if (input.problem_batch) throw InputError{"--problem-batch needs a file, and '{}' is a stored campaign", input.input};
-  Today today{store::get_campaign(tx, id), store::get_records(tx, id)};
+  CurrentRecords today{store::get_campaign(tx, id), store::get_records(tx, id)};
   if (today.campaign.settings.compile_only || today.campaign.settings.compares) {
     throw InputError{"campaign {} made no records; name one that tuned", number_of(id)};
   }
@@ -74,7 +74,7 @@ void keep_comparable(std::vector<SystemDb>& dbs, const Campaign& campaign, std::
   dbs.erase(others.begin(), others.end());
 }
 
-std::vector<Pairing> pair_all(sql::Transaction& tx, const Today& today, const std::vector<SystemDb>& dbs) {
+std::vector<Pairing> pair_all(sql::Transaction& tx, const CurrentRecords& today, const std::vector<SystemDb>& dbs) {
   std::vector<Pairing> pairings;
   for (const SystemDb& db : dbs) {
     const TargetId target = store::put_target(tx, db.target);
@@ -114,7 +114,7 @@ std::optional<Comparison> compare(const CompareOptions& options, Observer& obser
   std::vector<Pairing>& pairings = comparison.pairings;
   OpenStore store{options.store, IfAbsent::refuse};
   sql::Connection& connection = store.connection();
-  const Today today = load_today(connection, options.input);
+  const CurrentRecords today = load_today(connection, options.input);
   const auto is_miopens = [](const SystemDb& db) { return db.target.traits().is_library(); };
   if (options.machine.backend.asks_for_miopen() || names_miopen(today.campaign.targets) ||
       std::ranges::any_of(dbs, is_miopens)) {

@@ -126,7 +126,7 @@ Descriptor take_device(worker::Repetition& repetition, const store::TrialRecipe&
   throw Error{"a worker is measuring on every suitable device; stop it first"};
 }
 
-void fill_in(Showing& now, const std::optional<Outcome>& outcome) {
+void fill_in(TrialRun& now, const std::optional<Outcome>& outcome) {
   if (!outcome) {
     now.status = "compiled";
   } else if (const auto* timing = std::get_if<Timing>(&*outcome)) {
@@ -140,7 +140,7 @@ void fill_in(Showing& now, const std::optional<Outcome>& outcome) {
   }
 }
 
-void warn_of_differences(const Showing& stored, const Showing& now) {
+void warn_of_differences(const TrialRun& stored, const TrialRun& now) {
   const auto compare = [](std::string_view what, const std::string& then, const std::string& here) {
     if (then != here) log::warn("the {} differs: the trial had '{}', and this is '{}'", what, then, here);
   };
@@ -170,13 +170,13 @@ Reproduction reproduce(const ReproduceOptions& options) {
   auto [trial, repetition] = load_trial(options);
   check_trusted(*repetition.solver, options.allow_commands);
   if (options.out) prepare_evidence_folder(*options.out);
-  const Showing stored{
+  const TrialRun stored{
       "stored",   repetition.job.target, trial.toolchain, std::string{trial.fault ? name_of(*trial.fault) : "ok"},
       trial.time, trial.samples,         trial.error,     trial.log};
   repetition.backend = options.backend.choose({std::string{name_of(stored.target.backend)}});
   const executor::Description machine = worker::describe(repetition.backend);
   const Descriptor lock = take_device(repetition, trial, machine.devices);
-  Showing now{"now", repetition.job.target, machine.toolchain};
+  TrialRun now{"now", repetition.job.target, machine.toolchain};
   warn_of_differences(stored, now);
   const std::optional<Outcome> outcome = repeat_and_keep(repetition, options.out);
   fill_in(now, outcome);

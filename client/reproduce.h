@@ -15,7 +15,7 @@ struct ReproduceOptions {
 };
 
 // One run of the trial: the stored one, or the new one.
-struct Showing {
+struct TrialRun {
   std::string run;
   Target target;
   Toolchain toolchain;
@@ -28,7 +28,7 @@ struct Showing {
 
 struct Reproduction {
   worker::Repetition repetition;
-  std::array<Showing, 2> runs;  // The stored one, and the new one.
+  std::array<TrialRun, 2> runs;  // The stored one, and the new one.
   bool is_rejected = false;
   bool lacks_device = false;  // The trial ran on a device, and here it could only be compiled.
 };

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/launch/shift.h"
+#include "cli/launch/node_workers.h"
 #include "cli/outcome.h"
 #include "client/follow.h"
 #include "client/resumption.h"
@@ -97,18 +97,18 @@ bool any_job_is_held(sql::Connection& connection) {
 }
 
 // Idleness is judged for all workers together: one that has nothing to do now may be needed later.
-void serve_while_useful(Service& service, Shift& shift, sql::Connection& connection, CampaignId campaign) {
+void serve_while_useful(Service& service, NodeWorkers& workers, sql::Connection& connection, CampaignId campaign) {
   store::Progress last = progress_of(connection, campaign);
-  Clock::time_point idle_end = after(shift.idle_limit());
+  Clock::time_point idle_end = after(workers.idle_limit());
   Clock::time_point next_line = Clock::now();
-  while (last.state == store::CampaignState::running && shift.goes_on()) {
+  while (last.state == store::CampaignState::running && workers.keep_working()) {
     if (Clock::now() > idle_end)
-      return log::warn("no worker has had a job for {}", format_duration(shift.idle_limit()));
+      return log::warn("no worker has had a job for {}", format_duration(workers.idle_limit()));
     service.run_for(Millis{500});
     if (service.coordinator() == nullptr) continue;
     try {
       const store::Progress now = progress_of(connection, campaign);
-      if (work_done(now) != work_done(last) || any_job_is_held(connection)) idle_end = after(shift.idle_limit());
+      if (work_done(now) != work_done(last) || any_job_is_held(connection)) idle_end = after(workers.idle_limit());
       last = now;
     } catch (const sql::Outage&) {
       continue;  // The service says so, and waits for the store.
@@ -133,9 +133,9 @@ bool serve_one_shift(const slurm::Job& job, const LaunchOptions& options, sql::C
   slurm::Words arguments = assignment.worker_arguments;
   arguments.push_back(fmt::format("--connect=tcp://{}:{}", alone ? "127.0.0.1" : host_name(), port));
   arguments.push_back("--key=" + key.file().string());
-  Shift shift{job, options, arguments, /*may_idle=*/true};
-  serve_while_useful(service, shift, connection, assignment.campaign);
-  if (shift.drain([&] { service.run_for(Millis{20}); }) || stop_requested()) return false;
+  NodeWorkers workers{job, options, arguments, /*may_idle=*/true};
+  serve_while_useful(service, workers, connection, assignment.campaign);
+  if (workers.drain([&] { service.run_for(Millis{20}); }) || stop_requested()) return false;
   // The next start would hand their jobs back at no cost, and one that kills workers would do so for ever.
   sql::Transaction tx{connection};
   const bool had_jobs = store::expire_leases(tx, assignment.campaign);

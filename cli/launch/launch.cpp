@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/launch/shift.h"
+#include "cli/launch/node_workers.h"
 #include "common/base/log.h"
 #include "common/protocol/endpoint.h"
 #include "common/protocol/keys.h"

@@ -13,7 +13,7 @@ namespace tunefarm::client {
 namespace {
 
 // All that goes into the files of one name.
-struct Shelf {
+struct FileGroup {
   Target target;
   std::string name;
   std::vector<store::Import> imports;
@@ -22,11 +22,11 @@ struct Shelf {
 };
 
 // By the target's usual name.
-using Shelves = std::map<std::string, Shelf>;
+using Shelves = std::map<std::string, FileGroup>;
 
-Shelf& shelf_for(Shelves& shelves, const Target& target) {
+FileGroup& shelf_for(Shelves& shelves, const Target& target) {
   const std::string name = miopen::base_name(target);
-  return shelves.try_emplace(name, Shelf{target, name}).first->second;
+  return shelves.try_emplace(name, FileGroup{target, name}).first->second;
 }
 
 std::string name_in_files(const ExportRequest& request, const Target& target, const std::string& otherwise) {
@@ -63,12 +63,12 @@ Shelves gather_shelves(sql::Transaction& tx, const ExportRequest& request,
   // Imported problems have no tags.
   for (const store::Import& import :
        request.tags.empty() ? store::get_imports(tx, request.scope) : std::vector<store::Import>{}) {
-    Shelf& shelf = shelf_for(shelves, store::get_target(tx, import.target));
+    FileGroup& shelf = shelf_for(shelves, store::get_target(tx, import.target));
     shelf.imports.push_back(import);
     shelf.name = import.base_name;
   }
   for (SystemDb& db : store::assemble_system_dbs(tx, records)) {
-    Shelf& shelf = shelf_for(shelves, db.target);
+    FileGroup& shelf = shelf_for(shelves, db.target);
     const auto rival = std::ranges::find(shelf.measured, db.target.backend,
                                          [](const SystemDb& other) { return other.target.backend; });
     if (rival != shelf.measured.end()) {
@@ -100,7 +100,7 @@ Shelves gather_shelves(sql::Transaction& tx, const ExportRequest& request,
   return shelves;
 }
 
-std::vector<miopen::Delivery::Record> measured_records(const Shelf& shelf,
+std::vector<miopen::Delivery::Record> measured_records(const FileGroup& shelf,
                                                        const std::map<std::string, std::int64_t>& weights) {
   std::vector<miopen::Delivery::Record> measured;
   for (const SystemDb& db : shelf.measured) {
@@ -123,8 +123,8 @@ std::vector<miopen::Delivery::Record> measured_records(const Shelf& shelf,
 }
 
 // `whole_arch` has the kernels for any number of compute units, which this shelf's kernel db hides from MIOpen.
-void add_imports(sql::Transaction& tx, std::optional<ReleaseId> release, const Shelf& shelf, const Shelf* whole_arch,
-                 miopen::Delivery& delivery) {
+void add_imports(sql::Transaction& tx, std::optional<ReleaseId> release, const FileGroup& shelf,
+                 const FileGroup* whole_arch, miopen::Delivery& delivery) {
   using store::Timed;
   delivery.imported = [&tx, &shelf, release](const auto& visit) {
     // In a release, a config that came with no time never displaces one that has a time.
@@ -139,7 +139,7 @@ void add_imports(sql::Transaction& tx, std::optional<ReleaseId> release, const S
     return;
   }
   delivery.imported_kernels = [&tx, &shelf, whole_arch](const miopen::VisitKernel& visit) {
-    for (const Shelf* source : {&shelf, whole_arch}) {
+    for (const FileGroup* source : {&shelf, whole_arch}) {
       if (source == nullptr) continue;
       for (const store::Import& import : source->imports | std::views::reverse) {
         store::for_each_imported_kernel(tx, import.id, visit);

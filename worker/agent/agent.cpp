@@ -6,21 +6,21 @@
 #include "common/base/probe_file.h"
 #include "common/base/text.h"
 #include "worker/agent/connection.h"
-#include "worker/agent/crew.h"
 #include "worker/agent/device_lock.h"
+#include "worker/agent/job_threads.h"
 #include "worker/agent/policy.h"
 
 namespace tunefarm::worker {
 namespace {
 
-constexpr Millis glance{20};
+constexpr Millis longest_sleep{20};
 constexpr Millis parting_patience{2000};
 constexpr Millis leftover_interval{5000};
 
 // When a worker should leave, other than for a signal.
-class Shift {
+class ExitLimits {
  public:
-  explicit Shift(const WorkerOptions& options) : idle_exit_{options.idle_exit} {
+  explicit ExitLimits(const WorkerOptions& options) : idle_exit_{options.idle_exit} {
     if (!options.ends_at) return;
     const Millis margin = std::min(Millis{*options.ends_at - Clock::now()} / 4, Millis{5000});
     leaves_at_ = *options.ends_at - std::chrono::duration_cast<Clock::duration>(margin);
@@ -51,24 +51,24 @@ class Shift {
   bool is_over_ = false;
 };
 
-// The main thread: claims jobs, keeps their leases and carries the crew's requests to the coordinator.
+// The main thread: claims jobs, keeps their leases and carries the other threads' requests to the coordinator.
 class Agent {
  public:
-  Agent(const WorkerOptions& options, const Site& site, const Capacity& capacity, Connection& connection, Shift& shift,
-        Spool* spool)
+  Agent(const WorkerOptions& options, const Site& site, const Capacity& capacity, Connection& connection,
+        ExitLimits& limits, Spool* spool)
       : site_{site},
         capacity_{capacity},
         connection_{connection},
-        shift_{shift},
+        limits_{limits},
         spool_{spool},
         outbox_{spool},
-        crew_{options, site, capacity.compile_threads, outbox_},
+        threads_{options, site, capacity.compile_threads, outbox_},
         backoffs_(site.lanes.size()) {}
 
   ~Agent() { abandon_all(); }
 
   void work(const Connection::GiveUp& should_stop) {
-    give_up_ = [this, should_stop] { return should_stop() || shift_.is_over(is_busy()); };
+    give_up_ = [this, should_stop] { return should_stop() || limits_.is_over(is_busy()); };
     heartbeat_at_ = after(connection_.heartbeat());
     while (!give_up_()) {
       send_leftovers();
@@ -81,7 +81,7 @@ class Agent {
 
   void leave() {
     abandon_all();
-    crew_.stop();
+    threads_.stop();
     give_up_ = [deadline = after(parting_patience)] { return Clock::now() >= deadline; };
     // A job whose last report is already in the outbox is released by that one, and this is then not sent.
     for (const auto& [lease, held] : held_) {
@@ -92,7 +92,7 @@ class Agent {
     if (!connection_.call(message::Goodbye{}, give_up_) && !held_.empty()) {
       log::warn("the coordinator does not answer; {} will lapse", counted(std::ssize(held_), "lease"));
     }
-    if (const std::string busy = crew_.describe_busy_times(); !busy.empty()) log::info("{}", busy);
+    if (const std::string busy = threads_.describe_busy_times(); !busy.empty()) log::info("{}", busy);
   }
 
  private:
@@ -103,7 +103,7 @@ class Agent {
 
   // A job that only waits for the coordinator keeps nobody busy.
   [[nodiscard]] bool is_busy() const {
-    return std::ranges::any_of(held_, [&](const auto& entry) { return !outbox_.holds_up(entry.first); });
+    return std::ranges::any_of(held_, [&](const auto& entry) { return !outbox_.awaits_delivery(entry.first); });
   }
 
   // A dead worker's leases are left to lapse: handing them back would forgive a job that keeps killing workers.
@@ -116,23 +116,23 @@ class Agent {
     leftovers_at_ = after(leftover_interval);
   }
 
-  // False if there was no letter, or if it gave up.
+  // False if there was none, or if it gave up.
   bool deliver() {
-    std::optional<Outbox::Letter> letter = outbox_.take();
-    if (!letter) return false;
-    const auto* report = std::get_if<message::Report>(&letter->request);
+    std::optional<Outbox::Outgoing> outgoing = outbox_.take();
+    if (!outgoing) return false;
+    const auto* report = std::get_if<message::Report>(&outgoing->request);
     if (report != nullptr && !held_.contains(report->lease)) {
-      outbox_.settle(*letter);
+      outbox_.settle(*outgoing);
       return true;
     }
-    auto reply = connection_.call(letter->request, give_up_);
+    auto reply = connection_.call(outgoing->request, give_up_);
     if (!reply) {
-      outbox_.put_back(std::move(*letter));
+      outbox_.put_back(std::move(*outgoing));
       return false;
     }
-    outbox_.settle(*letter);
-    if (letter->reply) {
-      letter->reply->set_value(std::move(*reply));
+    outbox_.settle(*outgoing);
+    if (outgoing->reply) {
+      outgoing->reply->set_value(std::move(*reply));
     } else if (report != nullptr) {
       heed_receipt(*report, *reply);
     } else if (const auto* refusal = std::get_if<message::Refusal>(&*reply)) {
@@ -172,7 +172,7 @@ class Agent {
 
   // Claims at most one job for each lane. Returns when there may be more to do.
   Clock::time_point claim_jobs() {
-    auto next = after(glance);
+    auto next = after(longest_sleep);
     // Lanes take turns to go first, or the first would get every shared place.
     for (std::size_t turn = 0, first = next_lane_; turn < site_.lanes.size(); ++turn) {
       const std::size_t lane = (first + turn) % site_.lanes.size();
@@ -186,11 +186,11 @@ class Agent {
 
   void claim(std::size_t lane) {
     auto reply =
-        connection_.call(message::Claim{capacity_.wish, site_.lanes[lane].target, shift_.time_left()}, give_up_);
+        connection_.call(message::Claim{capacity_.wish, site_.lanes[lane].target, limits_.time_left()}, give_up_);
     if (!reply) return;
     if (auto* job = std::get_if<message::Job>(&*reply)) {
       const auto held = std::make_shared<HeldJob>(std::move(*job), lane);
-      if (held_.emplace(held->job.lease, held).second) crew_.start(held);
+      if (held_.emplace(held->job.lease, held).second) threads_.start(held);
       backoffs_[lane] = {};
       next_lane_ = lane + 1;
     } else if (const auto* refusal = std::get_if<message::Refusal>(&*reply)) {
@@ -204,7 +204,7 @@ class Agent {
 
   [[nodiscard]] std::vector<Load> loads() const {
     std::vector<Load> all;
-    for (const Lane& lane : site_.lanes) all.push_back({.devices = static_cast<int>(lane.stations.size())});
+    for (const Lane& lane : site_.lanes) all.push_back({.devices = static_cast<int>(lane.slots.size())});
     for (const auto& [lease, held] : held_) ++all[held->lane].jobs;
     return all;
   }
@@ -222,11 +222,11 @@ class Agent {
   const Site& site_;
   Capacity capacity_;
   Connection& connection_;
-  Shift& shift_;
+  ExitLimits& limits_;
   Spool* spool_;
   Connection::GiveUp give_up_;
   Outbox outbox_;
-  Crew crew_;
+  JobThreads threads_;
   std::map<message::Lease, std::shared_ptr<HeldJob>> held_;  // Until the receipt for a job's last report.
   std::vector<Backoff> backoffs_;                            // One for each lane.
   std::size_t next_lane_ = 0;
@@ -246,9 +246,9 @@ Hash farm_of(const WorkerOptions& options) {
 std::string describe_work(const Site& site) {
   std::vector<std::string> parts;
   for (const Lane& lane : site.lanes) {
-    parts.push_back(lane.stations.empty()
+    parts.push_back(lane.slots.empty()
                         ? "compiling for " + lane.target.describe()
-                        : fmt::format("measuring on {} x {}", lane.stations.size(), lane.target.describe()));
+                        : fmt::format("measuring on {} x {}", lane.slots.size(), lane.target.describe()));
   }
   return join(parts, ", ");
 }
@@ -259,7 +259,7 @@ void run_worker(const WorkerOptions& options) { run_worker(options, stop_request
 
 void run_worker(const WorkerOptions& options, const std::function<bool()>& should_stop) {
   Connection connection{options.endpoints, options.key};
-  Shift shift{options};
+  ExitLimits limits{options};
   ProbeFile probe{options.probe_file};
   // Every wait of the main thread asks this many times a second.
   const auto is_stopped = [&] {
@@ -277,9 +277,9 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
   const message::Hello hello{name, host_name(), site.toolchain, devices, options.allow_commands};
   std::optional<Spool> spool;
   if (options.spool) spool.emplace(*options.spool, farm_of(options), Identity{connection.identity().token, hello});
-  if (!connection.greet(hello, [&] { return is_stopped() || shift.is_over(false); })) return;
+  if (!connection.greet(hello, [&] { return is_stopped() || limits.is_over(false); })) return;
   log::info("{} is {}, with {}", name, describe_work(site), site.toolchain.compiler);
-  Agent agent{options, site, capacity, connection, shift, spool ? &*spool : nullptr};
+  Agent agent{options, site, capacity, connection, limits, spool ? &*spool : nullptr};
   agent.work(is_stopped);
   agent.leave();
 }

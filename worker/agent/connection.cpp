@@ -4,7 +4,7 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "worker/agent/line.h"
+#include "worker/agent/coordinator_socket.h"
 
 namespace tunefarm::worker {
 namespace {
@@ -35,8 +35,8 @@ class GrowingWait {
 }  // namespace
 
 // Only a coordinator that leads listens, but one that is frozen or cut off still seems to.
-struct Connection::Lines {
-  Line& current() { return all[index]; }
+struct Connection::Sockets {
+  CoordinatorSocket& current() { return all[index]; }
 
   // On the current line, or else on the next that is connected.
   bool send(const std::string& text) {
@@ -52,7 +52,7 @@ struct Connection::Lines {
   std::optional<message::Reply::Body> receive(std::uint64_t serial, bool waits_to_send) {
     std::vector<zmq_pollitem_t> items;
     const short events = waits_to_send ? ZMQ_POLLIN | ZMQ_POLLOUT : ZMQ_POLLIN;
-    for (Line& line : all) items.push_back({line.socket().handle(), 0, events, 0});
+    for (CoordinatorSocket& each : all) items.push_back({each.socket().handle(), 0, events, 0});
     if (zmq_poll(items.data(), static_cast<int>(items.size()), poll_interval.count()) < 0 && zmq_errno() != EINTR) {
       throw Error{"cannot watch the coordinator: {}", zmq_strerror(zmq_errno())};
     }
@@ -64,21 +64,21 @@ struct Connection::Lines {
       index = each;
       return std::move(reply.body);
     }
-    for (Line& line : all) line.check_handshakes();
+    for (CoordinatorSocket& each : all) each.check_handshakes();
     return std::nullopt;
   }
 
   zmq::context_t context;
-  std::deque<Line> all;
+  std::deque<CoordinatorSocket> all;
   std::size_t index = 0;
   std::string names;
 };
 
 Connection::Connection(const std::vector<std::string>& endpoints, const std::optional<WorkerKey>& key)
-    : lines_{std::make_unique<Lines>()}, identity_{.token = random_token()} {
+    : sockets_{std::make_unique<Sockets>()}, identity_{.token = random_token()} {
   if (endpoints.empty()) throw InputError{"--connect is required"};
-  for (const std::string& endpoint : endpoints) lines_->all.emplace_back(lines_->context, endpoint, key);
-  lines_->names = join(endpoints, " or ");
+  for (const std::string& endpoint : endpoints) sockets_->all.emplace_back(sockets_->context, endpoint, key);
+  sockets_->names = join(endpoints, " or ");
 }
 
 Connection::~Connection() = default;
@@ -103,7 +103,7 @@ bool Connection::say_hello(const Identity& identity, const GiveUp& give_up) {
   const auto* welcome = std::get_if<message::Welcome>(&*reply);
   if (welcome == nullptr) {
     const auto* refusal = std::get_if<message::Refusal>(&*reply);
-    throw InputError{"the coordinator at {} refuses this worker: {}", lines_->current().endpoint(),
+    throw InputError{"the coordinator at {} refuses this worker: {}", sockets_->current().endpoint(),
                      refusal ? refusal->reason : "no welcome"};
   }
   heartbeat_ = welcome->heartbeat;
@@ -120,9 +120,9 @@ std::optional<message::Reply::Body> Connection::exchange(const std::string& toke
   // Behind a shared address, only a new connection finds the new coordinator. The wait grows for slow networks.
   GrowingWait reconnect{10s + 1ms * (text->size() / 1000), 5min};
   for (bool is_sent = false; !give_up();) {
-    if (!is_sent) is_sent = lines_->send(*text);
-    if (auto reply = lines_->receive(serial_, !is_sent)) {
-      const std::string& endpoint = lines_->current().endpoint();
+    if (!is_sent) is_sent = sockets_->send(*text);
+    if (auto reply = sockets_->receive(serial_, !is_sent)) {
+      const std::string& endpoint = sockets_->current().endpoint();
       if (const auto* dismissal = std::get_if<message::Dismissal>(&*reply)) {
         throw InputError{"the coordinator at {} refuses this worker: {}", endpoint, dismissal->reason};
       }
@@ -134,14 +134,14 @@ std::optional<message::Reply::Body> Connection::exchange(const std::string& toke
       heard_at = Clock::now();
     }
     if (Clock::now() - heard_at > silence_worth_logging)
-      note_trouble("waiting for the coordinator at " + lines_->names);
+      note_trouble("waiting for the coordinator at " + sockets_->names);
     if (reconnect.has_passed()) {
-      for (Line& line : lines_->all) line.reopen();
+      for (CoordinatorSocket& each : sockets_->all) each.reopen();
     }
     // A request that went down with its connection has no reply to wait for.
-    if (is_sent && (!lines_->current().is_connected() || resend.has_passed())) {
+    if (is_sent && (!sockets_->current().is_connected() || resend.has_passed())) {
       is_sent = false;
-      lines_->move_on();
+      sockets_->move_on();
     }
   }
   return std::nullopt;
@@ -150,7 +150,7 @@ std::optional<message::Reply::Body> Connection::exchange(const std::string& toke
 void Connection::note_trouble(const std::string& trouble) {
   if (std::exchange(trouble_, trouble) == trouble) return;
   if (trouble.empty()) {
-    log::info("the coordinator at {} answers", lines_->current().endpoint());
+    log::info("the coordinator at {} answers", sockets_->current().endpoint());
   } else {
     log::warn("{}", trouble);
   }

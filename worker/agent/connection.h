@@ -46,14 +46,14 @@ class Connection {
   [[nodiscard]] Millis heartbeat() const { return heartbeat_; }
 
  private:
-  struct Lines;
+  struct Sockets;
 
   bool say_hello(const Identity& identity, const GiveUp& give_up);
   std::optional<message::Reply::Body> exchange(const std::string& token, const message::Request::Body& request,
                                                const GiveUp& give_up);
   void note_trouble(const std::string& trouble);
 
-  std::unique_ptr<Lines> lines_;
+  std::unique_ptr<Sockets> sockets_;
   Identity identity_;
   std::uint64_t serial_ = 0;
   Millis heartbeat_{};

@@ -48,8 +48,8 @@ std::string BusyTime::describe() const {
   return fmt::format("busy {:.1f}% of {:.1f} s", span_ > Millis{} ? 100 * (busy_ / span_) : 0.0, span_.count() / 1000);
 }
 
-Measurer::Measurer(BackendChoice backend, Station station, BusyTime& busy, Outbox& outbox)
-    : backend_{std::move(backend)}, station_{std::move(station)}, busy_{busy}, outbox_{outbox} {}
+Measurer::Measurer(BackendChoice backend, DeviceSlot slot, BusyTime& busy, Outbox& outbox)
+    : backend_{std::move(backend)}, slot_{std::move(slot)}, busy_{busy}, outbox_{outbox} {}
 
 void Measurer::run(BuiltJob built) {
   first_good_time_.reset();
@@ -69,7 +69,7 @@ void Measurer::benchmark(BuiltJob& built) {
     Outcome outcome = pacer_.time(candidate.config, [&](const Race& race, executor::Scrutiny scrutiny) {
       return measure(built, candidate, race, scrutiny);
     });
-    message::Trial trial = make_trial(job, candidate, std::move(outcome), station_.device.uid);
+    message::Trial trial = make_trial(job, candidate, std::move(outcome), slot_.device.uid);
     // The last goes with `done`, which saves the coordinator a commit.
     if (&candidate == &built.candidates.back()) {
       built.closing.trials.push_back(std::move(trial));
@@ -89,7 +89,7 @@ void Measurer::finals(BuiltJob& built) {
   }
   std::vector<Outcome> outcomes = hold_finals(job.shards, entrants);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    built.closing.trials.push_back(make_trial(job, built.candidates[i], std::move(outcomes[i]), station_.device.uid));
+    built.closing.trials.push_back(make_trial(job, built.candidates[i], std::move(outcomes[i]), slot_.device.uid));
   }
 }
 
@@ -171,7 +171,7 @@ Outcome Measurer::run_config(const BuiltJob& built, const Candidate& candidate, 
 }
 
 void Measurer::ensure_prepared(const HeldJob& held, const Setup& setup) {
-  if (!runner_ || &runner_->kind != setup.kind) runner_.emplace(backend_, *setup.kind, station_.position);
+  if (!runner_ || &runner_->kind != setup.kind) runner_.emplace(backend_, *setup.kind, slot_.position);
   const bool used_before = runner_->process.running();
   if (used_before && prepared_ == setup.identity) return;
   executor::Prepare request{.device = runner_->device, .tensors = *setup.tensors, .seed = held.job.seed};

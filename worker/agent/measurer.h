@@ -8,7 +8,7 @@
 namespace tunefarm::worker {
 
 // A device that this worker may use.
-struct Station {
+struct DeviceSlot {
   int position = 0;  // In the executor's description.
   DeviceInfo device;
 };
@@ -29,7 +29,7 @@ class BusyTime {
 // Verifies and times built jobs on one device, never waiting for the network. For one thread.
 class Measurer {
  public:
-  Measurer(BackendChoice backend, Station station, BusyTime& busy, Outbox& outbox);
+  Measurer(BackendChoice backend, DeviceSlot slot, BusyTime& busy, Outbox& outbox);
 
   // Reports every candidate, then `done`. Throws Impossible, Abandoned, or Error where the worker is at fault.
   void run(BuiltJob built);
@@ -45,7 +45,7 @@ class Measurer {
 
   BackendChoice backend_;
   std::optional<Runner> runner_;  // One at a time, so that it has the device to itself.
-  Station station_;
+  DeviceSlot slot_;
   BusyTime& busy_;
   Outbox& outbox_;
   Hash prepared_;                // The identity of the setup that the executor holds, while it runs.

@@ -46,8 +46,8 @@ OrRejection<Result> drive(const DriveMiopen& request, const std::atomic<bool>& a
 
 class MiopenJob {
  public:
-  MiopenJob(const executor::MiopenInstall& install, const Station& station, const HeldJob& held, Outbox& outbox)
-      : install_{install}, station_{station}, held_{held}, orders_{held.job.miopen.value()}, outbox_{outbox} {}
+  MiopenJob(const executor::MiopenInstall& install, const DeviceSlot& slot, const HeldJob& held, Outbox& outbox)
+      : install_{install}, slot_{slot}, held_{held}, orders_{held.job.miopen.value()}, outbox_{outbox} {}
 
   message::Survey survey() {
     const auto start = Clock::now();
@@ -102,7 +102,7 @@ class MiopenJob {
   Contestant& enter(std::size_t shard, std::string_view config) {
     Contestant& contestant = contestants_.emplace_back();
     contestant.solver = orders_.solvers.at(shard);
-    contestant.trial = {held_.job.shards[shard].search, std::string{config}, Timing{}, {}, station_.device.uid};
+    contestant.trial = {held_.job.shards[shard].search, std::string{config}, Timing{}, {}, slot_.device.uid};
     return contestant;
   }
 
@@ -110,12 +110,12 @@ class MiopenJob {
   OrRejection<Result> ask(decltype(DriveMiopen::task) task, const fs::path& cache = {}) {
     const message::Job& job = held_.job;
     auto result = drive<Result>(
-        {install_, station_.position, job.problem, job.run_timeout.value_or(usual_silence), cache, std::move(task)},
+        {install_, slot_.position, job.problem, job.run_timeout.value_or(usual_silence), cache, std::move(task)},
         held_.abandoned);
     // If the device or the container is lost, this throws, and no config is blamed.
     const auto* rejection = std::get_if<Rejection>(&result);
     if (rejection != nullptr && rejection->fault != Fault::cannot_launch) {
-      test_miopen(install_, station_.position, held_.abandoned);
+      test_miopen(install_, slot_.position, held_.abandoned);
     }
     return result;
   }
@@ -178,7 +178,7 @@ class MiopenJob {
   }
 
   const executor::MiopenInstall& install_;
-  const Station& station_;
+  const DeviceSlot& slot_;
   const HeldJob& held_;
   const message::MiopenOrders& orders_;
   Outbox& outbox_;
@@ -209,9 +209,9 @@ Millis test_miopen(const executor::MiopenInstall& install, int device, const std
   return timed->timing.samples.at(0);
 }
 
-void run_miopen_job(const executor::MiopenInstall& install, const Station& station, const HeldJob& held,
+void run_miopen_job(const executor::MiopenInstall& install, const DeviceSlot& slot, const HeldJob& held,
                     Outbox& outbox) {
-  MiopenJob job{install, station, held, outbox};
+  MiopenJob job{install, slot, held, outbox};
   message::Report report{.lease = held.job.lease, .end = message::JobEnd::done};
   if (held.job.kind == message::JobKind::survey) {
     report.survey = job.survey();

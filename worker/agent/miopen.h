@@ -14,7 +14,7 @@ Millis test_miopen(const executor::MiopenInstall& install, int device, const std
 
 // Does the whole job on one device, and posts its kernels and its one report. No process and no file is left behind.
 // Throws Impossible, Abandoned, or Error where the worker is at fault.
-void run_miopen_job(const executor::MiopenInstall& install, const Station& station, const HeldJob& held,
+void run_miopen_job(const executor::MiopenInstall& install, const DeviceSlot& slot, const HeldJob& held,
                     Outbox& outbox);
 
 }  // namespace tunefarm::worker

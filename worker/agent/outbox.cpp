@@ -16,12 +16,12 @@ void Outbox::post(message::Request::Body request) {
   auto* report = std::get_if<message::Report>(&request);
   if (report != nullptr && report->end != message::JobEnd::not_yet) ended_.insert(report->lease);
   const std::optional<Spool::Entry> entry = keep(request);
-  Letter* letter = report != nullptr ? join_waiting_report(*report) : nullptr;
-  if (letter == nullptr) letter = &letters_.emplace_back(Letter{std::move(request)});
+  Outgoing* outgoing = report != nullptr ? join_waiting_report(*report) : nullptr;
+  if (outgoing == nullptr) outgoing = &queue_.emplace_back(Outgoing{std::move(request)});
   if (entry) {
-    letter->kept.push_back(*entry);
+    outgoing->kept.push_back(*entry);
   } else {
-    ++letter->unkept;
+    ++outgoing->unkept;
     ++unkept_;
   }
   arrived_.notify_one();
@@ -42,23 +42,23 @@ std::optional<Spool::Entry> Outbox::keep(const message::Request::Body& request) 
   }
 }
 
-void Outbox::settle(const Letter& letter) {
+void Outbox::settle(const Outgoing& outgoing) {
   const std::scoped_lock lock{mutex_};
-  for (const Spool::Entry entry : letter.kept) spool_->remove(entry);
-  unkept_ -= letter.unkept;
-  if (letter.reply) --callers_;
-  const auto* report = std::get_if<message::Report>(&letter.request);
+  for (const Spool::Entry entry : outgoing.kept) spool_->remove(entry);
+  unkept_ -= outgoing.unkept;
+  if (outgoing.reply) --callers_;
+  const auto* report = std::get_if<message::Report>(&outgoing.request);
   if (report != nullptr && report->end != message::JobEnd::not_yet) ended_.erase(report->lease);
 }
 
-bool Outbox::holds_up(const message::Lease& lease) const {
+bool Outbox::awaits_delivery(const message::Lease& lease) const {
   const std::scoped_lock lock{mutex_};
   return callers_ > 0 || ended_.contains(lease);
 }
 
-Outbox::Letter* Outbox::join_waiting_report(message::Report& report) {
-  for (auto letter = letters_.rbegin(); letter != letters_.rend(); ++letter) {
-    auto* waiting = std::get_if<message::Report>(&letter->request);
+Outbox::Outgoing* Outbox::join_waiting_report(message::Report& report) {
+  for (auto outgoing = queue_.rbegin(); outgoing != queue_.rend(); ++outgoing) {
+    auto* waiting = std::get_if<message::Report>(&outgoing->request);
     if (waiting == nullptr || waiting->lease != report.lease) continue;
     // Trials are results whatever becomes of the job, so they do not share the fate of a report of failure.
     const bool goes_well = report.end == message::JobEnd::not_yet || report.end == message::JobEnd::done;
@@ -67,7 +67,7 @@ Outbox::Letter* Outbox::join_waiting_report(message::Report& report) {
     report.trials.insert(report.trials.begin(), std::move_iterator{waiting->trials.begin()},
                          std::move_iterator{waiting->trials.end()});
     *waiting = std::move(report);  // One that has not ended holds nothing but trials.
-    return &*letter;
+    return &*outgoing;
   }
   return nullptr;
 }
@@ -79,7 +79,7 @@ message::Reply::Body Outbox::await(message::Request::Body request) {
     const std::scoped_lock lock{mutex_};
     if (calls_ended_) throw Abandoned{};
     ++callers_;
-    letters_.push_back({std::move(request), std::move(promise)});
+    queue_.push_back({std::move(request), std::move(promise)});
     arrived_.notify_one();
   }
   try {
@@ -89,37 +89,37 @@ message::Reply::Body Outbox::await(message::Request::Body request) {
     }
     return reply;
   } catch (const std::future_error&) {
-    throw Abandoned{};  // The letter was destroyed unanswered.
+    throw Abandoned{};  // The request was destroyed unanswered.
   }
 }
 
 void Outbox::end_calls() {
   const std::scoped_lock lock{mutex_};
   calls_ended_ = true;
-  std::erase_if(letters_, [](const Letter& letter) { return letter.reply.has_value(); });
+  std::erase_if(queue_, [](const Outgoing& outgoing) { return outgoing.reply.has_value(); });
 }
 
 std::size_t Outbox::size() const {
   const std::scoped_lock lock{mutex_};
-  return letters_.size();
+  return queue_.size();
 }
 
-std::optional<Outbox::Letter> Outbox::take() {
+std::optional<Outbox::Outgoing> Outbox::take() {
   const std::scoped_lock lock{mutex_};
-  if (letters_.empty()) return std::nullopt;
-  Letter letter = std::move(letters_.front());
-  letters_.pop_front();
-  return letter;
+  if (queue_.empty()) return std::nullopt;
+  Outgoing outgoing = std::move(queue_.front());
+  queue_.pop_front();
+  return outgoing;
 }
 
-void Outbox::put_back(Letter letter) {
+void Outbox::put_back(Outgoing outgoing) {
   const std::scoped_lock lock{mutex_};
-  letters_.push_front(std::move(letter));
+  queue_.push_front(std::move(outgoing));
 }
 
 void Outbox::wait_until(Clock::time_point deadline) {
   std::unique_lock lock{mutex_};
-  arrived_.wait_until(lock, deadline, [&] { return !letters_.empty(); });
+  arrived_.wait_until(lock, deadline, [&] { return !queue_.empty(); });
 }
 
 }  // namespace tunefarm::worker

@@ -15,7 +15,7 @@ namespace tunefarm::worker {
 // those that are posted are also in the spool, if there is one, until they are settled.
 class Outbox {
  public:
-  struct Letter {
+  struct Outgoing {
     message::Request::Body request;
     std::optional<std::promise<message::Reply::Body>> reply;  // If a thread is waiting for it.
     std::vector<Spool::Entry> kept;
@@ -40,24 +40,24 @@ class Outbox {
   void end_calls();
 
   [[nodiscard]] std::size_t size() const;
-  std::optional<Letter> take();
-  void put_back(Letter letter);
-  // For a letter that was answered, or never will be sent.
-  void settle(const Letter& letter);
+  std::optional<Outgoing> take();
+  void put_back(Outgoing outgoing);
+  // For a request that was answered, or never will be sent.
+  void settle(const Outgoing& outgoing);
   // Whether the job has posted its last report, or some thread is waiting for a reply.
-  [[nodiscard]] bool holds_up(const message::Lease& lease) const;
-  // Returns early if there is a letter.
+  [[nodiscard]] bool awaits_delivery(const message::Lease& lease) const;
+  // Returns early if there is a request.
   void wait_until(Clock::time_point deadline);
 
  private:
   message::Reply::Body await(message::Request::Body request);
   std::optional<Spool::Entry> keep(const message::Request::Body& request);
-  Letter* join_waiting_report(message::Report& report);
+  Outgoing* join_waiting_report(message::Report& report);
 
   Spool* spool_;
   mutable std::mutex mutex_;
   std::condition_variable arrived_;
-  std::deque<Letter> letters_;
+  std::deque<Outgoing> queue_;
   std::set<message::Lease> ended_;  // Until their last reports are settled.
   std::size_t unkept_ = 0;
   std::size_t callers_ = 0;

@@ -43,7 +43,7 @@ void take_devices(Site& site, Backend backend, const executor::Description& desc
       }
       site.device_locks.push_back(std::move(*lock));
     }
-    lane_for(site, device.target).stations.push_back({position, device});
+    lane_for(site, device.target).slots.push_back({position, device});
   }
   if (site.lanes.empty()) {
     throw Error{"every {} device is in use by another worker; one worker takes all the GPUs that it can see",
@@ -56,7 +56,7 @@ void take_devices(Site& site, Backend backend, const executor::Description& desc
 std::vector<DeviceInfo> Site::devices() const {
   std::vector<DeviceInfo> all;
   for (const Lane& lane : lanes) {
-    for (const Station& station : lane.stations) all.push_back(station.device);
+    for (const DeviceSlot& slot : lane.slots) all.push_back(slot.device);
   }
   return all;
 }

@@ -10,7 +10,7 @@ namespace tunefarm::worker {
 // One target that a worker claims jobs for.
 struct Lane {
   Target target;
-  std::vector<Station> stations;  // Empty for a worker that only compiles.
+  std::vector<DeviceSlot> slots;  // Empty for a worker that only compiles.
 };
 
 // What a worker has to work with on this machine.

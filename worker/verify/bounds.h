@@ -37,7 +37,7 @@ struct Scales {
 };
 
 // On stronger inputs. These are there to show gross errors, so the bounds allow for the worst rounding and not the
-// likely one, and a stated tolerance grows with the values. `is_exact` is as in a Recipe.
+// likely one, and a stated tolerance grows with the values. `is_exact` is as in an InputRecipe.
 Bounds stronger_bounds(const Tolerance& tolerance, const Tensor& output, std::int64_t largest_input, Scales scales,
                        bool is_exact);
 

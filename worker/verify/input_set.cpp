@@ -43,7 +43,7 @@ InputSet plain_set(std::span<Tensor> tensors, std::uint64_t seed, const Pulse& p
   return set;
 }
 
-Inputs draw_inputs(std::span<const Tensor> tensors, const Recipe& recipe, const Inputs& plain, std::uint64_t seed,
+Inputs draw_inputs(std::span<const Tensor> tensors, const InputRecipe& recipe, const Inputs& plain, std::uint64_t seed,
                    const Pulse& pulse) {
   Inputs inputs = plain;
   for (std::size_t at = 0; at < tensors.size(); ++at) {

@@ -13,7 +13,7 @@ enum class Pass { plain, exact, stronger };
 // One set of inputs, and what the outputs must be on it.
 struct InputSet {
   Pass pass = Pass::plain;
-  Recipe recipe;
+  InputRecipe recipe;
   Inputs inputs;
   std::vector<std::optional<Expectation>> outputs;  // By tensor; nothing for one that is not compared.
   bool knows_sensitivity = false;
@@ -26,7 +26,7 @@ Memory copy_data(const Tensor& tensor, const Bytes& given);
 InputSet plain_set(std::span<Tensor> tensors, std::uint64_t seed, const Pulse& pulse);
 
 // The inputs of a recipe.
-Inputs draw_inputs(std::span<const Tensor> tensors, const Recipe& recipe, const Inputs& plain, std::uint64_t seed,
+Inputs draw_inputs(std::span<const Tensor> tensors, const InputRecipe& recipe, const Inputs& plain, std::uint64_t seed,
                    const Pulse& pulse);
 
 // The share by which `nudge` changes a value at most: a few steps of the coarsest type. 0 if it would change none.

@@ -71,7 +71,7 @@ std::optional<Rejection> PreparedProblem::prepare_exact_pass(const Checks& check
   // The set is kept in main memory, of which the device's stands as a measure: on the host they are the same.
   const bool has_room = 2 * Fixture::footprint(tensors_) <= static_cast<double>(device_.free_bytes());
   if (!checks.exact_pass || !has_room) return std::nullopt;
-  Recipe recipe;
+  InputRecipe recipe;
   for (const Tensor& tensor : tensors_) {
     const Draw draw{is_floating(tensor.type) ? Pattern::signs : Pattern::plain, tensor.low, tensor.high};
     recipe.draws.push_back(is_random(tensor) ? std::optional{draw} : std::nullopt);

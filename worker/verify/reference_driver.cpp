@@ -15,7 +15,7 @@ ReferenceDriver::ReferenceDriver(std::unique_ptr<Reference> reference, const Ref
       reference_{std::move(reference)} {}
 
 std::optional<Rejection> ReferenceDriver::answer(InputSet& set) {
-  const Recipe* announced = set.pass == Pass::stronger ? &set.recipe : nullptr;
+  const InputRecipe* announced = set.pass == Pass::stronger ? &set.recipe : nullptr;
   if (auto rejection = run(set.inputs, Poison::nan, announced)) return rejection;
   set.outputs.resize(tensors_.size());
   std::vector<std::size_t> answered;
@@ -64,7 +64,7 @@ void ReferenceDriver::measure_sensitivity(InputSet& set, std::uint64_t seed) {
   fixture_.load(set.inputs);
 }
 
-int ReferenceDriver::number_of(const Recipe& recipe) {
+int ReferenceDriver::number_of(const InputRecipe& recipe) {
   std::uint64_t hash = recipe.salt;
   for (const std::optional<Draw>& given : recipe.draws) {
     const Draw draw = given.value_or(Draw{});
@@ -75,7 +75,7 @@ int ReferenceDriver::number_of(const Recipe& recipe) {
   return static_cast<int>(scramble(hash) >> 33);
 }
 
-std::optional<Rejection> ReferenceDriver::run(const Inputs& inputs, Poison poison, const Recipe* recipe) {
+std::optional<Rejection> ReferenceDriver::run(const Inputs& inputs, Poison poison, const InputRecipe* recipe) {
   fixture_.load(inputs);
   const Reference::Run done = reference_->run(inputs, poison, [&] {
     if (recipe != nullptr) announce_({number_of(*recipe), std::chrono::seconds{5} + 50 * plain_time()});

@@ -30,11 +30,11 @@ class ReferenceDriver {
   [[nodiscard]] Millis last_time() const { return last_time_; }
 
   // What ReferenceRun::inputs calls them.
-  static int number_of(const Recipe& recipe);
+  static int number_of(const InputRecipe& recipe);
 
  private:
   // With a recipe, the run is announced.
-  std::optional<Rejection> run(const Inputs& inputs, Poison poison, const Recipe* recipe);
+  std::optional<Rejection> run(const Inputs& inputs, Poison poison, const InputRecipe* recipe);
   [[nodiscard]] Memory read(std::size_t tensor) const;
 
   Fixture& fixture_;

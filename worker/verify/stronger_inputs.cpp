@@ -39,9 +39,9 @@ Span exact_pair(Span span) {
   return {-magnitude, magnitude};
 }
 
-class Chooser {
+class InputChooser {
  public:
-  Chooser(std::span<const Tensor> tensors, Examiner& examiner) : tensors_{tensors}, examiner_{examiner} {
+  InputChooser(std::span<const Tensor> tensors, InputTester& tester) : tensors_{tensors}, tester_{tester} {
     std::int64_t largest_input = 1;
     for (std::size_t at = 0; const Tensor& tensor : tensors) {
       spans_.push_back({tensor.low, tensor.high});
@@ -59,8 +59,8 @@ class Chooser {
     widen_integers();
     adopt(with_signs("all negative inputs", [](std::size_t /*at*/) { return true; }));
     adopt(with_signs("all positive inputs", [](std::size_t /*at*/) { return false; }));
-    Recipe balanced = each("inputs of two exact values", Pattern::balanced,
-                           [&](std::size_t at) { return exact_pair({tensors_[at].low, tensors_[at].high}); });
+    InputRecipe balanced = each("inputs of two exact values", Pattern::balanced,
+                                [&](std::size_t at) { return exact_pair({tensors_[at].low, tensors_[at].high}); });
     balanced.is_exact = true;
     adopt(balanced);
     if (adopt(each("inputs over their whole range", Pattern::uniform, up_to(moderate)))) magnify_floats();
@@ -77,7 +77,7 @@ class Chooser {
       adopt(with_signs("inputs of opposite signs", [&](std::size_t at) { return at == random_[0]; }));
     }
     if (std::ranges::any_of(random_, [&](std::size_t at) { return is_free_float(at); })) {
-      Recipe small = each("tiny inputs", Pattern::uniform, up_to(tiny));
+      InputRecipe small = each("tiny inputs", Pattern::uniform, up_to(tiny));
       small.is_extreme = true;
       adopt(small);
     }
@@ -113,8 +113,8 @@ class Chooser {
                                [&](std::size_t at) { return is_free_float(at) && spans_[at].high >= magnitude; });
   }
 
-  [[nodiscard]] Recipe each(std::string name, Pattern pattern, const SpanOf& span_of) const {
-    Recipe recipe{std::move(name), std::vector<std::optional<Draw>>(tensors_.size())};
+  [[nodiscard]] InputRecipe each(std::string name, Pattern pattern, const SpanOf& span_of) const {
+    InputRecipe recipe{std::move(name), std::vector<std::optional<Draw>>(tensors_.size())};
     for (const std::size_t at : random_) {
       const Span span = span_of(at);
       recipe.draws[at] = {pattern, span.low, span.high};
@@ -124,24 +124,24 @@ class Chooser {
     return recipe;
   }
 
-  [[nodiscard]] Recipe with_signs(std::string name, const std::function<bool(std::size_t)>& is_negative) const {
+  [[nodiscard]] InputRecipe with_signs(std::string name, const std::function<bool(std::size_t)>& is_negative) const {
     return each(std::move(name), Pattern::uniform,
                 [&](std::size_t at) { return one_side(tensors_[at], up_to(1)(at), is_negative(at)); });
   }
 
   // Only one tensor is large at a time, so that products stay clear of the values that kernels use for masks.
-  [[nodiscard]] Recipe alone(std::size_t at, Span span) const {
-    Recipe recipe{.name = fmt::format("inputs with '{}' from {} to {}", tensors_[at].name, span.low, span.high),
-                  .draws = std::vector<std::optional<Draw>>(tensors_.size()),
-                  .is_extreme = std::max(-span.low, span.high) > moderate,
-                  .is_magnified = true};
+  [[nodiscard]] InputRecipe alone(std::size_t at, Span span) const {
+    InputRecipe recipe{.name = fmt::format("inputs with '{}' from {} to {}", tensors_[at].name, span.low, span.high),
+                       .draws = std::vector<std::optional<Draw>>(tensors_.size()),
+                       .is_extreme = std::max(-span.low, span.high) > moderate,
+                       .is_magnified = true};
     recipe.draws[at] = {Pattern::uniform, span.low, span.high};
     return recipe;
   }
 
-  bool adopt(Recipe recipe) {
+  bool adopt(InputRecipe recipe) {
     recipe.salt = ++salt_;
-    if (examiner_.adopt(recipe)) return true;
+    if (tester_.adopt(recipe)) return true;
     // A pattern may make the reference's integers overflow where uniform values did not.
     bool has_shrunk = false;
     for (const std::size_t at : random_) {
@@ -151,7 +151,7 @@ class Chooser {
       draw->high = std::trunc(std::ldexp(draw->high, -bits_in_a_step));
       has_shrunk = true;
     }
-    return has_shrunk && examiner_.adopt(recipe);
+    return has_shrunk && tester_.adopt(recipe);
   }
 
   // A softmax whose maximum skips an element is right until that element is far above the rest. One tensor has such
@@ -160,7 +160,7 @@ class Chooser {
     for (const std::size_t at : random_) {
       const Span span = within_reach(magnitude)(at);
       for (const auto& [end, pattern] : {std::pair{"last", Pattern::last_high}, {"first", Pattern::first_high}}) {
-        Recipe recipe = alone(at, span);
+        InputRecipe recipe = alone(at, span);
         recipe.name = fmt::format("inputs where the {} element of '{}' is the highest", end, tensors_[at].name);
         recipe.draws[at]->pattern = pattern;
         recipe.is_extreme &= is_free_float(at);
@@ -190,11 +190,11 @@ class Chooser {
     std::vector<Span> tried = spans_;
     // An index that leaves its row stays in the tensor, except from the last row. So the end is tried everywhere too.
     const auto copes = [&](std::size_t changed, double end) {
-      Recipe recipe{"wider integers", std::vector<std::optional<Draw>>(tensors_.size())};
+      InputRecipe recipe{"wider integers", std::vector<std::optional<Draw>>(tensors_.size())};
       for (const std::size_t at : integers) recipe.draws[at] = {Pattern::uniform, tried[at].low, tried[at].high};
-      if (!examiner_.is_fit(recipe)) return false;
+      if (!tester_.is_fit(recipe)) return false;
       recipe.draws[changed] = {Pattern::uniform, end, end};
-      return examiner_.is_fit(recipe);
+      return tester_.is_fit(recipe);
     };
     struct Growth {
       std::size_t at = 0;
@@ -239,7 +239,7 @@ class Chooser {
     for (int set = 0, failures = 0; set < sets && failures < most_failures; ++set) {
       const double height = set % 2 == 1 && failures == 0 ? large : moderate;
       const double density = std::min(spikes_in_a_row.at(set % spikes_in_a_row.size()) / terms_, 0.25);
-      Recipe recipe = each("inputs with a few spikes", Pattern::spikes, within_reach(height));
+      InputRecipe recipe = each("inputs with a few spikes", Pattern::spikes, within_reach(height));
       recipe.is_optional = true;
       for (const std::size_t at : random_) recipe.draws[at]->density = density;
       if (!adopt(recipe)) ++failures;
@@ -247,7 +247,7 @@ class Chooser {
   }
 
   std::span<const Tensor> tensors_;
-  Examiner& examiner_;
+  InputTester& tester_;
   std::vector<std::size_t> random_;  // The tensors that are left to chance.
   std::vector<Span> spans_;          // By tensor: the most that it is known to be able to hold.
   double terms_ = 1;
@@ -269,8 +269,8 @@ double likely_reduction_length(const Tensor& output, std::int64_t largest_input)
   return std::max(inputs / static_cast<double>(std::max<std::int64_t>(output.size, 1)), std::sqrt(inputs));
 }
 
-void choose_stronger_inputs(std::span<const Tensor> tensors, bool with_spikes, Examiner& examiner) {
-  Chooser{tensors, examiner}.choose(with_spikes);
+void choose_stronger_inputs(std::span<const Tensor> tensors, bool with_spikes, InputTester& tester) {
+  InputChooser{tensors, tester}.choose(with_spikes);
 }
 
 }  // namespace tunefarm::executor

@@ -11,7 +11,7 @@
 namespace tunefarm::executor {
 
 // How to make one set of inputs.
-struct Recipe {
+struct InputRecipe {
   std::string name;                        // Follows "on" in a log: "all negative inputs".
   std::vector<std::optional<Draw>> draws;  // By tensor. Without one, a tensor keeps its plain elements.
   std::uint64_t salt = 0;                  // For the seed.
@@ -22,12 +22,12 @@ struct Recipe {
 };
 
 // Tells which inputs are fit for a primitive, by running its reference.
-class Examiner {
+class InputTester {
  public:
-  virtual ~Examiner() = default;
-  virtual bool is_fit(const Recipe& recipe) = 0;
+  virtual ~InputTester() = default;
+  virtual bool is_fit(const InputRecipe& recipe) = 0;
   // Makes them a set that configs are checked on. False if they are unfit, or cost too much.
-  virtual bool adopt(const Recipe& recipe) = 0;
+  virtual bool adopt(const InputRecipe& recipe) = 0;
 };
 
 // Whether the manifest leaves the tensor's elements to chance.
@@ -39,7 +39,7 @@ bool is_wide_integer(const Tensor& tensor, const Draw& draw);
 // A guess at how many terms go into an element of `output`.
 double likely_reduction_length(const Tensor& output, std::int64_t largest_input);
 
-// Has the examiner adopt sets, the most telling first. `with_spikes` adds the many optional ones.
-void choose_stronger_inputs(std::span<const Tensor> tensors, bool with_spikes, Examiner& examiner);
+// Has the tester adopt sets, the most telling first. `with_spikes` adds the many optional ones.
+void choose_stronger_inputs(std::span<const Tensor> tensors, bool with_spikes, InputTester& tester);
 
 }  // namespace tunefarm::executor

@@ -45,12 +45,12 @@ std::shared_ptr<InputSet> StrongerSets::get(std::size_t position) {
   return sets_[position].kept ? sets_[position].kept : make(sets_[position].recipe);
 }
 
-bool StrongerSets::is_fit(const Recipe& recipe) {
+bool StrongerSets::is_fit(const InputRecipe& recipe) {
   // A comparison with what lies beyond a table may come out alike for two of the poisons.
   return make_fit(recipe, std::array{Poison::high, Poison::low}) != nullptr;
 }
 
-bool StrongerSets::adopt(const Recipe& recipe) {
+bool StrongerSets::adopt(const InputRecipe& recipe) {
   const bool is_full =
       sets_.size() >= fewest_sets && static_cast<double>(sets_.size()) * elements_ >= most_elements_in_sets;
   if (is_full || (recipe.is_optional && spent_on_optional_ > optional_sets_time)) return false;
@@ -62,13 +62,13 @@ bool StrongerSets::adopt(const Recipe& recipe) {
   return true;
 }
 
-std::shared_ptr<InputSet> StrongerSets::make(const Recipe& recipe) {
+std::shared_ptr<InputSet> StrongerSets::make(const InputRecipe& recipe) {
   auto set = std::make_shared<InputSet>(
       InputSet{Pass::stronger, recipe, draw_inputs(tensors_, recipe, plain_.inputs, seed_, pulse_)});
   return reference_.answer(*set) ? nullptr : set;
 }
 
-std::shared_ptr<InputSet> StrongerSets::make_fit(const Recipe& recipe, std::span<const Poison> other_poisons) {
+std::shared_ptr<InputSet> StrongerSets::make_fit(const InputRecipe& recipe, std::span<const Poison> other_poisons) {
   if (std::ranges::count(fatal_, ReferenceDriver::number_of(recipe)) > 0) return nullptr;
   std::shared_ptr<InputSet> set = make(recipe);
   if (!set || has_overflowed(*set)) return nullptr;

@@ -8,29 +8,29 @@ namespace tunefarm::executor {
 //
 // Inputs are unfit if the reference does not survive them, oversteps a buffer, leaves an output unwritten, reads
 // memory that it does not own, overflows, or takes much longer than on the plain ones.
-class StrongerSets final : private Examiner {
+class StrongerSets final : private InputTester {
  public:
   // All but the request must outlive it. Runs the reference on each set that the request calls for.
   StrongerSets(ReferenceDriver& reference, Judge& judge, std::span<const Tensor> tensors, const InputSet& plain,
                const Prepare& request, const Pulse& pulse);
 
   [[nodiscard]] std::size_t size() const { return sets_.size(); }
-  [[nodiscard]] const Recipe& recipe(std::size_t position) const { return sets_[position].recipe; }
+  [[nodiscard]] const InputRecipe& recipe(std::size_t position) const { return sets_[position].recipe; }
   // A set that was too large to keep is made again, which runs the reference. Null if that fails this time.
   std::shared_ptr<InputSet> get(std::size_t position);
 
  private:
   struct Entry {
-    Recipe recipe;
+    InputRecipe recipe;
     std::shared_ptr<InputSet> kept;
   };
 
-  bool is_fit(const Recipe& recipe) override;
-  bool adopt(const Recipe& recipe) override;
+  bool is_fit(const InputRecipe& recipe) override;
+  bool adopt(const InputRecipe& recipe) override;
 
   // These return null for unfit inputs.
-  std::shared_ptr<InputSet> make(const Recipe& recipe);
-  std::shared_ptr<InputSet> make_fit(const Recipe& recipe, std::span<const Poison> other_poisons);
+  std::shared_ptr<InputSet> make(const InputRecipe& recipe);
+  std::shared_ptr<InputSet> make_fit(const InputRecipe& recipe, std::span<const Poison> other_poisons);
   [[nodiscard]] bool has_overflowed(const InputSet& set) const;
   bool has_wrapped(const InputSet& set);
 

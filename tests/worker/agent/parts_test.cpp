@@ -92,8 +92,8 @@ TEST_CASE("a worker takes the GPUs that no other has, in one lane for each targe
   {
     const Site site = occupy_site(options, node, locks.path());
     REQUIRE(site.lanes.size() == 2);
-    REQUIRE(site.lanes[1].stations.size() == 1);
-    CHECK(site.lanes[1].stations[0].position == 2);
+    REQUIRE(site.lanes[1].slots.size() == 1);
+    CHECK(site.lanes[1].slots[0].position == 2);
     CHECK_CONTAINS(message_of<Error>([&] { occupy_site(options, node, locks.path()); }), "in use by another worker");
     CHECK(occupy_site({.backend = {Backend::hip}, .duty = Duty::compile_only}, node, locks.path()).lanes.size() == 2);
   }

@@ -9,7 +9,7 @@ namespace tunefarm::executor {
 namespace {
 
 // A test double for a reference that copes with any inputs. It keeps what the first tensor holds in each set.
-class LenientExaminer final : public Examiner {
+class LenientExaminer final : public InputTester {
  public:
   explicit LenientExaminer(const Tensor& input) : tensors_{input, {"other"}, {"y", DataType::fp32, 4, Role::output}} {
     tensors_[1].size = 1;
@@ -17,8 +17,8 @@ class LenientExaminer final : public Examiner {
     choose_stronger_inputs(tensors_, true, *this);
   }
 
-  bool is_fit(const Recipe& /*recipe*/) override { return true; }
-  bool adopt(const Recipe& recipe) override {
+  bool is_fit(const InputRecipe& /*recipe*/) override { return true; }
+  bool adopt(const InputRecipe& recipe) override {
     std::vector<double> values(static_cast<std::size_t>(tensors_[0].size));
     decode(tensors_[0].type, draw_inputs(tensors_, recipe, plain_, 1, pulse_)[0]->bytes(), values);
     sets.emplace(recipe.name, std::move(values));
@@ -77,9 +77,9 @@ TEST_CASE("integers with no stated range get the whole of their type") {
 TEST_CASE("no stronger input leaves a stated range, or replaces given elements") {
   for (const DataType type : {DataType::fp32, DataType::bf16, DataType::i32}) {
     for (const auto& [low, high] : {std::pair{3.0, 7.0}, {-100, -2}, {-3, 50}, {0, 1}, {5, 5}}) {
-      const LenientExaminer examiner{{.name = "x", .type = type, .size = 500, .low = low, .high = high}};
-      CHECK(examiner.sets.size() >= 10);
-      for (const auto& [name, values] : examiner.sets) {
+      const LenientExaminer tester{{.name = "x", .type = type, .size = 500, .low = low, .high = high}};
+      CHECK(tester.sets.size() >= 10);
+      for (const auto& [name, values] : tester.sets) {
         CAPTURE(name_of(type), low, high, name);
         CHECK((std::ranges::min(values) >= low && std::ranges::max(values) <= high));
       }

@@ -139,7 +139,7 @@ class HostModule final : public executor::Module {
     auto* const base = static_cast<std::byte*>(place.dli_fbase);
     const std::vector<SharedVariable> variables = shared_variables(object_, symbol);
     for (const SharedVariable& each : variables) kernel.static_shared.emplace_back(base + each.offset, each.size);
-    for (const Stretch& each : surroundings_of(object_, variables)) {
+    for (const ByteRange& each : surroundings_of(object_, variables)) {
       kernel.around_shared.emplace_back(base + each.offset, each.size);
     }
     return kernel;

@@ -44,7 +44,7 @@ asm(".pushsection {0}, \"aw\", %nobits; {1}0: .zero {2}; .size {1}0, {2};"
                      shared_section, margin_name, margin_bytes);
 }
 
-std::vector<Stretch> surroundings_of(const Bytes& object, std::span<const SharedVariable> variables) {
+std::vector<ByteRange> surroundings_of(const Bytes& object, std::span<const SharedVariable> variables) {
   std::uint64_t start = UINT64_MAX;
   std::uint64_t end = 0;
   for (const ElfFile file{object.data}; const ElfFile::Symbol& symbol : file.symbols(SHT_SYMTAB)) {
@@ -52,7 +52,7 @@ std::vector<Stretch> surroundings_of(const Bytes& object, std::span<const Shared
     start = std::min(start, symbol.address);
     end = std::max(end, symbol.address + symbol.size);
   }
-  std::vector<Stretch> stretches;
+  std::vector<ByteRange> stretches;
   for (const SharedVariable& variable : variables) {
     const std::uint64_t before = std::min(margin_bytes, variable.offset - start);
     const std::uint64_t past = variable.offset + variable.size;

@@ -22,12 +22,12 @@ std::vector<SharedVariable> shared_variables(const Bytes& object, std::string_vi
 // Source that puts unused memory before and after all of a unit's `__shared__` variables.
 std::string shared_margins();
 
-struct Stretch {
+struct ByteRange {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
 };
 
 // What an index just outside one of the variables would reach, as far as that is shared memory or a margin.
-std::vector<Stretch> surroundings_of(const Bytes& object, std::span<const SharedVariable> variables);
+std::vector<ByteRange> surroundings_of(const Bytes& object, std::span<const SharedVariable> variables);
 
 }  // namespace tunefarm::host

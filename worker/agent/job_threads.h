@@ -14,10 +14,10 @@ inline constexpr Millis pause_after_fault{1000};
 
 // The threads that do a worker's jobs: compile threads, which run ahead of one measurer for each device. Every job
 // ends in a report in the outbox, unless it is abandoned.
-class Crew {
+class JobThreads {
  public:
-  Crew(const WorkerOptions& options, const Site& site, int compile_threads, Outbox& outbox);
-  ~Crew();
+  JobThreads(const WorkerOptions& options, const Site& site, int compile_threads, Outbox& outbox);
+  ~JobThreads();
 
   void start(std::shared_ptr<HeldJob> held);
 
@@ -29,7 +29,7 @@ class Crew {
 
  private:
   void compile_jobs(const std::stop_token& stop);
-  void measure_jobs(const std::stop_token& stop, std::size_t lane, const Station& station, BusyTime& busy);
+  void measure_jobs(const std::stop_token& stop, std::size_t lane, const DeviceSlot& slot, BusyTime& busy);
   void guard(const HeldJob& held, const std::stop_token& stop, const std::function<void()>& work);
 
   Outbox& outbox_;

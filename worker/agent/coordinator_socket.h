@@ -6,10 +6,10 @@
 namespace tunefarm::worker {
 
 // A worker's socket to one of the coordinator's addresses. It connects, and reconnects, by itself.
-class Line {
+class CoordinatorSocket {
  public:
   // Throws InputError for an endpoint that ZeroMQ cannot read. A Unix socket does not use the key.
-  Line(zmq::context_t& context, std::string endpoint, std::optional<WorkerKey> key);
+  CoordinatorSocket(zmq::context_t& context, std::string endpoint, std::optional<WorkerKey> key);
 
   [[nodiscard]] const std::string& endpoint() const { return endpoint_; }
   [[nodiscard]] zmq::socket_t& socket() { return dealer_; }

@@ -1,4 +1,4 @@
-#include "worker/agent/line.h"
+#include "worker/agent/coordinator_socket.h"
 
 #include <thread>
 
@@ -41,20 +41,20 @@ Guard guard_of(zmq::context_t& context, const std::string& endpoint) {
 
 }  // namespace
 
-Line::Line(zmq::context_t& context, std::string endpoint, std::optional<WorkerKey> key)
+CoordinatorSocket::CoordinatorSocket(zmq::context_t& context, std::string endpoint, std::optional<WorkerKey> key)
     : context_{context}, endpoint_{std::move(endpoint)}, key_{takes_key(endpoint_) ? std::move(key) : std::nullopt} {
   check_can_connect(endpoint_);
   reopen();
 }
 
-bool Line::is_connected() const {
+bool CoordinatorSocket::is_connected() const {
   int events = 0;
   std::size_t size = sizeof events;
   return zmq_getsockopt(const_cast<void*>(dealer_.handle()), ZMQ_EVENTS, &events, &size) == 0 &&
          (events & ZMQ_POLLOUT) != 0;
 }
 
-void Line::reopen() {
+void CoordinatorSocket::reopen() {
   events_.reset();
   dealer_ = zmq::socket_t{context_, zmq::socket_type::dealer};
   set_common_options(dealer_);
@@ -76,7 +76,7 @@ void Line::reopen() {
   opened_ = Clock::now();
 }
 
-void Line::check_handshakes() {
+void CoordinatorSocket::check_handshakes() {
   constexpr int denied = 400;
   bool has_failed = false;
   while (const auto event = events_->next()) {
@@ -97,7 +97,7 @@ void Line::check_handshakes() {
 }
 
 // A coordinator that is stopping, stuck or behind a proxy also hangs up, so only a pattern is blamed on the key.
-void Line::explain_hang_up() {
+void CoordinatorSocket::explain_hang_up() {
   constexpr int most_hang_ups = 3;
   const bool was_prompt = Clock::now() - opened_ < std::chrono::seconds{3};
   const Guard guard = guard_of(context_, endpoint_);

@@ -1,4 +1,4 @@
-#include "cli/launch/shift.h"
+#include "cli/launch/node_workers.h"
 
 #include <thread>
 
@@ -7,7 +7,7 @@
 
 namespace tunefarm {
 
-Shift::Shift(const slurm::Job& job, const LaunchOptions& options, slurm::Words arguments, bool may_idle)
+NodeWorkers::NodeWorkers(const slurm::Job& job, const LaunchOptions& options, slurm::Words arguments, bool may_idle)
     : job_{job}, length_{job.time_left()}, idle_limit_{parse_duration(options.idle_exit)} {
   arguments.insert(arguments.begin(), {program_folder() / "tunefarm", "worker"});
   if (length_) {
@@ -20,11 +20,15 @@ Shift::Shift(const slurm::Job& job, const LaunchOptions& options, slurm::Words a
   workers_.emplace(job.on_each_node(arguments));
 }
 
-bool Shift::is_nearly_over() const { return length_ && age() > *length_ - std::min(*length_ / 4, Millis{120'000}); }
+bool NodeWorkers::is_nearly_over() const {
+  return length_ && age() > *length_ - std::min(*length_ / 4, Millis{120'000});
+}
 
-bool Shift::goes_on() { return !workers_->wait_for(Millis{0}) && !stop_requested() && (!length_ || age() < *length_); }
+bool NodeWorkers::keep_working() {
+  return !workers_->wait_for(Millis{0}) && !stop_requested() && (!length_ || age() < *length_);
+}
 
-bool Shift::drain(const std::function<void()>& pause) {
+bool NodeWorkers::drain(const std::function<void()>& pause) {
   if (const auto status = workers_->wait_for(Millis{0})) {
     if (!status->ok()) log::warn("srun, which runs the workers, {}", status->describe());
     return status->ok();
@@ -52,14 +56,14 @@ int work_for_coordinator(const LaunchOptions& options) {
   for (const std::string& endpoint : options.connect) arguments.push_back("--connect=" + endpoint);
   if (options.key) arguments.push_back("--key=" + *options.key);
   if (options.insecure) arguments.emplace_back("--insecure");
-  Shift shift{job, options, arguments, /*may_idle=*/false};
+  NodeWorkers workers{job, options, arguments, /*may_idle=*/false};
   const auto pause = [] { std::this_thread::sleep_for(Millis{200}); };
-  while (shift.goes_on()) pause();
-  const bool nearly_over = shift.is_nearly_over();
-  if (!shift.drain(pause)) return exit_faults;
+  while (workers.keep_working()) pause();
+  const bool nearly_over = workers.is_nearly_over();
+  if (!workers.drain(pause)) return exit_faults;
   if (stop_requested()) return exit_interrupted;
   // A worker that has had work may be idle only because no search of MIOpen's fits into the time that it has left.
-  const bool may_lack_time = options.backend.asks_for_miopen() && shift.age() > 2 * shift.idle_limit();
+  const bool may_lack_time = options.backend.asks_for_miopen() && workers.age() > 2 * workers.idle_limit();
   if (!nearly_over && !may_lack_time) return exit_done;
   return job.requeue() ? exit_done : exit_interrupted;
 }

@@ -1,4 +1,4 @@
-#include "worker/agent/crew.h"
+#include "worker/agent/job_threads.h"
 
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -16,7 +16,7 @@ void rest(const std::stop_token& stop, Millis duration) {
 
 }  // namespace
 
-Crew::Crew(const WorkerOptions& options, const Site& site, int compile_threads, Outbox& outbox)
+JobThreads::JobThreads(const WorkerOptions& options, const Site& site, int compile_threads, Outbox& outbox)
     : outbox_{outbox},
       toolchain_{site.toolchain},
       allow_commands_{options.allow_commands},
@@ -28,35 +28,35 @@ Crew::Crew(const WorkerOptions& options, const Site& site, int compile_threads, 
     threads_.emplace_back([this](const std::stop_token& stop) { compile_jobs(stop); });
   }
   for (std::size_t lane = 0; lane < site.lanes.size(); ++lane) {
-    for (const Station& station : site.lanes[lane].stations) {
-      BusyTime& busy = busy_times_.emplace_back(station.device.uid, BusyTime{}).second;
+    for (const DeviceSlot& slot : site.lanes[lane].slots) {
+      BusyTime& busy = busy_times_.emplace_back(slot.device.uid, BusyTime{}).second;
       threads_.emplace_back(
-          [this, lane, station, &busy](const std::stop_token& stop) { measure_jobs(stop, lane, station, busy); });
+          [this, lane, slot, &busy](const std::stop_token& stop) { measure_jobs(stop, lane, slot, busy); });
     }
   }
 }
 
-Crew::~Crew() { stop(); }
+JobThreads::~JobThreads() { stop(); }
 
-void Crew::start(std::shared_ptr<HeldJob> held) {
+void JobThreads::start(std::shared_ptr<HeldJob> held) {
   if (!miopen_) return claimed_.push(std::move(held));
   Queue<BuiltJob>& waiting = built_[held->lane];
   waiting.push({std::move(held)});
 }
 
-void Crew::stop() {
+void JobThreads::stop() {
   for (std::jthread& thread : threads_) thread.request_stop();
   outbox_.end_calls();
   threads_.clear();
 }
 
-std::string Crew::describe_busy_times() const {
+std::string JobThreads::describe_busy_times() const {
   std::vector<std::string> parts;
   for (const auto& [uid, busy] : busy_times_) parts.push_back(fmt::format("device {}: {}", uid, busy.describe()));
   return join(parts, "; ");
 }
 
-void Crew::compile_jobs(const std::stop_token& stop) {
+void JobThreads::compile_jobs(const std::stop_token& stop) {
   JobCompiler compiler{executor_command(backend_, scratch_.path()), toolchain_, allow_commands_, memory_, outbox_};
   while (const auto held = claimed_.pop(stop)) {
     guard(**held, stop, [&] {
@@ -65,21 +65,21 @@ void Crew::compile_jobs(const std::stop_token& stop) {
   }
 }
 
-void Crew::measure_jobs(const std::stop_token& stop, std::size_t lane, const Station& station, BusyTime& busy) {
-  Measurer measurer{backend_, station, busy, outbox_};
+void JobThreads::measure_jobs(const std::stop_token& stop, std::size_t lane, const DeviceSlot& slot, BusyTime& busy) {
+  Measurer measurer{backend_, slot, busy, outbox_};
   while (auto built = built_[lane].pop(stop)) {
     const std::shared_ptr<HeldJob> held = built->held;
     guard(*held, stop, [&] {
       if (!miopen_) return measurer.run(std::move(*built));
       const auto start = Clock::now();
-      run_miopen_job(*miopen_, station, *held, outbox_);
+      run_miopen_job(*miopen_, slot, *held, outbox_);
       busy.add(start, Clock::now());
     });
   }
 }
 
 // Does a part of a job, and turns its failure into the job's last report.
-void Crew::guard(const HeldJob& held, const std::stop_token& stop, const std::function<void()>& work) {
+void JobThreads::guard(const HeldJob& held, const std::stop_token& stop, const std::function<void()>& work) {
   const auto end = [&](message::JobEnd how, std::string_view reason) {
     log::warn("job {} ({}) ends as {}: {}", number_of(held.job.lease.job), held.job.problem, name_of(how),
               shorten(reason, 400));
