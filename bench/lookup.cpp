@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "common/base/random.h"
-#include "search/prediction/fitting.h"
+#include "search/prediction/training.h"
 #include "search/racing.h"
 #include "spec/problem/builtin.h"
 #include "spec/problem/conv.h"

@@ -7,7 +7,7 @@
 
 #include "miopen/files/files.h"
 #include "miopen/files/keys.h"
-#include "search/prediction/fitting.h"
+#include "search/prediction/training.h"
 
 namespace tunefarm {
 namespace {

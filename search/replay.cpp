@@ -9,27 +9,6 @@
 namespace tunefarm {
 namespace {
 
-// Either kind of strategy, behind the model's interface.
-class ReplayedStrategy {
- public:
-  ReplayedStrategy(const Space& space, const ReplayPlan& plan) {
-    if (plan.strategy == Strategy::model) {
-      model_.emplace(space, plan.seed).set_priors(plan.priors);
-    } else {
-      proposer_.emplace(space, Proposer::Plan{.strategy = plan.strategy, .seed = plan.seed},
-                        std::vector<std::string>{});
-    }
-  }
-
-  Advice advise(std::span<const Finding> findings, std::span<const std::string> pending, std::size_t count) {
-    return model_ ? model_->advise(findings, pending, count) : Advice{.configs = proposer_->propose(count)};
-  }
-
- private:
-  std::optional<Model> model_;
-  std::optional<Proposer> proposer_;
-};
-
 std::vector<std::string> parameters_of(const Recording& recording) {
   std::vector<std::string> parameters;
   for (const Axis& axis : recording.axes()) parameters.push_back(axis.name);
@@ -61,7 +40,9 @@ const Recording::Row* Replayed::best(std::size_t count) const {
 
 Replayed replay_search(const Recording& recording, const ReplayPlan& plan) {
   const std::size_t total = std::min(plan.budget, recording.rows().size());
-  ReplayedStrategy strategy{recording.space(), plan};
+  std::optional<Model> model;
+  if (plan.strategy == Strategy::model) model.emplace(recording.space(), plan.seed).set_priors(plan.priors);
+  Proposer proposer{recording.space(), {.strategy = plan.strategy, .seed = plan.seed}, {}};
   Replayed replayed;
   std::vector<Finding> findings;
   std::unordered_set<const Recording::Row*> seen;
@@ -69,7 +50,8 @@ Replayed replay_search(const Recording& recording, const ReplayPlan& plan) {
     const std::size_t size = std::min(plan.batch, total - findings.size());
     std::vector<std::string> batch;
     do {
-      const Advice advice = strategy.advise(findings, batch, size - batch.size());
+      const std::size_t count = size - batch.size();
+      const Advice advice = model ? model->advise(findings, batch, count) : Advice{.configs = proposer.propose(count)};
       if (advice.configs.empty()) throw Error{"the search ran out of configs after {}", findings.size() + batch.size()};
       if (advice.has_converged && !replayed.converged_at) replayed.converged_at = findings.size();
       batch.insert(batch.end(), advice.configs.begin(), advice.configs.end());

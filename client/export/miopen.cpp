@@ -4,7 +4,7 @@
 
 #include "common/base/log.h"
 #include "coordinator/store/catalog.h"
-#include "coordinator/store/past_records.h"
+#include "coordinator/store/miopen.h"
 #include "miopen/files/names.h"
 #include "miopen/files/system_folder.h"
 #include "sysdb/ranking.h"

@@ -5,7 +5,6 @@
 #include "common/base/file_batch.h"
 #include "common/base/log.h"
 #include "coordinator/store/findings.h"
-#include "coordinator/store/probes.h"
 #include "spec/solver/instance.h"
 #include "sysdb/native.h"
 #include "sysdb/native_file.h"

@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/past_searches.h"
-#include "search/recording/t4.h"
+#include "search/recording/recording.h"
 #include "spec/solver/manifest.h"
 
 namespace tunefarm::client {

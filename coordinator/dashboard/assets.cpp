@@ -1,4 +1,4 @@
-#include "coordinator/dashboard/assets.h"
+#include "coordinator/dashboard/sections.h"
 
 namespace tunefarm::dashboard {
 

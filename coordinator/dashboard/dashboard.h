@@ -1,11 +1,12 @@
 #pragma once
 
-#include <memory>
+#include <atomic>
 #include <optional>
 #include <string>
 
 #include "common/base/time.h"
 #include "coordinator/dashboard/http.h"
+#include "coordinator/dashboard/reader.h"
 #include "coordinator/dashboard/token.h"
 
 namespace tunefarm::dashboard {
@@ -18,9 +19,8 @@ class Dashboard {
  public:
   // With no address, it takes loopback's usual port, or any that is free. Throws InputError if it cannot listen.
   Dashboard(const std::string& store_url, const std::optional<http::Address>& address, const Token& token = {});
-  ~Dashboard();
 
-  [[nodiscard]] const std::string& url() const;
+  [[nodiscard]] const std::string& url() const { return listener_->url(); }
   // The URL with the token.
   [[nodiscard]] std::string link() const;
 
@@ -29,9 +29,19 @@ class Dashboard {
   void beat(bool is_leading, Millis longest_stall = std::chrono::minutes{1});
 
  private:
-  class Site;
-  std::unique_ptr<Site> site_;
-  std::optional<http::Listener> listener_;
+  http::Response respond(http::Request request);
+  http::Response content(const http::Request& request);
+  std::optional<std::string> monitor(const Reader::Reading& reading);
+  http::Response metrics();
+  http::Response health();
+
+  Token token_;
+  // Separate, so that a health check never waits for a slow page.
+  Reader for_pages_;
+  Reader for_monitors_;
+  std::atomic<bool> is_leading_ = true;
+  std::atomic<Clock::time_point> stalls_at_ = Clock::time_point::max();
+  std::optional<http::Listener> listener_;  // Last, so that its threads end first.
 };
 
 }  // namespace tunefarm::dashboard

@@ -1,6 +1,5 @@
 #include "coordinator/dashboard/report.h"
 
-#include "coordinator/dashboard/assets.h"
 #include "coordinator/dashboard/plots.h"
 #include "coordinator/dashboard/sections.h"
 #include "coordinator/store/releases.h"

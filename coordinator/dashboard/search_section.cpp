@@ -28,10 +28,9 @@ Html influence_sheet(const std::vector<Influence>& all) {
     if (values.size() > most_values_shown) medians += fmt::format("and {} slower", values.size() - most_values_shown);
     sheet.add_row({code(param), share ? Html::of("{} &nbsp;{}", percent(*share), share_bar(*share)) : dash(), medians});
   }
-  return all.empty() ? Html{}
-                     : sheet.html() + note(
-                                          "Each parameter is judged by itself, so shares overlap where the search "
-                                          "changed several together.");
+  if (all.empty()) return {};
+  return sheet.html() +
+         note("Each parameter is judged by itself, so shares overlap where the search changed several together.");
 }
 
 }  // namespace

@@ -1,14 +1,8 @@
 #include "coordinator/dashboard/sections.h"
 
-#include "coordinator/store/catalog.h"
+#include <array>
 
 namespace tunefarm::dashboard {
-
-const std::string& Source::target_name(TargetId target) {
-  std::string& name = target_names_[target];
-  if (name.empty()) name = store::get_target(tx, target).describe();
-  return name;
-}
 
 Html Source::link(const std::string& path, const Html& words) const {
   return medium_ == Medium::file ? words : Html::of(R"(<a href="{}">{}</a>)", path, words);
@@ -41,15 +35,9 @@ std::string document(std::string_view title, const Html& head, const Html& body)
 }
 
 Html state_badge(store::CampaignState state) {
-  using enum store::CampaignState;
-  switch (state) {
-    case running: return badge(name_of(state), Tone::busy);
-    case paused: return badge(name_of(state), Tone::warn);
-    case done: return badge(name_of(state), Tone::good);
-    case failed: return badge(name_of(state), Tone::bad);
-    case cancelled: break;
-  }
-  return badge(name_of(state), Tone::quiet);
+  constexpr std::array tones{Tone::busy, Tone::warn, Tone::good, Tone::bad,
+                             Tone::quiet};  // In the order of the states.
+  return badge(name_of(state), tones.at(static_cast<std::size_t>(state)));
 }
 
 Html pruning_note(const store::Progress& progress) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "coordinator/dashboard/analysis.h"
+#include "coordinator/dashboard/html.h"
 #include "coordinator/dashboard/widgets.h"
+#include "coordinator/store/catalog.h"
 #include "coordinator/store/progress.h"
 #include "coordinator/store/reading/rejections.h"
 
@@ -13,9 +15,7 @@ enum class Medium { served, file };
 // What a page is made from, and for.
 class Source {
  public:
-  Source(sql::Transaction& transaction, Medium medium) : tx{transaction}, medium_{medium} {}
-
-  const std::string& target_name(TargetId target);
+  Source(sql::Transaction& transaction, Medium medium) : tx{transaction}, target_name{transaction}, medium_{medium} {}
 
   // In a file, which stands alone, these are the words with no link.
   [[nodiscard]] Html link(const std::string& path, const Html& words) const;
@@ -25,10 +25,10 @@ class Source {
   [[nodiscard]] Html link(TrialId trial, const Html& words) const;
 
   sql::Transaction& tx;
+  store::TargetNames target_name;
 
  private:
   Medium medium_;
-  std::map<TargetId, std::string> target_names_;
 };
 
 // A whole document.
@@ -65,5 +65,12 @@ Html rejection_cards(const Source& source, const reading::RejectionScope& scope)
 // With at most `longest` bytes of its log.
 Html log_and_command(const reading::TrialStory& trial, std::size_t longest);
 std::string rejections_path(const reading::RejectionScope& scope);
+
+std::string_view stylesheet();
+// The same in a <style> element, for a page that stands alone.
+Html inline_stylesheet();
+
+// Keeps a page up to date for as long as its <main> has the class "live".
+std::string_view live_script();
 
 }  // namespace tunefarm::dashboard

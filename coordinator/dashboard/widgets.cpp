@@ -25,8 +25,6 @@ std::string kernel_time(Millis time) {
   return ms < 999.5 ? three_digits(ms) + " ms" : three_digits(ms / 1000) + " s";
 }
 
-std::string factor(double ratio) { return ratio_digits(ratio) + "×"; }
-
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
 Html dash() { return Html::of(R"(<span class="quiet">–</span>)"); }
@@ -37,7 +35,7 @@ Html speed_up_or_dash(const std::optional<SpeedUp>& gain) {
   if (!gain) return dash();
   const double doubt = gain->uncertainty.value_or(0);
   const Tone tone = gain->value >= 1.005 ? Tone::good : gain->value + doubt < 0.995 ? Tone::bad : Tone::quiet;
-  Html value = Html::of(R"(<span class="{}">{}</span>)", name_of(tone), factor(gain->value));
+  Html value = Html::of(R"(<span class="{}">{}</span>)", name_of(tone), ratio_digits(gain->value) + "×");
   if (doubt == 0) return value;
   return Html::of(R"({} <span class="quiet">±&nbsp;{}</span>)", value, ratio_digits(doubt));
 }

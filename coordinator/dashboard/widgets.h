@@ -14,8 +14,6 @@ namespace tunefarm::dashboard {
 std::string grouped(std::int64_t number);
 // Three digits: "41.5 µs", "2.30 ms", "18.2 s".
 std::string kernel_time(Millis time);
-// "1.25×".
-std::string factor(double ratio);
 // "34%".
 std::string percent(double share);
 

@@ -1,7 +1,7 @@
 #include "coordinator/scheduling/advice.h"
 
 #include "coordinator/store/budgets.h"
-#include "coordinator/store/priors.h"
+#include "coordinator/store/past_searches.h"
 
 namespace tunefarm {
 namespace {

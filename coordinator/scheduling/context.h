@@ -16,6 +16,11 @@ struct Context {
   store::Only only;
   Millis lease_term;
   bool verbose;
+
+  [[nodiscard]] ActiveSearch& search(SearchId id) const { return cache.search(tx, id); }
+  // The search of the job's first config.
+  [[nodiscard]] ActiveSearch& search(const store::Job& job) const { return search(job.candidates.front().search); }
+  [[nodiscard]] const Target& target(TargetId id) const { return cache.target(tx, id); }
 };
 
 }  // namespace tunefarm

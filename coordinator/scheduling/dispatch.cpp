@@ -4,7 +4,7 @@
 #include "coordinator/scheduling/miopen.h"
 #include "coordinator/scheduling/sharding.h"
 #include "coordinator/store/comparisons.h"
-#include "coordinator/store/probes.h"
+#include "coordinator/store/findings.h"
 #include "coordinator/store/rescheduling.h"
 #include "search/finals.h"
 #include "spec/solver/manifest.h"
@@ -38,7 +38,7 @@ std::optional<Opening> opening_for(const Context& context, const store::Worker& 
                    worker.toolchain_id,
                    devices};
   }
-  const Target& target = context.cache.target(context.tx, demand.target);
+  const Target& target = context.target(demand.target);
   if (target.backend != claim.target.backend || target.processor() != claim.target.processor()) return std::nullopt;
   const store::Eligibility eligible{.demand = demand, .time_left = claim.time_left};
   if (demand.compile_only) return Opening{eligible, JobKind::compile, true, std::nullopt, roster.compilers()};
@@ -54,7 +54,7 @@ std::vector<std::string> due_probes(const Context& context, const ActiveSearch& 
   const Solver& solver = search.instance.solver();
   const bool may_be_guessed = kind == (search.settings.compares ? JobKind::benchmark : JobKind::finals);
   if (!may_be_guessed || !solver.kind->is_compiled || !solver.primitive.reference || has_builtin_code(solver) ||
-      !context.cache.target(context.tx, search.facts.target).traits().runs_kernels()) {
+      !context.target(search.facts.target).traits().runs_kernels()) {
     return {};
   }
   if (solver.is_opaque()) return configs;
@@ -67,7 +67,7 @@ std::vector<std::string> due_probes(const Context& context, const ActiveSearch& 
 }
 
 void complete(const Context& context, JobKind kind, ToolchainId toolchain, message::Shard& shard) {
-  const ActiveSearch& search = context.cache.search(context.tx, shard.search);
+  const ActiveSearch& search = context.search(shard.search);
   shard.solver = search.facts.bundle;
   search.board.brief(shard);
   if (kind != JobKind::benchmark) shard.anchor.reset();
@@ -80,11 +80,11 @@ void complete(const Context& context, JobKind kind, ToolchainId toolchain, messa
 }
 
 message::Job describe(const Context& context, const Member& member, const store::Job& job) {
-  const ActiveSearch& first = context.cache.search(context.tx, job.wanted.front().search);
+  const ActiveSearch& first = context.search(job.wanted.front().search);
   message::Job described{.lease = job.lease,
                          .kind = job.kind,
                          .problem = first.facts.problem,
-                         .target = context.cache.target(context.tx, first.facts.target),
+                         .target = context.target(first.facts.target),
                          .seed = input_seed(first, job),
                          .timing_mode = first.settings.timing_mode,
                          .racing = first.settings.racing,
@@ -104,14 +104,12 @@ message::Job describe(const Context& context, const Member& member, const store:
 
 Millis time_for(const Context& context, const store::Job& job) {
   if (job.has_library_search()) {
-    return time_for_library_search(miopen_limits(context, context.cache.search(context.tx, job.wanted.front().search)),
-                                   job.outlasted);
+    return time_for_library_search(miopen_limits(context, context.search(job.wanted.front().search)), job.outlasted);
   }
   std::map<SearchId, std::size_t> counts;
   for (const store::Candidate& candidate : job.wanted) ++counts[candidate.search];
   Millis time{0};
-  for (const auto& [search, count] : counts)
-    time += time_for_configs(count, context.cache.search(context.tx, search).costs);
+  for (const auto& [search, count] : counts) time += time_for_configs(count, context.search(search).costs);
   return time;
 }
 
@@ -120,8 +118,7 @@ bool fits(const Context& context, const store::Job& job, std::optional<Millis> t
   if (!time_left) return true;
   const Millis needed = time_for(context, job);
   if (needed <= *time_left) return true;
-  const std::size_t fitting =
-      configs_within(time_left, context.cache.search(context.tx, job.wanted.front().search).costs);
+  const std::size_t fitting = configs_within(time_left, context.search(job.wanted.front().search).costs);
   if (job.is_divisible() && !job.twin && fitting > 0 && fitting < job.wanted.size()) {
     const auto cut = job.wanted.begin() + static_cast<std::ptrdiff_t>(fitting);
     store::divide_job(context.tx, job.lease.job, {{job.wanted.begin(), cut}, {cut, job.wanted.end()}});
@@ -135,8 +132,7 @@ store::Tenure tenure_for(const Context& context, const Member& member, const sto
   store::Tenure tenure{member.worker.id, context.lease_term};
   // A job that has failed may have killed its worker, and should not get two at once.
   if (job.kind == JobKind::benchmark && job.is_divisible() && !job.twin && job.failures == 0) {
-    tenure.patience =
-        straggler_patience(job.wanted.size(), context.cache.search(context.tx, job.wanted.front().search).costs);
+    tenure.patience = straggler_patience(job.wanted.size(), context.search(job.wanted.front().search).costs);
   }
   return tenure;
 }

@@ -1,6 +1,7 @@
 #include "coordinator/scheduling/intake.h"
 
 #include <set>
+#include <tuple>
 
 #include "coordinator/scheduling/lifecycle.h"
 #include "coordinator/scheduling/miopen.h"
@@ -9,8 +10,8 @@
 #include "coordinator/scheduling/validation.h"
 #include "coordinator/store/budgets.h"
 #include "coordinator/store/builds.h"
+#include "coordinator/store/findings.h"
 #include "coordinator/store/miopen.h"
-#include "coordinator/store/probes.h"
 #include "coordinator/store/trials.h"
 #include "search/finals.h"
 
@@ -23,14 +24,14 @@ using message::Verdict;
 
 std::optional<std::string> flaw_in(const Context& context, const store::Worker& worker, const store::Job& job,
                                    const message::Report& report) {
-  const TargetId target = context.cache.search(context.tx, job.candidates.front().search).facts.target;
+  const TargetId target = context.search(job).facts.target;
   std::vector<std::string> devices;
   for (const store::Device& device : worker.devices) {
     if (device.target_id == target) devices.push_back(device.info.uid);
   }
   const auto is_valid = [&](const store::Candidate& candidate) {
     if (candidate.config == library_search) return job.has_library_search();
-    return context.cache.search(context.tx, candidate.search).instance.accepts(candidate.config);
+    return context.search(candidate.search).instance.accepts(candidate.config);
   };
   return find_flaw(report, {job, devices, is_valid});
 }
@@ -45,7 +46,7 @@ void make_records(const Context& context, const store::Job& job, const std::vect
     }
   }
   for (auto& [id, finalists] : passed) {
-    const ActiveSearch& search = context.cache.search(context.tx, id);
+    const ActiveSearch& search = context.search(id);
     const auto workspace_of = [&](const Finalist& finalist) {
       if (!search.instance.solver().kind->is_library()) return search.instance.workspace_bytes();
       return workspaces.at({search.facts.id, finalist.config}).value_or(0);
@@ -113,12 +114,12 @@ bool advance_search(sql::Transaction& tx, ActiveSearch& search, const store::Job
 std::vector<Evidence> store_trials(const Context& context, const store::Worker& worker, const store::Job& job,
                                    const std::vector<message::Trial>& trials) {
   // A search that is loaded after the insert would see these trials twice.
-  for (const message::Trial& trial : trials) context.cache.search(context.tx, trial.search);
-  const ActiveSearch& first = context.cache.search(context.tx, job.candidates.front().search);
+  for (const message::Trial& trial : trials) std::ignore = context.search(trial.search);
+  const ActiveSearch& first = context.search(job);
   std::vector<Evidence> evidence;
-  for (auto& [search, seen] :
-       store::add_trials(context.tx, job, worker, first.settings, input_seed(first, job), trials)) {
-    const std::optional<Pace> pace = context.cache.search(context.tx, search).observe(context.tx, seen);
+  for (Observation& seen : store::add_trials(context.tx, job, worker, first.settings, input_seed(first, job), trials)) {
+    const SearchId search = trials[evidence.size()].search;
+    const std::optional<Pace> pace = context.search(search).observe(context.tx, seen);
     if (seen.config == library_search) store::mark_broken_off(context.tx, search);
     evidence.push_back({search, std::move(seen), pace});
   }
@@ -138,11 +139,11 @@ void drop_overtaken(const Context& context, const store::Worker& worker, const s
   const std::vector<message::Trial> late{tail.begin(), tail.end()};
   if (late.empty()) return;
   trials.erase(tail.begin(), tail.end());
-  const ActiveSearch& search = context.cache.search(context.tx, job.candidates.front().search);
+  const ActiveSearch& search = context.search(job);
   std::vector<TrialId> ids;
-  for (const store::Stored& each :
+  for (const Observation& each :
        store::add_trials(context.tx, job, worker, search.settings, input_seed(search, job), late)) {
-    ids.push_back(each.observation.trial);
+    ids.push_back(each.trial);
   }
   store::void_trials(context.tx, ids);
   store::charge(context.tx, search.facts.campaign, time_spent(late, {}));
@@ -191,7 +192,7 @@ message::Receipt take_report(const Context& context, Member& member, const messa
   if (job->twin) drop_overtaken(context, worker, *job, trials, compiled);
   const std::vector<Evidence> evidence = store_trials(context, worker, *job, trials);
   for (const message::Probe& probe : report.probes) store::add_probe(tx, worker, probe);
-  ActiveSearch& search = context.cache.search(tx, job->candidates.front().search);
+  ActiveSearch& search = context.search(*job);
   const JobEnd end = end_race(tx, *job, trials, report.end) ? JobEnd::done : report.end;
   store::charge(tx, search.facts.campaign, time_spent(trials, compiled));
   const bool is_out_of_time = job->kind != JobKind::finals && advance_search(tx, search, *job, trials, compiled);

@@ -75,7 +75,7 @@ Field last_field(const Context& context, FinalsId finals, const Statuses& search
   Field field{.is_rematch = !has_budget};
   for (const store::SearchStatus& status : searches) {
     if (status.state != SearchState::done || status.confirmed) continue;
-    const ActiveSearch& search = context.cache.search(tx, status.id);
+    const ActiveSearch& search = context.search(status.id);
     if (search.settings.compares) return {store::untimed_entrants(tx, finals)};
     if (!search.settings.compile_only && !nominate(tx, search, field)) {
       store::end_search(tx, status.id, why_nothing_passed(tx, status.id));
@@ -84,7 +84,7 @@ Field last_field(const Context& context, FinalsId finals, const Statuses& search
   // Those with a record from the first pass run again, so that all solvers are ranked on one device.
   for (const store::SearchStatus& status : searches) {
     if (has_budget && !field.finalists.empty() && status.state == SearchState::done && status.confirmed)
-      nominate(tx, context.cache.search(tx, status.id), field);
+      nominate(tx, context.search(status.id), field);
   }
   return field;
 }
@@ -92,7 +92,7 @@ Field last_field(const Context& context, FinalsId finals, const Statuses& search
 Field first_field(const Context& context, const Statuses& searches) {
   Field field;
   for (const store::SearchStatus& status : searches) {
-    if (status.state != SearchState::failed) nominate(context.tx, context.cache.search(context.tx, status.id), field);
+    if (status.state != SearchState::failed) nominate(context.tx, context.search(status.id), field);
   }
   return field;
 }
@@ -179,14 +179,12 @@ void settle(const Context& context, FinalsId finals) {
 }
 
 void stop_search(const Context& context, SearchId search, store::Stop why) {
-  store::drain_search(context.tx, search, context.cache.search(context.tx, search).proposer.issued(), why);
+  store::drain_search(context.tx, search, context.search(search).proposer.issued(), why);
 }
 
 void fail_search(const Context& context, FinalsId finals, SearchId search, const std::string& reason) {
-  std::string storable = reason;
-  std::ranges::replace(storable, '\0', ' ');
   store::cancel_jobs(context.tx, finals, search);
-  store::end_search(context.tx, search, storable);
+  store::end_search(context.tx, search, sql::without_nul(reason));
 }
 
 bool stop_overdrawn_searches(const Context& context) {

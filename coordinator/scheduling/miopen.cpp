@@ -64,21 +64,19 @@ store::SurveyOutcome sort_out(sql::Transaction& tx, const std::vector<MiopenOffe
   return outcome;
 }
 
-// Adds the problem's finals, and queues its survey unless MIOpenDriver cannot run it.
-void plan_survey(const Context& context, const store::Unplanned& batch, const store::Unplanned::Entry& problem) {
-  sql::Transaction& tx = context.tx;
-  if (const std::optional<std::string> obstacle = driver_obstacle(problem.key)) {
-    store::add_finals(tx, batch, {.problem = problem.id, .obstacles = {*obstacle}});
-    return;
-  }
-  static const auto stand_in = miopen_solver("MIOpen", miopen_algorithms[0]);
-  const store::NewSearch survey{.solver = store::put_solver(tx, *stand_in), .state = store::SearchState::draining};
-  const FinalsId finals = store::add_finals(tx, batch, {.problem = problem.id, .searches = {survey}});
-  store::queue_job(tx, finals, message::JobKind::survey, {{store::searches_of(tx, finals).at(0).id, ""}});
-}
-
+// Adds each problem's finals, and queues its survey unless MIOpenDriver cannot run it.
 void plan_surveys(const Context& context, const store::Unplanned& batch) {
-  for (const store::Unplanned::Entry& problem : batch.problems) plan_survey(context, batch, problem);
+  static const auto placeholder = miopen_solver("MIOpen", miopen_algorithms[0]);
+  sql::Transaction& tx = context.tx;
+  for (const auto& [problem, key] : batch.problems) {
+    if (const std::optional<std::string> obstacle = driver_obstacle(key)) {
+      store::add_finals(tx, batch, {.problem = problem, .obstacles = {*obstacle}});
+      continue;
+    }
+    const store::NewSearch survey{.solver = store::put_solver(tx, *placeholder), .state = store::SearchState::draining};
+    const FinalsId finals = store::add_finals(tx, batch, {.problem = problem, .searches = {survey}});
+    store::queue_job(tx, finals, message::JobKind::survey, {{store::searches_of(tx, finals).at(0).id, ""}});
+  }
 }
 
 // Queues the job of the most valuable open search, or reuses an earlier one's trials.
@@ -87,7 +85,7 @@ std::variant<store::Job, Sharding> queue_miopen_search(const Context& context, M
   sql::Transaction& tx = context.tx;
   const std::vector<store::OpenSearch> open = store::open_searches(tx, opening.eligible, 1);
   if (open.empty()) return Sharding::nothing;
-  const ActiveSearch& search = context.cache.search(tx, open.front().id);
+  const ActiveSearch& search = context.search(open.front().id);
   const store::Search facts = search.facts;
   const std::vector<store::Candidate> candidates{{facts.id, facts.default_config.value()},
                                                  {facts.id, std::string{library_search}}};
@@ -107,7 +105,7 @@ std::variant<store::Job, Sharding> queue_miopen_search(const Context& context, M
 }
 
 void add_miopen_orders(const Context& context, message::Job& job) {
-  const ActiveSearch& first = context.cache.search(context.tx, job.shards.front().search);
+  const ActiveSearch& first = context.search(job.shards.front().search);
   message::MiopenOrders& orders = job.miopen.emplace();
   if (job.kind == message::JobKind::survey) {
     MiopenChoice choice = store::find_miopen_choice(context.tx, first.facts.campaign).value();
@@ -115,7 +113,7 @@ void add_miopen_orders(const Context& context, message::Job& job) {
     return;
   }
   for (const message::Shard& shard : job.shards) {
-    orders.solvers.push_back(context.cache.search(context.tx, shard.search).instance.solver().id);
+    orders.solvers.push_back(context.search(shard.search).instance.solver().id);
   }
   if (job.kind != message::JobKind::finals) orders.limits = miopen_limits(context, first);
 }

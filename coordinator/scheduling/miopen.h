@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coordinator/scheduling/provider.h"
+#include "coordinator/scheduling/sharding.h"
 
 // Where the work on a `miopen` target differs from the rest. Only a worker can tell which of MIOpen's solvers apply, so
 // a problem starts with a survey job, for which a search stands in until it is done. Then each search is one job.

@@ -84,7 +84,7 @@ void plan_manifests(const Context& context, const store::Unplanned& batch) {
   sql::Transaction& tx = context.tx;
   const CampaignSettings settings = store::get_settings(tx, batch.campaign);
   const std::vector<store::CampaignSolver> solvers = store::campaign_solvers(tx, batch.campaign);
-  const Target& target = context.cache.target(tx, batch.target);
+  const Target& target = context.target(batch.target);
   for (const auto& [problem, key] : batch.problems) {
     store::NewFinals finals{.problem = problem};
     for (const auto& [id, bundle] : solvers) {
@@ -134,7 +134,7 @@ bool plan_some_searches(const Context& context) {
   sql::Transaction& tx = context.tx;
   const std::optional<store::Unplanned> batch = store::next_unplanned(tx, context.only, problems_for_each_call);
   if (!batch) return false;
-  provider_of(context.cache.target(tx, batch->target)).plan(context, *batch);
+  provider_of(context.target(batch->target)).plan(context, *batch);
   store::mark_planned(tx, *batch);
   return true;
 }

@@ -52,7 +52,7 @@ void take_fault(const Context& context, Member& member, const store::Job& job, c
   const store::Worker& worker = member.worker;
   const bool was_sound = member.has_finished && member.faults == 0;
   store::set_faults(context.tx, worker.id, ++member.faults);
-  const TargetId target = context.cache.search(context.tx, job.candidates.front().search).facts.target;
+  const TargetId target = context.search(job).facts.target;
   const bool has_stand_in = context.roster.has_sound_peer(target, job.kind == message::JobKind::compile);
   member.rests_until = after(rest_after(member.faults));
   // A second fault of one worker counts, so that the job ends even if the sound ones never take it.
@@ -66,16 +66,6 @@ void note_finish(sql::Transaction& tx, Member& member) {
   if (std::exchange(member.faults, 0) > 0) store::set_faults(tx, member.worker.id, 0);
 }
 
-void queue_again(sql::Transaction& tx, FinalsId finals, SearchId search, message::JobKind kind,
-                 const std::vector<std::string>& configs) {
-  std::vector<store::Candidate> batch;
-  for (const std::string& config : configs) {
-    batch.push_back({search, config});
-    if (batch.size() == usual_job_size || &config == &configs.back())
-      store::queue_job(tx, finals, kind, std::exchange(batch, {}));
-  }
-}
-
 bool revive_some_searches(const Context& context) {
   constexpr int finals_for_each_call = 16;
   const auto retried = store::take_retried_finals(context.tx, context.only, finals_for_each_call);
@@ -83,7 +73,7 @@ bool revive_some_searches(const Context& context) {
   for (const FinalsId finals : *retried) {
     for (const auto& [search, kind, configs] : store::revive(context.tx, finals)) {
       context.cache.forget(search);
-      queue_again(context.tx, finals, search, kind, configs);
+      store::queue_in_batches(context.tx, finals, search, kind, configs);
     }
     settle(context, finals);
   }

@@ -15,10 +15,6 @@ void retry(const Context& context, const store::Job& job, store::Setback setback
 void take_fault(const Context& context, Member& member, const store::Job& job, const std::string& reason);
 void note_finish(sql::Transaction& tx, Member& member);
 
-// In jobs of the usual size.
-void queue_again(sql::Transaction& tx, FinalsId finals, SearchId search, message::JobKind kind,
-                 const std::vector<std::string>& configs);
-
 // Does the next part of what `tunefarm retry` has asked for. False if there was none.
 bool revive_some_searches(const Context& context);
 

@@ -23,7 +23,7 @@ void sort_for(const Roster& roster, const Member& member, std::vector<store::Ope
 ActiveSearch* choose_search(const Context& context, const std::vector<store::OpenSearch>& open, std::size_t consumers) {
   ActiveSearch* second_best = nullptr;
   for (const store::OpenSearch& each : open) {
-    ActiveSearch& search = context.cache.search(context.tx, each.id);
+    ActiveSearch& search = context.search(each.id);
     if (search.advisor.is_slow()) continue;
     const bool learns = search.proposer.strategy() == Strategy::model;
     const std::size_t tried = search.board.tried();

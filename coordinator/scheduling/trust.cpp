@@ -4,7 +4,6 @@
 
 #include "common/base/log.h"
 #include "coordinator/scheduling/lifecycle.h"
-#include "coordinator/scheduling/setbacks.h"
 #include "coordinator/store/quarantine.h"
 
 namespace tunefarm {
@@ -20,7 +19,7 @@ void quarantine(const Context& context, const std::vector<Charge>& charges) {
     store::hand_back_jobs(tx, charge.worker);
     for (const store::Undone& undone : store::quarantine(tx, charge)) {
       store::reopen(tx, undone);
-      queue_again(tx, undone.finals, undone.search, message::JobKind::benchmark, undone.configs);
+      store::queue_in_batches(tx, undone.finals, undone.search, message::JobKind::benchmark, undone.configs);
       reopened.insert(undone.finals);
     }
   }
@@ -73,10 +72,10 @@ bool stands_for_anchor(const ActiveSearch& search, const Evidence& each, const s
 }
 
 std::vector<Charge> charges_from_time(const Context& context, const Evidence& each, const std::vector<Evidence>& all) {
-  const ActiveSearch& search = context.cache.search(context.tx, each.search);
+  const ActiveSearch& search = context.search(each.search);
   const Observation& seen = each.observation;
   if (!search.instance.solver().kind->is_checked) return {};
-  if (each.pace && each.pace->drift > drift_limit(context.cache.target(context.tx, search.facts.target).backend) &&
+  if (each.pace && each.pace->drift > drift_limit(context.target(search.facts.target).backend) &&
       has_stand_in(context, search) && !store::was_let_back(context.tx, seen.worker, each.search)) {
     return {{seen.worker,
              fmt::format("its times for the anchor {} drifted by a factor of {:.2f}", subject(search, seen.config),
@@ -106,9 +105,9 @@ bool examine(const Context& context, Member& member, const store::Job& job, cons
   }
   for (const auto& [search, seen, pace] : evidence) {
     if (seen.purpose == Purpose::search || !store::is_contested(context.tx, seen.trial)) continue;
-    return strike(context, member, job,
-                  fmt::format("rejected {}, which another worker accepted",
-                              subject(context.cache.search(context.tx, search), seen.config)));
+    return strike(
+        context, member, job,
+        fmt::format("rejected {}, which another worker accepted", subject(context.search(search), seen.config)));
   }
   return false;
 }
@@ -116,7 +115,7 @@ bool examine(const Context& context, Member& member, const store::Job& job, cons
 bool strike(const Context& context, Member& member, const store::Job& job, const std::string& what) {
   member.strikes.insert(job.lease);
   if (std::ssize(member.strikes) < most_strikes || job.kind == message::JobKind::compile ||
-      !has_stand_in(context, context.cache.search(context.tx, job.candidates.front().search))) {
+      !has_stand_in(context, context.search(job))) {
     return false;
   }
   member.strikes.clear();

@@ -1,6 +1,5 @@
 #include "coordinator/scheduling/validation.h"
 
-#include <cmath>
 #include <numeric>
 #include <set>
 

@@ -37,18 +37,14 @@ void set_value(sql::Transaction& tx, SearchId search, std::optional<double> valu
 }
 
 Outlook get_outlook(sql::Transaction& tx, FinalsId finals) {
-  Outlook outlook;
-  tx.run(outlook_sql, finals)
-      .at(0)
-      .read(outlook.has_budget, outlook.drops_solvers, outlook.weight, outlook.has_record, outlook.finals_are_out);
-  return outlook;
+  using T = Outlook;
+  return tx.run(outlook_sql, finals)
+      .as(&T::has_budget, &T::drops_solvers, &T::weight, &T::has_record, &T::finals_are_out)
+      .at(0);
 }
 
 std::vector<Overdrawn> overdrawn_searches(sql::Transaction& tx, Only only, int most) {
-  std::vector<Overdrawn> found;
-  for (sql::Row& row : tx.run(overdrawn_sql, only, most, tries_for_a_record))
-    found.push_back({row.next<FinalsId>(), row.next<SearchId>()});
-  return found;
+  return tx.run(overdrawn_sql, only, most, tries_for_a_record).as(&Overdrawn::finals, &Overdrawn::search);
 }
 
 }  // namespace tunefarm::store

@@ -61,9 +61,7 @@ std::optional<Bytes> find_compressed_object(sql::Transaction& tx, const Hash& ob
 }
 
 Pruned prune_objects(sql::Transaction& tx, Millis age) {
-  Pruned pruned;
-  tx.run(prune_sql, age).at(0).read(pruned.objects, pruned.bytes);
-  return pruned;
+  return tx.run(prune_sql, age).as(&Pruned::objects, &Pruned::bytes).at(0);
 }
 
 }  // namespace tunefarm::store

@@ -148,11 +148,7 @@ CampaignSettings get_settings(sql::Transaction& tx, CampaignId campaign) {
 }
 
 std::vector<AwaitedTarget> awaited_targets(sql::Transaction& tx, Only only) {
-  std::vector<AwaitedTarget> awaited;
-  for (sql::Row& row : tx.run(awaited_sql, only)) {
-    awaited.push_back({row.next<CampaignId>(), row.next<std::string>(), row.next<bool>()});
-  }
-  return awaited;
+  return tx.run(awaited_sql, only).as(&AwaitedTarget::campaign, &AwaitedTarget::pattern, &AwaitedTarget::compile_only);
 }
 
 void bind_targets(sql::Transaction& tx, const AwaitedTarget& awaited, const std::vector<TargetId>& targets) {
@@ -173,20 +169,13 @@ void mark_planned(sql::Transaction& tx, const Unplanned& batch) {
 }
 
 std::vector<CampaignSolver> campaign_solvers(sql::Transaction& tx, CampaignId campaign) {
-  std::vector<CampaignSolver> solvers;
-  for (sql::Row& row : tx.run(solvers_sql, campaign))
-    solvers.push_back({row.next<SolverVersionId>(), row.next<Hash>()});
-  return solvers;
+  return tx.run(solvers_sql, campaign).as(&CampaignSolver::id, &CampaignSolver::bundle);
 }
 
 void give_up_campaign(sql::Transaction& tx, CampaignId campaign) { tx.run(give_up_sql, campaign); }
 
 std::vector<EndedCampaign> end_finished_campaigns(sql::Transaction& tx) {
-  std::vector<EndedCampaign> ended;
-  for (sql::Row& row : tx.run(end_sql)) {
-    ended.push_back({row.next<CampaignId>(), row.next<std::string>(), row.next<CampaignState>()});
-  }
-  return ended;
+  return tx.run(end_sql).as(&EndedCampaign::id, &EndedCampaign::name, &EndedCampaign::state);
 }
 
 }  // namespace tunefarm::store

@@ -50,29 +50,6 @@ void enter_today(const Campaign& campaign, const Record& record, Pairing& pairin
   vet(pairing.today.emplace_back(Entrant{solver, record.config}), record.problem, pairing.db->target);
 }
 
-class OldSide {
- public:
-  explicit OldSide(const SystemDb& db) : db_{db}, solvers_{by_bundle(db)} {
-    for (const Build& build : db.builds) {
-      if (db.objects.contains(build.object)) builds_[build.key] = &build;
-    }
-  }
-
-  [[nodiscard]] Entrant entrant_for(const Record& record) const {
-    Entrant entrant{solvers_.at(record.solver_bundle), record.config};
-    if (record.build && builds_.contains(*record.build)) entrant.build = *builds_.at(*record.build);
-    entrant.recorded = record.time;
-    vet(entrant, record.problem, db_.target);
-    if (!entrant.build && entrant.solver->kind->is_compiled) entrant.trouble = "the DB holds no code for it";
-    return entrant;
-  }
-
- private:
-  const SystemDb& db_;
-  SolversByBundle solvers_;
-  std::map<Hash, const Build*> builds_;
-};
-
 }  // namespace
 
 std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> records, const SystemDb& db) {
@@ -92,11 +69,20 @@ std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> r
         enter_today(campaign, record, pairings[found->second]);
     }
   }
-  const OldSide old_side{db};
+  const SolversByBundle old_solvers = by_bundle(db);
+  std::map<Hash, const Build*> old_builds;
+  for (const Build& build : db.builds) {
+    if (db.objects.contains(build.object)) old_builds[build.key] = &build;
+  }
   for (const Record& record : db.records) {
     const auto [entry, is_new] = positions.emplace(record.problem, pairings.size());
     if (is_new) pairings.push_back({.db = &db, .problem = record.problem, .dropped = true});
-    pairings[entry->second].old.push_back(old_side.entrant_for(record));
+    Entrant& old =
+        pairings[entry->second].old.emplace_back(Entrant{old_solvers.at(record.solver_bundle), record.config});
+    if (record.build && old_builds.contains(*record.build)) old.build = *old_builds.at(*record.build);
+    old.recorded = record.time;
+    vet(old, record.problem, db.target);
+    if (!old.build && old.solver->kind->is_compiled) old.trouble = "the DB holds no code for it";
   }
   std::erase_if(pairings, [&](const Pairing& pairing) {
     return pairing.today.empty() && pairing.old.empty() &&

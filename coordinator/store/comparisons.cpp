@@ -31,7 +31,7 @@ constexpr auto untimed_sql = R"(
   ORDER BY id)";
 
 constexpr auto entrant_result_sql = R"(
-  SELECT t.time_ms, nullif(t.status, 'ok') || ' in trial ' || t.id, s.reason, array_to_string(t.samples_ms, ' ')
+  SELECT t.time_ms, nullif(t.status, 'ok') || ' in trial ' || t.id, s.reason, coalesce(t.samples_ms, '{}')
   FROM search s LEFT JOIN search_trial t ON t.for_search_id = s.id WHERE s.id = $1 ORDER BY t.id DESC LIMIT 1)";
 
 // Its key must not be the one that compiling gives, or a worker could take either side's code for the other's.
@@ -44,39 +44,27 @@ Hash put_old_build(sql::Transaction& tx, Build build, const SystemDb& db) {
   return build.key;
 }
 
-class PairingWriter {
- public:
-  PairingWriter(sql::Transaction& tx, CampaignId campaign) : tx_{tx}, campaign_{campaign} {}
-
-  void add(Pairing& pairing, TargetId target) {
-    if (std::ranges::none_of(pairing.today, runs)) return;
-    const auto is_command = [](const Entrant& each) { return runs(each) && each.solver->kind->needs_trust; };
-    const auto finals = tx_.one<FinalsId>(
-        add_pairing_sql, campaign_, pairing.problem, target,
-        std::ranges::any_of(pairing.today, is_command) || std::ranges::any_of(pairing.old, is_command));
-    // Today's come first: where both sides define the primitive alike, the first one's reference serves all.
-    for (Entrant& entrant : pairing.today) add(entrant, finals, nullptr);
-    for (Entrant& entrant : pairing.old) add(entrant, finals, pairing.db);
-    queue_job(tx_, finals, message::JobKind::finals, untimed_entrants(tx_, finals));
+void add_pairing(sql::Transaction& tx, CampaignId campaign, TargetId target, Pairing& pairing,
+                 std::map<const Solver*, SolverVersionId>& versions) {
+  const auto runs = [](const Entrant& each) { return !each.trouble; };
+  if (std::ranges::none_of(pairing.today, runs)) return;
+  const auto is_command = [&](const Entrant& each) { return runs(each) && each.solver->kind->needs_trust; };
+  const bool has_command =
+      std::ranges::any_of(pairing.today, is_command) || std::ranges::any_of(pairing.old, is_command);
+  const auto finals = tx.one<FinalsId>(add_pairing_sql, campaign, pairing.problem, target, has_command);
+  // Today's come first: where both sides define the primitive alike, the first one's reference serves all.
+  for (const bool is_old : {false, true}) {
+    for (Entrant& entrant : is_old ? pairing.old : pairing.today) {
+      if (!runs(entrant)) continue;
+      const auto [version, is_new] = versions.try_emplace(entrant.solver.get());
+      if (is_new) version->second = put_solver(tx, *entrant.solver);
+      std::optional<Hash> build;
+      if (is_old && entrant.build) build = put_old_build(tx, *entrant.build, *pairing.db);
+      entrant.search = tx.one<SearchId>(add_entrant_sql, finals, version->second, entrant.config, is_old, build);
+    }
   }
-
- private:
-  static bool runs(const Entrant& entrant) { return !entrant.trouble; }
-
-  void add(Entrant& entrant, FinalsId finals, const SystemDb* old_db) {
-    if (!runs(entrant)) return;
-    const auto [version, is_new] = versions_.try_emplace(entrant.solver.get());
-    if (is_new) version->second = put_solver(tx_, *entrant.solver);
-    std::optional<Hash> build;
-    if (old_db != nullptr && entrant.build) build = put_old_build(tx_, *entrant.build, *old_db);
-    entrant.search =
-        tx_.one<SearchId>(add_entrant_sql, finals, version->second, entrant.config, old_db != nullptr, build);
-  }
-
-  sql::Transaction& tx_;
-  CampaignId campaign_;
-  std::map<const Solver*, SolverVersionId> versions_;
-};
+  queue_job(tx, finals, message::JobKind::finals, untimed_entrants(tx, finals));
+}
 
 }  // namespace
 
@@ -107,12 +95,12 @@ CampaignId add_comparison(sql::Transaction& tx, Campaign campaign, std::vector<P
   campaign.settings.compares = campaign.settings.find_only = true;
   campaign.settings.revalidate = campaign.settings.compile_only = false;
   const CampaignId id = add_campaign(tx, campaign, fingerprint);
-  PairingWriter writer{tx, id};
+  std::map<const Solver*, SolverVersionId> versions;
   std::map<const SystemDb*, TargetId> targets;
   for (Pairing& pairing : pairings) {
     const auto [target, is_new] = targets.try_emplace(pairing.db);
     if (is_new) target->second = put_target(tx, pairing.db->target);
-    writer.add(pairing, target->second);
+    add_pairing(tx, id, target->second, pairing, versions);
   }
   tx.run(bind_planned_sql, id, sql::column(targets, [](const auto& each) { return each.second; }),
          campaign.problems.size());
@@ -120,9 +108,7 @@ CampaignId add_comparison(sql::Transaction& tx, Campaign campaign, std::vector<P
 }
 
 std::vector<Candidate> untimed_entrants(sql::Transaction& tx, FinalsId finals) {
-  std::vector<Candidate> entrants;
-  for (sql::Row& row : tx.run(untimed_sql, finals)) entrants.push_back({row.next<SearchId>(), row.next<std::string>()});
-  return entrants;
+  return tx.run(untimed_sql, finals).as(&Candidate::search, &Candidate::config);
 }
 
 std::optional<Hash> pinned_build(sql::Transaction& tx, SearchId search) {
@@ -134,9 +120,9 @@ void read_comparison(sql::Transaction& tx, std::vector<Pairing>& pairings) {
     for (std::vector<Entrant>* side : {&pairing.today, &pairing.old}) {
       for (Entrant& entrant : *side) {
         if (!entrant.search) continue;
-        sql::Row row = tx.run(entrant_result_sql, *entrant.search).at(0);
-        row.read(entrant.time, entrant.trouble, pairing.failure);
-        entrant.samples = read_samples(row);
+        tx.run(entrant_result_sql, *entrant.search)
+            .at(0)
+            .read(entrant.time, entrant.trouble, pairing.failure, entrant.samples);
       }
     }
   }

@@ -1,5 +1,7 @@
 #include "coordinator/store/findings.h"
 
+#include "coordinator/store/trials.h"
+
 namespace tunefarm::store {
 namespace {
 
@@ -44,6 +46,22 @@ constexpr auto hindsight_sql = R"(
 constexpr auto lineages_sql = R"(
   SELECT a.lineage = b.lineage FROM solver_version a, solver_version b WHERE (a.bundle_hash, b.bundle_hash) = ($1, $2))";
 
+constexpr auto add_probe_sql = R"(
+  INSERT INTO probe (target_id, content_hash, verification_hash, config, fixed_fields, status, log, worker_id,
+                     toolchain_id)
+  SELECT f.target_id, v.content_hash, v.verification_hash, $2, $3, $4, $5, $6, $7
+  FROM search s JOIN finals f ON f.id = s.finals_id JOIN solver_version v ON v.id = s.solver_version_id
+  WHERE s.id = $1)";
+
+constexpr auto settled_probes_sql = R"(
+  SELECT config, fixed_fields FROM standing_probe
+  WHERE (target_id, content_hash, verification_hash) = ($1, $2, $3) AND config = ANY($4::text[])
+    AND toolchain_id = $5 AND (status = 'ok' OR is_harmful(status)))";
+
+constexpr auto probed_configs_sql = R"(
+  SELECT config, fixed_fields, split_part(log, E'\n', 1) FROM standing_probe
+  WHERE (target_id, content_hash, verification_hash) = ($1, $2, $3))";
+
 }  // namespace
 
 std::optional<TargetId> find_target(sql::Transaction& tx, const Target& target) {
@@ -79,6 +97,30 @@ std::map<Slot, Hindsight> hindsight_on(sql::Transaction& tx, const SystemDb& db)
 
 std::optional<bool> share_lineage(sql::Transaction& tx, const Hash& one, const Hash& other) {
   return tx.first<bool>(lineages_sql, one, other);
+}
+
+void add_probe(sql::Transaction& tx, const Worker& worker, const message::Probe& probe) {
+  const auto log = probe.failure ? std::optional{sql::without_nul(probe.failure->log)} : std::nullopt;
+  tx.run(add_probe_sql, probe.search, probe.config, probe.fixed_fields,
+         probe.failure ? name_of(probe.failure->fault) : "ok", log, worker.id, worker.toolchain_id);
+}
+
+std::vector<ProbedConfig> settled_probes(sql::Transaction& tx, TargetId target, const SolverVersion& solver,
+                                         const std::vector<std::string>& configs, ToolchainId toolchain) {
+  return tx.run(settled_probes_sql, target, solver.content, solver.verification, configs, toolchain)
+      .as(&ProbedConfig::config, &ProbedConfig::fixed_fields);
+}
+
+std::set<ProbedConfig> probed_configs(sql::Transaction& tx, TargetId target, const SolverList& solvers) {
+  std::set<ProbedConfig> probed;
+  for (const auto& solver : solvers) {
+    for (sql::Row& row : tx.run(probed_configs_sql, target, solver->content_hash, solver->verification_hash)) {
+      ProbedConfig each{solver->version()};
+      row.read(each.config, each.fixed_fields, each.failure);
+      probed.insert(std::move(each));
+    }
+  }
+  return probed;
 }
 
 }  // namespace tunefarm::store

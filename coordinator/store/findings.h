@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coordinator/store/catalog.h"
 #include "coordinator/store/imports.h"
 #include "sysdb/versions.h"
 
@@ -27,5 +28,13 @@ std::map<Slot, Hindsight> hindsight_on(sql::Transaction& tx, const SystemDb& db)
 
 // Whether two namesakes are versions of one solver, and not two projects'. Nothing unless the store has both bundles.
 std::optional<bool> share_lineage(sql::Transaction& tx, const Hash& one, const Hash& other);
+
+void add_probe(sql::Transaction& tx, const Worker& worker, const message::Probe& probe);
+
+// Those of `configs` that need not be repeated: they passed or did harm, with this toolchain.
+std::vector<ProbedConfig> settled_probes(sql::Transaction& tx, TargetId target, const SolverVersion& solver,
+                                         const std::vector<std::string>& configs, ToolchainId toolchain);
+
+std::set<ProbedConfig> probed_configs(sql::Transaction& tx, TargetId target, const SolverList& solvers);
 
 }  // namespace tunefarm::store

@@ -100,11 +100,7 @@ void add_imported_kernel(sql::Transaction& tx, ImportId import, const miopen::Ke
 }
 
 std::vector<Import> get_imports(sql::Transaction& tx, const RecordScope& scope) {
-  std::vector<Import> imports;
-  for (sql::Row& row : tx.run(imports_sql, scope.campaign, scope.release)) {
-    imports.push_back({row.next<ImportId>(), row.next<TargetId>(), row.next<std::string>()});
-  }
-  return imports;
+  return tx.run(imports_sql, scope.campaign, scope.release).as(&Import::id, &Import::target, &Import::base_name);
 }
 
 void for_each_imported_record(sql::Transaction& tx, ImportId import, std::optional<ReleaseId> release, Timed timed,

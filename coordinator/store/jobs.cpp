@@ -1,5 +1,7 @@
 #include "coordinator/store/jobs.h"
 
+#include <utility>
+
 #include "search/scheduling.h"
 
 namespace tunefarm::store {
@@ -117,6 +119,16 @@ JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, co
                        sql::column(candidates, &Candidate::config), deferred);
 }
 
+void queue_in_batches(sql::Transaction& tx, FinalsId finals, SearchId search, message::JobKind kind,
+                      const std::vector<std::string>& configs) {
+  std::vector<Candidate> batch;
+  for (const std::string& config : configs) {
+    batch.push_back({search, config});
+    if (batch.size() == usual_job_size || &config == &configs.back())
+      queue_job(tx, finals, kind, std::exchange(batch, {}));
+  }
+}
+
 void shun(sql::Transaction& tx, JobId job, WorkerId worker) {
   tx.run("UPDATE job SET shunned_worker_id = $2 WHERE id = $1", job, worker);
 }
@@ -165,22 +177,19 @@ void note_report(sql::Transaction& tx, const message::Report& report) {
 
 void requeue_job(sql::Transaction& tx, JobId job, Setback setback) { tx.run(requeue_sql, job, setback); }
 
-bool cancel_job(sql::Transaction& tx, JobId job) {
-  return !tx.run("UPDATE job SET state = 'cancelled' WHERE id = $1 AND state IN ('queued', 'leased') RETURNING id", job)
-              .empty();
+void cancel_job(sql::Transaction& tx, JobId job) {
+  tx.run("UPDATE job SET state = 'cancelled' WHERE id = $1 AND state IN ('queued', 'leased')", job);
 }
 
 void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search) { tx.run(cancel_sql, finals, search); }
 
 std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker,
                                          const std::vector<message::Lease>& leases, Millis term) {
-  std::vector<message::Lease> held;
-  if (leases.empty()) return held;
-  for (sql::Row& row : tx.run(renew_sql, worker, sql::column(leases, &message::Lease::job),
-                              sql::column(leases, &message::Lease::attempt), term)) {
-    held.push_back({row.next<JobId>(), row.next<Attempt>()});
-  }
-  return held;
+  if (leases.empty()) return {};
+  return tx
+      .run(renew_sql, worker, sql::column(leases, &message::Lease::job), sql::column(leases, &message::Lease::attempt),
+           term)
+      .as(&message::Lease::job, &message::Lease::attempt);
 }
 
 void renew_all_leases(sql::Transaction& tx, Millis term) {
@@ -190,9 +199,7 @@ void renew_all_leases(sql::Transaction& tx, Millis term) {
 bool expire_leases(sql::Transaction& tx, CampaignId campaign) { return !tx.run(expire_sql, campaign).empty(); }
 
 std::vector<LapsedLease> lapsed_leases(sql::Transaction& tx, Only only) {
-  std::vector<LapsedLease> lapsed;
-  for (sql::Row& row : tx.run(lapsed_sql, only)) lapsed.push_back({row.next<JobId>(), row.next<std::string>()});
-  return lapsed;
+  return tx.run(lapsed_sql, only).as(&LapsedLease::job, &LapsedLease::worker_name);
 }
 
 void hand_back_job(sql::Transaction& tx, JobId job) {

@@ -43,6 +43,10 @@ struct Job {
 JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, const std::vector<Candidate>& candidates,
                 bool deferred = false);
 
+// In jobs of the usual size.
+void queue_in_batches(sql::Transaction& tx, FinalsId finals, SearchId search, message::JobKind kind,
+                      const std::vector<std::string>& configs);
+
 // For half a minute, the job is left to other workers if there are any.
 void shun(sql::Transaction& tx, JobId job, WorkerId worker);
 
@@ -84,8 +88,8 @@ constexpr auto enum_names(Setback /*tag*/) { return names("handed_back", "lapsed
 // Only `lapsed` and `worker_fault` are failures.
 void requeue_job(sql::Transaction& tx, JobId job, Setback setback);
 
-// False if it was neither queued nor leased.
-bool cancel_job(sql::Transaction& tx, JobId job);
+// Does nothing unless it is queued or leased.
+void cancel_job(sql::Transaction& tx, JobId job);
 
 // Cancels the queued and leased jobs that hold one of the search's configs.
 void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search);

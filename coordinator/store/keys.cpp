@@ -19,8 +19,7 @@ constexpr auto dismiss_revoked_sql = R"(
   RETURNING w.id)";
 
 constexpr auto list_keys_sql = R"(
-  SELECT name, encode(public_key, 'base64'), to_char(created_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'),
-         to_char(revoked_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'),
+  SELECT name, encode(public_key, 'base64'), iso_8601(created_at), iso_8601(revoked_at),
          (SELECT count(*) FROM worker w WHERE w.key_id = k.id AND w.alive_until > now())
   FROM worker_key k ORDER BY id)";
 
@@ -51,20 +50,13 @@ void dismiss_revoked_workers(sql::Transaction& tx) {
 }
 
 std::vector<AllowedKey> allowed_keys(sql::Transaction& tx) {
-  std::vector<AllowedKey> keys;
-  for (sql::Row& row : tx.run("SELECT id, encode(public_key, 'base64') FROM worker_key WHERE revoked_at IS NULL")) {
-    keys.push_back({row.next<KeyId>(), row.next<Bytes>()});
-  }
-  return keys;
+  return tx.run("SELECT id, encode(public_key, 'base64') FROM worker_key WHERE revoked_at IS NULL")
+      .as(&AllowedKey::id, &AllowedKey::public_key);
 }
 
 std::vector<KeyListing> list_keys(sql::Transaction& tx) {
-  std::vector<KeyListing> keys;
-  for (sql::Row& row : tx.run(list_keys_sql)) {
-    KeyListing& key = keys.emplace_back();
-    row.read(key.name, key.public_key, key.created, key.revoked, key.workers);
-  }
-  return keys;
+  using T = KeyListing;
+  return tx.run(list_keys_sql).as(&T::name, &T::public_key, &T::created, &T::revoked, &T::workers);
 }
 
 }  // namespace tunefarm::store

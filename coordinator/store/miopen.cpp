@@ -8,9 +8,7 @@ constexpr auto put_choice_sql = R"(
   VALUES ($1, $2, $3, $4, $5))";
 
 constexpr auto find_choice_sql = R"(
-  SELECT dynamic_only, array_to_string(solvers, ' '), array_to_string(algorithms, ' '),
-         array_to_string(skip_algorithms, ' ')
-  FROM campaign_miopen WHERE campaign_id = $1)";
+  SELECT dynamic_only, solvers, algorithms, skip_algorithms FROM campaign_miopen WHERE campaign_id = $1)";
 
 constexpr auto end_survey_sql = R"(
   WITH survey AS (DELETE FROM search WHERE id = $2)
@@ -50,11 +48,12 @@ constexpr auto reuse_search_sql = R"(
   linked AS (INSERT INTO reused_trial (search_id, trial_id) SELECT $1, id FROM found)
   SELECT count(*), min(time_ms) FROM found)";
 
-std::vector<std::string> next_words(sql::Row& row) {
-  const auto text = row.next<std::string>();
-  const std::vector<std::string_view> found = words(text);
-  return {found.begin(), found.end()};
-}
+constexpr auto past_miopen_records_sql = R"(
+  SELECT r.target_id, p.key, r.solver, nullif(r.config, ''), r.time_ms, c.compiler,
+         r.voided_at IS NOT NULL OR r.id IN (SELECT record_id FROM broken_record)
+  FROM record r JOIN target t ON t.id = r.target_id JOIN problem p ON p.id = r.problem_id
+       JOIN toolchain c ON c.id = r.toolchain_id
+  WHERE t.backend = ANY($1) ORDER BY r.id)";
 
 }  // namespace
 
@@ -65,8 +64,8 @@ void put_miopen_choice(sql::Transaction& tx, CampaignId campaign, const MiopenCh
 std::optional<MiopenChoice> find_miopen_choice(sql::Transaction& tx, CampaignId campaign) {
   std::vector<sql::Row> rows = tx.run(find_choice_sql, campaign);
   if (rows.empty()) return std::nullopt;
-  MiopenChoice choice{.dynamic_only = rows[0].next<bool>()};
-  for (auto* list : {&choice.solvers, &choice.algorithms, &choice.skip_algorithms}) *list = next_words(rows[0]);
+  MiopenChoice choice;
+  rows[0].read(choice.dynamic_only, choice.solvers, choice.algorithms, choice.skip_algorithms);
   return choice;
 }
 
@@ -95,6 +94,19 @@ bool reuse_miopen_search(sql::Transaction& tx, SearchId search, const std::vecto
 
 void mark_broken_off(sql::Transaction& tx, SearchId search) {
   tx.run("UPDATE search SET stop = $2 WHERE id = $1", search, Stop::broke_off);
+}
+
+std::map<TargetId, std::vector<miopen::PastRecord>> get_past_miopen_records(sql::Transaction& tx) {
+  std::map<TargetId, std::vector<miopen::PastRecord>> records;
+  for (sql::Row& row : tx.run(past_miopen_records_sql, backends_where(&BackendTraits::is_library))) {
+    miopen::PastRecord& past = records[row.next<TargetId>()].emplace_back();
+    miopen::Entry& entry = past.measurement.entry;
+    Millis time{};
+    row.read(entry.problem, entry.solver, entry.config, time, past.measurement.version, past.withdrawn);
+    entry.found = miopen::Entry::Found{miopen::to_six_digits(time)};
+    entry.origin = Origin::measured;
+  }
+  return records;
 }
 
 }  // namespace tunefarm::store

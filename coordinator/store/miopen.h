@@ -1,6 +1,8 @@
 #pragma once
 
+#include "coordinator/store/campaigns.h"
 #include "coordinator/store/searches.h"
+#include "miopen/files/layers.h"
 
 // What only the searches of MIOpen's solvers need.
 namespace tunefarm::store {
@@ -37,5 +39,8 @@ bool reuse_miopen_search(sql::Transaction& tx, SearchId search, const std::vecto
 
 // Its other configs still go to the finals, but its campaign fails.
 void mark_broken_off(sql::Transaction& tx, SearchId search);
+
+// Every record of MIOpen's solvers that an export may ever have written, oldest first.
+std::map<TargetId, std::vector<miopen::PastRecord>> get_past_miopen_records(sql::Transaction& tx);
 
 }  // namespace tunefarm::store

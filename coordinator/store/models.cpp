@@ -7,8 +7,6 @@
 namespace tunefarm::store {
 namespace {
 
-constexpr std::size_t configs_in_a_job = 8;
-
 // Each trial weighs as much as it has samples. The sums are ordered, so that the same trials give the same bits.
 constexpr auto pooled_times_sql = R"(
   WITH weighed AS (
@@ -58,7 +56,7 @@ constexpr auto exported_models_sql = R"(
       SELECT FROM campaign_solver listed JOIN solver_version v ON v.id = listed.solver_version_id
       WHERE listed.campaign_id = $2 AND v.solver = n.solver
         AND (n.flaw IS NOT NULL OR (v.content_hash, v.verification_hash) = (n.content_hash, n.verification_hash)))))
-  SELECT v.solver, v.bundle_hash, k.compiler, k.runtime, flaw = 'source', m.content, array_to_string(m.build_keys, ' ')
+  SELECT v.solver, v.bundle_hash, k.compiler, k.runtime, flaw = 'source', m.content, m.build_keys
   FROM chosen JOIN model m ON m.id = model_id JOIN solver_version v ON v.id = m.solver_version_id
        JOIN toolchain k ON k.id = m.toolchain_id
   WHERE m.target_id = $1 ORDER BY v.solver)";
@@ -81,26 +79,18 @@ void queue_measurements(sql::Transaction& tx, CampaignId campaign, const Measure
            anchor ? std::optional{serialize(*anchor)} : std::nullopt, configs.size())
         .at(0)
         .read(finals, search);
-    std::vector<Candidate> batch;
-    for (const std::string& config : configs) {
-      batch.push_back({search, config});
-      if (batch.size() == configs_in_a_job || &config == &configs.back()) {
-        queue_job(tx, finals, message::JobKind::benchmark, std::exchange(batch, {}));
-      }
-    }
+    queue_in_batches(tx, finals, search, message::JobKind::benchmark, configs);
   }
 }
 
 }  // namespace
 
 std::vector<PooledTime> pooled_times(sql::Transaction& tx, const TrialSource& source) {
-  std::vector<PooledTime> times;
-  for (sql::Row& row : tx.run(pooled_times_sql, source.solver->content_hash, source.solver->verification_hash,
-                              source.target, source.toolchain.compiler, source.toolchain.runtime, source.timing_mode)) {
-    PooledTime& each = times.emplace_back();
-    row.read(each.problem, each.config, each.time, each.tuning_time, each.build, each.has_code);
-  }
-  return times;
+  using T = PooledTime;
+  return tx
+      .run(pooled_times_sql, source.solver->content_hash, source.solver->verification_hash, source.target,
+           source.toolchain.compiler, source.toolchain.runtime, source.timing_mode)
+      .as(&T::problem, &T::config, &T::time, &T::tuning_time, &T::build, &T::has_code);
 }
 
 std::set<std::string> rejected_configs(sql::Transaction& tx, const TrialSource& source) {
@@ -156,9 +146,7 @@ std::vector<StoredModel> exported_models(sql::Transaction& tx, TargetId target, 
       continue;
     }
     decode_model(row.next<std::string>(), model);
-    StoredModel& stored = models.emplace_back(StoredModel{std::move(model), {}});
-    const auto keys = row.next<std::string>();
-    for (const std::string_view key : words(keys)) stored.builds.push_back({std::string{key}});
+    models.push_back({std::move(model), row.next<std::vector<Hash>>()});
   }
   return models;
 }

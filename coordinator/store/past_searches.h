@@ -1,6 +1,8 @@
 #pragma once
 
 #include "coordinator/store/campaigns.h"
+#include "coordinator/store/searches.h"
+#include "search/model/model.h"
 
 // What searches tried, and what that cost.
 namespace tunefarm::store {
@@ -35,5 +37,19 @@ std::vector<SearchCost> search_costs(sql::Transaction& tx, const Solver& solver,
 
 // Of all the devices of live workers.
 std::vector<TargetId> live_targets(sql::Transaction& tx);
+
+struct Relative {
+  SearchId search{};
+  std::string problem;
+  bool same_target = false;
+  bool same_source = false;
+};
+
+// Searches of the solver, in any version with the same parameters, that have timed a few configs: the latest of the
+// same problem, and the latest of all. A CPU's or a recording's never guide a GPU's, nor the other way round.
+std::vector<Relative> relatives(sql::Transaction& tx, SearchId search);
+
+// The fastest, if there are very many.
+std::vector<Finding> findings(sql::Transaction& tx, SearchId search);
 
 }  // namespace tunefarm::store

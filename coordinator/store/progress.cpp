@@ -165,32 +165,21 @@ std::optional<Lead> get_lead(sql::Transaction& tx, CampaignId campaign, TrialId 
 }
 
 std::vector<Shortfall> shortfalls(sql::Transaction& tx, CampaignId campaign) {
-  std::vector<Shortfall> found;
-  for (sql::Row& row : tx.run(shortfalls_sql, campaign)) {
-    Shortfall& each = found.emplace_back();
-    row.read(each.problem, each.target, each.solver, each.reason, each.first_log);
-  }
-  return found;
+  using T = Shortfall;
+  return tx.run(shortfalls_sql, campaign).as(&T::problem, &T::target, &T::solver, &T::reason, &T::first_log);
 }
 
 std::vector<SetAsideJob> set_aside_jobs(sql::Transaction& tx, CampaignId campaign) {
-  std::vector<SetAsideJob> found;
   // There seldom is one, and the real question is slow to plan.
-  if (!tx.one<bool>("SELECT EXISTS (SELECT FROM job WHERE state = 'set_aside')")) return found;
-  for (sql::Row& row : tx.run(set_aside_jobs_sql, campaign, library_search)) {
-    SetAsideJob& each = found.emplace_back();
-    row.read(each.job, each.problem, each.target, each.work, each.failures, each.reason);
-  }
-  return found;
+  if (!tx.one<bool>("SELECT EXISTS (SELECT FROM job WHERE state = 'set_aside')")) return {};
+  using T = SetAsideJob;
+  return tx.run(set_aside_jobs_sql, campaign, library_search)
+      .as(&T::job, &T::problem, &T::target, &T::work, &T::failures, &T::reason);
 }
 
 std::vector<LiveWorker> live_workers(sql::Transaction& tx) {
-  std::vector<LiveWorker> workers;
-  for (sql::Row& row : tx.run(workers_sql)) {
-    LiveWorker& worker = workers.emplace_back();
-    row.read(worker.name, worker.host, worker.compiler, worker.target, worker.devices, worker.jobs, worker.faults);
-  }
-  return workers;
+  using T = LiveWorker;
+  return tx.run(workers_sql).as(&T::name, &T::host, &T::compiler, &T::target, &T::devices, &T::jobs, &T::faults);
 }
 
 }  // namespace tunefarm::store

@@ -77,8 +77,7 @@ constexpr auto barred_sql = R"(
   WHERE q.lifted_at IS NULL AND w.alive_until > now())";
 
 constexpr auto quarantines_sql = R"(
-  SELECT w.id, w.name, w.host, to_char(q.started_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'), q.voided_trials,
-         q.reason
+  SELECT w.id, w.name, w.host, iso_8601(q.started_at), q.voided_trials, q.reason
   FROM quarantine q JOIN worker w ON w.id = q.worker_id WHERE q.lifted_at IS NULL ORDER BY q.id)";
 
 constexpr auto lift_sql = R"(
@@ -92,12 +91,9 @@ constexpr auto pardoned_sql = R"(
 }  // namespace
 
 std::vector<Testimony> testimonies(sql::Transaction& tx, TrialId trial, const std::vector<SearchId>& equivalents) {
-  std::vector<Testimony> found;
-  for (sql::Row& row : tx.run(testimonies_sql, trial, equivalents)) {
-    Testimony& each = found.emplace_back();
-    row.read(each.worker, each.trial, each.time, each.fastest_sample, each.present, each.ceiling);
-  }
-  return found;
+  using T = Testimony;
+  return tx.run(testimonies_sql, trial, equivalents)
+      .as(&T::worker, &T::trial, &T::time, &T::fastest_sample, &T::present, &T::ceiling);
 }
 
 void vouch_for(sql::Transaction& tx, const std::vector<Testimony>& agreeing) {
@@ -126,12 +122,8 @@ std::vector<WorkerId> barred_workers(sql::Transaction& tx) {
 }
 
 std::vector<Quarantine> quarantines(sql::Transaction& tx) {
-  std::vector<Quarantine> found;
-  for (sql::Row& row : tx.run(quarantines_sql)) {
-    Quarantine& each = found.emplace_back();
-    row.read(each.worker, each.name, each.host, each.since, each.voided, each.reason);
-  }
-  return found;
+  using T = Quarantine;
+  return tx.run(quarantines_sql).as(&T::worker, &T::name, &T::host, &T::since, &T::voided, &T::reason);
 }
 
 bool was_let_back(sql::Transaction& tx, WorkerId worker, SearchId search) {

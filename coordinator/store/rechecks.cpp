@@ -77,13 +77,9 @@ std::vector<std::string> first_configs(sql::Transaction& tx, SearchId search) {
 }
 
 std::vector<Recheck> get_rechecks(sql::Transaction& tx, CampaignId campaign) {
-  std::vector<Recheck> rechecks;
-  for (sql::Row& row : tx.run(rechecks_sql, campaign, backends_where(&BackendTraits::is_library))) {
-    Recheck& r = rechecks.emplace_back();
-    row.read(r.problem, r.solver, r.target, r.config, r.old_time, r.same_timing_mode, r.new_time, r.breakage, r.trial,
-             r.new_config);
-  }
-  return rechecks;
+  return tx.run(rechecks_sql, campaign, backends_where(&BackendTraits::is_library))
+      .as(&Recheck::problem, &Recheck::solver, &Recheck::target, &Recheck::config, &Recheck::old_time,
+          &Recheck::same_timing_mode, &Recheck::new_time, &Recheck::breakage, &Recheck::trial, &Recheck::new_config);
 }
 
 std::int64_t count_withdrawn_records(sql::Transaction& tx) { return tx.one<std::int64_t>(withdrawn_sql); }

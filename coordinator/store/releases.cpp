@@ -122,22 +122,6 @@ constexpr auto diff_releases_sql = R"(
         IS DISTINCT FROM (b.origin IS NULL, b.config, b.time_ms, b.workspace_bytes)
   ORDER BY place, problem COLLATE "C", solver COLLATE "C", untimed)";
 
-// Records are rivals if their targets have one place. That is the target itself, but for MIOpen, which tells targets
-// apart only by its file names, the first with the same name.
-struct TargetPlaces {
-  explicit TargetPlaces(sql::Transaction& tx) : targets{tx.values<TargetId>("SELECT id FROM target ORDER BY id")} {
-    std::map<std::string, TargetId> first_named;
-    for (const TargetId id : targets) {
-      const Target target = get_target(tx, id);
-      const bool by_name = target.traits().is_library();
-      places.push_back(by_name ? first_named.try_emplace(miopen::base_name(target), id).first->second : id);
-    }
-  }
-
-  std::vector<TargetId> targets;
-  std::vector<TargetId> places;
-};
-
 std::optional<ReleaseChange::Side> read_release_side(sql::Row& row) {
   const bool present = row.next<bool>();
   ReleaseChange::Side side;
@@ -146,6 +130,17 @@ std::optional<ReleaseChange::Side> read_release_side(sql::Row& row) {
 }
 
 }  // namespace
+
+TargetGroups target_groups(sql::Transaction& tx) {
+  TargetGroups groups;
+  std::map<std::string, TargetId> first_named;
+  for (const TargetId id : tx.values<TargetId>("SELECT id FROM target ORDER BY id")) {
+    const Target target = get_target(tx, id);
+    groups[id] =
+        target.traits().is_library() ? first_named.try_emplace(miopen::base_name(target), id).first->second : id;
+  }
+  return groups;
+}
 
 ReleaseTally add_release(sql::Transaction& tx, const ReleaseRequest& request) {
   const auto id =
@@ -156,11 +151,11 @@ ReleaseTally add_release(sql::Transaction& tx, const ReleaseRequest& request) {
     throw InputError{"these records are of two projects that each have a solver {}; give each its own releases",
                      *solver};
   }
-  const TargetPlaces where{tx};
+  const TargetGroups groups = target_groups(tx);
   ReleaseTally tally;
   tx.run("SET LOCAL work_mem = '128MB'");
   tx.run(fill_release_sql, *id, request.base, request.campaigns, request.allow_slower, request.allow_unverified,
-         where.targets, where.places)
+         sql::column(groups, &TargetGroups::value_type::first), sql::column(groups, &TargetGroups::value_type::second))
       .at(0)
       .read(tally.records, tally.added, tally.replaced, tally.slower, tally.withdrawn, tally.unverified);
   if (tally.records == 0) {
@@ -185,18 +180,15 @@ ReleaseId find_release(sql::Transaction& tx, const std::string& name) {
 }
 
 std::vector<ListedRelease> list_releases(sql::Transaction& tx) {
-  std::vector<ListedRelease> releases;
-  for (sql::Row& row : tx.run(list_releases_sql)) {
-    ListedRelease& each = releases.emplace_back();
-    row.read(each.name, each.base, each.campaigns, each.records, each.created_at);
-  }
-  return releases;
+  using T = ListedRelease;
+  return tx.run(list_releases_sql).as(&T::name, &T::base, &T::campaigns, &T::records, &T::created_at);
 }
 
 std::vector<ReleaseChange> diff_releases(sql::Transaction& tx, ReleaseId before, ReleaseId after) {
-  const TargetPlaces where{tx};
+  const TargetGroups groups = target_groups(tx);
   std::vector<ReleaseChange> changes;
-  for (sql::Row& row : tx.run(diff_releases_sql, before, after, where.targets, where.places)) {
+  for (sql::Row& row : tx.run(diff_releases_sql, before, after, sql::column(groups, &TargetGroups::value_type::first),
+                              sql::column(groups, &TargetGroups::value_type::second))) {
     ReleaseChange& change = changes.emplace_back();
     row.read(change.target, change.problem, change.solver);
     change.before = read_release_side(row);

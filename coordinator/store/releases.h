@@ -1,9 +1,16 @@
 #pragma once
 
+#include <map>
+
 #include "coordinator/store/imports.h"
 
 // Named, immutable sets of records.
 namespace tunefarm::store {
+
+// Maps each target to the first of those whose records compete with its own. Only MIOpen's targets share a group,
+// when they have the same file names.
+using TargetGroups = std::map<TargetId, TargetId>;
+TargetGroups target_groups(sql::Transaction& tx);
 
 struct ReleaseRequest {
   std::string name;

@@ -58,12 +58,9 @@ std::optional<JobId> next_straggler(sql::Transaction& tx, const Eligibility& eli
 
 void pair_jobs(sql::Transaction& tx, JobId straggler, JobId copy) { tx.run(pair_sql, straggler, copy); }
 
-Toll set_aside(sql::Transaction& tx, JobId job, std::string reason) {
-  std::ranges::replace(reason, '\0', ' ');
-  tx.run("UPDATE job SET state = 'set_aside', reason = $2 WHERE id = $1", job, reason);
-  Toll toll;
-  tx.run(toll_sql, job).at(0).read(toll.set_aside, toll.passed);
-  return toll;
+Toll set_aside(sql::Transaction& tx, JobId job, const std::string& reason) {
+  tx.run("UPDATE job SET state = 'set_aside', reason = $2 WHERE id = $1", job, sql::without_nul(reason));
+  return tx.run(toll_sql, job).as(&Toll::set_aside, &Toll::passed).at(0);
 }
 
 }  // namespace tunefarm::store

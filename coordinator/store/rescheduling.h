@@ -24,6 +24,6 @@ struct Toll {
   std::int64_t set_aside = 0;
   std::int64_t passed = 0;
 };
-Toll set_aside(sql::Transaction& tx, JobId job, std::string reason);
+Toll set_aside(sql::Transaction& tx, JobId job, const std::string& reason);
 
 }  // namespace tunefarm::store

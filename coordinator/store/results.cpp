@@ -1,13 +1,13 @@
 #include "coordinator/store/results.h"
 
 #include <set>
+#include <utility>
 
 #include "common/base/log.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/findings.h"
 #include "coordinator/store/models.h"
-#include "coordinator/store/probes.h"
 #include "spec/solver/manifest.h"
 #include "sysdb/ranking.h"
 #include "sysdb/versions.h"
@@ -77,6 +77,10 @@ StoredTrial read_trial(sql::Row& row) {
   return t;
 }
 
+bool are_rivals(const StoredRecord& one, const StoredRecord& other) {
+  return one.target == other.target && one.record.problem == other.record.problem;
+}
+
 void add_solvers_and_code(sql::Transaction& tx, SystemDb& db, const std::vector<StoredModel>& models) {
   std::set<Hash> bundles;
   std::vector<Hash> keys;
@@ -131,9 +135,7 @@ std::vector<StoredRecord> get_records_in(sql::Transaction& tx, const RecordScope
              r.repeatable, r.project, speed_up_margin);
   }
   for (auto first = records.begin(); first != records.end();) {
-    const auto end = std::find_if(first, records.end(), [&](const StoredRecord& each) {
-      return each.target != first->target || each.record.problem != first->record.problem;
-    });
+    const auto end = std::find_if_not(first, records.end(), std::bind_front(are_rivals, std::cref(*first)));
     rank_records(std::span{first, end}, &StoredRecord::record);
     first = end;
   }
@@ -180,12 +182,20 @@ std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vecto
 }
 
 std::vector<CompiledConfig> compiled_configs(sql::Transaction& tx, CampaignId campaign) {
-  std::vector<CompiledConfig> configs;
-  for (sql::Row& row : tx.run(compiled_sql, campaign)) {
-    CompiledConfig& each = configs.emplace_back();
-    row.read(each.problem, each.solver, each.target, each.config, each.build);
+  using T = CompiledConfig;
+  return tx.run(compiled_sql, campaign).as(&T::problem, &T::solver, &T::target, &T::config, &T::build);
+}
+
+std::vector<Standing> rank_solvers(std::span<const StoredRecord> records) {
+  std::vector<Standing> standings;
+  bool seen_without_workspace = false;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    const bool is_first = i == 0 || !are_rivals(records[i - 1], records[i]);
+    if (is_first) seen_without_workspace = false;
+    const bool is_best = records[i].record.workspace_bytes == 0 && !std::exchange(seen_without_workspace, true);
+    standings.push_back({is_first ? 1 : standings.back().rank + 1, is_best});
   }
-  return configs;
+  return standings;
 }
 
 }  // namespace tunefarm::store

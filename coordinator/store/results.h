@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <span>
+#include <vector>
 
 #include "coordinator/store/imports.h"
 #include "sysdb/contents.h"
@@ -93,5 +95,14 @@ struct CompiledConfig {
   Hash build;
 };
 std::vector<CompiledConfig> compiled_configs(sql::Transaction& tx, CampaignId campaign);
+
+// A record's place among the solvers of its problem and target.
+struct Standing {
+  std::int64_t rank = 1;
+  bool best_without_workspace = false;
+};
+
+// One for each record. They must be in the order that get_records gives.
+std::vector<Standing> rank_solvers(std::span<const StoredRecord> records);
 
 }  // namespace tunefarm::store

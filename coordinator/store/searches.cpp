@@ -57,9 +57,6 @@ constexpr auto drain_sql = R"(
 constexpr auto confirm_sql = R"(
   UPDATE search SET confirmed = state = 'done' OR passed = 0, best_ms = coalesce(best_ms, $2) WHERE id = $1)";
 
-constexpr auto end_search_sql = R"(
-  UPDATE search SET state = $2, reason = $3 WHERE id = $1)";
-
 constexpr auto searches_of_sql = R"(
   SELECT s.id, s.state, s.passed,
          EXISTS (SELECT FROM job j WHERE j.finals_id = $1 AND j.state IN ('queued', 'leased') AND s.id = ANY(j.search_ids)),
@@ -94,21 +91,13 @@ Search get_search(sql::Transaction& tx, SearchId id) {
 }
 
 std::vector<Demand> demands(sql::Transaction& tx, Only only) {
-  std::vector<Demand> found;
-  for (sql::Row& row : tx.run(demands_sql, only)) {
-    Demand& demand = found.emplace_back();
-    row.read(demand.campaign, demand.target, demand.compile_only, demand.priority, demand.jobs_out);
-  }
-  return found;
+  return tx.run(demands_sql, only)
+      .as(&Demand::campaign, &Demand::target, &Demand::compile_only, &Demand::priority, &Demand::jobs_out);
 }
 
 std::vector<OpenSearch> open_searches(sql::Transaction& tx, const Eligibility& eligible, std::size_t most) {
-  std::vector<OpenSearch> found;
-  for (sql::Row& row :
-       tx.run(open_searches_sql, eligible.demand.campaign, eligible.demand.target, eligible.runs_commands, most)) {
-    found.push_back({row.next<SearchId>(), row.next<std::optional<double>>()});
-  }
-  return found;
+  return tx.run(open_searches_sql, eligible.demand.campaign, eligible.demand.target, eligible.runs_commands, most)
+      .as(&OpenSearch::id, &OpenSearch::value);
 }
 
 std::vector<std::string> issued_configs(sql::Transaction& tx, SearchId search) {
@@ -130,7 +119,8 @@ void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued, Sto
 void confirm_search(sql::Transaction& tx, SearchId search, Millis time) { tx.run(confirm_sql, search, time); }
 
 void end_search(sql::Transaction& tx, SearchId search, const std::optional<std::string>& failure) {
-  tx.run(end_search_sql, search, failure ? SearchState::failed : SearchState::done, failure);
+  tx.run("UPDATE search SET state = $2, reason = $3 WHERE id = $1", search,
+         failure ? SearchState::failed : SearchState::done, failure);
 }
 
 std::vector<SearchStatus> searches_of(sql::Transaction& tx, FinalsId finals) {

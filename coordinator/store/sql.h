@@ -51,6 +51,19 @@ class Row {
   std::size_t position_ = 0;
 };
 
+struct Rows : std::vector<Row> {
+  // One T for each row, with the columns read into these members in turn.
+  template <class T, class... Members>
+  std::vector<T> as(Members T::*... members) {
+    std::vector<T> all(size());
+    for (auto each = all.begin(); Row & row : *this) {
+      row.read((*each).*members...);
+      ++each;
+    }
+    return all;
+  }
+};
+
 // For one thread, and one transaction at a time.
 class Connection {
  public:
@@ -89,8 +102,8 @@ class Transaction {
   void script(std::string_view statements);
 
   template <class... Params>
-  std::vector<Row> run(std::string_view statement, const Params&... params) {
-    return execute(statement, {to_text(params)...});
+  Rows run(std::string_view statement, const Params&... params) {
+    return {execute(statement, {to_text(params)...})};
   }
 
   // The first column of every row.

@@ -1,8 +1,14 @@
 #include "coordinator/store/sql_values.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace tunefarm::sql {
+
+std::string without_nul(std::string text) {
+  std::ranges::replace(text, '\0', ' ');
+  return text;
+}
 
 void ArrayWriter::add(const Text& element) {
   if (text_.size() > 1) text_ += ',';

@@ -26,6 +26,9 @@ inline constexpr bool is_vector = false;
 template <class T>
 inline constexpr bool is_vector<std::vector<T>> = true;
 
+// PostgreSQL's text cannot hold a NUL, so each becomes a space.
+std::string without_nul(std::string text);
+
 // These two are for arrays of one dimension.
 class ArrayWriter {
  public:

@@ -19,7 +19,7 @@ constexpr auto has_trial_sql = R"(
 
 constexpr auto observations_sql = R"(
   SELECT id, config, CASE WHEN reused AND status <> 'ok' THEN 'search' ELSE purpose END, worker_id,
-         coalesce(device_id, 0), array_to_string(samples_ms, ' ')
+         coalesce(device_id, 0), coalesce(samples_ms, '{}')
   FROM search_trial WHERE for_search_id = $1 ORDER BY id)";
 
 constexpr auto costs_sql = R"(
@@ -60,7 +60,7 @@ constexpr auto reuse_sql = R"(
   linked AS (
     INSERT INTO reused_trial (search_id, trial_id) SELECT $1, id FROM wanted ON CONFLICT DO NOTHING RETURNING trial_id)
   SELECT id, config, CASE status WHEN 'ok' THEN purpose ELSE 'search' END, worker_id, coalesce(device_id, 0),
-         array_to_string(samples_ms, ' ')
+         coalesce(samples_ms, '{}')
   FROM wanted WHERE id IN (SELECT trial_id FROM linked) ORDER BY id)";
 
 constexpr auto last_judge_sql = R"(
@@ -107,30 +107,22 @@ std::string_view status_of(const message::Trial& trial) {
   return rejection == nullptr ? "ok" : name_of(rejection->fault);
 }
 
-Observation read_observation(sql::Row& row) {
-  Observation seen;
-  row.read(seen.trial, seen.config, seen.purpose, seen.worker, seen.device);
-  if (const std::vector<Millis> samples = read_samples(row); !samples.empty()) seen.estimate = estimate(samples);
-  return seen;
-}
-
-std::vector<Observation> read_observations(std::vector<sql::Row> rows) {
+std::vector<Observation> read_observations(sql::Rows rows) {
   std::vector<Observation> found;
-  std::ranges::transform(rows, std::back_inserter(found), read_observation);
+  for (sql::Row& row : rows) {
+    Observation& seen = found.emplace_back();
+    std::vector<Millis> samples;
+    row.read(seen.trial, seen.config, seen.purpose, seen.worker, seen.device, samples);
+    if (!samples.empty()) seen.estimate = estimate(samples);
+  }
   return found;
 }
 
 }  // namespace
 
-std::string storable_log(const Rejection& rejection) {
-  std::string log = rejection.log;
-  std::ranges::replace(log, '\0', ' ');
-  return log;
-}
-
-std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
-                               const CampaignSettings& settings, std::uint64_t seed,
-                               const std::vector<message::Trial>& trials) {
+std::vector<Observation> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
+                                    const CampaignSettings& settings, std::uint64_t seed,
+                                    const std::vector<message::Trial>& trials) {
   using message::Trial;
   const auto device_of = [&](const Trial& trial) -> std::optional<DeviceId> {
     for (const Device& device : worker.devices) {
@@ -146,21 +138,19 @@ std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worke
   const auto time = [&](const Timing& timing) {
     return time_of(timing.samples, is_final ? Racing::confidence : settings.racing);
   };
-  std::vector<Stored> stored;
+  const auto log_of = [](const Rejection& rejection) { return sql::without_nul(rejection.log); };
+  std::vector<Observation> stored;
   for (const Trial& trial : trials) {
     const TrialId id{tx.fresh_id("trial")};
     const std::optional<DeviceId> device = device_of(trial);
     tx.defer(add_trials_sql, id, job.lease.job, trial.search, trial.config, purpose_of(trial), status_of(trial),
              outcome_field<Timing>(trial, time), outcome_field<Timing>(trial, &Timing::samples),
              outcome_field<Timing>(trial, &Timing::verification), outcome_field<Timing>(trial, &Timing::error),
-             outcome_field<Timing>(trial, &Timing::repeatable), outcome_field<Rejection>(trial, storable_log),
-             trial.spent, static_cast<std::int64_t>(seed), settings.timing_mode, trial.build, worker.id, device,
+             outcome_field<Timing>(trial, &Timing::repeatable), outcome_field<Rejection>(trial, log_of), trial.spent,
+             static_cast<std::int64_t>(seed), settings.timing_mode, trial.build, worker.id, device,
              worker.toolchain_id);
-    Stored& each = stored.emplace_back(
-        Stored{trial.search, {id, trial.config, purpose_of(trial), worker.id, device.value_or(DeviceId{})}});
-    if (const auto* timing = std::get_if<Timing>(&trial.outcome)) {
-      each.observation.estimate = estimate(timing->samples);
-    }
+    stored.push_back({id, trial.config, purpose_of(trial), worker.id, device.value_or(DeviceId{})});
+    if (const auto* timing = std::get_if<Timing>(&trial.outcome)) stored.back().estimate = estimate(timing->samples);
   }
   return stored;
 }
@@ -178,14 +168,6 @@ Costs costs_of(sql::Transaction& tx, SearchId search) {
   tx.run(costs_sql, search, Purpose::search).at(0).read(costs.trials.count, costs.trials.sum);
   tx.run(costs_sql, search, Purpose::anchor).at(0).read(costs.anchors.count, costs.anchors.sum);
   return costs;
-}
-
-std::vector<Millis> read_samples(sql::Row& row) {
-  std::vector<Millis> samples;
-  if (const auto text = row.next<std::optional<std::string>>()) {
-    for (const std::string_view sample : split(*text, ' ')) samples.emplace_back(parse_number<double>(sample).value());
-  }
-  return samples;
 }
 
 std::vector<Observation> observations(sql::Transaction& tx, SearchId search) {

@@ -10,13 +10,11 @@
 namespace tunefarm::store {
 
 // The job must have no trial of these configs yet, and each device must be the worker's. Returns one for each trial.
-struct Stored {
-  SearchId search{};
-  Observation observation;
+Observation observation;
 };
-std::vector<Stored> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
-                               const CampaignSettings& settings, std::uint64_t seed,
-                               const std::vector<message::Trial>& trials);
+std::vector<Observation> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
+                                    const CampaignSettings& settings, std::uint64_t seed,
+                                    const std::vector<message::Trial>& trials);
 
 // Whether the job had a trial of it, even a void one, when it was read.
 bool has_trial(sql::Transaction& tx, const Job& job, const Candidate& candidate);
@@ -26,9 +24,6 @@ void void_trials(sql::Transaction& tx, const std::vector<TrialId>& trials);
 
 // What the trials that count for the search took.
 Costs costs_of(sql::Transaction& tx, SearchId search);
-
-// From the row's next column, where they are joined by spaces. None for NULL.
-std::vector<Millis> read_samples(sql::Row& row);
 
 // Every trial that counts for the search, oldest first.
 std::vector<Observation> observations(sql::Transaction& tx, SearchId search);
@@ -58,9 +53,6 @@ std::optional<std::string> current_record_config(sql::Transaction& tx, SearchId 
 // not.
 std::vector<std::string> former_leaders(sql::Transaction& tx, const std::vector<SearchId>& equivalents,
                                         TimingMode timing_mode, bool were_records);
-
-// PostgreSQL's text cannot hold a NUL.
-std::string storable_log(const Rejection& rejection);
 
 // Makes a record of the winner's trial in the finals job.
 void add_record(sql::Transaction& tx, JobId job, const Candidate& winner, std::int64_t workspace_bytes,

@@ -19,8 +19,6 @@ class Guide {
   // The priors' best valid points: each prior's first, then each one's second, and so on.
   [[nodiscard]] const std::vector<Index>& favourites() const { return favourites_; }
 
-  // A prior that covers most of the space has an opinion of its own. The others share one.
-  [[nodiscard]] std::size_t opinions() const { return shares_.size(); }
   // For each opinion, the relative speed of each point.
   [[nodiscard]] std::vector<std::vector<float>> speeds(std::span<const Index> points) const;
   // How much each opinion counts before any evidence. They add up to 1.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "search/model/acquisition.h"
-#include "search/model/outlook.h"
+#include "search/model/scores.h"
 
 namespace tunefarm {
 namespace {

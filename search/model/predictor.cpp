@@ -1,6 +1,5 @@
 #include "search/model/predictor.h"
 
-#include <algorithm>
 #include <numeric>
 
 namespace tunefarm::surrogate {

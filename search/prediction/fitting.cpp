@@ -1,7 +1,7 @@
-#include "search/prediction/fitting.h"
-
 #include <algorithm>
 #include <cmath>
+
+#include "search/prediction/training.h"
 
 namespace tunefarm {
 namespace {

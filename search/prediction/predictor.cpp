@@ -123,10 +123,6 @@ class Guesser {
 
 }  // namespace
 
-Predictor::Predictor(SolverModel model) : model_{std::move(model)} {}
-
-const std::vector<std::string>& Predictor::configs() const { return model_.configs; }
-
 std::vector<Guess> Predictor::guess(const ProblemPlace& place, SolverAtProblem& solver, std::size_t most) const {
   if (model_.kinds.empty()) return {};
   std::vector<Guess> guesses = Guesser{model_, place, solver, most}.run(model_.method);

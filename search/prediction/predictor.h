@@ -27,10 +27,10 @@ struct Guess {
 // Picks a solver's configs for shapes that were never tuned. Immutable, so any thread may call it.
 class Predictor {
  public:
-  explicit Predictor(SolverModel model);
+  explicit Predictor(SolverModel model) : model_{std::move(model)} {}
 
   // Every perf config that it may guess.
-  [[nodiscard]] const std::vector<std::string>& configs() const;
+  [[nodiscard]] const std::vector<std::string>& configs() const { return model_.configs; }
 
   // At most `most`, all accepted, the fastest first. Takes a few microseconds, besides its few calls to `solver`.
   [[nodiscard]] std::vector<Guess> guess(const Problem& problem, SolverAtProblem& solver, std::size_t most) const {

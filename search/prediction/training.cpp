@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "search/prediction/fitting.h"
-#include "search/prediction/portfolio.h"
-
 namespace tunefarm {
 namespace {
 

@@ -52,4 +52,15 @@ struct TrainedModel {
 TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::string>& banned, const ModelPlan& plan,
                          int compute_units);
 
+// All that any method needs, from `shapes`, which must not be empty. Of more shapes than a model holds, the first are
+// kept. A config of the portfolio gets a curve if enough shapes have its time and cost. No `banned` config is kept.
+SolverModel fit_shapes(std::span<const TunedShape> shapes, std::span<const std::string> portfolio,
+                       const std::set<std::string>& banned, int compute_units);
+
+// Picks up to `most` of the candidates, one at a time: each is the one that most raises the geometric mean, over the
+// shapes, of the best time over the best time of those picked. It stops when none helps. Where a valid config was not
+// measured, it is taken to lag a little more than it does elsewhere.
+std::vector<std::string> pick_portfolio(std::span<const TunedShape> shapes, const std::set<std::string>& candidates,
+                                        std::size_t most);
+
 }  // namespace tunefarm

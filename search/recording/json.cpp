@@ -8,7 +8,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "search/recording/formats.h"
-#include "search/recording/t4.h"
+#include "search/recording/recording.h"
 
 namespace tunefarm {
 namespace recording {

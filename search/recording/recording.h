@@ -7,6 +7,7 @@
 #include "common/base/bytes.h"
 #include "common/base/files.h"
 #include "common/base/time.h"
+#include "common/domain/trial.h"
 #include "spec/space/space.h"
 
 namespace tunefarm {
@@ -53,5 +54,25 @@ class Recording {
   std::vector<Row> rows_;
   std::vector<std::size_t> row_of_point_;  // In the order of `Space::listed`.
 };
+
+// One search's trials, for other tuners and for `Recording`.
+struct T4Document {
+  struct Result {
+    Config config;
+    std::optional<Fault> fault;
+    Millis time{};  // Only without a fault.
+    std::vector<Millis> samples;
+    std::string timestamp;  // ISO 8601.
+  };
+
+  std::string problem;
+  std::string solver;
+  std::string target;
+  std::vector<std::string> parameters;
+  std::vector<Result> results;
+};
+
+// In the T4 format, version 1.0.0, with a result on each line.
+std::string t4_text(const T4Document& document);
 
 }  // namespace tunefarm

@@ -11,7 +11,6 @@
 #include "common/base/process.h"
 #include "common/base/text.h"
 #include "coordinator/store/private_server/folder.h"
-#include "coordinator/store/private_server/programs.h"
 
 namespace tunefarm {
 namespace {

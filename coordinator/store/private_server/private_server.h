@@ -41,5 +41,7 @@ bool has_private_store(const fs::path& state);
 // PATH, and Debian's and RHEL's folders, preferring `major_version` if that is not 0. Throws InputError, saying what
 // to install, if there is none.
 fs::path find_postgres(int major_version = 0);
+// The major version of the server in `programs`; 0 if it does not run.
+int major_version_of(const fs::path& programs);
 
 }  // namespace tunefarm

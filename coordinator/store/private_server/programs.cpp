@@ -1,4 +1,3 @@
-#include "coordinator/store/private_server/programs.h"
 
 #include <unistd.h>
 
@@ -47,7 +46,7 @@ std::vector<fs::path> installed_servers() {
 
 }  // namespace
 
-int private_server::major_version_of(const fs::path& programs) {
+int major_version_of(const fs::path& programs) {
   const Finished finished = run_to_end({.arguments = {programs / "postgres", "--version"}});
   const std::size_t start = finished.output.find("(PostgreSQL)");
   return finished.status.ok() && start != std::string::npos ? first_number(finished.output.substr(start)) : 0;
@@ -64,9 +63,8 @@ fs::path find_postgres(int major_version) {
         "no PostgreSQL server is installed; install one (Debian: postgresql, RHEL: postgresql-server, conda-forge: "
         "postgresql), set TUNEFARM_POSTGRES_BIN to its bin folder, or name a running one with --db URL"};
   }
-  const auto preferred = std::ranges::find_if(folders, [&](const fs::path& folder) {
-    return major_version == 0 || private_server::major_version_of(folder) == major_version;
-  });
+  const auto preferred = std::ranges::find_if(
+      folders, [&](const fs::path& folder) { return major_version == 0 || major_version_of(folder) == major_version; });
   return fs::canonical(preferred == folders.end() ? folders.front() : *preferred);
 }
 

@@ -94,9 +94,7 @@ std::vector<WorkerActivity> worker_activity(sql::Transaction& tx) {
 }
 
 QueueDepth queue_depth(sql::Transaction& tx) {
-  QueueDepth depth;
-  tx.run(queue_depth_sql).at(0).read(depth.queued, depth.leased, depth.set_aside);
-  return depth;
+  return tx.run(queue_depth_sql).as(&QueueDepth::queued, &QueueDepth::leased, &QueueDepth::set_aside).at(0);
 }
 
 }  // namespace tunefarm::store::reading

@@ -3,8 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "coordinator/store/catalog.h"
-#include "miopen/files/names.h"
+#include "coordinator/store/releases.h"
 
 namespace tunefarm::store::reading {
 namespace {
@@ -49,24 +48,18 @@ struct Member {
   Gain::Side side;
 };
 
-// By place and problem. A place is a target, or all of MIOpen's that share its file names: there, a record of one
-// replaces that of another.
-using Members = std::map<std::pair<std::string, std::string>, Member>;
+// By target group and problem.
+using Members = std::map<std::pair<TargetId, std::string>, Member>;
 
 Members fastest_members(sql::Transaction& tx, ReleaseId release, Only workload) {
-  std::map<TargetId, std::string> places;
+  const TargetGroups groups = target_groups(tx);
   Members members;
   for (sql::Row& row : tx.run(fastest_members_sql, release, workload)) {
     Member member;
     std::string problem;
     row.read(member.target, problem, member.weight, member.timing_mode, member.time_margin, member.code);
     member.side = read_side(row).value();
-    std::string& place = places[member.target];
-    if (place.empty()) {
-      const Target target = get_target(tx, member.target);
-      place = target.traits().is_library() ? miopen::base_name(target) : std::to_string(number_of(member.target));
-    }
-    Member& kept = members.try_emplace({place, problem}, member).first->second;
+    Member& kept = members.try_emplace({groups.at(member.target), problem}, member).first->second;
     if (member.side.time < kept.side.time) kept = member;
   }
   return members;

@@ -11,7 +11,7 @@ constexpr auto problem_outcome_sql = R"(
   WHERE f.id = $1)";
 
 constexpr auto search_outcomes_sql = R"(
-  SELECT array_to_string(v.param_names, ' '), s.id, v.solver, s.state, s.stop, s.reason, s.default_config, s.planned,
+  SELECT v.param_names, s.id, v.solver, s.state, s.stop, s.reason, s.default_config, s.planned,
          s.passed, s.rejected, s.spent_ms, s.best_ms,
          r.trial_id, r.config, r.time_ms, r.default_time_ms, r.speed_up_margin, r.workspace_bytes, r.verification
   FROM search s JOIN solver_version v ON v.id = s.solver_version_id LEFT JOIN standing_record r ON r.search_id = s.id
@@ -23,10 +23,8 @@ constexpr auto tried_configs_sql = R"(
 
 SearchOutcome read_search_outcome(sql::Row& row) {
   SearchOutcome s;
-  const auto params = row.next<std::string>();
-  for (const std::string_view name : words(params)) s.params.emplace_back(name);
-  row.read(s.id, s.solver, s.state, s.stop, s.failure, s.default_config, s.planned, s.passed, s.rejected, s.spent,
-           s.best_so_far);
+  row.read(s.params, s.id, s.solver, s.state, s.stop, s.failure, s.default_config, s.planned, s.passed, s.rejected,
+           s.spent, s.best_so_far);
   if (const auto trial = row.next<std::optional<TrialId>>()) {
     SearchOutcome::Confirmed record{.trial = *trial};
     row.read(record.config, record.time, record.default_time, record.speed_up_margin, record.workspace_bytes,
@@ -53,12 +51,7 @@ std::optional<FinalsId> finals_of(sql::Transaction& tx, SearchId search) {
 }
 
 std::vector<TriedConfig> tried_configs(sql::Transaction& tx, SearchId search, std::int64_t most) {
-  std::vector<TriedConfig> tried;
-  for (sql::Row& row : tx.run(tried_configs_sql, search, most)) {
-    TriedConfig& each = tried.emplace_back();
-    row.read(each.trial, each.config, each.time);
-  }
-  return tried;
+  return tx.run(tried_configs_sql, search, most).as(&TriedConfig::trial, &TriedConfig::config, &TriedConfig::time);
 }
 
 }  // namespace tunefarm::store::reading

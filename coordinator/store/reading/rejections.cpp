@@ -36,13 +36,8 @@ constexpr auto trial_stories_sql = R"(
 }  // namespace
 
 std::vector<RejectionGroup> rejection_groups(sql::Transaction& tx, const RejectionScope& scope) {
-  std::vector<RejectionGroup> groups;
-  for (sql::Row& row :
-       tx.run(std::string{scoped_rejections_sql} + rejection_groups_sql, scope.campaign, scope.search)) {
-    RejectionGroup& group = groups.emplace_back();
-    row.read(group.fault, group.solver, group.trials, group.first);
-  }
-  return groups;
+  return tx.run(std::string{scoped_rejections_sql} + rejection_groups_sql, scope.campaign, scope.search)
+      .as(&RejectionGroup::fault, &RejectionGroup::solver, &RejectionGroup::trials, &RejectionGroup::first);
 }
 
 std::vector<TrialId> rejected_trials(sql::Transaction& tx, const RejectionScope& scope, Fault fault, Slice slice) {
@@ -51,13 +46,10 @@ std::vector<TrialId> rejected_trials(sql::Transaction& tx, const RejectionScope&
 }
 
 std::vector<TrialStory> trial_stories(sql::Transaction& tx, const std::vector<TrialId>& trials) {
-  std::vector<TrialStory> stories;
-  for (sql::Row& row : tx.run(trial_stories_sql, trials)) {
-    TrialStory& t = stories.emplace_back();
-    row.read(t.id, t.search, t.problem, t.solver, t.config, t.purpose, t.fault, t.time, t.samples_ms, t.log, t.worker,
-             t.compiler, t.is_void);
-  }
-  return stories;
+  using T = TrialStory;
+  return tx.run(trial_stories_sql, trials)
+      .as(&T::id, &T::search, &T::problem, &T::solver, &T::config, &T::purpose, &T::fault, &T::time, &T::samples_ms,
+          &T::log, &T::worker, &T::compiler, &T::is_void);
 }
 
 }  // namespace tunefarm::store::reading

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "client/input.h"
-#include "coordinator/store/ranking.h"
+#include "coordinator/store/results.h"
 #include "tests/coordinator/scheduling/test_farm.h"
 #include "tests/support/test.h"
 
@@ -57,7 +57,7 @@ TEST_CASE("a problem's solvers meet in one finals job, and the best with no work
   CHECK(std::ranges::count(jobs, JobKind::finals, &Job::kind) == 1);
   CHECK(jobs.back().shards.size() == 3);
   CHECK(ranked(farm) == Names{"Fast 9,0", "Middling 19,0", "Slow 29,0"});
-  const std::vector<Standing> standings = rank_solvers(farm.records());
+  const std::vector<store::Standing> standings = store::rank_solvers(farm.records());
   CHECK(standings.at(2).rank == 3);
   CHECK(standings[2].best_without_workspace);
   CHECK_FALSE(standings[0].best_without_workspace);

@@ -1,4 +1,4 @@
-#include "coordinator/store/priors.h"
+#include "coordinator/store/past_searches.h"
 #include "coordinator/store/private_server/private_server.h"
 #include "tests/coordinator/scheduling/test_farm.h"
 #include "tests/support/test.h"

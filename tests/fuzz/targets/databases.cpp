@@ -3,7 +3,7 @@
 #include "miopen/files/files.h"
 #include "miopen/files/ledger.h"
 #include "miopen/files/whole.h"
-#include "search/prediction/fitting.h"
+#include "search/prediction/training.h"
 #include "spec/problem/conv_keys.h"
 #include "spec/solver/manifest.h"
 #include "sysdb/library/library.h"

@@ -4,8 +4,6 @@
 
 #include "common/base/random.h"
 #include "common/base/text.h"
-#include "search/prediction/fitting.h"
-#include "search/prediction/portfolio.h"
 #include "spec/solver/manifest.h"
 #include "sysdb/native.h"
 #include "sysdb/sqlite.h"

@@ -1,9 +1,10 @@
+#include "search/recording/recording.h"
+
 #include <zlib.h>
 
 #include <set>
 
 #include "common/base/random.h"
-#include "search/recording/t4.h"
 #include "tests/search/replay/recorded.h"
 
 namespace tunefarm::test {

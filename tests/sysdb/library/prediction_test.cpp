@@ -1,4 +1,4 @@
-#include "search/prediction/fitting.h"
+#include "search/prediction/training.h"
 #include "sysdb/sqlite.h"
 #include "tests/sysdb/library/invented_db.h"
 
