@@ -95,7 +95,7 @@ void search(Simulation& simulation, Scoreboard& board) {
     const std::size_t size = job_size(left.size(), device_count);
     message::Shard shard{.configs = {left.begin(), left.begin() + static_cast<std::ptrdiff_t>(size)}};
     left = left.subspan(size);
-    board.brief(shard);
+    board.fill_in(shard);
     pacers[device].start(shard, Racing::confidence);
     std::vector<Observation>& results = in_flight.emplace_back();
     const auto time = [&](const std::string& config, Purpose purpose) {

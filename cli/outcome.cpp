@@ -50,7 +50,7 @@ void log_rechecks(const std::vector<store::Recheck>& rechecks, bool revalidate) 
 void log_shortfalls(sql::Transaction& tx, CampaignId campaign) {
   store::TargetNames name_of_target{tx};
   std::string last_log;
-  for (const store::Shortfall& each : store::shortfalls(tx, campaign)) {
+  for (const store::CampaignFailure& each : store::campaign_failures(tx, campaign)) {
     const std::string where = fmt::format("{} on {}", each.problem, name_of_target(each.target));
     if (!each.solver) {
       log::warn("no solver can run {}: {}", where, each.reason);

@@ -64,7 +64,7 @@ std::string ProgressDisplay::counts_and_eta(const store::Progress& progress) con
                      format_duration(each * (*progress.planned - tried(progress))));
 }
 
-void ProgressDisplay::draw_bar(const store::Progress& progress, const std::optional<store::Lead>& lead) const {
+void ProgressDisplay::draw_bar(const store::Progress& progress, const std::optional<store::LatestBest>& lead) const {
   constexpr std::int64_t width = 16;
   const std::int64_t filled = progress.planned > 0 ? std::min(width, width * tried(progress) / *progress.planned) : 0;
   std::string line = fmt::format("[{:-<{}}] {}", std::string(filled, '#'), width, counts_and_eta(progress));
@@ -72,7 +72,7 @@ void ProgressDisplay::draw_bar(const store::Progress& progress, const std::optio
   overwrite_line(printable(line));
 }
 
-void ProgressDisplay::print_line(const store::Progress& progress, const std::optional<store::Lead>& lead) {
+void ProgressDisplay::print_line(const store::Progress& progress, const std::optional<store::LatestBest>& lead) {
   std::string line = counts_and_eta(progress);
   if (lead) {
     line +=

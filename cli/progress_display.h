@@ -18,8 +18,8 @@ class ProgressDisplay final : public client::Observer {
 
  private:
   [[nodiscard]] std::string counts_and_eta(const store::Progress& progress) const;
-  void draw_bar(const store::Progress& progress, const std::optional<store::Lead>& lead) const;
-  void print_line(const store::Progress& progress, const std::optional<store::Lead>& lead);
+  void draw_bar(const store::Progress& progress, const std::optional<store::LatestBest>& lead) const;
+  void print_line(const store::Progress& progress, const std::optional<store::LatestBest>& lead);
 
   Clock::time_point deadline_;
   std::optional<Watchdog> watchdog_;

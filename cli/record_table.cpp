@@ -16,7 +16,7 @@ std::pair<Cell, Cell> speed_up_cells(const store::StoredRecord& each) {
 
 Cell flag(bool value) { return std::int64_t{value ? 1 : 0}; }
 
-std::string remarks_on(const store::StoredRecord& each, const store::Standing& standing) {
+std::string remarks_on(const store::StoredRecord& each, const store::SolverRank& standing) {
   std::vector<std::string> remarks;
   if (each.stale == store::Staleness::broke) {
     remarks.emplace_back("broke later");
@@ -33,7 +33,7 @@ std::string remarks_on(const store::StoredRecord& each, const store::Standing& s
 }
 
 void print_for_people(const std::vector<store::StoredRecord>& records, store::TargetNames& name_of_target) {
-  const std::vector<store::Standing> standings = store::rank_solvers(records);
+  const std::vector<store::SolverRank> standings = store::rank_solvers(records);
   for (std::size_t i = 0; i < records.size();) {
     Table table{{"problem", "solver", "config", "default ms", "best ms", "speed-up", "+/-", "remarks"}};
     fmt::print("{}{}\n", i == 0 ? "" : "\n", name_of_target(records[i].target));
@@ -85,7 +85,7 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                "origin",
                "speed_up_uncertainty",
                "repeatable"}};
-  const std::vector<store::Standing> standings = store::rank_solvers(records);
+  const std::vector<store::SolverRank> standings = store::rank_solvers(records);
   for (auto standing = standings.begin(); const store::StoredRecord& each : records) {
     const Record& r = each.record;
     const auto [gain, uncertainty] = speed_up_cells(each);

@@ -58,7 +58,7 @@ Table shortfall_table(sql::Transaction& tx, const std::vector<CampaignId>& campa
   store::TargetNames name_of_target{tx};
   Table table{{"campaign", "problem", "target", "solver", "reason"}};
   for (const CampaignId id : campaigns) {
-    for (const store::Shortfall& each : store::shortfalls(tx, id)) {
+    for (const store::CampaignFailure& each : store::campaign_failures(tx, id)) {
       table.add_row({number_of(id), each.problem, name_of_target(each.target), cell(each.solver), each.reason});
     }
   }

@@ -13,11 +13,11 @@ struct SteeringArguments {
   FormatOptions format;
 };
 
-void explain_order(store::Order order, const store::Steered& steered) {
-  using store::Order;
-  if (order == Order::retry) {
+void explain_order(store::CampaignCommand order, const store::CommandResult& steered) {
+  using store::CampaignCommand;
+  if (order == CampaignCommand::retry) {
     log::info("{} will be tried again", counted(steered.searches_retried, "search", "searches"));
-  } else if (order != Order::resume && steered.jobs_in_flight > 0) {
+  } else if (order != CampaignCommand::resume && steered.jobs_in_flight > 0) {
     log::info("{} in flight will be called off; finished trials are kept", counted(steered.jobs_in_flight, "job"));
   }
   if (steered.is_local && steered.state == store::CampaignState::running) {
@@ -25,11 +25,11 @@ void explain_order(store::Order order, const store::Steered& steered) {
   }
 }
 
-int steering_command(store::Order order, const SteeringArguments& options) {
+int steering_command(store::CampaignCommand order, const SteeringArguments& options) {
   client::OpenStore store{options.choice.store, client::IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
   const CampaignId id = store::find_campaign(tx, options.campaign ? options.campaign : options.choice.campaign);
-  const store::Steered steered = store::steer(tx, id, order);
+  const store::CommandResult steered = store::steer(tx, id, order);
   tx.commit();
   explain_order(order, steered);
   Table table{{"campaign", "state"}};
@@ -38,7 +38,7 @@ int steering_command(store::Order order, const SteeringArguments& options) {
   return exit_done;
 }
 
-void add_order(CommandLine& command_line, store::Order order, const std::string& summary) {
+void add_order(CommandLine& command_line, store::CampaignCommand order, const std::string& summary) {
   const auto options = std::make_shared<SteeringArguments>();
   Subcommand& command = command_line.add(std::string{name_of(order)}, summary);
   command.option("CAMPAIGN", options->campaign, "The same as --campaign");
@@ -51,10 +51,10 @@ void add_order(CommandLine& command_line, store::Order order, const std::string&
 }  // namespace
 
 void add_steering(CommandLine& command_line) {
-  add_order(command_line, store::Order::pause, "Take a campaign's jobs off the workers until it is resumed");
-  add_order(command_line, store::Order::resume, "Let a paused campaign go on");
-  add_order(command_line, store::Order::cancel, "End a campaign for good, keeping what it has measured");
-  add_order(command_line, store::Order::retry,
+  add_order(command_line, store::CampaignCommand::pause, "Take a campaign's jobs off the workers until it is resumed");
+  add_order(command_line, store::CampaignCommand::resume, "Let a paused campaign go on");
+  add_order(command_line, store::CampaignCommand::cancel, "End a campaign for good, keeping what it has measured");
+  add_order(command_line, store::CampaignCommand::retry,
             "Bring back a campaign's failed searches, and the jobs that were set aside");
 }
 

@@ -29,7 +29,7 @@ class Wait {
   bool has_ended() {
     sql::Transaction tx{connection_};
     const store::Progress progress = store::get_progress(tx, campaign_);
-    observer_.show(progress, [&](TrialId after) { return store::get_lead(tx, campaign_, after); });
+    observer_.show(progress, [&](TrialId after) { return store::latest_best(tx, campaign_, after); });
     return store::has_ended(progress.state);
   }
 

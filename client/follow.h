@@ -10,8 +10,8 @@ namespace tunefarm::client {
 // warnings go to the log, which `log::redirect` can take over.
 class Observer {
  public:
-  // Looks up the best config of the search that last had a good trial. `after` is as for store::get_lead.
-  using FindLead = std::function<std::optional<store::Lead>(TrialId after)>;
+  // Looks up the best config of the search that last had a good trial. `after` is as for store::latest_best.
+  using FindLead = std::function<std::optional<store::LatestBest>(TrialId after)>;
 
   virtual ~Observer() = default;
   // The two come in pairs, around each wait. `wait_ends` also comes when the wait throws, and must not throw itself.

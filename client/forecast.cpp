@@ -7,7 +7,7 @@
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/past_searches.h"
 #include "coordinator/store/schema.h"
-#include "search/economy.h"
+#include "search/allocation.h"
 #include "spec/solver/instance.h"
 
 namespace tunefarm::client {

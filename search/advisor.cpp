@@ -2,7 +2,7 @@
 
 namespace tunefarm {
 
-Thinkers::Thinkers(unsigned threads) {
+ModelThreads::ModelThreads(unsigned threads) {
   for (unsigned i = 0; i < threads; ++i) {
     threads_.emplace_back([this](const std::stop_token& stop) {
       while (auto task = tasks_.pop(stop)) (*task)();
@@ -10,7 +10,7 @@ Thinkers::Thinkers(unsigned threads) {
   }
 }
 
-std::future<Advice> Thinkers::run(std::function<Advice()> task) {
+std::future<Advice> ModelThreads::run(std::function<Advice()> task) {
   std::packaged_task<Advice()> packaged{std::move(task)};
   std::future<Advice> result = packaged.get_future();
   if (threads_.empty()) {
@@ -21,27 +21,27 @@ std::future<Advice> Thinkers::run(std::function<Advice()> task) {
   return result;
 }
 
-Advisor::Advisor(std::function<std::unique_ptr<Model>()> make_model) : mind_{std::make_shared<Mind>()} {
-  mind_->make = std::move(make_model);
+Advisor::Advisor(std::function<std::unique_ptr<Model>()> make_model) : model_{std::make_shared<LazyModel>()} {
+  model_->make = std::move(make_model);
 }
 
 bool Advisor::is_slow() const {
   constexpr Millis worth_waiting{250};
-  return is_asked() && Clock::now() - asked_at_ > worth_waiting &&
+  return has_request() && Clock::now() - asked_at_ > worth_waiting &&
          answer_.wait_for(Millis{0}) != std::future_status::ready;
 }
 
-void Advisor::ask(Thinkers& thinkers, Question question) {
+void Advisor::ask(ModelThreads& model_threads, AdviceRequest request) {
   asked_at_ = Clock::now();
-  answer_ = thinkers.run([mind = mind_, asked = std::move(question)]() mutable {
-    if (!mind->model) mind->model = mind->make();
-    if (asked.priors) mind->model->set_priors(std::move(*asked.priors));
-    return mind->model->advise(asked.findings, asked.pending, asked.count);
+  answer_ = model_threads.run([lazy = model_, asked = std::move(request)]() mutable {
+    if (!lazy->model) lazy->model = lazy->make();
+    if (asked.priors) lazy->model->set_priors(std::move(*asked.priors));
+    return lazy->model->advise(asked.findings, asked.pending, asked.count);
   });
 }
 
 std::optional<Advice> Advisor::take_answer() {
-  if (!is_asked() || answer_.wait_for(Millis{0}) != std::future_status::ready) return std::nullopt;
+  if (!has_request() || answer_.wait_for(Millis{0}) != std::future_status::ready) return std::nullopt;
   return answer_.get();
 }
 

@@ -6,13 +6,13 @@
 #include "common/base/queue.h"
 #include "search/model/model.h"
 
-// Models think beside the coordinator's message loop, never in it.
+// Threads on which models run, so that they never block the coordinator's message loop.
 namespace tunefarm {
 
-class Thinkers {
+class ModelThreads {
  public:
   // With no threads, each task runs in its caller.
-  explicit Thinkers(unsigned threads);
+  explicit ModelThreads(unsigned threads);
   std::future<Advice> run(std::function<Advice()> task);
 
  private:
@@ -20,33 +20,33 @@ class Thinkers {
   std::vector<std::jthread> threads_;
 };
 
-struct Question {
+struct AdviceRequest {
   std::vector<Finding> findings;
   std::vector<std::string> pending;
   std::size_t count = 0;
-  std::optional<std::vector<Prior>> priors;  // Nothing to keep those of the last question.
+  std::optional<std::vector<Prior>> priors;  // If absent, the model keeps its priors.
 };
 
-// One search's model, which has at most one question at a time. It may be destroyed while the model thinks.
+// Runs one search's model, one request at a time. It may be destroyed while the model is running.
 class Advisor {
  public:
   explicit Advisor(std::function<std::unique_ptr<Model>()> make_model);
 
-  // Whether a question is out whose answer has not been taken.
-  [[nodiscard]] bool is_asked() const { return answer_.valid(); }
-  // Whether the model has been thinking for so long that a worker had better do something else.
+  // Whether a request was made whose answer has not been taken.
+  [[nodiscard]] bool has_request() const { return answer_.valid(); }
+  // Whether the model has run for so long that a waiting worker should get other work.
   [[nodiscard]] bool is_slow() const;
-  void ask(Thinkers& thinkers, Question question);
+  void ask(ModelThreads& model_threads, AdviceRequest request);
   // Never waits. Throws what the model threw.
   std::optional<Advice> take_answer();
 
  private:
-  struct Mind {
+  struct LazyModel {
     std::function<std::unique_ptr<Model>()> make;
     std::unique_ptr<Model> model;
   };
 
-  std::shared_ptr<Mind> mind_;
+  std::shared_ptr<LazyModel> model_;
   std::future<Advice> answer_;
   Clock::time_point asked_at_;
 };

@@ -13,7 +13,7 @@ constexpr double least_gain = 0.01;
 constexpr double nominating_margin = 3;
 constexpr double confirming_margin = 2;
 
-const Finalist* named(std::span<const Finalist> finalists, const std::optional<std::string>& config) {
+const Finalist* find_finalist(std::span<const Finalist> finalists, const std::optional<std::string>& config) {
   const auto found = std::ranges::find(finalists, config, &Finalist::config);
   return found == finalists.end() ? nullptr : &*found;
 }
@@ -51,33 +51,34 @@ const Finalist& choose_winner(std::span<const Finalist> finalists, const std::op
                               const std::optional<std::string>& current_record) {
   NoiseMeter meter;
   for (const Finalist& finalist : finalists) meter.add(finalist.estimate);
-  // One that left after a few rounds has a less certain time, and must not win by that.
-  const auto cautious_time = [&](const Finalist& finalist) {
+  // A finalist that was dropped after a few rounds has a noisier time. Adding a standard error keeps it from winning by
+  // luck.
+  const auto pessimistic_time = [&](const Finalist& finalist) {
     return finalist.estimate.time * std::exp(finalist.estimate.error(meter.noise()));
   };
-  const Finalist* winner = &*std::ranges::min_element(finalists, {}, cautious_time);
+  const Finalist* winner = &*std::ranges::min_element(finalists, {}, pessimistic_time);
   const Estimate fastest = winner->estimate;
-  const Millis limit = (1 + tie_band) * cautious_time(*winner);
+  const Millis limit = (1 + tie_band) * pessimistic_time(*winner);
   for (const Finalist& finalist : finalists) {
-    if (cautious_time(finalist) <= limit && finalist.config < winner->config) winner = &finalist;
+    if (pessimistic_time(finalist) <= limit && finalist.config < winner->config) winner = &finalist;
   }
-  const Finalist* standard = named(finalists, default_config);
-  const Finalist* record = named(finalists, current_record);
-  if (standard != nullptr && cautious_time(*standard) <= limit) winner = standard;
+  const Finalist* by_default = find_finalist(finalists, default_config);
+  const Finalist* record = find_finalist(finalists, current_record);
+  if (by_default != nullptr && pessimistic_time(*by_default) <= limit) winner = by_default;
   if (record != nullptr && (record->estimate.time <= (1 + least_gain) * fastest.time ||
                             lag(record->estimate, fastest, meter.noise()) < confirming_margin)) {
     winner = record;
   }
-  return standard != nullptr && paired_ratio(standard->rounds, winner->rounds).value < 1 ? *standard : *winner;
+  return by_default != nullptr && paired_ratio(by_default->rounds, winner->rounds).value < 1 ? *by_default : *winner;
 }
 
 RecordFigures figures_of(const Finalist& winner, std::span<const Finalist> finalists,
                          const std::optional<std::string>& default_config) {
   const double time_margin = margin_of_time(winner.rounds, finalists.size());
-  const Finalist* standard = named(finalists, default_config);
-  if (standard == nullptr) return {time_margin, std::nullopt, std::nullopt};
-  if (standard == &winner) return {time_margin, winner.estimate.time, 0.0};
-  const Ratio gain = paired_ratio(standard->rounds, winner.rounds, finalists.size() - 1);
+  const Finalist* by_default = find_finalist(finalists, default_config);
+  if (by_default == nullptr) return {time_margin, std::nullopt, std::nullopt};
+  if (by_default == &winner) return {time_margin, winner.estimate.time, 0.0};
+  const Ratio gain = paired_ratio(by_default->rounds, winner.rounds, finalists.size() - 1);
   return {time_margin, winner.estimate.time * gain.value, gain.margin};
 }
 

@@ -4,7 +4,7 @@
 
 #include "search/scoreboard.h"
 
-// Who goes to the finals, and who wins them.
+// Which configs enter the finals, and which one wins.
 namespace tunefarm {
 
 // The configs that could be the search's best, given its noise, fastest first: at least 3 if it has them, and at most
@@ -30,11 +30,11 @@ struct Finalist {
 const Finalist& choose_winner(std::span<const Finalist> finalists, const std::optional<std::string>& default_config,
                               const std::optional<std::string>& current_record);
 
-// What a record says beside its time. Margins are as in Ratio.
+// A record's uncertainty and speed-up. Margins are as in Ratio.
 struct RecordFigures {
   double time_margin = 0;
-  // The winner's time multiplied by the ratio of the two in the rounds that both ran. Nothing if the default did not
-  // pass.
+  // The winner's time, scaled by the default-to-winner ratio of the rounds that both ran, so that a change in the
+  // device's speed favours neither. Nothing if the default did not pass.
   std::optional<Millis> default_time;
   std::optional<double> speed_up_margin;
 };

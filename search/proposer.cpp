@@ -9,7 +9,7 @@ namespace {
 constexpr int steps_for_each_call = 500'000;
 
 // A vast space with almost nothing valid would otherwise be searched for years.
-constexpr std::uint64_t hopeless_misses = 200'000'000;
+constexpr std::uint64_t give_up_misses = 200'000'000;
 
 // How many points the random order runs over. A listed space may be a vanishing share of its product.
 std::uint64_t points_of(const Space& space) { return space.listed().empty() ? space.size() : space.listed().size(); }
@@ -22,34 +22,34 @@ Proposer::Proposer(Space space, const Plan& plan, const std::vector<std::string>
       order_{points_of(space_), plan.seed},
       most_{std::min<std::uint64_t>(space_.size(), plan.most.value_or(INT64_MAX))} {
   for (const std::string& config : issued) {
-    // `model` may ask for a config with spare values, where the search has only the main ones.
+    // `tunefarm model` may have measured a config that is outside this search's space.
     if (const auto index = space_.find(config)) taken_.insert(*index);
   }
   issued_ = taken_.size();
-  line_up(plan.first);
+  enqueue(plan.first);
 }
 
-void Proposer::line_up(const std::vector<std::string>& configs) {
+void Proposer::enqueue(const std::vector<std::string>& configs) {
   for (const std::string& config : configs) {
     const std::optional<Space::Index> index = space_.find(config);
-    if (index && !taken_.contains(*index) && std::ranges::count(first_, *index) == 0) first_.push_back(*index);
+    if (index && !taken_.contains(*index) && std::ranges::count(queue_, *index) == 0) queue_.push_back(*index);
   }
 }
 
-std::size_t Proposer::lacking(std::size_t count) const {
+std::size_t Proposer::shortage(std::size_t count) const {
   if (strategy_ != Strategy::model || position_ >= space_.size()) return 0;
   const std::size_t wanted = std::min<std::uint64_t>(count, remaining());
-  return wanted - std::min(wanted, first_.size());
+  return wanted - std::min(wanted, queue_.size());
 }
 
 void Proposer::offer(const std::vector<std::string>& configs, bool are_last) {
-  line_up(configs);
+  enqueue(configs);
   if (are_last) position_ = space_.size();
 }
 
-std::vector<std::string> Proposer::promised() const {
+std::vector<std::string> Proposer::issued_and_queued() const {
   std::vector<Space::Index> indices{taken_.begin(), taken_.end()};
-  indices.insert(indices.end(), first_.begin(), first_.end());
+  indices.insert(indices.end(), queue_.begin(), queue_.end());
   std::ranges::sort(indices);
   std::vector<std::string> configs;
   for (const Space::Index index : indices) configs.push_back(serialize(space_.at(index)));
@@ -58,15 +58,15 @@ std::vector<std::string> Proposer::promised() const {
 
 bool Proposer::exhausted() const {
   const std::uint64_t end = strategy_ == Strategy::random ? points_of(space_) : space_.size();
-  return remaining() == 0 || (first_.empty() && position_ >= end) || misses_in_a_row_ >= hopeless_misses;
+  return remaining() == 0 || (queue_.empty() && position_ >= end) || misses_in_a_row_ >= give_up_misses;
 }
 
 std::uint64_t Proposer::remaining() const { return most_ - std::min<std::uint64_t>(most_, issued_); }
 
 std::optional<Space::Index> Proposer::step() {
-  if (!first_.empty()) {
-    const Space::Index index = first_.front();
-    first_.pop_front();
+  if (!queue_.empty()) {
+    const Space::Index index = queue_.front();
+    queue_.pop_front();
     return index;
   }
   if (strategy_ == Strategy::random) {
@@ -82,12 +82,12 @@ std::optional<Space::Index> Proposer::step() {
 std::vector<std::string> Proposer::propose(std::size_t count) {
   std::vector<std::string> configs;
   for (int steps = 0; steps < steps_for_each_call && configs.size() < count && !exhausted(); ++steps) {
-    const bool is_lined_up = !first_.empty();
-    if (strategy_ == Strategy::model && !is_lined_up) break;
+    const bool is_queued = !queue_.empty();
+    if (strategy_ == Strategy::model && !is_queued) break;
     const std::optional<Space::Index> index = step();
     misses_in_a_row_ = index ? 0 : misses_in_a_row_ + 1;
     if (!index || taken_.contains(*index)) continue;
-    if (is_lined_up) taken_.insert(*index);
+    if (is_queued) taken_.insert(*index);
     ++issued_;
     configs.push_back(serialize(space_.at(*index)));
   }

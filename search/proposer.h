@@ -30,12 +30,12 @@ class Proposer {
   // Up to `count` perf configs. The effort of one call is bounded, so there may be none though the search goes on.
   std::vector<std::string> propose(std::size_t count);
 
-  // Under the `model` strategy, it has no order of its own, and proposes what it is offered. `lacking` says how many
-  // more it needs to propose `count`, which is always 0 under the others.
-  [[nodiscard]] std::size_t lacking(std::size_t count) const;
+  // Under the `model` strategy it proposes only what it was offered. This says how many more configs it needs in order
+  // to propose `count`. It is 0 under the other strategies.
+  [[nodiscard]] std::size_t shortage(std::size_t count) const;
   void offer(const std::vector<std::string>& configs, bool are_last);
-  // Under `model`: those issued, and those next in line.
-  [[nodiscard]] std::vector<std::string> promised() const;
+  // Only for the `model` strategy.
+  [[nodiscard]] std::vector<std::string> issued_and_queued() const;
 
   [[nodiscard]] Strategy strategy() const { return strategy_; }
   [[nodiscard]] bool exhausted() const;
@@ -44,7 +44,7 @@ class Proposer {
   [[nodiscard]] std::uint64_t remaining() const;
 
  private:
-  void line_up(const std::vector<std::string>& configs);
+  void enqueue(const std::vector<std::string>& configs);
   // Looks at one more point.
   std::optional<Space::Index> step();
 
@@ -52,10 +52,10 @@ class Proposer {
   Strategy strategy_;
   Permutation order_;
   std::uint64_t most_;
-  std::deque<Space::Index> first_;
+  std::deque<Space::Index> queue_;
   std::size_t issued_ = 0;
-  // Those that were issued from `first_`, or before a restart. The order itself never repeats a point, and a long
-  // search should not pay to remember it.
+  // Points issued from the queue, or before a restart. The strategy's order never repeats a point, so its points need
+  // not be remembered.
   std::unordered_set<Space::Index> taken_;
   Space::Index position_ = 0;
   std::uint64_t misses_in_a_row_ = 0;

@@ -11,8 +11,7 @@ constexpr double miopen_margin = 1.05;
 // In standard errors. It can be narrow, because a config that gives up early may still be nominated for the finals.
 constexpr double racing_margin = 1;
 
-// Runs that fill this much time have averaged out most of what more samples would, once there are enough of them to
-// outvote a disturbed one.
+// Samples that add up to this long have averaged out most noise, if there are enough to outvote a disturbed one.
 constexpr Millis sampling_time{500};
 constexpr std::size_t samples_to_outvote = 3;
 

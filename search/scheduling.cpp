@@ -48,27 +48,27 @@ std::size_t configs_within(std::optional<Millis> time_left, const Costs& costs) 
   return static_cast<std::size_t>(std::clamp(count, 0.0, 1e9));
 }
 
-Millis time_for_library_search(const MiopenLimits& limits, std::optional<Millis> outlasted) {
+Millis time_for_library_search(const MiopenLimits& limits, std::optional<Millis> longest_attempt) {
   // MIOpen looks at the clock only between configs, and the default and the winner are run besides.
   const Millis bound = limits.time ? Millis{1.25 * *limits.time + 1min} : Millis::max();
   if (limits.time && !limits.configs) return bound;
-  // It says nothing beforehand, so this is a guess, which a search that outlasts a worker corrects.
+  // MIOpen gives no estimate, so this is a guess. It is raised each time that a worker runs out of time.
   const Millis guess =
       std::min<Millis>(2h, 1min + static_cast<double>(limits.configs.value_or(INT64_MAX)) * Millis{10s});
-  return std::min(bound, std::max(guess, 1.5 * outlasted.value_or(0s)));
+  return std::min(bound, std::max(guess, 1.5 * longest_attempt.value_or(0s)));
 }
 
-Millis straggler_patience(std::size_t configs, const Costs& costs) {
+Millis straggler_timeout(std::size_t configs, const Costs& costs) {
   return 3s + time_margin * expected_time(configs, costs.for_each_config().value_or(unknown_cost), costs);
 }
 
-Millis rest_after(int faults) { return faults < 2 ? 0s : std::min<Millis>(5min, 1s * (1 << std::min(faults, 10))); }
+Millis backoff_after(int faults) { return faults < 2 ? 0s : std::min<Millis>(5min, 1s * (1 << std::min(faults, 10))); }
 
-Remedy remedy_for(std::int64_t failures, std::size_t parts) {
-  if (failures >= suspect_failures && parts > 1) return Remedy::divide;
-  return failures >= most_failures ? Remedy::set_aside : Remedy::requeue;
+FailureAction action_after(std::int64_t failures, std::size_t parts) {
+  if (failures >= suspect_failures && parts > 1) return FailureAction::divide;
+  return failures >= most_failures ? FailureAction::set_aside : FailureAction::requeue;
 }
 
-bool is_lost_cause(std::int64_t set_aside, std::int64_t passed) { return set_aside >= (passed == 0 ? 3 : 16); }
+bool should_fail_search(std::int64_t set_aside, std::int64_t passed) { return set_aside >= (passed == 0 ? 3 : 16); }
 
 }  // namespace tunefarm

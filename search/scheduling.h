@@ -25,7 +25,7 @@ struct Costs {
   Tally anchors;
   Tally compiles;  // Of configs that were left for another job to measure.
 
-  // Of the slower step. Nothing before the first result.
+  // The mean time to measure or to compile a config, whichever is longer. Nothing before the first result.
   [[nodiscard]] std::optional<Millis> for_each_config() const;
 };
 
@@ -43,27 +43,29 @@ Millis time_for_configs(std::size_t count, const Costs& costs);
 // The most configs that take no longer than that. It may be 0.
 std::size_t configs_within(std::optional<Millis> time_left, const Costs& costs);
 
-// The same for MIOpen's search, which is lost unless it finishes. `outlasted` is the longest it has run in vain.
-Millis time_for_library_search(const MiopenLimits& limits, std::optional<Millis> outlasted);
+// The time that MIOpen's search needs, since it is lost unless it finishes. `longest_attempt` is the longest that it
+// has run without finishing.
+Millis time_for_library_search(const MiopenLimits& limits, std::optional<Millis> longest_attempt);
 
 // How long after its lease a job is a straggler.
-Millis straggler_patience(std::size_t configs, const Costs& costs);
+Millis straggler_timeout(std::size_t configs, const Costs& costs);
 
 inline constexpr std::int64_t suspect_failures = 2;
 inline constexpr std::int64_t most_failures = 5;
 
-// How long a worker that could not do this many jobs in a row gets none, while others are sound.
-Millis rest_after(int faults);
+// How long a worker gets no job after failing this many in a row. A broken node fails at once and is always free, so it
+// would otherwise take every job.
+Millis backoff_after(int faults);
 
-enum class Remedy {
+enum class FailureAction {
   requeue,
-  divide,  // Into a job for each config, which shows the one to blame. They keep the count of failures.
+  divide,  // Into a job for each config, to isolate the bad one. The parts keep the count of failures.
   set_aside
 };
 // `failures` includes the latest. `parts` is how many jobs it could become.
-Remedy remedy_for(std::int64_t failures, std::size_t parts);
+FailureAction action_after(std::int64_t failures, std::size_t parts);
 
-// Whether a search with this many jobs set aside should cost no more workers.
-bool is_lost_cause(std::int64_t set_aside, std::int64_t passed);
+// Whether so many of a search's jobs were set aside that it should stop, as when its anchor kills every worker.
+bool should_fail_search(std::int64_t set_aside, std::int64_t passed);
 
 }  // namespace tunefarm

@@ -12,7 +12,7 @@
 
 namespace tunefarm {
 
-// One trial, as far as a search cares.
+// The part of a trial that a search needs.
 struct Observation {
   TrialId trial{};
   std::string config;
@@ -22,28 +22,28 @@ struct Observation {
   std::optional<Estimate> estimate;  // Nothing for a rejection.
 };
 
-// What an anchor's time said about its device.
-struct Pace {
+// What a new time for the anchor says about its device.
+struct AnchorCheck {
   bool is_new = false;    // It is the device's first in this search, or differs from those before it.
-  double drift = 1;       // Against the device's first, as a factor of 1 or more, if the last three all drifted so far.
-  TrialId last_steady{};  // The device's last anchor before its pace changed.
+  double drift = 1;       // The least factor, 1 or more, by which its last three anchors differ from its first.
+  TrialId last_steady{};  // The device's last anchor before its speed changed.
 };
 
-// What one search knows. It scales each device's times by that device's anchors to those of the average device, so
-// that a fast card's configs do not crowd out a slow card's. Its order only nominates.
+// One search's results. Each device's times are scaled by its anchor times to those of the average device, so that
+// configs measured on a slow card are not at a disadvantage. Its ranking only picks finalists.
 class Scoreboard {
  public:
   explicit Scoreboard(std::optional<std::string> default_config) : anchor_{std::move(default_config)} {}
 
-  // In the order in which they were stored. Returns the pace if the trial timed the anchor.
-  std::optional<Pace> add(const Observation& observation);
+  // Call in the order in which trials were stored. Returns a check if the trial timed the anchor.
+  std::optional<AnchorCheck> add(const Observation& observation);
 
   // The default, unless it was rejected before it ever passed; then the first config that passed.
   [[nodiscard]] const std::optional<std::string>& anchor() const { return anchor_; }
   // On the average device.
   [[nodiscard]] std::optional<Millis> best() const;
   // Sets the best time, the noise and the anchor.
-  void brief(message::Shard& shard) const;
+  void fill_in(message::Shard& shard) const;
 
   // Whether any trial of the config was a rejection.
   [[nodiscard]] bool is_rejected(const std::string& config) const;
@@ -62,38 +62,38 @@ class Scoreboard {
   [[nodiscard]] double noise() const { return meter_.noise(); }
 
  private:
-  // A span of time in which one device kept its pace.
-  struct Stint {
+  // A span of time in which one device kept its speed.
+  struct SteadyPeriod {
     WorkerId worker{};
     Estimate anchor;
     Estimate best;
     TrialId last_anchor{};
   };
-  struct Lane {
-    std::size_t first_stint = 0;
-    std::size_t stint = 0;
+  struct DeviceHistory {
+    std::size_t first_period = 0;
+    std::size_t period = 0;
     TrialId last_steady{};
     std::vector<double> drifts;  // Of the last few anchors.
   };
   // Kept small: these are most of a busy coordinator's memory.
   struct Entry {
     Estimate estimate;
-    std::uint32_t stint = 0;
+    std::uint32_t period = 0;
     std::uint32_t position = 0;
     bool rejected = false;
   };
 
   Entry& entry_of(const std::string& config);
   void reject(const std::string& config);
-  Pace add_anchor(Lane& lane, const Observation& observation);
+  AnchorCheck add_anchor(DeviceHistory& history, const Observation& observation);
   [[nodiscard]] std::optional<Millis> average_anchor() const;
-  [[nodiscard]] Millis scaled(Millis time, const Stint& stint, std::optional<Millis> average) const;
+  [[nodiscard]] Millis scaled(Millis time, const SteadyPeriod& period, std::optional<Millis> average) const;
 
   std::optional<std::string> anchor_;
   std::optional<std::string> first_passed_;
   std::unordered_map<std::string, Entry> entries_;
-  std::map<std::pair<WorkerId, DeviceId>, Lane> lanes_;
-  std::vector<Stint> stints_;
+  std::map<std::pair<WorkerId, DeviceId>, DeviceHistory> devices_;
+  std::vector<SteadyPeriod> periods_;
   NoiseMeter meter_;
 };
 

@@ -48,7 +48,7 @@ class Reviser {
 
   // `fresh` is for the same target, and may be empty.
   Revision revise(const fs::path& file, SystemDb old, SystemDb fresh) {
-    const std::map<store::Slot, store::Hindsight> known = store::hindsight_on(tx_, old);
+    const std::map<store::RecordKey, store::RecordStatus> known = store::record_statuses(tx_, old);
     check_projects(file, old, known);
     add_findings(old);
     const SolversByBundle solvers = by_bundle(fresh);
@@ -96,7 +96,8 @@ class Reviser {
 
   // An edit replaces the solver's old records. Another project's are not ours to replace, and nor are those of a later
   // edit.
-  void check_projects(const fs::path& file, const SystemDb& old, const std::map<store::Slot, store::Hindsight>& known) {
+  void check_projects(const fs::path& file, const SystemDb& old,
+                      const std::map<store::RecordKey, store::RecordStatus>& known) {
     Dates old_dates;
     note_dates(old, old_dates);
     kinship_.add(old);

@@ -33,12 +33,12 @@ Influence influence_of(const std::string& param, const TimesByValue& groups, std
   return influence;
 }
 
-// Of the weighted sums on one target, where some problem has both times.
+// The ratio of the weighted sums on one target. Some problem must have both times.
 SpeedUp overall_speed_up(std::span<const reading::Gain> gains, TargetId target) {
   Millis before{};
   Millis after{};
-  // Margins add up in full: every winner's luck points the same way, so it does not average out.
-  Millis doubt{};
+  // Margins are summed, not combined in quadrature: picking the fastest biases every problem the same way.
+  Millis uncertainty{};
   bool has_margins = true;
   for (const reading::Gain& gain : gains) {
     if (gain.target != target || !gain.before || !gain.after) continue;
@@ -46,10 +46,10 @@ SpeedUp overall_speed_up(std::span<const reading::Gain> gains, TargetId target) 
     after += weight * gain.after->time;
     before += weight * (gain.is_same_code ? gain.after : gain.before)->time;
     if (gain.is_same_code) continue;
-    doubt += weight * gain.before->time * gain.margin.value_or(0);
+    uncertainty += weight * gain.before->time * gain.margin.value_or(0);
     has_margins = has_margins && gain.margin;
   }
-  return speed_up(before, after, has_margins ? std::optional{doubt / before} : std::nullopt);
+  return speed_up(before, after, has_margins ? std::optional{uncertainty / before} : std::nullopt);
 }
 
 }  // namespace

@@ -22,8 +22,8 @@ struct TargetTotal {
   std::int64_t compared = 0;  // Problems with both times. Only these are in `before` and `after`.
   Millis before{};
   Millis after{};
-  std::vector<double> speed_ups;  // Theirs.
-  std::int64_t same_code = 0;     // Those of them that are in both sums as measured, but count as no speed-up.
+  std::vector<double> speed_ups;  // One for each compared problem.
+  std::int64_t same_code = 0;     // Compared problems that count as no speed-up, whatever their times.
   SpeedUp overall;
   std::int64_t only_after = 0;
   Millis only_after_time{};
@@ -43,8 +43,8 @@ struct Influence {
   };
 
   std::string param;
-  // Of the variance of the times' logarithms, the share that this parameter explains alone, less what it would explain
-  // by chance (epsilon squared). Nothing if no value was tried twice.
+  // The share of the variance of log time that this parameter explains alone, corrected for chance (epsilon squared).
+  // Nothing if no value was tried twice.
   std::optional<double> share;
   std::vector<Value> values;  // The fastest first.
 };

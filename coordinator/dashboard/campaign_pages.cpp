@@ -36,8 +36,8 @@ Tile eta_of(const store::Progress& p, const std::map<CampaignId, Millis>& paces)
   return {"ETA", format_duration(*left), p.may_stop_early ? "at most, then finals" : "then finals"};
 }
 
-Html set_aside_warnings(Source& source, CampaignId campaign) {
-  const std::vector<store::SetAsideJob> jobs = store::set_aside_jobs(source.tx, campaign);
+Html set_aside_warnings(PageContext& context, CampaignId campaign) {
+  const std::vector<store::SetAsideJob> jobs = store::set_aside_jobs(context.tx, campaign);
   if (jobs.empty()) return {};
   Html lines = Html::of("{} set aside, until {}.", counted(std::ssize(jobs), "job is", "jobs are"),
                         code(fmt::format("tunefarm retry {}", number_of(campaign))));
@@ -48,7 +48,7 @@ Html set_aside_warnings(Source& source, CampaignId campaign) {
 }
 
 // Every word must be in the problem's key, its target, its fastest solver or its state, in any case.
-std::vector<reading::Gain> filtered(Source& source, const std::vector<reading::Gain>& gains,
+std::vector<reading::Gain> filtered(PageContext& context, const std::vector<reading::Gain>& gains,
                                     const std::string& filter) {
   const std::string lower = to_lower(filter);
   const std::vector<std::string_view> wanted = words(lower);
@@ -56,7 +56,7 @@ std::vector<reading::Gain> filtered(Source& source, const std::vector<reading::G
   for (const reading::Gain& gain : gains) {
     const bool lacks_record = gain.state == store::FinalsState::done && !gain.after;
     const std::string text =
-        to_lower(fmt::format("{} {} {} {}", gain.problem, source.target_name(gain.target),
+        to_lower(fmt::format("{} {} {} {}", gain.problem, context.target_name(gain.target),
                              gain.after ? gain.after->solver : "", lacks_record ? "no_record" : name_of(gain.state)));
     if (std::ranges::all_of(wanted, [&](std::string_view word) { return text.find(word) != std::string::npos; })) {
       kept.push_back(gain);
@@ -65,11 +65,11 @@ std::vector<reading::Gain> filtered(Source& source, const std::vector<reading::G
   return kept;
 }
 
-Html problem_list(Source& source, const http::Request& request, CampaignId campaign,
+Html problem_list(PageContext& context, const http::Request& request, CampaignId campaign,
                   const std::vector<reading::Gain>& gains) {
   const std::string filter = request.parameter("filter");
   const std::vector<reading::Gain> matching =
-      filter.empty() ? std::vector<reading::Gain>{} : filtered(source, gains, filter);
+      filter.empty() ? std::vector<reading::Gain>{} : filtered(context, gains, filter);
   const std::vector<reading::Gain>& listed = filter.empty() ? gains : matching;
   const Pager pager{request, std::ssize(listed), problems_on_a_page};
   const Html form =
@@ -79,63 +79,63 @@ Html problem_list(Source& source, const http::Request& request, CampaignId campa
                number_of(campaign), filter);
   return heading("Problems") + form +
          (listed.empty() ? note("No problem matches.")
-                         : gain_sheet(source, pager.of(listed), gains, campaign_sides())) +
+                         : gain_table(context, pager.of(listed), gains, campaign_sides())) +
          pager.links();
 }
 
 }  // namespace
 
-Page overview_page(Source& source, const http::Request& request) {
-  const Pager pager{request, reading::count_campaigns(source.tx), campaigns_on_a_page};
-  const std::map<CampaignId, Millis> paces = reading::paces(source.tx);
-  Sheet sheet{{numbers("No."),
-               {"Campaign"},
-               {"State"},
-               {"Progress"},
-               {"ETA"},
-               numbers("Problems"),
-               numbers("Searches done"),
-               numbers("Rejected"),
-               numbers("Workers' time")}};
-  const std::vector<CampaignId> listed = reading::list_campaigns(source.tx, pager.slice());
+Page overview_page(PageContext& context, const http::Request& request) {
+  const Pager pager{request, reading::count_campaigns(context.tx), campaigns_on_a_page};
+  const std::map<CampaignId, Millis> paces = reading::paces(context.tx);
+  HtmlTable table{{numbers("No."),
+                   {"Campaign"},
+                   {"State"},
+                   {"Progress"},
+                   {"ETA"},
+                   numbers("Problems"),
+                   numbers("Searches done"),
+                   numbers("Rejected"),
+                   numbers("Workers' time")}};
+  const std::vector<CampaignId> listed = reading::list_campaigns(context.tx, pager.slice());
   std::map<CampaignId, store::Progress> progress;
-  for (const store::Progress& p : store::progress_of_each(source.tx, listed)) progress.emplace(p.id, p);
+  for (const store::Progress& p : store::progress_of_each(context.tx, listed)) progress.emplace(p.id, p);
   for (const CampaignId id : listed) {
     const store::Progress& p = progress.at(id);
     const Tile eta = eta_of(p, paces);
-    sheet.add_row({grouped(number_of(id)), source.link(id, Html::of(R"(<span class="key">{}</span>)", p.name)),
+    table.add_row({grouped(number_of(id)), context.link(id, Html::of(R"(<span class="key">{}</span>)", p.name)),
                    state_badge(p.state), with_detail(share_bar(share_done(p)), configs_tried(p)),
                    with_detail(eta.value, eta.detail), grouped(p.problems),
                    with_detail(fmt::format("{} of {}", grouped(p.searches_done), grouped(p.searches)),
                                p.searches_failed > 0 ? grouped(p.searches_failed) + " failed" : ""),
-                   p.rejected > 0 ? source.link(rejections_path({id}), grouped(p.rejected)) : "0",
+                   p.rejected > 0 ? context.link(rejections_path({id}), grouped(p.rejected)) : "0",
                    format_duration(p.spent)});
   }
-  const Html list = sheet.html();
+  const Html list = table.html();
   return {"Campaigns",
-          page_top({}, "Campaigns") + worker_tiles(source, reading::worker_activity(source.tx)) +
+          page_top({}, "Campaigns") + worker_tiles(context, reading::worker_activity(context.tx)) +
               (list.empty() ? note("There is none yet; " + code("tunefarm submit") + " adds one.") : list) +
               pager.links(),
           true};
 }
 
-Page campaign_page(Source& source, const http::Request& request) {
-  const store::Progress p = requested_campaign(source, request);
+Page campaign_page(PageContext& context, const http::Request& request) {
+  const store::Progress p = requested_campaign(context, request);
   const bool is_live = !store::has_ended(p.state);
-  Html body = page_top({source.link("/", "Campaigns")}, Html::of("{} {}", p.name, state_badge(p.state)));
+  Html body = page_top({context.link("/", "Campaigns")}, Html::of("{} {}", p.name, state_badge(p.state)));
   body += tiles({{"Progress", percent(std::floor(100 * share_done(p)) / 100), configs_tried(p)},
-                 is_live ? eta_of(p, reading::paces(source.tx)) : Tile{"Workers' time", format_duration(p.spent)},
+                 is_live ? eta_of(p, reading::paces(context.tx)) : Tile{"Workers' time", format_duration(p.spent)},
                  {"Searches done", fmt::format("{} of {}", grouped(p.searches_done), grouped(p.searches)),
                   p.searches_failed > 0 ? grouped(p.searches_failed) + " failed" : p.early_stops},
-                 {"Rejected", grouped(p.rejected), source.link(rejections_path({p.id}), "by reason")}});
-  body += set_aside_warnings(source, p.id) + pruning_note(p);
+                 {"Rejected", grouped(p.rejected), context.link(rejections_path({p.id}), "by reason")}});
+  body += set_aside_warnings(context, p.id) + pruning_note(p);
   if (p.compile_only) body += note("This campaign only compiles, so it has no times and no records.");
-  std::vector<reading::Gain> gains = reading::campaign_gains(source.tx, p.id);
+  std::vector<reading::Gain> gains = reading::campaign_gains(context.tx, p.id);
   sort_by_weighted_time(gains);
   for (const TargetTotal& total : totals_by_target(gains)) {
-    if (total.compared + total.only_after > 0) body += gain_summary(source, total, campaign_sides());
+    if (total.compared + total.only_after > 0) body += gain_summary(context, total, campaign_sides());
   }
-  body += gains.empty() ? note("It has no search.") : problem_list(source, request, p.id, gains);
+  body += gains.empty() ? note("It has no search.") : problem_list(context, request, p.id, gains);
   return {p.name, body, is_live};
 }
 

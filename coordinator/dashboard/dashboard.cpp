@@ -13,7 +13,7 @@ constexpr auto how_to_get_in =
     "This dashboard needs its token. Open the link that tunefarm printed when it started, which ends in ?token=TOKEN, "
     "or send the header 'Authorization: Bearer TOKEN'.\n";
 
-using PageMaker = Page (*)(Source&, const http::Request&);
+using PageMaker = Page (*)(PageContext&, const http::Request&);
 
 PageMaker maker_of(const std::string& path) {
   static const std::map<std::string, PageMaker> makers{{"/", overview_page},         {"/workers", workers_page},
@@ -27,7 +27,7 @@ PageMaker maker_of(const std::string& path) {
 http::Response error_page(http::Status status, const std::string& title, const std::exception& error) {
   const bool may_pass = status == http::Status::unavailable;
   return {status, html_type,
-          framed({title, page_top({}, title) + warning(hide_passwords(error.what())), may_pass}, "")};
+          with_navigation({title, page_top({}, title) + warning(hide_passwords(error.what())), may_pass}, "")};
 }
 
 }  // namespace
@@ -67,8 +67,8 @@ http::Response Dashboard::content(const http::Request& request) {
   try {
     const PageMaker make = maker_of(request.path);
     const auto make_page = [&](sql::Transaction& tx) {
-      Source source{tx, Medium::served};
-      return framed(make(source, request), reading::time_now(tx));
+      PageContext context{tx, Medium::served};
+      return with_navigation(make(context, request), reading::time_now(tx));
     };
     return {.type = html_type, .body = for_pages_.read(make_page)};
   } catch (const NotFound& error) {

@@ -24,8 +24,8 @@ class Dashboard {
   // The URL with the token.
   [[nodiscard]] std::string link() const;
 
-  // For a coordinator's loop, on each turn. The process is unhealthy if the next call takes more than `longest_stall`.
-  // Until the first it counts as leading.
+  // Call on each turn of a coordinator's loop. /health fails if the next call is more than `longest_stall` away. Before
+  // the first call, the process counts as leading.
   void beat(bool is_leading, Millis longest_stall = std::chrono::minutes{1});
 
  private:

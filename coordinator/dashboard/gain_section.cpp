@@ -29,7 +29,7 @@ Html what_is_the_same(const TargetTotal& total) {
       problems_counted(total.same_code));
 }
 
-// It follows the speed-up, so that no time is called saved which is only noise.
+// Derived from the reported speed-up, so that noise is never shown as time saved.
 Tile change_tile(const TargetTotal& total) {
   const double ratio = total.overall.value;
   if (ratio == 1) return {"Saved", percent(0), "nothing measurable"};
@@ -56,8 +56,8 @@ Sides campaign_sides() {
           .no_after = "no record"};
 }
 
-Html gain_summary(Source& source, const TargetTotal& total, const Sides& sides) {
-  Html summary = heading(Html::of("Weighted kernel time on {}", source.target_name(total.target)));
+Html gain_summary(PageContext& context, const TargetTotal& total, const Sides& sides) {
+  Html summary = heading(Html::of("Weighted kernel time on {}", context.target_name(total.target)));
   if (total.compared == 0) {
     return summary + warning("No problem has a time both before and after, so the gain is unknown." +
                              what_is_left_out(total, sides));
@@ -70,7 +70,7 @@ Html gain_summary(Source& source, const TargetTotal& total, const Sides& sides) 
                         what_is_the_same(total) + what_is_left_out(total, sides));
 }
 
-Html gain_sheet(Source& source, std::span<const reading::Gain> shown, std::span<const reading::Gain> all,
+Html gain_table(PageContext& context, std::span<const reading::Gain> shown, std::span<const reading::Gain> all,
                 const Sides& sides) {
   const auto weighted = [](const reading::Gain& gain, const MaybeSide& side) {
     return side ? static_cast<double>(gain.weight) * side->time.count() : 0;
@@ -80,21 +80,21 @@ Html gain_sheet(Source& source, std::span<const reading::Gain> shown, std::span<
     double& most = longest[gain.target];
     most = std::max({most, weighted(gain, gain.before), weighted(gain, gain.after)});
   }
-  std::vector<Sheet::Column> columns{{"Problem"},
-                                     numbers("Weight"),
-                                     {sides.shows_both_configs ? sides.after : "Fastest record"},
-                                     numbers("Before"),
-                                     numbers("After"),
-                                     numbers("Speed-up"),
-                                     {Html::of("Weighted time<br>{}", bar_legend("before", "after"))}};
+  std::vector<HtmlTable::Column> columns{{"Problem"},
+                                         numbers("Weight"),
+                                         {sides.shows_both_configs ? sides.after : "Fastest record"},
+                                         numbers("Before"),
+                                         numbers("After"),
+                                         numbers("Speed-up"),
+                                         {Html::of("Weighted time<br>{}", bar_legend("before", "after"))}};
   if (sides.shows_both_configs) columns.insert(columns.begin() + 2, {sides.before});
-  Sheet sheet{columns};
+  HtmlTable table{columns};
   for (const reading::Gain& gain : shown) {
     const Html key = Html::of(R"(<span class="key">{}</span>)", gain.problem);
-    const Html problem = gain.finals ? source.link(*gain.finals, key) : key;
+    const Html problem = gain.finals ? context.link(*gain.finals, key) : key;
     const auto share = [&](const MaybeSide& side) { return side ? weighted(gain, side) / longest[gain.target] : 0; };
     const Html ratio = speed_up_or_dash(speed_up_of(gain));
-    std::vector<Html> cells{longest.size() > 1 ? with_detail(problem, source.target_name(gain.target)) : problem,
+    std::vector<Html> cells{longest.size() > 1 ? with_detail(problem, context.target_name(gain.target)) : problem,
                             grouped(gain.weight),
                             outcome_of(gain),
                             time_or_dash(time_of_side(gain.before)),
@@ -102,9 +102,9 @@ Html gain_sheet(Source& source, std::span<const reading::Gain> shown, std::span<
                             gain.is_same_code ? with_detail(ratio, "same code") : ratio,
                             paired_bars(share(gain.before), share(gain.after))};
     if (sides.shows_both_configs) cells.insert(cells.begin() + 2, choice_of(gain.before));
-    sheet.add_row(cells);
+    table.add_row(cells);
   }
-  return sheet.html();
+  return table.html();
 }
 
 }  // namespace tunefarm::dashboard

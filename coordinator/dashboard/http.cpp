@@ -15,8 +15,7 @@
 namespace tunefarm::http {
 namespace {
 
-// Anyone may connect, so these bound the coordinator's threads, descriptors and memory. cpp-httplib 0.11 bounds neither
-// a request's headers nor its connections.
+// Anyone may connect, so these bound the coordinator's threads, descriptors and memory.
 constexpr unsigned most_connections = 64;
 constexpr std::size_t connection_bytes = 48 << 10;  // For a request of 16 KiB, whose cookies are copied.
 constexpr unsigned silent_seconds = 10;
@@ -48,7 +47,7 @@ bool names_loopback(const std::string& host) {
   return name == "localhost" || (name.starts_with("127.") && inet_pton(AF_INET, name.c_str(), &address) == 1);
 }
 
-// A foreign page that points its own name at 127.0.0.1 still sends that name.
+// Guards against DNS rebinding: a foreign page that points its own name at 127.0.0.1 still sends that name.
 Handler only_for_loopback_names(Handler handler) {
   return [handler = std::move(handler)](const Request& request) -> Response {
     if (names_loopback(request.host)) return handler(request);
@@ -63,7 +62,7 @@ Request request_on(MHD_Connection* connection, const char* path) {
     const std::string value = given == nullptr ? "" : given;
     const std::string header = kind == MHD_HEADER_KIND ? to_lower(name) : "";
     if (kind == MHD_GET_ARGUMENT_KIND) request.query.emplace(name, value);
-    // Two of them name no host.
+    // Two Host headers make the host invalid.
     if (header == "host") request.host = request.host.empty() ? value : ",";
     if (header == "authorization") request.authorization = value;
     if (header == "cookie") request.cookies = value;

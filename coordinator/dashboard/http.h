@@ -60,7 +60,7 @@ class Listener {
   // Waits for the handler's calls, but for no client.
   ~Listener();
 
-  // With the port that was got.
+  // With the port that was bound.
   [[nodiscard]] const std::string& url() const { return url_; }
 
  private:

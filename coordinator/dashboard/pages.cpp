@@ -2,7 +2,7 @@
 
 namespace tunefarm::dashboard {
 
-std::string framed(const Page& page, std::string_view time) {
+std::string with_navigation(const Page& page, std::string_view time) {
   const Html head = Html::of(R"(<link rel="stylesheet" href="/style.css"><script defer src="/live.js"></script>)");
   const Html stamp = time.empty() ? Html{} : Html::of("{} {}", page.is_live ? "live ·" : "as of", time);
   return document(page.title, head,
@@ -25,10 +25,10 @@ std::int64_t positive_parameter(const http::Request& request, std::string_view n
   return number;
 }
 
-store::Progress requested_campaign(Source& source, const http::Request& request) {
+store::Progress requested_campaign(PageContext& context, const http::Request& request) {
   const CampaignId campaign{positive_parameter(request, "id")};
-  if (!reading::has_campaign(source.tx, campaign)) throw NotFound{"there is no campaign {}", number_of(campaign)};
-  return store::get_progress(source.tx, campaign);
+  if (!reading::has_campaign(context.tx, campaign)) throw NotFound{"there is no campaign {}", number_of(campaign)};
+  return store::get_progress(context.tx, campaign);
 }
 
 Pager::Pager(const http::Request& request, std::int64_t total, std::int64_t size)

@@ -17,23 +17,23 @@ struct Page {
   bool is_live = false;  // It refreshes itself, so it must not read more than one search's trials, or the newest.
 };
 
-Page overview_page(Source& source, const http::Request& request);
-Page campaign_page(Source& source, const http::Request& request);
-Page workers_page(Source& source, const http::Request& request);
-Page problem_page(Source& source, const http::Request& request);
-Page search_page(Source& source, const http::Request& request);
-Page rejections_page(Source& source, const http::Request& request);
-Page trial_page(Source& source, const http::Request& request);
+Page overview_page(PageContext& context, const http::Request& request);
+Page campaign_page(PageContext& context, const http::Request& request);
+Page workers_page(PageContext& context, const http::Request& request);
+Page problem_page(PageContext& context, const http::Request& request);
+Page search_page(PageContext& context, const http::Request& request);
+Page rejections_page(PageContext& context, const http::Request& request);
+Page trial_page(PageContext& context, const http::Request& request);
 
 // With the navigation around it. `time` is when the store was read.
-std::string framed(const Page& page, std::string_view time);
+std::string with_navigation(const Page& page, std::string_view time);
 
 // The page's heading, under links to the pages above it.
 Html page_top(const std::vector<Html>& trail, const Html& title);
 
 std::int64_t positive_parameter(const http::Request& request, std::string_view name);
-store::Progress requested_campaign(Source& source, const http::Request& request);
-Html worker_tiles(Source& source, std::span<const reading::WorkerActivity> workers);
+store::Progress requested_campaign(PageContext& context, const http::Request& request);
+Html worker_tiles(PageContext& context, std::span<const reading::WorkerActivity> workers);
 
 // The part of a list that the parameter `page` asks for. A page past the end is the last.
 class Pager {

@@ -110,13 +110,13 @@ struct ScaledTimes {
     const bool is_short = std::ranges::max(times) < Millis{1};
     per_ms = is_short ? 1000 : 1;
     for (const Millis time : times) values.push_back(time.count() * per_ms);
-    if (default_time) standard = default_time->count() * per_ms;
-    axis = log_axis(is_short ? "time (µs, log scale)" : "time (ms, log scale)", values, standard);
+    if (default_time) default_value = default_time->count() * per_ms;
+    axis = log_axis(is_short ? "time (µs, log scale)" : "time (ms, log scale)", values, default_value);
   }
 
   double per_ms = 1;
   std::vector<double> values;
-  std::optional<double> standard;
+  std::optional<double> default_value;
   Axis axis;
 };
 
@@ -177,8 +177,8 @@ Html best_time_plot(std::span<const std::optional<Millis>> trials, std::optional
     best = trials[i];
   }
   Html marks = Html::of(R"(<path class="dots" d="{}"/><path class="best" d="{}H{}"/>)", dots, line, right_edge);
-  if (scaled.standard) {
-    const double y = frame.y(*scaled.standard);
+  if (scaled.default_value) {
+    const double y = frame.y(*scaled.default_value);
     marks += Html::of(R"(<path class="mark" d="M{0} {1:.1f}H{2}"/><text class="label" x="{2}" y="{3:.1f}" )"
                       R"(text-anchor="end">default</text>)",
                       left_edge, y, right_edge, y - 6);
@@ -188,7 +188,7 @@ Html best_time_plot(std::span<const std::optional<Millis>> trials, std::optional
 
 Html spread_plot(std::span<const Millis> times, std::optional<Millis> default_time) {
   const ScaledTimes scaled{times, default_time};
-  return histogram("Spread of times", scaled.axis, "configs", scaled.values, scaled.standard, "default");
+  return histogram("Spread of times", scaled.axis, "configs", scaled.values, scaled.default_value, "default");
 }
 
 Html speed_up_plot(std::span<const double> ratios) {

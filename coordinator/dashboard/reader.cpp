@@ -5,7 +5,7 @@
 namespace tunefarm::dashboard {
 namespace {
 
-// Two readers' are fewer than the listener has threads, so that some are always left for other paths.
+// Keeps the two readers from holding all the listener's threads.
 constexpr int most_callers = 6;
 
 struct CountedCaller {
@@ -21,7 +21,7 @@ struct CountedCaller {
 std::string Reader::read(const Reading& reading) {
   const CountedCaller caller{callers_};
   if (caller.place > most_callers) throw sql::Outage{"too many requests are waiting for the store"};
-  // A frozen server enforces no timeout, so whoever has the turn may keep it.
+  // A frozen server enforces no timeout, so the holder of the lock may never release it.
   const std::unique_lock lock{turn_, std::chrono::duration_cast<std::chrono::milliseconds>(statement_timeout_)};
   if (!lock) throw sql::Outage{"the store has not answered an earlier request"};
   const bool was_open = connection_.has_value();

@@ -31,21 +31,21 @@ std::string rejections_path(const reading::RejectionScope& scope) {
                      scope.search ? fmt::format("&search={}", number_of(*scope.search)) : "");
 }
 
-Html log_and_command(const reading::TrialStory& trial, std::size_t longest) {
+Html log_and_command(const reading::TrialDetails& trial, std::size_t longest) {
   const Html log = trial.log.empty() ? Html{} : Html::of("<pre>{}</pre>", shorten(trim(trial.log), longest));
   return log + Html::of(R"(<pre class="command">tunefarm reproduce {}</pre>)", number_of(trial.id));
 }
 
-Html rejection_cards(const Source& source, const reading::RejectionScope& scope) {
+Html rejection_cards(const PageContext& context, const reading::RejectionScope& scope) {
   Html cards;
-  for (const auto& [fault, trials, solvers, example] : tally_faults(reading::rejection_groups(source.tx, scope))) {
-    const reading::TrialStory trial = reading::trial_stories(source.tx, {example}).at(0);
-    const Html all = source.link(fmt::format("{}&status={}", rejections_path(scope), name_of(fault)),
-                                 grouped(trials) + (trials == 1 ? " trial" : " trials"));
+  for (const auto& [fault, trials, solvers, example] : tally_faults(reading::rejection_groups(context.tx, scope))) {
+    const reading::TrialDetails trial = reading::trial_details(context.tx, {example}).at(0);
+    const Html all = context.link(fmt::format("{}&status={}", rejections_path(scope), name_of(fault)),
+                                  grouped(trials) + (trials == 1 ? " trial" : " trials"));
     cards += Html::of("<div class=\"card\"><h3>{} {} <small>{}</small></h3>{}{}</div>\n",
                       badge(name_of(fault), Tone::bad), all, join(solvers, ", "),
                       note(Html::of("For example {}: config {} of {} for {}",
-                                    source.link(trial.id, fmt::format("trial {}", number_of(trial.id))),
+                                    context.link(trial.id, fmt::format("trial {}", number_of(trial.id))),
                                     code(trial.config), trial.solver, trial.problem)),
                       log_and_command(trial, longest_excerpt));
   }

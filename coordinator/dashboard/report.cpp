@@ -13,20 +13,21 @@ constexpr std::size_t most_detailed = 8;
 // A histogram of fewer says less than their rows.
 constexpr std::size_t fewest_in_histogram = 10;
 
-Html details_of(const Source& source, const reading::Gain& gain) {
+Html details_of(const PageContext& context, const reading::Gain& gain) {
   const SearchId id = gain.after->search.value();
-  const auto problem = reading::find_outcome(source.tx, reading::finals_of(source.tx, id).value()).value();
+  const auto problem = reading::find_outcome(context.tx, reading::finals_of(context.tx, id).value()).value();
   const reading::SearchOutcome& search = *std::ranges::find(problem.searches, id, &reading::SearchOutcome::id);
   const Html origin = gain.finals ? Html{} : note("As tuned by the campaign " + problem.campaign_name + ".");
-  return heading(gain.problem) + origin + solver_ranking(source, problem) +
-         Html::of("<h3>The search of {}</h3>", search.solver) + search_plots(search, plotted_configs(source, id));
+  return heading(gain.problem) + origin + solver_ranking(context, problem) +
+         Html::of("<h3>The search of {}</h3>", search.solver) + search_plots(search, plotted_configs(context, id));
 }
 
 // `gains` are of one target, the heaviest first.
-Html problems_on(Source& source, const TargetTotal& total, std::span<const reading::Gain> gains, const Sides& sides) {
-  Html body = heading("Problems on " + source.target_name(total.target));
+Html problems_on(PageContext& context, const TargetTotal& total, std::span<const reading::Gain> gains,
+                 const Sides& sides) {
+  Html body = heading("Problems on " + context.target_name(total.target));
   if (total.speed_ups.size() >= fewest_in_histogram) body += speed_up_plot(total.speed_ups);
-  body += gain_sheet(source, gains.first(std::min(gains.size(), most_listed)), gains, sides);
+  body += gain_table(context, gains.first(std::min(gains.size(), most_listed)), gains, sides);
   if (gains.size() > most_listed) {
     body += note(fmt::format("These are the {} of {} problems that take the most time. The sums are over all.",
                              most_listed, grouped(std::ssize(gains))));
@@ -36,39 +37,39 @@ Html problems_on(Source& source, const TargetTotal& total, std::span<const readi
     if (detailed++ == most_detailed) {
       return body + note(fmt::format("Searches are shown for the {} problems that take the most time.", most_detailed));
     }
-    body += details_of(source, gain);
+    body += details_of(context, gain);
   }
   return body;
 }
 
 // Every target's gain comes before any detail.
-Html gains_in_full(Source& source, std::vector<reading::Gain> gains, const Sides& sides, const Html& caveat) {
+Html gains_in_full(PageContext& context, std::vector<reading::Gain> gains, const Sides& sides, const Html& caveat) {
   sort_by_weighted_time(gains);
   const std::vector<TargetTotal> totals = totals_by_target(gains);
   Html body = totals.empty() ? warning("Nothing was timed, so the gain is unknown.") : Html{};
-  for (const TargetTotal& total : totals) body += gain_summary(source, total, sides);
+  for (const TargetTotal& total : totals) body += gain_summary(context, total, sides);
   body += caveat;
   for (const TargetTotal& total : totals) {
     const auto own = std::ranges::equal_range(gains, total.target, {}, &reading::Gain::target);
-    body += problems_on(source, total, {own.begin(), own.end()}, sides);
+    body += problems_on(context, total, {own.begin(), own.end()}, sides);
   }
   return body;
 }
 
-std::string report_document(const Source& source, const std::string& title, const Html& beside_title,
+std::string report_document(const PageContext& context, const std::string& title, const Html& beside_title,
                             const Html& body) {
   const Html policy = Html::of(R"(<meta http-equiv="Content-Security-Policy" )"
                                R"(content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">)");
   return document(title, policy + inline_stylesheet(),
                   Html::of(R"(<header><nav><b>tunefarm report</b><span id="stamp">{}</span></nav></header>)"
                            "<main><h1>{} {}</h1>\n{}</main>",
-                           reading::time_now(source.tx), title, beside_title, body));
+                           reading::time_now(context.tx), title, beside_title, body));
 }
 
 }  // namespace
 
 std::string campaign_report(sql::Transaction& tx, CampaignId campaign) {
-  Source source{tx, Medium::file};
+  PageContext context{tx, Medium::file};
   const store::Progress p = store::get_progress(tx, campaign);
   Html caveat =
       note(fmt::format("Campaign {}: {} of {} searches done, {} failed; {} configs passed, {} rejected; {} of "
@@ -77,14 +78,14 @@ std::string campaign_report(sql::Transaction& tx, CampaignId campaign) {
                        grouped(p.passed), grouped(p.rejected), format_duration(p.spent)));
   if (!store::has_ended(p.state)) caveat += warning("The campaign has not ended, so these figures will change.");
   caveat += pruning_note(p);
-  Html body = gains_in_full(source, reading::campaign_gains(tx, campaign), campaign_sides(), caveat);
-  if (const Html cards = rejection_cards(source, {campaign}); !cards.empty()) body += heading("Rejections") + cards;
-  return report_document(source, p.name, state_badge(p.state), body);
+  Html body = gains_in_full(context, reading::campaign_gains(tx, campaign), campaign_sides(), caveat);
+  if (const Html cards = rejection_cards(context, {campaign}); !cards.empty()) body += heading("Rejections") + cards;
+  return report_document(context, p.name, state_badge(p.state), body);
 }
 
 std::string release_report(sql::Transaction& tx, const std::string& before, const std::string& after,
                            store::Only workload) {
-  Source source{tx, Medium::file};
+  PageContext context{tx, Medium::file};
   const auto old_release = store::find_release(tx, before);
   const auto new_release = store::find_release(tx, after);
   const Sides sides{.before = before,
@@ -106,8 +107,8 @@ std::string release_report(sql::Transaction& tx, const std::string& before, cons
     caveat += note("A problem has the weight that a campaign last gave it, or else 1.");
   }
   return report_document(
-      source, fmt::format("Release {} against {}", after, before), {},
-      gains_in_full(source, reading::release_gains(tx, old_release, new_release, workload), sides, caveat));
+      context, fmt::format("Release {} against {}", after, before), {},
+      gains_in_full(context, reading::release_gains(tx, old_release, new_release, workload), sides, caveat));
 }
 
 }  // namespace tunefarm::dashboard

@@ -7,7 +7,7 @@ namespace {
 constexpr std::int64_t most_plotted = 100'000;
 constexpr std::size_t most_values_shown = 8;
 
-Html standing_of(const reading::SearchOutcome& search) {
+Html record_cell(const reading::SearchOutcome& search) {
   if (!search.record) return search.failure ? shorten(trim(*search.failure), 300) : dash();
   std::vector<std::string> remarks;
   if (search.record->config == search.default_config) remarks.emplace_back("the default");
@@ -17,8 +17,8 @@ Html standing_of(const reading::SearchOutcome& search) {
   return with_detail(code(search.record->config), join(remarks, "; "));
 }
 
-Html influence_sheet(const std::vector<Influence>& all) {
-  Sheet sheet{{{"Which parameters matter"}, numbers("Share of the variance"), {"Median time for each value"}}};
+Html influence_table(const std::vector<Influence>& all) {
+  HtmlTable table{{{"Which parameters matter"}, numbers("Share of the variance"), {"Median time for each value"}}};
   for (const auto& [param, share, values] : all) {
     Html medians;
     for (const auto& [text, median] : std::span{values}.first(std::min(values.size(), most_values_shown))) {
@@ -26,10 +26,10 @@ Html influence_sheet(const std::vector<Influence>& all) {
           Html::of(R"(<span class="chip">{} <span class="note">→ {}</span></span>)", code(text), kernel_time(median));
     }
     if (values.size() > most_values_shown) medians += fmt::format("and {} slower", values.size() - most_values_shown);
-    sheet.add_row({code(param), share ? Html::of("{} &nbsp;{}", percent(*share), share_bar(*share)) : dash(), medians});
+    table.add_row({code(param), share ? Html::of("{} &nbsp;{}", percent(*share), share_bar(*share)) : dash(), medians});
   }
   if (all.empty()) return {};
-  return sheet.html() +
+  return table.html() +
          note("Each parameter is judged by itself, so shares overlap where the search changed several together.");
 }
 
@@ -44,56 +44,56 @@ Html search_badge(const reading::SearchOutcome& search) {
                search.stop == store::Stop::broke_off ? Tone::warn : Tone::good);
 }
 
-Html solver_ranking(const Source& source, const reading::ProblemOutcome& problem) {
+Html solver_ranking(const PageContext& context, const reading::ProblemOutcome& problem) {
   Millis longest{};
   for (const reading::SearchOutcome& search : problem.searches) {
     if (const auto& r = search.record) longest = std::max({longest, r->time, r->default_time.value_or(Millis{})});
   }
-  Sheet sheet{{numbers("Rank"),
-               {"Solver"},
-               {"Record"},
-               numbers("Default"),
-               numbers("Best"),
-               numbers("Speed-up"),
-               {bar_legend("default", "best")},
-               numbers("Passed"),
-               numbers("Rejected"),
-               {"Search"}}};
+  HtmlTable table{{numbers("Rank"),
+                   {"Solver"},
+                   {"Record"},
+                   numbers("Default"),
+                   numbers("Best"),
+                   numbers("Speed-up"),
+                   {bar_legend("default", "best")},
+                   numbers("Passed"),
+                   numbers("Rejected"),
+                   {"Search"}}};
   for (std::int64_t rank = 1; const reading::SearchOutcome& search : problem.searches) {
     const auto& record = search.record;
-    const std::optional<Millis> standard = record ? record->default_time : std::nullopt;
+    const std::optional<Millis> default_value = record ? record->default_time : std::nullopt;
     const Html unconfirmed = search.best_so_far ? with_detail(kernel_time(*search.best_so_far), "so far") : dash();
-    sheet.add_row({record ? grouped(rank++) : dash(), source.link(search.id, search.solver), standing_of(search),
-                   time_or_dash(standard), record ? kernel_time(record->time) : unconfirmed,
+    table.add_row({record ? grouped(rank++) : dash(), context.link(search.id, search.solver), record_cell(search),
+                   time_or_dash(default_value), record ? kernel_time(record->time) : unconfirmed,
                    speed_up_or_dash(speed_up_of(search)),
-                   record ? paired_bars(standard.value_or(Millis{}) / longest, record->time / longest) : Html{},
+                   record ? paired_bars(default_value.value_or(Millis{}) / longest, record->time / longest) : Html{},
                    grouped(search.passed), grouped(search.rejected), search_badge(search)});
   }
-  Html ranking = sheet.html();
+  Html ranking = table.html();
   if (problem.why_no_solver) ranking += warning("No solver can run it: " + *problem.why_no_solver);
   if (!problem.over_workspace.empty()) ranking += note("Skipped for their workspace: " + problem.over_workspace);
   return ranking;
 }
 
-std::vector<reading::TriedConfig> plotted_configs(const Source& source, SearchId search) {
-  return reading::tried_configs(source.tx, search, most_plotted);
+std::vector<reading::TriedConfig> plotted_configs(const PageContext& context, SearchId search) {
+  return reading::tried_configs(context.tx, search, most_plotted);
 }
 
 Html search_plots(const reading::SearchOutcome& search, std::span<const reading::TriedConfig> tried) {
   std::vector<std::optional<Millis>> in_order;
   std::vector<Millis> times;
   // The search's own time for the default belongs with the dots; that of the finals was taken later.
-  std::optional<Millis> standard = search.record ? search.record->default_time : std::nullopt;
+  std::optional<Millis> default_value = search.record ? search.record->default_time : std::nullopt;
   for (const reading::TriedConfig& each : tried) {
     in_order.push_back(each.time);
     if (each.time) times.push_back(*each.time);
-    if (each.time && each.config == search.default_config) standard = each.time;
+    if (each.time && each.config == search.default_config) default_value = each.time;
   }
   if (times.empty())
     return note("There is nothing to plot: no config of this search was timed, or its trials were pruned.");
-  Html plots =
-      Html::of(R"(<div class="plots">{}{}</div>)", best_time_plot(in_order, standard), spread_plot(times, standard));
-  plots += influence_sheet(influences(search.params, tried));
+  Html plots = Html::of(R"(<div class="plots">{}{}</div>)", best_time_plot(in_order, default_value),
+                        spread_plot(times, default_value));
+  plots += influence_table(influences(search.params, tried));
   if (std::ssize(tried) == most_plotted)
     plots += note("Only the first " + grouped(most_plotted) + " trials are shown.");
   return plots;

@@ -4,23 +4,23 @@
 
 namespace tunefarm::dashboard {
 
-Html Source::link(const std::string& path, const Html& words) const {
+Html PageContext::link(const std::string& path, const Html& words) const {
   return medium_ == Medium::file ? words : Html::of(R"(<a href="{}">{}</a>)", path, words);
 }
 
-Html Source::link(CampaignId campaign, const Html& words) const {
+Html PageContext::link(CampaignId campaign, const Html& words) const {
   return link(fmt::format("/campaign?id={}", number_of(campaign)), words);
 }
 
-Html Source::link(FinalsId finals, const Html& words) const {
+Html PageContext::link(FinalsId finals, const Html& words) const {
   return link(fmt::format("/problem?id={}", number_of(finals)), words);
 }
 
-Html Source::link(SearchId search, const Html& words) const {
+Html PageContext::link(SearchId search, const Html& words) const {
   return link(fmt::format("/search?id={}", number_of(search)), words);
 }
 
-Html Source::link(TrialId trial, const Html& words) const {
+Html PageContext::link(TrialId trial, const Html& words) const {
   return link(fmt::format("/trial?id={}", number_of(trial)), words);
 }
 

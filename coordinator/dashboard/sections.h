@@ -12,10 +12,11 @@ namespace tunefarm::dashboard {
 
 enum class Medium { served, file };
 
-// What a page is made from, and for.
-class Source {
+// The transaction that a page reads, and where the page goes.
+class PageContext {
  public:
-  Source(sql::Transaction& transaction, Medium medium) : tx{transaction}, target_name{transaction}, medium_{medium} {}
+  PageContext(sql::Transaction& transaction, Medium medium)
+      : tx{transaction}, target_name{transaction}, medium_{medium} {}
 
   // In a file, which stands alone, these are the words with no link.
   [[nodiscard]] Html link(const std::string& path, const Html& words) const;
@@ -31,7 +32,6 @@ class Source {
   Medium medium_;
 };
 
-// A whole document.
 std::string document(std::string_view title, const Html& head, const Html& body);
 Html state_badge(store::CampaignState state);
 // Empty unless the campaign's trials were pruned.
@@ -48,22 +48,22 @@ struct Sides {
 Sides campaign_sides();
 
 // Weighted kernel time before and after, and what it leaves out.
-Html gain_summary(Source& source, const TargetTotal& total, const Sides& sides);
+Html gain_summary(PageContext& context, const TargetTotal& total, const Sides& sides);
 // `shown` is a part of `all`, whose longest weighted time on each target fills a bar.
-Html gain_sheet(Source& source, std::span<const reading::Gain> shown, std::span<const reading::Gain> all,
+Html gain_table(PageContext& context, std::span<const reading::Gain> shown, std::span<const reading::Gain> all,
                 const Sides& sides);
 
-Html solver_ranking(const Source& source, const reading::ProblemOutcome& problem);
+Html solver_ranking(const PageContext& context, const reading::ProblemOutcome& problem);
 Html search_badge(const reading::SearchOutcome& search);
 // Best time against trials, the spread of times, and which parameters matter.
 Html search_plots(const reading::SearchOutcome& search, std::span<const reading::TriedConfig> tried);
-// As many as are plotted.
-std::vector<reading::TriedConfig> plotted_configs(const Source& source, SearchId search);
+// The search's first configs, up to the limit of the plots.
+std::vector<reading::TriedConfig> plotted_configs(const PageContext& context, SearchId search);
 
 // A card for each fault, with its first log and the command that reproduces it.
-Html rejection_cards(const Source& source, const reading::RejectionScope& scope);
+Html rejection_cards(const PageContext& context, const reading::RejectionScope& scope);
 // With at most `longest` bytes of its log.
-Html log_and_command(const reading::TrialStory& trial, std::size_t longest);
+Html log_and_command(const reading::TrialDetails& trial, std::size_t longest);
 std::string rejections_path(const reading::RejectionScope& scope);
 
 std::string_view stylesheet();

@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t shortest_token = 16;
 constexpr std::size_t longest_token = 256;
 
-// A browser shares a host's cookies among its ports, so each port gets its own. It is the port that the browser asked
-// for, since tunnels may lead to several dashboards that each listen on the same one.
+// A browser shares cookies among a host's ports, so the name includes the port. It is the one in the request, since
+// tunnels may lead to several dashboards that listen on the same port.
 std::string cookie_name(const http::Request& request) {
   const std::string_view port = std::string_view{request.host}.substr(request.host.rfind(':') + 1);
   return fmt::format("tunefarm-{}", parse_number<std::uint16_t>(port).value_or(0));

@@ -11,8 +11,8 @@ std::string ratio_digits(double ratio) {
   return ratio < 0.01 ? fmt::format("{:.1g}", ratio) : fmt::format("{:.{}f}", ratio, ratio < 9.995 ? 2 : 1);
 }
 
-Html alignment(const Sheet::Column& column) {
-  return column.align == Sheet::Align::right ? Html::of(R"( class="number")") : Html{};
+Html alignment(const HtmlTable::Column& column) {
+  return column.align == HtmlTable::Align::right ? Html::of(R"( class="number")") : Html{};
 }
 
 }  // namespace
@@ -33,11 +33,11 @@ Html time_or_dash(std::optional<Millis> time) { return time ? kernel_time(*time)
 
 Html speed_up_or_dash(const std::optional<SpeedUp>& gain) {
   if (!gain) return dash();
-  const double doubt = gain->uncertainty.value_or(0);
-  const Tone tone = gain->value >= 1.005 ? Tone::good : gain->value + doubt < 0.995 ? Tone::bad : Tone::quiet;
+  const double uncertainty = gain->uncertainty.value_or(0);
+  const Tone tone = gain->value >= 1.005 ? Tone::good : gain->value + uncertainty < 0.995 ? Tone::bad : Tone::quiet;
   Html value = Html::of(R"(<span class="{}">{}</span>)", name_of(tone), ratio_digits(gain->value) + "×");
-  if (doubt == 0) return value;
-  return Html::of(R"({} <span class="quiet">±&nbsp;{}</span>)", value, ratio_digits(doubt));
+  if (uncertainty == 0) return value;
+  return Html::of(R"({} <span class="quiet">±&nbsp;{}</span>)", value, ratio_digits(uncertainty));
 }
 
 Html code(std::string_view text) { return Html::of("<code>{}</code>", text); }
@@ -64,14 +64,14 @@ Html tiles(const std::vector<Tile>& all) {
   return Html::of("<div class=\"tiles\">{}</div>\n", each);
 }
 
-void Sheet::add_row(const std::vector<Html>& cells) {
+void HtmlTable::add_row(const std::vector<Html>& cells) {
   Html row;
   for (std::size_t i = 0; i < columns_.size(); ++i)
     row += Html::of("<td{}>{}</td>", alignment(columns_[i]), cells.at(i));
   rows_ += Html::of("<tr>{}</tr>\n", row);
 }
 
-Html Sheet::html() const {
+Html HtmlTable::html() const {
   if (rows_.empty()) return {};
   Html titles;
   for (const Column& column : columns_) titles += Html::of("<th{}>{}</th>", alignment(column), column.title);

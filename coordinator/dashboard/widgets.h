@@ -41,7 +41,7 @@ struct Tile {
 };
 Html tiles(const std::vector<Tile>& all);
 
-class Sheet {
+class HtmlTable {
  public:
   enum class Align { left, right };
   struct Column {
@@ -49,7 +49,7 @@ class Sheet {
     Align align = Align::left;
   };
 
-  explicit Sheet(std::vector<Column> columns) : columns_{std::move(columns)} {}
+  explicit HtmlTable(std::vector<Column> columns) : columns_{std::move(columns)} {}
   // One cell for each column.
   void add_row(const std::vector<Html>& cells);
   // Empty if it has no row.
@@ -59,6 +59,6 @@ class Sheet {
   std::vector<Column> columns_;
   Html rows_;
 };
-inline Sheet::Column numbers(const Html& title) { return {title, Sheet::Align::right}; }
+inline HtmlTable::Column numbers(const Html& title) { return {title, HtmlTable::Align::right}; }
 
 }  // namespace tunefarm::dashboard

@@ -15,22 +15,22 @@ Html health_of(const reading::WorkerActivity& worker) {
                      worker.quarantine.value_or(detail));
 }
 
-Html devices_of(Source& source, const reading::WorkerActivity& worker) {
+Html devices_of(PageContext& context, const reading::WorkerActivity& worker) {
   if (!worker.target) return "none: it only compiles";
   const std::string times = worker.devices > 1 ? fmt::format("{} × ", worker.devices) : "";
-  return with_detail(times + source.target_name(*worker.target), shorten(worker.device_uids, 100));
+  return with_detail(times + context.target_name(*worker.target), shorten(worker.device_uids, 100));
 }
 
-Html work_of(const Source& source, const reading::WorkerActivity& worker) {
+Html work_of(const PageContext& context, const reading::WorkerActivity& worker) {
   if (!worker.finals) return dash();
   return with_detail(
-      source.link(*worker.finals, Html::of(R"(<span class="key">{}</span>)", worker.problem.value_or(""))),
+      context.link(*worker.finals, Html::of(R"(<span class="key">{}</span>)", worker.problem.value_or(""))),
       counted(worker.jobs, "job"));
 }
 
 }  // namespace
 
-Html worker_tiles(Source& source, std::span<const reading::WorkerActivity> workers) {
+Html worker_tiles(PageContext& context, std::span<const reading::WorkerActivity> workers) {
   std::int64_t alive = 0;
   std::int64_t devices = 0;
   double used = 0;
@@ -41,7 +41,7 @@ Html worker_tiles(Source& source, std::span<const reading::WorkerActivity> worke
     used += worker.use.value_or(0) * static_cast<double>(worker.devices);
   }
   const auto barred = std::ranges::count(workers, reading::Health::quarantined, &reading::WorkerActivity::health);
-  const reading::QueueDepth jobs = reading::queue_depth(source.tx);
+  const reading::QueueDepth jobs = reading::queue_depth(context.tx);
   return tiles(
       {{"Workers", grouped(alive), barred > 0 ? badge(grouped(barred) + " quarantined", Tone::bad) : "connected"},
        {"Devices", grouped(devices)},
@@ -50,18 +50,18 @@ Html worker_tiles(Source& source, std::span<const reading::WorkerActivity> worke
         fmt::format("{} queued, {} set aside", grouped(jobs.queued), grouped(jobs.set_aside))}});
 }
 
-Page workers_page(Source& source, const http::Request& request) {
-  const std::vector<reading::WorkerActivity> workers = reading::worker_activity(source.tx);
+Page workers_page(PageContext& context, const http::Request& request) {
+  const std::vector<reading::WorkerActivity> workers = reading::worker_activity(context.tx);
   const Pager pager{request, std::ssize(workers), workers_on_a_page};
-  Sheet sheet{{{"Worker"}, {"Health"}, {"Devices"}, numbers("Use"), {"Working on"}, {"Compiler"}}};
+  HtmlTable table{{{"Worker"}, {"Health"}, {"Devices"}, numbers("Use"), {"Working on"}, {"Compiler"}}};
   for (const reading::WorkerActivity& worker : pager.of(workers)) {
-    sheet.add_row({with_detail(worker.name, worker.host), health_of(worker), devices_of(source, worker),
+    table.add_row({with_detail(worker.name, worker.host), health_of(worker), devices_of(context, worker),
                    worker.use ? Html::of("{} &nbsp;{}", percent(*worker.use), share_bar(*worker.use)) : dash(),
-                   work_of(source, worker), with_detail({}, shorten(worker.compiler, 100))});
+                   work_of(context, worker), with_detail({}, shorten(worker.compiler, 100))});
   }
   return {"Workers",
-          page_top({}, "Workers") + worker_tiles(source, workers) +
-              (workers.empty() ? note("No worker has been connected in the last hour.") : sheet.html()) + pager.links(),
+          page_top({}, "Workers") + worker_tiles(context, workers) +
+              (workers.empty() ? note("No worker has been connected in the last hour.") : table.html()) + pager.links(),
           true};
 }
 

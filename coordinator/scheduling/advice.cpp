@@ -8,8 +8,7 @@ namespace {
 
 constexpr std::size_t most_priors = 8;
 
-// Threads in a block and blocks, which stands for the work of one, of the launch with the most threads; and its
-// dynamic shared memory.
+// Of the launch with the most threads: its block size, its number of blocks, and its dynamic shared memory.
 std::vector<double> launch_figures(const Instance& instance, const Config& config) {
   const auto blocks = [](const Launch& launch) {
     return static_cast<double>(launch.grid[0]) * static_cast<double>(launch.grid[1]) *
@@ -30,7 +29,7 @@ std::vector<double> launch_figures(const Instance& instance, const Config& confi
 std::vector<Prior> closest_priors(sql::Transaction& tx, const ActiveSearch& search) {
   const Problem problem = Problem::from_key(search.facts.problem);
   std::vector<std::pair<double, SearchId>> ranked;
-  for (const store::Relative& each : store::relatives(tx, search.facts.id)) {
+  for (const store::RelatedSearch& each : store::related_searches(tx, search.facts.id)) {
     ranked.emplace_back(closeness(problem, Problem::from_key(each.problem), each.same_target, each.same_source),
                         each.search);
   }
@@ -43,17 +42,17 @@ std::vector<Prior> closest_priors(sql::Transaction& tx, const ActiveSearch& sear
   return priors;
 }
 
-Question question_for(const Context& context, ActiveSearch& search, std::size_t count) {
-  Question question{search.board.findings(), {}, count};
-  for (std::string& config : search.proposer.promised()) {
-    if (!search.board.has_tried(config)) question.pending.push_back(std::move(config));
+AdviceRequest advice_request(const Context& context, ActiveSearch& search, std::size_t count) {
+  AdviceRequest request{search.board.findings(), {}, count};
+  for (std::string& config : search.proposer.issued_and_queued()) {
+    if (!search.board.has_tried(config)) request.pending.push_back(std::move(config));
   }
-  // Searches that run side by side learn from each other, less often as they know more themselves.
-  if (question.findings.size() >= search.priors_due) {
-    question.priors = closest_priors(context.tx, search);
-    search.priors_due = std::max<std::size_t>(8, 2 * question.findings.size());
+  // Priors are read again each time the findings double, so that concurrent searches learn from each other.
+  if (request.findings.size() >= search.priors_due) {
+    request.priors = closest_priors(context.tx, search);
+    search.priors_due = std::max<std::size_t>(8, 2 * request.findings.size());
   }
-  return question;
+  return request;
 }
 
 }  // namespace
@@ -67,14 +66,14 @@ std::unique_ptr<Model> make_model(const std::shared_ptr<const Solver>& solver, c
   return std::make_unique<Model>(instance->space(), seed, std::move(describe));
 }
 
-bool stock_up(const Context& context, ActiveSearch& search, std::size_t count) {
+bool refill_proposer(const Context& context, ActiveSearch& search, std::size_t count) {
   Proposer& proposer = search.proposer;
-  const std::size_t lacking = proposer.lacking(count);
-  if (lacking == 0) return true;
-  if (!search.advisor.is_asked()) {
+  const std::size_t shortage = proposer.shortage(count);
+  if (shortage == 0) return true;
+  if (!search.advisor.has_request()) {
     // One answer can serve several of the workers that wait for it.
     const std::size_t jobs = std::clamp<std::size_t>(context.roster.working_on(search.facts.id) / 4, 1, 8);
-    search.advisor.ask(context.thinkers, question_for(context, search, proposer.lacking(jobs * count)));
+    search.advisor.ask(context.model_threads, advice_request(context, search, proposer.shortage(jobs * count)));
   }
   const std::optional<Advice> advice = search.advisor.take_answer();
   if (!advice) return false;

@@ -2,15 +2,15 @@
 
 #include "coordinator/scheduling/context.h"
 
-// Between a search of the `model` strategy and its model.
+// Connects a search of the `model` strategy to its model.
 namespace tunefarm {
 
-// For a thread of its own: it shares only the solver, which is immutable.
+// The model shares only the immutable solver, so it may run on another thread.
 std::unique_ptr<Model> make_model(const std::shared_ptr<const Solver>& solver, const Problem& problem,
                                   const Target& target, std::uint64_t seed);
 
-// Sees that the search's proposer has `count` configs to give, or all that are left. False while the model thinks.
-// Throws InputError where the model does.
-bool stock_up(const Context& context, ActiveSearch& search, std::size_t count);
+// Asks the model for configs until the proposer has `count`, or all that are left. False while the answer is pending.
+// Throws InputError if the model does.
+bool refill_proposer(const Context& context, ActiveSearch& search, std::size_t count);
 
 }  // namespace tunefarm

@@ -7,7 +7,7 @@
 
 namespace tunefarm {
 
-std::optional<Pace> ActiveSearch::observe(sql::Transaction& tx, const Observation& seen) {
+std::optional<AnchorCheck> ActiveSearch::observe(sql::Transaction& tx, const Observation& seen) {
   if (!seen.estimate && std::ranges::count(first_configs, seen.config) > 0)
     store::note_rejection(tx, facts.id, seen.trial);
   return board.add(seen);

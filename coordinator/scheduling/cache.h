@@ -22,14 +22,14 @@ struct ActiveSearch {
   Scoreboard board;
   Advisor advisor;
   Costs costs;
-  std::size_t priors_due = 0;  // At this many findings.
+  std::size_t priors_due = 0;  // The number of findings at which priors are read again.
   bool has_converged = false;
   std::uint64_t last_use = 0;
 
-  // Of a trial that is in the store, or deferred.
-  std::optional<Pace> observe(sql::Transaction& tx, const Observation& seen);
+  // Adds a trial that has been stored, perhaps by a deferred write.
+  std::optional<AnchorCheck> observe(sql::Transaction& tx, const Observation& seen);
 
-  // A model must hear of every config that it proposes.
+  // Whether configs that use scratch memory are measured last. Not under a model, which needs every time promptly.
   [[nodiscard]] bool defers_scratch() const { return proposer.strategy() != Strategy::model; }
 };
 
@@ -46,7 +46,7 @@ class Cache {
   void forget(SearchId id) { searches_.erase(id); }
   void forget_searches() { searches_.clear(); }
 
-  // For after a rollback, which may leave ahead of the store whatever was used since the mark was taken.
+  // After a rollback, the searches used since `mark` may be ahead of the store, and must be forgotten.
   [[nodiscard]] std::uint64_t mark() const { return uses_; }
   void forget_used_since(std::uint64_t mark) {
     std::erase_if(searches_, [&](const auto& entry) { return entry.second.last_use > mark; });

@@ -1,18 +1,18 @@
 #pragma once
 
 #include "coordinator/scheduling/cache.h"
-#include "coordinator/scheduling/readings.h"
+#include "coordinator/scheduling/read_cache.h"
 #include "coordinator/scheduling/roster.h"
 
 namespace tunefarm {
 
-// What each of the coordinator's activities works with, for the length of one transaction.
+// The coordinator's state, for the length of one transaction.
 struct Context {
   sql::Transaction& tx;
-  Readings& readings;
+  ReadCache& reads;
   Cache& cache;
   Roster& roster;
-  Thinkers& thinkers;
+  ModelThreads& model_threads;
   store::Only only;
   Millis lease_term;
   bool verbose;

@@ -20,11 +20,11 @@ using message::Wish;
 // the backlog must last while the next ones compile; more would only be wasted when a budget ends.
 constexpr std::size_t backlog_for_each_device = 32;
 
-// Shards that turn out to be reused whole make no job. This bounds how many one claim goes through.
+// A shard whose configs all have reusable trials makes no job. This bounds how many of those one claim works through.
 constexpr int shards_for_each_claim = 64;
 
-std::optional<Opening> opening_for(const Context& context, const store::Worker& worker, const message::Claim& claim,
-                                   const store::Demand& demand) {
+std::optional<WorkSource> work_source_for(const Context& context, const store::Worker& worker,
+                                          const message::Claim& claim, const store::Demand& demand) {
   const Roster& roster = context.roster;
   const std::size_t devices = roster.devices_of(demand.target);
   if (claim.wish != Wish::compile) {
@@ -32,23 +32,24 @@ std::optional<Opening> opening_for(const Context& context, const store::Worker& 
       return device.target_id == demand.target && device.info.target == claim.target;
     });
     if (!has_device || demand.compile_only) return std::nullopt;
-    return Opening{{demand, worker.runs_commands, claim.time_left},
-                   JobKind::benchmark,
-                   claim.wish == Wish::measure,
-                   worker.toolchain_id,
-                   devices};
+    return WorkSource{{demand, worker.runs_commands, claim.time_left},
+                      JobKind::benchmark,
+                      claim.wish == Wish::measure,
+                      worker.toolchain_id,
+                      devices};
   }
   const Target& target = context.target(demand.target);
   if (target.backend != claim.target.backend || target.processor() != claim.target.processor()) return std::nullopt;
   const store::Eligibility eligible{.demand = demand, .time_left = claim.time_left};
-  if (demand.compile_only) return Opening{eligible, JobKind::compile, true, std::nullopt, roster.compilers()};
+  if (demand.compile_only) return WorkSource{eligible, JobKind::compile, true, std::nullopt, roster.compilers()};
   const store::Worker* measurer = roster.measurer_for(demand.target, worker.toolchain.compiler);
   if (measurer == nullptr) return std::nullopt;
   const bool has_room = store::benchmark_backlog(context.tx, demand) < backlog_for_each_device * devices;
-  return Opening{eligible, JobKind::compile, has_room, measurer->toolchain_id, std::max(devices, roster.compilers())};
+  return WorkSource{eligible, JobKind::compile, has_room, measurer->toolchain_id,
+                    std::max(devices, roster.compilers())};
 }
 
-// The library may guess a finalist, or a config of a model, for a shape that was never tuned.
+// The configs that still need probes. libtunefarm may guess a finalist, or a config of a model, for an untuned shape.
 std::vector<std::string> due_probes(const Context& context, const ActiveSearch& search, JobKind kind,
                                     std::vector<std::string> configs, ToolchainId toolchain) {
   const Solver& solver = search.instance.solver();
@@ -60,7 +61,7 @@ std::vector<std::string> due_probes(const Context& context, const ActiveSearch& 
   if (solver.is_opaque()) return configs;
   const Problem problem = Problem::from_key(search.facts.problem);
   for (const ProbedConfig& probed :
-       store::settled_probes(context.tx, search.facts.target, solver.version(), configs, toolchain)) {
+       store::finished_probes(context.tx, search.facts.target, solver.version(), configs, toolchain)) {
     if (has_fixed_fields(problem, probed.fixed_fields)) std::erase(configs, probed.config);
   }
   return configs;
@@ -69,7 +70,7 @@ std::vector<std::string> due_probes(const Context& context, const ActiveSearch& 
 void complete(const Context& context, JobKind kind, ToolchainId toolchain, message::Shard& shard) {
   const ActiveSearch& search = context.search(shard.search);
   shard.solver = search.facts.bundle;
-  search.board.brief(shard);
+  search.board.fill_in(shard);
   if (kind != JobKind::benchmark) shard.anchor.reset();
   shard.probes = due_probes(context, search, kind, shard.configs, toolchain);
   if (kind != JobKind::finals) return;
@@ -98,13 +99,14 @@ message::Job describe(const Context& context, const Member& member, const store:
     described.shards.back().configs.push_back(config);
   }
   for (message::Shard& shard : described.shards) complete(context, job.kind, member.worker.toolchain_id, shard);
-  provider_of(described.target).brief(context, described);
+  provider_of(described.target).complete_job(context, described);
   return described;
 }
 
 Millis time_for(const Context& context, const store::Job& job) {
   if (job.has_library_search()) {
-    return time_for_library_search(miopen_limits(context, context.search(job.wanted.front().search)), job.outlasted);
+    return time_for_library_search(miopen_limits(context, context.search(job.wanted.front().search)),
+                                   job.longest_attempt);
   }
   std::map<SearchId, std::size_t> counts;
   for (const store::Candidate& candidate : job.wanted) ++counts[candidate.search];
@@ -113,7 +115,7 @@ Millis time_for(const Context& context, const store::Job& job) {
   return time;
 }
 
-// Otherwise the job is cut in two, or left to a worker with more time.
+// Whether the worker has time for the job. If not, the job is divided, or reserved for a worker with more time.
 bool fits(const Context& context, const store::Job& job, std::optional<Millis> time_left) {
   if (!time_left) return true;
   const Millis needed = time_for(context, job);
@@ -123,23 +125,23 @@ bool fits(const Context& context, const store::Job& job, std::optional<Millis> t
     const auto cut = job.wanted.begin() + static_cast<std::ptrdiff_t>(fitting);
     store::divide_job(context.tx, job.lease.job, {{job.wanted.begin(), cut}, {cut, job.wanted.end()}});
   } else {
-    store::hold_back(context.tx, job.lease.job, needed);
+    store::require_time(context.tx, job.lease.job, needed);
   }
   return false;
 }
 
-store::Tenure tenure_for(const Context& context, const Member& member, const store::Job& job) {
-  store::Tenure tenure{member.worker.id, context.lease_term};
-  // A job that has failed may have killed its worker, and should not get two at once.
+store::LeaseTerms lease_terms(const Context& context, const Member& member, const store::Job& job) {
+  store::LeaseTerms terms{member.worker.id, context.lease_term};
+  // A job that has failed may have killed its worker, so it is never copied to a second one.
   if (job.kind == JobKind::benchmark && job.is_divisible() && !job.twin && job.failures == 0) {
-    tenure.patience = straggler_patience(job.wanted.size(), context.search(job.wanted.front().search).costs);
+    terms.overdue_after = straggler_timeout(job.wanted.size(), context.search(job.wanted.front().search).costs);
   }
-  return tenure;
+  return terms;
 }
 
 message::Job lease(const Context& context, const Member& member, store::Job job, JobKind wanted) {
   if (job.kind == JobKind::compile) job.kind = wanted;
-  job.lease = store::lease_job(context.tx, job, tenure_for(context, member, job));
+  job.lease = store::lease_job(context.tx, job, lease_terms(context, member, job));
   return describe(context, member, job);
 }
 
@@ -150,26 +152,26 @@ std::optional<message::Job> lease_new(const Context& context, const Member& memb
     store::queue_job(context.tx, job.finals, job.kind, job.candidates);
     return std::nullopt;
   }
-  job.lease = store::add_leased_job(context.tx, job, tenure_for(context, member, job));
-  context.readings.count_new_job(eligible.demand);
+  job.lease = store::add_leased_job(context.tx, job, lease_terms(context, member, job));
+  context.reads.count_new_job(eligible.demand);
   return describe(context, member, job);
 }
 
-std::optional<message::Job> lease_queued(const Context& context, const Member& member, const Opening& opening) {
+std::optional<message::Job> lease_queued(const Context& context, const Member& member, const WorkSource& source) {
   sql::Transaction& tx = context.tx;
-  if (!context.readings.has_queued_job(opening.eligible.demand)) return std::nullopt;
-  std::vector kinds{opening.kind};
-  if (opening.kind == JobKind::benchmark) kinds.insert(kinds.end(), {JobKind::finals, JobKind::survey});
-  if (opening.kind == JobKind::benchmark && opening.may_shard) kinds.push_back(JobKind::compile);
-  const auto peers = context.roster.peers(opening.eligible.demand.target, opening.kind == JobKind::compile);
-  while (const auto id = store::next_queued_job(tx, opening.eligible, kinds, member.worker.id, peers)) {
+  if (!context.reads.has_queued_job(source.eligible.demand)) return std::nullopt;
+  std::vector kinds{source.kind};
+  if (source.kind == JobKind::benchmark) kinds.insert(kinds.end(), {JobKind::finals, JobKind::survey});
+  if (source.kind == JobKind::benchmark && source.may_make_jobs) kinds.push_back(JobKind::compile);
+  const auto peers = context.roster.peers(source.eligible.demand.target, source.kind == JobKind::compile);
+  while (const auto id = store::next_queued_job(tx, source.eligible, kinds, member.worker.id, peers)) {
     const store::Job job = store::find_job(tx, *id).value();
     if (job.wanted.empty()) {
-      // Its last holder stored every trial, and was lost before it could say so.
+      // Its last worker stored every trial, and was lost before it reported the end.
       store::cancel_job(tx, *id);
-      settle(context, job.finals);
-    } else if (fits(context, job, opening.eligible.time_left)) {
-      return lease(context, member, job, opening.kind);
+      advance_finals(context, job.finals);
+    } else if (fits(context, job, source.eligible.time_left)) {
+      return lease(context, member, job, source.kind);
     }
   }
   return std::nullopt;
@@ -177,7 +179,7 @@ std::optional<message::Job> lease_queued(const Context& context, const Member& m
 
 std::optional<message::Job> lease_copy(const Context& context, const Member& member,
                                        const store::Eligibility& eligible) {
-  if (!context.readings.has_straggler(eligible.demand)) return std::nullopt;
+  if (!context.reads.has_straggler(eligible.demand)) return std::nullopt;
   const std::optional<JobId> id = store::next_straggler(context.tx, eligible, member.worker.id);
   if (!id) return std::nullopt;
   store::Job job = store::find_job(context.tx, *id).value();
@@ -198,26 +200,26 @@ std::optional<message::Job> dispatch(const Context& context, Member& member, con
     store::note_time_left(context.tx, member.worker.id, *claim.time_left);
   }
   std::vector<store::Eligibility> idle;
-  for (const store::Demand& demand : context.readings.demands()) {
-    const std::optional<Opening> opening = opening_for(context, member.worker, claim, demand);
-    if (!opening) continue;
-    const bool is_resting = Clock::now() < member.rests_until;
-    if (is_resting && context.roster.has_sound_peer(demand.target, opening->kind == JobKind::compile)) continue;
-    if (opening->kind == JobKind::benchmark) idle.push_back(opening->eligible);
+  for (const store::Demand& demand : context.reads.demands()) {
+    const std::optional<WorkSource> source = work_source_for(context, member.worker, claim, demand);
+    if (!source) continue;
+    const bool is_backing_off = Clock::now() < member.backoff_until;
+    if (is_backing_off && context.roster.has_healthy_peer(demand.target, source->kind == JobKind::compile)) continue;
+    if (source->kind == JobKind::benchmark) idle.push_back(source->eligible);
     for (int shards = 0;; ++shards) {
-      if (auto job = lease_queued(context, member, *opening)) return job;
-      if (!opening->may_shard || shards == shards_for_each_claim) break;
-      // More would only pile up behind the one that this worker has no time for.
-      if (context.readings.has_queued_job(demand) && store::has_job_beyond(context.tx, opening->eligible)) break;
-      auto cut = provider_of(claim.target).make_job(context, member, *opening);
+      if (auto job = lease_queued(context, member, *source)) return job;
+      if (!source->may_make_jobs || shards == shards_for_each_claim) break;
+      // New jobs would pile up behind the one that this worker has no time for.
+      if (context.reads.has_queued_job(demand) && store::has_job_too_long(context.tx, source->eligible)) break;
+      auto cut = provider_of(claim.target).make_job(context, member, *source);
       if (auto* shard = std::get_if<store::Job>(&cut)) {
-        if (auto job = lease_new(context, member, std::move(*shard), opening->eligible)) return job;
+        if (auto job = lease_new(context, member, std::move(*shard), source->eligible)) return job;
         continue;
       }
-      const Sharding sharding = std::get<Sharding>(cut);
-      // The worker asks again at once. Serving it from a later demand would pass over this one's turn.
-      if (sharding == Sharding::thinking) return std::nullopt;
-      if (sharding == Sharding::nothing) break;
+      const ShardOutcome sharding = std::get<ShardOutcome>(cut);
+      // The worker asks again at once. Serving it from a later demand would skip this demand's turn.
+      if (sharding == ShardOutcome::model_pending) return std::nullopt;
+      if (sharding == ShardOutcome::nothing) break;
     }
   }
   for (const store::Eligibility& eligible : idle) {

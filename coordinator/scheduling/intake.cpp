@@ -5,7 +5,7 @@
 
 #include "coordinator/scheduling/lifecycle.h"
 #include "coordinator/scheduling/miopen.h"
-#include "coordinator/scheduling/setbacks.h"
+#include "coordinator/scheduling/retries.h"
 #include "coordinator/scheduling/trust.h"
 #include "coordinator/scheduling/validation.h"
 #include "coordinator/store/budgets.h"
@@ -51,13 +51,13 @@ void make_records(const Context& context, const store::Job& job, const std::vect
       if (!search.instance.solver().kind->is_library()) return search.instance.workspace_bytes();
       return workspaces.at({search.facts.id, finalist.config}).value_or(0);
     };
-    // One of MIOpen's configs may need more than the default by which its solver was let in.
+    // MIOpen's solvers were admitted by their default's workspace, and another config may need more.
     const auto is_over = [&](const Finalist& each) {
       return workspace_of(each) > search.settings.max_workspace.value_or(INT64_MAX);
     };
     if (!std::ranges::all_of(finalists, is_over)) std::erase_if(finalists, is_over);
     const std::optional<std::string> record = store::current_record_config(context.tx, id);
-    // Another campaign made a record while this job was out. With no record here, the finals are held again, with it.
+    // Another campaign made a record while this job ran. Leaving the search unconfirmed repeats the finals with it.
     if (record && std::ranges::count(job.candidates, store::Candidate{id, *record}) == 0 &&
         std::ranges::count(incumbents(context.tx, search), *record) > 0) {
       continue;
@@ -111,25 +111,25 @@ bool advance_search(sql::Transaction& tx, ActiveSearch& search, const store::Job
   return search.settings.compile_only || passed + rejected > 0;
 }
 
-std::vector<Evidence> store_trials(const Context& context, const store::Worker& worker, const store::Job& job,
-                                   const std::vector<message::Trial>& trials) {
+std::vector<StoredResult> store_trials(const Context& context, const store::Worker& worker, const store::Job& job,
+                                       const std::vector<message::Trial>& trials) {
   // A search that is loaded after the insert would see these trials twice.
   for (const message::Trial& trial : trials) std::ignore = context.search(trial.search);
   const ActiveSearch& first = context.search(job);
-  std::vector<Evidence> evidence;
+  std::vector<StoredResult> results;
   for (Observation& seen : store::add_trials(context.tx, job, worker, first.settings, input_seed(first, job), trials)) {
-    const SearchId search = trials[evidence.size()].search;
-    const std::optional<Pace> pace = context.search(search).observe(context.tx, seen);
+    const SearchId search = trials[results.size()].search;
+    const std::optional<AnchorCheck> anchor_check = context.search(search).observe(context.tx, seen);
     if (seen.config == library_search) store::mark_broken_off(context.tx, search);
-    evidence.push_back({search, std::move(seen), pace});
+    results.push_back({search, std::move(seen), anchor_check});
   }
-  return evidence;
+  return results;
 }
 
-// Takes out what the job's twin has already reported. Such a trial is stored void: it counts once, yet its receipt
-// holds.
-void drop_overtaken(const Context& context, const store::Worker& worker, const store::Job& job,
-                    std::vector<message::Trial>& trials, std::vector<message::Compiled>& compiled) {
+// Removes the results that the job's twin has already reported. Such trials are stored as void, so that every
+// acknowledged trial is in the store and none counts twice.
+void void_duplicates(const Context& context, const store::Worker& worker, const store::Job& job,
+                     std::vector<message::Trial>& trials, std::vector<message::Compiled>& compiled) {
   const auto is_wanted = [&](const auto& result) {
     return std::ranges::count(job.wanted, store::Candidate{result.search, result.config}) > 0;
   };
@@ -146,11 +146,11 @@ void drop_overtaken(const Context& context, const store::Worker& worker, const s
     ids.push_back(each.trial);
   }
   store::void_trials(context.tx, ids);
-  store::charge(context.tx, search.facts.campaign, time_spent(late, {}));
+  store::add_spent_time(context.tx, search.facts.campaign, time_spent(late, {}));
 }
 
-// Once a job and its twin have covered every config between them, whichever is still at work is called off.
-bool end_race(sql::Transaction& tx, const store::Job& job, const std::vector<message::Trial>& trials, JobEnd end) {
+// Once a job and its twin have covered every config between them, both are cancelled. Returns whether they have.
+bool end_twin_jobs(sql::Transaction& tx, const store::Job& job, const std::vector<message::Trial>& trials, JobEnd end) {
   const auto counted_now = std::ranges::count(trials, false, &message::Trial::anchor);
   if (!job.twin || (end != JobEnd::done && counted_now < std::ssize(job.wanted))) return false;
   store::cancel_job(tx, *job.twin);
@@ -161,17 +161,17 @@ bool end_race(sql::Transaction& tx, const store::Job& job, const std::vector<mes
 }  // namespace
 
 message::Receipt take_report(const Context& context, Member& member, const message::Report& report,
-                             std::set<FinalsId>& unsettled) {
+                             std::set<FinalsId>& to_advance) {
   sql::Transaction& tx = context.tx;
   const store::Worker& worker = member.worker;
-  const std::optional<store::Job> job = context.readings.take_job(report.lease.job);
+  const std::optional<store::Job> job = context.reads.take_job(report.lease.job);
   if (!job || job->lease != report.lease || job->worker != worker.id) return {Verdict::stale};
   if (job->state == store::JobState::done) return {Verdict::accepted};
   if (job->state != store::JobState::leased) return {Verdict::stale};
   if (const auto flaw = flaw_in(context, worker, *job, report)) {
-    retry(context, *job, store::Setback::worker_fault,
+    retry(context, *job, store::RequeueReason::worker_fault,
           fmt::format("worker {} sent an invalid report: {}", worker.name, *flaw));
-    strike(context, member, *job, "sent an invalid report: " + *flaw);
+    add_strike(context, member, *job, "sent an invalid report: " + *flaw);
     return {Verdict::invalid, *flaw};
   }
 
@@ -189,17 +189,17 @@ message::Receipt take_report(const Context& context, Member& member, const messa
     return std::ranges::count(job->untried, candidate) == 0;
   });
   std::vector<message::Compiled> compiled = report.compiled;
-  if (job->twin) drop_overtaken(context, worker, *job, trials, compiled);
-  const std::vector<Evidence> evidence = store_trials(context, worker, *job, trials);
+  if (job->twin) void_duplicates(context, worker, *job, trials, compiled);
+  const std::vector<StoredResult> results = store_trials(context, worker, *job, trials);
   for (const message::Probe& probe : report.probes) store::add_probe(tx, worker, probe);
   ActiveSearch& search = context.search(*job);
-  const JobEnd end = end_race(tx, *job, trials, report.end) ? JobEnd::done : report.end;
-  store::charge(tx, search.facts.campaign, time_spent(trials, compiled));
+  const JobEnd end = end_twin_jobs(tx, *job, trials, report.end) ? JobEnd::done : report.end;
+  store::add_spent_time(tx, search.facts.campaign, time_spent(trials, compiled));
   const bool is_out_of_time = job->kind != JobKind::finals && advance_search(tx, search, *job, trials, compiled);
-  if (examine(context, member, *job, evidence)) {
-    // Even a sound worker's finals were among leaders that may be void now, so they make no record.
+  if (cross_check(context, member, *job, results)) {
+    // The finalists may have been chosen by trials that are now void, so even a good worker's finals make no record.
     if (report.end != JobEnd::not_yet) store::hand_back_job(tx, job->lease.job);
-    settle(context, job->finals);
+    advance_finals(context, job->finals);
     return {Verdict::accepted};
   }
   if (job->kind == JobKind::finals) {
@@ -207,18 +207,18 @@ message::Receipt take_report(const Context& context, Member& member, const messa
   } else if (is_out_of_time) {
     stop_search(context, search.facts.id, store::Stop::max_time);
     store::cancel_jobs(tx, job->finals, search.facts.id);
-    settle(context, job->finals);
+    advance_finals(context, job->finals);
     return {Verdict::accepted};
   }
 
   switch (end) {
     case JobEnd::not_yet: break;
-    case JobEnd::done: unsettled.insert(job->finals); break;
+    case JobEnd::done: to_advance.insert(job->finals); break;
     case JobEnd::impossible: abandon(context, *job, report.reason); break;
-    case JobEnd::handed_back: store::requeue_job(tx, job->lease.job, store::Setback::handed_back); break;
+    case JobEnd::handed_back: store::requeue_job(tx, job->lease.job, store::RequeueReason::handed_back); break;
     case JobEnd::worker_fault:
       // Read again, since this report may have brought trials.
-      take_fault(context, member, store::find_job(tx, job->lease.job).value(), report.reason);
+      handle_worker_fault(context, member, store::find_job(tx, job->lease.job).value(), report.reason);
       break;
   }
   return {Verdict::accepted};

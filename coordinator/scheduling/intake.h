@@ -5,12 +5,12 @@
 // What workers send is checked here before it is stored.
 namespace tunefarm {
 
-// A repeat of a report stores nothing more, and is accepted again. The finals of a job that it ends may be added to
-// `unsettled`, for the caller to settle before the transaction goes on to other things than reports.
+// A repeated report stores nothing, and is accepted again. If the report ends a job, its finals may be added to
+// `to_advance`. The caller must call `advance_finals` on them before it serves anything but reports.
 message::Receipt take_report(const Context& context, Member& member, const message::Report& report,
-                             std::set<FinalsId>& unsettled);
+                             std::set<FinalsId>& to_advance);
 
-// Throws InputError unless the object is what its builds say it is.
+// Throws InputError unless the object's hash matches its builds.
 void take_object(const Context& context, const message::StoreObject& upload);
 
 }  // namespace tunefarm

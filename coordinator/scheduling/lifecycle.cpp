@@ -19,13 +19,13 @@ std::string why_nothing_passed(sql::Transaction& tx, SearchId search) {
   return rejections.empty() ? "there was no valid config to try" : "every config failed: " + rejections;
 }
 
-struct Field {
+struct Nominees {
   std::vector<store::Candidate> finalists;
-  std::optional<Scoreboard::Score> favourite;
-  bool is_rematch = false;  // Earlier finals of the problem, if there were any, left it unsettled.
+  std::optional<Scoreboard::Score> fastest;
+  bool is_repeat = false;  // Any earlier finals of the problem failed to decide it.
 };
 
-// What earlier campaigns found best, so that a narrower or shorter one in between has cost nothing.
+// The best configs of earlier campaigns, so that a narrower or shorter campaign does not lose them.
 std::vector<std::string> former_leaders(sql::Transaction& tx, const ActiveSearch& search) {
   std::vector<std::string> configs;
   if (search.instance.solver().kind->is_library()) return configs;
@@ -41,10 +41,10 @@ std::vector<std::string> former_leaders(sql::Transaction& tx, const ActiveSearch
 }
 
 // False if the search has no finalist.
-bool nominate(sql::Transaction& tx, const ActiveSearch& search, Field& field) {
+bool nominate(sql::Transaction& tx, const ActiveSearch& search, Nominees& nominees) {
   std::vector<std::string> configs;
   for (const Scoreboard::Score& leader : leaders(search.board)) {
-    if (!field.favourite || leader.estimate.time < field.favourite->estimate.time) field.favourite = leader;
+    if (!nominees.fastest || leader.estimate.time < nominees.fastest->estimate.time) nominees.fastest = leader;
     configs.push_back(leader.config);
   }
   for (const std::vector<std::string>& others : {incumbents(tx, search), former_leaders(tx, search)}) {
@@ -52,55 +52,55 @@ bool nominate(sql::Transaction& tx, const ActiveSearch& search, Field& field) {
       if (std::ranges::count(configs, config) == 0) configs.push_back(config);
     }
   }
-  for (const std::string& config : configs) field.finalists.push_back({search.facts.id, config});
+  for (const std::string& config : configs) nominees.finalists.push_back({search.facts.id, config});
   return !configs.empty();
 }
 
-// False if the field is empty.
-bool queue_finals(sql::Transaction& tx, FinalsId finals, const Field& field) {
-  if (field.finalists.empty()) return false;
-  const JobId job = store::queue_job(tx, finals, message::JobKind::finals, field.finalists);
-  // No worker should confirm its own find, or its own rejections.
-  std::optional<WorkerId> partial = field.is_rematch ? store::last_judge(tx, finals) : std::nullopt;
-  if (!partial && field.favourite) partial = field.favourite->worker;
-  if (partial) store::shun(tx, job, *partial);
+// False if there is no finalist.
+bool queue_finals(sql::Transaction& tx, FinalsId finals, const Nominees& nominees) {
+  if (nominees.finalists.empty()) return false;
+  const JobId job = store::queue_job(tx, finals, message::JobKind::finals, nominees.finalists);
+  // A worker should not confirm its own best config, or repeat its own rejections.
+  std::optional<WorkerId> biased = nominees.is_repeat ? store::last_finals_worker(tx, finals) : std::nullopt;
+  if (!biased && nominees.fastest) biased = nominees.fastest->worker;
+  if (biased) store::avoid_worker(tx, job, *biased);
   return true;
 }
 
 using Statuses = std::vector<store::SearchStatus>;
 
 // A search whose finalists were all rejected comes here again, and sends its next leaders.
-Field last_field(const Context& context, FinalsId finals, const Statuses& searches, bool has_budget) {
+Nominees last_nominees(const Context& context, FinalsId finals, const Statuses& searches, bool has_budget) {
   sql::Transaction& tx = context.tx;
-  Field field{.is_rematch = !has_budget};
+  Nominees nominees{.is_repeat = !has_budget};
   for (const store::SearchStatus& status : searches) {
     if (status.state != SearchState::done || status.confirmed) continue;
     const ActiveSearch& search = context.search(status.id);
     if (search.settings.compares) return {store::untimed_entrants(tx, finals)};
-    if (!search.settings.compile_only && !nominate(tx, search, field)) {
+    if (!search.settings.compile_only && !nominate(tx, search, nominees)) {
       store::end_search(tx, status.id, why_nothing_passed(tx, status.id));
     }
   }
   // Those with a record from the first pass run again, so that all solvers are ranked on one device.
   for (const store::SearchStatus& status : searches) {
-    if (has_budget && !field.finalists.empty() && status.state == SearchState::done && status.confirmed)
-      nominate(tx, context.search(status.id), field);
+    if (has_budget && !nominees.finalists.empty() && status.state == SearchState::done && status.confirmed)
+      nominate(tx, context.search(status.id), nominees);
   }
-  return field;
+  return nominees;
 }
 
-Field first_field(const Context& context, const Statuses& searches) {
-  Field field;
+Nominees first_nominees(const Context& context, const Statuses& searches) {
+  Nominees nominees;
   for (const store::SearchStatus& status : searches) {
-    if (status.state != SearchState::failed) nominate(context.tx, context.search(status.id), field);
+    if (status.state != SearchState::failed) nominate(context.tx, context.search(status.id), nominees);
   }
-  return field;
+  return nominees;
 }
 
 std::optional<Millis> best_of(const Statuses& searches) {
   std::optional<Millis> best;
   for (const store::SearchStatus& search : searches) {
-    const std::optional<Millis>& time = search.prospect.best;
+    const std::optional<Millis>& time = search.stats.best;
     if (search.state != SearchState::failed && time && (!best || *time < *best)) best = time;
   }
   return best;
@@ -109,7 +109,7 @@ std::optional<Millis> best_of(const Statuses& searches) {
 void drop_hopeless(const Context& context, Statuses& searches) {
   const std::optional<Millis> best = best_of(searches);
   for (store::SearchStatus& search : searches) {
-    if (search.state != SearchState::open || !best || !is_hopeless(search.prospect, *best)) continue;
+    if (search.state != SearchState::open || !best || !is_hopeless(search.stats, *best)) continue;
     stop_search(context, search.id, store::Stop::behind);
     search.state = SearchState::draining;
   }
@@ -121,26 +121,28 @@ bool end_drained(sql::Transaction& tx, Statuses& searches) {
   for (store::SearchStatus& search : searches) {
     busy = busy || search.has_jobs || search.state == SearchState::open;
     if (search.state != SearchState::draining || search.has_jobs) continue;
-    // One that the budget never reached still has its default.
-    const bool has_hope = search.passed > 0 || search.prospect.tried == 0;
-    search.state = has_hope ? SearchState::done : SearchState::failed;
-    store::end_search(tx, search.id, has_hope ? std::nullopt : std::optional{why_nothing_passed(tx, search.id)});
+    // A search that the budget never reached can still enter its default in the finals.
+    const bool may_get_record = search.passed > 0 || search.stats.tried == 0;
+    search.state = may_get_record ? SearchState::done : SearchState::failed;
+    store::end_search(tx, search.id, may_get_record ? std::nullopt : std::optional{why_nothing_passed(tx, search.id)});
   }
   return busy;
 }
 
-void steer_budget(const Context& context, FinalsId finals, const Statuses& searches, const store::Outlook& outlook) {
-  const bool awaits_record = !outlook.has_record && (outlook.finals_are_out ||
-                                                     queue_finals(context.tx, finals, first_field(context, searches)));
+void update_search_values(const Context& context, FinalsId finals, const Statuses& searches,
+                          const store::FinalsStatus& status) {
+  const bool awaits_record =
+      !status.has_record &&
+      (status.finals_are_out || queue_finals(context.tx, finals, first_nominees(context, searches)));
   const std::optional<Millis> best = best_of(searches);
   for (const store::SearchStatus& search : searches) {
     if (search.state != SearchState::open) continue;
     std::optional<double> value;
     if (awaits_record) {
       value = 0;
-    } else if (best && (search.prospect.best || search.prospect.tried > 0)) {
-      value = std::max(value_of(search.prospect, outlook.weight, *best), least_value);
-    } else if (search.prospect.tried >= store::tries_for_a_record) {
+    } else if (best && (search.stats.best || search.stats.tried > 0)) {
+      value = std::max(search_value(search.stats, status.weight, *best), least_value);
+    } else if (search.stats.tried >= store::tries_for_a_record) {
       value = least_value;
     }
     store::set_value(context.tx, search.id, value);
@@ -164,16 +166,16 @@ std::uint64_t input_seed(const ActiveSearch& search, const store::Job& job) {
   return seed_from(inputs.finish());
 }
 
-void settle(const Context& context, FinalsId finals) {
+void advance_finals(const Context& context, FinalsId finals) {
   sql::Transaction& tx = context.tx;
   Statuses searches = store::searches_of(tx, finals);
-  const store::Outlook outlook = store::get_outlook(tx, finals);
-  if (outlook.drops_solvers) drop_hopeless(context, searches);
+  const store::FinalsStatus status = store::finals_status(tx, finals);
+  if (status.drops_solvers) drop_hopeless(context, searches);
   if (end_drained(tx, searches)) {
-    if (outlook.has_budget) steer_budget(context, finals, searches, outlook);
+    if (status.has_budget) update_search_values(context, finals, searches, status);
     return;
   }
-  if (queue_finals(tx, finals, last_field(context, finals, searches, outlook.has_budget))) return;
+  if (queue_finals(tx, finals, last_nominees(context, finals, searches, status.has_budget))) return;
   store::end_finals(tx, finals);
   for (const store::SearchStatus& search : searches) context.cache.forget(search.id);
 }
@@ -187,14 +189,14 @@ void fail_search(const Context& context, FinalsId finals, SearchId search, const
   store::end_search(context.tx, search, sql::without_nul(reason));
 }
 
-bool stop_overdrawn_searches(const Context& context) {
+bool stop_searches_over_budget(const Context& context) {
   constexpr int searches_for_each_call = 32;
   std::set<FinalsId> affected;
-  for (const auto& [finals, search] : store::overdrawn_searches(context.tx, context.only, searches_for_each_call)) {
+  for (const auto& [finals, search] : store::searches_over_budget(context.tx, context.only, searches_for_each_call)) {
     stop_search(context, search, store::Stop::budget);
     affected.insert(finals);
   }
-  for (const FinalsId finals : affected) settle(context, finals);
+  for (const FinalsId finals : affected) advance_finals(context, finals);
   return !affected.empty();
 }
 
@@ -202,7 +204,7 @@ void abandon(const Context& context, const store::Job& job, const std::string& r
   std::set<SearchId> searches;
   for (const store::Candidate& candidate : job.candidates) searches.insert(candidate.search);
   for (const SearchId search : searches) fail_search(context, job.finals, search, reason);
-  settle(context, job.finals);
+  advance_finals(context, job.finals);
 }
 
 }  // namespace tunefarm

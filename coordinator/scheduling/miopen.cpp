@@ -37,8 +37,8 @@ bool is_chosen(const MiopenChoice& choice, const MiopenOffer& offer) {
          std::ranges::count(choice.skip_algorithms, offer.algorithm) == 0;
 }
 
-store::SurveyOutcome sort_out(sql::Transaction& tx, const std::vector<MiopenOffer>& offers, const MiopenChoice& choice,
-                              const CampaignSettings& settings) {
+store::SurveyOutcome select_offers(sql::Transaction& tx, const std::vector<MiopenOffer>& offers,
+                                   const MiopenChoice& choice, const CampaignSettings& settings) {
   store::SurveyOutcome outcome;
   std::optional<Millis> best;
   for (const MiopenOffer& offer : offers) {
@@ -80,11 +80,11 @@ void plan_surveys(const Context& context, const store::Unplanned& batch) {
 }
 
 // Queues the job of the most valuable open search, or reuses an earlier one's trials.
-std::variant<store::Job, Sharding> queue_miopen_search(const Context& context, Member& /*member*/,
-                                                       const Opening& opening) {
+std::variant<store::Job, ShardOutcome> queue_miopen_search(const Context& context, Member& /*member*/,
+                                                           const WorkSource& source) {
   sql::Transaction& tx = context.tx;
-  const std::vector<store::OpenSearch> open = store::open_searches(tx, opening.eligible, 1);
-  if (open.empty()) return Sharding::nothing;
+  const std::vector<store::OpenSearch> open = store::open_searches(tx, source.eligible, 1);
+  if (open.empty()) return ShardOutcome::nothing;
   const ActiveSearch& search = context.search(open.front().id);
   const store::Search facts = search.facts;
   const std::vector<store::Candidate> candidates{{facts.id, facts.default_config.value()},
@@ -94,14 +94,14 @@ std::variant<store::Job, Sharding> queue_miopen_search(const Context& context, M
     store::drain_search(tx, facts.id, 0, store::Stop::budget);
   } else {
     store::drain_search(tx, facts.id, candidates.size(), store::Stop::complete);
-    if (store::reuse_miopen_search(tx, facts.id, search.equivalents, opening.toolchain.value())) {
+    if (store::reuse_miopen_search(tx, facts.id, search.equivalents, source.toolchain.value())) {
       context.cache.forget(facts.id);
     } else {
       store::queue_job(tx, facts.finals, message::JobKind::benchmark, candidates);
     }
   }
-  settle(context, facts.finals);
-  return Sharding::advanced;
+  advance_finals(context, facts.finals);
+  return ShardOutcome::advanced;
 }
 
 void add_miopen_orders(const Context& context, message::Job& job) {
@@ -148,9 +148,9 @@ void take_survey(const Context& context, const store::Job& job, const message::S
   sql::Transaction& tx = context.tx;
   const store::Search facts = store::get_search(tx, job.candidates.front().search);
   const store::SurveyOutcome outcome =
-      sort_out(tx, survey.offers, store::find_miopen_choice(tx, facts.campaign).value(),
-               store::get_settings(tx, facts.campaign));
-  store::charge(tx, facts.campaign, survey.spent);
+      select_offers(tx, survey.offers, store::find_miopen_choice(tx, facts.campaign).value(),
+                    store::get_settings(tx, facts.campaign));
+  store::add_spent_time(tx, facts.campaign, survey.spent);
   store::end_survey(tx, facts, outcome);
   context.cache.forget(facts.id);
   if (outcome.searches.empty()) return;
@@ -159,7 +159,7 @@ void take_survey(const Context& context, const store::Job& job, const message::S
       store::add_recheck(tx, job.finals, due, std::nullopt);
     }
   }
-  settle(context, job.finals);
+  advance_finals(context, job.finals);
 }
 
 MiopenLimits miopen_limits(const Context& context, const ActiveSearch& search) {

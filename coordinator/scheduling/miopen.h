@@ -2,8 +2,8 @@
 
 #include "coordinator/scheduling/sharding.h"
 
-// Where the work on a `miopen` target differs from the rest. Only a worker can tell which of MIOpen's solvers apply, so
-// a problem starts with a survey job, for which a search stands in until it is done. Then each search is one job.
+// Scheduling for `miopen` targets. Only a worker can tell which of MIOpen's solvers apply, so a problem starts with a
+// survey job, which belongs to a placeholder search. After that, each search is one job.
 namespace tunefarm {
 
 extern const Provider miopen_provider;
@@ -14,7 +14,7 @@ std::optional<std::string> flaw_in_survey(const std::vector<MiopenOffer>& offers
 // Makes the searches of a survey that is done. It may forget their cache entries.
 void take_survey(const Context& context, const store::Job& job, const message::Survey& survey);
 
-// Of a search that is handed out now.
+// The limits for a search that starts now.
 MiopenLimits miopen_limits(const Context& context, const ActiveSearch& search);
 
 }  // namespace tunefarm

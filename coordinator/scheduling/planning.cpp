@@ -26,7 +26,7 @@ std::vector<Target> matching_targets(const Context& context, const store::Awaite
   return targets;
 }
 
-store::NewSearch size_up(const Instance& instance, SolverVersionId solver, const CampaignSettings& settings) {
+store::NewSearch plan_search(const Instance& instance, SolverVersionId solver, const CampaignSettings& settings) {
   store::NewSearch search{.solver = solver};
   if (const std::optional<Config> config = instance.default_config()) search.default_config = serialize(*config);
   if (settings.find_only) {
@@ -42,8 +42,8 @@ store::NewSearch size_up(const Instance& instance, SolverVersionId solver, const
 }
 
 // Gives the solver a search, or notes why it gets none.
-void enter(const std::shared_ptr<const Solver>& solver, SolverVersionId id, const Problem& problem,
-           const Target& target, const CampaignSettings& settings, store::NewFinals& finals) {
+void add_solver(const std::shared_ptr<const Solver>& solver, SolverVersionId id, const Problem& problem,
+                const Target& target, const CampaignSettings& settings, store::NewFinals& finals) {
   if (solver->primitive.name != problem.primitive || solver->kind->is_library()) return;
   const Instance instance{solver, problem, target};
   if (const auto& obstacle = instance.obstacle()) {
@@ -55,7 +55,7 @@ void enter(const std::shared_ptr<const Solver>& solver, SolverVersionId id, cons
         fmt::format("{}: it needs {} bytes of workspace", solver->id, instance.workspace_bytes()));
     finals.over_workspace.push_back(solver->id);
   } else {
-    finals.searches.push_back(size_up(instance, id, settings));
+    finals.searches.push_back(plan_search(instance, id, settings));
     finals.runs_commands = finals.runs_commands || solver->kind->needs_trust;
   }
 }
@@ -89,7 +89,7 @@ void plan_manifests(const Context& context, const store::Unplanned& batch) {
     store::NewFinals finals{.problem = problem};
     for (const auto& [id, bundle] : solvers) {
       try {
-        enter(context.cache.solver(tx, bundle), id, Problem::from_key(key), target, settings, finals);
+        add_solver(context.cache.solver(tx, bundle), id, Problem::from_key(key), target, settings, finals);
       } catch (const InputError& error) {
         finals.searches.push_back(
             {.solver = id, .planned = 0, .state = store::SearchState::failed, .failure = error.what()});
@@ -100,7 +100,7 @@ void plan_manifests(const Context& context, const store::Unplanned& batch) {
     if (!settings.compile_only) recheck_records(context, id, Problem::from_key(key), target);
     const auto is_open = [](const store::NewSearch& search) { return search.state == store::SearchState::open; };
     if (!finals.searches.empty() && (settings.budget || std::ranges::none_of(finals.searches, is_open)))
-      settle(context, id);
+      advance_finals(context, id);
   }
 }
 
@@ -110,14 +110,14 @@ const Provider& provider_of(const Target& target) {
   static const Provider manifests{.takes = [](const Context&, CampaignId) { return true; },
                                   .plan = plan_manifests,
                                   .make_job = cut_shard,
-                                  .brief = [](const Context&, message::Job&) {}};
+                                  .complete_job = [](const Context&, message::Job&) {}};
   return target.traits().is_library() ? miopen_provider : manifests;
 }
 
 std::optional<store::NewSearch> preview_search(const std::shared_ptr<const Solver>& solver, const Problem& problem,
                                                const Target& target, const CampaignSettings& settings) {
   store::NewFinals finals;
-  enter(solver, {}, problem, target, settings, finals);
+  add_solver(solver, {}, problem, target, settings, finals);
   return finals.searches.empty() ? std::nullopt : std::optional{finals.searches.front()};
 }
 

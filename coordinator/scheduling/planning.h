@@ -4,7 +4,8 @@
 
 namespace tunefarm {
 
-// Gives waiting campaigns the targets that workers now offer. A pattern is bound once, to all that match it then.
+// Gives waiting campaigns the targets that workers now offer. Each pattern is bound once, so a target that appears
+// later is not added.
 void bind_offered_targets(const Context& context);
 
 // The search that the solver would get, if any. Throws InputError where that search would fail at once.

@@ -25,12 +25,12 @@ void Roster::leave(const store::Caller& caller) {
   members_.erase(caller);
 }
 
-void Roster::expel(KeyId key) {
+void Roster::remove_with_key(KeyId key) {
   tally_.reset();
   std::erase_if(members_, [&](const auto& entry) { return entry.first.key == key; });
 }
 
-Member* Roster::hear_from(const store::Caller& caller, Clock::time_point now) {
+Member* Roster::find_and_touch(const store::Caller& caller, Clock::time_point now) {
   const auto found = members_.find(caller);
   if (found == members_.end()) return nullptr;
   found->second.last_heard = now;
@@ -54,10 +54,11 @@ void Roster::note_compiler(Member& member, const Target& target) {
 }
 
 void Roster::assign(Member& member, SearchId search) {
-  std::map<SearchId, std::size_t>& crowds = tally().crowds;
-  if (member.last_search && --crowds.at(*member.last_search) == 0) crowds.erase(*member.last_search);
+  std::map<SearchId, std::size_t>& workers_by_search = tally().workers_by_search;
+  if (member.last_search && --workers_by_search.at(*member.last_search) == 0)
+    workers_by_search.erase(*member.last_search);
   member.last_search = search;
-  ++crowds[search];
+  ++workers_by_search[search];
 }
 
 void Roster::bar(const std::vector<WorkerId>& workers) {
@@ -90,7 +91,7 @@ Roster::Tally& Roster::tally() const {
   if (tally_) return *tally_;
   Tally& counts = tally_.emplace(Tally{});
   for (const auto& [token, member] : members_) {
-    if (member.last_search) ++counts.crowds[*member.last_search];
+    if (member.last_search) ++counts.workers_by_search[*member.last_search];
     if (!member.compiles_for.empty()) ++counts.compilers;
     if (member.barred) continue;
     for (const store::Device& device : member.worker.devices) ++counts.devices[device.target_id];
@@ -103,8 +104,8 @@ std::size_t Roster::devices_of(TargetId target) const { return tally().devices[t
 std::size_t Roster::compilers() const { return tally().compilers; }
 
 std::size_t Roster::working_on(SearchId search) const {
-  const auto found = tally().crowds.find(search);
-  return found == tally_->crowds.end() ? 0 : found->second;
+  const auto found = tally().workers_by_search.find(search);
+  return found == tally_->workers_by_search.end() ? 0 : found->second;
 }
 
 std::vector<WorkerId> Roster::peers(TargetId target, bool to_compile) const {
@@ -115,7 +116,7 @@ std::vector<WorkerId> Roster::peers(TargetId target, bool to_compile) const {
   return ids;
 }
 
-bool Roster::has_sound_peer(TargetId target, bool to_compile) const {
+bool Roster::has_healthy_peer(TargetId target, bool to_compile) const {
   return std::ranges::any_of(members_, [&](const auto& entry) {
     return entry.second.faults == 0 && is_peer(entry.second, target, to_compile);
   });

@@ -13,17 +13,17 @@ namespace tunefarm {
 struct Member {
   store::Worker worker;
   Clock::time_point last_heard;
-  // These two are set through the roster.
+  // Set these two through the roster, which counts them.
   std::vector<Target> compiles_for;             // Learnt from its claims.
   std::optional<SearchId> last_search;          // Its executors already hold that problem's reference output.
-  std::set<message::Lease> strikes;             // The jobs that it has spoilt since it last passed a config.
-  bool has_finished = false;                    // Any job.
+  std::set<message::Lease> strikes;             // Its bad jobs since it last passed a config.
+  bool has_finished = false;                    // Whether it has finished any job.
   int faults = 0;                               // The jobs that it could not do since it last finished one.
-  Clock::time_point rests_until;                // Until then it gets no job that a sound worker could.
+  Clock::time_point backoff_until;              // Until then it gets no job that a healthy worker could take.
   bool measures_only = false;                   // Learnt from its claims.
-  bool barred = false;                          // By a quarantine. It then counts for nothing below.
+  bool barred = false;                          // By a quarantine. The roster's counts then leave it out.
   std::uint64_t claim_serial = 0;               // Of its last claim.
-  std::shared_ptr<const message::Job> claimed;  // What that got, in case the reply was lost.
+  std::shared_ptr<const message::Job> claimed;  // The job that it got, in case the reply was lost.
 };
 
 // The workers that this coordinator has heard from lately. Durable facts about them are in the store.
@@ -31,19 +31,19 @@ class Roster {
  public:
   Member& join(const store::Caller& caller, store::Worker worker, Clock::time_point now);
   void leave(const store::Caller& caller);
-  void expel(KeyId key);
-  // Null for a stranger. Valid until the member leaves.
-  Member* hear_from(const store::Caller& caller, Clock::time_point now);
+  void remove_with_key(KeyId key);
+  // Null for an unknown caller. Valid until the member leaves.
+  Member* find_and_touch(const store::Caller& caller, Clock::time_point now);
   void forget_silent(Clock::time_point since);
 
-  // `roll_back` puts the members that were heard from since `begin` back as they were.
+  // `roll_back` restores every member that was touched since `begin`.
   void begin() { undo_.clear(); }
   void roll_back();
 
   void note_compiler(Member& member, const Target& target);
   void assign(Member& member, SearchId search);
 
-  // Exactly these are barred from now on.
+  // Replaces the set of barred workers.
   void bar(const std::vector<WorkerId>& workers);
   [[nodiscard]] bool all_are_barred() const;
 
@@ -58,16 +58,16 @@ class Roster {
   [[nodiscard]] std::vector<WorkerId> peers(TargetId target, bool to_compile) const;
 
   // Whether one of those has had no fault since its last finished job.
-  [[nodiscard]] bool has_sound_peer(TargetId target, bool to_compile) const;
+  [[nodiscard]] bool has_healthy_peer(TargetId target, bool to_compile) const;
 
   // A worker with a device of `target` that can use what `compiler` builds; null if there is none.
   [[nodiscard]] const store::Worker* measurer_for(TargetId target, const std::string& compiler) const;
 
  private:
-  // Every claim needs these, and must not count a thousand members for them.
+  // Cached, since every claim needs them and there may be a thousand members.
   struct Tally {
     std::map<TargetId, std::size_t> devices;
-    std::map<SearchId, std::size_t> crowds;
+    std::map<SearchId, std::size_t> workers_by_search;
     std::size_t compilers = 0;
   };
   Tally& tally() const;

@@ -3,7 +3,7 @@
 #include "coordinator/scheduling/advice.h"
 #include "coordinator/scheduling/lifecycle.h"
 #include "coordinator/store/trials.h"
-#include "search/economy.h"
+#include "search/allocation.h"
 
 namespace tunefarm {
 namespace {
@@ -19,7 +19,7 @@ void sort_for(const Roster& roster, const Member& member, std::vector<store::Ope
     std::rotate(open.begin(), last, last + 1);
 }
 
-// Null if every search must first hear of the configs that it has out, or from its model.
+// Null if every search is waiting for results or for its model.
 ActiveSearch* choose_search(const Context& context, const std::vector<store::OpenSearch>& open, std::size_t consumers) {
   ActiveSearch* second_best = nullptr;
   for (const store::OpenSearch& each : open) {
@@ -27,22 +27,22 @@ ActiveSearch* choose_search(const Context& context, const std::vector<store::Ope
     if (search.advisor.is_slow()) continue;
     const bool learns = search.proposer.strategy() == Strategy::model;
     const std::size_t tried = search.board.tried();
-    const Patience limits = patience(tried, consumers);
-    if ((!learns && !each.value) || search.proposer.issued() < tried + limits.polite) return &search;
-    if (second_best == nullptr && (!learns || search.proposer.issued() < tried + limits.most)) second_best = &search;
+    const InFlightLimits limits = in_flight_limits(tried, consumers);
+    if ((!learns && !each.value) || search.proposer.issued() < tried + limits.soft) return &search;
+    if (second_best == nullptr && (!learns || search.proposer.issued() < tried + limits.hard)) second_best = &search;
   }
   return second_best;
 }
 
-std::size_t shard_size(const ActiveSearch& search, bool is_shared, const Opening& opening) {
+std::size_t shard_size(const ActiveSearch& search, bool is_shared, const WorkSource& source) {
   const Proposer& proposer = search.proposer;
-  // A model and a budget steer between jobs.
+  // Models and budgets act only between jobs, so their jobs stay small.
   const bool is_steered = proposer.strategy() == Strategy::model || search.settings.budget;
   const std::size_t full = std::min(full_job_size(search.costs), is_steered ? usual_job_size : SIZE_MAX);
-  const std::size_t fitting = std::max<std::size_t>(1, configs_within(opening.eligible.time_left, search.costs));
+  const std::size_t fitting = std::max<std::size_t>(1, configs_within(source.eligible.time_left, search.costs));
   const std::size_t size =
-      job_size(is_shared ? proposer.remaining() : UINT64_MAX, opening.consumers, std::min(full, fitting));
-  // A young model learns much from each result, which is worth more compiles, unless one job is all that it gets.
+      job_size(is_shared ? proposer.remaining() : UINT64_MAX, source.consumers, std::min(full, fitting));
+  // A model learns most from its first results, so its first jobs are smaller, unless the whole search fits in one.
   const bool is_young = proposer.strategy() == Strategy::model && proposer.issued() < 64;
   return is_young && proposer.issued() + proposer.remaining() > size ? std::min<std::size_t>(size, 4) : size;
 }
@@ -62,41 +62,41 @@ void drop_reused(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolcha
 
 }  // namespace
 
-std::variant<store::Job, Sharding> cut_shard(const Context& context, Member& member, const Opening& opening) {
+std::variant<store::Job, ShardOutcome> cut_shard(const Context& context, Member& member, const WorkSource& source) {
   sql::Transaction& tx = context.tx;
-  std::vector<store::OpenSearch> open = context.readings.open_searches(opening.eligible);
-  if (open.empty()) return Sharding::nothing;
+  std::vector<store::OpenSearch> open = context.reads.open_searches(source.eligible);
+  if (open.empty()) return ShardOutcome::nothing;
   sort_for(context.roster, member, open);
-  ActiveSearch* chosen = choose_search(context, open, opening.consumers);
-  if (chosen == nullptr) return Sharding::nothing;
+  ActiveSearch* chosen = choose_search(context, open, source.consumers);
+  if (chosen == nullptr) return ShardOutcome::nothing;
   ActiveSearch& search = *chosen;
   const SearchId id = search.facts.id;
   const FinalsId finals = search.facts.finals;
   context.roster.assign(member, id);
-  // While there are searches enough for everyone, none needs to be spread thin.
-  const std::size_t size = shard_size(search, open.size() <= opening.consumers, opening);
+  // With more searches than consumers, there is no need to shrink a search's last jobs.
+  const std::size_t size = shard_size(search, open.size() <= source.consumers, source);
   try {
-    if (!stock_up(context, search, size)) return Sharding::thinking;
+    if (!refill_proposer(context, search, size)) return ShardOutcome::model_pending;
   } catch (const InputError& error) {
     fail_search(context, finals, id, error.what());
-    settle(context, finals);
-    return Sharding::advanced;
+    advance_finals(context, finals);
+    return ShardOutcome::advanced;
   }
   std::vector<std::string> configs = search.proposer.propose(size);
   const bool is_over = search.proposer.exhausted() || search.has_converged;
   const bool advanced = !configs.empty() || is_over;
-  if (opening.toolchain && !search.instance.solver().is_opaque()) drop_reused(tx, search, *opening.toolchain, configs);
+  if (source.toolchain && !search.instance.solver().is_opaque()) drop_reused(tx, search, *source.toolchain, configs);
   std::vector<store::Candidate> candidates;
   for (std::string& config : configs) candidates.push_back({id, std::move(config)});
   if (!candidates.empty() && !is_over) {
     return store::Job{
-        .finals = finals, .kind = opening.kind, .candidates = candidates, .untried = candidates, .wanted = candidates};
+        .finals = finals, .kind = source.kind, .candidates = candidates, .untried = candidates, .wanted = candidates};
   }
-  if (!candidates.empty()) store::queue_job(tx, finals, opening.kind, candidates);
+  if (!candidates.empty()) store::queue_job(tx, finals, source.kind, candidates);
   if (is_over) stop_search(context, id, search.has_converged ? store::Stop::converged : store::Stop::complete);
   // With no job, no report would come to revalue the search.
-  settle(context, finals);
-  return advanced ? Sharding::advanced : Sharding::nothing;
+  advance_finals(context, finals);
+  return advanced ? ShardOutcome::advanced : ShardOutcome::nothing;
 }
 
 }  // namespace tunefarm

@@ -6,23 +6,23 @@
 // Which search gets the next job, and with which configs.
 namespace tunefarm {
 
-// One kind of work that a claim can be served from.
-struct Opening {
+// The work of one demand that a claim may be given.
+struct WorkSource {
   store::Eligibility eligible;
   message::JobKind kind{};
-  bool may_shard = false;
+  bool may_make_jobs = false;
   std::optional<ToolchainId> toolchain;  // Of the trials that the work will lead to.
   std::size_t consumers = 0;
 };
 
-enum class Sharding {
-  advanced,  // That does not promise a queued job, since every config may have been reused.
-  thinking,  // A model will have configs in a moment.
+enum class ShardOutcome {
+  advanced,       // A search moved on, though it may have queued no job if every config was reused.
+  model_pending,  // A model will have configs in a moment.
   nothing
 };
 
-// A job is not in the store yet, and the caller must put it there.
-std::variant<store::Job, Sharding> cut_shard(const Context& context, Member& member, const Opening& opening);
+// The caller must store a job that this returns.
+std::variant<store::Job, ShardOutcome> cut_shard(const Context& context, Member& member, const WorkSource& source);
 
 // Where the solvers of a target, and their configs, come from: the campaign's manifests, or a library.
 struct Provider {
@@ -31,9 +31,9 @@ struct Provider {
   // Adds the finals of each of the batch's problems, with their searches.
   void (*plan)(const Context& context, const store::Unplanned& batch);
   // Makes work from an open search. A job that it returns is not in the store yet, and the caller must put it there.
-  std::variant<store::Job, Sharding> (*make_job)(const Context& context, Member& member, const Opening& opening);
+  std::variant<store::Job, ShardOutcome> (*make_job)(const Context& context, Member& member, const WorkSource& source);
   // Adds what else a worker needs to know of a job.
-  void (*brief)(const Context& context, message::Job& job);
+  void (*complete_job)(const Context& context, message::Job& job);
 };
 
 const Provider& provider_of(const Target& target);

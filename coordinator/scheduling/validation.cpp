@@ -31,7 +31,7 @@ Flaw flaw_of(const Timing& timing) {
   return std::nullopt;
 }
 
-Flaw flaw_of(const message::Trial& trial, const Expectation& expected) {
+Flaw flaw_of(const message::Trial& trial, const ReportContext& expected) {
   const auto* timing = std::get_if<Timing>(&trial.outcome);
   if ((timing != nullptr || !trial.device.empty()) && std::ranges::count(expected.devices, trial.device) == 0) {
     return "its device is not one that the worker has of the job's target";
@@ -45,7 +45,7 @@ Flaw flaw_of(const message::Trial& trial, const Expectation& expected) {
   return expected.job.kind == JobKind::compile ? "a compile job measures nothing" : flaw_of(*timing);
 }
 
-Flaw flaw_of(const message::Compiled& compiled, const Expectation& expected) {
+Flaw flaw_of(const message::Compiled& compiled, const ReportContext& expected) {
   const store::Job& job = expected.job;
   if (job.kind == JobKind::compile || (job.kind == JobKind::benchmark && !job.deferred && compiled.uses_scratch)) {
     return std::nullopt;
@@ -67,7 +67,7 @@ bool belongs_to(const store::Job& job, const message::Trial& trial) {
 }
 
 template <class Result>
-std::optional<std::string> first_flaw(const std::vector<Result>& results, const Expectation& expected,
+std::optional<std::string> first_flaw(const std::vector<Result>& results, const ReportContext& expected,
                                       std::set<store::Candidate>& reported) {
   for (const Result& result : results) {
     const store::Candidate candidate{result.search, result.config};
@@ -104,7 +104,7 @@ std::optional<std::string> flaw_in_survey_report(const message::Report& report) 
 
 bool is_measurement(Millis time) { return is_plausible(time) && time >= Millis{1e-9}; }
 
-std::optional<std::string> find_flaw(const message::Report& report, const Expectation& expected) {
+std::optional<std::string> find_flaw(const message::Report& report, const ReportContext& expected) {
   const store::Job& job = expected.job;
   const bool done = report.end == JobEnd::done;
   if (job.kind == JobKind::survey) return flaw_in_survey_report(report);

@@ -9,8 +9,8 @@
 
 namespace tunefarm {
 
-// What a report is held against.
-struct Expectation {
+// What a report is checked against.
+struct ReportContext {
   const store::Job& job;
   std::span<const std::string> devices;  // The uids of the worker's devices of the job's target.
   // Whether the solver itself accepts the perf config for the search's problem.
@@ -21,6 +21,6 @@ struct Expectation {
 bool is_measurement(Millis time);
 
 // Why the report cannot be stored; nothing if it can.
-std::optional<std::string> find_flaw(const message::Report& report, const Expectation& expected);
+std::optional<std::string> find_flaw(const message::Report& report, const ReportContext& expected);
 
 }  // namespace tunefarm

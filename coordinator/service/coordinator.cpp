@@ -5,7 +5,7 @@
 #include "common/base/log.h"
 #include "coordinator/scheduling/lifecycle.h"
 #include "coordinator/scheduling/planning.h"
-#include "coordinator/scheduling/setbacks.h"
+#include "coordinator/scheduling/retries.h"
 #include "coordinator/store/keys.h"
 #include "coordinator/store/quarantine.h"
 #include "coordinator/store/schema.h"
@@ -37,8 +37,8 @@ Coordinator::Coordinator(sql::Connection& connection, const CoordinatorOptions& 
   tx.commit();
 }
 
-Context Coordinator::context_for(sql::Transaction& tx, Readings& readings) {
-  return {tx, readings, cache_, roster_, thinkers_, options_.only, options_.lease_term, options_.verbose};
+Context Coordinator::context_for(sql::Transaction& tx, ReadCache& reads) {
+  return {tx, reads, cache_, roster_, model_threads_, options_.only, options_.lease_term, options_.verbose};
 }
 
 std::vector<message::Reply> Coordinator::answer(std::span<const Call> calls, Clock::time_point now) {
@@ -47,8 +47,8 @@ std::vector<message::Reply> Coordinator::answer(std::span<const Call> calls, Clo
   roster_.begin();
   try {
     sql::Transaction tx{connection_};
-    Readings readings{tx, options_.only};
-    std::vector<message::Reply> served = serve(context_for(tx, readings), calls, now);
+    ReadCache reads{tx, options_.only};
+    std::vector<message::Reply> served = serve(context_for(tx, reads), calls, now);
     // Commit first: a worker drops its copy of a result as soon as it sees the receipt.
     tx.commit();
     return served;
@@ -67,7 +67,7 @@ std::vector<message::Reply> Coordinator::answer(std::span<const Call> calls, Clo
     cache_.forget_used_since(mark);
     if (calls.size() == 1) return {refuse(calls.front(), error)};
   }
-  // Whatever one worker sends, the others are still served.
+  // One of the calls failed. Serve each alone, so that it cannot fail the others.
   for (const Call& call : calls) replies.push_back(std::move(answer({&call, 1}, now).front()));
   return replies;
 }
@@ -95,12 +95,12 @@ bool Coordinator::read_keys() {
     for (const auto& [id, public_key] : std::exchange(keys_, keys)) {
       if (allows(id)) continue;
       log::info("the key {} was revoked, and its workers are shut out", to_base64(public_key));
-      roster_.expel(id);
-      owes_dismissal_ = true;
+      roster_.remove_with_key(id);
+      needs_dismissal_ = true;
     }
-    if (owes_dismissal_) store::dismiss_revoked_workers(tx);
+    if (needs_dismissal_) store::dismiss_revoked_workers(tx);
     tx.commit();
-    owes_dismissal_ = false;
+    needs_dismissal_ = false;
     return true;
   } catch (const sql::Disconnected&) {
     throw;
@@ -117,7 +117,7 @@ std::optional<KeyId> Coordinator::find_key(const Bytes& public_key) const {
 
 void Coordinator::note_outage(const sql::Outage& outage) {
   cache_.forget_searches();
-  owes_renewal_ = true;
+  needs_renewal_ = true;
   if (Clock::now() < next_outage_warning_) return;
   log::warn("{}; what it refuses is not acknowledged, and workers will send it again", outage.what());
   next_outage_warning_ = after(std::chrono::seconds{10});
@@ -125,20 +125,20 @@ void Coordinator::note_outage(const sql::Outage& outage) {
 
 bool Coordinator::tick(Clock::time_point now) {
   // This process or the store was frozen.
-  if (Clock::now() - last_tick_ > options_.lease_term / 2) owes_renewal_ = true;
+  if (Clock::now() - last_tick_ > options_.lease_term / 2) needs_renewal_ = true;
   last_tick_ = Clock::now();
   try {
     if (Clock::now() >= next_replanning_) {
       connection_.keep_plans();
       next_replanning_ = after(std::chrono::seconds{5});
     }
-    if (owes_renewal_) {
+    if (needs_renewal_) {
       sql::Transaction tx{connection_};
       store::renew_all_leases(tx, options_.lease_term);
       tx.commit();
-      owes_renewal_ = false;
+      needs_renewal_ = false;
     }
-    return do_chores(now);
+    return run_periodic_tasks(now);
   } catch (const sql::Disconnected&) {
     throw;
   } catch (const sql::Outage& outage) {
@@ -147,22 +147,22 @@ bool Coordinator::tick(Clock::time_point now) {
   }
 }
 
-bool Coordinator::do_chores(Clock::time_point now) {
+bool Coordinator::run_periodic_tasks(Clock::time_point now) {
   roster_.forget_silent(now - std::chrono::duration_cast<Clock::duration>(options_.lease_term));
   sql::Transaction tx{connection_};
-  Readings readings{tx, options_.only};
-  const Context context = context_for(tx, readings);
+  ReadCache reads{tx, options_.only};
+  const Context context = context_for(tx, reads);
   roster_.bar(store::barred_workers(tx));
   for (const auto& [id, worker] : store::lapsed_leases(tx, options_.only)) {
     // Giving up on an earlier job of the same search cancels this one.
     if (const store::Job job = store::find_job(tx, id).value(); job.state == store::JobState::leased) {
-      retry(context, job, store::Setback::lapsed, fmt::format("worker {} stopped renewing its lease", worker));
+      retry(context, job, store::RequeueReason::lapsed, fmt::format("worker {} stopped renewing its lease", worker));
     }
   }
   cache_.trim();
-  const bool stopped = stop_overdrawn_searches(context);
+  const bool stopped = stop_searches_over_budget(context);
   bind_offered_targets(context);
-  const bool revived = revive_some_searches(context);
+  const bool revived = retry_some_searches(context);
   const bool planned = plan_some_searches(context);
   const std::vector<store::EndedCampaign> ended = store::end_finished_campaigns(tx);
   tx.commit();

@@ -7,13 +7,12 @@ namespace tunefarm {
 
 struct CoordinatorOptions {
   store::Only only;  // Serve this campaign alone.
-  // With `only`, take back its leases at once: whoever held them ended with the last `run`.
+  // With `only`, take back the campaign's leases at once, since their workers ended with the previous `run`.
   bool has_new_workers = true;
   Millis lease_term = std::chrono::seconds{30};
   bool verbose = true;  // Log workers that come and go, and campaigns that end.
-  // For models: a few even on a small machine, so that a slow one holds up no other. With none, they think in the
-  // caller.
-  unsigned thinkers = std::clamp(std::thread::hardware_concurrency() / 2, 4U, 16U);
+  // At least four, so that one slow model holds up no other. With 0, models run in the caller.
+  unsigned model_threads = std::clamp(std::thread::hardware_concurrency() / 2, 4U, 16U);
 };
 
 // Makes this connection the store's one coordinator until it closes. Throws InputError if another is.
@@ -26,9 +25,9 @@ class Coordinator {
   // Calls take_over_store.
   Coordinator(sql::Connection& connection, const CoordinatorOptions& options);
 
-  // One reply for each call, from one transaction. Give it one call, or sociable ones. A bad request is refused. This,
-  // `tick` and `read_keys` ride out every sql::Outage but sql::Disconnected, after which the coordinator must be
-  // destroyed.
+  // One reply for each call, from one transaction. Pass one call, or several batchable ones. A bad request is refused.
+  // This, `tick` and `read_keys` survive every sql::Outage except sql::Disconnected, after which the coordinator must
+  // be destroyed.
   std::vector<message::Reply> answer(std::span<const Call> calls, Clock::time_point now);
 
   // Takes back lapsed leases, plans searches and ends campaigns. Call it a few times a second, and again at once if
@@ -42,13 +41,13 @@ class Coordinator {
   [[nodiscard]] std::optional<KeyId> find_key(const Bytes& public_key) const;
   [[nodiscard]] bool allows(KeyId key) const { return keys_.contains(key); }
 
-  // Of the workers that are connected, if any is.
+  // False if no worker is connected.
   [[nodiscard]] bool all_are_quarantined() const { return roster_.all_are_barred(); }
 
  private:
-  Context context_for(sql::Transaction& tx, Readings& readings);
+  Context context_for(sql::Transaction& tx, ReadCache& reads);
   message::Reply refuse(const Call& call, const std::exception& error);
-  bool do_chores(Clock::time_point now);
+  bool run_periodic_tasks(Clock::time_point now);
   void note_outage(const sql::Outage& outage);
 
   sql::Connection& connection_;
@@ -56,12 +55,12 @@ class Coordinator {
   Cache cache_;
   Roster roster_;
   std::map<KeyId, Bytes> keys_;
-  bool owes_dismissal_ = true;  // Workers with a revoked key may hold jobs.
-  bool owes_renewal_ = false;   // Workers could not renew their leases, through no fault of theirs.
+  bool needs_dismissal_ = true;  // Workers with a revoked key may hold jobs.
+  bool needs_renewal_ = false;   // Workers could not renew their leases, through no fault of theirs.
   Clock::time_point last_tick_ = Clock::now();
   Clock::time_point next_outage_warning_;
   Clock::time_point next_replanning_;
-  Thinkers thinkers_{options_.thinkers};
+  ModelThreads model_threads_{options_.model_threads};
 };
 
 }  // namespace tunefarm

@@ -37,12 +37,12 @@ int FloodGuard::sweep() {
   int ended = 0;
   for (auto& [fd, peer] : peers_) {
     const std::uint64_t received = bytes_received(fd);
-    if (std::exchange(peer.has_finished, false)) peer.settled = received;
-    if (received <= peer.settled + 2 * message::largest_message) continue;
+    if (std::exchange(peer.has_finished, false)) peer.bytes_at_last_message = received;
+    if (received <= peer.bytes_at_last_message + 2 * message::largest_message) continue;
     // ZeroMQ's thread may close the descriptor at any time, and its number then goes to another file.
     const Descriptor held{fcntl(fd, F_DUPFD_CLOEXEC, 0)};
     if (local_address(held.get()) == peer.address && shutdown(held.get(), SHUT_RDWR) == 0) ++ended;
-    peer.settled = received;
+    peer.bytes_at_last_message = received;
   }
   return ended;
 }

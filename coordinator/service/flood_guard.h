@@ -20,9 +20,9 @@ class FloodGuard {
 
  private:
   struct Peer {
-    std::string address;        // Our end's.
-    std::uint64_t settled = 0;  // The bytes that had come when it was last seen to finish a message.
-    bool has_finished = false;  // Since the last sweep.
+    std::string address;                      // Our end's.
+    std::uint64_t bytes_at_last_message = 0;  // The bytes that had come when it was last seen to finish a message.
+    bool has_finished = false;                // Since the last sweep.
   };
 
   std::map<int, Peer> peers_;

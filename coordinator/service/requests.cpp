@@ -15,7 +15,7 @@ using namespace message;
 
 // Several heartbeats may be lost or late before a lease lapses.
 constexpr int heartbeats_for_each_term = 10;
-// The reply to one is how a worker hears that a job is called off.
+// A worker learns from a heartbeat's reply that its job was cancelled, so this bounds that delay.
 constexpr Millis longest_heartbeat = std::chrono::seconds{3};
 
 Reply::Body claim_job(const Context& context, Member& member, const Claim& claim) {
@@ -27,7 +27,7 @@ Reply::Body claim_job(const Context& context, Member& member, const Claim& claim
   return Idle{};
 }
 
-// A second job would lie idle until its lease lapsed, and cost an attempt.
+// A repeated claim gets the same job. A second job would sit idle until its lease lapsed, and cost an attempt.
 Reply::Body claim_once(const Context& context, Member& member, const Claim& claim, std::uint64_t serial) {
   if (serial != 0 && serial <= member.claim_serial) {
     return serial == member.claim_serial && member.claimed ? Reply::Body{*member.claimed} : Idle{};
@@ -71,7 +71,7 @@ Welcome welcome(const Context& context, const store::Caller& caller, const Hello
   return {std::min(context.lease_term / heartbeats_for_each_term, longest_heartbeat)};
 }
 
-Done see_off(const Context& context, const store::Caller& caller, const store::Worker& worker) {
+Done handle_goodbye(const Context& context, const store::Caller& caller, const store::Worker& worker) {
   store::hand_back_jobs(context.tx, worker.id);
   store::keep_worker_alive(context.tx, worker.id, Millis{0});
   if (context.verbose) log::info("worker {} left", worker.name);
@@ -79,10 +79,10 @@ Done see_off(const Context& context, const store::Caller& caller, const store::W
   return {};
 }
 
-Reply::Body serve_one(const Context& context, const Call& call, Clock::time_point now, std::set<FinalsId>& unsettled) {
+Reply::Body serve_one(const Context& context, const Call& call, Clock::time_point now, std::set<FinalsId>& to_advance) {
   sql::Transaction& tx = context.tx;
   const store::Caller caller = call.caller();
-  Member* member = context.roster.hear_from(caller, now);
+  Member* member = context.roster.find_and_touch(caller, now);
   if (member == nullptr && !std::holds_alternative<Hello>(call.request.body)) return Stranger{};
   using Body = Reply::Body;
   return std::visit(
@@ -96,9 +96,9 @@ Reply::Body serve_one(const Context& context, const Call& call, Clock::time_poin
             take_object(context, upload);
             return Done{};
           },
-          [&](const Report& report) -> Body { return take_report(context, *member, report, unsettled); },
+          [&](const Report& report) -> Body { return take_report(context, *member, report, to_advance); },
           [&](const Heartbeat& heartbeat) -> Body { return renew(context, member->worker.id, heartbeat); },
-          [&](const Goodbye&) -> Body { return see_off(context, caller, member->worker); }},
+          [&](const Goodbye&) -> Body { return handle_goodbye(context, caller, member->worker); }},
       call.request.body);
 }
 
@@ -109,25 +109,25 @@ bool is_one_of(const Call& call) {
 
 }  // namespace
 
-bool Call::is_sociable() const { return is_one_of<Report, Claim, Heartbeat, FetchBuilds, StoreObject>(*this); }
+bool Call::is_batchable() const { return is_one_of<Report, Claim, Heartbeat, FetchBuilds, StoreObject>(*this); }
 
-// Reports go first, since they make the work that claims ask for. Both mostly defer their writes, so a whole group
-// takes about as many statements as one call. The others write at once, and would make `readings` forget.
+// Reports go first, since they create the work that claims ask for. Both mostly defer their writes, so a group costs
+// about as many statements as one call. Other calls go last, since their writes empty the read cache.
 std::vector<Reply> serve(const Context& context, std::span<const Call> calls, Clock::time_point now) {
   std::vector<Reply> replies(calls.size());
-  std::set<FinalsId> unsettled;
+  std::set<FinalsId> to_advance;
   const auto serve_those = [&](const auto& is_due) {
     for (std::size_t i = 0; i < calls.size(); ++i) {
-      if (is_due(calls[i])) replies[i] = {calls[i].request.serial, serve_one(context, calls[i], now, unsettled)};
+      if (is_due(calls[i])) replies[i] = {calls[i].request.serial, serve_one(context, calls[i], now, to_advance)};
     }
   };
   std::vector<JobId> reported;
   for (const Call& call : calls) {
     if (const auto* report = std::get_if<Report>(&call.request.body)) reported.push_back(report->lease.job);
   }
-  context.readings.fetch_jobs(reported);
+  context.reads.fetch_jobs(reported);
   serve_those(is_one_of<Report>);
-  for (const FinalsId finals : store::unsettled_among(context.tx, unsettled)) settle(context, finals);
+  for (const FinalsId finals : store::finals_to_advance(context.tx, to_advance)) advance_finals(context, finals);
   serve_those(is_one_of<Claim>);
   serve_those(std::not_fn(is_one_of<Report, Claim>));
   return replies;

@@ -2,7 +2,6 @@
 
 #include "coordinator/scheduling/context.h"
 
-// What each of a worker's requests does.
 namespace tunefarm {
 
 struct Call {
@@ -10,11 +9,11 @@ struct Call {
   std::optional<KeyId> key;  // The one that the sender has proved.
 
   [[nodiscard]] store::Caller caller() const { return {key, request.worker}; }
-  // Whether it is worth serving with others: it is frequent, and its reply is small.
-  [[nodiscard]] bool is_sociable() const;
+  // Whether it may share a transaction with other calls: it is frequent, and its reply is small.
+  [[nodiscard]] bool is_batchable() const;
 };
 
-// One reply for each call, which holds only once the transaction commits. Calls that are not sociable come alone.
+// One reply for each call, valid only once the transaction commits. A call that is not batchable must come alone.
 std::vector<message::Reply> serve(const Context& context, std::span<const Call> calls, Clock::time_point now);
 
 }  // namespace tunefarm

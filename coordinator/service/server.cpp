@@ -36,7 +36,7 @@ void raise_open_file_limit() {
 }
 
 // The last coordinator's socket may be closing just now.
-void bind_patiently(zmq::socket_t& socket, const std::string& endpoint) {
+void bind_with_retries(zmq::socket_t& socket, const std::string& endpoint) {
   for (const auto deadline = after(std::chrono::seconds{2}); zmq_bind(socket.handle(), endpoint.c_str()) != 0;) {
     if ((zmq_errno() != EADDRINUSE && zmq_errno() != EINTR) || Clock::now() > deadline) refuse_endpoint(endpoint);
     std::this_thread::sleep_for(Millis{50});
@@ -51,13 +51,13 @@ void check_can_listen(const std::string& endpoint) {
   zmq::context_t context;
   zmq::socket_t trial{context, zmq::socket_type::router};
   set_common_options(trial);
-  // Not on its own port, where workers would come by and take it for a coordinator.
+  // Try another port, since workers would mistake this socket for a coordinator.
   const std::string elsewhere = tcp_port_of(endpoint) ? endpoint.substr(0, endpoint.rfind(':')) + ":*" : endpoint;
   if (zmq_bind(trial.handle(), elsewhere.c_str()) != 0) refuse_endpoint(endpoint);
 }
 
-// A routing id only says where a reply goes. Workers set none, so each connection gets a new one, and with no
-// ZMQ_ROUTER_HANDOVER a client that sets one cannot take it from another.
+// A routing id only addresses replies. Each connection gets a new one, and without ZMQ_ROUTER_HANDOVER no client can
+// take another's.
 struct Server::Sockets {
   zmq::context_t context;
   zmq::socket_t zap{context, zmq::socket_type::rep};
@@ -82,7 +82,7 @@ Server::Server(Coordinator& coordinator, const Address& address)
     router.set(zmq::sockopt::curve_server, true);
     set_key(router, ZMQ_CURVE_SECRETKEY, coordinator_.own_key().secret_key);
   }
-  bind_patiently(router, address.endpoint);
+  bind_with_retries(router, address.endpoint);
 }
 
 Server::~Server() = default;
@@ -91,7 +91,7 @@ std::string Server::endpoint() const { return sockets_->router.get(zmq::sockopt:
 
 void Server::serve_for(Millis duration) {
   for (const auto end = after(duration); Clock::now() < end;) {
-    if (Clock::now() >= next_sweep_) keep_house();
+    if (Clock::now() >= next_sweep_) check_keys_and_connections();
     if (Clock::now() >= next_tick_) next_tick_ = after(coordinator_.tick(Clock::now()) ? Millis{0} : tick_interval);
     const auto patience = std::chrono::ceil<std::chrono::milliseconds>(std::min(end, next_tick_) - Clock::now());
     std::array<zmq_pollitem_t, 2> items{
@@ -100,12 +100,12 @@ void Server::serve_for(Millis duration) {
       if (zmq_errno() != EINTR) throw Error{"cannot watch the workers: {}", zmq_strerror(zmq_errno())};
       continue;
     }
-    if (items[0].revents != 0) judge_handshakes();
+    if (items[0].revents != 0) answer_handshakes();
     if (items[1].revents != 0 || waiting_.taken > 0) answer_waiting();
   }
 }
 
-void Server::keep_house() {
+void Server::check_keys_and_connections() {
   coordinator_.read_keys();
   while (const auto event = sockets_->events.next()) {
     if (event->kind == ZMQ_EVENT_ACCEPTED) sockets_->guard.opened(event->value);
@@ -116,7 +116,7 @@ void Server::keep_house() {
 }
 
 // ZeroMQ's authentication protocol, ZAP (RFC 27).
-void Server::judge_handshakes() {
+void Server::answer_handshakes() {
   enum Part { version, request_id, domain, address, routing_id, mechanism, public_key, parts };
   constexpr int most_at_once = 256;
   zmq::socket_t& zap = sockets_->zap;
@@ -130,7 +130,7 @@ void Server::judge_handshakes() {
     // It may have been created this instant.
     const bool is_sure = key || coordinator_.read_keys();
     if (!key) key = coordinator_.find_key(offered);
-    if (!key) complain(fmt::format("{} was refused: its key is unknown or revoked", request[address]));
+    if (!key) warn_rarely(fmt::format("{} was refused: its key is unknown or revoked", request[address]));
     const std::string_view denial = is_sure ? "400" : "500";
     const std::string user = key ? std::to_string(number_of(*key)) : "";
     for (const std::string_view part :
@@ -160,24 +160,24 @@ bool Server::take_request() {
   std::variant<Call, message::Reply> admitted = admit(body);
   if (auto* reply = std::get_if<message::Reply>(&admitted)) {
     send(route.to_string_view(), *reply);
-  } else if (Call& call = std::get<Call>(admitted); call.is_sociable()) {
+  } else if (Call& call = std::get<Call>(admitted); call.is_batchable()) {
     waiting_.calls.push_back(std::move(call));
     waiting_.routes.push_back(route.to_string());
   } else {
-    waiting_.loners.emplace_back(route.to_string(), std::move(call));
+    waiting_.unbatched.emplace_back(route.to_string(), std::move(call));
   }
   return true;
 }
 
-// The busier the farm, the more calls share a transaction, and so its statements and its wait for the disk.
+// All waiting calls share one transaction and one wait for the disk, so a busier farm pays less for each.
 void Server::answer_waiting() {
   while (take_request()) {
   }
   const Group group = std::exchange(waiting_, {});
   if (!group.calls.empty()) {
-    // With no policy, it runs here if the system has no thread to give.
+    // With no launch policy, it runs on this thread if the system cannot start another.
     auto answers = std::async([&] { return coordinator_.answer(group.calls, Clock::now()); });
-    // Encoding the last group's replies and decoding the next cost about as much as the store's work on this one.
+    // Meanwhile, send the last group's replies and decode the next group. That costs about as much as the store's work.
     send_answered();
     while (answers.wait_for(Millis{take_request() ? 0.0 : 1.0}) == std::future_status::timeout) {
     }
@@ -186,14 +186,14 @@ void Server::answer_waiting() {
   }
   if (waiting_.calls.empty()) send_answered();
   // Afterwards, so that a goodbye does not overtake its worker's last report.
-  for (const auto& [route, call] : group.loners) send(route, coordinator_.answer({&call, 1}, Clock::now()).front());
+  for (const auto& [route, call] : group.unbatched) send(route, coordinator_.answer({&call, 1}, Clock::now()).front());
 }
 
 void Server::send_answered() {
   for (const auto& [route, reply] : std::exchange(answered_, {})) send(route, reply);
 }
 
-// A reply turns the sender away.
+// Returns a reply if the request is refused.
 std::variant<Call, message::Reply> Server::admit(const Frame& frame) {
   // ZeroMQ attaches what the handshake was answered with, and a client cannot override it.
   const char* user = has_keys_ ? zmq_msg_gets(frame.handle(), "User-Id") : nullptr;
@@ -206,7 +206,7 @@ std::variant<Call, message::Reply> Server::admit(const Frame& frame) {
     return Call{message::decode_request(frame.to_string_view()), key};
   } catch (const Error& error) {
     const std::string reason = shorten(error.what(), 400);
-    complain("a request was refused: " + reason);
+    warn_rarely("a request was refused: " + reason);
     return message::Reply{.body = message::Refusal{reason}};
   }
 }
@@ -217,10 +217,10 @@ void Server::send(std::string_view route, const message::Reply& reply) {
 }
 
 // One a second, so that a client cannot fill the log.
-void Server::complain(std::string_view complaint) {
-  if (Clock::now() < next_complaint_) return;
-  log::warn("{}", complaint);
-  next_complaint_ = after(std::chrono::seconds{1});
+void Server::warn_rarely(std::string_view warning) {
+  if (Clock::now() < next_warning_) return;
+  log::warn("{}", warning);
+  next_warning_ = after(std::chrono::seconds{1});
 }
 
 }  // namespace tunefarm

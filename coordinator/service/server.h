@@ -32,20 +32,20 @@ class Server {
   struct Sockets;
   struct Frame;
   struct Group {
-    std::vector<Call> calls;                           // The sociable ones.
-    std::vector<std::string> routes;                   // One for each of those.
-    std::vector<std::pair<std::string, Call>> loners;  // The others, with their routes.
+    std::vector<Call> calls;                              // The batchable ones.
+    std::vector<std::string> routes;                      // One for each of those.
+    std::vector<std::pair<std::string, Call>> unbatched;  // The others, with their routes.
     std::size_t taken = 0;
     std::size_t bytes = 0;
   };
-  void keep_house();
-  void judge_handshakes();
+  void check_keys_and_connections();
+  void answer_handshakes();
   bool take_request();
   void answer_waiting();
   void send_answered();
   std::variant<Call, message::Reply> admit(const Frame& frame);
   void send(std::string_view route, const message::Reply& reply);
-  void complain(std::string_view complaint);
+  void warn_rarely(std::string_view warning);
 
   Coordinator& coordinator_;
   bool has_keys_;
@@ -54,7 +54,7 @@ class Server {
   std::vector<std::pair<std::string, message::Reply>> answered_;  // With their routes. Only while others wait.
   Clock::time_point next_tick_;
   Clock::time_point next_sweep_;
-  Clock::time_point next_complaint_;
+  Clock::time_point next_warning_;
 };
 
 }  // namespace tunefarm

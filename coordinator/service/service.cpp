@@ -41,18 +41,18 @@ void Service::try_to_lead() {
   try {
     server_.emplace(*coordinator_, address_);
   } catch (const InputError& error) {
-    if (last_said_.empty()) throw;
-    // Nobody is watching by now. A new session gives up the lock, so that another standby may take it.
+    if (last_warning_.empty()) throw;
+    // This is a standby, which should not exit. A new session releases the lock, so that another standby may take it.
     coordinator_.reset();
     connection_.reopen();
     next_try_ = after(std::chrono::seconds{5});
-    return say_once(fmt::format("standing by: {}", error.what()));
+    return warn_once(fmt::format("standing by: {}", error.what()));
   }
   // Workers know the port that the system chose the first time.
   address_.endpoint = server_->endpoint();
   options_.has_new_workers = false;
-  if (!options_.only || !last_said_.empty()) log::info("listening on {}", address_.endpoint);
-  last_said_.clear();
+  if (!options_.only || !last_warning_.empty()) log::info("listening on {}", address_.endpoint);
+  last_warning_.clear();
 }
 
 bool Service::take_lock() {
@@ -60,7 +60,7 @@ bool Service::take_lock() {
     if (options_.only) store::mark_local_run(connection_);
     return true;
   }
-  say_once("standing by: the store has another coordinator");
+  warn_once("standing by: the store has another coordinator");
   const Millis silence = longest_silence(options_.lease_term);
   if (!options_.only && store::end_silent_coordinator(connection_, silence)) {
     log::warn("ended the session of a coordinator that was silent for {}", format_duration(silence));
@@ -71,11 +71,11 @@ bool Service::take_lock() {
 void Service::step_down(const Error& why) {
   server_.reset();
   coordinator_.reset();
-  say_once(fmt::format("waiting for the store: {}", why.what()));
+  warn_once(fmt::format("waiting for the store: {}", why.what()));
 }
 
-void Service::say_once(const std::string& warning) {
-  if (std::exchange(last_said_, warning) != warning) log::warn("{}", warning);
+void Service::warn_once(const std::string& warning) {
+  if (std::exchange(last_warning_, warning) != warning) log::warn("{}", warning);
 }
 
 }  // namespace tunefarm

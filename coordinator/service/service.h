@@ -4,11 +4,11 @@
 
 namespace tunefarm {
 
-// A coordinator and its server, for as long as the connection holds the store's lock. Without the lock there is
-// neither: it listens to nobody, remembers nothing, and keeps trying to connect and to take the lock.
+// Runs a coordinator and its server while the connection holds the store's lock. Without the lock it drops both, and
+// keeps trying to connect and take the lock.
 //
-// That is the fence. The lock belongs to the PostgreSQL session that also carries every transaction, so a coordinator
-// that has lost it cannot commit, and it acknowledges only what it has committed.
+// The lock belongs to the PostgreSQL session that also carries every transaction, so a coordinator that has lost it
+// cannot commit, and it acknowledges only what it has committed. A pooler in transaction mode would break this.
 class Service {
  public:
   Service(sql::Connection& connection, const CoordinatorOptions& options, Address address);
@@ -26,7 +26,7 @@ class Service {
   void try_to_lead();
   bool take_lock();
   void step_down(const Error& why);
-  void say_once(const std::string& warning);
+  void warn_once(const std::string& warning);
 
   sql::Connection& connection_;
   CoordinatorOptions options_;
@@ -34,7 +34,7 @@ class Service {
   std::optional<Coordinator> coordinator_;
   std::optional<Server> server_;
   bool is_connected_ = true;
-  std::string last_said_;
+  std::string last_warning_;
   Clock::time_point next_try_;
 };
 

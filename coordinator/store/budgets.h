@@ -1,13 +1,13 @@
 #pragma once
 
 #include "coordinator/store/searches.h"
-#include "search/economy.h"
+#include "search/allocation.h"
 
-// What campaigns have spent, and what their searches promise.
+// Campaigns' budgets, and the values by which their searches are ordered.
 namespace tunefarm::store {
 
 // Counts workers' time against the campaign's budget and its fair share.
-void charge(sql::Transaction& tx, CampaignId campaign, Millis spent);
+void add_spent_time(sql::Transaction& tx, CampaignId campaign, Millis spent);
 
 void set_expected_gain(sql::Transaction& tx, SearchId search, double gain);
 
@@ -15,23 +15,23 @@ void set_expected_gain(sql::Transaction& tx, SearchId search, double gain);
 void set_value(sql::Transaction& tx, SearchId search, std::optional<double> value);
 
 // Of one problem on one target.
-struct Outlook {
+struct FinalsStatus {
   bool has_budget = false;
   bool drops_solvers = false;
   std::int64_t weight = 1;
   bool has_record = false;  // From this campaign.
   bool finals_are_out = false;
 };
-Outlook get_outlook(sql::Transaction& tx, FinalsId finals);
+FinalsStatus finals_status(sql::Transaction& tx, FinalsId finals);
 
 // How many configs a search may try, whatever its value and the budget, for its problem to get a record.
 inline constexpr std::int64_t tries_for_a_record = 32;
 
 // Some open searches of campaigns that have used up their budgets.
-struct Overdrawn {
+struct OverBudget {
   FinalsId finals{};
   SearchId search{};
 };
-std::vector<Overdrawn> overdrawn_searches(sql::Transaction& tx, Only only, int most);
+std::vector<OverBudget> searches_over_budget(sql::Transaction& tx, Only only, int most);
 
 }  // namespace tunefarm::store

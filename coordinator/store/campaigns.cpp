@@ -22,7 +22,6 @@ constexpr auto link_problems_sql = R"(
   FROM unnest($2::text[], $3::bigint[], $4::text[]) WITH ORDINALITY AS listed (key, weight, tags, position)
        JOIN problem p USING (key))";
 
-// One that is done still has the answer unless code was pruned, or a worker's limit on memory had a say.
 constexpr auto resumable_sql = R"(
   SELECT id FROM (SELECT id, state, revalidate FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
   WHERE state IN ('running', 'paused') OR (state = 'done' AND $2 AND NOT revalidate

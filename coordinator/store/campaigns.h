@@ -15,10 +15,12 @@ constexpr bool has_ended(CampaignState state) {
 
 CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const std::optional<Hash>& fingerprint = {});
 
-// The latest campaign with this fingerprint, if it has not ended, or if it is done, is the last of all (which other
-// commands read by default) and has lost no code to pruning. Otherwise a new campaign should reuse its trials.
-// A finished revalidation is never resumed: whoever asks again wants new measurements. Nor is a finished campaign
-// unless `may_be_done`, or if a worker's limit on memory rejected a config, since that limit may have been raised.
+// The latest campaign with this fingerprint, if it has not ended. With `may_be_done`, a finished one also counts,
+// unless:
+//  - a later campaign exists, since other commands read the latest by default;
+//  - its code was pruned;
+//  - it is a revalidation, since whoever repeats one wants new measurements;
+//  - a worker's memory limit, which may since have been raised, rejected a config.
 std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint, bool may_be_done);
 
 // For a campaign that is resumed: its solver versions count as the latest again, and it is no longer paused.
@@ -29,8 +31,8 @@ CampaignId find_campaign(sql::Transaction& tx, const std::optional<std::string>&
 
 CampaignSettings get_settings(sql::Transaction& tx, CampaignId campaign);
 
-// Here and elsewhere, `only` confines a call to one campaign. Without it, the calls that find work pass over the
-// campaigns of `run`: one that its user broke off must not take a cluster's time.
+// Confines a call to one campaign. If it is empty, the calls that find work skip the campaigns of `tunefarm run`, so
+// that an interrupted run does not take a cluster's time.
 using Only = std::optional<CampaignId>;
 
 struct AwaitedTarget {

@@ -54,8 +54,8 @@ constexpr auto keep_alive_sql = R"(
   UPDATE worker w SET alive_until = now() + ms * interval '1 ms' FROM unnest($1::bigint[], $2::float[]) AS each (id, ms)
   WHERE w.id = each.id AND w.id = ANY($1))";
 
-// Two projects may give their solvers one name. A namesake is taken for an earlier version of this solver if it came
-// from the same file, or has the same code, or computes the same.
+// Two projects may give their solvers one name. A stored solver of this name is an earlier version of this one, and
+// shares its lineage, if it came from the same file, has the same code, or has the same reference.
 std::int64_t lineage_of(sql::Transaction& tx, const Solver& solver) {
   const bool is_checked = solver.kind->is_checked && solver.primitive.verify;
   std::optional<std::int64_t> alike;

@@ -40,7 +40,7 @@ struct Caller {
 Worker put_worker(sql::Transaction& tx, const Caller& caller, const message::Hello& hello, Millis alive_for);
 void keep_worker_alive(sql::Transaction& tx, WorkerId worker, Millis alive_for);
 
-// These two only let `status` tell why work is not done.
+// These two are stored only so that `status` can say why work is not done.
 void set_faults(sql::Transaction& tx, WorkerId worker, int faults);
 void mark_measures_only(sql::Transaction& tx, WorkerId worker);
 

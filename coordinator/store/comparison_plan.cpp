@@ -10,8 +10,8 @@
 namespace tunefarm {
 namespace {
 
-// Gives the entrant its trouble, if a worker could not run it: that would cost the others their job.
-void vet(Entrant& entrant, const std::string& problem, const Target& target) {
+// Sets `trouble` if a worker could not run the entrant, since that would fail the job for the others too.
+void check_runnable(Entrant& entrant, const std::string& problem, const Target& target) {
   try {
     const Instance instance{entrant.solver, Problem::from_key(problem), target};
     if (instance.obstacle()) {
@@ -26,13 +26,13 @@ void vet(Entrant& entrant, const std::string& problem, const Target& target) {
   }
 }
 
-std::shared_ptr<const Solver> heir_of(const Campaign& campaign, const std::string& id) {
-  std::shared_ptr<const Solver> heir;
+std::shared_ptr<const Solver> current_solver(const Campaign& campaign, const std::string& id) {
+  std::shared_ptr<const Solver> renamed;
   for (const auto& solver : campaign.solvers) {
     if (solver->id == id) return solver;
-    if (std::ranges::count(solver->former_ids, id) > 0) heir = solver;
+    if (std::ranges::count(solver->former_ids, id) > 0) renamed = solver;
   }
-  return heir;
+  return renamed;
 }
 
 bool has_solver(const Campaign& campaign, const Problem& problem, const Target& target) {
@@ -44,10 +44,10 @@ bool has_solver(const Campaign& campaign, const Problem& problem, const Target& 
 }
 
 void enter_today(const Campaign& campaign, const Record& record, Pairing& pairing) {
-  const auto solver = heir_of(campaign, record.solver);
+  const auto solver = current_solver(campaign, record.solver);
   if (!solver || record.workspace_bytes > campaign.settings.max_workspace.value_or(INT64_MAX)) return;
   if (std::ranges::count(pairing.today, solver, &Entrant::solver) > 0) return;
-  vet(pairing.today.emplace_back(Entrant{solver, record.config}), record.problem, pairing.db->target);
+  check_runnable(pairing.today.emplace_back(Entrant{solver, record.config}), record.problem, pairing.db->target);
 }
 
 }  // namespace
@@ -81,7 +81,7 @@ std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> r
         pairings[entry->second].old.emplace_back(Entrant{old_solvers.at(record.solver_bundle), record.config});
     if (record.build && old_builds.contains(*record.build)) old.build = *old_builds.at(*record.build);
     old.recorded = record.time;
-    vet(old, record.problem, db.target);
+    check_runnable(old, record.problem, db.target);
     if (!old.build && old.solver->kind->is_compiled) old.trouble = "the DB holds no code for it";
   }
   std::erase_if(pairings, [&](const Pairing& pairing) {

@@ -7,7 +7,7 @@
 #include "spec/campaign/campaign.h"
 #include "sysdb/contents.h"
 
-// Holding today's records against an old system DB: who meets whom, and what the times mean.
+// Comparing today's records with an old system DB: which are timed together, and what the times mean.
 namespace tunefarm {
 
 // One record of either side.
@@ -18,10 +18,10 @@ struct Entrant {
   std::optional<SearchId> search;
   std::optional<Millis> time;
   std::vector<Millis> samples;
-  std::optional<std::string> trouble;  // Why it could not be entered, or was rejected.
+  std::optional<std::string> trouble;  // Why it could not run, or was rejected.
   std::optional<Millis> recorded;      // The old DB's time.
 
-  // An old program runs with today's packages. If its time has moved far, it is no longer what the DB measured.
+  // Whether an old command's time has moved far from the DB's. It runs with today's packages, so it may be other code.
   [[nodiscard]] bool has_changed() const;
 };
 
@@ -45,7 +45,7 @@ const Entrant* fastest_of(const std::vector<Entrant>& entrants);
 // Today's best time over the old best, if both sides have one. Where the old one has changed, its recorded time counts.
 std::optional<Ratio> ratio_of(const Pairing& pairing);
 
-// Those that pass come first.
+// Those that are not failures come first.
 enum class Judgement { same, faster, added, old_unusable, slower, wrong, missing, dropped, failed };
 constexpr auto enum_names(Judgement /*tag*/) {
   return names("same", "faster", "new", "old_unusable", "slower", "wrong", "missing", "dropped", "failed");

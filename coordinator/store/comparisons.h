@@ -10,7 +10,7 @@ namespace tunefarm::store {
 // The problems, solver versions and settings of a stored campaign.
 Campaign get_campaign(sql::Transaction& tx, CampaignId id);
 
-// Those of which some worker has had a device.
+// The targets of every device that a worker has ever had.
 std::vector<Target> targets_seen(sql::Transaction& tx);
 
 // Queues the finals jobs, and gives each entrant in them its search. A pairing with none of today's to run gets no job.
@@ -24,7 +24,7 @@ std::vector<Candidate> untimed_entrants(sql::Transaction& tx, FinalsId finals);
 // The stored build that the search must run, in place of compiling.
 std::optional<Hash> pinned_build(sql::Transaction& tx, SearchId search);
 
-// Gives the entrants their times or troubles.
+// Fills in each entrant's time or trouble.
 void read_comparison(sql::Transaction& tx, std::vector<Pairing>& pairings);
 
 }  // namespace tunefarm::store

@@ -16,9 +16,9 @@ constexpr auto harmful_trials_sql = R"(
   UNION ALL
   SELECT config, '', '', '', '' FROM release_rejection WHERE (target_id, content_hash, release_id) = ($1, $2, $4))";
 
-// An edit that fails says nothing against the old code while the reference stays. Once the reference has changed too,
-// nothing vouches for any record of the old version.
-constexpr auto hindsight_sql = R"(
+// If an edited solver fails against the same reference, the old code's records stand. If the reference has changed too,
+// every record of the old version is withdrawn.
+constexpr auto record_statuses_sql = R"(
   WITH own AS (
     SELECT r.*, p.key, v.bundle_hash
     FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]) AS given (problem, bundle_hash, config, measured_at)
@@ -53,7 +53,7 @@ constexpr auto add_probe_sql = R"(
   FROM search s JOIN finals f ON f.id = s.finals_id JOIN solver_version v ON v.id = s.solver_version_id
   WHERE s.id = $1)";
 
-constexpr auto settled_probes_sql = R"(
+constexpr auto finished_probes_sql = R"(
   SELECT config, fixed_fields FROM standing_probe
   WHERE (target_id, content_hash, verification_hash) = ($1, $2, $3) AND config = ANY($4::text[])
     AND toolchain_id = $5 AND (status = 'ok' OR is_harmful(status)))";
@@ -82,15 +82,16 @@ std::set<RejectedConfig> rejected_configs(sql::Transaction& tx, TargetId target,
   return rejected;
 }
 
-std::map<Slot, Hindsight> hindsight_on(sql::Transaction& tx, const SystemDb& db) {
-  std::map<Slot, Hindsight> known;
-  for (sql::Row& row : tx.run(hindsight_sql, find_target(tx, db.target), sql::column(db.records, &Record::problem),
-                              sql::column(db.records, &Record::solver_bundle), sql::column(db.records, &Record::config),
-                              sql::column(db.records, &Record::measured_at))) {
-    Slot slot;
-    Hindsight each;
-    row.read(slot.first, slot.second, each.is_wrong, each.is_withdrawn, each.is_outdated);
-    known.emplace(std::move(slot), each);
+std::map<RecordKey, RecordStatus> record_statuses(sql::Transaction& tx, const SystemDb& db) {
+  std::map<RecordKey, RecordStatus> known;
+  for (sql::Row& row :
+       tx.run(record_statuses_sql, find_target(tx, db.target), sql::column(db.records, &Record::problem),
+              sql::column(db.records, &Record::solver_bundle), sql::column(db.records, &Record::config),
+              sql::column(db.records, &Record::measured_at))) {
+    RecordKey key;
+    RecordStatus each;
+    row.read(key.first, key.second, each.is_wrong, each.is_withdrawn, each.is_outdated);
+    known.emplace(std::move(key), each);
   }
   return known;
 }
@@ -105,9 +106,9 @@ void add_probe(sql::Transaction& tx, const Worker& worker, const message::Probe&
          probe.failure ? name_of(probe.failure->fault) : "ok", log, worker.id, worker.toolchain_id);
 }
 
-std::vector<ProbedConfig> settled_probes(sql::Transaction& tx, TargetId target, const SolverVersion& solver,
-                                         const std::vector<std::string>& configs, ToolchainId toolchain) {
-  return tx.run(settled_probes_sql, target, solver.content, solver.verification, configs, toolchain)
+std::vector<ProbedConfig> finished_probes(sql::Transaction& tx, TargetId target, const SolverVersion& solver,
+                                          const std::vector<std::string>& configs, ToolchainId toolchain) {
+  return tx.run(finished_probes_sql, target, solver.content, solver.verification, configs, toolchain)
       .as(&ProbedConfig::config, &ProbedConfig::fixed_fields);
 }
 

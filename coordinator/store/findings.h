@@ -4,7 +4,7 @@
 #include "coordinator/store/imports.h"
 #include "sysdb/versions.h"
 
-// What the store has found out about configs and records, for a system DB that is being written or is on disk.
+// What the store knows about a system DB's configs and records: rejections, probes and later changes.
 namespace tunefarm::store {
 
 // Nothing if no worker or import has had it.
@@ -14,26 +14,27 @@ std::optional<TargetId> find_target(sql::Transaction& tx, const Target& target);
 std::set<RejectedConfig> rejected_configs(sql::Transaction& tx, TargetId target, const SolverList& solvers,
                                           std::optional<ReleaseId> release);
 
-struct Hindsight {
-  bool is_wrong = false;      // Its very code has failed against a newer reference or tolerance.
+struct RecordStatus {
+  bool is_wrong = false;      // The same code has failed against a newer reference or tolerance.
   bool is_withdrawn = false;  // It broke or was voided, or its version has failed against a newer reference.
   bool is_outdated = false;   // Its solver has changed since.
 };
 
 // A record's problem, and its solver's bundle.
-using Slot = std::pair<std::string, Hash>;
+using RecordKey = std::pair<std::string, Hash>;
 
 // For those of the DB's records that this store made.
-std::map<Slot, Hindsight> hindsight_on(sql::Transaction& tx, const SystemDb& db);
+std::map<RecordKey, RecordStatus> record_statuses(sql::Transaction& tx, const SystemDb& db);
 
-// Whether two namesakes are versions of one solver, and not two projects'. Nothing unless the store has both bundles.
+// Whether two bundles with one solver id are versions of one solver. Nothing unless the store has both.
 std::optional<bool> share_lineage(sql::Transaction& tx, const Hash& one, const Hash& other);
 
 void add_probe(sql::Transaction& tx, const Worker& worker, const message::Probe& probe);
 
-// Those of `configs` that need not be repeated: they passed or did harm, with this toolchain.
-std::vector<ProbedConfig> settled_probes(sql::Transaction& tx, TargetId target, const SolverVersion& solver,
-                                         const std::vector<std::string>& configs, ToolchainId toolchain);
+// The probes of `configs` that need no repeat: they passed or did harm with this toolchain. Sets only `config` and
+// `fixed_fields`.
+std::vector<ProbedConfig> finished_probes(sql::Transaction& tx, TargetId target, const SolverVersion& solver,
+                                          const std::vector<std::string>& configs, ToolchainId toolchain);
 
 std::set<ProbedConfig> probed_configs(sql::Transaction& tx, TargetId target, const SolverList& solvers);
 

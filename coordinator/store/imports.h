@@ -36,7 +36,7 @@ ImportId add_import(sql::Transaction& tx, CampaignId campaign, const Target& tar
 std::int64_t add_imported_records(sql::Transaction& tx, ImportId import, const miopen::Tables& tables);
 void add_imported_kernel(sql::Transaction& tx, ImportId import, const miopen::Kernel& kernel);
 
-// Each has its way over those before it.
+// A later one overrides those before it.
 std::vector<Import> get_imports(sql::Transaction& tx, const RecordScope& scope);
 
 enum class Timed { either, yes, no };

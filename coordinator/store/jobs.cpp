@@ -101,7 +101,7 @@ Job read_job(sql::Row& row) {
   std::optional<std::vector<bool>> tried;
   std::optional<std::vector<bool>> tried_by_twin;
   row.read(job.lease.job, job.lease.attempt, job.finals, job.kind, job.deferred, job.state, job.worker, job.failures,
-           job.failed_by, job.twin, job.outlasted, job.has_trials, searches, configs, tried, tried_by_twin);
+           job.failed_by, job.twin, job.longest_attempt, job.has_trials, searches, configs, tried, tried_by_twin);
   for (std::size_t i = 0; i < configs.size(); ++i) {
     const Candidate& candidate = job.candidates.emplace_back(Candidate{searches.at(i), std::move(configs[i])});
     if (tried && tried->at(i)) continue;
@@ -129,14 +129,14 @@ void queue_in_batches(sql::Transaction& tx, FinalsId finals, SearchId search, me
   }
 }
 
-void shun(sql::Transaction& tx, JobId job, WorkerId worker) {
+void avoid_worker(sql::Transaction& tx, JobId job, WorkerId worker) {
   tx.run("UPDATE job SET shunned_worker_id = $2 WHERE id = $1", job, worker);
 }
 
-message::Lease add_leased_job(sql::Transaction& tx, const Job& job, const Tenure& tenure) {
+message::Lease add_leased_job(sql::Transaction& tx, const Job& job, const LeaseTerms& terms) {
   const JobId id{tx.fresh_id("job")};
   tx.defer(add_leased_sql, id, job.finals, job.kind, sql::column(job.candidates, &Candidate::search),
-           sql::column(job.candidates, &Candidate::config), tenure.worker, tenure.term, tenure.patience);
+           sql::column(job.candidates, &Candidate::config), terms.worker, terms.term, terms.overdue_after);
   return {id, Attempt{1}};
 }
 
@@ -166,16 +166,16 @@ std::size_t benchmark_backlog(sql::Transaction& tx, const Demand& demand) {
   return tx.one<std::size_t>(backlog_sql, demand.campaign, demand.target);
 }
 
-message::Lease lease_job(sql::Transaction& tx, const Job& job, const Tenure& tenure) {
+message::Lease lease_job(sql::Transaction& tx, const Job& job, const LeaseTerms& terms) {
   return {job.lease.job,
-          tx.one<Attempt>(lease_sql, job.lease.job, tenure.worker, tenure.term, job.kind, tenure.patience)};
+          tx.one<Attempt>(lease_sql, job.lease.job, terms.worker, terms.term, job.kind, terms.overdue_after)};
 }
 
 void note_report(sql::Transaction& tx, const message::Report& report) {
   tx.defer(note_report_sql, report.lease.job, !report.trials.empty(), report.end == message::JobEnd::done);
 }
 
-void requeue_job(sql::Transaction& tx, JobId job, Setback setback) { tx.run(requeue_sql, job, setback); }
+void requeue_job(sql::Transaction& tx, JobId job, RequeueReason cause) { tx.run(requeue_sql, job, cause); }
 
 void cancel_job(sql::Transaction& tx, JobId job) {
   tx.run("UPDATE job SET state = 'cancelled' WHERE id = $1 AND state IN ('queued', 'leased')", job);

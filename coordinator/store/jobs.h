@@ -23,8 +23,8 @@ struct Job {
   std::optional<WorkerId> worker;
   std::int64_t failures = 0;
   std::vector<WorkerId> failed_by;
-  std::optional<JobId> twin;        // Its copy, or the straggler that it is a copy of.
-  std::optional<Millis> outlasted;  // The longest that a worker held it before handing it back.
+  std::optional<JobId> twin;              // Its copy, or the straggler that it is a copy of.
+  std::optional<Millis> longest_attempt;  // The longest that a worker held it before handing it back.
   bool has_trials = false;
   std::vector<Candidate> candidates;
   std::vector<Candidate> untried;  // The candidates that have no trial from this job.
@@ -48,18 +48,18 @@ void queue_in_batches(sql::Transaction& tx, FinalsId finals, SearchId search, me
                       const std::vector<std::string>& configs);
 
 // For half a minute, the job is left to other workers if there are any.
-void shun(sql::Transaction& tx, JobId job, WorkerId worker);
+void avoid_worker(sql::Transaction& tx, JobId job, WorkerId worker);
 
 // These lock the jobs until the transaction ends.
 std::optional<Job> find_job(sql::Transaction& tx, JobId id);
 std::vector<Job> find_jobs(sql::Transaction& tx, const std::vector<JobId>& ids);
 
-// If not, `next_queued_job` finds none for any worker.
+// A cheap check. If it is false, `next_queued_job` finds nothing for any worker.
 bool has_queued_job(sql::Transaction& tx, const Demand& demand);
 
-// Locks and returns the queued job of these kinds that should run next: finals first, deferred jobs last. A job that
-// this worker has failed is left to its `peers` for ten minutes, unless they all have too, so that one sick node cannot
-// use up a job's attempts. A worker holds one suspect job at a time, so that its death tells which is to blame.
+// Locks and returns the next queued job of these kinds: finals first, deferred jobs last. A job that this worker has
+// failed is left to its `peers` for ten minutes, unless they have all failed it too. A worker holds only one job with
+// `suspect_failures` at a time, so that its death shows which job is to blame.
 std::optional<JobId> next_queued_job(sql::Transaction& tx, const Eligibility& eligible,
                                      const std::vector<message::JobKind>& kinds, WorkerId worker,
                                      const std::vector<WorkerId>& peers);
@@ -67,26 +67,27 @@ std::optional<JobId> next_queued_job(sql::Transaction& tx, const Eligibility& el
 // The number of compiled batches that wait for a device.
 std::size_t benchmark_backlog(sql::Transaction& tx, const Demand& demand);
 
-struct Tenure {
+struct LeaseTerms {
   WorkerId worker{};
   Millis term{};
-  std::optional<Millis> patience;  // After this the job is a straggler.
+  std::optional<Millis> overdue_after;  // After this the job is a straggler.
 };
 
-// Of a queued job, which also takes on the kind given: a compile job may become a benchmark, so that a worker with a
-// device can do it all when the compile workers have gone.
-message::Lease lease_job(sql::Transaction& tx, const Job& job, const Tenure& tenure);
-// Of a new job, which then never waits in the queue.
-message::Lease add_leased_job(sql::Transaction& tx, const Job& job, const Tenure& tenure);
+// Leases a queued job, and stores its `kind`: a compile job becomes a benchmark if a worker with a device takes it.
+message::Lease lease_job(sql::Transaction& tx, const Job& job, const LeaseTerms& terms);
+// Stores a new job as already leased.
+message::Lease add_leased_job(sql::Transaction& tx, const Job& job, const LeaseTerms& terms);
 
 // Call once for each report that is accepted. One that ends with `done` finishes the job.
 void note_report(sql::Transaction& tx, const message::Report& report);
 
-enum class Setback { handed_back, lapsed, worker_fault, sick_worker };
-constexpr auto enum_names(Setback /*tag*/) { return names("handed_back", "lapsed", "worker_fault", "sick_worker"); }
+enum class RequeueReason { handed_back, lapsed, worker_fault, sick_worker };
+constexpr auto enum_names(RequeueReason /*tag*/) {
+  return names("handed_back", "lapsed", "worker_fault", "sick_worker");
+}
 
 // Only `lapsed` and `worker_fault` are failures.
-void requeue_job(sql::Transaction& tx, JobId job, Setback setback);
+void requeue_job(sql::Transaction& tx, JobId job, RequeueReason cause);
 
 // Does nothing unless it is queued or leased.
 void cancel_job(sql::Transaction& tx, JobId job);

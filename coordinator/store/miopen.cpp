@@ -19,7 +19,7 @@ constexpr auto add_surveyed_sql = R"(
   INSERT INTO search (finals_id, solver_version_id, default_config, best_ms, state, stop, planned)
   VALUES ($2, $3, $4, $5, $6, $7, $8))";
 
-// A draining search has not been charged yet. One that is behind its problem's best must first catch up.
+// Draining searches keep a share, since their time is not counted yet. A search that is behind gets less.
 constexpr auto budget_share_sql = R"(
   WITH c AS (
     SELECT c.* FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
@@ -86,10 +86,10 @@ std::optional<Millis> budget_share(sql::Transaction& tx, SearchId search) {
 
 bool reuse_miopen_search(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
                          ToolchainId toolchain) {
-  Advance advance;
-  tx.run(reuse_search_sql, search, equivalents, toolchain, library_search).at(0).read(advance.passed, advance.best);
-  if (advance.passed > 0) add_progress(tx, search, advance);
-  return advance.passed > 0;
+  ProgressDelta delta;
+  tx.run(reuse_search_sql, search, equivalents, toolchain, library_search).at(0).read(delta.passed, delta.best);
+  if (delta.passed > 0) add_progress(tx, search, delta);
+  return delta.passed > 0;
 }
 
 void mark_broken_off(sql::Transaction& tx, SearchId search) {

@@ -25,11 +25,11 @@ struct SurveyOutcome {
   std::vector<std::string> over_workspace;
 };
 
-// Puts the outcome's searches in the place of the one that stood for the survey.
+// Replaces the survey's placeholder search by the outcome's searches.
 void end_survey(sql::Transaction& tx, const Search& survey, const SurveyOutcome& outcome);
 
-// The search's share of what is left of its campaign's budget, by the time that it stands to save. Nothing if there is
-// no budget.
+// The search's share of its campaign's remaining budget, in proportion to the time that it could save. Nothing if there
+// is no budget.
 std::optional<Millis> budget_share(sql::Transaction& tx, SearchId search);
 
 // Counts for `search` the trials of an earlier one that MIOpen completed with this toolchain, under limits that were no

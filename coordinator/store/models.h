@@ -9,7 +9,7 @@
 // The models for unseen shapes, and the measurements that they are fitted to.
 namespace tunefarm::store {
 
-// The trials that one model may learn from: those that a search with these facts would reuse.
+// The trials that one model may learn from: those that a search would reuse.
 struct TrialSource {
   std::shared_ptr<const Solver> solver;
   TargetId target{};
@@ -41,12 +41,12 @@ struct Measurements {
 CampaignId add_measurements(sql::Transaction& tx, const std::string& name, const CampaignSettings& settings,
                             const std::vector<Measurements>& wanted, const std::optional<Hash>& fingerprint);
 
-// Such campaigns of this name that have not ended: those of local runs, or else a cluster's.
+// The unfinished campaigns from `add_measurements` with this name: of local runs if `local`, else of a cluster.
 std::vector<CampaignId> unfinished_measurements(sql::Transaction& tx, const std::string& name, bool local);
 
 struct StoredModel {
   SolverModel model;
-  std::vector<Hash> builds;  // That go with it into a system DB.
+  std::vector<Hash> builds;  // Exported with the model.
 };
 
 // It takes the place of the solver's earlier models on that target.

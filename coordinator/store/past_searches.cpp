@@ -33,7 +33,7 @@ constexpr auto live_targets_sql = R"(
 
 // Subqueries with limits leave the planner no choice. Given plain joins, it may pair every search with every problem.
 // BETWEEN, unlike =, makes it walk search_by_solver. The back ends in $2 are alike enough to learn from each other.
-constexpr auto relatives_sql = R"(
+constexpr auto related_searches_sql = R"(
   WITH ours AS (
     SELECT v.*, f.problem_id, f.target_id, CASE WHEN t.backend = ANY($2) THEN '' ELSE t.backend END AS kind
     FROM search s JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
@@ -86,9 +86,9 @@ std::vector<SearchCost> search_costs(sql::Transaction& tx, const Solver& solver,
 
 std::vector<TargetId> live_targets(sql::Transaction& tx) { return tx.values<TargetId>(live_targets_sql); }
 
-std::vector<Relative> relatives(sql::Transaction& tx, SearchId search) {
-  return tx.run(relatives_sql, search, backends_where(&BackendTraits::compiles_by_name))
-      .as(&Relative::search, &Relative::problem, &Relative::same_target, &Relative::same_source);
+std::vector<RelatedSearch> related_searches(sql::Transaction& tx, SearchId search) {
+  return tx.run(related_searches_sql, search, backends_where(&BackendTraits::compiles_by_name))
+      .as(&RelatedSearch::search, &RelatedSearch::problem, &RelatedSearch::same_target, &RelatedSearch::same_source);
 }
 
 std::vector<Finding> findings(sql::Transaction& tx, SearchId search) {

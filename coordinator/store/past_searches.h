@@ -4,7 +4,7 @@
 #include "coordinator/store/searches.h"
 #include "search/model/model.h"
 
-// What searches tried, and what that cost.
+// What searches tried, what that cost, and which can serve as priors.
 namespace tunefarm::store {
 
 struct ListedSearch {
@@ -38,18 +38,19 @@ std::vector<SearchCost> search_costs(sql::Transaction& tx, const Solver& solver,
 // Of all the devices of live workers.
 std::vector<TargetId> live_targets(sql::Transaction& tx);
 
-struct Relative {
+struct RelatedSearch {
   SearchId search{};
   std::string problem;
   bool same_target = false;
   bool same_source = false;
 };
 
-// Searches of the solver, in any version with the same parameters, that have timed a few configs: the latest of the
-// same problem, and the latest of all. A CPU's or a recording's never guide a GPU's, nor the other way round.
-std::vector<Relative> relatives(sql::Transaction& tx, SearchId search);
+// Candidates for priors: searches of the solver, in any version with the same parameters, that have timed a few
+// configs. These are the latest of the same problem and the latest of all. GPUs learn from any GPU, and other back ends
+// only from themselves.
+std::vector<RelatedSearch> related_searches(sql::Transaction& tx, SearchId search);
 
-// The fastest, if there are very many.
+// Only the fastest 2,048.
 std::vector<Finding> findings(sql::Transaction& tx, SearchId search);
 
 }  // namespace tunefarm::store

@@ -74,7 +74,7 @@ constexpr auto recent_sql = R"(
   SELECT id FROM campaign WHERE state IN ('running', 'paused')
   UNION (SELECT id FROM campaign WHERE NOT compares ORDER BY id DESC LIMIT 10) ORDER BY id)";
 
-constexpr auto lead_sql = R"(
+constexpr auto latest_best_sql = R"(
   WITH last AS (
     SELECT t.id, t.search_id, f.problem_id FROM trial t JOIN search s ON s.id = t.search_id
          JOIN finals f ON f.id = s.finals_id
@@ -89,7 +89,7 @@ constexpr auto rejected_finalists_sql = R"(
   SELECT count(DISTINCT (t.search_id, t.config)) FROM finals f JOIN search s ON s.finals_id = f.id JOIN trial t ON t.search_id = s.id
   WHERE f.campaign_id = $1 AND t.purpose = 'final' AND t.status <> 'ok' AND t.voided_at IS NULL)";
 
-constexpr auto shortfalls_sql = R"(
+constexpr auto campaign_failures_sql = R"(
   SELECT p.key, f.target_id, v.solver,
          CASE s.stop WHEN 'broke_off' THEN 'it broke off, so no new config was found' ELSE coalesce(s.reason, f.reason) END,
          (SELECT log FROM search_trial WHERE for_search_id = s.id AND status <> 'ok' ORDER BY id LIMIT 1)
@@ -156,21 +156,21 @@ std::int64_t count_rejected_finalists(sql::Transaction& tx, CampaignId campaign)
   return tx.one<std::int64_t>(rejected_finalists_sql, campaign);
 }
 
-std::optional<Lead> get_lead(sql::Transaction& tx, CampaignId campaign, TrialId after) {
-  std::vector<sql::Row> rows = tx.run(lead_sql, campaign, after);
+std::optional<LatestBest> latest_best(sql::Transaction& tx, CampaignId campaign, TrialId after) {
+  std::vector<sql::Row> rows = tx.run(latest_best_sql, campaign, after);
   if (rows.empty()) return std::nullopt;
-  Lead lead;
-  rows[0].read(lead.problem, lead.config, lead.best, lead.recent_best, lead.last_trial);
-  return lead;
+  LatestBest latest;
+  rows[0].read(latest.problem, latest.config, latest.best, latest.recent_best, latest.last_trial);
+  return latest;
 }
 
-std::vector<Shortfall> shortfalls(sql::Transaction& tx, CampaignId campaign) {
-  using T = Shortfall;
-  return tx.run(shortfalls_sql, campaign).as(&T::problem, &T::target, &T::solver, &T::reason, &T::first_log);
+std::vector<CampaignFailure> campaign_failures(sql::Transaction& tx, CampaignId campaign) {
+  using T = CampaignFailure;
+  return tx.run(campaign_failures_sql, campaign).as(&T::problem, &T::target, &T::solver, &T::reason, &T::first_log);
 }
 
 std::vector<SetAsideJob> set_aside_jobs(sql::Transaction& tx, CampaignId campaign) {
-  // There seldom is one, and the real question is slow to plan.
+  // There is seldom one, and the full query is slow to plan.
   if (!tx.one<bool>("SELECT EXISTS (SELECT FROM job WHERE state = 'set_aside')")) return {};
   using T = SetAsideJob;
   return tx.run(set_aside_jobs_sql, campaign, library_search)

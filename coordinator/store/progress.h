@@ -30,7 +30,7 @@ struct Progress {
   // Bound targets with work that no live worker can do: "for gfx90a", perhaps with what a worker must have.
   std::vector<std::string> unserved;
 
-  // Whom the campaign waits for, in words; empty if nobody.
+  // What the campaign is waiting for, in words. Empty if nothing.
   [[nodiscard]] std::string awaited() const;
 };
 Progress get_progress(sql::Transaction& tx, CampaignId campaign);
@@ -40,28 +40,28 @@ std::vector<Progress> progress_of_each(sql::Transaction& tx, const std::vector<C
 // Those that have not ended, and the last few, oldest first.
 std::vector<CampaignId> recent_campaigns(sql::Transaction& tx);
 
-// Of the search that last had a good trial.
-struct Lead {
+// The best config of the search that most recently had a good trial.
+struct LatestBest {
   std::string problem;
   std::string config;
   Millis best{};
   std::optional<Millis> recent_best;  // Among the trials after the one asked for.
   TrialId last_trial{};
 };
-std::optional<Lead> get_lead(sql::Transaction& tx, CampaignId campaign, TrialId after);
+std::optional<LatestBest> latest_best(sql::Transaction& tx, CampaignId campaign, TrialId after);
 
-// Those that passed in their search, which Progress counts as passed, and were then rejected in the finals.
+// Configs that passed in their search but were rejected in the finals. Progress counts them as passed.
 std::int64_t count_rejected_finalists(sql::Transaction& tx, CampaignId campaign);
 
 // A failed search, or a problem that no solver can run.
-struct Shortfall {
+struct CampaignFailure {
   std::string problem;
   TargetId target{};
   std::optional<std::string> solver;
   std::string reason;
   std::optional<std::string> first_log;  // Of the search's first rejection.
 };
-std::vector<Shortfall> shortfalls(sql::Transaction& tx, CampaignId campaign);
+std::vector<CampaignFailure> campaign_failures(sql::Transaction& tx, CampaignId campaign);
 
 struct SetAsideJob {
   JobId job{};

@@ -3,8 +3,8 @@
 namespace tunefarm::store {
 namespace {
 
-// Of each search only the latest, so that the cost does not grow with it.
-constexpr auto testimonies_sql = R"(
+// Reads only the latest 128 trials of each search, which bounds the cost.
+constexpr auto worker_times_sql = R"(
   SELECT DISTINCT ON (t.worker_id = ours.worker_id, w.host, w.name)
          t.worker_id, t.id, t.time_ms, (SELECT min(sample) FROM unnest(t.samples_ms) sample), w.alive_until > now(),
          min(CASE WHEN t.spent_ms >= t.time_ms THEN t.spent_ms / cardinality(t.samples_ms) END)
@@ -68,7 +68,7 @@ constexpr auto reopen_sql = R"(
   UPDATE campaign SET state = 'running', ended_at = NULL
   WHERE id = (SELECT campaign_id FROM reopened) AND state IN ('done', 'failed'))";
 
-// All workers of a host have the same CPU and the same replayed device, so those say nothing about a successor.
+// Only GPUs bar other workers, since all workers of a host share its CPU and its replayed device.
 constexpr auto barred_sql = R"(
   SELECT w.id FROM quarantine q JOIN worker w ON w.id = q.worker_id OR w.id IN (
     SELECT same.worker_id FROM worker_device its JOIN worker_device same USING (device_id)
@@ -84,36 +84,36 @@ constexpr auto lift_sql = R"(
   UPDATE quarantine q SET lifted_at = now() FROM worker w
   WHERE w.id = q.worker_id AND q.lifted_at IS NULL AND $1 IN (w.id::text, w.name) RETURNING q.id)";
 
-constexpr auto pardoned_sql = R"(
+constexpr auto was_lifted_sql = R"(
   SELECT EXISTS (SELECT FROM quarantine WHERE worker_id = $1
                    AND lifted_at > (SELECT min(stored_at) FROM trial WHERE worker_id = $1 AND search_id = $2)))";
 
 }  // namespace
 
-std::vector<Testimony> testimonies(sql::Transaction& tx, TrialId trial, const std::vector<SearchId>& equivalents) {
-  using T = Testimony;
-  return tx.run(testimonies_sql, trial, equivalents)
-      .as(&T::worker, &T::trial, &T::time, &T::fastest_sample, &T::present, &T::ceiling);
+std::vector<WorkerTime> worker_times(sql::Transaction& tx, TrialId trial, const std::vector<SearchId>& equivalents) {
+  using T = WorkerTime;
+  return tx.run(worker_times_sql, trial, equivalents)
+      .as(&T::worker, &T::trial, &T::time, &T::fastest_sample, &T::is_connected, &T::wall_clock_bound);
 }
 
-void vouch_for(sql::Transaction& tx, const std::vector<Testimony>& agreeing) {
-  for (const Testimony& each : agreeing) tx.defer(vouch_sql, each.worker, each.trial);
+void vouch_for(sql::Transaction& tx, const std::vector<WorkerTime>& agreeing) {
+  for (const WorkerTime& each : agreeing) tx.defer(vouch_sql, each.worker, each.trial);
 }
 
 bool is_contested(sql::Transaction& tx, TrialId rejection) { return tx.one<bool>(contested_sql, rejection); }
 
-std::vector<Undone> quarantine(sql::Transaction& tx, const Charge& charge) {
-  std::vector<Undone> undone;
-  for (sql::Row& row : tx.run(quarantine_sql, charge.worker, charge.reason, charge.sound, charge.culprit)) {
-    Undone each{row.next<FinalsId>(), row.next<SearchId>()};
-    if (undone.empty() || undone.back().search != each.search) undone.push_back(std::move(each));
-    if (auto config = row.next<std::optional<std::string>>()) undone.back().configs.push_back(std::move(*config));
+std::vector<VoidedWork> quarantine(sql::Transaction& tx, const QuarantineCause& cause) {
+  std::vector<VoidedWork> voided;
+  for (sql::Row& row : tx.run(quarantine_sql, cause.worker, cause.reason, cause.last_good, cause.bad_trial)) {
+    VoidedWork each{row.next<FinalsId>(), row.next<SearchId>()};
+    if (voided.empty() || voided.back().search != each.search) voided.push_back(std::move(each));
+    if (auto config = row.next<std::optional<std::string>>()) voided.back().configs.push_back(std::move(*config));
   }
-  return undone;
+  return voided;
 }
 
-void reopen(sql::Transaction& tx, const Undone& undone) {
-  tx.run(reopen_sql, undone.finals, undone.search, !undone.configs.empty());
+void reopen(sql::Transaction& tx, const VoidedWork& voided) {
+  tx.run(reopen_sql, voided.finals, voided.search, !voided.configs.empty());
 }
 
 std::vector<WorkerId> barred_workers(sql::Transaction& tx) {
@@ -126,8 +126,8 @@ std::vector<Quarantine> quarantines(sql::Transaction& tx) {
   return tx.run(quarantines_sql).as(&T::worker, &T::name, &T::host, &T::since, &T::voided, &T::reason);
 }
 
-bool was_let_back(sql::Transaction& tx, WorkerId worker, SearchId search) {
-  return tx.one<bool>(pardoned_sql, worker, search);
+bool was_quarantine_lifted(sql::Transaction& tx, WorkerId worker, SearchId search) {
+  return tx.one<bool>(was_lifted_sql, worker, search);
 }
 
 std::int64_t lift_quarantine(sql::Transaction& tx, const std::string& worker) {

@@ -1,41 +1,41 @@
 #pragma once
 
 #include "coordinator/store/jobs.h"
-#include "search/suspicion.h"
+#include "search/cross_check.h"
 
 // Workers whose results are not believed, and the undoing of their work.
 namespace tunefarm::store {
 
-// What each worker last measured for the candidate, in its search or in `equivalents`, with the toolchain and timing
-// mode of `trial`, which is one of them. A worker that was restarted under its name counts once, apart from the process
-// that made `trial`. What was measured before a quarantine of that device was lifted is left out.
-std::vector<Testimony> testimonies(sql::Transaction& tx, TrialId trial, const std::vector<SearchId>& equivalents);
+// Each worker's latest time for the config of `trial`, in its search or in `equivalents`, with the same toolchain and
+// timing mode. Restarts of a worker count as one, except for the process that made `trial`. Times from before the
+// device's last lifted quarantine are left out.
+std::vector<WorkerTime> worker_times(sql::Transaction& tx, TrialId trial, const std::vector<SearchId>& equivalents);
 
 // Notes that the workers' times agreed at these trials, so that a later quarantine voids nothing before them.
-void vouch_for(sql::Transaction& tx, const std::vector<Testimony>& agreeing);
+void vouch_for(sql::Transaction& tx, const std::vector<WorkerTime>& agreeing);
 
-// Whether another worker accepted the config of this rejection, and no other has rejected an accepted one in its
-// search.
+// Whether another worker accepted the rejected config, and this is the only worker with such a rejection in the search.
 bool is_contested(sql::Transaction& tx, TrialId rejection);
 
-struct Charge {
+struct QuarantineCause {
   WorkerId worker{};
   std::string reason;
-  std::optional<TrialId> culprit;  // The trial that cannot be true.
-  TrialId sound{};                 // The worker's trials up to this one are known to be good.
+  std::optional<TrialId> bad_trial;  // The trial that cannot be true.
+  TrialId last_good{};               // The worker's trials up to this one are known to be good.
 };
 
-// Voids the worker's trials since it was last known or vouched to be good, and at least since the culprit, and takes
-// them out of their searches' counts. Returns what has to be measured again.
-struct Undone {
+// What must be measured again.
+struct VoidedWork {
   FinalsId finals{};
   SearchId search{};
   std::vector<std::string> configs;  // None if only its finals were voided.
 };
-std::vector<Undone> quarantine(sql::Transaction& tx, const Charge& charge);
+// Voids the worker's trials since it was last known to be good, and at least from `bad_trial` on, and takes them out
+// of their searches' counts.
+std::vector<VoidedWork> quarantine(sql::Transaction& tx, const QuarantineCause& cause);
 
 // Makes the search, its finals and its campaign unfinished again.
-void reopen(sql::Transaction& tx, const Undone& undone);
+void reopen(sql::Transaction& tx, const VoidedWork& voided);
 
 // Those that are connected and quarantined, or have a GPU of a worker that is.
 std::vector<WorkerId> barred_workers(sql::Transaction& tx);
@@ -52,7 +52,7 @@ struct Quarantine {
 std::vector<Quarantine> quarantines(sql::Transaction& tx);
 
 // Whether a quarantine of the worker was lifted since it began on the search.
-bool was_let_back(sql::Transaction& tx, WorkerId worker, SearchId search);
+bool was_quarantine_lifted(sql::Transaction& tx, WorkerId worker, SearchId search);
 
 // By the worker's name or number. Returns how many were lifted. Voided trials stay void.
 std::int64_t lift_quarantine(sql::Transaction& tx, const std::string& worker);

@@ -17,8 +17,8 @@ std::vector<DueRecord> records_due(sql::Transaction& tx, FinalsId finals);
 void add_recheck(sql::Transaction& tx, FinalsId finals, const DueRecord& due,
                  const std::optional<std::string>& obstacle);
 
-// Breaks the records whose config the trial rejected. A timeout may only show a tight limit, so it counts only in a
-// revalidation, and a worker's limit on memory never does.
+// Marks as broken the records whose config the trial rejected. A timeout may only show a tight limit, so it counts only
+// in a revalidation. A worker's memory limit never counts.
 void note_rejection(sql::Transaction& tx, SearchId search, TrialId trial);
 
 // The configs that a search tries before any other: its default, then those of the records that it rechecks.

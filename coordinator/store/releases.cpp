@@ -13,10 +13,12 @@ constexpr auto add_release_sql = R"(
   INSERT INTO release (name, base_id, campaign_ids, allow_slower) VALUES ($1, $2, $3, $4)
   ON CONFLICT DO NOTHING RETURNING id)";
 
-// Age 0 is the base, and each campaign is one newer. The newest record says which version of its solver the release
-// has, and times decide only between records of one device and timing mode, and never between two runs of a command,
-// whose packages may have changed. A perf config that came with no time has no rival but its like, and an imported one
-// joins those when its time loses to a record that names no config.
+// Age 0 is the base, and each campaign is one higher. A place is a target group. The rules:
+//  - The newest record decides which version of its solver the release has.
+//  - Times are compared only within one device and timing mode, and never between two runs of a command, whose packages
+//    may have changed.
+//  - Imported perf configs with no time compete only with each other. An imported config with a time joins them when it
+//    loses to a record that names no config.
 constexpr auto fill_release_sql = R"(
   WITH listed AS (SELECT * FROM unnest($3::bigint[]) WITH ORDINALITY AS l (campaign_id, age)),
   imports AS (
@@ -166,7 +168,7 @@ ReleaseTally add_release(sql::Transaction& tx, const ReleaseRequest& request) {
   SolverList solvers;
   for (const Hash& bundle : tx.values<Hash>(release_bundles_sql, *id))
     solvers.push_back(load_solver(find_bundle(tx, bundle).value()));
-  // It refuses two definitions of a primitive, which no export could hold.
+  // Throws if a primitive has two definitions, which no export could hold.
   newest_lineup(solvers);
   pin_models(tx, *id);
   return tally;

@@ -22,7 +22,7 @@ struct ReleaseRequest {
 
 // What became of the records that a release was offered.
 struct ReleaseTally {
-  std::int64_t records = 0;     // That it has.
+  std::int64_t records = 0;     // In the release.
   std::int64_t added = 0;       // From the campaigns, where the base had none.
   std::int64_t replaced = 0;    // The base's, by the campaigns'.
   std::int64_t slower = 0;      // The campaigns' that lost to an older one.

@@ -7,7 +7,7 @@ constexpr auto add_part_sql = R"(
   INSERT INTO job (finals_id, kind, search_ids, configs, deferred, failures, failed_by, lease_ends_at)
   SELECT finals_id, kind, $2, $3, deferred, failures, failed_by, lease_ends_at FROM job WHERE id = $1)";
 
-constexpr auto beyond_sql = R"(
+constexpr auto too_long_sql = R"(
   SELECT EXISTS (
     SELECT FROM job j JOIN finals f ON f.id = j.finals_id
     WHERE j.state = 'queued' AND j.needs_ms > $3 AND (f.campaign_id, f.target_id) = ($1, $2)))";
@@ -25,7 +25,7 @@ constexpr auto straggler_sql = R"(
 constexpr auto pair_sql = R"(
   UPDATE job SET twin_id = CASE id WHEN $1 THEN $2 ELSE $1 END, overdue_at = NULL WHERE id IN ($1::bigint, $2::bigint))";
 
-constexpr auto toll_sql = R"(
+constexpr auto set_aside_counts_sql = R"(
   SELECT (SELECT count(*) FROM job WHERE state = 'set_aside' AND finals_id = s.finals_id AND search_ids[1] = s.id), s.passed
   FROM job j JOIN search s ON s.id = j.search_ids[1] WHERE j.id = $1)";
 
@@ -38,13 +38,13 @@ void divide_job(sql::Transaction& tx, JobId job, const std::vector<std::vector<C
   }
 }
 
-void hold_back(sql::Transaction& tx, JobId job, Millis needed) {
+void require_time(sql::Transaction& tx, JobId job, Millis needed) {
   tx.run("UPDATE job SET needs_ms = $2 WHERE id = $1", job, needed);
 }
 
-bool has_job_beyond(sql::Transaction& tx, const Eligibility& eligible) {
+bool has_job_too_long(sql::Transaction& tx, const Eligibility& eligible) {
   return eligible.time_left &&
-         tx.one<bool>(beyond_sql, eligible.demand.campaign, eligible.demand.target, eligible.time_left);
+         tx.one<bool>(too_long_sql, eligible.demand.campaign, eligible.demand.target, eligible.time_left);
 }
 
 void note_time_left(sql::Transaction& tx, WorkerId worker, Millis time_left) {
@@ -58,9 +58,9 @@ std::optional<JobId> next_straggler(sql::Transaction& tx, const Eligibility& eli
 
 void pair_jobs(sql::Transaction& tx, JobId straggler, JobId copy) { tx.run(pair_sql, straggler, copy); }
 
-Toll set_aside(sql::Transaction& tx, JobId job, const std::string& reason) {
+SetAsideCounts set_aside(sql::Transaction& tx, JobId job, const std::string& reason) {
   tx.run("UPDATE job SET state = 'set_aside', reason = $2 WHERE id = $1", job, sql::without_nul(reason));
-  return tx.run(toll_sql, job).as(&Toll::set_aside, &Toll::passed).at(0);
+  return tx.run(set_aside_counts_sql, job).as(&SetAsideCounts::set_aside, &SetAsideCounts::passed).at(0);
 }
 
 }  // namespace tunefarm::store

@@ -156,7 +156,7 @@ std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vecto
   const Lineup lineup{newest_first(dbs)};
   std::map<std::string, std::vector<Record>> left_out;  // By the reason.
   for (SystemDb& db : dbs) {
-    const std::map<Slot, Hindsight> known = hindsight_on(tx, db);
+    const std::map<RecordKey, RecordStatus> known = record_statuses(tx, db);
     for (const auto& solver : db.solvers) {
       const Solver* rival = lineup.rival_of(*solver);
       if (rival == nullptr) continue;
@@ -186,16 +186,16 @@ std::vector<CompiledConfig> compiled_configs(sql::Transaction& tx, CampaignId ca
   return tx.run(compiled_sql, campaign).as(&T::problem, &T::solver, &T::target, &T::config, &T::build);
 }
 
-std::vector<Standing> rank_solvers(std::span<const StoredRecord> records) {
-  std::vector<Standing> standings;
+std::vector<SolverRank> rank_solvers(std::span<const StoredRecord> records) {
+  std::vector<SolverRank> ranks;
   bool seen_without_workspace = false;
   for (std::size_t i = 0; i < records.size(); ++i) {
     const bool is_first = i == 0 || !are_rivals(records[i - 1], records[i]);
     if (is_first) seen_without_workspace = false;
     const bool is_best = records[i].record.workspace_bytes == 0 && !std::exchange(seen_without_workspace, true);
-    standings.push_back({is_first ? 1 : standings.back().rank + 1, is_best});
+    ranks.push_back({is_first ? 1 : ranks.back().rank + 1, is_best});
   }
-  return standings;
+  return ranks;
 }
 
 }  // namespace tunefarm::store

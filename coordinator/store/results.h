@@ -80,9 +80,8 @@ std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign, const
 std::vector<StoredRecord> get_records_in(sql::Transaction& tx, const RecordScope& scope,
                                          const std::vector<std::string>& tags);
 
-// One for each target, with the scope's models, and the solvers and code objects that those and the records need. They
-// have one version of each solver between them, the newest, and no record that was found wrong; what that leaves out is
-// logged.
+// One DB for each target, with its records, the scope's models, and the solvers and code that they need. Older versions
+// of a solver, and records that were found wrong, are left out with a warning.
 std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vector<StoredRecord>& records,
                                           const RecordScope& scope = {});
 
@@ -97,12 +96,12 @@ struct CompiledConfig {
 std::vector<CompiledConfig> compiled_configs(sql::Transaction& tx, CampaignId campaign);
 
 // A record's place among the solvers of its problem and target.
-struct Standing {
+struct SolverRank {
   std::int64_t rank = 1;
   bool best_without_workspace = false;
 };
 
 // One for each record. They must be in the order that get_records gives.
-std::vector<Standing> rank_solvers(std::span<const StoredRecord> records);
+std::vector<SolverRank> rank_solvers(std::span<const StoredRecord> records);
 
 }  // namespace tunefarm::store

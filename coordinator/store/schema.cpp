@@ -10,7 +10,7 @@ constexpr int migration_lock = 1;
 constexpr int coordinator_lock = 2;
 constexpr int local_run_lock = 3;
 
-// A statement that runs long is not silence, but one whose result is not being read is.
+// Silence is time that the server spends waiting for the client, so a slow statement does not count.
 constexpr auto end_silent_sql = R"(
   WITH held AS (
     SELECT pid, objid::bigint AS lock FROM pg_locks

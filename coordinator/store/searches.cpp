@@ -45,7 +45,7 @@ constexpr auto add_progress_sql = R"(
              WITH ORDINALITY AS each (id, passed, rejected, spent_ms, best_ms, position) GROUP BY id) a
   WHERE s.id = a.id AND s.id = ANY($1))";
 
-constexpr auto unsettled_sql = R"(
+constexpr auto finals_to_advance_sql = R"(
   SELECT f.id FROM finals f JOIN campaign c ON c.id = f.campaign_id
   WHERE f.id = ANY($1::bigint[]) AND (c.budget_ms IS NOT NULL OR (c.strategy = 'model' AND c.stop_early) OR (
     SELECT bool_or(state = 'draining') OR NOT bool_or(state = 'open') FROM search WHERE finals_id = f.id))
@@ -104,12 +104,12 @@ std::vector<std::string> issued_configs(sql::Transaction& tx, SearchId search) {
   return tx.values<std::string>(issued_sql, search);
 }
 
-void add_progress(sql::Transaction& tx, SearchId search, const Advance& advance) {
-  tx.defer(add_progress_sql, search, advance.passed, advance.rejected, advance.spent, advance.best);
+void add_progress(sql::Transaction& tx, SearchId search, const ProgressDelta& delta) {
+  tx.defer(add_progress_sql, search, delta.passed, delta.rejected, delta.spent, delta.best);
 }
 
-std::vector<FinalsId> unsettled_among(sql::Transaction& tx, const std::set<FinalsId>& finals) {
-  return finals.empty() ? std::vector<FinalsId>{} : tx.values<FinalsId>(unsettled_sql, finals);
+std::vector<FinalsId> finals_to_advance(sql::Transaction& tx, const std::set<FinalsId>& finals) {
+  return finals.empty() ? std::vector<FinalsId>{} : tx.values<FinalsId>(finals_to_advance_sql, finals);
 }
 
 void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued, Stop stop) {
@@ -127,8 +127,8 @@ std::vector<SearchStatus> searches_of(sql::Transaction& tx, FinalsId finals) {
   std::vector<SearchStatus> searches;
   for (sql::Row& row : tx.run(searches_of_sql, finals)) {
     SearchStatus& search = searches.emplace_back();
-    row.read(search.id, search.state, search.passed, search.has_jobs, search.confirmed, search.prospect.tried,
-             search.prospect.spent, search.prospect.best, search.prospect.expected_gain);
+    row.read(search.id, search.state, search.passed, search.has_jobs, search.confirmed, search.stats.tried,
+             search.stats.spent, search.stats.best, search.stats.expected_gain);
   }
   return searches;
 }

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "coordinator/store/campaigns.h"
-#include "search/economy.h"
+#include "search/allocation.h"
 
 namespace tunefarm::store {
 
@@ -74,17 +74,17 @@ std::vector<OpenSearch> open_searches(sql::Transaction& tx, const Eligibility& e
 // The configs that the search has put in jobs or reused.
 std::vector<std::string> issued_configs(sql::Transaction& tx, SearchId search);
 
-struct Advance {
+struct ProgressDelta {
   std::int64_t passed = 0;
   std::int64_t rejected = 0;
   Millis spent{};
   std::optional<Millis> best;  // Of the whole search.
 };
-void add_progress(sql::Transaction& tx, SearchId search, const Advance& advance);
+void add_progress(sql::Transaction& tx, SearchId search, const ProgressDelta& delta);
 
-// Those on which the end of a job can bear: all but the ones that only have configs still to hand out, with neither a
-// budget nor a model to steer them.
-std::vector<FinalsId> unsettled_among(sql::Transaction& tx, const std::set<FinalsId>& finals);
+// The finals that the end of a job can affect. That leaves out those whose searches are simply still open, with no
+// budget or early stop.
+std::vector<FinalsId> finals_to_advance(sql::Transaction& tx, const std::set<FinalsId>& finals);
 
 // Why a search hands out no more configs. It is complete at the end of its space or of max_configs. Only MIOpen's
 // own search can break off.
@@ -98,7 +98,7 @@ void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued, Sto
 
 void end_search(sql::Transaction& tx, SearchId search, const std::optional<std::string>& failure);
 
-// It has a record of this time. It needs no more finals, unless these were held before it had ended.
+// Notes that the search has a record of this time. It needs no more finals, unless it was still running.
 void confirm_search(sql::Transaction& tx, SearchId search, Millis time);
 
 struct SearchStatus {
@@ -107,7 +107,7 @@ struct SearchStatus {
   std::int64_t passed = 0;
   bool has_jobs = false;  // Queued or leased.
   bool confirmed = false;
-  Prospect prospect;
+  SearchStats stats;
 };
 std::vector<SearchStatus> searches_of(sql::Transaction& tx, FinalsId finals);
 

@@ -168,8 +168,8 @@ Connection::~Connection() = default;
 
 void Connection::keep_plans() {
   Transaction tx{*this};
-  // A plan that was made while a table was small would else go on scanning it whole.
-  // And only a plain index scan marks the dead entries, of which the queue's indexes are full.
+  // Otherwise a plan made for a small table would go on scanning all of it. Only a plain index scan marks dead entries,
+  // of which the queue's indexes are full.
   tx.script("SET enable_seqscan = off; SET enable_bitmapscan = off; DISCARD PLANS");
   tx.commit();
   state_->keeps_plans = true;

@@ -19,7 +19,7 @@ class StoreError : public Error {
   using Error::Error;
 };
 
-// One that may pass, as when the disk is full.
+// A failure that may be temporary, such as a full disk.
 class Outage : public StoreError {
  public:
   using StoreError::StoreError;
@@ -72,11 +72,11 @@ class Connection {
   explicit Connection(const std::string& url, std::function<void()> revive = {});
   ~Connection();
 
-  // Starts a new session, which nothing else ever does. Throws Disconnected.
+  // Starts a new session. A connection never does so by itself. Throws Disconnected.
   void reopen();
 
-  // From now on the session keeps its statements' plans, and prefers indexes. For one that repeats small statements
-  // for long. Call it again every few seconds, to plan anew for tables that have grown.
+  // From now on the session prepares its statements and prefers indexes, which suits one that repeats small statements.
+  // Call it again every few seconds, to plan anew for tables that have grown.
   void keep_plans();
 
  private:
@@ -125,16 +125,16 @@ class Transaction {
     return run(statement, params...).at(0).template next<T>();
   }
 
-  // Adds a row to a statement whose parameters are one array for each field. It runs once for all its rows, before the
-  // next statement that is not deferred, or the commit; its errors are thrown there. They must not depend
-  // on each other's order, and `statement` must outlive the transaction.
+  // Batches a write. `statement` takes one array for each field, and runs once for all its rows, before the next
+  // statement that is not deferred or the commit. Its errors are thrown there. Deferred writes must not depend on each
+  // other's order, and `statement` must outlive the transaction.
   template <class... Fields>
   void defer(std::string_view statement, const Fields&... fields) {
     const std::array<Text, sizeof...(Fields)> row{to_text(fields)...};
     add_deferred(statement, row);
   }
 
-  // A value for the table's identity column, so that a row can be named before it is written. They rise in a session.
+  // A value for the table's identity column, for a row whose write is deferred. The values rise within a session.
   std::int64_t fresh_id(std::string_view table);
 
   // Rises with every statement that may have written, deferred ones aside.

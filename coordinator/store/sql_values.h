@@ -29,7 +29,7 @@ inline constexpr bool is_vector<std::vector<T>> = true;
 // PostgreSQL's text cannot hold a NUL, so each becomes a space.
 std::string without_nul(std::string text);
 
-// These two are for arrays of one dimension.
+// Arrays have one dimension.
 class ArrayWriter {
  public:
   void add(const Text& element);

@@ -30,7 +30,7 @@ constexpr auto retried_finals_sql = R"(
   SELECT DISTINCT finals_id FROM retriable_search WHERE campaign_id = $1 AND finals_id > $2 ORDER BY 1 LIMIT $3)";
 
 // MIOpen's search is one job, which is run whole or not at all.
-constexpr auto revived_sql = R"(
+constexpr auto retried_searches_sql = R"(
   SELECT s.id, CASE WHEN bool_or(j.kind = 'survey') THEN 'survey' WHEN c.compile_only THEN 'compile' ELSE 'benchmark' END,
          coalesce(bool_or($2 = ANY(j.configs)), false),
          NOT coalesce(bool_or($2 = ANY(j.configs) AND j.state = 'done'), false)
@@ -39,7 +39,7 @@ constexpr auto revived_sql = R"(
        LEFT JOIN job j ON j.finals_id = s.finals_id AND j.search_ids[1] = s.id
   WHERE r.finals_id = $1 GROUP BY s.id, c.id ORDER BY s.id)";
 
-constexpr auto forgive_sql = R"(
+constexpr auto void_rejections_sql = R"(
   WITH doubted AS (
     SELECT t.id FROM search s JOIN search_trial t ON t.for_search_id = s.id
     WHERE s.id = $1 AND t.status NOT IN ('wrong_output', 'out_of_bounds', 'input_changed')
@@ -59,7 +59,7 @@ constexpr auto lost_configs_sql = R"(
   EXCEPT SELECT config FROM compiled_config WHERE search_id = $1
   ORDER BY 1)";
 
-constexpr auto revive_search_sql = R"(
+constexpr auto reopen_search_sql = R"(
   WITH counts AS (
     SELECT count(*) FILTER (WHERE status = 'ok') + (SELECT count(*) FROM compiled_config WHERE search_id = $1) AS passed,
            count(*) FILTER (WHERE status <> 'ok') AS rejected
@@ -70,65 +70,65 @@ constexpr auto revive_search_sql = R"(
   FROM counts WHERE id = $1)";
 
 // Every solver runs in the new finals, so that all are ranked on one device.
-constexpr auto revive_finals_sql = R"(
+constexpr auto reopen_finals_sql = R"(
   WITH searches AS (UPDATE search SET confirmed = false WHERE finals_id = $1),
   jobs AS (
     UPDATE job SET state = 'cancelled'
     WHERE finals_id = $1 AND (state = 'set_aside' OR (kind = 'finals' AND state IN ('queued', 'leased'))))
   UPDATE finals SET state = 'pending' WHERE id = $1)";
 
-Revived revive_search(sql::Transaction& tx, sql::Row& row) {
-  Revived revived;
+RetriedSearch reopen_search(sql::Transaction& tx, sql::Row& row) {
+  RetriedSearch retried;
   bool of_library = false;
   bool is_unfinished = false;
   std::optional<std::string> default_config;
-  row.read(revived.search, revived.kind, of_library, is_unfinished, default_config);
-  const bool is_survey = revived.kind == message::JobKind::survey;
-  tx.run(forgive_sql, revived.search, of_library && is_unfinished);
+  row.read(retried.search, retried.kind, of_library, is_unfinished, default_config);
+  const bool is_survey = retried.kind == message::JobKind::survey;
+  tx.run(void_rejections_sql, retried.search, of_library && is_unfinished);
   if (!of_library) {
-    revived.configs = tx.values<std::string>(lost_configs_sql, revived.search);
+    retried.configs = tx.values<std::string>(lost_configs_sql, retried.search);
   } else if (is_unfinished) {
-    revived.configs = {default_config.value(), std::string{library_search}};
+    retried.configs = {default_config.value(), std::string{library_search}};
   }
-  tx.run(revive_search_sql, revived.search, is_survey);
-  return revived;
+  tx.run(reopen_search_sql, retried.search, is_survey);
+  return retried;
 }
 
 }  // namespace
 
-std::optional<CampaignState> state_after(Order order, CampaignState state) {
+std::optional<CampaignState> state_after(CampaignCommand command, CampaignState state) {
   using enum CampaignState;
-  if (state == cancelled) return order == Order::cancel ? std::optional{cancelled} : std::nullopt;
-  if (order == Order::retry) return state == failed ? running : state;
+  if (state == cancelled) return command == CampaignCommand::cancel ? std::optional{cancelled} : std::nullopt;
+  if (command == CampaignCommand::retry) return state == failed ? running : state;
   if (has_ended(state)) return std::nullopt;
-  if (order == Order::cancel) return cancelled;
-  return order == Order::pause ? paused : running;
+  if (command == CampaignCommand::cancel) return cancelled;
+  return command == CampaignCommand::pause ? paused : running;
 }
 
-Steered steer(sql::Transaction& tx, CampaignId campaign, Order order) {
+CommandResult steer(sql::Transaction& tx, CampaignId campaign, CampaignCommand command) {
   // As a submission does, so that no trial is pruned that the campaign could reuse.
-  if (order == Order::retry) tx.script("LOCK TABLE campaign_problem IN ROW EXCLUSIVE MODE");
-  Steered steered;
+  if (command == CampaignCommand::retry) tx.script("LOCK TABLE campaign_problem IN ROW EXCLUSIVE MODE");
+  CommandResult result;
   bool compares = false;
   bool pruned = false;
-  tx.run(lock_campaign_sql, campaign).at(0).read(steered.state, steered.is_local, compares, pruned);
-  const std::optional<CampaignState> next = state_after(order, steered.state);
-  if (!next || (order == Order::retry && (compares || pruned))) {
-    const std::string why = !next      ? fmt::format("it has ended as {}", name_of(steered.state))
+  tx.run(lock_campaign_sql, campaign).at(0).read(result.state, result.is_local, compares, pruned);
+  const std::optional<CampaignState> next = state_after(command, result.state);
+  if (!next || (command == CampaignCommand::retry && (compares || pruned))) {
+    const std::string why = !next      ? fmt::format("it has ended as {}", name_of(result.state))
                             : compares ? "it is a comparison; run `tunefarm compare` again"
                                        : "its trials were pruned; submit it again";
-    throw InputError{"cannot {} campaign {}: {}", name_of(order), number_of(campaign), why};
+    throw InputError{"cannot {} campaign {}: {}", name_of(command), number_of(campaign), why};
   }
-  steered.jobs_in_flight = tx.one<std::int64_t>(in_flight_sql, campaign);
-  if (order == Order::retry) {
-    steered.searches_retried =
+  result.jobs_in_flight = tx.one<std::int64_t>(in_flight_sql, campaign);
+  if (command == CampaignCommand::retry) {
+    result.searches_retried =
         tx.one<std::int64_t>("SELECT count(*) FROM retriable_search WHERE campaign_id = $1", campaign);
-    if (steered.searches_retried == 0) return steered;
+    if (result.searches_retried == 0) return result;
   }
-  steered.state = *next;
-  tx.run(steer_sql, campaign, steered.state, order == Order::retry);
-  if (order == Order::cancel) tx.run(drop_queue_sql, campaign);
-  return steered;
+  result.state = *next;
+  tx.run(steer_sql, campaign, result.state, command == CampaignCommand::retry);
+  if (command == CampaignCommand::cancel) tx.run(drop_queue_sql, campaign);
+  return result;
 }
 
 std::optional<std::vector<FinalsId>> take_retried_finals(sql::Transaction& tx, Only only, int most) {
@@ -141,11 +141,11 @@ std::optional<std::vector<FinalsId>> take_retried_finals(sql::Transaction& tx, O
   return finals;
 }
 
-std::vector<Revived> revive(sql::Transaction& tx, FinalsId finals) {
-  std::vector<Revived> revived;
-  for (sql::Row& row : tx.run(revived_sql, finals, library_search)) revived.push_back(revive_search(tx, row));
-  tx.run(revive_finals_sql, finals);
-  return revived;
+std::vector<RetriedSearch> reopen_for_retry(sql::Transaction& tx, FinalsId finals) {
+  std::vector<RetriedSearch> retried;
+  for (sql::Row& row : tx.run(retried_searches_sql, finals, library_search)) retried.push_back(reopen_search(tx, row));
+  tx.run(reopen_finals_sql, finals);
+  return retried;
 }
 
 }  // namespace tunefarm::store

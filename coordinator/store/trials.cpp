@@ -63,7 +63,7 @@ constexpr auto reuse_sql = R"(
          coalesce(samples_ms, '{}')
   FROM wanted WHERE id IN (SELECT trial_id FROM linked) ORDER BY id)";
 
-constexpr auto last_judge_sql = R"(
+constexpr auto last_finals_worker_sql = R"(
   SELECT worker_id FROM job WHERE finals_id = $1 AND kind = 'finals' AND state = 'done' ORDER BY id DESC LIMIT 1)";
 
 constexpr auto rejections_sql = R"(
@@ -190,8 +190,8 @@ std::vector<Observation> reuse_trials(sql::Transaction& tx, SearchId search, con
   return read_observations(tx.run(reuse_sql, search, equivalents, toolchain, configs));
 }
 
-std::optional<WorkerId> last_judge(sql::Transaction& tx, FinalsId finals) {
-  return tx.first<WorkerId>(last_judge_sql, finals);
+std::optional<WorkerId> last_finals_worker(sql::Transaction& tx, FinalsId finals) {
+  return tx.first<WorkerId>(last_finals_worker_sql, finals);
 }
 
 std::string summarize_rejections(sql::Transaction& tx, SearchId search) {

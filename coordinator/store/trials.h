@@ -10,8 +10,6 @@
 namespace tunefarm::store {
 
 // The job must have no trial of these configs yet, and each device must be the worker's. Returns one for each trial.
-Observation observation;
-};
 std::vector<Observation> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
                                     const CampaignSettings& settings, std::uint64_t seed,
                                     const std::vector<message::Trial>& trials);
@@ -34,19 +32,20 @@ void add_compiled(sql::Transaction& tx, const std::vector<message::Compiled>& co
 // target.
 std::vector<SearchId> equivalent_searches(sql::Transaction& tx, SearchId search);
 
-// Counts for `search` the trials of `configs` that `equivalents` made with this toolchain and the same timing mode,
-// with their jobs' anchors, and returns those that are new to it. A rejection, even in finals, outweighs a pass, and
-// a wrong result counts in any timing mode. A timeout is not reused under a higher limit, nor a limit on memory at all.
+// Links to `search` the trials of `configs` that `equivalents` made with this toolchain and timing mode, and their
+// jobs' anchors. Returns those that are new to it. A rejection, even in finals, outweighs a pass, and a wrong result
+// counts in any timing mode. A timeout is not reused under a higher limit, and a memory limit never is.
 std::vector<Observation> reuse_trials(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
                                       ToolchainId toolchain, const std::vector<std::string>& configs);
 
 // The worker that held the last finals job of these finals, if there was one.
-std::optional<WorkerId> last_judge(sql::Transaction& tx, FinalsId finals);
+std::optional<WorkerId> last_finals_worker(sql::Transaction& tx, FinalsId finals);
 
 // Such as "6 compile_failed, 2 wrong_output"; empty if there are none.
 std::string summarize_rejections(sql::Transaction& tx, SearchId search);
 
-// Of the search's problem, target and solver, also under a former id. One that broke counts, as it may be mended.
+// The newest record of the search's problem, target and solver, also under a former id. A broken one counts, since the
+// solver may have been fixed.
 std::optional<std::string> current_record_config(sql::Transaction& tx, SearchId search);
 
 // The fastest configs that `equivalents` measured and never found wrong: those that were records, or those that were

@@ -8,10 +8,10 @@
 namespace tunefarm::surrogate {
 namespace {
 
-// Bounds the work of a call. The points after so many are chosen without regard to each other.
-constexpr std::size_t most_awaited = 192;
+// Bounds the work of a call. Later picks in a batch ignore each other.
+constexpr std::size_t most_pending = 192;
 // Fitted weights and a search's own choice of points both make the predictor too sure, so its variances are raised.
-constexpr float boldness = 1.4F;
+constexpr float variance_inflation = 1.4F;
 
 float score_to_beat(const Predictor& predictor, const Forecast& forecast) {
   return predictor.best_score().value_or(std::ranges::max(forecast.means));
@@ -20,7 +20,7 @@ float score_to_beat(const Predictor& predictor, const Forecast& forecast) {
 std::vector<double> improvements(const Forecast& forecast, float best) {
   std::vector<double> all;
   for (std::size_t i = 0; i < forecast.means.size(); ++i) {
-    all.push_back(expected_improvement(forecast.means[i], boldness * forecast.variances[i], best));
+    all.push_back(expected_improvement(forecast.means[i], variance_inflation * forecast.variances[i], best));
   }
   return all;
 }
@@ -50,15 +50,15 @@ std::vector<Index> choose_batch(Predictor& predictor, std::span<const Index> can
                                 std::size_t count) {
   if (candidates.empty()) return {};
   std::vector<Index> points{candidates.begin(), candidates.end()};
-  for (const Index index : pending.last(std::min(pending.size(), most_awaited / 2))) points.push_back(index);
+  for (const Index index : pending.last(std::min(pending.size(), most_pending / 2))) points.push_back(index);
   Forecast forecast = predictor.forecast(points);
   float best = score_to_beat(predictor, forecast);
-  // An awaited point is believed to score its mean.
-  const auto await = [&](std::size_t point) {
-    predictor.await(forecast, point);
+  // A pending point is assumed to score its mean.
+  const auto add_pending = [&](std::size_t point) {
+    predictor.add_pending(forecast, point);
     best = std::max(best, forecast.means[point]);
   };
-  for (std::size_t point = candidates.size(); point < points.size(); ++point) await(point);
+  for (std::size_t point = candidates.size(); point < points.size(); ++point) add_pending(point);
 
   std::vector<double> promise = improvements(forecast, best);
   std::vector<std::size_t> left(candidates.size());
@@ -67,8 +67,8 @@ std::vector<Index> choose_batch(Predictor& predictor, std::span<const Index> can
   while (batch.size() < count && !left.empty()) {
     const auto chosen = std::ranges::max_element(left, {}, [&](std::size_t point) { return promise[point]; });
     batch.push_back(points[*chosen]);
-    if (batch.size() < count && forecast.explained_by_awaited.size() < most_awaited) {
-      await(*chosen);
+    if (batch.size() < count && forecast.explained_by_pending.size() < most_pending) {
+      add_pending(*chosen);
       promise = improvements(forecast, best);
     }
     left.erase(chosen);

@@ -9,9 +9,9 @@ namespace {
 constexpr std::size_t most_listed = 16'384;
 constexpr std::size_t most_drawn = 8'192;
 constexpr std::size_t usual_steps = 20'000;
-constexpr std::size_t desperate_steps = 1'000'000;
+constexpr std::size_t extended_steps = 1'000'000;
 // A vast space with almost nothing valid would otherwise be searched for years.
-constexpr std::uint64_t hopeless_steps = 200'000'000;
+constexpr std::uint64_t give_up_steps = 200'000'000;
 
 constexpr std::size_t most_moves_on_an_axis = 32;
 constexpr std::size_t double_moves = 24;
@@ -71,13 +71,13 @@ std::vector<Index> Candidates::sample(std::size_t wanted, std::size_t needed, In
     draw(drawn_.size() < wanted ? wanted : wanted / 4, usual_steps);
     take_unseen(drawn_, wanted, random_, seen, taken);
     if (taken.size() >= needed) return taken;
-    draw(wanted, desperate_steps);
+    draw(wanted, extended_steps);
     take_unseen(drawn_, wanted, random_, seen, taken);
     if (taken.size() >= needed) return taken;
-    sweep(seen.size() + most_listed, desperate_steps);
+    sweep(seen.size() + most_listed, extended_steps);
   }
   take_unseen(swept_, wanted, random_, seen, taken);
-  fruitless_steps_ = taken.empty() && needed > 0 ? fruitless_steps_ + 2 * desperate_steps : 0;
+  fruitless_steps_ = taken.empty() && needed > 0 ? fruitless_steps_ + 2 * extended_steps : 0;
   return taken;
 }
 
@@ -110,7 +110,7 @@ std::vector<Index> Candidates::neighbours(Index centre, IndexSet& seen) {
 }
 
 bool Candidates::all_among(const IndexSet& taken) const {
-  return (is_listed() || fruitless_steps_ >= hopeless_steps) &&
+  return (is_listed() || fruitless_steps_ >= give_up_steps) &&
          std::ranges::all_of(swept_, [&](Index index) { return taken.contains(index); });
 }
 

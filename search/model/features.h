@@ -8,7 +8,8 @@
 
 namespace tunefarm::surrogate {
 
-// The features that follow from a point's values alone, be it valid or not. An axis with one value has none.
+// The features computed from a point's parameter values. Parameter names are never read, and an axis with one value has
+// no feature.
 class AxisFeatures {
  public:
   explicit AxisFeatures(const Space& space);
@@ -23,18 +24,19 @@ class AxisFeatures {
 
   // These add to the latest table.
   void add_numbers(const std::vector<Value>& values);
-  // A distance feature from each value's mark, unless all are the same.
+  // Adds a distance feature: each value's mark, scaled to [-0.5, 0.5]. Does nothing if all marks are equal.
   void add_scale(const std::vector<std::size_t>& marks, float weight);
   // A trend in the latest feature.
   void add_slope();
-  // Lets each value be better or worse whatever the other axes have.
+  // Gives each value an additive effect, independent of the other axes.
   void add_own_effects();
 
   std::vector<Term> terms_;
   std::vector<Table> tables_;  // The last axis first.
 };
 
-// The logarithms of the quantities that describe a valid point. The space must outlive it.
+// The logarithms of the quantities from Model::Describe. A compiler's resource figures cannot serve, since they are
+// unknown for untried configs. The space must outlive it.
 class DescribedFeatures {
  public:
   // `sample` sets each quantity's scale. One that is constant over it, or follows from an earlier one, is left out.

@@ -17,7 +17,7 @@ constexpr float usual_noise = 0.04F;
 constexpr float least_noise = 0.002F;
 constexpr float offset_variance = 0.3F;
 // The standard deviation of a weight's logarithm before any evidence.
-constexpr float weight_doubt = 1.5F;
+constexpr float log_weight_deviation = 1.5F;
 
 Eigen::Index length(const std::vector<float>& values) { return static_cast<Eigen::Index>(values.size()); }
 
@@ -29,7 +29,7 @@ Eigen::Map<const Matrix> as_matrix(const std::vector<float>& values, Eigen::Inde
 
 std::vector<float> stored(const Matrix& matrix) { return {matrix.data(), matrix.data() + matrix.size()}; }
 
-// The one product and the one solver that Eigen is made to compile.
+// All products and triangular solves go through these two, so that Eigen's templates are instantiated once.
 Matrix dots(const Matrix& left, const Matrix& right) {
   Matrix result = Matrix::Zero(left.cols(), right.cols());
   if (left.size() > 0 && right.size() > 0) result.noalias() += left.transpose() * right;
@@ -67,7 +67,7 @@ class GaussianProcess::Covariance {
     return {.places = gather(rows, distance_features), .trends = gather(rows, trend_features)};
   }
 
-  // Times the root of 3, as Matern's formula has them.
+  // Multiplied by sqrt(3), as in the Matern 3/2 formula.
   static Matrix distances(const Points& left, const Points& right) {
     Matrix squares = -2 * dots(left.places, right.places);
     squares.colwise() += Vector{left.places.colwise().squaredNorm()};
@@ -150,8 +150,8 @@ void GaussianProcess::factorize(const Covariance& covariance) {
   factor_ = stored(cholesky.matrixLLT());
 }
 
-// Of the logarithm of the weights' posterior density. For a change dK in the covariance K, the likelihood's part is
-// half the sum of the elements of (aa' - inverse(K)) * dK, where Ka is the scores.
+// The gradient of the weights' log posterior. For a change dK in the covariance K, the likelihood's part is half the
+// sum of the elements of (aa' - inverse(K)) * dK, where Ka is the scores.
 std::vector<float> GaussianProcess::gradient() {
   const Covariance covariance{*this};
   factorize(covariance);
@@ -171,7 +171,7 @@ std::vector<float> GaussianProcess::gradient() {
 
   std::vector<float> slopes;
   for (std::size_t i = 0; i < logs_.size(); ++i)
-    slopes.push_back((usual_[i] - logs_[i]) / (weight_doubt * weight_doubt));
+    slopes.push_back((usual_[i] - logs_[i]) / (log_weight_deviation * log_weight_deviation));
   for (Eigen::Index i = 0; const Covariance::Feature& feature : covariance.distance_features) {
     slopes[feature.term] += 1.5F * (places.col(i).dot(pulled_places.col(i)) - places.col(i).cwiseAbs2().dot(pull_sums));
     ++i;
@@ -204,20 +204,20 @@ Forecast GaussianProcess::forecast(Rows rows) const {
   return forecast;
 }
 
-void GaussianProcess::await(Forecast& forecast, std::size_t point) const {
+void GaussianProcess::add_pending(Forecast& forecast, std::size_t point) const {
   const Covariance covariance{*this};
   const Covariance::Points points = covariance.points(forecast.rows);
   const auto column = static_cast<Eigen::Index>(point);
   const auto explained = as_matrix(forecast.explained, length(scores_), length(forecast.means));
   Vector shared = covariance.between(points, {points.places.col(column), points.trends.col(column)});
   for (Eigen::Index i = 0; i < shared.size(); ++i) shared[i] -= explained.col(i).dot(explained.col(column));
-  for (const std::vector<float>& earlier : forecast.explained_by_awaited) shared -= earlier[point] * as_vector(earlier);
+  for (const std::vector<float>& earlier : forecast.explained_by_pending) shared -= earlier[point] * as_vector(earlier);
   shared /= std::sqrt(forecast.variances[point] + covariance.noise);
   for (Eigen::Index i = 0; float& variance : forecast.variances) {
     variance = std::max(0.0F, variance - shared[i] * shared[i]);
     ++i;
   }
-  forecast.explained_by_awaited.push_back(stored(shared));
+  forecast.explained_by_pending.push_back(stored(shared));
 }
 
 }  // namespace tunefarm::surrogate

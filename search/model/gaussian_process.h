@@ -13,19 +13,19 @@ struct Term {
   };
   Kind kind = Kind::distance;
   std::size_t width = 1;
-  float usual_weight = 1;  // What the weight is taken to be until the scores say otherwise.
+  float usual_weight = 1;  // The prior for the fitted weight.
 };
 
 // The features of some points: one row after another, each with the features of every term in turn.
 using Rows = std::vector<float>;
 
-// A belief about the scores of some points.
+// Predicted scores of some points.
 struct Forecast {
   Rows rows;
   std::vector<float> means;
   std::vector<float> variances;
   std::vector<float> explained;  // For each point, its whitened covariance with the observed ones.
-  std::vector<std::vector<float>> explained_by_awaited;  // For each awaited point, likewise with all the points.
+  std::vector<std::vector<float>> explained_by_pending;  // For each pending point, likewise with all the points.
 };
 
 // Regression with a Matern 3/2 covariance over the weighted distance terms, plus the trend terms, a constant and
@@ -41,8 +41,8 @@ class GaussianProcess {
   [[nodiscard]] std::vector<float> means(const Rows& rows) const;
   [[nodiscard]] Forecast forecast(Rows rows) const;
 
-  // Lowers the variances as the score of one of the forecast's points will, whatever it turns out to be.
-  void await(Forecast& forecast, std::size_t point) const;
+  // Lowers the variances as observing this point will. That does not depend on the score observed.
+  void add_pending(Forecast& forecast, std::size_t point) const;
 
  private:
   class Covariance;
@@ -56,7 +56,7 @@ class GaussianProcess {
   std::vector<float> logs_;
   Rows rows_;
   std::vector<float> scores_;
-  std::vector<float> factor_;        // Cholesky's, of the observed points' covariance.
+  std::vector<float> factor_;        // The Cholesky factor of the observed points' covariance.
   std::vector<float> coefficients_;  // That covariance's inverse times the scores.
 };
 

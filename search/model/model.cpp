@@ -10,12 +10,12 @@ namespace {
 
 using namespace surrogate;
 
-constexpr std::size_t survey_size = 128;
-constexpr std::size_t unguided_opening = 8;
-constexpr std::size_t opening_choice = 12;
+constexpr std::size_t sample_size = 128;
+constexpr std::size_t initial_without_priors = 8;
+constexpr std::size_t initial_choices = 12;
 constexpr std::size_t least_to_learn_from = 4;
-constexpr std::size_t least_guided_opening = 3;
-constexpr std::size_t most_guided_opening = 8;
+constexpr std::size_t least_initial_with_priors = 3;
+constexpr std::size_t most_initial_with_priors = 8;
 // Screening a point costs more the more observations there are, so their product is limited.
 constexpr std::size_t screening_budget = 80'000;
 constexpr std::size_t least_screened = 512;
@@ -39,12 +39,12 @@ struct Model::State {
   void prepare() {
     if (!described) {
       IndexSet seen;
-      survey = candidates.sample(survey_size, 2, seen);
-      described.emplace(space, describe, survey);
+      sample = candidates.sample(sample_size, 2, seen);
+      described.emplace(space, describe, sample);
     }
     if (predictor) return;
-    guide.emplace(space, axes, std::exchange(priors, {}), survey);
-    predictor.emplace(axes, *described, *guide);
+    prior_model.emplace(space, axes, std::exchange(priors, {}), sample);
+    predictor.emplace(axes, *described, *prior_model);
   }
 
   // Nothing unless the config is a valid point of the space.
@@ -57,13 +57,14 @@ struct Model::State {
     return entry->second;
   }
 
-  // What comes before the findings have a say. Its points are added to `taken`.
-  std::vector<Index> opening(std::span<const Observation> ranking, std::size_t count, IndexSet& taken) {
+  // The first points of a search: the priors' best, or else a spread. They are added to `taken`.
+  std::vector<Index> initial_points(std::span<const Observation> ranking, std::size_t count, IndexSet& taken) {
     const auto room = [&](std::size_t size) { return std::min(count, size - std::min(size, taken.size())); };
-    if (!guide->empty()) {
-      return favourites(room(std::clamp(guide->sources() + 1, least_guided_opening, most_guided_opening)), taken);
+    if (!prior_model->empty()) {
+      return best_points(
+          room(std::clamp(prior_model->sources() + 1, least_initial_with_priors, most_initial_with_priors)), taken);
     }
-    std::vector<Index> points = spread(room(unguided_opening), taken);
+    std::vector<Index> points = spread(room(initial_without_priors), taken);
     if (ranking.size() < least_to_learn_from || !ranking.front().log_time) {
       const std::size_t rest = count - points.size();
       extend(points, candidates.sample(rest, rest, taken));
@@ -71,20 +72,20 @@ struct Model::State {
     return points;
   }
 
-  std::vector<Index> favourites(std::size_t count, IndexSet& taken) const {
+  std::vector<Index> best_points(std::size_t count, IndexSet& taken) const {
     std::vector<Index> points;
-    for (const Index index : guide->favourites()) {
+    for (const Index index : prior_model->best_points()) {
       if (points.size() < count && taken.insert(index).second) points.push_back(index);
     }
     return points;
   }
 
-  // A predictor that knows no score chooses what is least like the points taken. It gets only a few random points to
-  // choose from, or it would go straight to the corners of the space.
+  // With no scores, the predictor picks the points least like those taken. It gets only a few random ones to choose
+  // from, or it would pick the corners of the space.
   std::vector<Index> spread(std::size_t count, IndexSet& taken) {
     if (count == 0) return {};
     IndexSet seen = taken;
-    const std::vector<Index> choice = candidates.sample(opening_choice * count, count, seen);
+    const std::vector<Index> choice = candidates.sample(initial_choices * count, count, seen);
     predictor->learn({});
     std::vector<Index> points = choose_batch(*predictor, choice, std::vector(taken.begin(), taken.end()), count);
     taken.insert(points.begin(), points.end());
@@ -94,7 +95,7 @@ struct Model::State {
   // Screens random points and the neighbours of the best, then climbs a step from the most promising of those.
   void renew_shortlist(std::span<const Observation> ranking, std::size_t count, IndexSet seen) {
     std::vector<Index> points;
-    extend(shortlist, guide->favourites());
+    extend(shortlist, prior_model->best_points());
     for (const Index index : shortlist) {
       if (seen.insert(index).second) points.push_back(index);
     }
@@ -114,10 +115,10 @@ struct Model::State {
   Describe describe;
   Candidates candidates;
   AxisFeatures axes;
-  std::vector<Prior> priors;  // Until the guide is made from them.
-  std::vector<Index> survey;  // Random valid points.
+  std::vector<Prior> priors;  // Until the prior model is made from them.
+  std::vector<Index> sample;  // Random valid points.
   std::optional<DescribedFeatures> described;
-  std::optional<Guide> guide;
+  std::optional<PriorModel> prior_model;
   std::optional<Predictor> predictor;
   std::unordered_map<std::string, std::optional<Index>> indices;
   std::vector<Index> shortlist;
@@ -142,22 +143,22 @@ Advice Model::advise(std::span<const Finding> findings, std::span<const std::str
     const std::optional<Index> index = state.find(finding.config);
     if (index && taken.insert(*index).second) history.push_back({.index = *index, .log_time = log_time_of(finding)});
   }
-  std::vector<Index> awaited;
+  std::vector<Index> pending_points;
   for (const std::string& config : pending) {
     const std::optional<Index> index = state.find(config);
-    if (index && taken.insert(*index).second) awaited.push_back(*index);
+    if (index && taken.insert(*index).second) pending_points.push_back(*index);
   }
 
   const std::vector<Observation> ranking = ranked(history);
-  std::vector<Index> chosen = state.opening(ranking, count, taken);
+  std::vector<Index> chosen = state.initial_points(ranking, count, taken);
   if (const std::size_t more = count - chosen.size(); more > 0) {
-    extend(awaited, chosen);
+    extend(pending_points, chosen);
     state.predictor->learn(ranking);
     state.renew_shortlist(ranking, more, taken);
-    extend(chosen, choose_batch(*state.predictor, state.shortlist, awaited, more));
+    extend(chosen, choose_batch(*state.predictor, state.shortlist, pending_points, more));
   }
 
-  Advice advice{.expected_gain = expected_gain(ranking, !state.guide->empty()),
+  Advice advice{.expected_gain = expected_gain(ranking, !state.prior_model->empty()),
                 .has_converged = has_converged(history)};
   for (const Index index : chosen) {
     taken.insert(index);

@@ -12,7 +12,7 @@
 
 namespace tunefarm {
 
-// What came of trying a config.
+// The result of trying a config.
 struct Finding {
   std::string config;          // The perf config.
   std::optional<Millis> time;  // Nothing if it was rejected.
@@ -22,7 +22,7 @@ struct Finding {
 // may hold a handful of configs or a whole space, and configs that this space lacks. Only its relative times matter.
 struct Prior {
   std::vector<Finding> findings;
-  double closeness = 1;  // In (0, 1]: a guess at how alike the two are, before any evidence.
+  double closeness = 1;  // In (0, 1]: how alike the two searches are expected to be.
 };
 
 struct Advice {
@@ -32,9 +32,9 @@ struct Advice {
   bool has_converged = false;        // More configs are unlikely to pay.
 };
 
-// The `model` strategy for one search: it predicts times from what was tried, and proposes what promises most. All that
-// it knows comes from its arguments, so a new one carries on where another stopped. The cost of a call is bounded,
-// however large the space and however many the findings. It may be moved to another thread, but not shared.
+// The `model` strategy for one search: it fits a Gaussian process to the findings, and proposes the configs with the
+// greatest expected improvement. It keeps nothing that its arguments do not give, so it can be rebuilt after a restart.
+// The cost of a call is bounded. It may be moved to another thread, but not shared.
 class Model {
  public:
   // Positive quantities that follow from a config and may explain its time, such as its threads in a block. There are

@@ -12,39 +12,43 @@ constexpr int first_fit_steps = 12;
 constexpr int refit_steps = 6;
 // A search tries the better configs, so an untried one is expected to score this much less than their mean.
 constexpr float pessimism = 0.6F;
-// The rise in score that is at first expected from a relative speed of 0 in the priors to one of 1. It is halved
-// after `guide_patience` observations and then fades, leaving what the opinions' terms have learnt.
-constexpr float guide_slope = 6.0F;
-constexpr float guide_patience = 14.0F;
-constexpr float opinion_weight = 0.2F;
-constexpr float opinion_trend_weight = 1.0F;
+// The initial rise in score from a relative speed of 0 in the priors to one of 1. It is halved after `prior_half_life`
+// observations and then fades, so a misleading prior delays a search but excludes no config.
+constexpr float prior_slope = 6.0F;
+constexpr float prior_half_life = 14.0F;
+constexpr float component_weight = 0.2F;
+constexpr float component_trend_weight = 1.0F;
 
-std::vector<Term> all_terms(const AxisFeatures& axes, const DescribedFeatures& described, const Guide& guide) {
+std::vector<Term> all_terms(const AxisFeatures& axes, const DescribedFeatures& described,
+                            const PriorModel& prior_model) {
   std::vector<Term> terms = axes.terms();
   for (const Term& term : described.terms()) terms.push_back(term);
-  for (const float share : guide.shares()) {
-    terms.push_back({.usual_weight = opinion_weight * share});
-    terms.push_back({.kind = Term::Kind::trend, .usual_weight = opinion_trend_weight * share});
+  for (const float share : prior_model.shares()) {
+    terms.push_back({.usual_weight = component_weight * share});
+    terms.push_back({.kind = Term::Kind::trend, .usual_weight = component_trend_weight * share});
   }
   return terms;
 }
 
 }  // namespace
 
-Predictor::Predictor(const AxisFeatures& axes, DescribedFeatures& described, const Guide& guide)
-    : axes_{axes}, described_{described}, guide_{guide}, process_{all_terms(axes, described, guide)} {}
+Predictor::Predictor(const AxisFeatures& axes, DescribedFeatures& described, const PriorModel& prior_model)
+    : axes_{axes},
+      described_{described},
+      prior_model_{prior_model},
+      process_{all_terms(axes, described, prior_model)} {}
 
 Predictor::Encoded Predictor::encode(std::span<const Index> points) {
-  const std::vector<std::vector<float>> speeds = guide_.speeds(points);
+  const std::vector<std::vector<float>> speeds = prior_model_.speeds(points);
   Encoded encoded{.guesses = std::vector<float>(points.size())};
   for (std::size_t i = 0; i < points.size(); ++i) {
     axes_.append(points[i], encoded.rows);
     described_.append(points[i], encoded.rows);
-    for (std::size_t opinion = 0; opinion < speeds.size(); ++opinion) {
+    for (std::size_t component = 0; component < speeds.size(); ++component) {
       // Once for its distance term, and once for its trend.
-      const float lead = speeds[opinion][i] - 0.5F;
+      const float lead = speeds[component][i] - 0.5F;
       encoded.rows.insert(encoded.rows.end(), 2, lead);
-      encoded.guesses[i] += slope_ * guide_.shares()[opinion] * lead;
+      encoded.guesses[i] += slope_ * prior_model_.shares()[component] * lead;
     }
   }
   return encoded;
@@ -54,7 +58,7 @@ void Predictor::learn(const std::vector<Observation>& ranking) {
   const std::vector<Observation> kept = thinned(ranking, most_learnt);
   std::vector<Index> points;
   for (const Observation& observation : kept) points.push_back(observation.index);
-  slope_ = guide_slope / (1 + std::pow(static_cast<float>(ranking.size()) / guide_patience, 2.0F));
+  slope_ = prior_slope / (1 + std::pow(static_cast<float>(ranking.size()) / prior_half_life, 2.0F));
   Encoded encoded = encode(points);
   std::vector<float> scores = scores_of(kept);
   best_score_.reset();

@@ -1,21 +1,21 @@
 #pragma once
 
-#include "search/model/guide.h"
+#include "search/model/prior_model.h"
 #include "search/model/scores.h"
 
 namespace tunefarm::surrogate {
 
-// Learns one search's scores from every feature and from the guide's opinions. Its arguments must outlive it.
+// Predicts one search's scores from the features and the prior model. Its arguments must outlive it.
 class Predictor {
  public:
-  Predictor(const AxisFeatures& axes, DescribedFeatures& described, const Guide& guide);
+  Predictor(const AxisFeatures& axes, DescribedFeatures& described, const PriorModel& prior_model);
 
   // Replaces what it knows by these ranked observations.
   void learn(const std::vector<Observation>& ranking);
 
   // The points must be valid.
   [[nodiscard]] Forecast forecast(std::span<const Index> points);
-  void await(Forecast& forecast, std::size_t point) const { process_.await(forecast, point); }
+  void add_pending(Forecast& forecast, std::size_t point) const { process_.add_pending(forecast, point); }
 
   // The score to beat. Nothing before the first observation.
   [[nodiscard]] std::optional<float> best_score() const { return best_score_; }
@@ -23,14 +23,14 @@ class Predictor {
  private:
   struct Encoded {
     Rows rows;
-    std::vector<float> guesses;  // The scores that the guide alone would give.
+    std::vector<float> guesses;  // The scores that the prior model alone would give.
   };
 
   Encoded encode(std::span<const Index> points);
 
   const AxisFeatures& axes_;
   DescribedFeatures& described_;
-  const Guide& guide_;
+  const PriorModel& prior_model_;
   GaussianProcess process_;
   std::size_t fitted_at_ = 0;  // How many observations there were when the weights were last fitted.
   float slope_ = 0;

@@ -66,10 +66,10 @@ std::vector<float> scores_of(std::span<const Observation> ranking) {
   return ranks;
 }
 
-// The predictor's own expected improvement is in units that differ between searches, and overlooks what a config
-// teaches. What searches do gain follows a simple curve: it grows with how much the configs differ, and falls with the
-// square of their number.
-double expected_gain(std::span<const Observation> ranking, bool is_guided) {
+// The predictor's expected improvement is not used, since its units differ between searches. This curve was fitted to
+// the mean gains of replayed searches: it grows with the spread of the times, and falls with the square of their
+// number.
+double expected_gain(std::span<const Observation> ranking, bool has_priors) {
   constexpr double usual_spread = 0.6;
   constexpr double usual_spread_weight = 3;  // In observations.
   constexpr double first_share = 0.17;
@@ -82,7 +82,7 @@ double expected_gain(std::span<const Observation> ranking, bool is_guided) {
         std::lerp(seen, usual_spread, usual_spread_weight / (usual_spread_weight + static_cast<double>(timed - 1)));
   }
   // With priors a search gets as far in about half the configs.
-  const auto progress = static_cast<double>(ranking.size() * (is_guided ? 2 : 1));
+  const auto progress = static_cast<double>(ranking.size() * (has_priors ? 2 : 1));
   return spread * first_share / std::pow(1 + progress / quartered_after, 2);
 }
 

@@ -23,7 +23,7 @@ CostCurve scaled(CostCurve curve, double factor) {
   return curve;
 }
 
-// Of the logarithms of some ratios.
+// The running mean and sum of squares of some ratios' logarithms. With logarithms, small shapes count as much as large.
 class LogSpread {
  public:
   void add(double ratio) {
@@ -53,8 +53,8 @@ struct Coefficient {
   double highest;
 };
 
-// Raises R^2 by lowering the squared misses, which also works where all times are equal. Ranges span decades, so
-// strides are factors. The curve's scale is not searched: for logarithms the best one is the typical miss.
+// Coordinate descent on the squared log errors. Ranges span decades, so steps are factors. The curve's scale is not
+// searched, since the best one is the geometric mean of the errors.
 void descend(const CostCurve& curve, std::span<const Coefficient> coefficients, std::span<const CostPoint> points) {
   double least = misses_of(curve, points).squares();
   double before = HUGE_VAL;
@@ -79,7 +79,8 @@ void descend(const CostCurve& curve, std::span<const Coefficient> coefficients, 
   }
 }
 
-// Only the form of `curve` counts, and its resident blocks. A constant's range is scaled to the least work in the data.
+// Fits from scratch, keeping only the form of `curve` and its resident blocks. The constant's range is scaled to the
+// least work in the data.
 CostCurve fit_form(CostCurve curve, std::span<const CostPoint> points) {
   std::visit(
       Overloaded{[](DataParallel& form) { form = {.resident = form.resident}; }, [](StreamK& form) { form = {}; }},
@@ -102,7 +103,7 @@ CostCurve fit_form(CostCurve curve, std::span<const CostPoint> points) {
   return scaled(curve, misses_of(curve, points).typical());
 }
 
-// The squared misses for each point that the coefficients cannot simply absorb.
+// The squared error for each degree of freedom.
 double unexplained(const CostCurve& curve, std::span<const CostPoint> points) {
   const std::size_t coefficients = std::holds_alternative<StreamK>(curve) ? 2 : 7;
   return misses_of(curve, points).squares() / static_cast<double>(points.size() - coefficients);
@@ -127,7 +128,7 @@ std::optional<CostFit> fit_cost(std::span<const CostPoint> points, int compute_u
   if (points.size() < fewest_cost_points) return std::nullopt;
   CostCurve best = fit_stream_k(points);
   if (points.size() >= fewest_for_data_parallel) {
-    // How many blocks share a compute unit is found from where the stairs are.
+    // The number of blocks on a compute unit is unknown, so the one that fits best is taken.
     for (const std::int64_t blocks : {1, 2, 3, 4, 8}) {
       const CostCurve other = fit_form(DataParallel{.resident = blocks * std::max(1, compute_units)}, points);
       if (unexplained(other, points) < unexplained(best, points)) best = other;

@@ -46,7 +46,7 @@ struct CostFit {
 
 inline constexpr std::size_t fewest_cost_points = 4;
 
-// That form alone, with no point dropped. There must be points.
+// Fits only the stream-K form, and drops no point. `points` must not be empty.
 CostCurve fit_stream_k(std::span<const CostPoint> points);
 
 // The form that explains the points best, fitted by coordinate descent on R^2, and then again without the points that

@@ -6,7 +6,7 @@
 namespace tunefarm {
 namespace {
 
-// The geometric mean of some ratios for each kind. One that has few stays near the mean of all.
+// The geometric mean of some ratios for each kind, shrunk towards the overall mean where a kind has few.
 class MeansByKind {
  public:
   explicit MeansByKind(std::size_t kinds) : sums_(kinds), counts_(kinds) {}
@@ -57,7 +57,8 @@ class ModelFitter {
       kinds.push_back(model_.shapes[at].kind);
     }
     if (points.size() < fewest_cost_points || model_.curves.size() == most_model_curves) return;
-    // One curve serves all kinds, so their factors are taken out first, by a curve too coarse to absorb them.
+    // One curve serves all kinds, so each kind's factor is divided out first. The stream-K form estimates them, since
+    // it is too simple to absorb them.
     const MeansByKind rough = misses(fit_stream_k(points), points, kinds);
     std::vector<CostPoint> level = points;
     for (std::size_t at = 0; at < level.size(); ++at) level[at].nanoseconds *= rough.of_all() / rough.of(kinds[at]);

@@ -25,7 +25,7 @@ inline constexpr double most_work = 1e60;
 
 ProblemPlace place_of(const Problem& problem);
 
-// Both are squares, in the same unit, and add up.
+// Both return squared distances in one unit, so they may be added.
 int distance(const ProblemKind& one, const ProblemKind& other);
 inline int distance(const LogSizes& one, const LogSizes& other) {
   int sum = 0;

@@ -8,7 +8,7 @@ namespace {
 
 // A lag is the logarithm of a config's time over the shape's best time.
 constexpr double lag_of_no_config = 3;
-// A config that was seen only where it won is not trusted elsewhere: its mean lag starts from one sighting of this.
+// A config's mean lag includes one imaginary measurement of this, so one seen only where it won is not overrated.
 constexpr double assumed_lag = 0.7;
 constexpr double least_gain = 1e-3;
 

@@ -6,7 +6,7 @@
 namespace tunefarm {
 namespace {
 
-// These bound a guess, however many shapes a model has.
+// These bound the cost of a guess, however many shapes a model has.
 constexpr std::ptrdiff_t shapes_looked_at = 256;
 constexpr std::size_t neighbours_kept = 12;
 constexpr std::size_t neighbours_timed = 4;
@@ -16,7 +16,6 @@ struct Neighbour {
   const KnownShape* shape = nullptr;
 };
 
-// The state of one call.
 class Guesser {
  public:
   Guesser(const SolverModel& model, const ProblemPlace& place, SolverAtProblem& solver, std::size_t most)
@@ -42,7 +41,7 @@ class Guesser {
     return std::ranges::count(guesses_, config, &Guess::config) > 0;
   }
 
-  // What a lesser method suggests is not expected to beat what came before.
+  // A fallback guess is never predicted to be faster than the guesses before it.
   void add(std::optional<std::size_t> config, Millis time) {
     if (is_full()) return;
     time *= model_.scale;
@@ -100,7 +99,7 @@ class Guesser {
     return nearest;
   }
 
-  // Their times, carried over to this problem's work and kind. The nearer one weighs more.
+  // The neighbours' times, scaled to this problem's work and kind, and weighted by nearness.
   [[nodiscard]] Millis time_among(std::span<const Neighbour> nearest) const {
     double sum = 0;
     double weights = 0;

@@ -9,7 +9,7 @@
 
 namespace tunefarm {
 
-// A solver at one problem that it applies to. A config is a position in Predictor::configs.
+// What the predictor asks of a solver for one problem. A config is an index into Predictor::configs.
 class SolverAtProblem {
  public:
   virtual ~SolverAtProblem() = default;

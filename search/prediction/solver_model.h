@@ -29,7 +29,7 @@ struct KindModel {
 struct ConfigCurve {
   std::size_t config = 0;
   CostCurve curve;
-  std::vector<double> factors;  // On its times, for each kind.
+  std::vector<double> factors;  // Multiply its times, one for each kind.
   bool operator==(const ConfigCurve&) const = default;
 };
 
@@ -52,12 +52,12 @@ struct SolverModel {
   Hash solver_bundle;   // The version that was measured. The DB has it.
   Toolchain toolchain;  // Of the builds of its configs, which the DB has where one binary serves all shapes.
 
-  // The best on held-out shapes. The others give the guesses after its own.
+  // The method that did best on held-out shapes. The others are fallbacks.
   GuessMethod method = GuessMethod::nearest_shape;
-  // Whose first guess gives the time, which decides between solvers. Nothing if `method` is the truest there too.
+  // The method whose predicted time ranks this solver against others, if it is more accurate than `method`.
   std::optional<GuessMethod> timed_by;
-  double scale = 1;   // On its times, so that on held-out shapes they are neither high nor low.
-  double growth = 1;  // Of time with work, as an exponent.
+  double scale = 1;   // Multiplies predicted times, to remove their bias on held-out shapes.
+  double growth = 1;  // Time grows as work^growth.
   std::vector<std::string> configs;
   std::vector<KindModel> kinds;
   std::vector<ConfigCurve> curves;

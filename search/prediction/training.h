@@ -2,14 +2,14 @@
 
 #include "search/prediction/tuned_shape.h"
 
-// From one solver's tuned shapes on one target to its model: what to measure, and then which method to trust.
+// Training a solver's model on one target: what to measure, and then which method to use.
 namespace tunefarm {
 
 inline constexpr std::size_t fewest_model_shapes = 8;
 
 struct ModelLimits {
   std::size_t portfolio = 8;  // At most most_model_curves.
-  std::size_t shapes = 64;    // That are measured. The others serve only as nearest shapes.
+  std::size_t shapes = 64;    // How many are measured. The others serve only as nearest shapes.
 };
 
 struct ModelPlan {
@@ -46,14 +46,13 @@ struct TrainedModel {
   std::vector<HeldOut> held_out;
 };
 
-// Each fifth of the plan's shapes is held out in turn. The method whose choices are fastest there is then fitted to
-// all shapes; of two within 1%, the one with the truer times. Times decide between solvers, so they come from whichever
-// method best foretold those of these choices.
+// Five-fold cross-validation over the plan's shapes. The method whose choices are fastest wins; of two within 1%, the
+// one that predicts times better. Times rank solvers, so they come from whichever method predicts them best.
 TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::string>& banned, const ModelPlan& plan,
                          int compute_units);
 
-// All that any method needs, from `shapes`, which must not be empty. Of more shapes than a model holds, the first are
-// kept. A config of the portfolio gets a curve if enough shapes have its time and cost. No `banned` config is kept.
+// Fits what every method needs. `shapes` must not be empty, and only the first most_model_shapes are kept. A config of
+// the portfolio gets a curve if enough shapes have its time and cost. No `banned` config is kept.
 SolverModel fit_shapes(std::span<const TunedShape> shapes, std::span<const std::string> portfolio,
                        const std::set<std::string>& banned, int compute_units);
 

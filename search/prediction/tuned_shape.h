@@ -26,8 +26,8 @@ struct TunedShape {
   [[nodiscard]] Millis least_time() const;
 };
 
-// With nothing measured yet; nothing if the solver does not apply. Neither it nor its copies may be shared between
-// threads.
+// A shape with no times yet, or nothing if the solver does not apply. Its copies share state, so they must stay on one
+// thread.
 std::optional<TunedShape> untuned_shape(const std::shared_ptr<const Solver>& solver, const Problem& problem,
                                         const Target& target);
 

@@ -129,8 +129,8 @@ bool others_tell_rows_apart(const Contents& contents, std::size_t parameter) {
   return rests.size() == contents.entries.size();
 }
 
-// Row numbers, notes and further measurements would pass for parameters, and could give the times away. The other
-// columns do not need them; and they differ in most rows, or are text or fractions added after the time.
+// Row numbers, notes and extra measurements would be taken for parameters, and could leak the times to a search. Such a
+// column is not needed to tell rows apart, and either differs in most rows or holds non-integers after time_ms.
 void refuse_other_columns(const Contents& contents, const Columns& columns) {
   constexpr std::size_t fewest_rows_to_tell = 20;
   const std::size_t rows = contents.entries.size();

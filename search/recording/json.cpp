@@ -48,7 +48,7 @@ std::string with_nulls(std::string_view text) {
   return result;
 }
 
-// A file with the entries of "cache" or "results" taken out as each one ends, so that those before a break are kept.
+// A parsed file. Entries of "cache" or "results" are collected as each ends, so a truncated file keeps its whole ones.
 struct Document {
   std::string list;  // "cache", "results" or nothing.
   Ordered parameters;
@@ -90,7 +90,7 @@ struct Document {
     }
     if (depth == 1 && event == Event::array_end && section_ == "tune_params_keys") parameters = json;
     if (depth == 1 && event == Event::object_end && section_ == "metadata") metadata = json;
-    // It would swallow the later entries, and the file would pass for an interrupted one.
+    // An unclosed entry would swallow the later ones, and the file would look merely interrupted.
     if (depth == 4 && event == Event::key && section_ == "cache" && (json == "time" || json == "__error__")) {
       throw InputError{"the entry {} has another inside it; add its closing brace", key_};
     }

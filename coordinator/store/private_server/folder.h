@@ -40,9 +40,9 @@ struct Owner {
   std::string host;
 };
 
-// The keeper touches the owner file this often, and another host takes over once it has been left for `lapse`.
+// The keeper touches the owner file this often, and another host takes over once it has been left for `takeover_after`.
 constexpr Millis touch_interval{2'000};
-constexpr Millis lapse{30'000};
+constexpr Millis takeover_after{30'000};
 
 std::optional<Owner> read_owner(const fs::path& store);
 void write_owner(const fs::path& store, const Owner& owner);

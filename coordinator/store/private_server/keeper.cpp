@@ -19,7 +19,7 @@ namespace {
 
 constexpr Millis short_poll{5};
 constexpr Millis idle_poll{50};
-constexpr Millis stop_patience{60'000};
+constexpr Millis stop_timeout{60'000};
 
 // A pipe of the starter's that stayed open here would keep its reader waiting.
 void close_inherited_descriptors() {
@@ -49,7 +49,7 @@ std::optional<Account> server_account() {
 }
 
 // A state folder that root copied, or brought from another machine, has files of another owner.
-void give_away(const fs::path& folder, const Account& account) {
+void change_owner(const fs::path& folder, const Account& account) {
   struct stat status{};
   if (stat(folder.c_str(), &status) == 0 && status.st_uid == account.user) return;
   const auto give = [&](const fs::path& path) {
@@ -67,7 +67,7 @@ class Keeper {
   void run() {
     try {
       wait_for_former_server();
-      if (account_) give_away(server_folder, *account_);
+      if (account_) change_owner(server_folder, *account_);
       if (!fs::exists(data_)) create_data();
       serve();
     } catch (...) {
@@ -82,7 +82,7 @@ class Keeper {
   // all that a killed keeper or postmaster left behind has gone, and their lock files can then be removed: the process
   // ids in those may be another host's, or reused.
   void wait_for_former_server() {
-    for (const auto deadline = after(stop_patience); !lock(folder_, LOCK_EX | LOCK_NB); pause(short_poll)) {
+    for (const auto deadline = after(stop_timeout); !lock(folder_, LOCK_EX | LOCK_NB); pause(short_poll)) {
       if (Clock::now() > deadline) throw Error{"processes of an earlier server are still running; end them"};
     }
     fs::remove(data_ / "postmaster.pid");
@@ -113,13 +113,13 @@ class Keeper {
       // The lock is kept to the end, so a command that arrives now waits and then starts a new server.
       while (!stop_requested() && !lock(users_, LOCK_EX | LOCK_NB)) watch(server, idle_poll);
       server.signal(SIGINT);
-      for (const auto deadline = after(stop_patience); !server.wait_for(short_poll); stay_owner()) {
-        if (Clock::now() > deadline) throw Error{"postgres did not stop in {}", format_duration(stop_patience)};
+      for (const auto deadline = after(stop_timeout); !server.wait_for(short_poll); stay_owner()) {
+        if (Clock::now() > deadline) throw Error{"postgres did not stop in {}", format_duration(stop_timeout)};
       }
     } catch (...) {
       // An immediate stop writes nothing more to a folder that may no longer be ours.
       server.signal(SIGQUIT);
-      server.wait_for(stop_patience);
+      server.wait_for(stop_timeout);
       throw;
     }
   }

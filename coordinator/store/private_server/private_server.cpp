@@ -17,7 +17,7 @@ namespace {
 
 using namespace private_server;
 
-constexpr Millis start_patience{600'000};
+constexpr Millis start_timeout{600'000};
 
 // Unlocks explicitly: closing is not enough while a child that another thread forked still has the descriptor.
 class HeldLock {
@@ -61,11 +61,11 @@ void refuse_other_host(const fs::path& store) {
   // Both times are the file server's, so the hosts' clocks need not agree.
   touch(store / start_lock);
   const Millis silence = fs::last_write_time(store / start_lock) - fs::last_write_time(store / owner_file);
-  if (silence > lapse && !has_keeper(store)) return;
+  if (silence > takeover_after && !has_keeper(store)) return;
   throw InputError{
       "{}: the state folder is in use on host '{}'; run this command there, choose another folder with --state, or "
       "share a server with --db URL. If that host has stopped, the folder is free after {}",
-      store.parent_path().string(), owner->host, format_duration(lapse)};
+      store.parent_path().string(), owner->host, format_duration(takeover_after)};
 }
 
 // PostgreSQL's programs, of the major version that made the data folder if there is one.
@@ -112,7 +112,7 @@ bool is_serving(const fs::path& store) {
 // A keeper that is already there may be serving, or starting for a command that was killed, or on its way out.
 void wait_until_serving(const fs::path& store) {
   bool started = false;
-  for (const auto deadline = after(start_patience); Clock::now() < deadline; std::this_thread::sleep_for(Millis{5})) {
+  for (const auto deadline = after(start_timeout); Clock::now() < deadline; std::this_thread::sleep_for(Millis{5})) {
     if (has_keeper(store)) {
       if (is_serving(store)) return;
     } else if (std::exchange(started, true)) {
@@ -125,7 +125,7 @@ void wait_until_serving(const fs::path& store) {
   fail_to_start(store);
 }
 
-// Between the two attempts the keeper may only take the lock for good, or exit.
+// If the exclusive lock fails but a shared one succeeds, another command holds it. The keeper only locks exclusively.
 bool has_other_users(const Descriptor& use) { return !lock(use, LOCK_EX | LOCK_NB) && lock(use, LOCK_SH | LOCK_NB); }
 
 }  // namespace

@@ -3,7 +3,7 @@
 namespace tunefarm::store::reading {
 namespace {
 
-// A farm that is busy enough to fill the sample sooner gets a shorter window.
+// The window is five minutes, or the last 20,000 trials if that is shorter.
 constexpr auto recent_trials_sql = R"(
   WITH newest AS (SELECT search_id, worker_id, purpose, spent_ms, stored_at FROM trial ORDER BY id DESC LIMIT 20000),
   span AS (

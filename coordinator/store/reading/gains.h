@@ -31,9 +31,9 @@ struct Gain {
 // order.
 std::vector<Gain> campaign_gains(sql::Transaction& tx, CampaignId campaign);
 
-// Each side is its release's fastest record. A time before that comes from another target or timing mode than the time
-// after is left out. With a `workload`, only that campaign's problems are listed, with its weights; otherwise a problem
-// has the weight that a campaign last gave it, or 1. By target, then by problem.
+// Each side is its release's fastest record. `before` is left out if its target or timing mode differs from `after`.
+// With a `workload`, only that campaign's problems are listed, with its weights. Otherwise a problem has the weight
+// that a campaign last gave it, or 1. By target, then by problem.
 std::vector<Gain> release_gains(sql::Transaction& tx, ReleaseId before, ReleaseId after, Only workload);
 
 }  // namespace tunefarm::store::reading

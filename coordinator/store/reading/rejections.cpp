@@ -24,7 +24,7 @@ constexpr auto rejection_groups_sql = R"(
 
 constexpr auto rejected_trials_sql = " SELECT id FROM rejection WHERE status = $3 ORDER BY id OFFSET $4 LIMIT $5";
 
-constexpr auto trial_stories_sql = R"(
+constexpr auto trial_details_sql = R"(
   SELECT t.id, t.search_id, p.key, v.solver, t.config, t.purpose, nullif(t.status, 'ok'), t.time_ms,
          coalesce(array_to_string(t.samples_ms::real[], ' '), ''), coalesce(t.log, ''), w.name, c.compiler,
          t.voided_at IS NOT NULL
@@ -45,9 +45,9 @@ std::vector<TrialId> rejected_trials(sql::Transaction& tx, const RejectionScope&
                             fault, slice.offset, slice.limit);
 }
 
-std::vector<TrialStory> trial_stories(sql::Transaction& tx, const std::vector<TrialId>& trials) {
-  using T = TrialStory;
-  return tx.run(trial_stories_sql, trials)
+std::vector<TrialDetails> trial_details(sql::Transaction& tx, const std::vector<TrialId>& trials) {
+  using T = TrialDetails;
+  return tx.run(trial_details_sql, trials)
       .as(&T::id, &T::search, &T::problem, &T::solver, &T::config, &T::purpose, &T::fault, &T::time, &T::samples_ms,
           &T::log, &T::worker, &T::compiler, &T::is_void);
 }

@@ -22,7 +22,7 @@ std::vector<RejectionGroup> rejection_groups(sql::Transaction& tx, const Rejecti
 // Oldest first.
 std::vector<TrialId> rejected_trials(sql::Transaction& tx, const RejectionScope& scope, Fault fault, Slice slice);
 
-struct TrialStory {
+struct TrialDetails {
   TrialId id{};
   SearchId search{};  // That ran it.
   std::string problem;
@@ -38,6 +38,6 @@ struct TrialStory {
   bool is_void = false;
 };
 // Those of the trials that exist, oldest first.
-std::vector<TrialStory> trial_stories(sql::Transaction& tx, const std::vector<TrialId>& trials);
+std::vector<TrialDetails> trial_details(sql::Transaction& tx, const std::vector<TrialId>& trials);
 
 }  // namespace tunefarm::store::reading

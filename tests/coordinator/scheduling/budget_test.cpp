@@ -184,7 +184,7 @@ TEST_CASE("a problem where nothing passes leaves the budget to the others") {
 }
 
 TEST_CASE("a model that thinks for long is passed over, and holds up no other") {
-  Thinkers thinkers{2};
+  ModelThreads model_threads{2};
   std::promise<void> release;
   const std::future<void> released = release.get_future();
   const auto make = [] { return std::make_unique<Model>(Space{{{"a", {1, 2}}}, {}, {}}, 0); };
@@ -193,8 +193,8 @@ TEST_CASE("a model that thinks for long is passed over, and holds up no other") 
     return make();
   }};
   Advisor quick{make};
-  slow.ask(thinkers, {.count = 1});
-  quick.ask(thinkers, {.count = 1});
+  slow.ask(model_threads, {.count = 1});
+  quick.ask(model_threads, {.count = 1});
   while (!quick.take_answer()) std::this_thread::sleep_for(Millis{5});
   while (!slow.is_slow()) std::this_thread::sleep_for(Millis{5});
   CHECK_FALSE(slow.take_answer());

@@ -82,7 +82,7 @@ TEST_CASE("an invalid report stores nothing") {
     Report report = TestFarm::results("a", farm.claim("a").value());
     spoil(report);
     CHECK(farm.send("a", report) == Verdict::invalid);
-    farm.steer(store::Order::cancel);
+    farm.steer(store::CampaignCommand::cancel);
   }
   CHECK(sql::Transaction{farm.connection}.one<int>("SELECT count(*) FROM trial") == 0);
 }
@@ -186,12 +186,12 @@ TEST_CASE("a search in which every config fails is failed, and the others go on"
   }
   CHECK(farm.read(store::get_progress).state == CampaignState::failed);
   CHECK(farm.records().at(0).record.problem == "twice n=200");
-  const std::vector<store::Shortfall> shortfalls = farm.read(store::shortfalls);
-  REQUIRE(shortfalls.size() == 2);
-  CHECK(shortfalls[0].reason == "every config failed: 4 crashed");
-  CHECK(shortfalls[0].first_log == "a \"log\" with {braces}, a \\ and a   byte");
-  CHECK_FALSE(shortfalls[1].solver);
-  CHECK_CONTAINS(shortfalls[1].reason, "n >= 8");
+  const std::vector<store::CampaignFailure> campaign_failures = farm.read(store::campaign_failures);
+  REQUIRE(campaign_failures.size() == 2);
+  CHECK(campaign_failures[0].reason == "every config failed: 4 crashed");
+  CHECK(campaign_failures[0].first_log == "a \"log\" with {braces}, a \\ and a   byte");
+  CHECK_FALSE(campaign_failures[1].solver);
+  CHECK_CONTAINS(campaign_failures[1].reason, "n >= 8");
 }
 
 TEST_CASE("one sick worker cannot fail a search while another is well") {
@@ -211,7 +211,7 @@ TEST_CASE("one sick worker cannot fail a search while another is well") {
 
   farm.submit({.problems = R"(["twice n=99"])"});
   for (const char* worker : {"sick", "well", "sick"}) fail_everything(worker);
-  CHECK_CONTAINS(farm.read(store::shortfalls).at(0).reason, "no disk");
+  CHECK_CONTAINS(farm.read(store::campaign_failures).at(0).reason, "no disk");
 }
 
 TEST_CASE("many broken workers cost a job no attempts while another is sound, and are rested") {

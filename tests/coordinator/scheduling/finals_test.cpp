@@ -1,6 +1,6 @@
 #include "search/finals.h"
 
-#include "search/suspicion.h"
+#include "search/cross_check.h"
 #include "tests/support/test.h"
 
 namespace tunefarm::test {
@@ -64,19 +64,19 @@ TEST_CASE("the first config that passes is the anchor where the default fails") 
 }
 
 TEST_CASE("of two sides far apart, the smaller is doubted, else the faster") {
-  const auto doubted = [](const std::vector<double>& times, bool present = true) {
-    std::vector<Testimony> testimonies;
-    for (const double time : times) testimonies.push_back({{}, {}, Millis{time}, Millis{time}, present});
+  const auto suspects = [](const std::vector<double>& times, bool present = true) {
+    std::vector<WorkerTime> worker_times;
+    for (const double time : times) worker_times.push_back({{}, {}, Millis{time}, Millis{time}, present});
     std::vector<double> found;
-    for (const Testimony& each : find_dispute(testimonies).value_or(Dispute{}).doubted)
+    for (const WorkerTime& each : find_dispute(worker_times).value_or(Dispute{}).suspects)
       found.push_back(each.time.count());
     return found;
   };
-  CHECK(doubted({10, 12, 40}).empty());
-  CHECK(doubted({10, 1}) == std::vector{1.0});
-  CHECK(doubted({10, 1}, false).empty());
-  CHECK(doubted({10, 11, 1}, false) == std::vector{1.0});
-  CHECK(doubted({10, 11, 100}) == std::vector{100.0});
+  CHECK(suspects({10, 12, 40}).empty());
+  CHECK(suspects({10, 1}) == std::vector{1.0});
+  CHECK(suspects({10, 1}, false).empty());
+  CHECK(suspects({10, 11, 1}, false) == std::vector{1.0});
+  CHECK(suspects({10, 11, 100}) == std::vector{100.0});
 }
 
 }  // namespace tunefarm::test

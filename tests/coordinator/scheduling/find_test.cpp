@@ -57,10 +57,10 @@ TEST_CASE("a problem's solvers meet in one finals job, and the best with no work
   CHECK(std::ranges::count(jobs, JobKind::finals, &Job::kind) == 1);
   CHECK(jobs.back().shards.size() == 3);
   CHECK(ranked(farm) == Names{"Fast 9,0", "Middling 19,0", "Slow 29,0"});
-  const std::vector<store::Standing> standings = store::rank_solvers(farm.records());
-  CHECK(standings.at(2).rank == 3);
-  CHECK(standings[2].best_without_workspace);
-  CHECK_FALSE(standings[0].best_without_workspace);
+  const std::vector<store::SolverRank> ranks = store::rank_solvers(farm.records());
+  CHECK(ranks.at(2).rank == 3);
+  CHECK(ranks[2].best_without_workspace);
+  CHECK_FALSE(ranks[0].best_without_workspace);
   CHECK(farm.records()[0].optimal);
 }
 

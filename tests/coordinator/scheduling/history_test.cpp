@@ -100,12 +100,12 @@ TEST_CASE("a search's relatives are the latest searches, and older ones of its o
   add_history(farm, store::JobState::done);
   farm.submit({});
   farm.tick();
-  const auto relatives = [&] {
+  const auto related_searches = [&] {
     sql::Transaction tx{farm.connection};
-    return store::relatives(tx, SearchId{past_problems + 2});
+    return store::related_searches(tx, SearchId{past_problems + 2});
   };
 
-  const std::vector<store::Relative> found = relatives();
+  const std::vector<store::RelatedSearch> found = related_searches();
   REQUIRE(found.size() == 513);
   CHECK(found.front().search == SearchId{past_problems + 1});
   CHECK(found[511].search == SearchId{past_problems + 1 - 511});
@@ -115,7 +115,7 @@ TEST_CASE("a search's relatives are the latest searches, and older ones of its o
   CHECK(found.back().same_source);
 
   farm.execute("UPDATE campaign SET pruned = true WHERE name = 'past'");
-  CHECK(relatives().size() == 1);
+  CHECK(related_searches().size() == 1);
 }
 
 }  // namespace tunefarm::test

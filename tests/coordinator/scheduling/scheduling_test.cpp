@@ -127,7 +127,7 @@ TEST_CASE("retry runs MIOpen's search again if it broke off or was set aside") {
   }
   farm.work("a");
   CHECK(farm.read(store::get_progress).state == store::CampaignState::failed);
-  farm.steer(store::Order::retry);
+  farm.steer(store::CampaignCommand::retry);
   job = farm.claim("a");
   REQUIRE(job.value().shards.at(0).configs == std::vector<std::string>{"1", std::string{library_search}});
   job->shards[0].configs[1] = "0.5";

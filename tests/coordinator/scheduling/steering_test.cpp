@@ -8,8 +8,8 @@ namespace tunefarm::test {
 namespace {
 
 using namespace message;
+using store::CampaignCommand;
 using store::CampaignState;
-using store::Order;
 
 const Toy forty{.blocks = "\"range(8, 48)\""};
 
@@ -31,7 +31,7 @@ int work_and_die(TestFarm& farm, const std::function<bool(const Job&)>& is_deadl
 
 void check_retry_completes(TestFarm& farm, std::size_t configs) {
   CHECK(state_of(farm) == CampaignState::failed);
-  CHECK(farm.steer(Order::retry).searches_retried == 1);
+  CHECK(farm.steer(CampaignCommand::retry).searches_retried == 1);
   farm.work("a");
   const store::Progress progress = farm.read(store::get_progress);
   CHECK(progress.state == CampaignState::done);
@@ -40,7 +40,7 @@ void check_retry_completes(TestFarm& farm, std::size_t configs) {
   CHECK(farm.trials().size() == configs);
   CHECK(farm.records().at(0).record.config == "8,0");
   CHECK(farm.read(store::set_aside_jobs).empty());
-  CHECK(farm.steer(Order::retry).state == CampaignState::done);
+  CHECK(farm.steer(CampaignCommand::retry).state == CampaignState::done);
 }
 
 std::int64_t prune_older_than(TestFarm& farm, Millis age) {
@@ -58,7 +58,7 @@ TEST_CASE("pausing calls off the jobs in flight, keeps their trials and costs no
   farm.join("a");
   for (std::size_t pauses = 1; pauses <= 7; ++pauses) {
     const Job job = farm.claim("a").value();
-    CHECK(farm.steer(Order::pause).jobs_in_flight == 1);
+    CHECK(farm.steer(CampaignCommand::pause).jobs_in_flight == 1);
     Report report = TestFarm::results("a", job);
     report.trials = {report.trials.back()};
     report.end = JobEnd::not_yet;
@@ -67,12 +67,12 @@ TEST_CASE("pausing calls off the jobs in flight, keeps their trials and costs no
     CHECK_FALSE(farm.claim("a"));
     CHECK(state_of(farm) == CampaignState::paused);
     CHECK(farm.trials().size() == pauses);
-    farm.steer(Order::resume);
+    farm.steer(CampaignCommand::resume);
   }
   farm.work("a");
   CHECK(farm.trials().size() == 40);
   CHECK(state_of(farm) == CampaignState::done);
-  CHECK_CONTAINS(message_of<InputError>([&] { farm.steer(Order::pause); }), "it has ended as done");
+  CHECK_CONTAINS(message_of<InputError>([&] { farm.steer(CampaignCommand::pause); }), "it has ended as done");
 }
 
 TEST_CASE("cancelling ends one campaign for good, and the next reuses its trials") {
@@ -81,11 +81,11 @@ TEST_CASE("cancelling ends one campaign for good, and the next reuses its trials
   farm.join("a");
   farm.send("a", TestFarm::results("a", farm.claim("a").value()));
   const Job job = farm.claim("a").value();
-  farm.steer(Order::cancel);
+  farm.steer(CampaignCommand::cancel);
   CHECK(std::get<Lost>(farm.ask("a", Heartbeat{{job.lease}})).leases.size() == 1);
   CHECK_FALSE(farm.claim("a"));
-  CHECK(farm.steer(Order::cancel).state == CampaignState::cancelled);
-  for (const Order order : {Order::pause, Order::resume, Order::retry}) {
+  CHECK(farm.steer(CampaignCommand::cancel).state == CampaignState::cancelled);
+  for (const CampaignCommand order : {CampaignCommand::pause, CampaignCommand::resume, CampaignCommand::retry}) {
     CHECK_CONTAINS(message_of<InputError>([&] { farm.steer(order); }), "it has ended as cancelled");
   }
   farm.submit(forty);
@@ -124,7 +124,7 @@ TEST_CASE("retry takes a failed search up where it failed") {
   farm.join("a");
   SECTION("every job kills its worker") {
     CHECK(work_and_die(farm, [](const Job&) { return true; }) == 11);
-    CHECK_CONTAINS(farm.read(store::shortfalls).at(0).reason, "stopped renewing");
+    CHECK_CONTAINS(farm.read(store::campaign_failures).at(0).reason, "stopped renewing");
   }
   SECTION("the finals do") {
     CHECK(work_and_die(farm, [](const Job& job) { return job.kind == JobKind::finals; }) == 5);
@@ -147,7 +147,7 @@ TEST_CASE("retry gives a wrong result no second chance") {
   farm.join("a");
   farm.work(
       "a", [](const std::string& config) { return Rejection{config == "8,0" ? Fault::wrong_output : Fault::crashed}; });
-  farm.steer(Order::retry);
+  farm.steer(CampaignCommand::retry);
   farm.work("a");
   CHECK(farm.records().at(0).record.config == "16,0");
   CHECK(farm.read(store::get_progress).rejected == 1);
@@ -170,9 +170,9 @@ TEST_CASE("pruning trials keeps the records, and what other campaigns need") {
   CHECK(prune_older_than(farm, 72h) == 0);
 
   farm.submit({.blocks = "[8, 9, 20]"});
-  farm.steer(Order::pause);
+  farm.steer(CampaignCommand::pause);
   CHECK(prune_older_than(farm, 24h) == 0);
-  farm.steer(Order::resume);
+  farm.steer(CampaignCommand::resume);
   farm.work("a");
   const std::size_t trials = farm.trials().size();
   const auto jobs = [&] { return sql::Transaction{farm.connection}.one<int>("SELECT count(*) FROM job"); };
@@ -184,7 +184,7 @@ TEST_CASE("pruning trials keeps the records, and what other campaigns need") {
   farm.campaign = old;
   CHECK(farm.trials().size() == 2);
   CHECK(farm.records().at(0).record.config == "8,0");
-  CHECK_CONTAINS(message_of<InputError>([&] { farm.steer(Order::retry); }), "pruned");
+  CHECK_CONTAINS(message_of<InputError>([&] { farm.steer(CampaignCommand::retry); }), "pruned");
   farm.submit(forty);
   farm.work("a");
   CHECK(reused() == 2);

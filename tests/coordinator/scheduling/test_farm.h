@@ -29,8 +29,8 @@ class TestFarm {
   // Where `submit` writes its toys.
   [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
 
-  void restart(unsigned thinkers = 0) {
-    coordinator_.emplace(connection, CoordinatorOptions{.verbose = false, .thinkers = thinkers});
+  void restart(unsigned model_threads = 0) {
+    coordinator_.emplace(connection, CoordinatorOptions{.verbose = false, .model_threads = model_threads});
   }
 
   // The strategy is random unless the toy names one.
@@ -117,9 +117,9 @@ class TestFarm {
     }
   }
 
-  store::Steered steer(store::Order order) {
+  store::CommandResult steer(store::CampaignCommand order) {
     sql::Transaction tx{connection};
-    const store::Steered steered = store::steer(tx, campaign, order);
+    const store::CommandResult steered = store::steer(tx, campaign, order);
     tx.commit();
     return steered;
   }

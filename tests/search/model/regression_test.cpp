@@ -41,7 +41,7 @@ TEST_CASE("awaiting points lowers the variances just as observing them does") {
   process.observe(observed, std::vector<float>(5), 0);
   Forecast awaiting = process.forecast(others);
   const float before = awaiting.variances[0];
-  for (std::size_t point = 0; point < 3; ++point) process.await(awaiting, point);
+  for (std::size_t point = 0; point < 3; ++point) process.add_pending(awaiting, point);
   CHECK(awaiting.variances[0] < before / 2);
 
   observed.insert(observed.end(), others.begin(), others.begin() + 9);

@@ -68,7 +68,7 @@ class Operator {
     cluster_.try_store([&](sql::Transaction& tx) {
       for (const CampaignId id : tx.values<CampaignId>("SELECT id FROM campaign WHERE state = 'failed'")) {
         if (!store::set_aside_jobs(tx, id).empty())
-          retries += store::steer(tx, id, store::Order::retry).searches_retried;
+          retries += store::steer(tx, id, store::CampaignCommand::retry).searches_retried;
       }
       const int running = tx.one<int>("SELECT count(*) FROM campaign WHERE ended_at IS NULL");
       if (may_submit && running < 3)

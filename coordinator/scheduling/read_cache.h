@@ -6,14 +6,14 @@
 
 namespace tunefarm {
 
-// What the requests of one transaction would each ask the store, read once. Every write but a deferred one makes it
-// forget everything.
-class Readings {
+// Lookups that the requests of one transaction share, so that each is sent to the store once. Any write that is not
+// deferred empties the cache.
+class ReadCache {
  public:
-  Readings(sql::Transaction& tx, store::Only only) : tx_{tx}, only_{only} {}
+  ReadCache(sql::Transaction& tx, store::Only only) : tx_{tx}, only_{only} {}
 
   void fetch_jobs(const std::vector<JobId>& ids);
-  // As store::find_job. What was fetched serves once, since a report changes its job.
+  // As store::find_job. A fetched job is returned from the cache only once, since a report changes it.
   std::optional<store::Job> take_job(JobId id);
 
   // In the order in which they should be served: by priority, then those with the fewest jobs out, then those that have

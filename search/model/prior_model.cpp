@@ -1,4 +1,4 @@
-#include "search/model/guide.h"
+#include "search/model/prior_model.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t most_sources = 8;
 constexpr std::size_t most_pooled = 240;
-constexpr std::size_t favourites_of_each = 8;
+constexpr std::size_t best_points_of_each = 8;
 constexpr int pooled_fit_steps = 12;
 // Relative speeds lie in [0, 1]. This is about their mean and their standard deviation.
 constexpr float usual_speed = 0.4F;
@@ -22,7 +22,7 @@ constexpr float source_offset_weight = 0.1F;
 
 }  // namespace
 
-struct Guide::Source {
+struct PriorModel::Source {
   std::vector<Observation> ranking;  // The first has a time.
   float closeness = 1;
 
@@ -31,8 +31,8 @@ struct Guide::Source {
   }
 };
 
-Guide::Guide(const Space& space, const AxisFeatures& features, std::span<const Prior> priors,
-             std::span<const Index> sample)
+PriorModel::PriorModel(const Space& space, const AxisFeatures& features, std::span<const Prior> priors,
+                       std::span<const Index> sample)
     : features_{features} {
   std::vector<Source> sources;
   for (const Prior& prior : priors) {
@@ -46,7 +46,7 @@ Guide::Guide(const Space& space, const AxisFeatures& features, std::span<const P
     if (!source.ranking.empty() && source.ranking.front().log_time) sources.push_back(std::move(source));
   }
   sources_ = sources.size();
-  choose_favourites(space, sources);
+  choose_best_points(space, sources);
 
   std::vector<Source> sparse;
   for (Source& source : sources) {
@@ -69,23 +69,23 @@ Guide::Guide(const Space& space, const AxisFeatures& features, std::span<const P
   for (float& share : shares_) share /= total;
 }
 
-void Guide::choose_favourites(const Space& space, std::span<const Source> sources) {
+void PriorModel::choose_best_points(const Space& space, std::span<const Source> sources) {
   std::vector<std::size_t> places(sources.size());
-  for (std::size_t round = 0; round < favourites_of_each; ++round) {
+  for (std::size_t round = 0; round < best_points_of_each; ++round) {
     for (std::size_t i = 0; i < sources.size(); ++i) {
       const std::vector<Observation>& ranking = sources[i].ranking;
       std::size_t& place = places[i];
       while (place < ranking.size() && !space.is_valid(ranking[place].index)) ++place;
       if (place == ranking.size() || !ranking[place].log_time) continue;
       const Index index = ranking[place++].index;
-      if (std::ranges::find(favourites_, index) == favourites_.end()) favourites_.push_back(index);
+      if (std::ranges::find(best_points_, index) == best_points_.end()) best_points_.push_back(index);
     }
   }
 }
 
-// One regression over all the sources. Each lies in a direction of its own from the search to be guided, the further
-// the less close it is, and has an offset of its own, as its best may be far from its space's.
-void Guide::pool(std::span<const Source> sources) {
+// One regression over all the sources. Each gets its own axis, on which it lies further from the current search the
+// lower its closeness. Each also gets an offset, since its best time may be far from its space's optimum.
+void PriorModel::pool(std::span<const Source> sources) {
   pooled_sources_ = sources.size();
   std::vector<Term> terms = features_.terms();
   terms.push_back({.width = sources.size(), .usual_weight = source_weight});
@@ -107,10 +107,10 @@ void Guide::pool(std::span<const Source> sources) {
   shares_.push_back(closeness);
 }
 
-std::vector<std::vector<float>> Guide::speeds(std::span<const Index> points) const {
-  std::vector<std::vector<float>> opinions;
+std::vector<std::vector<float>> PriorModel::speeds(std::span<const Index> points) const {
+  std::vector<std::vector<float>> components;
   for (const Table& table : tables_) {
-    std::vector<float>& speeds = opinions.emplace_back();
+    std::vector<float>& speeds = components.emplace_back();
     for (const Index index : points) {
       const auto found = table.speeds.find(index);
       speeds.push_back(found == table.speeds.end() ? table.mean : found->second);
@@ -122,9 +122,9 @@ std::vector<std::vector<float>> Guide::speeds(std::span<const Index> points) con
       features_.append(index, rows);
       rows.resize(rows.size() + 2 * pooled_sources_);
     }
-    for (float& speed : opinions.emplace_back(pooled_->means(rows))) speed = usual_speed + speed * speed_spread;
+    for (float& speed : components.emplace_back(pooled_->means(rows))) speed = usual_speed + speed * speed_spread;
   }
-  return opinions;
+  return components;
 }
 
 }  // namespace tunefarm::surrogate

@@ -1,17 +1,17 @@
-#include "search/economy.h"
+#include "search/allocation.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace tunefarm {
 
-double value_of(const Prospect& search, std::int64_t weight, Millis problem_best) {
-  // The chance that the next config is the best so far falls as 1/n. A model tends to be too sure, so it gets half a
-  // say.
+double search_value(const SearchStats& search, std::int64_t weight, Millis problem_best) {
+  // The chance that the next config is the best so far falls as 1/n. That is averaged with the model's figure, which
+  // tends to be overconfident.
   const auto tried = static_cast<double>(search.tried);
   const double by_chance = 0.3 / (3 + tried);
   const double gain = (by_chance + search.expected_gain.value_or(by_chance)) / 2;
-  // A default says little about what its solver can do, so lagging counts for more as the search goes on.
+  // A default says little about what its solver can do, so being behind is penalised more as the search goes on.
   const double lead = search.best ? std::min(1.0, problem_best / *search.best) : 8 / (8 + tried);
   const double chance = std::pow(lead, std::log2(2 + tried / 4));
   // Until it is known, a config is taken to cost a compile and ten runs.
@@ -20,7 +20,7 @@ double value_of(const Prospect& search, std::int64_t weight, Millis problem_best
   return static_cast<double>(weight) * gain * chance * (problem_best / cost);
 }
 
-bool is_hopeless(const Prospect& search, Millis problem_best) {
+bool is_hopeless(const SearchStats& search, Millis problem_best) {
   if (!search.best) return false;
   const double behind = *search.best / problem_best;
   return (search.tried >= 24 && behind > 8) || (search.tried >= 48 && behind > 3) ||
@@ -28,7 +28,7 @@ bool is_hopeless(const Prospect& search, Millis problem_best) {
 }
 
 double closeness(const Problem& one, const Problem& other, bool same_target, bool same_source) {
-  // In doublings of one field. Another data type, layout or direction often means other code.
+  // Distance is in doublings of one field. Another data type, layout or direction often means other code.
   constexpr double other_kind = 6;
   double distance = (same_target ? 0 : 3) + (same_source ? 0 : 1);
   for (const auto& [name, value] : one.fields) {
@@ -43,7 +43,7 @@ double closeness(const Problem& one, const Problem& other, bool same_target, boo
   return 1 / (1 + distance / 8);
 }
 
-Patience patience(std::size_t tried, std::size_t consumers) {
+InFlightLimits in_flight_limits(std::size_t tried, std::size_t consumers) {
   return {std::max<std::size_t>(8, tried / 2), std::max<std::size_t>({32, 4 * consumers, tried})};
 }
 
