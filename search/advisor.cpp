@@ -21,9 +21,8 @@ std::future<Advice> ModelThreads::run(std::function<Advice()> task) {
   return result;
 }
 
-Advisor::Advisor(std::function<std::unique_ptr<Model>()> make_model) : model_{std::make_shared<LazyModel>()} {
-  model_->make = std::move(make_model);
-}
+Advisor::Advisor(std::function<std::unique_ptr<Model>()> make_model)
+    : model_{std::make_shared<LazyModel>(LazyModel{std::move(make_model), nullptr})} {}
 
 bool Advisor::is_slow() const {
   constexpr Millis worth_waiting{250};

@@ -1,7 +1,6 @@
 #include "coordinator/dashboard/dashboard.h"
 
 #include "common/base/passwords.h"
-#include "coordinator/dashboard/metrics.h"
 #include "coordinator/dashboard/pages.h"
 #include "coordinator/dashboard/sections.h"
 

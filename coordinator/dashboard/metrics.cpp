@@ -1,6 +1,5 @@
-#include "coordinator/dashboard/metrics.h"
-
 #include "coordinator/dashboard/analysis.h"
+#include "coordinator/dashboard/pages.h"
 #include "coordinator/store/reading/activity.h"
 
 namespace tunefarm::dashboard {

@@ -2,6 +2,7 @@
 
 #include "coordinator/dashboard/http.h"
 #include "coordinator/dashboard/sections.h"
+#include "coordinator/store/sql.h"
 
 // The dashboard's pages. Each throws NotFound for an id that the store lacks, and InputError for a bad parameter.
 namespace tunefarm::dashboard {
@@ -54,5 +55,11 @@ class Pager {
   std::int64_t size_;
   std::int64_t page_ = 0;  // From 0.
 };
+
+// In Prometheus's text format: the workers, the queue, and the campaigns that `status` lists.
+std::string store_metrics(sql::Transaction& tx);
+
+// The metrics that need no store.
+std::string process_metrics(bool is_store_up, bool is_leading);
 
 }  // namespace tunefarm::dashboard

@@ -8,22 +8,6 @@ Html PageContext::link(const std::string& path, const Html& words) const {
   return medium_ == Medium::file ? words : Html::of(R"(<a href="{}">{}</a>)", path, words);
 }
 
-Html PageContext::link(CampaignId campaign, const Html& words) const {
-  return link(fmt::format("/campaign?id={}", number_of(campaign)), words);
-}
-
-Html PageContext::link(FinalsId finals, const Html& words) const {
-  return link(fmt::format("/problem?id={}", number_of(finals)), words);
-}
-
-Html PageContext::link(SearchId search, const Html& words) const {
-  return link(fmt::format("/search?id={}", number_of(search)), words);
-}
-
-Html PageContext::link(TrialId trial, const Html& words) const {
-  return link(fmt::format("/trial?id={}", number_of(trial)), words);
-}
-
 std::string document(std::string_view title, const Html& head, const Html& body) {
   return Html::of(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -35,9 +19,8 @@ std::string document(std::string_view title, const Html& head, const Html& body)
 }
 
 Html state_badge(store::CampaignState state) {
-  constexpr std::array tones{Tone::busy, Tone::warn, Tone::good, Tone::bad,
-                             Tone::quiet};  // In the order of the states.
-  return badge(name_of(state), tones.at(static_cast<std::size_t>(state)));
+  constexpr std::array tone_of_state{Tone::busy, Tone::warn, Tone::good, Tone::bad, Tone::quiet};
+  return badge(name_of(state), tone_of_state.at(static_cast<std::size_t>(state)));
 }
 
 Html pruning_note(const store::Progress& progress) {

@@ -20,15 +20,17 @@ class PageContext {
 
   // In a file, which stands alone, these are the words with no link.
   [[nodiscard]] Html link(const std::string& path, const Html& words) const;
-  [[nodiscard]] Html link(CampaignId campaign, const Html& words) const;
-  [[nodiscard]] Html link(FinalsId finals, const Html& words) const;
-  [[nodiscard]] Html link(SearchId search, const Html& words) const;
-  [[nodiscard]] Html link(TrialId trial, const Html& words) const;
+  [[nodiscard]] Html link(CampaignId id, const Html& words) const { return link(path_to("campaign", id), words); }
+  [[nodiscard]] Html link(FinalsId id, const Html& words) const { return link(path_to("problem", id), words); }
+  [[nodiscard]] Html link(SearchId id, const Html& words) const { return link(path_to("search", id), words); }
+  [[nodiscard]] Html link(TrialId id, const Html& words) const { return link(path_to("trial", id), words); }
 
   sql::Transaction& tx;
   store::TargetNames target_name;
 
  private:
+  static std::string path_to(std::string_view page, auto id) { return fmt::format("/{}?id={}", page, number_of(id)); }
+
   Medium medium_;
 };
 

@@ -5,7 +5,7 @@
 #include "coordinator/scheduling/sharding.h"
 #include "coordinator/store/comparisons.h"
 #include "coordinator/store/findings.h"
-#include "coordinator/store/rescheduling.h"
+#include "coordinator/store/jobs.h"
 #include "search/finals.h"
 #include "spec/solver/manifest.h"
 #include "spec/solver/sizes.h"
@@ -216,10 +216,10 @@ std::optional<message::Job> dispatch(const Context& context, Member& member, con
         if (auto job = lease_new(context, member, std::move(*shard), source->eligible)) return job;
         continue;
       }
-      const ShardOutcome sharding = std::get<ShardOutcome>(cut);
+      const ShardOutcome outcome = std::get<ShardOutcome>(cut);
       // The worker asks again at once. Serving it from a later demand would skip this demand's turn.
-      if (sharding == ShardOutcome::model_pending) return std::nullopt;
-      if (sharding == ShardOutcome::nothing) break;
+      if (outcome == ShardOutcome::model_pending) return std::nullopt;
+      if (outcome == ShardOutcome::nothing) break;
     }
   }
   for (const store::Eligibility& eligible : idle) {

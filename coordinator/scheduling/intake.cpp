@@ -2,6 +2,7 @@
 
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "coordinator/scheduling/lifecycle.h"
 #include "coordinator/scheduling/miopen.h"
@@ -176,7 +177,10 @@ message::Receipt take_report(const Context& context, Member& member, const messa
   }
 
   store::note_report(tx, report);
-  if (report.end == JobEnd::done) note_finish(tx, member);
+  if (report.end == JobEnd::done) {
+    member.has_finished = true;
+    if (std::exchange(member.faults, 0) > 0) store::set_faults(tx, worker.id, 0);
+  }
   if (report.survey) {
     take_survey(context, *job, *report.survey);
     return {Verdict::accepted};

@@ -1,7 +1,5 @@
 #include "coordinator/scheduling/read_cache.h"
 
-#include "coordinator/store/rescheduling.h"
-
 namespace tunefarm {
 
 ReadCache::Known& ReadCache::known() {

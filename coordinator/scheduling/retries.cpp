@@ -2,7 +2,6 @@
 
 #include "common/base/log.h"
 #include "coordinator/scheduling/lifecycle.h"
-#include "coordinator/store/rescheduling.h"
 #include "coordinator/store/steering.h"
 
 namespace tunefarm {
@@ -59,11 +58,6 @@ void handle_worker_fault(const Context& context, Member& member, const store::Jo
   const bool is_excused = has_replacement && !was_healthy && std::ranges::count(job.failed_by, worker.id) == 0;
   retry(context, job, is_excused ? store::RequeueReason::sick_worker : store::RequeueReason::worker_fault,
         fmt::format("worker {} could not do it: {}", worker.name, reason));
-}
-
-void note_finish(sql::Transaction& tx, Member& member) {
-  member.has_finished = true;
-  if (std::exchange(member.faults, 0) > 0) store::set_faults(tx, member.worker.id, 0);
 }
 
 bool retry_some_searches(const Context& context) {

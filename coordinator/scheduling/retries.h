@@ -13,7 +13,6 @@ void retry(const Context& context, const store::Job& job, store::RequeueReason c
 // The member could not do the job. That counts against the job only if the member was healthy until now, or no other
 // is. Otherwise a few broken nodes, which are always free, would use up every job's attempts.
 void handle_worker_fault(const Context& context, Member& member, const store::Job& job, const std::string& reason);
-void note_finish(sql::Transaction& tx, Member& member);
 
 // Does the next part of what `tunefarm retry` has asked for. False if there was none.
 bool retry_some_searches(const Context& context);

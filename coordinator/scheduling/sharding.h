@@ -30,7 +30,7 @@ struct Provider {
   bool (*takes)(const Context& context, CampaignId campaign);
   // Adds the finals of each of the batch's problems, with their searches.
   void (*plan)(const Context& context, const store::Unplanned& batch);
-  // Makes work from an open search. A job that it returns is not in the store yet, and the caller must put it there.
+  // Makes work from an open search, as `cut_shard` does.
   std::variant<store::Job, ShardOutcome> (*make_job)(const Context& context, Member& member, const WorkSource& source);
   // Adds what else a worker needs to know of a job.
   void (*complete_job)(const Context& context, message::Job& job);

@@ -1,7 +1,5 @@
 #include "coordinator/store/findings.h"
 
-#include "coordinator/store/trials.h"
-
 namespace tunefarm::store {
 namespace {
 

@@ -2,7 +2,6 @@
 
 #include "coordinator/store/searches.h"
 
-// How campaigns and workers are doing.
 namespace tunefarm::store {
 
 struct Progress {

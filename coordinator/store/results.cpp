@@ -67,16 +67,6 @@ constexpr auto compiled_sql = R"(
        JOIN problem p ON p.id = f.problem_id JOIN solver_version v ON v.id = s.solver_version_id
   WHERE f.campaign_id = $1 ORDER BY s.id, c.config)";
 
-StoredTrial read_trial(sql::Row& row) {
-  StoredTrial t;
-  row.read(t.id, t.problem, t.solver, t.target, t.config, t.purpose, t.fault, t.time, t.samples, t.error, t.repeatable,
-           t.samples_ms, t.timing_mode, t.job, t.worker, t.device, t.reused, t.stored_at, t.log);
-  if (const auto registers = row.next<std::optional<int>>()) {
-    t.resources = {*registers, row.next<std::int64_t>(), row.next<std::int64_t>()};
-  }
-  return t;
-}
-
 bool are_rivals(const StoredRecord& one, const StoredRecord& other) {
   return one.target == other.target && one.record.problem == other.record.problem;
 }
@@ -108,7 +98,15 @@ void add_solvers_and_code(sql::Transaction& tx, SystemDb& db, const std::vector<
 
 void for_each_trial(sql::Transaction& tx, CampaignId campaign, const std::function<void(const StoredTrial&)>& visit) {
   tx.run(declare_trials_sql, campaign);
-  sql::drain_cursor(tx, "trials", 10000, [&](sql::Row& row) { visit(read_trial(row)); });
+  sql::drain_cursor(tx, "trials", 10000, [&](sql::Row& row) {
+    StoredTrial t;
+    row.read(t.id, t.problem, t.solver, t.target, t.config, t.purpose, t.fault, t.time, t.samples, t.error,
+             t.repeatable, t.samples_ms, t.timing_mode, t.job, t.worker, t.device, t.reused, t.stored_at, t.log);
+    if (const auto registers = row.next<std::optional<int>>()) {
+      t.resources = {*registers, row.next<std::int64_t>(), row.next<std::int64_t>()};
+    }
+    visit(t);
+  });
 }
 
 std::optional<TrialRecipe> find_trial(sql::Transaction& tx, TrialId trial) {

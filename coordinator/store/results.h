@@ -7,7 +7,6 @@
 #include "coordinator/store/imports.h"
 #include "sysdb/contents.h"
 
-// What campaigns have found.
 namespace tunefarm::store {
 
 struct StoredTrial {

@@ -6,7 +6,6 @@
 #include "search/scheduling.h"
 #include "search/scoreboard.h"
 
-// Trials and the records that they confirm.
 namespace tunefarm::store {
 
 // The job must have no trial of these configs yet, and each device must be the worker's. Returns one for each trial.

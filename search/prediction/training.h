@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <span>
+
 #include "search/prediction/tuned_shape.h"
 
 // Training a solver's model on one target: what to measure, and then which method to use.

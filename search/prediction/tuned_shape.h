@@ -2,8 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <set>
-#include <span>
 
 #include "search/prediction/predictor.h"
 

@@ -27,8 +27,7 @@ struct Gain {
   bool is_same_code = false;
 };
 
-// Before is the fastest of the solvers' defaults, and after the fastest record. By target, then in the campaign's
-// order.
+// `before` is the fastest default, and `after` the fastest record. By target, then in the campaign's order.
 std::vector<Gain> campaign_gains(sql::Transaction& tx, CampaignId campaign);
 
 // Each side is its release's fastest record. `before` is left out if its target or timing mode differs from `after`.

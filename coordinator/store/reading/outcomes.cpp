@@ -21,19 +21,6 @@ constexpr auto tried_configs_sql = R"(
   SELECT id, config, time_ms FROM search_trial
   WHERE for_search_id = $1 AND (purpose = 'search' OR (reused AND status <> 'ok')) ORDER BY id LIMIT $2)";
 
-SearchOutcome read_search_outcome(sql::Row& row) {
-  SearchOutcome s;
-  row.read(s.params, s.id, s.solver, s.state, s.stop, s.failure, s.default_config, s.planned, s.passed, s.rejected,
-           s.spent, s.best_so_far);
-  if (const auto trial = row.next<std::optional<TrialId>>()) {
-    SearchOutcome::Confirmed record{.trial = *trial};
-    row.read(record.config, record.time, record.default_time, record.speed_up_margin, record.workspace_bytes,
-             record.verification);
-    s.record = std::move(record);
-  }
-  return s;
-}
-
 }  // namespace
 
 std::optional<ProblemOutcome> find_outcome(sql::Transaction& tx, FinalsId finals) {
@@ -42,7 +29,17 @@ std::optional<ProblemOutcome> find_outcome(sql::Transaction& tx, FinalsId finals
   ProblemOutcome p{.finals = finals};
   rows[0].read(p.campaign, p.campaign_name, p.is_live, p.problem, p.target, p.weight, p.why_no_solver,
                p.over_workspace);
-  for (sql::Row& row : tx.run(search_outcomes_sql, finals)) p.searches.push_back(read_search_outcome(row));
+  for (sql::Row& row : tx.run(search_outcomes_sql, finals)) {
+    SearchOutcome& s = p.searches.emplace_back();
+    row.read(s.params, s.id, s.solver, s.state, s.stop, s.failure, s.default_config, s.planned, s.passed, s.rejected,
+             s.spent, s.best_so_far);
+    if (const auto trial = row.next<std::optional<TrialId>>()) {
+      SearchOutcome::Confirmed record{.trial = *trial};
+      row.read(record.config, record.time, record.default_time, record.speed_up_margin, record.workspace_bytes,
+               record.verification);
+      s.record = std::move(record);
+    }
+  }
   return p;
 }
 
