@@ -1,7 +1,9 @@
 #pragma once
 
 #include "coordinator/dashboard/analysis.h"
+#include "coordinator/dashboard/html.h"
 #include "coordinator/dashboard/widgets.h"
+#include "coordinator/store/catalog.h"
 #include "coordinator/store/progress.h"
 #include "coordinator/store/reading/rejections.h"
 
@@ -10,28 +12,28 @@ namespace tunefarm::dashboard {
 
 enum class Medium { served, file };
 
-// What a page is made from, and for.
-class Source {
+// The transaction that a page reads, and where the page goes.
+class PageContext {
  public:
-  Source(sql::Transaction& transaction, Medium medium) : tx{transaction}, medium_{medium} {}
-
-  const std::string& target_name(TargetId target);
+  PageContext(sql::Transaction& transaction, Medium medium)
+      : tx{transaction}, target_name{transaction}, medium_{medium} {}
 
   // In a file, which stands alone, these are the words with no link.
   [[nodiscard]] Html link(const std::string& path, const Html& words) const;
-  [[nodiscard]] Html link(CampaignId campaign, const Html& words) const;
-  [[nodiscard]] Html link(FinalsId finals, const Html& words) const;
-  [[nodiscard]] Html link(SearchId search, const Html& words) const;
-  [[nodiscard]] Html link(TrialId trial, const Html& words) const;
+  [[nodiscard]] Html link(CampaignId id, const Html& words) const { return link(path_to("campaign", id), words); }
+  [[nodiscard]] Html link(FinalsId id, const Html& words) const { return link(path_to("problem", id), words); }
+  [[nodiscard]] Html link(SearchId id, const Html& words) const { return link(path_to("search", id), words); }
+  [[nodiscard]] Html link(TrialId id, const Html& words) const { return link(path_to("trial", id), words); }
 
   sql::Transaction& tx;
+  store::TargetNames target_name;
 
  private:
+  static std::string path_to(std::string_view page, auto id) { return fmt::format("/{}?id={}", page, number_of(id)); }
+
   Medium medium_;
-  std::map<TargetId, std::string> target_names_;
 };
 
-// A whole document.
 std::string document(std::string_view title, const Html& head, const Html& body);
 Html state_badge(store::CampaignState state);
 // Empty unless the campaign's trials were pruned.
@@ -48,22 +50,29 @@ struct Sides {
 Sides campaign_sides();
 
 // Weighted kernel time before and after, and what it leaves out.
-Html gain_summary(Source& source, const TargetTotal& total, const Sides& sides);
+Html gain_summary(PageContext& context, const TargetTotal& total, const Sides& sides);
 // `shown` is a part of `all`, whose longest weighted time on each target fills a bar.
-Html gain_sheet(Source& source, std::span<const reading::Gain> shown, std::span<const reading::Gain> all,
+Html gain_table(PageContext& context, std::span<const reading::Gain> shown, std::span<const reading::Gain> all,
                 const Sides& sides);
 
-Html solver_ranking(const Source& source, const reading::ProblemOutcome& problem);
+Html solver_ranking(const PageContext& context, const reading::ProblemOutcome& problem);
 Html search_badge(const reading::SearchOutcome& search);
 // Best time against trials, the spread of times, and which parameters matter.
 Html search_plots(const reading::SearchOutcome& search, std::span<const reading::TriedConfig> tried);
-// As many as are plotted.
-std::vector<reading::TriedConfig> plotted_configs(const Source& source, SearchId search);
+// The search's first configs, up to the limit of the plots.
+std::vector<reading::TriedConfig> plotted_configs(const PageContext& context, SearchId search);
 
 // A card for each fault, with its first log and the command that reproduces it.
-Html rejection_cards(const Source& source, const reading::RejectionScope& scope);
+Html rejection_cards(const PageContext& context, const reading::RejectionScope& scope);
 // With at most `longest` bytes of its log.
-Html log_and_command(const reading::TrialStory& trial, std::size_t longest);
+Html log_and_command(const reading::TrialDetails& trial, std::size_t longest);
 std::string rejections_path(const reading::RejectionScope& scope);
+
+std::string_view stylesheet();
+// The same in a <style> element, for a page that stands alone.
+Html inline_stylesheet();
+
+// Keeps a page up to date for as long as its <main> has the class "live".
+std::string_view live_script();
 
 }  // namespace tunefarm::dashboard

@@ -14,8 +14,6 @@ namespace tunefarm::dashboard {
 std::string grouped(std::int64_t number);
 // Three digits: "41.5 µs", "2.30 ms", "18.2 s".
 std::string kernel_time(Millis time);
-// "1.25×".
-std::string factor(double ratio);
 // "34%".
 std::string percent(double share);
 
@@ -43,7 +41,7 @@ struct Tile {
 };
 Html tiles(const std::vector<Tile>& all);
 
-class Sheet {
+class HtmlTable {
  public:
   enum class Align { left, right };
   struct Column {
@@ -51,7 +49,7 @@ class Sheet {
     Align align = Align::left;
   };
 
-  explicit Sheet(std::vector<Column> columns) : columns_{std::move(columns)} {}
+  explicit HtmlTable(std::vector<Column> columns) : columns_{std::move(columns)} {}
   // One cell for each column.
   void add_row(const std::vector<Html>& cells);
   // Empty if it has no row.
@@ -61,6 +59,6 @@ class Sheet {
   std::vector<Column> columns_;
   Html rows_;
 };
-inline Sheet::Column numbers(const Html& title) { return {title, Sheet::Align::right}; }
+inline HtmlTable::Column numbers(const Html& title) { return {title, HtmlTable::Align::right}; }
 
 }  // namespace tunefarm::dashboard

@@ -37,8 +37,8 @@ bool is_chosen(const MiopenChoice& choice, const MiopenOffer& offer) {
          std::ranges::count(choice.skip_algorithms, offer.algorithm) == 0;
 }
 
-store::SurveyOutcome sort_out(sql::Transaction& tx, const std::vector<MiopenOffer>& offers, const MiopenChoice& choice,
-                              const CampaignSettings& settings) {
+store::SurveyOutcome select_offers(sql::Transaction& tx, const std::vector<MiopenOffer>& offers,
+                                   const MiopenChoice& choice, const CampaignSettings& settings) {
   store::SurveyOutcome outcome;
   std::optional<Millis> best;
   for (const MiopenOffer& offer : offers) {
@@ -64,30 +64,28 @@ store::SurveyOutcome sort_out(sql::Transaction& tx, const std::vector<MiopenOffe
   return outcome;
 }
 
-// Adds the problem's finals, and queues its survey unless MIOpenDriver cannot run it.
-void plan_survey(const Context& context, const store::Unplanned& batch, const store::Unplanned::Entry& problem) {
-  sql::Transaction& tx = context.tx;
-  if (const std::optional<std::string> obstacle = driver_obstacle(problem.key)) {
-    store::add_finals(tx, batch, {.problem = problem.id, .obstacles = {*obstacle}});
-    return;
-  }
-  static const auto stand_in = miopen_solver("MIOpen", miopen_algorithms[0]);
-  const store::NewSearch survey{.solver = store::put_solver(tx, *stand_in), .state = store::SearchState::draining};
-  const FinalsId finals = store::add_finals(tx, batch, {.problem = problem.id, .searches = {survey}});
-  store::queue_job(tx, finals, message::JobKind::survey, {{store::searches_of(tx, finals).at(0).id, ""}});
-}
-
+// Adds each problem's finals, and queues its survey unless MIOpenDriver cannot run it.
 void plan_surveys(const Context& context, const store::Unplanned& batch) {
-  for (const store::Unplanned::Entry& problem : batch.problems) plan_survey(context, batch, problem);
+  static const auto placeholder = miopen_solver("MIOpen", miopen_algorithms[0]);
+  sql::Transaction& tx = context.tx;
+  for (const auto& [problem, key] : batch.problems) {
+    if (const std::optional<std::string> obstacle = driver_obstacle(key)) {
+      store::add_finals(tx, batch, {.problem = problem, .obstacles = {*obstacle}});
+      continue;
+    }
+    const store::NewSearch survey{.solver = store::put_solver(tx, *placeholder), .state = store::SearchState::draining};
+    const FinalsId finals = store::add_finals(tx, batch, {.problem = problem, .searches = {survey}});
+    store::queue_job(tx, finals, message::JobKind::survey, {{store::searches_of(tx, finals).at(0).id, ""}});
+  }
 }
 
 // Queues the job of the most valuable open search, or reuses an earlier one's trials.
-std::variant<store::Job, Sharding> queue_miopen_search(const Context& context, Member& /*member*/,
-                                                       const Opening& opening) {
+std::variant<store::Job, ShardOutcome> queue_miopen_search(const Context& context, Member& /*member*/,
+                                                           const WorkSource& source) {
   sql::Transaction& tx = context.tx;
-  const std::vector<store::OpenSearch> open = store::open_searches(tx, opening.eligible, 1);
-  if (open.empty()) return Sharding::nothing;
-  const ActiveSearch& search = context.cache.search(tx, open.front().id);
+  const std::vector<store::OpenSearch> open = store::open_searches(tx, source.eligible, 1);
+  if (open.empty()) return ShardOutcome::nothing;
+  const ActiveSearch& search = context.search(open.front().id);
   const store::Search facts = search.facts;
   const std::vector<store::Candidate> candidates{{facts.id, facts.default_config.value()},
                                                  {facts.id, std::string{library_search}}};
@@ -96,18 +94,18 @@ std::variant<store::Job, Sharding> queue_miopen_search(const Context& context, M
     store::drain_search(tx, facts.id, 0, store::Stop::budget);
   } else {
     store::drain_search(tx, facts.id, candidates.size(), store::Stop::complete);
-    if (store::reuse_miopen_search(tx, facts.id, search.equivalents, opening.toolchain.value())) {
+    if (store::reuse_miopen_search(tx, facts.id, search.equivalents, source.toolchain.value())) {
       context.cache.forget(facts.id);
     } else {
       store::queue_job(tx, facts.finals, message::JobKind::benchmark, candidates);
     }
   }
-  settle(context, facts.finals);
-  return Sharding::advanced;
+  advance_finals(context, facts.finals);
+  return ShardOutcome::advanced;
 }
 
 void add_miopen_orders(const Context& context, message::Job& job) {
-  const ActiveSearch& first = context.cache.search(context.tx, job.shards.front().search);
+  const ActiveSearch& first = context.search(job.shards.front().search);
   message::MiopenOrders& orders = job.miopen.emplace();
   if (job.kind == message::JobKind::survey) {
     MiopenChoice choice = store::find_miopen_choice(context.tx, first.facts.campaign).value();
@@ -115,7 +113,7 @@ void add_miopen_orders(const Context& context, message::Job& job) {
     return;
   }
   for (const message::Shard& shard : job.shards) {
-    orders.solvers.push_back(context.cache.search(context.tx, shard.search).instance.solver().id);
+    orders.solvers.push_back(context.search(shard.search).instance.solver().id);
   }
   if (job.kind != message::JobKind::finals) orders.limits = miopen_limits(context, first);
 }
@@ -150,9 +148,9 @@ void take_survey(const Context& context, const store::Job& job, const message::S
   sql::Transaction& tx = context.tx;
   const store::Search facts = store::get_search(tx, job.candidates.front().search);
   const store::SurveyOutcome outcome =
-      sort_out(tx, survey.offers, store::find_miopen_choice(tx, facts.campaign).value(),
-               store::get_settings(tx, facts.campaign));
-  store::charge(tx, facts.campaign, survey.spent);
+      select_offers(tx, survey.offers, store::find_miopen_choice(tx, facts.campaign).value(),
+                    store::get_settings(tx, facts.campaign));
+  store::add_spent_time(tx, facts.campaign, survey.spent);
   store::end_survey(tx, facts, outcome);
   context.cache.forget(facts.id);
   if (outcome.searches.empty()) return;
@@ -161,7 +159,7 @@ void take_survey(const Context& context, const store::Job& job, const message::S
       store::add_recheck(tx, job.finals, due, std::nullopt);
     }
   }
-  settle(context, job.finals);
+  advance_finals(context, job.finals);
 }
 
 MiopenLimits miopen_limits(const Context& context, const ActiveSearch& search) {

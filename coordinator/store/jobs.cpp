@@ -1,5 +1,7 @@
 #include "coordinator/store/jobs.h"
 
+#include <utility>
+
 #include "search/scheduling.h"
 
 namespace tunefarm::store {
@@ -92,22 +94,31 @@ constexpr auto hand_back_campaign_sql = R"(
     WHERE j.state = 'leased' AND f.id = j.finals_id AND f.campaign_id = $1 RETURNING j.worker_id)
   UPDATE worker SET alive_until = least(alive_until, now()) WHERE id IN (SELECT worker_id FROM handed))";
 
-Job read_job(sql::Row& row) {
-  Job job;
-  std::vector<SearchId> searches;
-  std::vector<std::string> configs;
-  std::optional<std::vector<bool>> tried;
-  std::optional<std::vector<bool>> tried_by_twin;
-  row.read(job.lease.job, job.lease.attempt, job.finals, job.kind, job.deferred, job.state, job.worker, job.failures,
-           job.failed_by, job.twin, job.outlasted, job.has_trials, searches, configs, tried, tried_by_twin);
-  for (std::size_t i = 0; i < configs.size(); ++i) {
-    const Candidate& candidate = job.candidates.emplace_back(Candidate{searches.at(i), std::move(configs[i])});
-    if (tried && tried->at(i)) continue;
-    job.untried.push_back(candidate);
-    if (!tried_by_twin || !tried_by_twin->at(i)) job.wanted.push_back(candidate);
-  }
-  return job;
-}
+constexpr auto add_part_sql = R"(
+  INSERT INTO job (finals_id, kind, search_ids, configs, deferred, failures, failed_by, lease_ends_at)
+  SELECT finals_id, kind, $2, $3, deferred, failures, failed_by, lease_ends_at FROM job WHERE id = $1)";
+
+constexpr auto too_long_sql = R"(
+  SELECT EXISTS (
+    SELECT FROM job j JOIN finals f ON f.id = j.finals_id
+    WHERE j.state = 'queued' AND j.needs_ms > $3 AND (f.campaign_id, f.target_id) = ($1, $2)))";
+
+constexpr auto time_left_sql = R"(
+  UPDATE worker w SET leaves_at = now() + ms * interval '1 ms' FROM unnest($1::bigint[], $2::float[]) AS each (id, ms)
+  WHERE w.id = each.id AND w.id = ANY($1) AND leaves_at IS NULL)";
+
+constexpr auto straggler_sql = R"(
+  SELECT j.id FROM job j JOIN finals f ON f.id = j.finals_id JOIN search s ON s.id = j.search_ids[1]
+  WHERE j.state = 'leased' AND j.overdue_at < now() AND j.worker_id <> $4 AND s.state = 'draining'
+    AND (f.campaign_id, f.target_id) = ($1, $2) AND (NOT f.runs_commands OR $3)
+  ORDER BY j.overdue_at LIMIT 1 FOR UPDATE OF j SKIP LOCKED)";
+
+constexpr auto pair_sql = R"(
+  UPDATE job SET twin_id = CASE id WHEN $1 THEN $2 ELSE $1 END, overdue_at = NULL WHERE id IN ($1::bigint, $2::bigint))";
+
+constexpr auto set_aside_counts_sql = R"(
+  SELECT (SELECT count(*) FROM job WHERE state = 'set_aside' AND finals_id = s.finals_id AND search_ids[1] = s.id), s.passed
+  FROM job j JOIN search s ON s.id = j.search_ids[1] WHERE j.id = $1)";
 
 }  // namespace
 
@@ -117,20 +128,44 @@ JobId queue_job(sql::Transaction& tx, FinalsId finals, message::JobKind kind, co
                        sql::column(candidates, &Candidate::config), deferred);
 }
 
-void shun(sql::Transaction& tx, JobId job, WorkerId worker) {
+void queue_in_batches(sql::Transaction& tx, FinalsId finals, SearchId search, message::JobKind kind,
+                      const std::vector<std::string>& configs) {
+  std::vector<Candidate> batch;
+  for (const std::string& config : configs) {
+    batch.push_back({search, config});
+    if (batch.size() == usual_job_size || &config == &configs.back())
+      queue_job(tx, finals, kind, std::exchange(batch, {}));
+  }
+}
+
+void avoid_worker(sql::Transaction& tx, JobId job, WorkerId worker) {
   tx.run("UPDATE job SET shunned_worker_id = $2 WHERE id = $1", job, worker);
 }
 
-message::Lease add_leased_job(sql::Transaction& tx, const Job& job, const Tenure& tenure) {
+message::Lease add_leased_job(sql::Transaction& tx, const Job& job, const LeaseTerms& terms) {
   const JobId id{tx.fresh_id("job")};
   tx.defer(add_leased_sql, id, job.finals, job.kind, sql::column(job.candidates, &Candidate::search),
-           sql::column(job.candidates, &Candidate::config), tenure.worker, tenure.term, tenure.patience);
+           sql::column(job.candidates, &Candidate::config), terms.worker, terms.term, terms.overdue_after);
   return {id, Attempt{1}};
 }
 
 std::vector<Job> find_jobs(sql::Transaction& tx, const std::vector<JobId>& ids) {
   std::vector<Job> jobs;
-  for (sql::Row& row : tx.run(find_sql, ids)) jobs.push_back(read_job(row));
+  for (sql::Row& row : tx.run(find_sql, ids)) {
+    Job& job = jobs.emplace_back();
+    std::vector<SearchId> searches;
+    std::vector<std::string> configs;
+    std::optional<std::vector<bool>> tried;
+    std::optional<std::vector<bool>> tried_by_twin;
+    row.read(job.lease.job, job.lease.attempt, job.finals, job.kind, job.deferred, job.state, job.worker, job.failures,
+             job.failed_by, job.twin, job.longest_attempt, job.has_trials, searches, configs, tried, tried_by_twin);
+    for (std::size_t i = 0; i < configs.size(); ++i) {
+      const Candidate& candidate = job.candidates.emplace_back(Candidate{searches.at(i), std::move(configs[i])});
+      if (tried && tried->at(i)) continue;
+      job.untried.push_back(candidate);
+      if (!tried_by_twin || !tried_by_twin->at(i)) job.wanted.push_back(candidate);
+    }
+  }
   return jobs;
 }
 
@@ -154,33 +189,30 @@ std::size_t benchmark_backlog(sql::Transaction& tx, const Demand& demand) {
   return tx.one<std::size_t>(backlog_sql, demand.campaign, demand.target);
 }
 
-message::Lease lease_job(sql::Transaction& tx, const Job& job, const Tenure& tenure) {
+message::Lease lease_job(sql::Transaction& tx, const Job& job, const LeaseTerms& terms) {
   return {job.lease.job,
-          tx.one<Attempt>(lease_sql, job.lease.job, tenure.worker, tenure.term, job.kind, tenure.patience)};
+          tx.one<Attempt>(lease_sql, job.lease.job, terms.worker, terms.term, job.kind, terms.overdue_after)};
 }
 
 void note_report(sql::Transaction& tx, const message::Report& report) {
   tx.defer(note_report_sql, report.lease.job, !report.trials.empty(), report.end == message::JobEnd::done);
 }
 
-void requeue_job(sql::Transaction& tx, JobId job, Setback setback) { tx.run(requeue_sql, job, setback); }
+void requeue_job(sql::Transaction& tx, JobId job, RequeueReason cause) { tx.run(requeue_sql, job, cause); }
 
-bool cancel_job(sql::Transaction& tx, JobId job) {
-  return !tx.run("UPDATE job SET state = 'cancelled' WHERE id = $1 AND state IN ('queued', 'leased') RETURNING id", job)
-              .empty();
+void cancel_job(sql::Transaction& tx, JobId job) {
+  tx.run("UPDATE job SET state = 'cancelled' WHERE id = $1 AND state IN ('queued', 'leased')", job);
 }
 
 void cancel_jobs(sql::Transaction& tx, FinalsId finals, SearchId search) { tx.run(cancel_sql, finals, search); }
 
 std::vector<message::Lease> renew_leases(sql::Transaction& tx, WorkerId worker,
                                          const std::vector<message::Lease>& leases, Millis term) {
-  std::vector<message::Lease> held;
-  if (leases.empty()) return held;
-  for (sql::Row& row : tx.run(renew_sql, worker, sql::column(leases, &message::Lease::job),
-                              sql::column(leases, &message::Lease::attempt), term)) {
-    held.push_back({row.next<JobId>(), row.next<Attempt>()});
-  }
-  return held;
+  if (leases.empty()) return {};
+  return tx
+      .run(renew_sql, worker, sql::column(leases, &message::Lease::job), sql::column(leases, &message::Lease::attempt),
+           term)
+      .as(&message::Lease::job, &message::Lease::attempt);
 }
 
 void renew_all_leases(sql::Transaction& tx, Millis term) {
@@ -190,9 +222,7 @@ void renew_all_leases(sql::Transaction& tx, Millis term) {
 bool expire_leases(sql::Transaction& tx, CampaignId campaign) { return !tx.run(expire_sql, campaign).empty(); }
 
 std::vector<LapsedLease> lapsed_leases(sql::Transaction& tx, Only only) {
-  std::vector<LapsedLease> lapsed;
-  for (sql::Row& row : tx.run(lapsed_sql, only)) lapsed.push_back({row.next<JobId>(), row.next<std::string>()});
-  return lapsed;
+  return tx.run(lapsed_sql, only).as(&LapsedLease::job, &LapsedLease::worker_name);
 }
 
 void hand_back_job(sql::Transaction& tx, JobId job) {
@@ -204,5 +234,37 @@ void hand_back_jobs(sql::Transaction& tx, WorkerId worker) {
 }
 
 void hand_back_jobs(sql::Transaction& tx, CampaignId campaign) { tx.run(hand_back_campaign_sql, campaign); }
+
+void divide_job(sql::Transaction& tx, JobId job, const std::vector<std::vector<Candidate>>& parts) {
+  cancel_job(tx, job);
+  for (const std::vector<Candidate>& part : parts) {
+    tx.run(add_part_sql, job, sql::column(part, &Candidate::search), sql::column(part, &Candidate::config));
+  }
+}
+
+void require_time(sql::Transaction& tx, JobId job, Millis needed) {
+  tx.run("UPDATE job SET needs_ms = $2 WHERE id = $1", job, needed);
+}
+
+bool has_job_too_long(sql::Transaction& tx, const Eligibility& eligible) {
+  return eligible.time_left &&
+         tx.one<bool>(too_long_sql, eligible.demand.campaign, eligible.demand.target, eligible.time_left);
+}
+
+void note_time_left(sql::Transaction& tx, WorkerId worker, Millis time_left) {
+  tx.defer(time_left_sql, worker, time_left);
+}
+
+std::optional<JobId> next_straggler(sql::Transaction& tx, const Eligibility& eligible, WorkerId worker) {
+  return tx.first<JobId>(straggler_sql, eligible.demand.campaign, eligible.demand.target, eligible.runs_commands,
+                         worker);
+}
+
+void pair_jobs(sql::Transaction& tx, JobId straggler, JobId copy) { tx.run(pair_sql, straggler, copy); }
+
+SetAsideCounts set_aside(sql::Transaction& tx, JobId job, const std::string& reason) {
+  tx.run("UPDATE job SET state = 'set_aside', reason = $2 WHERE id = $1", job, sql::without_nul(reason));
+  return tx.run(set_aside_counts_sql, job).as(&SetAsideCounts::set_aside, &SetAsideCounts::passed).at(0);
+}
 
 }  // namespace tunefarm::store

@@ -1,9 +1,16 @@
 #pragma once
 
+#include <map>
+
 #include "coordinator/store/imports.h"
 
 // Named, immutable sets of records.
 namespace tunefarm::store {
+
+// Maps each target to the first of those whose records compete with its own. Only MIOpen's targets share a group,
+// when they have the same file names.
+using TargetGroups = std::map<TargetId, TargetId>;
+TargetGroups target_groups(sql::Transaction& tx);
 
 struct ReleaseRequest {
   std::string name;
@@ -15,7 +22,7 @@ struct ReleaseRequest {
 
 // What became of the records that a release was offered.
 struct ReleaseTally {
-  std::int64_t records = 0;     // That it has.
+  std::int64_t records = 0;     // In the release.
   std::int64_t added = 0;       // From the campaigns, where the base had none.
   std::int64_t replaced = 0;    // The base's, by the campaigns'.
   std::int64_t slower = 0;      // The campaigns' that lost to an older one.

@@ -1,13 +1,13 @@
 #include "coordinator/store/results.h"
 
 #include <set>
+#include <utility>
 
 #include "common/base/log.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/findings.h"
 #include "coordinator/store/models.h"
-#include "coordinator/store/probes.h"
 #include "spec/solver/manifest.h"
 #include "sysdb/ranking.h"
 #include "sysdb/versions.h"
@@ -67,14 +67,8 @@ constexpr auto compiled_sql = R"(
        JOIN problem p ON p.id = f.problem_id JOIN solver_version v ON v.id = s.solver_version_id
   WHERE f.campaign_id = $1 ORDER BY s.id, c.config)";
 
-StoredTrial read_trial(sql::Row& row) {
-  StoredTrial t;
-  row.read(t.id, t.problem, t.solver, t.target, t.config, t.purpose, t.fault, t.time, t.samples, t.error, t.repeatable,
-           t.samples_ms, t.timing_mode, t.job, t.worker, t.device, t.reused, t.stored_at, t.log);
-  if (const auto registers = row.next<std::optional<int>>()) {
-    t.resources = {*registers, row.next<std::int64_t>(), row.next<std::int64_t>()};
-  }
-  return t;
+bool are_rivals(const StoredRecord& one, const StoredRecord& other) {
+  return one.target == other.target && one.record.problem == other.record.problem;
 }
 
 void add_solvers_and_code(sql::Transaction& tx, SystemDb& db, const std::vector<StoredModel>& models) {
@@ -104,7 +98,15 @@ void add_solvers_and_code(sql::Transaction& tx, SystemDb& db, const std::vector<
 
 void for_each_trial(sql::Transaction& tx, CampaignId campaign, const std::function<void(const StoredTrial&)>& visit) {
   tx.run(declare_trials_sql, campaign);
-  sql::drain_cursor(tx, "trials", 10000, [&](sql::Row& row) { visit(read_trial(row)); });
+  sql::drain_cursor(tx, "trials", 10000, [&](sql::Row& row) {
+    StoredTrial t;
+    row.read(t.id, t.problem, t.solver, t.target, t.config, t.purpose, t.fault, t.time, t.samples, t.error,
+             t.repeatable, t.samples_ms, t.timing_mode, t.job, t.worker, t.device, t.reused, t.stored_at, t.log);
+    if (const auto registers = row.next<std::optional<int>>()) {
+      t.resources = {*registers, row.next<std::int64_t>(), row.next<std::int64_t>()};
+    }
+    visit(t);
+  });
 }
 
 std::optional<TrialRecipe> find_trial(sql::Transaction& tx, TrialId trial) {
@@ -131,9 +133,7 @@ std::vector<StoredRecord> get_records_in(sql::Transaction& tx, const RecordScope
              r.repeatable, r.project, speed_up_margin);
   }
   for (auto first = records.begin(); first != records.end();) {
-    const auto end = std::find_if(first, records.end(), [&](const StoredRecord& each) {
-      return each.target != first->target || each.record.problem != first->record.problem;
-    });
+    const auto end = std::find_if_not(first, records.end(), std::bind_front(are_rivals, std::cref(*first)));
     rank_records(std::span{first, end}, &StoredRecord::record);
     first = end;
   }
@@ -154,7 +154,7 @@ std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vecto
   const Lineup lineup{newest_first(dbs)};
   std::map<std::string, std::vector<Record>> left_out;  // By the reason.
   for (SystemDb& db : dbs) {
-    const std::map<Slot, Hindsight> known = hindsight_on(tx, db);
+    const std::map<RecordKey, RecordStatus> known = record_statuses(tx, db);
     for (const auto& solver : db.solvers) {
       const Solver* rival = lineup.rival_of(*solver);
       if (rival == nullptr) continue;
@@ -180,12 +180,20 @@ std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vecto
 }
 
 std::vector<CompiledConfig> compiled_configs(sql::Transaction& tx, CampaignId campaign) {
-  std::vector<CompiledConfig> configs;
-  for (sql::Row& row : tx.run(compiled_sql, campaign)) {
-    CompiledConfig& each = configs.emplace_back();
-    row.read(each.problem, each.solver, each.target, each.config, each.build);
+  using T = CompiledConfig;
+  return tx.run(compiled_sql, campaign).as(&T::problem, &T::solver, &T::target, &T::config, &T::build);
+}
+
+std::vector<SolverRank> rank_solvers(std::span<const StoredRecord> records) {
+  std::vector<SolverRank> ranks;
+  bool seen_without_workspace = false;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    const bool is_first = i == 0 || !are_rivals(records[i - 1], records[i]);
+    if (is_first) seen_without_workspace = false;
+    const bool is_best = records[i].record.workspace_bytes == 0 && !std::exchange(seen_without_workspace, true);
+    ranks.push_back({is_first ? 1 : ranks.back().rank + 1, is_best});
   }
-  return configs;
+  return ranks;
 }
 
 }  // namespace tunefarm::store

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <span>
+#include <vector>
 
 #include "coordinator/store/imports.h"
 #include "sysdb/contents.h"
 
-// What campaigns have found.
 namespace tunefarm::store {
 
 struct StoredTrial {
@@ -78,9 +79,8 @@ std::vector<StoredRecord> get_records(sql::Transaction& tx, Only campaign, const
 std::vector<StoredRecord> get_records_in(sql::Transaction& tx, const RecordScope& scope,
                                          const std::vector<std::string>& tags);
 
-// One for each target, with the scope's models, and the solvers and code objects that those and the records need. They
-// have one version of each solver between them, the newest, and no record that was found wrong; what that leaves out is
-// logged.
+// One DB for each target, with its records, the scope's models, and the solvers and code that they need. Older versions
+// of a solver, and records that were found wrong, are left out with a warning.
 std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vector<StoredRecord>& records,
                                           const RecordScope& scope = {});
 
@@ -93,5 +93,14 @@ struct CompiledConfig {
   Hash build;
 };
 std::vector<CompiledConfig> compiled_configs(sql::Transaction& tx, CampaignId campaign);
+
+// A record's place among the solvers of its problem and target.
+struct SolverRank {
+  std::int64_t rank = 1;
+  bool best_without_workspace = false;
+};
+
+// One for each record. They must be in the order that get_records gives.
+std::vector<SolverRank> rank_solvers(std::span<const StoredRecord> records);
 
 }  // namespace tunefarm::store

@@ -45,7 +45,7 @@ constexpr auto add_progress_sql = R"(
              WITH ORDINALITY AS each (id, passed, rejected, spent_ms, best_ms, position) GROUP BY id) a
   WHERE s.id = a.id AND s.id = ANY($1))";
 
-constexpr auto unsettled_sql = R"(
+constexpr auto finals_to_advance_sql = R"(
   SELECT f.id FROM finals f JOIN campaign c ON c.id = f.campaign_id
   WHERE f.id = ANY($1::bigint[]) AND (c.budget_ms IS NOT NULL OR (c.strategy = 'model' AND c.stop_early) OR (
     SELECT bool_or(state = 'draining') OR NOT bool_or(state = 'open') FROM search WHERE finals_id = f.id))
@@ -56,9 +56,6 @@ constexpr auto drain_sql = R"(
 
 constexpr auto confirm_sql = R"(
   UPDATE search SET confirmed = state = 'done' OR passed = 0, best_ms = coalesce(best_ms, $2) WHERE id = $1)";
-
-constexpr auto end_search_sql = R"(
-  UPDATE search SET state = $2, reason = $3 WHERE id = $1)";
 
 constexpr auto searches_of_sql = R"(
   SELECT s.id, s.state, s.passed,
@@ -94,33 +91,25 @@ Search get_search(sql::Transaction& tx, SearchId id) {
 }
 
 std::vector<Demand> demands(sql::Transaction& tx, Only only) {
-  std::vector<Demand> found;
-  for (sql::Row& row : tx.run(demands_sql, only)) {
-    Demand& demand = found.emplace_back();
-    row.read(demand.campaign, demand.target, demand.compile_only, demand.priority, demand.jobs_out);
-  }
-  return found;
+  return tx.run(demands_sql, only)
+      .as(&Demand::campaign, &Demand::target, &Demand::compile_only, &Demand::priority, &Demand::jobs_out);
 }
 
 std::vector<OpenSearch> open_searches(sql::Transaction& tx, const Eligibility& eligible, std::size_t most) {
-  std::vector<OpenSearch> found;
-  for (sql::Row& row :
-       tx.run(open_searches_sql, eligible.demand.campaign, eligible.demand.target, eligible.runs_commands, most)) {
-    found.push_back({row.next<SearchId>(), row.next<std::optional<double>>()});
-  }
-  return found;
+  return tx.run(open_searches_sql, eligible.demand.campaign, eligible.demand.target, eligible.runs_commands, most)
+      .as(&OpenSearch::id, &OpenSearch::value);
 }
 
 std::vector<std::string> issued_configs(sql::Transaction& tx, SearchId search) {
   return tx.values<std::string>(issued_sql, search);
 }
 
-void add_progress(sql::Transaction& tx, SearchId search, const Advance& advance) {
-  tx.defer(add_progress_sql, search, advance.passed, advance.rejected, advance.spent, advance.best);
+void add_progress(sql::Transaction& tx, SearchId search, const ProgressDelta& delta) {
+  tx.defer(add_progress_sql, search, delta.passed, delta.rejected, delta.spent, delta.best);
 }
 
-std::vector<FinalsId> unsettled_among(sql::Transaction& tx, const std::set<FinalsId>& finals) {
-  return finals.empty() ? std::vector<FinalsId>{} : tx.values<FinalsId>(unsettled_sql, finals);
+std::vector<FinalsId> finals_to_advance(sql::Transaction& tx, const std::set<FinalsId>& finals) {
+  return finals.empty() ? std::vector<FinalsId>{} : tx.values<FinalsId>(finals_to_advance_sql, finals);
 }
 
 void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued, Stop stop) {
@@ -130,15 +119,16 @@ void drain_search(sql::Transaction& tx, SearchId search, std::size_t issued, Sto
 void confirm_search(sql::Transaction& tx, SearchId search, Millis time) { tx.run(confirm_sql, search, time); }
 
 void end_search(sql::Transaction& tx, SearchId search, const std::optional<std::string>& failure) {
-  tx.run(end_search_sql, search, failure ? SearchState::failed : SearchState::done, failure);
+  tx.run("UPDATE search SET state = $2, reason = $3 WHERE id = $1", search,
+         failure ? SearchState::failed : SearchState::done, failure);
 }
 
 std::vector<SearchStatus> searches_of(sql::Transaction& tx, FinalsId finals) {
   std::vector<SearchStatus> searches;
   for (sql::Row& row : tx.run(searches_of_sql, finals)) {
     SearchStatus& search = searches.emplace_back();
-    row.read(search.id, search.state, search.passed, search.has_jobs, search.confirmed, search.prospect.tried,
-             search.prospect.spent, search.prospect.best, search.prospect.expected_gain);
+    row.read(search.id, search.state, search.passed, search.has_jobs, search.confirmed, search.stats.tried,
+             search.stats.spent, search.stats.best, search.stats.expected_gain);
   }
   return searches;
 }

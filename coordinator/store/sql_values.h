@@ -26,7 +26,10 @@ inline constexpr bool is_vector = false;
 template <class T>
 inline constexpr bool is_vector<std::vector<T>> = true;
 
-// These two are for arrays of one dimension.
+// PostgreSQL's text cannot hold a NUL, so each becomes a space.
+std::string without_nul(std::string text);
+
+// Arrays have one dimension.
 class ArrayWriter {
  public:
   void add(const Text& element);
