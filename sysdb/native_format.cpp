@@ -99,9 +99,7 @@ std::vector<CompiledKernel> parse_kernels(std::string_view text) {
   while (!text.empty()) {
     const Resources needs{take_number<int>(text), take_number<std::int64_t>(text), take_number<std::int64_t>(text),
                           take_number<int>(text)};
-    const std::string_view symbol = text.substr(0, text.find('\n'));
-    kernels.push_back({std::string{symbol}, needs});
-    text.remove_prefix(std::min(symbol.size() + 1, text.size()));
+    kernels.push_back({std::string{take_field(text, '\n')}, needs});
   }
   return kernels;
 }

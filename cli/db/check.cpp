@@ -23,7 +23,7 @@ struct DbCheckArguments {
 
 // Checks files one at a time, and writes their cleaned copies if there is an output.
 struct Checker {
-  client::ConfigJudge judge;
+  SolverList solvers;
   miopen::ReportFlaw report;
   std::optional<client::CleanedCopies> output;
   bool whole_folder = false;  // Then a file's partner has its own turn.
@@ -42,7 +42,7 @@ struct Checker {
     const std::vector<Record> all = output ? db.records : std::vector<Record>{};
     std::vector<fs::path> natives;
     std::ranges::copy_if(files, std::back_inserter(natives), client::is_native_name);
-    client::remove_faulty_records(db, judge, library::audit_records(file, natives, manifests), file, report);
+    client::remove_faulty_records(db, solvers, library::audit_records(file, natives, manifests), file, report);
     if (output) output->write(file, all, std::move(db));
     return count;
   }
@@ -88,7 +88,7 @@ struct Checker {
     // The farm's own solvers run on the back end that compiles for the processor.
     std::optional<Target> target = miopen::target_of(part.base);
     if (target) target->backend = backend_of(target->arch).value();
-    if (!part.batch_norm) client::remove_invalid_configs(tables.perf, target, judge, file, report);
+    if (!part.batch_norm) client::remove_invalid_configs(tables.perf, target, solvers, file, report);
     const bool legacy = miopen::file_name_of(file).format == miopen::Format::perf_legacy;
     const fs::path name = legacy ? fs::path{miopen::system_file_name(part.base, miopen::Format::perf_text)} : file;
     if (output) output->write(name, all, {.perf = std::move(tables.perf)});
@@ -127,12 +127,7 @@ int db_check_command(const DbCheckArguments& options) {
     table.add_row(
         {flaw.file.string(), flaw.line > 0 ? Cell{flaw.line} : Cell{}, cell(flaw.kind), flaw.key, flaw.message});
   };
-  Checker checker{client::ConfigJudge{solvers},
-                  report,
-                  output_for_fix(options, whole_folder),
-                  whole_folder,
-                  files,
-                  options.solvers};
+  Checker checker{solvers, report, output_for_fix(options, whole_folder), whole_folder, files, options.solvers};
   std::int64_t records = 0;
   for (const fs::path& file : files) {
     try {

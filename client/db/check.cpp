@@ -54,18 +54,17 @@ std::string refusal(std::string_view solver, std::string_view config, std::strin
   return fmt::format("{} no longer accepts the config '{}' for {}: {}", solver, shorten(config, 160), key, cause);
 }
 
-}  // namespace
-
-std::shared_ptr<const Solver> ConfigJudge::solver(const std::string& id) const {
-  const auto given = std::ranges::find_if(solvers_, [&](const auto& each) {
+// By id or former id. Null for one of MIOpen's.
+std::shared_ptr<const Solver> solver_by_id(const SolverList& solvers, const std::string& id) {
+  const auto given = std::ranges::find_if(solvers, [&](const auto& each) {
     return each->id == id || std::ranges::find(each->former_ids, id) != each->former_ids.end();
   });
-  return given != solvers_.end() ? *given : find_builtin_solver(id);
+  return given != solvers.end() ? *given : find_builtin_solver(id);
 }
 
-std::optional<std::string> ConfigJudge::objection(const std::shared_ptr<const Solver>& solver, std::string_view config,
-                                                  const std::vector<Problem>& problems,
-                                                  const std::optional<Target>& target) {
+// Nothing if the config is valid for at least one of the problems.
+std::optional<std::string> why_invalid(const std::shared_ptr<const Solver>& solver, std::string_view config,
+                                       const std::vector<Problem>& problems, const std::optional<Target>& target) {
   std::optional<std::string> cause = objection_to_values(*solver, config);
   if (cause || !target) return cause;
   for (const Problem& problem : problems) {
@@ -75,22 +74,24 @@ std::optional<std::string> ConfigJudge::objection(const std::shared_ptr<const So
   return cause;
 }
 
+}  // namespace
+
 std::int64_t remove_impossible_times(miopen::FindDb& db) {
   return remove_items(db, [](const auto& /*key*/, const auto& item) { return !miopen::is_possible_time(item.time); });
 }
 
-void remove_invalid_configs(miopen::PerfDb& db, const std::optional<Target>& target, const ConfigJudge& judge,
+void remove_invalid_configs(miopen::PerfDb& db, const std::optional<Target>& target, const SolverList& solvers,
                             const fs::path& file, const miopen::ReportFlaw& report) {
   remove_items(db, [&](const std::string& key, const miopen::PerfItem& item) {
-    const auto solver = judge.solver(item.solver);
+    const auto solver = solver_by_id(solvers, item.solver);
     if (!solver || !miopen::find_key_for(key)) return false;
-    const auto cause = ConfigJudge::objection(solver, item.config, problems_sharing(key), target);
+    const auto cause = why_invalid(solver, item.config, problems_sharing(key), target);
     if (cause) report({FlawKind::invalid_config, file, 0, key, refusal(item.solver, item.config, key, *cause)});
     return cause.has_value();
   });
 }
 
-void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const library::RecordAudit& audit,
+void remove_faulty_records(SystemDb& db, const SolverList& solvers, const library::RecordAudit& audit,
                            const fs::path& file, const miopen::ReportFlaw& report) {
   const SolversByBundle own = by_bundle(db);
   remove_records(db, [&](const Record& record, const Solver& /*solver*/) {
@@ -108,11 +109,11 @@ void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const library
       return fault(FlawKind::impossible_time, fmt::format("{} has a time of {} ms for {}, which is no measurement",
                                                           record.solver, record.time.count(), record.problem));
     }
-    std::shared_ptr<const Solver> solver = judge.solver(record.solver);
+    std::shared_ptr<const Solver> solver = solver_by_id(solvers, record.solver);
     if (!solver || solver->primitive.name != problem.primitive) solver = own.at(record.solver_bundle);
     // MIOpen's perf configs are opaque.
     if (!solver || db.target.traits().is_library()) return false;
-    const auto cause = ConfigJudge::objection(solver, record.config, {problem}, db.target);
+    const auto cause = why_invalid(solver, record.config, {problem}, db.target);
     if (cause) return fault(FlawKind::invalid_config, refusal(record.solver, record.config, record.problem, *cause));
     const auto why = audit(record);
     return why && fault(FlawKind::passed_over, fmt::format("lookups pass over the record of {} for {}: {}",

@@ -1,44 +1,26 @@
 #pragma once
 
-#include <memory>
 #include <optional>
-#include <vector>
 
 #include "client/db/item.h"
 #include "miopen/files/flaw.h"
 #include "sysdb/library/audit.h"
+#include "sysdb/versions.h"
 
 // The faults that a reader cannot see in one line. `file` only names them.
 namespace tunefarm::client {
 
-// Says whether today's solvers accept a stored perf config.
-class ConfigJudge {
- public:
-  // `solvers` take the place of built-in ones with their ids.
-  explicit ConfigJudge(std::vector<std::shared_ptr<const Solver>> solvers) : solvers_{std::move(solvers)} {}
-
-  // By id or former id. Null for one that is not ours, as MIOpen's are not.
-  [[nodiscard]] std::shared_ptr<const Solver> solver(const std::string& id) const;
-
-  // Why the solver takes the config for none of the problems, if so. With no target only its values can be judged.
-  static std::optional<std::string> objection(const std::shared_ptr<const Solver>& solver, std::string_view config,
-                                              const std::vector<Problem>& problems,
-                                              const std::optional<Target>& target);
-
- private:
-  std::vector<std::shared_ptr<const Solver>> solvers_;
-};
-
 // The reader has reported these. Returns their number.
 std::int64_t remove_impossible_times(miopen::FindDb& db);
 
-// Reports and removes the perf configs that our solvers no longer accept.
-void remove_invalid_configs(miopen::PerfDb& db, const std::optional<Target>& target, const ConfigJudge& judge,
+// Reports and removes the perf configs that their solvers no longer accept. `solvers` override the built-in ones with
+// their ids. With no target, only the values are checked, and not the constraints.
+void remove_invalid_configs(miopen::PerfDb& db, const std::optional<Target>& target, const SolverList& solvers,
                             const fs::path& file, const miopen::ReportFlaw& report);
 
-// Reports and removes the records whose key, time or config cannot be right, and those that a lookup would pass over. A
-// solver that `judge` does not know is judged by the file's own version of it.
-void remove_faulty_records(SystemDb& db, const ConfigJudge& judge, const library::RecordAudit& audit,
+// Reports and removes the records whose key, time or config cannot be right, and those that a lookup would pass over.
+// If a solver is neither in `solvers` nor built in, the file's own version of it checks its records.
+void remove_faulty_records(SystemDb& db, const SolverList& solvers, const library::RecordAudit& audit,
                            const fs::path& file, const miopen::ReportFlaw& report);
 
 // Reports each perf record that no find record leads to.

@@ -24,10 +24,6 @@ std::string csv_field(const std::string& text) {
 
 }  // namespace
 
-std::string csv_line(std::span<const std::string> fields) {
-  std::vector<std::string> quoted(fields.size());
-  std::ranges::transform(fields, quoted.begin(), csv_field);
-  return join(quoted, ",") + '\n';
-}
+std::string csv_line(std::span<const std::string> fields) { return join(strings_of(fields, csv_field), ",") + '\n'; }
 
 }  // namespace tunefarm

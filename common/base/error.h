@@ -22,14 +22,19 @@ class InputError : public Error {
   using Error::Error;
 };
 
-// `parse(text)`, with the option's name in front of any InputError.
+// Returns `compute()`. An InputError from it is thrown again with `context` in front of its message.
+template <class Compute>
+auto in_context(std::string_view context, const Compute& compute) {
+  try {
+    return compute();
+  } catch (const InputError& error) {
+    throw InputError{"{}: {}", context, error.what()};
+  }
+}
+
 template <class Parse>
 auto parse_option(std::string_view name, const auto& text, const Parse& parse) {
-  try {
-    return parse(text);
-  } catch (const InputError& error) {
-    throw InputError{"{}: {}", name, error.what()};
-  }
+  return in_context(name, [&] { return parse(text); });
 }
 
 }  // namespace tunefarm

@@ -96,6 +96,10 @@ bool is_identifier(std::string_view text) {
          std::ranges::all_of(text, is_identifier_char);
 }
 
+bool starts_with_any(std::string_view text, std::span<const std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
+}
+
 bool is_word_with(std::string_view text, std::string_view signs) {
   const auto is_allowed = [&](char c) { return is_identifier_char(c) || signs.find(c) != std::string_view::npos; };
   return !text.empty() && std::ranges::all_of(text, is_allowed);
@@ -116,8 +120,7 @@ bool mentions(std::string_view text, std::string_view word) { return find_word(t
 std::string underscored(std::string_view text) {
   std::string spaced{text};
   std::ranges::replace_if(spaced, [](char c) { return !is_identifier_char(c); }, ' ');
-  const std::vector<std::string_view> runs = words(spaced);
-  return join(std::vector<std::string>{runs.begin(), runs.end()}, "_");
+  return join(strings_of(words(spaced)), "_");
 }
 
 std::string shell_quoted(std::string_view word) {

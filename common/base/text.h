@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +16,13 @@ std::string_view trim(std::string_view text);
 // Keeps empty fields, so there is always at least one.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+// Removes the first field and its separator from `text`, and returns the field.
+inline std::string_view take_field(std::string_view& text, char separator) {
+  const std::string_view first = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(first.size() + 1, text.size()));
+  return first;
+}
+
 // Splits at runs of white space.
 std::vector<std::string_view> words(std::string_view text);
 
@@ -26,6 +35,7 @@ std::string to_upper(std::string_view text);
 std::string to_lower(std::string_view text);
 bool is_identifier_char(char c);
 bool is_identifier(std::string_view text);
+bool starts_with_any(std::string_view text, std::span<const std::string_view> starts);
 
 // Whether `text` is not empty, and holds only letters, digits, underscores and `signs`.
 bool is_word_with(std::string_view text, std::string_view signs);
@@ -56,6 +66,13 @@ std::optional<Number> parse_number(std::string_view text) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc{} || end != text.end()) return std::nullopt;
   return value;
+}
+
+template <class Range, class ToText = std::identity>
+std::vector<std::string> strings_of(const Range& range, const ToText& to_text = {}) {
+  std::vector<std::string> strings;
+  for (const auto& each : range) strings.emplace_back(std::invoke(to_text, each));
+  return strings;
 }
 
 }  // namespace tunefarm

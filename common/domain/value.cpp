@@ -56,10 +56,6 @@ bool Value::operator==(const Value& other) const {
   return real() == other.real();
 }
 
-std::string serialize(const Config& config) {
-  std::vector<std::string> values;
-  for (const Value& value : config) values.push_back(value.text());
-  return join(values, ",");
-}
+std::string serialize(const Config& config) { return join(strings_of(config, &Value::text), ","); }
 
 }  // namespace tunefarm

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unistd.h>
 #include <zmq.hpp>
 
 #include <cstring>
@@ -35,19 +36,12 @@ inline void set_key(zmq::socket_t& socket, int option, const Bytes& key) {
 
 // Never waits: false if there is none.
 inline bool receive_frame(zmq::socket_t& socket, zmq::message_t& frame) {
-  int size = 0;
-  while ((size = zmq_msg_recv(frame.handle(), socket.handle(), ZMQ_DONTWAIT)) < 0 && zmq_errno() == EINTR) {
-  }
-  return size >= 0;
+  return TEMP_FAILURE_RETRY(zmq_msg_recv(frame.handle(), socket.handle(), ZMQ_DONTWAIT)) >= 0;
 }
 
 // False if there is no connection, or no room.
 inline bool send_frame(zmq::socket_t& socket, std::string_view frame, int flags = 0) {
-  int size = 0;
-  while ((size = zmq_send(socket.handle(), frame.data(), frame.size(), flags | ZMQ_DONTWAIT)) < 0 &&
-         zmq_errno() == EINTR) {
-  }
-  return size >= 0;
+  return TEMP_FAILURE_RETRY(zmq_send(socket.handle(), frame.data(), frame.size(), flags | ZMQ_DONTWAIT)) >= 0;
 }
 
 // What happens to a socket's connections. Make it before the socket binds or connects, and destroy it first.

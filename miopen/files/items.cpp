@@ -19,13 +19,6 @@ std::optional<Algorithm> algorithm_named(std::string_view name, Direction direct
   return find_enum<Algorithm>(name);
 }
 
-// Removes the first of the comma-separated values, and gives it.
-std::string_view take_value(std::string_view& values) {
-  const std::string_view first = values.substr(0, values.find(','));
-  values.remove_prefix(std::min(first.size() + 1, values.size()));
-  return first;
-}
-
 }  // namespace
 
 void Place::flaw(Flaw::Kind kind, std::string message, std::optional<Unread> unread) const {
@@ -82,9 +75,9 @@ std::optional<FindItem> read_find_item(std::string_view id, std::string_view val
   if (old ? count < 5 : count != 3) {
     return skip(Flaw::Kind::malformed, fmt::format("has {}, not {}", counted(count, "value"), old ? 5 : 3));
   }
-  const std::string_view solver = old ? take_value(values) : id;
-  const std::string_view time_text = take_value(values);
-  const std::string_view workspace_text = take_value(values);
+  const std::string_view solver = old ? take_field(values, ',') : id;
+  const std::string_view time_text = take_field(values, ',');
+  const std::string_view workspace_text = take_field(values, ',');
   const std::string_view algorithm_text = old ? id : values;
 
   const auto time = parse_number<double>(time_text);

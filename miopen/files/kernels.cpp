@@ -24,25 +24,6 @@ constexpr auto kernel_rows_sql = R"(
          coalesce(CAST(uncompressed_size AS INTEGER), -1)
   FROM kern_db ORDER BY kernel_name, kernel_args, id)";
 
-class Md5 {
- public:
-  Md5() { MD5Init(&context_); }
-  void add(std::string_view data) {
-    MD5Update(&context_, reinterpret_cast<const std::uint8_t*>(data.data()), data.size());
-  }
-  std::string finish() {
-    std::array<char, MD5_DIGEST_STRING_LENGTH> hex{};
-    return MD5End(&context_, hex.data());
-  }
-
- private:
-  MD5_CTX context_{};
-};
-
-ReadChunk as_one_chunk(std::string_view data) {
-  return [data]() mutable { return std::exchange(data, {}); };
-}
-
 FileName kernel_db_name_of(const fs::path& path) {
   FileName name = file_name_of(path);
   if (name.format == Format::kernels) return name;
@@ -76,34 +57,27 @@ Hash fingerprint(const Kernel& kernel) {
 
 }  // namespace
 
-Kernel pack_kernel(std::string name, std::string arguments, const Bytes& object) {
-  Md5 md5;
-  md5.add(object.data);
-  Kernel kernel{std::move(name), std::move(arguments), {}, md5.finish(), std::ssize(object.data)};
-  bzip2(as_one_chunk(object.data), [&](std::string_view chunk) { kernel.blob.data += chunk; });
-  if (kernel.blob.data.size() >= object.data.size()) {
-    kernel.blob = object;
-    kernel.uncompressed_size = 0;
-  }
-  return kernel;
-}
-
 std::optional<std::string> kernel_damage(const Kernel& kernel) {
   if (kernel.uncompressed_size < 0 || kernel.uncompressed_size > largest_kernel) {
     return fmt::format("its size is {}; it must be from 0 to {}", kernel.uncompressed_size, largest_kernel);
   }
-  Md5 md5;
+  MD5_CTX md5{};
+  MD5Init(&md5);
+  const auto add = [&](std::string_view data) {
+    MD5Update(&md5, reinterpret_cast<const std::uint8_t*>(data.data()), data.size());
+  };
+  std::string_view blob = kernel.blob.data;
   if (kernel.uncompressed_size == 0) {
-    md5.add(kernel.blob.data);
+    add(blob);
   } else {
     try {
-      bunzip2(
-          as_one_chunk(kernel.blob.data), [&](std::string_view chunk) { md5.add(chunk); }, kernel.uncompressed_size);
+      bunzip2([&] { return std::exchange(blob, {}); }, add, kernel.uncompressed_size);
     } catch (const InputError& error) {
       return error.what();
     }
   }
-  const std::string actual = md5.finish();
+  std::array<char, MD5_DIGEST_STRING_LENGTH> hex{};
+  const std::string actual = MD5End(&md5, hex.data());
   if (actual == kernel.md5) return std::nullopt;
   return fmt::format("its MD5 is {}, not '{}'", actual, shorten(kernel.md5, 40));
 }

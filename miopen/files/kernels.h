@@ -20,9 +20,6 @@ struct Kernel {
 
 using VisitKernel = std::function<void(const Kernel&)>;
 
-// The row that MIOpen would store for a code object.
-Kernel pack_kernel(std::string name, std::string arguments, const Bytes& object);
-
 // Why MIOpen would raise an error on loading it, if it would.
 std::optional<std::string> kernel_damage(const Kernel& kernel);
 

@@ -85,10 +85,9 @@ std::optional<FileName> parse_file_name(const fs::path& path) {
 
 FileName file_name_of(const fs::path& path) {
   if (auto name = parse_file_name(path)) return *name;
-  std::vector<std::string> endings;
-  for (const Ending& ending : file_endings) endings.emplace_back(ending.text);
+
   throw InputError{"{}: the format follows the name, and MIOpen's files end in one of {}, with or without .bz2",
-                   path.string(), join(endings, " ")};
+                   path.string(), join(strings_of(file_endings, &Ending::text), " ")};
 }
 
 std::string system_file_name(std::string_view base, Format format, bool batch_norm) {

@@ -43,11 +43,8 @@ PlainFile::PlainFile(const fs::path& path, const FileName& name) : path_{path} {
   }
   path_ = scratch_.emplace().path() / "plain";
   const Descriptor plain = create_file(path_);
-  try {
-    bunzip2(chunks_of_file(path), [&](std::string_view chunk) { write_all(plain.get(), chunk); }, limit);
-  } catch (const InputError& error) {
-    throw InputError{"{}: {}", path.string(), error.what()};
-  }
+  const auto write = [&](std::string_view chunk) { write_all(plain.get(), chunk); };
+  in_context(path.native(), [&] { bunzip2(chunks_of_file(path), write, limit); });
 }
 
 sqlite::Database PlainFile::open_sqlite(std::initializer_list<std::string_view> tables) {

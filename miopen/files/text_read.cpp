@@ -78,8 +78,7 @@ std::vector<Item> read_items(std::string_view text, const Place& place, const Re
   }
   record.reserve(count);
   while (!text.empty()) {
-    const std::string_view item = text.substr(0, text.find(';'));
-    text.remove_prefix(std::min(item.size() + 1, text.size()));
+    const std::string_view item = take_field(text, ';');
     const std::size_t colon = item.find(':');
     if (colon == std::string_view::npos) {
       place.skip_item(Flaw::Kind::malformed,

@@ -41,23 +41,14 @@ constexpr auto operations = std::to_array<Operation>({{"conv", ConvType::fp32, C
                                                       {"convfp8", ConvType::fp8, ConvType::fp8},
                                                       {"convbfp8", ConvType::bf8, ConvType::bf8}});
 
-enum class Mode { conv, trans };
-constexpr auto enum_names(Mode /*tag*/) { return names("conv", "trans"); }
-
 enum class PadMode { given, same, valid };
-constexpr auto enum_names(PadMode /*tag*/) { return names("default", "same", "valid"); }
-
-template <NamedEnum E>
-E read_choice(const FlagValues& flags, std::string_view name) {
-  return static_cast<E>(flags.choice(name, enum_names(E{})));
-}
+constexpr auto pad_modes = names("default", "same", "valid");
 
 const Operation& find_operation(std::string_view name) {
   const auto* const found = std::ranges::find(operations, name, &Operation::name);
   if (found != operations.end()) return *found;
-  std::vector<std::string> known;
-  for (const Operation& operation : operations) known.emplace_back(operation.name);
-  throw InputError{"'{}' is not an operation of MIOpenDriver; {}", shorten(name, 80), suggest(name, known)};
+  throw InputError{"'{}' is not an operation of MIOpenDriver; {}", shorten(name, 80),
+                   suggest(name, strings_of(operations, &Operation::name))};
 }
 
 std::int64_t read_size(const FlagValues& flags, std::string_view name, std::int64_t least = 1) {
@@ -150,8 +141,8 @@ std::vector<ConvProblem> read_conv_command(std::span<const std::string> command,
   conv.y = {operation.output, read_layout(flags, "out_layout", conv.spatial_dim)};
   read_axes(flags, conv);
 
-  const bool transposed = read_choice<Mode>(flags, "mode") == Mode::trans;
-  const auto pad_mode = read_choice<PadMode>(flags, "pad_mode");
+  const bool transposed = flags.choice("mode", names("conv", "trans")) == 1;
+  const auto pad_mode = static_cast<PadMode>(flags.choice("pad_mode", pad_modes));
   if (transposed) {
     mirror(flags, conv);
   } else {

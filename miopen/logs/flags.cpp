@@ -21,8 +21,7 @@ namespace {
       throw InputError{"'{}' is not a flag; write {}, a space and the value", shown, start};
     }
   }
-  std::vector<std::string> known;
-  for (const Flag& flag : table) known.push_back(fmt::format("--{}", flag.name));
+  const auto known = strings_of(table, [](const Flag& flag) { return fmt::format("--{}", flag.name); });
   throw InputError{"'{}' is not a flag of this operation; {}", shown, suggest(before_equals, known)};
 }
 

@@ -124,7 +124,7 @@ void ProblemList::add_file(const fs::path& path, std::span<const std::string> ta
 }
 
 void ProblemList::add_line(std::string_view line, std::string_view origin, std::span<const std::string> tags) {
-  try {
+  in_context(origin, [&] {
     tags_ = checked_tags(tags);
     if (trim(line).find_first_of("\r\n") != std::string_view::npos) {
       throw InputError{"the text has several lines; give one problem, on one line"};
@@ -141,9 +141,7 @@ void ProblemList::add_line(std::string_view line, std::string_view origin, std::
     throw InputError{
         "no solver is for a primitive called '{}', so name its manifest under `solvers`, or correct it: {}",
         shorten(name, 80), suggest(name, known)};
-  } catch (const InputError& error) {
-    throw InputError{"{}: {}", origin, error.what()};
-  }
+  });
 }
 
 void ProblemList::read(const Line& line) {

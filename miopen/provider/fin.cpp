@@ -60,8 +60,7 @@ FinAnswer compile_and_evaluate(const Launcher& launcher, FinStep compile, FinJob
 }
 
 void check_names(const FinAnswer& list, const std::vector<std::string>& asked) {
-  Words known;
-  for (const FinSolver& solver : list.result.solvers) known.push_back(solver.name);
+  const Words known = strings_of(list.result.solvers, &FinSolver::name);
   for (const std::string& name : asked) {
     if (std::ranges::count(known, name) > 0) continue;
     throw Failure{Fault::cannot_launch, fmt::format("this MIOpen has no solver '{}'; {}", name, suggest(name, known))};

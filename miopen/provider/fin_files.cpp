@@ -3,6 +3,7 @@
 #include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/protocol/executor.h"
+#include "miopen/files/items.h"
 #include "miopen/logs/conv_command.h"
 
 namespace tunefarm::miopen {
@@ -55,7 +56,6 @@ Json config_of(const ConvProblem& conv) {
 }
 
 Json compile_result_of(const FinEntry& entry, const FinJob& job) {
-  constexpr auto directions = names("Fwd", "BwdData", "BwdWeights");
   Json objects = Json::array();
   for (const Kernel& kernel : entry.kernels) {
     objects.push_back({{"kernel_file", kernel.name},
@@ -69,8 +69,7 @@ Json compile_result_of(const FinEntry& entry, const FinJob& job) {
               {"workspace", entry.workspace_bytes},
               {"kernel_objects", std::move(objects)}};
   if (!entry.algorithm.empty()) {
-    result["algorithm"] = fmt::format("miopenConvolution{}Algo{}",
-                                      directions.at(static_cast<std::size_t>(job.problem.direction)), entry.algorithm);
+    result["algorithm"] = algorithm_name(job.problem.direction, parse_enum<Algorithm>(entry.algorithm));
   }
   return result;
 }

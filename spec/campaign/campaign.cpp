@@ -9,12 +9,6 @@ namespace {
 
 using Solvers = std::vector<std::shared_ptr<const Solver>>;
 
-const std::vector<Toml>& list_under(const Toml& table, std::string_view key) {
-  static const std::vector<Toml> none;
-  const Toml* found = table.find(key);
-  return found == nullptr ? none : found->list();
-}
-
 // As text that is safe in a table's cell and a log's line.
 bool is_good_name(std::string_view name) {
   constexpr std::size_t longest = 255;
@@ -28,7 +22,7 @@ void refuse_manifest(const Toml& file, const fs::path& path) {
   const Toml* primitive = file.find("primitive");
   if (primitive != nullptr && primitive->is_table()) {
     example = primitive->at("name").string();
-    for (const Toml& field : list_under(*primitive, "fields")) example += fmt::format(" {}=VALUE", field.string());
+    for (const Toml& field : primitive->list_under("fields")) example += fmt::format(" {}=VALUE", field.string());
   }
   throw InputError{
       "{}: this is a solver's manifest, which names no problems to tune. Write a campaign beside it, and give that "
@@ -47,15 +41,13 @@ std::shared_ptr<const Solver> find_solver(const Toml& entry, const fs::path& fol
     return solver;
   }
   if (auto solver = find_builtin_solver(name)) return solver;
-  std::vector<std::string> ids;
-  for (const auto& solver : builtin_solvers()) ids.push_back(solver->id);
   entry.fail(fmt::format("'{}' is neither a manifest's path, which ends in .toml, nor a built-in solver; {}", name,
-                         suggest(name, ids)));
+                         suggest(name, strings_of(builtin_solvers(), &Solver::id))));
 }
 
 Solvers read_solvers(const Toml& file, const fs::path& folder) {
   Solvers solvers;
-  for (const Toml& entry : list_under(file, "solvers")) {
+  for (const Toml& entry : file.list_under("solvers")) {
     std::shared_ptr<const Solver> solver = find_solver(entry, folder);
     for (const auto& earlier : solvers) {
       if (earlier->id == solver->id) {
@@ -75,7 +67,7 @@ Solvers read_solvers(const Toml& file, const fs::path& folder) {
 
 std::vector<std::string> read_targets(const Toml& file) {
   std::vector<std::string> targets;
-  for (const Toml& entry : list_under(file, "targets")) {
+  for (const Toml& entry : file.list_under("targets")) {
     entry.explained([&] { check_target_pattern(entry.string()); });
     if (std::ranges::find(targets, entry.string()) == targets.end()) targets.push_back(entry.string());
   }
@@ -97,9 +89,7 @@ std::int64_t read_bytes(const Toml& value) {
 }
 
 std::vector<std::string> strings_under(const Toml& table, std::string_view key) {
-  std::vector<std::string> strings;
-  for (const Toml& entry : list_under(table, key)) strings.push_back(entry.string());
-  return strings;
+  return strings_of(table.list_under(key), &Toml::string);
 }
 
 Selection read_selection(const Toml& file) {
@@ -131,8 +121,8 @@ CampaignSettings read_settings(const Toml& file) {
 }
 
 void read_problem_sources(const Toml& file, const fs::path& folder, CampaignFile& result) {
-  const std::vector<Toml>& lines = list_under(file, "problems");
-  const std::vector<Toml>& files = list_under(file, "problem_files");
+  const std::span<const Toml> lines = file.list_under("problems");
+  const std::span<const Toml> files = file.list_under("problem_files");
   if (lines.empty() && files.empty()) {
     file.fail(R"(the campaign has no problems; add problems = ["..."] or problem_files = ["..."])");
   }
@@ -169,7 +159,7 @@ CampaignFile read_campaign_file(const fs::path& path) {
                     .solvers = read_solvers(file, path.parent_path()),
                     .targets = read_targets(file),
                     .settings = read_settings(file)};
-  if (list_under(file, "solvers").empty()) campaign.miopen.emplace();
+  if (file.list_under("solvers").empty()) campaign.miopen.emplace();
   if (const Toml* name = file.find("name")) {
     if (!is_good_name(name->string())) name->fail("write 1 to 255 characters, on one line");
     campaign.name = name->string();

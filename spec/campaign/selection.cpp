@@ -14,7 +14,7 @@ bool has(const std::vector<std::string>& list, const std::string& item) { return
 void check_known(const std::vector<std::string>& asked, const std::set<std::string>& known, std::string_view what) {
   for (const std::string& name : asked) {
     if (known.contains(name)) continue;
-    throw InputError{"no {} '{}'; {}", what, name, suggest(name, std::vector<std::string>{known.begin(), known.end()})};
+    throw InputError{"no {} '{}'; {}", what, name, suggest(name, strings_of(known))};
   }
 }
 

@@ -200,15 +200,13 @@ Value Expression::evaluate(const Scope& scope) const {
   return evaluate(frame);
 }
 
-std::int64_t Expression::integer(const Scope& scope, std::int64_t least) const {
-  const Value value = evaluate(scope);
+std::int64_t Expression::as_integer(const Value& value, std::int64_t least) const {
   const std::int64_t result = explained([&] { return value.integer(); });
   if (result < least) fail(fmt::format("the result is {}, and must be at least {}", result, least));
   return result;
 }
 
-double Expression::real(const Scope& scope) const {
-  const Value value = evaluate(scope);
+double Expression::as_real(const Value& value) const {
   return explained([&] { return value.real(); });
 }
 

@@ -28,8 +28,13 @@ class Expression {
   void check_names(std::span<const std::string> known) const;
 
   [[nodiscard]] Value evaluate(const Scope& scope) const;
-  [[nodiscard]] std::int64_t integer(const Scope& scope, std::int64_t least) const;
-  [[nodiscard]] double real(const Scope& scope) const;
+  [[nodiscard]] std::int64_t integer(const Scope& scope, std::int64_t least) const {
+    return as_integer(evaluate(scope), least);
+  }
+  [[nodiscard]] double real(const Scope& scope) const { return as_real(evaluate(scope)); }
+  // These convert a result of this expression, and throw if it is of another kind or is below `least`.
+  [[nodiscard]] std::int64_t as_integer(const Value& value, std::int64_t least = INT64_MIN) const;
+  [[nodiscard]] double as_real(const Value& value) const;
   // For list displays, comprehensions, ranges and their sums.
   [[nodiscard]] std::vector<Value> evaluate_list(const Scope& scope) const;
 

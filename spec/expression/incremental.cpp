@@ -18,28 +18,11 @@ bool has_lists(Op op) {
 
 bool is_lazy(Op op) { return op == Op::logical_and || op == Op::logical_or; }
 
-// Neither a sum nor a product of two such values can overflow.
-bool is_small(const Value& value) {
-  return value.is_integer() && static_cast<std::uint64_t>(value.integer()) >> 31 == 0;
-}
-
-// What constraints mostly consist of, without a call.
 Value apply_quickly(Op op, const Value& left, const Value& right) {
-  if (!is_small(left) || !is_small(right)) return syntax::apply(op, left, right);
-  const std::int64_t a = left.integer();
-  const std::int64_t b = right.integer();
-  switch (op) {
-    case Op::add: return a + b;
-    case Op::subtract: return a - b;
-    case Op::multiply: return a * b;
-    case Op::equal: return a == b;
-    case Op::not_equal: return a != b;
-    case Op::less: return a < b;
-    case Op::less_equal: return a <= b;
-    case Op::greater: return a > b;
-    case Op::greater_equal: return a >= b;
-    default: return syntax::apply(op, left, right);
-  }
+  std::int64_t result = 0;
+  const bool are_integers = left.is_integer() && right.is_integer();
+  if (are_integers && syntax::try_on_integers(op, left.integer(), right.integer(), result)) return result;
+  return syntax::apply(op, left, right);
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "spec/expression/syntax.h"
 
 namespace tunefarm::syntax {
@@ -37,35 +35,9 @@ class IntegerEvaluation {
     if (op == Op::conditional) return get(operands[result != 0 ? 1 : 2], result);
     if (op == Op::logical_and) return result == 0 || get(operands[1], result);
     if (op == Op::logical_or) return result != 0 || get(operands[1], result);
-    if (op == Op::logical_not) return set(result, result == 0);
+    if (op == Op::logical_not) return try_on_integers(Op::equal, result, 0, result);
     std::int64_t right = 0;
-    return operands.size() == 2 && get(operands[1], right) && combine(op, result, right, result);
-  }
-
-  static bool set(std::int64_t& result, std::int64_t value) {
-    result = value;
-    return true;
-  }
-
-  static bool combine(Op op, std::int64_t a, std::int64_t b, std::int64_t& result) {
-    const bool divides_plainly = a >= 0 && b > 0;
-    switch (op) {
-      case Op::add: return !__builtin_add_overflow(a, b, &result) && result != INT64_MIN;
-      case Op::subtract: return !__builtin_sub_overflow(a, b, &result) && result != INT64_MIN;
-      case Op::multiply: return !__builtin_mul_overflow(a, b, &result) && result != INT64_MIN;
-      case Op::floor_divide: return divides_plainly && set(result, a / b);
-      case Op::modulo: return divides_plainly && set(result, a % b);
-      case Op::ceil_div: return divides_plainly && set(result, a == 0 ? 0 : (a - 1) / b + 1);
-      case Op::equal: return set(result, a == b);
-      case Op::not_equal: return set(result, a != b);
-      case Op::less: return set(result, a < b);
-      case Op::less_equal: return set(result, a <= b);
-      case Op::greater: return set(result, a > b);
-      case Op::greater_equal: return set(result, a >= b);
-      case Op::min: return set(result, std::min(a, b));
-      case Op::max: return set(result, std::max(a, b));
-      default: return false;
-    }
+    return operands.size() == 2 && get(operands[1], right) && try_on_integers(op, result, right, result);
   }
 
   std::span<const Value> frame_;

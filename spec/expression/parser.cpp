@@ -287,9 +287,7 @@ class Parser {
   Node call(std::string_view name) {
     const auto* function = std::ranges::find(functions, name, &Function::name);
     if (function == functions.end()) {
-      std::vector<std::string> known;
-      for (const Function& each : functions) known.emplace_back(each.name);
-      throw InputError{"there is no function '{}'; {}", name, suggest(name, known)};
+      throw InputError{"there is no function '{}'; {}", name, suggest(name, strings_of(functions, &Function::name))};
     }
     Node node = make(function->op);
     items(node, ")");

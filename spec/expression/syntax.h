@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -82,5 +83,31 @@ bool evaluate_integers(const Node& node, std::span<const Value> frame, std::int6
 // Python's rules, except that an integer which leaves 64 bits is an ArithmeticError.
 Value apply(Op op, const Value& operand);
 Value apply(Op op, const Value& left, const Value& right);
+
+// The fast path for one operator. False for a rare operator, an overflow or an awkward division: `apply` does those.
+[[gnu::always_inline]] inline bool try_on_integers(Op op, std::int64_t a, std::int64_t b, std::int64_t& result) {
+  const auto set = [&](std::int64_t value) {
+    result = value;
+    return true;
+  };
+  const bool divides_plainly = a >= 0 && b > 0;
+  switch (op) {
+    case Op::add: return !__builtin_add_overflow(a, b, &result) && result != INT64_MIN;
+    case Op::subtract: return !__builtin_sub_overflow(a, b, &result) && result != INT64_MIN;
+    case Op::multiply: return !__builtin_mul_overflow(a, b, &result) && result != INT64_MIN;
+    case Op::floor_divide: return divides_plainly && set(a / b);
+    case Op::modulo: return divides_plainly && set(a % b);
+    case Op::ceil_div: return divides_plainly && set(a == 0 ? 0 : (a - 1) / b + 1);
+    case Op::equal: return set(a == b);
+    case Op::not_equal: return set(a != b);
+    case Op::less: return set(a < b);
+    case Op::less_equal: return set(a <= b);
+    case Op::greater: return set(a > b);
+    case Op::greater_equal: return set(a >= b);
+    case Op::min: return set(std::min(a, b));
+    case Op::max: return set(std::max(a, b));
+    default: return false;
+  }
+}
 
 }  // namespace tunefarm::syntax

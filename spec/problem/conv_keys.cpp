@@ -99,11 +99,7 @@ void read_axes(ConvProblem& conv, std::int64_t ConvAxis::* member, std::string_v
   if (std::ranges::count(text, 'x') + 1 != conv.spatial_dim) {
     throw InputError{"'{}' should be {} numbers joined by x", text, conv.spatial_dim};
   }
-  for (std::size_t i = conv.first_axis(); i < 3; ++i) {
-    const std::string_view number = text.substr(0, text.find('x'));
-    conv.axes.at(i).*member = read_number(number);
-    text.remove_prefix(std::min(number.size() + 1, text.size()));
-  }
+  for (std::size_t i = conv.first_axis(); i < 3; ++i) conv.axes.at(i).*member = read_number(take_field(text, 'x'));
 }
 
 // Of in, weights and out.

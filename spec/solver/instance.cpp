@@ -18,15 +18,6 @@ constexpr std::uint64_t steps_to_find_a_config = 200000;
 
 bool is_empty(const Space& space) { return space.count(1, steps_to_find_a_config) == 0; }
 
-// The first valid config, or the first point where none is found soon.
-Config first_config(const Space& space) {
-  Space::Index index = 0;
-  for (std::uint64_t step = 0; step < steps_to_find_a_config && !space.is_valid(index); ++step) {
-    index = space.skip_invalid(index);
-  }
-  return space.at(space.is_valid(index) ? index : 0);
-}
-
 // The first of `conditions` that is false, after adding `derived` to the scope. A derived name may have no value for a
 // problem that a condition turns away, so its error waits until the name is needed.
 const Expression* first_unmet(const std::vector<NamedExpression>& derived, const std::vector<Expression>& conditions,
@@ -172,7 +163,8 @@ Config Instance::config_with(const Scope& pinned) const {
     if (preferred) preferred->at(at) = found->second;
   }
   if (preferred && parse_config(serialize(*preferred))) return *preferred;
-  return first_config({std::move(axes), solver_->constraints, scope_});
+  const Space narrowed{std::move(axes), solver_->constraints, scope_};
+  return narrowed.first_valid(steps_to_find_a_config + 1).value_or(narrowed.at(0));
 }
 
 std::optional<Program> Instance::reference(const Config& config) const {

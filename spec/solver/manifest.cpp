@@ -49,14 +49,9 @@ void check_size(const std::vector<ParamSpec>& params) {
   (void)Space{std::move(axes), {}, {}};
 }
 
-std::span<const Toml> param_tables(const Toml& document) {
-  const Toml* params = document.find("params");
-  return params != nullptr ? params->list() : std::span<const Toml>{};
-}
-
 // What is the same for every config.
 void read_problem_part(const Toml& document, Names& names, Solver& solver) {
-  for (const Toml& table : param_tables(document)) {
+  for (const Toml& table : document.list_under("params")) {
     table.allow_keys({"name", "values", "spare", "default"});
     names.define_param(table.at("name").string(), table.at("name"));
   }
@@ -73,7 +68,7 @@ void read_problem_part(const Toml& document, Names& names, Solver& solver) {
 }
 
 void read_config_part(const Toml& document, Names& names, Solver& solver) {
-  for (const Toml& table : param_tables(document)) {
+  for (const Toml& table : document.list_under("params")) {
     names.admit(solver.params.emplace_back(read_param(table, names)).name);
     table.explained([&] { check_size(solver.params); });
   }
@@ -148,8 +143,6 @@ std::shared_ptr<const Solver> load_solver(const fs::path& manifest) {
   };
   return manifest::read_solver({manifest.filename(), fetch}, manifest, manifest);
 }
-
-std::shared_ptr<const Solver> load_solver(const Bundle& bundle) { return load_solver(bundle, {}); }
 
 std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& home) {
   const auto fetch = [&](const std::string& name) {

@@ -11,11 +11,9 @@ namespace tunefarm {
 // Reads a manifest and the sources that it names.
 std::shared_ptr<const Solver> load_solver(const fs::path& manifest);
 
-// Reads nothing but the bundle.
-std::shared_ptr<const Solver> load_solver(const Bundle& bundle);
-
-// For a bundle that was just made from the file `home`. Its outside files are looked for on this machine.
-std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& home);
+// Reads nothing but the bundle, unless `home` names the file that the bundle was just made from. Then the headers
+// outside the bundle are looked for on this machine.
+std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& home = {});
 
 // The solvers that are compiled into the program, by id.
 const std::vector<std::shared_ptr<const Solver>>& builtin_solvers();

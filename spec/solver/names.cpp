@@ -62,31 +62,25 @@ std::optional<Expression> Names::optional(const Toml& table, std::string_view ke
 
 std::vector<Expression> Names::list(const Toml& table, std::string_view key) const {
   std::vector<Expression> all;
-  if (const Toml* values = table.find(key)) {
-    for (const Toml& value : values->list()) all.push_back(expression(value));
-  }
+  for (const Toml& value : table.list_under(key)) all.push_back(expression(value));
   return all;
 }
 
 std::vector<NamedExpression> read_derived(const Toml& table, Names& names) {
   std::vector<NamedExpression> derived;
-  if (const Toml* entries = table.find("derived")) {
-    for (const Toml& entry : entries->entries()) {
-      derived.push_back({entry.key(), names.expression(entry)});
-      names.define(entry.key(), entry);
-    }
+  for (const Toml& entry : table.entries_under("derived")) {
+    derived.push_back({entry.key(), names.expression(entry)});
+    names.define(entry.key(), entry);
   }
   return derived;
 }
 
 std::vector<NamedExpression> read_macros(const Toml& table, const Names& names) {
   std::vector<NamedExpression> macros;
-  if (const Toml* entries = table.find("macros")) {
-    for (const Toml& entry : entries->entries()) {
-      if (!is_identifier(entry.key())) entry.fail("a macro's name is made of letters, digits and '_'");
-      if (contains(names.params(), entry.key())) entry.fail("a parameter is already a macro of this name; rename one");
-      macros.push_back({entry.key(), names.expression(entry)});
-    }
+  for (const Toml& entry : table.entries_under("macros")) {
+    if (!is_identifier(entry.key())) entry.fail("a macro's name is made of letters, digits and '_'");
+    if (contains(names.params(), entry.key())) entry.fail("a parameter is already a macro of this name; rename one");
+    macros.push_back({entry.key(), names.expression(entry)});
   }
   return macros;
 }

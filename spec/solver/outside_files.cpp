@@ -14,10 +14,6 @@ constexpr std::size_t largest_outside_file = 64 << 20;
 // Stands in a listing in place of a hash, before something that could not be followed.
 constexpr std::string_view unseen_mark = "?";
 
-bool starts_with_any(std::string_view text, std::span<const std::string_view> starts) {
-  return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
-}
-
 // The toolchain's identity covers these, where no folder of the user's has them.
 bool comes_with_toolchain(std::string_view header) {
   constexpr auto whole =

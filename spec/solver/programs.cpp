@@ -2,17 +2,12 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
 #include "spec/solver/kernel_tuner.h"
 #include "spec/solver/tensors.h"
 
 namespace tunefarm {
 namespace {
-
-double number_of(const Expression& expression, Values& values) {
-  const Value value = values.of(expression);
-  if (value.is_string()) expression.fail(fmt::format("'{}' is a string, not a number", value.string()));
-  return value.real();
-}
 
 Extent evaluate_extent(const std::vector<Expression>& sizes, Values& values) {
   Extent extent{1, 1, 1};
@@ -44,27 +39,15 @@ void add_kernel(const KernelSpec& kernel, Values& values, Program& program) {
 
 }  // namespace
 
-std::int64_t Values::integer(const Expression& expression, std::int64_t least) {
-  const Value value = of(expression);
-  std::int64_t result = 0;
-  try {
-    result = value.integer();
-  } catch (const InputError& error) {
-    expression.fail(error.what());
-  }
-  if (result < least) expression.fail(fmt::format("the result is {}, and must be at least {}", result, least));
-  return result;
-}
-
 double checked_efficiency(const Expression& efficiency, Values& values) {
-  const double value = number_of(efficiency, values);
+  const double value = efficiency.as_real(values.of(efficiency));
   if (value <= 0 || value > 1)
     efficiency.fail(fmt::format("the result is {}, and must be above 0 and at most 1", value));
   return value;
 }
 
 double checked_work(const Expression& work, Values& values) {
-  const double value = number_of(work, values);
+  const double value = work.as_real(values.of(work));
   if (value <= 0) work.fail(fmt::format("the result is {}, and must be above 0", value));
   return value;
 }
@@ -104,9 +87,7 @@ std::vector<Macro> macros_of(std::span<const std::string> params, const Scope& s
 }
 
 Program evaluate_kernels(const Solver& solver, const Scope& scope) {
-  std::vector<std::string> params;
-  for (const ParamSpec& param : solver.params) params.push_back(param.name);
-  return evaluate_program(solver.program, scope, macros_of(params, scope));
+  return evaluate_program(solver.program, scope, macros_of(strings_of(solver.params, &ParamSpec::name), scope));
 }
 
 void apply_conventions(const Solver& solver, Program& program) {

@@ -10,7 +10,9 @@ class Values {
  public:
   virtual ~Values() = default;
   virtual Value of(const Expression& expression) = 0;
-  std::int64_t integer(const Expression& expression, std::int64_t least);
+  std::int64_t integer(const Expression& expression, std::int64_t least) {
+    return expression.as_integer(of(expression), least);
+  }
 };
 
 class ScopeValues final : public Values {

@@ -9,36 +9,31 @@
 namespace tunefarm::manifest {
 namespace {
 
-class ValueReader {
- public:
-  std::vector<Value> read(const Toml& source) {
-    std::vector<Value> values;
-    if (source.is_string()) {
-      for (const Value& value : Names{}.expression(source).evaluate_list({})) values.push_back(checked(value, source));
-    } else {
-      for (const Toml& element : source.list()) values.push_back(checked(element.scalar(), element));
-    }
-    return values;
+Value checked_value(const Value& value, const Toml& where, std::set<std::string>& seen) {
+  const std::string text = value.text();
+  if (text.empty() || trim(text) != text || text.find_first_of(",;:=\\\r\n\0", 0, 8) != std::string::npos) {
+    where.fail(fmt::format(
+        "{:?} cannot stand in a perf config; a value is not empty, has none of ,;:=\\ and no line break, and has no "
+        "white space at its ends",
+        text));
   }
-
- private:
-  Value checked(const Value& value, const Toml& where) {
-    const std::string text = value.text();
-    if (text.empty() || trim(text) != text || text.find_first_of(",;:=\\\r\n\0", 0, 8) != std::string::npos) {
-      where.fail(fmt::format(
-          "{:?} cannot stand in a perf config; a value is not empty, has none of ,;:=\\ and no line break, and has no "
-          "white space at its ends",
-          text));
-    }
-    // 2 and 2.0 are one value, and 2 and "2" have one spelling.
-    if (!seen_.insert(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text).second) {
-      where.fail(fmt::format("{} is listed twice; remove one", text));
-    }
-    return value;
+  // 2 and 2.0 are one value, and 2 and "2" have one spelling.
+  if (!seen.insert(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text).second) {
+    where.fail(fmt::format("{} is listed twice; remove one", text));
   }
+  return value;
+}
 
-  std::set<std::string> seen_;
-};
+std::vector<Value> read_values(const Toml& source, std::set<std::string>& seen) {
+  std::vector<Value> values;
+  if (source.is_string()) {
+    for (const Value& value : Names{}.expression(source).evaluate_list({}))
+      values.push_back(checked_value(value, source, seen));
+  } else {
+    for (const Toml& element : source.list()) values.push_back(checked_value(element.scalar(), element, seen));
+  }
+  return values;
+}
 
 // Expressions have no escapes, so an apostrophe is joined on.
 std::string string_literal(std::string_view text) {
@@ -51,10 +46,8 @@ Expression read_default(const Toml& source, const ParamSpec& param, const Names&
   all.insert(all.end(), param.spare.begin(), param.spare.end());
   const auto is_listed = [&](const Value& value) { return std::ranges::find(all, value) != all.end(); };
   const auto refuse = [&](const Value& value) {
-    std::vector<std::string> choices;
-    for (const Value& each : all) choices.push_back(each.text());
     source.fail(fmt::format("{} is not among the values of {}: {}", value.text(), param.name,
-                            shorten(join(choices, ", "), 200)));
+                            shorten(join(strings_of(all, &Value::text), ", "), 200)));
   };
   if (source.is_string()) {
     const std::string& text = source.string();
@@ -71,10 +64,10 @@ Expression read_default(const Toml& source, const ParamSpec& param, const Names&
 }  // namespace
 
 ParamSpec read_param(const Toml& table, const Names& names) {
-  ValueReader reader;
-  ParamSpec param{.name = table.at("name").string(), .values = reader.read(table.at("values"))};
+  std::set<std::string> seen;
+  ParamSpec param{.name = table.at("name").string(), .values = read_values(table.at("values"), seen)};
   if (param.values.empty()) table.at("values").fail("list at least one value");
-  if (const Toml* spare = table.find("spare")) param.spare = reader.read(*spare);
+  if (const Toml* spare = table.find("spare")) param.spare = read_values(*spare, seen);
   if (const Toml* source = table.find("default")) param.default_value = read_default(*source, param, names);
   return param;
 }

@@ -12,14 +12,12 @@ bool may_be_read(const TensorSpec& tensor) { return constant_choice<Role>(tensor
 bool has_expected(const TensorSpec& tensor) { return tensor.expected.has_value(); }
 
 void read_reference(const Toml& table, Names names, const Place& place, Primitive& primitive) {
-  if (const Toml* params = table.find("depends_on")) {
-    for (const Toml& param : params->list()) {
-      if (std::ranges::count(primitive.macros, param.string(), &NamedExpression::name) > 0) {
-        param.fail(fmt::format("the primitive already has a macro '{}'; rename one", param.string()));
-      }
-      names.define_param(param.string(), param);
-      names.admit(primitive.depends_on.emplace_back(param.string()));
+  for (const Toml& param : table.list_under("depends_on")) {
+    if (std::ranges::count(primitive.macros, param.string(), &NamedExpression::name) > 0) {
+      param.fail(fmt::format("the primitive already has a macro '{}'; rename one", param.string()));
     }
+    names.define_param(param.string(), param);
+    names.admit(primitive.depends_on.emplace_back(param.string()));
   }
   const Toml& reference = table.at("reference");
   reference.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "macros", "options"});

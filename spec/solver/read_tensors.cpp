@@ -36,13 +36,9 @@ Expression read_fill(const Toml& value, Names names) {
 DataFile read_data(const Toml& path, const TensorSpec& tensor, const Place& place) {
   const std::string& content = place.content(path);
   DataFile file{.origin = fmt::format("{}: '{}'", path.origin(), path.string())};
-  try {
-    const NpyArray array = parse_npy(content);
-    file.type = array.type;
-    file.elements.data = array.elements;
-  } catch (const InputError& error) {
-    throw InputError{"{}: {}", file.origin, error.what()};
-  }
+  const NpyArray array = in_context(file.origin, [&] { return parse_npy(content); });
+  file.type = array.type;
+  file.elements.data = array.elements;
   if (const auto type = constant_choice<DataType>(tensor.type)) check_type(file, *type);
   return file;
 }

@@ -117,16 +117,8 @@ void check_file(const DataFile& file, const Tensor& tensor) {
 
 }  // namespace
 
-Bytes scalar_bytes(const Expression& expression, const Scope& scope, DataType type) {
-  return encode_scalar(expression, expression.evaluate(scope), type);
-}
-
 Bytes encode_scalar(const Expression& expression, Value value, DataType type) {
-  try {
-    value = is_floating(type) ? Value{value.real()} : Value{value.integer()};
-  } catch (const InputError& error) {
-    expression.fail(error.what());
-  }
+  value = is_floating(type) ? Value{expression.as_real(value)} : Value{expression.as_integer(value)};
   const std::optional<std::uint64_t> bits = bits_of(value, type);
   if (!bits) expression.fail(misfit(value, type));
   Bytes bytes;

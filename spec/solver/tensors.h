@@ -5,8 +5,7 @@
 // Tensors and scalars for one problem. Every error is an InputError with file, line and key.
 namespace tunefarm {
 
-// The expression's value as a kernel reads it. Throws if it does not fit in `type`.
-Bytes scalar_bytes(const Expression& expression, const Scope& scope, DataType type);
+// `value`, the result of `expression`, as a kernel reads it. Throws if it does not fit in `type`.
 Bytes encode_scalar(const Expression& expression, Value value, DataType type);
 
 // Throws unless the file's elements are of `type`.

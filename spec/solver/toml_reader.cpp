@@ -139,11 +139,7 @@ const std::vector<Toml>& Toml::list() const {
   return children_;
 }
 
-std::vector<std::string> Toml::strings() const {
-  std::vector<std::string> all;
-  for (const Toml& element : list()) all.push_back(element.string());
-  return all;
-}
+std::vector<std::string> Toml::strings() const { return strings_of(list(), &Toml::string); }
 
 const std::vector<Toml>& Toml::entries() const {
   expect(Kind::table);
@@ -155,6 +151,14 @@ const Toml* Toml::find(std::string_view key) const {
   return found == children_.end() ? nullptr : &*found;
 }
 
+std::span<const Toml> Toml::list_under(std::string_view key) const {
+  return find(key) != nullptr ? at(key).list() : std::span<const Toml>{};
+}
+
+std::span<const Toml> Toml::entries_under(std::string_view key) const {
+  return find(key) != nullptr ? at(key).entries() : std::span<const Toml>{};
+}
+
 const Toml& Toml::at(std::string_view key) const {
   const Toml* entry = find(key);
   if (entry == nullptr) fail(fmt::format("the key '{}' is missing; add it", key));
@@ -164,8 +168,7 @@ const Toml& Toml::at(std::string_view key) const {
 void Toml::allow_keys(const std::vector<std::string_view>& known) const {
   for (const Toml& entry : entries()) {
     if (std::ranges::find(known, entry.key_) != known.end()) continue;
-    const std::vector<std::string> choices(known.begin(), known.end());
-    entry.fail("there is no such key here; " + suggest(entry.key_, choices));
+    entry.fail("there is no such key here; " + suggest(entry.key_, strings_of(known)));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -46,6 +47,9 @@ class Toml {
   [[nodiscard]] const std::string& key() const { return key_; }
   // Null if the key is absent.
   [[nodiscard]] const Toml* find(std::string_view key) const;
+  // The elements of the list, or the entries of the table, under `key`; none if the key is absent.
+  [[nodiscard]] std::span<const Toml> list_under(std::string_view key) const;
+  [[nodiscard]] std::span<const Toml> entries_under(std::string_view key) const;
   // Throws if the key is absent.
   [[nodiscard]] const Toml& at(std::string_view key) const;
   // Throws, with a suggestion, for any other key.

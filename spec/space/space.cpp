@@ -72,6 +72,15 @@ Space::Index Space::skip_invalid(Index index) const {
   return index;
 }
 
+std::optional<Config> Space::first_valid(std::uint64_t max_steps) const {
+  for (Index index = 0; max_steps > 0 && index < size_; --max_steps) {
+    const Index next = skip_invalid(index);
+    if (next == index) return at(index);
+    index = next;
+  }
+  return std::nullopt;
+}
+
 std::optional<Space::Index> Space::find(std::string_view perf_config) const {
   if (axes_.empty()) return perf_config.empty() ? std::optional<Index>{0} : std::nullopt;
   const std::vector<std::string_view> fields = split(perf_config, ',');

@@ -44,6 +44,9 @@ class Space {
   // `index` if it is valid. Otherwise a later index, or `size()`, such that nothing valid lies between.
   [[nodiscard]] Index skip_invalid(Index index) const;
 
+  // Nothing if there is none, or if `max_steps` calls of `skip_invalid` do not reach it.
+  [[nodiscard]] std::optional<Config> first_valid(std::uint64_t max_steps) const;
+
   // The number of valid points, or `enough` if there are more. Nothing if that takes over `max_steps` assignments.
   [[nodiscard]] std::optional<std::uint64_t> count(std::uint64_t enough, std::uint64_t max_steps) const;
 

@@ -89,8 +89,7 @@ Value Entry::number(const Scope& scope) const {
 std::size_t Entry::choice(std::span<const std::string_view> words) const {
   const auto found = std::ranges::find(words, to_lower(string()), to_lower);
   if (found != words.end()) return static_cast<std::size_t>(found - words.begin());
-  const std::vector<std::string> choices(words.begin(), words.end());
-  fail(fmt::format("{:?} is not supported; {}", shorten(string(), 80), suggest(string(), choices)));
+  fail(fmt::format("{:?} is not supported; {}", shorten(string(), 80), suggest(string(), strings_of(words))));
 }
 
 std::string Entry::origin() const { return path_.empty() ? file_ : fmt::format("{}: {}", file_, path_); }

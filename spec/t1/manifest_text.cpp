@@ -23,10 +23,6 @@ void ManifestText::add(const Setting& setting) {
   add_line(fmt::format("{} = {}", setting.key, setting.value), setting.source);
 }
 
-void ManifestText::add_all(const std::vector<Setting>& settings) {
-  for (const Setting& setting : settings) add(setting);
-}
-
 void ManifestText::add_line(std::string_view line, const Entry& source) {
   text_.append(line).push_back('\n');
   sources_.push_back(source);

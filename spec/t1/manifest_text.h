@@ -27,7 +27,6 @@ class ManifestText {
   static constexpr const char* name = "translated-from-t1.toml";
 
   void add(const Setting& setting);
-  void add_all(const std::vector<Setting>& settings);
   void add_line(std::string_view line, const Entry& source);
 
   [[nodiscard]] const std::string& text() const { return text_; }

@@ -136,7 +136,8 @@ class ArgumentsReader {
   // 1 and 1.0 must give one problem.
   [[nodiscard]] Value number(const Entry& entry, DataType type) const {
     const Value value = entry.number(problem_size_);
-    static_cast<void>(scalar_bytes(Expression{value.text(), entry.origin()}, {}, type));
+    const Expression literal{value.text(), entry.origin()};
+    encode_scalar(literal, literal.evaluate(Scope{}), type);  // Throws if it does not fit.
     return is_floating(type) ? Value{value.real()} : Value{value.integer()};
   }
 
@@ -150,9 +151,7 @@ class ArgumentsReader {
       scope.emplace(name, values.front());
       if (values.size() > 1) lists.emplace(name, values);
     }
-    std::vector<std::string> known;
-    for (const auto& [name, value] : scope) known.push_back(name);
-    expression.check_names(known);
+    expression.check_names(strings_of(scope, &Scope::value_type::first));
     try {
       return positive_integer(size, expression.with_lists(lists), scope);
     } catch (const InputError& error) {
@@ -250,7 +249,7 @@ class ArgumentsReader {
     const Expression unused{"0"};
     add_data({.type = unused, .size = unused, .role = unused, .fill = values}, {}, tensor);
     if (tensor.content) return std::move(tensor.content->data);
-    const Bytes each = scalar_bytes(values, {}, argument.type);
+    const Bytes each = encode_scalar(values, values.evaluate(Scope{}), argument.type);
     std::string all;
     while (all.size() < tensor.bytes()) all += each.data;
     return all;

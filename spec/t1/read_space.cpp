@@ -49,9 +49,7 @@ Param read_param(const Entry& entry, const std::vector<std::string>& earlier) {
 }  // namespace
 
 std::vector<std::string> SpaceSpec::names() const {
-  std::vector<std::string> all;
-  for (const Param& param : params) all.push_back(param.axis.name);
-  return all;
+  return strings_of(params, [](const Param& param) { return param.axis.name; });
 }
 
 Space SpaceSpec::space() const {
@@ -75,11 +73,7 @@ SpaceSpec read_space(const Entry& configuration_space) {
     if (spec.params.size() == most_params) params.fail(fmt::format("list at most {} parameters", most_params));
     spec.params.push_back(read_param(entry, spec.names()));
   }
-  try {
-    static_cast<void>(spec.space());
-  } catch (const InputError& error) {
-    params.fail(error.what());
-  }
+  in_context(params.origin(), [&] { return spec.space(); });
   // A condition's Parameters may leave out names that it uses, and so is not read.
   const std::vector<std::string> known = spec.names();
   for (const Entry& condition : configuration_space.list("Conditions")) {

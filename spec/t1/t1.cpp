@@ -117,11 +117,7 @@ class Translation {
       return fs::is_regular_file(path, absent) ? std::optional{read_file(path, largest_bundle)} : std::nullopt;
     };
     BundleBuilder files{ManifestText::name, fetch};
-    try {
-      static_cast<void>(inline_includes(source.filename(), files));
-    } catch (const InputError& error) {
-      kernel_.at("KernelFile").fail(error.what());
-    }
+    in_context(kernel_.at("KernelFile").origin(), [&] { return inline_includes(source.filename(), files); });
     return files.bundle();
   }
 
@@ -143,11 +139,9 @@ class Translation {
 
   void write_params() {
     for (const auto& [entry, axis, default_value] : space_.params) {
-      std::vector<std::string> values;
-      for (const Value& value : axis.values) values.push_back(toml_value(value));
       manifest_.add_line("[[params]]", entry);
       manifest_.add({"name", toml_string(axis.name), entry.at("Name")});
-      manifest_.add({"values", toml_list(values), entry.at("Values")});
+      manifest_.add({"values", toml_list(strings_of(axis.values, toml_value)), entry.at("Values")});
       if (default_value) manifest_.add({"default", toml_value(*default_value), entry.at("Default")});
     }
   }
@@ -166,7 +160,7 @@ class Translation {
     }
     manifest_.add_line("[primitive]", kernel_);
     manifest_.add({"name", toml_string(primitive_name()), kernel_.at("KernelName")});
-    manifest_.add_all(spec.verification);
+    for (const Setting& setting : spec.verification) manifest_.add(setting);
     for (std::size_t position = 0; position < spec.arguments.size(); ++position) {
       const Argument& argument = spec.arguments[position];
       const std::string name = free.take(argument.name, position);
@@ -186,16 +180,14 @@ class Translation {
       std::ranges::for_each(argument.settings, write);
       if (argument.is_passed) passed_.emplace_back(name, argument.entry);
     }
-    std::vector<std::string> fields;
-    for (const std::string& field : field_order_) fields.push_back(toml_string(field));
-    manifest_.add({"fields", toml_list(fields), kernel_});
+    manifest_.add({"fields", toml_list(strings_of(field_order_, toml_string)), kernel_});
   }
 
   void write_kernel(const fs::path& source, const LaunchSpec& launch) {
     manifest_.add_line("[[kernels]]", kernel_);
     manifest_.add({"file", toml_string(source.filename().string()), kernel_.at("KernelFile")});
     manifest_.add({"name", toml_string(kernel_.at("KernelName").string()), kernel_.at("KernelName")});
-    manifest_.add_all(launch.settings);
+    for (const Setting& setting : launch.settings) manifest_.add(setting);
     manifest_.add_line("args = [", kernel_);
     for (const auto& [text, entry] : passed_) manifest_.add_line(toml_string(text) + ",", entry);
     manifest_.add_line("]", kernel_);
@@ -208,24 +200,11 @@ class Translation {
       const Instance instance{solver, problem, Target{}};
       if (instance.obstacle()) throw InputError{"{}", *instance.obstacle()};
       static_cast<void>(instance.tensors_with_data());
-      if (const std::optional<Config> config = some_config(instance.space())) {
-        static_cast<void>(instance.program(*config));
-      }
+      if (const auto config = instance.space().first_valid(1'000'000)) static_cast<void>(instance.program(*config));
       return solver;
     } catch (const InputError& error) {
       manifest_.blame(error);
     }
-  }
-
-  static std::optional<Config> some_config(const Space& space) {
-    constexpr int most_steps = 1'000'000;
-    Space::Index index = 0;
-    for (int step = 0; step < most_steps && index < space.size(); ++step) {
-      const Space::Index next = space.skip_invalid(index);
-      if (next == index) return space.at(index);
-      index = next;
-    }
-    return std::nullopt;
   }
 
   fs::path path_;

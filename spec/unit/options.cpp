@@ -1,5 +1,7 @@
 #include "spec/unit/options.h"
 
+#include "common/base/text.h"
+
 namespace tunefarm {
 namespace {
 
@@ -20,13 +22,9 @@ constexpr auto neither = names("--expt-", "-Xcompiler");
 constexpr auto take_value = names("-arch", "--gpu-architecture", "-mllvm", "-Xptxas", "--ptxas-options", "-Xcompiler",
                                   "-maxrregcount", "--maxrregcount");
 
-bool is_in(std::string_view option, std::span<const std::string_view> starts) {
-  return std::ranges::any_of(starts, [&](std::string_view start) { return option.starts_with(start); });
-}
-
 bool is_dropped(std::string_view option, Language language) {
-  return is_in(option, architecture) || is_in(option, neither) ||
-         (language == Language::cuda ? is_in(option, only_clang) : is_in(option, only_nvidia));
+  return starts_with_any(option, architecture) || starts_with_any(option, neither) ||
+         (language == Language::cuda ? starts_with_any(option, only_clang) : starts_with_any(option, only_nvidia));
 }
 
 std::string translate_standard(std::string_view option) {
@@ -43,9 +41,9 @@ std::vector<std::string> translate_options(std::span<const std::string> options,
     const bool has_value = i + 1 < options.size() && std::ranges::find(take_value, option) != take_value.end();
     const std::string value = has_value ? options[++i] : "";
     if (is_dropped(option, language)) continue;
-    if (is_in(option, standard)) {
+    if (starts_with_any(option, standard)) {
       translated.front() = translate_standard(option);
-    } else if (is_in(option, fast_math)) {
+    } else if (starts_with_any(option, fast_math)) {
       translated.emplace_back(language == Language::cuda ? "--use_fast_math" : "-ffast-math");
     } else if (has_value && language == Language::cuda) {
       translated.push_back(fmt::format("{}={}", option, value));

@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "common/base/text.h"
 #include "sysdb/library/boundary.h"
 #include "sysdb/library/tuner.h"
 
@@ -33,9 +34,7 @@ Struct read_struct(const Struct* from, std::size_t first_size, const char* name)
 std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
 std::vector<std::string> read_texts(const char* const* texts, std::size_t count, const char* name) {
-  std::vector<std::string> all;
-  for (const char* text : given(texts, count, name)) all.emplace_back(&given(text, name));
-  return all;
+  return strings_of(given(texts, count, name), [&](const char* text) { return &given(text, name); });
 }
 
 Limits read_limits(std::uint64_t workspace_limit, std::uint64_t flags) {

@@ -19,15 +19,7 @@ auto unless_faulty(const Compute& compute) -> decltype(compute()) {
 }
 
 std::optional<Config> first_valid(const Instance& instance) {
-  constexpr int most_steps = 200000;
-  if (instance.obstacle()) return std::nullopt;
-  const Space space = instance.space();
-  Space::Index index = 0;
-  for (int step = 0; step < most_steps && index < space.size(); ++step) {
-    if (const Space::Index tried = std::exchange(index, space.skip_invalid(index)); tried == index)
-      return space.at(index);
-  }
-  return std::nullopt;
+  return instance.obstacle() ? std::nullopt : instance.space().first_valid(200'000);
 }
 
 // A size of 0 or less, or a word in its place, leaves a user's primitive with no tensors.

@@ -1,5 +1,7 @@
 #include "sysdb/library/tuner.h"
 
+#include <fmt/chrono.h>
+
 #include <cmath>
 #include <ctime>
 
@@ -19,12 +21,7 @@ std::string list_of(std::vector<std::string> names) {
   return join(names, "\n");
 }
 
-std::string time_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
-}
+std::string time_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
 
 const Answer* answer_of(const tunefarm_candidate& candidate) {
   return candidate.answer != nullptr ? answer_behind(*candidate.answer) : nullptr;

@@ -40,13 +40,11 @@ CommandSpec read_command(const Toml& table, const Names& names, const Place& pla
   }
   CommandSpec command;
   for (const Toml& argument : arguments.list()) command.arguments.push_back(read_argument(argument, names));
-  if (const Toml* files = table.find("files")) {
-    for (const Toml& path : files->list()) {
-      const std::string name = place.name(path);
-      // A worker writes each file under this name, in the folder where the command runs.
-      if (*fs::path{name}.begin() == "..") path.fail("the file is outside the manifest's folder; move it inside");
-      command.files[name] = Bytes{place.content(path)};
-    }
+  for (const Toml& path : table.list_under("files")) {
+    const std::string name = place.name(path);
+    // A worker writes each file under this name, in the folder where the command runs.
+    if (*fs::path{name}.begin() == "..") path.fail("the file is outside the manifest's folder; move it inside");
+    command.files[name] = Bytes{place.content(path)};
   }
   return command;
 }

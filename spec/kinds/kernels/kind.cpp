@@ -34,8 +34,7 @@ bool binds(const ProgramSpec& program, const TensorSpec& tensor) {
 // Throws unless the solver has the parameters and symbols that its primitive, read from `value`, counts on.
 void check_primitive_fits(const Toml& value, const Solver& solver) {
   const Primitive& primitive = solver.primitive;
-  std::vector<std::string> params;
-  for (const ParamSpec& param : solver.params) params.push_back(param.name);
+  const std::vector<std::string> params = strings_of(solver.params, &ParamSpec::name);
   for (const std::string& name : primitive.depends_on) {
     if (contains(params, name)) continue;
     (value.is_table() ? value.at("depends_on") : value)

@@ -9,6 +9,7 @@
 #include "sysdb/library/library.h"
 #include "sysdb/native.h"
 #include "tests/fuzz/targets/targets.h"
+#include "tests/support/pack_kernel.h"
 
 namespace tunefarm::fuzz {
 namespace {

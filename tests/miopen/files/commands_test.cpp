@@ -1,6 +1,7 @@
 #include "tests/miopen/files/commands.h"
 
 #include "miopen/files/kernels.h"
+#include "tests/support/pack_kernel.h"
 
 namespace tunefarm::test {
 namespace {

@@ -9,6 +9,7 @@
 #include "spec/problem/conv_keys.h"
 #include "sysdb/sqlite.h"
 #include "tests/miopen/files/samples.h"
+#include "tests/support/pack_kernel.h"
 
 namespace tunefarm::test {
 namespace {

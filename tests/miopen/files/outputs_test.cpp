@@ -2,6 +2,7 @@
 #include "miopen/files/kernels.h"
 #include "sysdb/sqlite.h"
 #include "tests/miopen/files/commands.h"
+#include "tests/support/pack_kernel.h"
 
 namespace tunefarm::test {
 namespace {

@@ -2,6 +2,7 @@
 #include "miopen/files/kernels.h"
 #include "miopen/files/names.h"
 #include "tests/coordinator/store/releases/shelf.h"
+#include "tests/support/pack_kernel.h"
 
 namespace tunefarm::test {
 namespace {
