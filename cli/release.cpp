@@ -4,7 +4,7 @@
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/progress.h"
 #include "coordinator/store/releases.h"
-#include "spec/problem/fields.h"
+#include "spec/problem/problem.h"
 
 namespace tunefarm {
 namespace {

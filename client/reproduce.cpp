@@ -6,7 +6,7 @@
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/results.h"
-#include "miopen/logs/conv_command.h"
+#include "miopen/logs/commands.h"
 #include "search/racing.h"
 #include "spec/problem/conv_keys.h"
 #include "spec/solver/manifest.h"

@@ -6,7 +6,6 @@
 #include "sysdb/native.h"
 #include "sysdb/native_file.h"
 #include "sysdb/native_format.h"
-#include "sysdb/native_models.h"
 #include "sysdb/ranking.h"
 
 namespace tunefarm {
@@ -67,6 +66,36 @@ Target read_target(const sqlite::Database& file) {
 Build read_build(const sqlite::Statement& row) {
   return checked(Build{{row.text(0)}, {row.text(1)}, native_format::parse_kernels(row.text(2))}, row.integer(3),
                  "a build");
+}
+
+SolverModel read_model(const sqlite::Statement& row) {
+  SolverModel model{row.text(0), {row.text(1)}, {row.text(2), row.text(3)}};
+  if (row.integer(5) == 0) throw Error{"the model of {} comes without its solver", model.solver};
+  const std::string content = row.text(4);
+  decode_model(content, model);
+  if (native_format::checksum(model, content) != row.integer(6)) {
+    throw Error{"the model of {} does not match its checksum", model.solver};
+  }
+  return model;
+}
+
+enum class OnDamage { refuse, pass_over };
+
+std::vector<SolverModel> read_models(const sqlite::Database& file, OnDamage on_damage) {
+  std::vector<SolverModel> models;
+  sqlite::Statement row = file.prepare(R"(
+SELECT solver, bundle_hash, compiler, runtime, content,
+       EXISTS (SELECT 1 FROM solver_version v WHERE v.bundle_hash = model.bundle_hash AND v.solver = model.solver),
+       checksum
+FROM model ORDER BY solver)");
+  while (row.next()) {
+    try {
+      models.push_back(read_model(row));
+    } catch (const Error&) {
+      if (on_damage == OnDamage::refuse) throw;
+    }
+  }
+  return models;
 }
 
 Bytes unpack_object(const Hash& hash, const Bytes& compressed) {

@@ -6,7 +6,6 @@
 #include "common/base/text.h"
 #include "sysdb/native.h"
 #include "sysdb/native_format.h"
-#include "sysdb/native_models.h"
 #include "sysdb/sqlite.h"
 #include "sysdb/versions.h"
 
@@ -89,6 +88,26 @@ void write_code(const sqlite::Database& file, const SystemDb& db) {
   }
   sqlite::Statement add_object = file.prepare("INSERT INTO code_object VALUES (?, ?)");
   for (const auto& [hash, compressed] : db.objects) add_object.run({hash, compressed});
+}
+
+void write_models(sqlite::Database& file, const std::vector<SolverModel>& models) {
+  file.execute(R"(
+CREATE TABLE model (
+  solver TEXT NOT NULL PRIMARY KEY,
+  bundle_hash TEXT NOT NULL REFERENCES solver_version (bundle_hash),
+  compiler TEXT NOT NULL,
+  runtime TEXT NOT NULL,
+  content TEXT NOT NULL,
+  checksum INTEGER NOT NULL
+))");
+  std::multimap<std::string, const SolverModel*> by_solver;
+  for (const SolverModel& model : models) by_solver.emplace(model.solver, &model);
+  sqlite::Statement add = file.prepare("INSERT INTO model VALUES (?, ?, ?, ?, ?, ?)");
+  for (const auto& [solver, model] : by_solver) {
+    const std::string content = encode_model(*model);
+    add.run({solver, model->solver_bundle, model->toolchain.compiler, model->toolchain.runtime, content,
+             native_format::checksum(*model, content)});
+  }
 }
 
 void write_findings(const sqlite::Database& file, const SystemDb& db) {

@@ -7,7 +7,7 @@
 #include "coordinator/store/budgets.h"
 #include "coordinator/store/miopen.h"
 #include "coordinator/store/rechecks.h"
-#include "miopen/logs/conv_command.h"
+#include "miopen/logs/commands.h"
 #include "spec/kinds/miopen/kind.h"
 #include "spec/problem/conv_keys.h"
 

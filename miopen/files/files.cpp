@@ -1,10 +1,9 @@
 #include "miopen/files/files.h"
 
 #include "common/base/text.h"
+#include "miopen/files/formats.h"
 #include "miopen/files/items.h"
-#include "miopen/files/perf_sqlite.h"
 #include "miopen/files/storage.h"
-#include "miopen/files/text.h"
 
 namespace tunefarm::miopen {
 namespace {

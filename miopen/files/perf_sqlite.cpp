@@ -1,8 +1,7 @@
-#include "miopen/files/perf_sqlite.h"
-
 #include <fmt/ranges.h>
 
 #include "common/base/text.h"
+#include "miopen/files/formats.h"
 #include "miopen/files/items.h"
 #include "miopen/files/storage.h"
 #include "spec/problem/conv_keys.h"

@@ -1,10 +1,10 @@
 #include <set>
 
 #include "common/base/text.h"
+#include "miopen/files/formats.h"
 #include "miopen/files/items.h"
 #include "miopen/files/keys.h"
 #include "miopen/files/storage.h"
-#include "miopen/files/text.h"
 #include "spec/problem/conv_keys.h"
 
 namespace tunefarm::miopen {

@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include "common/base/text.h"
+#include "miopen/files/formats.h"
 #include "miopen/files/items.h"
 #include "miopen/files/keys.h"
-#include "miopen/files/text.h"
 
 namespace tunefarm::miopen {
 namespace {

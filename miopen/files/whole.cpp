@@ -3,9 +3,8 @@
 #include "common/base/file_batch.h"
 #include "common/base/text.h"
 #include "miopen/files/files.h"
-#include "miopen/files/perf_sqlite.h"
+#include "miopen/files/formats.h"
 #include "miopen/files/storage.h"
-#include "miopen/files/text.h"
 
 namespace tunefarm::miopen {
 namespace {

@@ -1,7 +1,6 @@
-#include "miopen/logs/builtin_commands.h"
-
 #include "common/base/enums.h"
 #include "common/base/text.h"
+#include "miopen/logs/commands.h"
 #include "miopen/logs/flags.h"
 #include "spec/problem/builtin.h"
 

@@ -1,6 +1,5 @@
-#include "miopen/logs/conv_command.h"
-
 #include "common/base/text.h"
+#include "miopen/logs/commands.h"
 #include "spec/problem/conv_keys.h"
 
 namespace tunefarm {

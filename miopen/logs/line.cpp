@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "common/base/text.h"
-#include "miopen/logs/conv_command.h"
+#include "miopen/logs/commands.h"
 #include "spec/problem/builtin.h"
 
 namespace tunefarm {

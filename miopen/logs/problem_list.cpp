@@ -4,11 +4,10 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "miopen/logs/builtin_commands.h"
-#include "miopen/logs/conv_command.h"
+#include "miopen/logs/commands.h"
 #include "spec/problem/builtin.h"
 #include "spec/problem/conv_keys.h"
-#include "spec/problem/fields.h"
+#include "spec/problem/problem.h"
 
 namespace tunefarm {
 namespace {

@@ -1,9 +1,8 @@
-#include "miopen/provider/driver.h"
-
 #include <cmath>
 
 #include "common/base/text.h"
-#include "miopen/logs/conv_command.h"
+#include "miopen/logs/commands.h"
+#include "miopen/provider/tasks.h"
 #include "miopen/provider/user_dbs.h"
 #include "spec/problem/conv_keys.h"
 

@@ -1,8 +1,7 @@
-#include "miopen/provider/fin.h"
 
 #include "common/base/text.h"
-#include "miopen/provider/driver.h"
 #include "miopen/provider/fin_files.h"
+#include "miopen/provider/tasks.h"
 #include "spec/problem/conv_keys.h"
 
 namespace tunefarm::miopen {

@@ -4,7 +4,7 @@
 #include "common/base/text.h"
 #include "common/protocol/executor.h"
 #include "miopen/files/items.h"
-#include "miopen/logs/conv_command.h"
+#include "miopen/logs/commands.h"
 
 namespace tunefarm::miopen {
 namespace {

@@ -1,11 +1,9 @@
-#include "miopen/provider/inspection.h"
 
 #include <map>
 
 #include "common/base/text.h"
 #include "miopen/files/names.h"
-#include "miopen/provider/driver.h"
-#include "miopen/provider/fin.h"
+#include "miopen/provider/tasks.h"
 #include "miopen/provider/user_dbs.h"
 
 namespace tunefarm::miopen {
@@ -56,6 +54,40 @@ Words minimal_environment(const Variables& inside, const executor::MiopenProgram
   Words settings;
   for (const auto& [name, value] : kept) settings.push_back(fmt::format("{}={}", name, value));
   return settings;
+}
+
+struct RocmGpu {
+  Target target;
+  std::string uuid;
+  int pci_address = 0;  // Bus, device and function, without the domain.
+};
+
+// In HIP's order.
+std::vector<RocmGpu> read_rocminfo(std::string_view text) {
+  constexpr std::string_view isa_start = "amdgcn-amd-amdhsa--";
+  std::vector<Variables> agents;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with("Agent ")) agents.emplace_back();
+    const std::size_t colon = line.find(':');
+    if (agents.empty() || colon == std::string_view::npos) continue;
+    const std::string_view value = trim(line.substr(colon + 1));
+    // Of an agent's instruction sets, the first is its own, with its features.
+    if (value.starts_with(isa_start)) agents.back().emplace("ISA", value.substr(isa_start.size()));
+    agents.back().emplace(trim(line.substr(0, colon)), value);
+  }
+  std::vector<RocmGpu> gpus;
+  for (Variables& agent : agents) {
+    if (agent["Device Type"] != "GPU") continue;
+    const auto number = [&](const char* name) { return parse_number<int>(split(agent[name], '(').front()); };
+    gpus.push_back({{.backend = Backend::miopen,
+                     .arch = agent.contains("ISA") ? agent["ISA"] : agent["Name"],
+                     .compute_units = number("Compute Unit").value_or(0),
+                     .product = agent["Marketing Name"],
+                     .limits = {.warp_size = number("Wavefront Size").value_or(64)}},
+                    agent.try_emplace("Uuid", "GPU-XX").first->second,
+                    number("BDFID").value_or(0)});
+  }
+  return gpus;
 }
 
 // As HIP reads its list: up to the first entry that names no GPU.
@@ -153,33 +185,6 @@ executor::Description look_behind_prefix(executor::DriveMiopen& request, const e
 }
 
 }  // namespace
-
-std::vector<RocmGpu> read_rocminfo(std::string_view text) {
-  constexpr std::string_view isa_start = "amdgcn-amd-amdhsa--";
-  std::vector<Variables> agents;
-  for (const std::string_view line : split(text, '\n')) {
-    if (line.starts_with("Agent ")) agents.emplace_back();
-    const std::size_t colon = line.find(':');
-    if (agents.empty() || colon == std::string_view::npos) continue;
-    const std::string_view value = trim(line.substr(colon + 1));
-    // Of an agent's instruction sets, the first is its own, with its features.
-    if (value.starts_with(isa_start)) agents.back().emplace("ISA", value.substr(isa_start.size()));
-    agents.back().emplace(trim(line.substr(0, colon)), value);
-  }
-  std::vector<RocmGpu> gpus;
-  for (Variables& agent : agents) {
-    if (agent["Device Type"] != "GPU") continue;
-    const auto number = [&](const char* name) { return parse_number<int>(split(agent[name], '(').front()); };
-    gpus.push_back({{.backend = Backend::miopen,
-                     .arch = agent.contains("ISA") ? agent["ISA"] : agent["Name"],
-                     .compute_units = number("Compute Unit").value_or(0),
-                     .product = agent["Marketing Name"],
-                     .limits = {.warp_size = number("Wavefront Size").value_or(64)}},
-                    agent.try_emplace("Uuid", "GPU-XX").first->second,
-                    number("BDFID").value_or(0)});
-  }
-  return gpus;
-}
 
 executor::Description inspect(executor::DriveMiopen request, const executor::Pulse& pulse) {
   try {

@@ -7,7 +7,7 @@
 
 #include "common/base/enums.h"
 #include "common/base/text.h"
-#include "spec/problem/fields.h"
+#include "spec/problem/problem.h"
 
 namespace tunefarm {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "spec/solver/choice.h"
 #include "spec/solver/reader.h"
+#include "spec/solver/tensors.h"
 
 namespace tunefarm::manifest {
 namespace {

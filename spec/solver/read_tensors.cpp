@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "spec/solver/choice.h"
 #include "spec/solver/npy.h"
 #include "spec/solver/reader.h"
 #include "spec/solver/tensors.h"

@@ -7,7 +7,7 @@
 #include "common/base/text.h"
 #include "spec/problem/builtin.h"
 #include "spec/problem/conv_keys.h"
-#include "spec/problem/fields.h"
+#include "spec/problem/problem.h"
 #include "spec/solver/instance.h"
 
 namespace tunefarm {

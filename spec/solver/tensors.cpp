@@ -5,8 +5,6 @@
 #include <cmath>
 #include <limits>
 
-#include "spec/solver/choice.h"
-
 namespace tunefarm {
 namespace {
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "common/base/text.h"
-#include "spec/problem/fields.h"
+#include "spec/problem/problem.h"
 #include "spec/solver/instance.h"
 #include "spec/solver/manifest.h"
 #include "spec/solver/sources.h"

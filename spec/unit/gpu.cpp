@@ -1,5 +1,4 @@
 #include "spec/unit/elf.h"
-#include "spec/unit/options.h"
 #include "spec/unit/recipe.h"
 #include "spec/unit/unit.h"
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/domain/plan.h"
+#include "common/domain/target.h"
 
 // What a back end's compiler is given, by the farm and by an application alike.
 namespace tunefarm {
@@ -32,5 +33,10 @@ struct Dialect {
 const Dialect& dialect_of(Backend backend);
 
 extern const Dialect hip_dialect, cuda_dialect, cpp_dialect;
+
+// A manifest's compiler options, written for either vendor, as `language`'s compiler takes them. The other vendor's
+// common options are translated or dropped, as is any choice of architecture; the rest pass unchanged. The result
+// names one language standard, C++17 or later.
+std::vector<std::string> translate_options(std::span<const std::string> options, Language language);
 
 }  // namespace tunefarm

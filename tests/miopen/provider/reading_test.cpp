@@ -2,9 +2,9 @@
 
 #include "common/base/json.h"
 #include "common/base/text.h"
-#include "miopen/logs/conv_command.h"
-#include "miopen/provider/driver.h"
+#include "miopen/logs/commands.h"
 #include "miopen/provider/fin_files.h"
+#include "miopen/provider/tasks.h"
 #include "spec/problem/conv_keys.h"
 #include "tests/support/test.h"
 

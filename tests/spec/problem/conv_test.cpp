@@ -5,7 +5,7 @@
 #include "common/base/process.h"
 #include "common/base/random.h"
 #include "common/base/text.h"
-#include "miopen/logs/conv_command.h"
+#include "miopen/logs/commands.h"
 #include "miopen/logs/problem_list.h"
 #include "spec/problem/conv_keys.h"
 #include "tests/support/test.h"

@@ -1,7 +1,5 @@
 #include "common/base/overloaded.h"
-#include "miopen/provider/driver.h"
-#include "miopen/provider/fin.h"
-#include "miopen/provider/inspection.h"
+#include "miopen/provider/tasks.h"
 
 // Drives the user's MIOpenDriver and Fin, in this executor's process group, which the worker kills after each request.
 namespace tunefarm::miopen {

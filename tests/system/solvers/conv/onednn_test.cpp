@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "common/base/text.h"
-#include "miopen/logs/conv_command.h"
+#include "miopen/logs/commands.h"
 #include "spec/prelude/host_abi.h"
 #include "tests/spec/solver/runner/solver_runner.h"
 #include "tests/support/test.h"

@@ -4,7 +4,7 @@
 
 #include "common/base/process.h"
 #include "common/base/text.h"
-#include "spec/unit/options.h"
+#include "spec/unit/recipe.h"
 #include "tests/worker/backends/gpu/gpu_test.h"
 #include "worker/backends/gpu/code_object.h"
 #include "worker/backends/gpu/device.h"

@@ -4,7 +4,8 @@
 #include "miopen/files/names.h"
 #include "miopen/files/tables.h"
 
-// The formats with one record a line: KEY=ID:VALUES;ID:VALUES. files.h has their contract.
+// The readers and writers behind files.h, which has their contract. The text formats have one record a line, as
+// KEY=ID:VALUES;ID:VALUES.
 namespace tunefarm::miopen {
 
 FindDb read_find_text(const fs::path& path, const FileName& name, const ReportFlaw& report);
@@ -15,8 +16,17 @@ PerfDb read_perf_legacy(const fs::path& path, const FileName& name, const Report
 bool text_can_hold(std::string_view text);
 bool text_can_hold(const Unread& unread);
 
-// These write plain files.
+// The writers do not compress.
 void write_find_text(const FindDb& db, const Remainder& rest, const fs::path& path);
 void write_perf_text(const PerfDb& db, const Remainder& rest, const fs::path& path);
+
+PerfDb read_perf_sqlite(const fs::path& path, const FileName& name, const ReportFlaw& report);
+
+// Whether the tables have a column for each field of a perf key. They have none for TF32.
+bool sqlite_can_hold(std::string_view key);
+// Only an item, of a solver that `db` does not have for its key.
+bool sqlite_can_hold(const Unread& unread, const PerfDb& db);
+
+void write_perf_sqlite(const PerfDb& db, const Remainder& rest, const fs::path& path);
 
 }  // namespace tunefarm::miopen
