@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "miopen/files/files.h"
-#include "miopen/files/keys.h"
 #include "search/prediction/fitting.h"
+#include "spec/problem/conv_keys.h"
 
 namespace tunefarm {
 namespace {
@@ -22,7 +22,7 @@ struct Timed {
 std::vector<Timed> timed_keys(const fs::path& path) {
   std::map<Hash, Timed> by_hash;
   for (const auto& [key, items] : miopen::read_find_db(path, [](const auto&) {})) {
-    if (!miopen::perf_key_for(key)) continue;
+    if (!perf_key_for(key)) continue;
     Timed timed{Problem::from_key(key)};
     for (const miopen::FindItem& item : items) {
       if (!miopen::is_possible_time(item.time)) continue;

@@ -7,7 +7,7 @@
 #include "coordinator/store/imports.h"
 #include "miopen/files/assembly.h"
 #include "miopen/files/files.h"
-#include "miopen/files/keys.h"
+#include "spec/problem/conv_keys.h"
 
 namespace tunefarm::client {
 namespace {
@@ -88,7 +88,7 @@ std::string problem_lines(const miopen::Tables& tables) {
   // A problem's entries come together.
   miopen::for_each_entry(tables, [&](const miopen::Entry& entry) {
     if (std::exchange(last, entry.problem) == entry.problem) return;
-    if (miopen::perf_key_for(entry.problem)) {
+    if (perf_key_for(entry.problem)) {
       lines += entry.problem + '\n';
     } else {
       ++unknown;

@@ -1,7 +1,6 @@
-#include "client/db/diff.h"
-
 #include "cli/db/commands.h"
 #include "cli/db/values.h"
+#include "client/db/item.h"
 #include "client/db/parts.h"
 #include "common/base/log.h"
 #include "sysdb/native.h"

@@ -4,7 +4,6 @@
 
 #include "common/base/text.h"
 #include "miopen/files/files.h"
-#include "miopen/files/keys.h"
 #include "spec/problem/conv_keys.h"
 #include "spec/solver/instance.h"
 #include "spec/solver/manifest.h"
@@ -84,7 +83,7 @@ void remove_invalid_configs(miopen::PerfDb& db, const std::optional<Target>& tar
                             const fs::path& file, const miopen::ReportFlaw& report) {
   remove_items(db, [&](const std::string& key, const miopen::PerfItem& item) {
     const auto solver = solver_by_id(solvers, item.solver);
-    if (!solver || !miopen::find_key_for(key)) return false;
+    if (!solver || !find_key_for(key)) return false;
     const auto cause = why_invalid(solver, item.config, problems_sharing(key), target);
     if (cause) report({FlawKind::invalid_config, file, 0, key, refusal(item.solver, item.config, key, *cause)});
     return cause.has_value();
@@ -123,9 +122,9 @@ void remove_faulty_records(SystemDb& db, const SolverList& solvers, const librar
 
 void check_perf_has_find(const miopen::Tables& tables, const fs::path& file, const miopen::ReportFlaw& report) {
   std::set<std::string> reached;
-  for (const auto& [key, record] : tables.find) reached.insert(miopen::perf_key_for(key).value_or(""));
+  for (const auto& [key, record] : tables.find) reached.insert(perf_key_for(key).value_or(""));
   for (const auto& [key, record] : tables.perf) {
-    if (reached.contains(key) || !miopen::find_key_for(key)) continue;
+    if (reached.contains(key) || !find_key_for(key)) continue;
     report(
         {FlawKind::disagreement, file, 0, key, fmt::format("{} is tuned, but the find-db has no record for it", key)});
   }
@@ -140,7 +139,7 @@ void check_find_has_perf(const miopen::Tables& tables, const fs::path& file, con
     std::string shared_key;
     for (const miopen::FindItem& item : record) {
       if (!tunable.contains(item.solver)) continue;
-      if (shared_key.empty()) shared_key = miopen::perf_key_for(key).value_or("");
+      if (shared_key.empty()) shared_key = perf_key_for(key).value_or("");
       if (shared_key.empty()) break;
       if (miopen::find_item(tables.perf, shared_key, item.solver) != nullptr) continue;
       report({FlawKind::disagreement, file, 0, key,

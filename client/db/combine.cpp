@@ -9,8 +9,8 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "miopen/files/assembly.h"
-#include "miopen/files/keys.h"
 #include "miopen/files/whole.h"
+#include "spec/problem/conv_keys.h"
 #include "sysdb/native.h"
 #include "sysdb/versions.h"
 
@@ -33,7 +33,7 @@ std::string size_in_words(const miopen::Table<Item>& table, const miopen::Remain
 
 miopen::Tables convert_native(const fs::path& file) {
   const SystemDb db = read_native(file);
-  const auto is_other = [](const Record& record) { return !miopen::perf_key_for(record.problem); };
+  const auto is_other = [](const Record& record) { return !perf_key_for(record.problem); };
   if (const auto other = std::ranges::find_if(db.records, is_other); other != db.records.end()) {
     throw InputError{"MIOpen's formats hold only convolutions, and {} has {}, such as that for {}", file.string(),
                      counted(std::ranges::count_if(db.records, is_other), "other record"), other->problem};

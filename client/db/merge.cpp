@@ -5,7 +5,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "miopen/files/files.h"
-#include "miopen/files/keys.h"
+#include "spec/problem/conv_keys.h"
 #include "sysdb/ranking.h"
 #include "sysdb/versions.h"
 
@@ -117,7 +117,7 @@ miopen::FindDb merge_find(std::span<const miopen::Tables> inputs, MergeRule rule
 miopen::PerfDb merge_perf(std::span<const miopen::Tables> inputs, MergeRule rule, std::vector<Conflict>& conflicts) {
   std::map<std::string, std::set<std::string_view>> problems;  // By perf key.
   for (const miopen::Tables& input : inputs) {
-    for (const auto& [key, record] : input.find) problems[miopen::perf_key_for(key).value_or("")].insert(key);
+    for (const auto& [key, record] : input.find) problems[perf_key_for(key).value_or("")].insert(key);
   }
   return merge_table(inputs, &miopen::Tables::perf, [&](const auto& key, const auto& solver, const auto& offers) {
     return settle({ItemKind::perf, key, solver}, with_times(inputs, problems[key], solver, offers), rule, conflicts);

@@ -1,6 +1,5 @@
 #include "common/base/csv.h"
 
-#include <algorithm>
 #include <iomanip>
 #include <sstream>
 

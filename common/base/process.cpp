@@ -28,15 +28,10 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-std::vector<std::string> own_environment() {
-  std::vector<std::string> settings;
-  for (char** entry = environ; *entry != nullptr; ++entry) settings.emplace_back(*entry);
-  return settings;
-}
-
 std::vector<std::string> merged_environment(const Command& command) {
   const std::vector<std::string>& overrides = command.environment;
-  const std::vector<std::string> base = command.base_environment ? *command.base_environment : own_environment();
+  std::vector<std::string> base = command.base_environment.value_or(std::vector<std::string>{});
+  for (char** entry = environ; !command.base_environment && *entry != nullptr; ++entry) base.emplace_back(*entry);
   std::vector<std::string> merged = overrides;
   for (const std::string_view setting : base) {
     const std::string_view name = setting.substr(0, setting.find('=') + 1);

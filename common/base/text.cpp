@@ -1,6 +1,7 @@
 #include "common/base/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -70,9 +71,7 @@ std::vector<std::string> quoted_words(std::string_view text) {
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
-  std::string text;
-  for (std::size_t i = 0; i < parts.size(); ++i) text.append(i == 0 ? "" : separator).append(parts[i]);
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string to_upper(std::string_view text) {

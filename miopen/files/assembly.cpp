@@ -4,7 +4,6 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "miopen/files/keys.h"
 #include "spec/problem/conv_keys.h"
 #include "sysdb/versions.h"
 

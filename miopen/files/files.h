@@ -8,7 +8,7 @@ namespace tunefarm::miopen {
 
 // These throw InputError for a file that cannot be read as a whole. A record or item that is malformed, repeated or has
 // a bad algorithm is reported and skipped. An impossible time is reported and kept, and so is a key that we cannot
-// interpret (keys.h). To write the contents again, read them through whole.h.
+// interpret (conv_keys.h). To write the contents again, read them through whole.h.
 FindDb read_find_db(const fs::path& path, const ReportFlaw& report);
 PerfDb read_perf_db(const fs::path& path, const ReportFlaw& report);
 

@@ -11,13 +11,6 @@ namespace {
 
 std::uint64_t size_limit_of(Format format) { return std::uint64_t{format == Format::kernels ? 32U : 1U} << 30; }
 
-void check_readable(const fs::path& path) {
-  if (access(path.c_str(), R_OK) != 0) {
-    throw InputError{"{}: cannot read it: {}", path.string(), errno_text()};
-  }
-  if (!fs::is_regular_file(path)) throw InputError{"{}: it is not a plain file", path.string()};
-}
-
 Descriptor create_file(const fs::path& path) { return {path, O_WRONLY | O_CREAT | O_TRUNC, 0666}; }
 
 }  // namespace
@@ -31,7 +24,10 @@ ReadChunk chunks_of_file(const fs::path& path) {
 }
 
 PlainFile::PlainFile(const fs::path& path, const FileName& name) : path_{path} {
-  check_readable(path);
+  if (access(path.c_str(), R_OK) != 0) {
+    throw InputError{"{}: cannot read it: {}", path.string(), errno_text()};
+  }
+  if (!fs::is_regular_file(path)) throw InputError{"{}: it is not a plain file", path.string()};
   const std::uint64_t limit = size_limit_of(name.format);
   if (fs::file_size(path) > limit)
     throw InputError{"{}: it is larger than the limit of {} bytes", path.string(), limit};

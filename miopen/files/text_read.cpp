@@ -3,7 +3,6 @@
 #include "common/base/text.h"
 #include "miopen/files/formats.h"
 #include "miopen/files/items.h"
-#include "miopen/files/keys.h"
 #include "miopen/files/storage.h"
 #include "spec/problem/conv_keys.h"
 

@@ -6,7 +6,7 @@
 #include "common/base/text.h"
 #include "miopen/files/formats.h"
 #include "miopen/files/items.h"
-#include "miopen/files/keys.h"
+#include "spec/problem/conv_keys.h"
 
 namespace tunefarm::miopen {
 namespace {

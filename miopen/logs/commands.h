@@ -9,6 +9,7 @@
 #include "spec/problem/conv.h"
 #include "spec/problem/problem.h"
 
+// MIOpenDriver's command lines.
 namespace tunefarm {
 
 FlagTable conv_flags();

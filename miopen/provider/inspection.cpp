@@ -16,7 +16,7 @@ constexpr auto allow_list = names("PATH", "LD_LIBRARY_PATH", "ROCM_PATH", "HIP_P
                                   "HIP_DEVICE_LIB_PATH", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK");
 
 Variables prefixs_variables(const Launcher& launcher) {
-  const Printed printed = launcher.run_plainly({"env", "-0"});
+  const Printed printed = launcher.run_plainly({"env", "-0"}, "env");
   // Its output is not for a log.
   Printed{"`env` behind the prefix", printed.status, "", printed.errors}.check_status();
   Variables variables;

@@ -55,12 +55,10 @@ Printed Launcher::run(const Words& command, const Words& settings, Millis expect
   if (!request_.install.devices.empty()) all.push_back("HIP_VISIBLE_DEVICES=" + device().visible_as);
   all.insert(all.end(), settings.begin(), settings.end());
   all.insert(all.end(), command.begin(), command.end());
-  return watch(all, command.front(), expected);
+  return run_plainly(all, command.front(), expected);
 }
 
-Printed Launcher::run_plainly(const Words& command) const { return watch(command, command.front(), {}); }
-
-Printed Launcher::watch(const Words& command, const fs::path& program, Millis expected) const {
+Printed Launcher::run_plainly(const Words& command, const fs::path& program, Millis expected) const {
   Words arguments = quoted_words(programs().prefix);
   arguments.insert(arguments.end(), command.begin(), command.end());
   const auto unnamed_file = [&] {

@@ -50,12 +50,10 @@ class Launcher {
   // without end.
   [[nodiscard]] Printed run(const Words& command, const Words& settings = {}, Millis expected = {}) const;
 
-  // The same, but in the prefix's own environment.
-  [[nodiscard]] Printed run_plainly(const Words& command) const;
+  // The same, but in the prefix's own environment. `program` names it in messages.
+  [[nodiscard]] Printed run_plainly(const Words& command, const fs::path& program, Millis expected = {}) const;
 
  private:
-  [[nodiscard]] Printed watch(const Words& command, const fs::path& program, Millis expected) const;
-
   const executor::DriveMiopen& request_;
   const executor::Pulse& pulse_;
   ScratchFolder scratch_;

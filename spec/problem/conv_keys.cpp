@@ -249,4 +249,25 @@ ConvProblem from_find_key(std::string_view key) { return read_exactly(key, "find
 
 ConvProblem from_perf_key(std::string_view key) { return read_exactly(key, "perf key", read_perf_key, perf_key); }
 
+std::optional<std::string> perf_key_for(std::string_view find_key) {
+  try {
+    return perf_key(from_find_key(find_key));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<std::string> find_key_for(std::string_view perf_key) {
+  try {
+    return find_key(from_perf_key(perf_key));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Direction> direction_of(std::string_view find_key) {
+  const std::string_view fields = find_key.substr(0, find_key.find('_'));
+  return find_enum<Direction>(fields.substr(fields.rfind('-') + 1));
+}
+
 }  // namespace tunefarm

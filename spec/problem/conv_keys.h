@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,5 +19,14 @@ ConvProblem from_perf_key(std::string_view key);
 
 // "FP32", "INT8".
 std::string_view name_in_keys(ConvType type);
+
+// MIOpen's files also have keys that we cannot interpret, such as those of other versions. For them these give nothing.
+std::optional<std::string> perf_key_for(std::string_view find_key);
+
+// Of the smallest problem that has the perf key.
+std::optional<std::string> find_key_for(std::string_view perf_key);
+
+// It needs only the end of the key.
+std::optional<Direction> direction_of(std::string_view find_key);
 
 }  // namespace tunefarm

@@ -165,9 +165,7 @@ bool BoundInstance::applies() {
 
 std::int64_t BoundInstance::workspace_bytes() { return solver_.workspace ? integer(*solver_.workspace, 0) : 0; }
 
-std::optional<double> BoundInstance::efficiency() {
-  return solver_.efficiency ? std::optional{checked_efficiency(*solver_.efficiency, *this)} : std::nullopt;
-}
+std::optional<double> BoundInstance::efficiency() { return efficiency_of(solver_, *this); }
 
 std::optional<Config> BoundInstance::default_config() {
   Config config;
@@ -204,7 +202,7 @@ Program BoundInstance::launches(const Config& config) {
   choose(config);
   Program program{.workspace_bytes = workspace_bytes()};
   add_launches(solver_.program, *this, program);
-  if (solver_.work) program.work = checked_work(*solver_.work, *this);
+  program.work = work_of(solver_, *this);
   return program;
 }
 

@@ -116,7 +116,7 @@ Program Instance::program(const Config& config) const {
   Program program = solver_->kind->program(*solver_, scope);
   program.workspace_bytes = workspace_bytes();
   ScopeValues values{scope};
-  if (solver_->work) program.work = checked_work(*solver_->work, values);
+  program.work = work_of(*solver_, values);
   return program;
 }
 
@@ -125,9 +125,8 @@ std::int64_t Instance::workspace_bytes() const {
 }
 
 std::optional<double> Instance::efficiency() const {
-  if (!solver_->efficiency) return std::nullopt;
   ScopeValues values{scope_};
-  return checked_efficiency(*solver_->efficiency, values);
+  return efficiency_of(*solver_, values);
 }
 
 std::optional<CostShape> Instance::cost(const Config& config) const {

@@ -39,16 +39,16 @@ void add_kernel(const KernelSpec& kernel, Values& values, Program& program) {
 
 }  // namespace
 
-double checked_efficiency(const Expression& efficiency, Values& values) {
-  const double value = efficiency.as_real(values.of(efficiency));
-  if (value <= 0 || value > 1)
-    efficiency.fail(fmt::format("the result is {}, and must be above 0 and at most 1", value));
-  return value;
+std::optional<double> efficiency_of(const Solver& solver, Values& values) {
+  if (!solver.efficiency) return std::nullopt;
+  const double value = solver.efficiency->as_real(values.of(*solver.efficiency));
+  if (value > 0 && value <= 1) return value;
+  solver.efficiency->fail(fmt::format("the result is {}, and must be above 0 and at most 1", value));
 }
 
-double checked_work(const Expression& work, Values& values) {
-  const double value = work.as_real(values.of(work));
-  if (value <= 0) work.fail(fmt::format("the result is {}, and must be above 0", value));
+double work_of(const Solver& solver, Values& values) {
+  const double value = solver.work ? solver.work->as_real(values.of(*solver.work)) : 1;
+  if (value <= 0) solver.work->fail(fmt::format("the result is {}, and must be above 0", value));
   return value;
 }
 

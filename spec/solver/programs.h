@@ -24,9 +24,10 @@ class ScopeValues final : public Values {
   const Scope& scope_;
 };
 
-// These throw for a result outside (0, 1], and for one that is not above 0.
-double checked_efficiency(const Expression& efficiency, Values& values);
-double checked_work(const Expression& work, Values& values);
+// Nothing if the manifest gives none. Throws for a result outside (0, 1].
+std::optional<double> efficiency_of(const Solver& solver, Values& values);
+// 1 if the manifest gives none. Throws for a result that is not above 0.
+double work_of(const Solver& solver, Values& values);
 
 // Adds the launch and the entry point of each kernel that runs.
 void add_launches(const ProgramSpec& spec, Values& values, Program& program);

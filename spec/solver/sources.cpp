@@ -4,6 +4,7 @@
 
 #include "common/base/files.h"
 #include "common/base/text.h"
+#include "spec/unit/unit.h"
 
 namespace tunefarm {
 namespace {
@@ -44,15 +45,9 @@ std::vector<SourceLine> scan(std::string_view text) {
   bool in_comment = false;
   for (std::string_view row : split(text, '\n')) {
     if (row.ends_with('\r')) row.remove_suffix(1);
-    SourceLine line{.text = row};
-    if (trim(row).starts_with('#') && (lines.empty() || !lines.back().continues)) {
-      const std::string_view rest = trim(trim(row).substr(1));
-      line.directive = {rest.begin(), std::ranges::find_if_not(rest, is_identifier_char)};
-      line.operand = trim(rest.substr(line.directive.size()));
-    }
+    const auto [directive, operand] = lines.empty() || !lines.back().continues ? directive_of(row) : Directive{};
     in_comment = ends_in_comment(row, in_comment);
-    line.continues = in_comment || row.ends_with('\\');
-    lines.push_back(line);
+    lines.push_back({row, directive, operand, in_comment || row.ends_with('\\')});
   }
   return lines;
 }

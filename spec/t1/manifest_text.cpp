@@ -1,8 +1,7 @@
-#include "spec/t1/manifest_text.h"
-
 #include <algorithm>
 
 #include "common/base/text.h"
+#include "spec/t1/parts.h"
 
 namespace tunefarm::t1 {
 

@@ -1,6 +1,5 @@
 #include "spec/unit/unit.h"
 
-#include <functional>
 #include <set>
 
 #include "common/base/text.h"
@@ -11,21 +10,8 @@ namespace {
 constexpr std::size_t none = std::string_view::npos;
 constexpr std::string_view check_opening = "[tunefarm: ";
 
-struct Directive {
-  std::string_view name;
-  std::string_view rest;
-};
-
 std::string_view leading_identifier(std::string_view text) {
   return {text.begin(), std::ranges::find_if_not(text, is_identifier_char)};
-}
-
-Directive directive_of(std::string_view line) {
-  line = trim(line);
-  if (!line.starts_with('#')) return {};
-  line = trim(line.substr(1));
-  const std::string_view name = leading_identifier(line);
-  return {name, trim(line.substr(name.size()))};
 }
 
 std::string without_system_includes(std::string_view text) {
@@ -156,6 +142,14 @@ std::string copy_for(std::string_view text, const Variant& variant, std::size_t 
 }
 
 }  // namespace
+
+Directive directive_of(std::string_view line) {
+  line = trim(line);
+  if (!line.starts_with('#')) return {};
+  line = trim(line.substr(1));
+  const std::string_view name = leading_identifier(line);
+  return {name, trim(line.substr(name.size()))};
+}
 
 bool prelude_stands_in_for(std::string_view header) {
   constexpr auto headers =

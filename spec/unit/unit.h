@@ -12,6 +12,13 @@ namespace tunefarm {
 
 const EmbeddedFiles& embedded_preludes();
 
+// A preprocessor line, split after its name: "include", "endif". Both parts are empty for any other line.
+struct Directive {
+  std::string_view name;
+  std::string_view rest;
+};
+Directive directive_of(std::string_view line);
+
 // If so, a source's #include of the header is dropped.
 bool prelude_stands_in_for(std::string_view header);
 
