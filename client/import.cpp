@@ -5,7 +5,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "coordinator/store/imports.h"
-#include "miopen/files/assembly.h"
+#include "miopen/files/entries.h"
 #include "miopen/files/files.h"
 #include "spec/problem/conv_keys.h"
 

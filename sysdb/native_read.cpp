@@ -211,7 +211,7 @@ std::shared_ptr<const Solver> NativeFile::solver(std::int64_t version) const {
   });
 }
 
-std::vector<SolverModel> NativeFile::sound_models() const {
+std::vector<SolverModel> NativeFile::intact_models() const {
   return guarded([&] { return read_models(*file_, OnDamage::pass_over); });
 }
 

@@ -44,43 +44,43 @@ SolversByBundle by_bundle(const SystemDb& db) {
   return solvers;
 }
 
-Lineup::Lineup(const SolverList& solvers) {
-  for (const auto& solver : solvers) admit(solver);
+CurrentSolvers::CurrentSolvers(const SolverList& solvers) {
+  for (const auto& solver : solvers) try_add(solver);
 }
 
-const Solver* Lineup::namesake_of(const Solver& solver) const {
+const Solver* CurrentSolvers::with_same_id(const Solver& solver) const {
   auto found = by_id_.find({solver.primitive.name, solver.id});
   for (auto former = solver.former_ids.begin(); found == by_id_.end() && former != solver.former_ids.end(); ++former)
     found = by_id_.find({solver.primitive.name, *former});
   return found != by_id_.end() ? found->second.get() : nullptr;
 }
 
-const Solver* Lineup::rival_of(const Solver& solver) const {
+const Solver* CurrentSolvers::conflicting_with(const Solver& solver) const {
   // Only MIOpen knows its solvers' versions, and it does not mix them.
   if (solver.kind->is_library()) return nullptr;
-  if (const Solver* namesake = namesake_of(solver); namesake != nullptr && namesake->version() != solver.version())
-    return namesake;
+  if (const Solver* same_id = with_same_id(solver); same_id != nullptr && same_id->version() != solver.version())
+    return same_id;
   const auto found = by_primitive_.find(solver.primitive.name);
   const bool differs =
       found != by_primitive_.end() && found->second->primitive.definition() != solver.primitive.definition();
   return differs ? found->second.get() : nullptr;
 }
 
-const Solver* Lineup::admit(const std::shared_ptr<const Solver>& solver) {
-  if (const Solver* rival = rival_of(*solver); rival != nullptr || solver->kind->is_library()) return rival;
+const Solver* CurrentSolvers::try_add(const std::shared_ptr<const Solver>& solver) {
+  if (const Solver* rival = conflicting_with(*solver); rival != nullptr || solver->kind->is_library()) return rival;
   by_id_.try_emplace({solver->primitive.name, solver->id}, solver);
   for (const std::string& former : solver->former_ids) by_id_.try_emplace({solver->primitive.name, former}, solver);
   by_primitive_.emplace(solver->primitive.name, solver);
   return nullptr;
 }
 
-void Kinship::add(const SystemDb& db) {
+void ProjectIndex::add(const SystemDb& db) {
   for (const Record& record : db.records) {
     if (record.project) projects_[record.solver_bundle].insert(*record.project);
   }
 }
 
-std::optional<bool> Kinship::are_related(const Solver& one, const Solver& other) const {
+std::optional<bool> ProjectIndex::same_project(const Solver& one, const Solver& other) const {
   if (one.content_hash == other.content_hash || one.primitive.definition() == other.primitive.definition()) return true;
   const auto ours = projects_.find(one.bundle.hash());
   const auto theirs = projects_.find(other.bundle.hash());
@@ -88,7 +88,7 @@ std::optional<bool> Kinship::are_related(const Solver& one, const Solver& other)
   return std::ranges::find_first_of(ours->second, theirs->second) != ours->second.end();
 }
 
-std::string explain_rivalry(const Solver& solver, const Solver& rival) {
+std::string explain_conflict(const Solver& solver, const Solver& rival) {
   if (solver.primitive.definition() != rival.primitive.definition() && solver.id != rival.id) {
     return fmt::format("{} defines '{}' otherwise than {} does", solver.id, solver.primitive.name, rival.id);
   }
@@ -97,15 +97,15 @@ std::string explain_rivalry(const Solver& solver, const Solver& rival) {
                                                                : "another reference, other tensors or tolerances");
 }
 
-Lineup newest_lineup(const SolverList& newest_to_oldest) {
-  Lineup lineup;
+CurrentSolvers newest_solvers(const SolverList& newest_to_oldest) {
+  CurrentSolvers current;
   for (const auto& solver : newest_to_oldest) {
-    const Solver* rival = lineup.admit(solver);
-    if (rival == nullptr || rival == lineup.namesake_of(*solver)) continue;
+    const Solver* rival = current.try_add(solver);
+    if (rival == nullptr || rival == current.with_same_id(*solver)) continue;
     throw InputError{"{}, and a DB computes one function for each primitive; keep them apart, or rename one primitive",
-                     explain_rivalry(*solver, *rival)};
+                     explain_conflict(*solver, *rival)};
   }
-  return lineup;
+  return current;
 }
 
 SolverList newest_first(std::span<const SystemDb> dbs) {
@@ -137,11 +137,12 @@ bool is_refuted(const Record& record, const Solver& solver, const std::set<Rejec
   return false;
 }
 
-std::vector<Record> remove_records(SystemDb& db, const std::function<bool(const Record&, const Solver&)>& goes) {
+std::vector<Record> remove_records(SystemDb& db,
+                                   const std::function<bool(const Record&, const Solver&)>& should_remove) {
   const auto solvers = by_bundle(db);
   std::vector<Record> removed;
   for (Record& record : std::exchange(db.records, {})) {
-    const bool is_gone = goes(record, *solvers.at(record.solver_bundle));
+    const bool is_gone = should_remove(record, *solvers.at(record.solver_bundle));
     (is_gone ? removed : db.records).push_back(std::move(record));
   }
   drop_code(db, removed);
@@ -149,14 +150,14 @@ std::vector<Record> remove_records(SystemDb& db, const std::function<bool(const 
   return removed;
 }
 
-std::vector<Record> remove_unfit(SystemDb& db, const Lineup& lineup) {
+std::vector<Record> remove_outdated(SystemDb& db, const CurrentSolvers& current) {
   const auto solvers = by_bundle(db);
   std::erase_if(db.models, [&](const SolverModel& model) {
     const auto found = solvers.find(model.solver_bundle);
-    return found == solvers.end() || lineup.rival_of(*found->second) != nullptr;
+    return found == solvers.end() || current.conflicting_with(*found->second) != nullptr;
   });
   return remove_records(db, [&](const Record& record, const Solver& solver) {
-    return lineup.rival_of(solver) != nullptr || is_refuted(record, solver, db.rejected);
+    return current.conflicting_with(solver) != nullptr || is_refuted(record, solver, db.rejected);
   });
 }
 

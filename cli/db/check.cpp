@@ -70,8 +70,8 @@ struct Checker {
   }
 
   std::int64_t check_table(const fs::path& file, const client::Part& part) {
-    miopen::Remainder unread;
-    miopen::Remainder unknown;  // MIOpen may know such a key, so the copy keeps its line.
+    miopen::UnreadSet unread;
+    miopen::UnreadSet unknown;  // MIOpen may know such a key, so the copy keeps its line.
     miopen::Tables tables = client::read_tables(part, [&](const miopen::Flaw& flaw) {
       report(flaw);
       if (flaw.unread) (flaw.kind == miopen::Flaw::Kind::unknown_key ? unknown : unread).insert(*flaw.unread);
@@ -82,7 +82,7 @@ struct Checker {
     if (part.find) {
       if (!output) return count;
       client::remove_impossible_times(tables.find);
-      output->write(file, all, {.find = std::move(tables.find), .find_rest = std::move(unknown)});
+      output->write(file, all, {.find = std::move(tables.find), .find_unread = std::move(unknown)});
       return count;
     }
     // The farm's own solvers run on the back end that compiles for the processor.

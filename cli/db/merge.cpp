@@ -26,7 +26,7 @@ int db_merge_command(const DbMergeArguments& options) {
   for (const client::Combined& combined : client::combine_databases(options.inputs, options.out, rule)) {
     for (const auto& [id, kept, dropped] : combined.conflicts) {
       std::vector<Cell> row{cell(id.kind), id.key, id.solver};
-      for (const client::Offer* offer : {&kept, &dropped}) {
+      for (const client::InputValue* offer : {&kept, &dropped}) {
         add_value_cells(row, offer->value, options.format);
         row.emplace_back(combined.inputs.at(offer->input).string());
       }

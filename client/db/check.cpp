@@ -14,7 +14,7 @@ namespace {
 
 using FlawKind = miopen::Flaw::Kind;
 
-std::optional<std::string> objection_to_values(const Solver& solver, std::string_view config) {
+std::optional<std::string> why_invalid_values(const Solver& solver, std::string_view config) {
   const std::vector<std::string_view> values = config.empty() ? std::vector<std::string_view>{} : split(config, ',');
   if (values.size() != solver.params.size()) {
     return fmt::format("it has {}, not {}", counted(std::ssize(values), "value"), solver.params.size());
@@ -27,8 +27,8 @@ std::optional<std::string> objection_to_values(const Solver& solver, std::string
   return std::nullopt;
 }
 
-std::optional<std::string> objection_for(const std::shared_ptr<const Solver>& solver, std::string_view config,
-                                         const Problem& problem, const Target& target) {
+std::optional<std::string> why_invalid_for(const std::shared_ptr<const Solver>& solver, std::string_view config,
+                                           const Problem& problem, const Target& target) {
   try {
     const Instance instance{solver, problem, target};
     if (instance.obstacle()) return "it does not apply, as " + *instance.obstacle();
@@ -64,10 +64,10 @@ std::shared_ptr<const Solver> solver_by_id(const SolverList& solvers, const std:
 // Nothing if the config is valid for at least one of the problems.
 std::optional<std::string> why_invalid(const std::shared_ptr<const Solver>& solver, std::string_view config,
                                        const std::vector<Problem>& problems, const std::optional<Target>& target) {
-  std::optional<std::string> cause = objection_to_values(*solver, config);
+  std::optional<std::string> cause = why_invalid_values(*solver, config);
   if (cause || !target) return cause;
   for (const Problem& problem : problems) {
-    cause = objection_for(solver, config, problem, *target);
+    cause = why_invalid_for(solver, config, problem, *target);
     if (!cause) break;
   }
   return cause;

@@ -1,7 +1,7 @@
 #include "client/db/cleaned_copy.h"
 
 #include "common/base/log.h"
-#include "miopen/files/whole.h"
+#include "miopen/files/rewrite.h"
 #include "sysdb/native.h"
 #include "sysdb/versions.h"
 
@@ -24,18 +24,18 @@ void CleanedCopies::write(const fs::path& file, const miopen::Tables& all, miope
   if (std::optional<miopen::Tables> held = miopen::read_output(path, flaws_.reporter())) {
     remove_shared_items(held->find, all.find);
     remove_shared_items(held->perf, all.perf);
-    for (const miopen::Unread& unread : all.find_rest) held->find_rest.erase(unread);
-    for (const miopen::Unread& unread : all.perf_rest) held->perf_rest.erase(unread);
+    for (const miopen::Unread& unread : all.find_unread) held->find_unread.erase(unread);
+    for (const miopen::Unread& unread : all.perf_unread) held->perf_unread.erase(unread);
     cleaned = merge_tables({std::move(*held), std::move(cleaned)}, MergeRule::newest, result);
   }
-  miopen::write_whole(cleaned, draft);
+  miopen::rewrite_file(cleaned, draft);
 }
 
 void CleanedCopies::write(const fs::path& file, const std::vector<Record>& all, SystemDb cleaned) {
   const DbOutput::File copy = output_.claim(file.filename());
   Combined& result = results_.emplace_back(Combined{copy.path, {copy.path, file}});
   if (has_contents(copy.path)) {
-    SystemDb held = reading_output([&] { return read_native(copy.path); });
+    SystemDb held = reading_existing_output([&] { return read_native(copy.path); });
     std::map<std::pair<std::string_view, std::string_view>, const Record*> checked;
     for (const Record& record : all) checked[{record.problem, record.solver}] = &record;
     remove_records(held, [&](const Record& record, const Solver& /*solver*/) {
@@ -58,9 +58,9 @@ std::int64_t CleanedCopies::write_kernels(const fs::path& file, const miopen::Re
       ++count;
     };
     miopen::read_kernel_db(file, report, add_sound, [&](const miopen::Kernel& kernel) { faulty.push_back(kernel); });
-    if (!miopen::is_occupied(copy.path)) return;
+    if (!miopen::needs_merge(copy.path)) return;
     std::vector<miopen::Kernel> damaged;
-    reading_output([&] { miopen::read_whole_kernels(copy.path, flaws_.reporter(), add, damaged); });
+    reading_existing_output([&] { miopen::read_kernels_for_rewrite(copy.path, flaws_.reporter(), add, damaged); });
     for (const miopen::Kernel& kernel : damaged) {
       if (std::ranges::count(faulty, kernel) == 0) add(kernel);
     }

@@ -8,8 +8,8 @@
 #include "client/db/parts.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "miopen/files/assembly.h"
-#include "miopen/files/whole.h"
+#include "miopen/files/entries.h"
+#include "miopen/files/rewrite.h"
 #include "spec/problem/conv_keys.h"
 #include "sysdb/native.h"
 #include "sysdb/versions.h"
@@ -24,7 +24,7 @@ Role role_of(const Part& file) {
 }
 
 template <class Item>
-std::string size_in_words(const miopen::Table<Item>& table, const miopen::Remainder& rest) {
+std::string size_in_words(const miopen::Table<Item>& table, const miopen::UnreadSet& rest) {
   std::int64_t items = 0;
   for (const auto& [key, record] : table) items += std::ssize(record);
   return fmt::format("{}, {}{}", counted(std::ssize(table), "record"), counted(items, "item"),
@@ -44,13 +44,14 @@ miopen::Tables convert_native(const fs::path& file) {
 // A newer version of a solver replaces the older, and another project's must not. A file of format 1 names no project,
 // so there the newer wins, but not at the cost of what the output holds.
 void check_projects(std::span<const SystemDb> inputs, const Combined& result) {
-  const Lineup lineup = newest_lineup(newest_first(inputs));
-  Kinship kinship;
-  for (const SystemDb& input : inputs) kinship.add(input);
+  const CurrentSolvers current = newest_solvers(newest_first(inputs));
+  ProjectIndex projects;
+  for (const SystemDb& input : inputs) projects.add(input);
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     for (const auto& solver : inputs[at].solvers) {
-      const Solver* rival = lineup.rival_of(*solver);
-      if (rival == nullptr || kinship.are_related(*solver, *rival).value_or(result.inputs[at] != result.file)) continue;
+      const Solver* rival = current.conflicting_with(*solver);
+      if (rival == nullptr || projects.same_project(*solver, *rival).value_or(result.inputs[at] != result.file))
+        continue;
       throw InputError{
           "{} has records of another project's {}, whose '{}' is not that of the newer one, and a DB computes one "
           "function for each primitive; keep them apart",
@@ -64,16 +65,17 @@ class Combiner {
  public:
   Combiner(DbOutput& output, MergeRule rule) : output_{output}, rule_{rule} {}
 
-  // Each part has a file in `role`, or else is native. A `twin` is the second file of a perf-db that has two formats.
-  void combine(Role role, const std::vector<Part>& parts, const fs::path& name, bool twin = false) {
+  // Each part has a file in `role`, or else is native. A `second_format` is the second file of a perf-db that has two
+  // formats.
+  void combine(Role role, const std::vector<Part>& parts, const fs::path& name, bool second_format = false) {
     const auto [file, draft] = output_.claim(name);
     Combined& result = results_.emplace_back(Combined{file});
-    const bool occupied = role == &Part::native ? has_contents(file) : miopen::is_occupied(file);
+    const bool occupied = role == &Part::native ? has_contents(file) : miopen::needs_merge(file);
     if (occupied) result.inputs.push_back(file);
     for (const Part& part : parts) result.inputs.push_back(part.*role ? *(part.*role) : part.native.value());
     const std::string size = role == &Part::native    ? write_natives(result, draft)
                              : role == &Part::kernels ? write_kernels(result, draft)
-                                                      : write_tables(result, draft, parts.size() > 1, twin);
+                                                      : write_tables(result, draft, parts.size() > 1, second_format);
     messages_.push_back(fmt::format("{} {}: {}", occupied ? "merged into" : "wrote", file.string(), size));
   }
 
@@ -86,18 +88,18 @@ class Combiner {
  private:
   template <class Read>
   static auto read_input(const Combined& result, const fs::path& input, const Read& read) {
-    return input == result.file ? reading_output(read) : read();
+    return input == result.file ? reading_existing_output(read) : read();
   }
 
   miopen::Tables read_tables(const fs::path& file, bool with_times) {
     if (is_native_name(file)) return convert_native(file);
-    miopen::Tables tables = miopen::read_whole(file, flaws_.reporter());
+    miopen::Tables tables = miopen::read_for_rewrite(file, flaws_.reporter());
     if (tables.find.empty() && tables.perf.empty()) log::warn("{} has no records that can be read", file.string());
     if (const auto partner = with_times ? partner_of(file) : std::nullopt) read_partner(*partner, tables);
     return tables;
   }
 
-  std::string write_tables(Combined& result, const fs::path& draft, bool several, bool twin) {
+  std::string write_tables(Combined& result, const fs::path& draft, bool several, bool second_format) {
     const miopen::Format format = miopen::file_name_of(result.file).format;
     // Perf configs are judged by the times beside them.
     const bool with_times =
@@ -107,26 +109,26 @@ class Combiner {
       inputs.push_back(read_input(result, input, [&] { return read_tables(input, with_times); }));
     }
     miopen::Tables tables = merge_tables(std::move(inputs), rule_, result);
-    if (twin) tables = miopen::share_of(format, tables);
-    miopen::write_whole(tables, draft);
-    return is_perf_db(format) ? size_in_words(tables.perf, tables.perf_rest)
-                              : size_in_words(tables.find, tables.find_rest);
+    if (second_format) tables = miopen::tables_for_format(format, tables);
+    miopen::rewrite_file(tables, draft);
+    return is_perf_db(format) ? size_in_words(tables.perf, tables.perf_unread)
+                              : size_in_words(tables.find, tables.find_unread);
   }
 
   // A kernel has no time, so the newest wins.
   std::string write_kernels(Combined& result, const fs::path& draft) {
-    std::map<ItemId, Offer> kept;
+    std::map<ItemId, InputValue> kept;
     const auto produce = [&](const miopen::VisitKernel& write) {
       std::vector<miopen::Kernel> damaged;
       for (std::size_t i = result.inputs.size(); i-- > 0;) {
         const auto add = [&](const miopen::Kernel& kernel) {
-          const Offer offer{i, value_of(kernel)};
+          const InputValue offer{i, value_of(kernel)};
           const auto& [id, first] = *kept.try_emplace({ItemKind::kernel, kernel.name, kernel.arguments}, offer).first;
           if (first.value != offer.value) result.conflicts.push_back({id, first, offer});
           write(kernel);
         };
         const fs::path& input = result.inputs[i];
-        read_input(result, input, [&] { miopen::read_whole_kernels(input, flaws_.reporter(), add, damaged); });
+        read_input(result, input, [&] { miopen::read_kernels_for_rewrite(input, flaws_.reporter(), add, damaged); });
       }
       std::ranges::for_each(damaged, write);
     };
@@ -189,7 +191,7 @@ fs::path name_in_folder(Role role, const Part& newest) {
 }
 
 // An earlier export leaves a perf-db in both formats, and MIOpen may read either.
-std::optional<fs::path> twin_of(const fs::path& file) {
+std::optional<fs::path> other_perf_db_of(const fs::path& file) {
   using enum miopen::Format;
   const std::optional<miopen::FileName> name = miopen::parse_file_name(file);
   if (!name || !is_perf_db(name->format) || name->batch_norm) return std::nullopt;
@@ -208,8 +210,8 @@ void combine_into_folder(const std::vector<std::string>& inputs, DbOutput& outpu
       if (parts.empty()) continue;
       const fs::path file = name_in_folder(role, parts.back());
       combiner.combine(role, parts, file);
-      if (const auto twin = twin_of(file); twin && output.has(*twin))
-        combiner.combine(role, parts, *twin, /*twin=*/true);
+      if (const auto second_format = other_perf_db_of(file); second_format && output.has(*second_format))
+        combiner.combine(role, parts, *second_format, /*second_format=*/true);
     }
   }
 }
@@ -225,8 +227,8 @@ miopen::Tables merge_tables(std::vector<miopen::Tables> inputs, MergeRule rule, 
     merged.find = alone ? std::move(inputs[0].find) : merge_find(inputs, rule, result.conflicts);
   }
   for (miopen::Tables& input : inputs) {
-    merged.find_rest.merge(input.find_rest);
-    merged.perf_rest.merge(input.perf_rest);
+    merged.find_unread.merge(input.find_unread);
+    merged.perf_unread.merge(input.perf_unread);
   }
   return merged;
 }

@@ -12,23 +12,24 @@
 namespace tunefarm::client {
 namespace {
 
-bool is_measured(const Offer& offer) { return offer.value.time && miopen::is_possible_time(*offer.value.time); }
+bool is_measured(const InputValue& offer) { return offer.value.time && miopen::is_possible_time(*offer.value.time); }
 
 // Lower is better.
-std::pair<int, Millis> standing_of(const Offer& offer, MergeRule rule) {
+std::pair<int, Millis> merge_rank(const InputValue& offer, MergeRule rule) {
   if (offer.value.time && !is_measured(offer)) return {2, {}};
   if (rule == MergeRule::fastest && offer.value.time) return {0, *offer.value.time};
   return {1, {}};
 }
 
 // The position of the winner among offers that come oldest first.
-std::size_t settle(const ItemId& id, std::span<const Offer> offers, MergeRule rule, std::vector<Conflict>& conflicts) {
+std::size_t pick_winner(const ItemId& id, std::span<const InputValue> offers, MergeRule rule,
+                        std::vector<Conflict>& conflicts) {
   std::size_t best = 0;
   for (std::size_t i = 1; i < offers.size(); ++i) {
-    if (standing_of(offers[i], rule) <= standing_of(offers[best], rule)) best = i;
+    if (merge_rank(offers[i], rule) <= merge_rank(offers[best], rule)) best = i;
   }
   const ItemValue& kept = offers[best].value;
-  for (const Offer& offer : offers) {
+  for (const InputValue& offer : offers) {
     const bool same = id.kind == ItemKind::perf ? offer.value.config == kept.config : offer.value == kept;
     if (!same) conflicts.push_back({id, offers[best], offer});
   }
@@ -46,7 +47,7 @@ miopen::Table<Item> merge_table(std::span<const miopen::Tables> inputs, miopen::
       for (const Item& item : record) miopen::put_item(all, item);
     }
   }
-  std::vector<Offer> offers;
+  std::vector<InputValue> offers;
   for (auto& [key, record] : merged) {
     for (Item& item : record) {
       offers.clear();
@@ -63,22 +64,22 @@ miopen::Table<Item> merge_table(std::span<const miopen::Tables> inputs, miopen::
 }
 
 // The offers with their inputs' times for the problem that decides.
-std::vector<Offer> with_times(std::span<const miopen::Tables> inputs, const std::set<std::string_view>& problems,
-                              const std::string& solver, const std::vector<Offer>& offers) {
-  std::vector<Offer> best = offers;
-  std::pair<std::ptrdiff_t, Millis> best_say{};
+std::vector<InputValue> with_times(std::span<const miopen::Tables> inputs, const std::set<std::string_view>& problems,
+                                   const std::string& solver, const std::vector<InputValue>& offers) {
+  std::vector<InputValue> best = offers;
+  std::pair<std::ptrdiff_t, Millis> best_evidence{};
   for (const std::string_view problem : problems) {
-    std::vector<Offer> timed = offers;
+    std::vector<InputValue> timed = offers;
     Millis least = Millis::max();
-    for (Offer& offer : timed) {
+    for (InputValue& offer : timed) {
       if (const auto* found = miopen::find_item(inputs[offer.input].find, problem, solver))
         offer.value.time = found->time;
       if (is_measured(offer)) least = std::min(least, *offer.value.time);
     }
-    const std::pair say{std::ranges::count_if(timed, is_measured), least};
-    if (say.first == 0 || say <= best_say) continue;
+    const std::pair evidence{std::ranges::count_if(timed, is_measured), least};
+    if (evidence.first == 0 || evidence <= best_evidence) continue;
     best = std::move(timed);
-    best_say = say;
+    best_evidence = evidence;
   }
   return best;
 }
@@ -110,7 +111,7 @@ SystemDb pool_contents(std::vector<SystemDb> inputs) {
 
 miopen::FindDb merge_find(std::span<const miopen::Tables> inputs, MergeRule rule, std::vector<Conflict>& conflicts) {
   return merge_table(inputs, &miopen::Tables::find, [&](const auto& key, const auto& solver, const auto& offers) {
-    return settle({ItemKind::find, key, solver}, offers, rule, conflicts);
+    return pick_winner({ItemKind::find, key, solver}, offers, rule, conflicts);
   });
 }
 
@@ -120,17 +121,18 @@ miopen::PerfDb merge_perf(std::span<const miopen::Tables> inputs, MergeRule rule
     for (const auto& [key, record] : input.find) problems[perf_key_for(key).value_or("")].insert(key);
   }
   return merge_table(inputs, &miopen::Tables::perf, [&](const auto& key, const auto& solver, const auto& offers) {
-    return settle({ItemKind::perf, key, solver}, with_times(inputs, problems[key], solver, offers), rule, conflicts);
+    return pick_winner({ItemKind::perf, key, solver}, with_times(inputs, problems[key], solver, offers), rule,
+                       conflicts);
   });
 }
 
 SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<Conflict>& conflicts) {
   using Rivals = std::map<ItemId, std::vector<std::pair<std::size_t, Record>>>;
-  const Lineup lineup = newest_lineup(newest_first(inputs));
+  const CurrentSolvers current = newest_solvers(newest_first(inputs));
   std::set<RejectedConfig> rejected;
   for (const SystemDb& input : inputs) rejected.insert(input.rejected.begin(), input.rejected.end());
-  Rivals fit;
-  Rivals unfit;
+  Rivals up_to_date;
+  Rivals outdated;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const auto enter = [&](Rivals& rivals, std::vector<Record> records) {
       for (Record& record : records) {
@@ -139,8 +141,8 @@ SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<
       }
     };
     inputs[i].rejected = rejected;
-    enter(unfit, remove_unfit(inputs[i], lineup));
-    enter(fit, std::exchange(inputs[i].records, {}));
+    enter(outdated, remove_outdated(inputs[i], current));
+    enter(up_to_date, std::exchange(inputs[i].records, {}));
   }
   SystemDb merged = pool_contents(std::move(inputs));
   std::set<Hash> opaque;
@@ -148,17 +150,17 @@ SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<
     if (solver->is_opaque()) opaque.insert(solver->bundle.hash());
   }
   std::vector<bool> loses;
-  for (auto& [id, records] : fit) {
+  for (auto& [id, records] : up_to_date) {
     std::ranges::sort(records, {}, [](const auto& each) { return std::tie(each.second.measured_at, each.first); });
-    std::vector<Offer> offers;
+    std::vector<InputValue> offers;
     // Two runs of an opaque solver may have differed in what no hash covers.
     bool is_comparable = !opaque.contains(records[0].second.solver_bundle);
     for (const auto& [input, record] : records) {
       offers.push_back({input, value_of(record)});
       is_comparable = is_comparable && are_comparable(record, records[0].second);
     }
-    const std::size_t winner = settle(id, offers, is_comparable ? rule : MergeRule::newest, conflicts);
-    if (const auto replaced = unfit.extract(id)) {
+    const std::size_t winner = pick_winner(id, offers, is_comparable ? rule : MergeRule::newest, conflicts);
+    if (const auto replaced = outdated.extract(id)) {
       for (const auto& [input, record] : replaced.mapped())
         conflicts.push_back({id, offers[winner], {input, value_of(record)}});
     }
@@ -168,9 +170,9 @@ SystemDb merge_native(std::vector<SystemDb> inputs, MergeRule rule, std::vector<
     }
   }
   remove_records(merged, [&, next = loses.begin()](const Record&, const Solver&) mutable -> bool { return *next++; });
-  if (!unfit.empty()) {
+  if (!outdated.empty()) {
     log::warn("left out: {} of an older version of a solver, or since found wrong, such as that of {} for {}",
-              counted(std::ssize(unfit), "record"), unfit.begin()->first.solver, unfit.begin()->first.key);
+              counted(std::ssize(outdated), "record"), outdated.begin()->first.solver, outdated.begin()->first.key);
   }
   return merged;
 }

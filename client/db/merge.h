@@ -12,7 +12,7 @@ namespace tunefarm::client {
 enum class MergeRule { fastest, newest };
 constexpr auto enum_names(MergeRule /*tag*/) { return names("fastest", "newest"); }
 
-struct Offer {
+struct InputValue {
   std::size_t input = 0;
   ItemValue value;  // A perf item's has the time that spoke for it, if there is one.
 };
@@ -20,8 +20,8 @@ struct Offer {
 // One for each item that lost to a different one.
 struct Conflict {
   ItemId id;
-  Offer kept;
-  Offer dropped;
+  InputValue kept;
+  InputValue dropped;
 };
 
 miopen::FindDb merge_find(std::span<const miopen::Tables> inputs, MergeRule rule, std::vector<Conflict>& conflicts);

@@ -5,7 +5,7 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "miopen/files/assembly.h"
+#include "miopen/files/entries.h"
 #include "miopen/files/files.h"
 #include "miopen/files/names.h"
 #include "sysdb/native.h"

@@ -100,9 +100,9 @@ Shelves gather_shelves(sql::Transaction& tx, const ExportRequest& request,
   return shelves;
 }
 
-std::vector<miopen::Delivery::Record> measured_records(const Shelf& shelf,
-                                                       const std::map<std::string, std::int64_t>& weights) {
-  std::vector<miopen::Delivery::Record> measured;
+std::vector<miopen::DeviceExport::Record> measured_records(const Shelf& shelf,
+                                                           const std::map<std::string, std::int64_t>& weights) {
+  std::vector<miopen::DeviceExport::Record> measured;
   for (const SystemDb& db : shelf.measured) {
     std::map<std::pair<std::string_view, std::string_view>, const Record*> records;
     for (const Record& record : db.records) records[{record.problem, record.solver}] = &record;
@@ -111,7 +111,7 @@ std::vector<miopen::Delivery::Record> measured_records(const Shelf& shelf,
       if (db.objects.contains(build.object)) code[build.key] = &db.objects.at(build.object);
     }
     for (const miopen::Entry& entry : miopen::entries_of(db)) {
-      miopen::Delivery::Record& each = measured.emplace_back();
+      miopen::DeviceExport::Record& each = measured.emplace_back();
       each.measurement = {entry, weights.at(entry.problem)};
       if (!db.target.traits().is_library()) continue;
       const Record& record = *records.at({entry.problem, entry.solver});
@@ -124,9 +124,9 @@ std::vector<miopen::Delivery::Record> measured_records(const Shelf& shelf,
 
 // `whole_arch` has the kernels for any number of compute units, which this shelf's kernel db hides from MIOpen.
 void add_imports(sql::Transaction& tx, std::optional<ReleaseId> release, const Shelf& shelf, const Shelf* whole_arch,
-                 miopen::Delivery& delivery) {
+                 miopen::DeviceExport& device_export) {
   using store::Timed;
-  delivery.imported = [&tx, &shelf, release](const auto& visit) {
+  device_export.imported = [&tx, &shelf, release](const auto& visit) {
     // In a release, a config that came with no time never displaces one that has a time.
     for (const Timed timed : release ? std::vector{Timed::no, Timed::yes} : std::vector{Timed::either}) {
       for (const store::Import& import : shelf.imports)
@@ -134,11 +134,11 @@ void add_imports(sql::Transaction& tx, std::optional<ReleaseId> release, const S
     }
   };
   const auto has_kernels = [&](const store::Import& import) { return store::has_imported_kernels(tx, import.id); };
-  if (std::ranges::none_of(delivery.measured, &miopen::Delivery::Record::kernel_db) &&
+  if (std::ranges::none_of(device_export.measured, &miopen::DeviceExport::Record::kernel_db) &&
       std::ranges::none_of(shelf.imports, has_kernels)) {
     return;
   }
-  delivery.imported_kernels = [&tx, &shelf, whole_arch](const miopen::VisitKernel& visit) {
+  device_export.imported_kernels = [&tx, &shelf, whole_arch](const miopen::VisitKernel& visit) {
     for (const Shelf* source : {&shelf, whole_arch}) {
       if (source == nullptr) continue;
       for (const store::Import& import : source->imports | std::views::reverse) {
@@ -174,8 +174,8 @@ void check_miopen_export(const ExportRequest& request, const std::vector<Target>
   }
   if (names.empty()) return;
   // An export with no records, which is never committed.
-  miopen::SystemFolder folder{request.folder, base_of(request), miopen::pass_over_flaw};
-  for (const std::string& name : names) folder.deliver({name});
+  miopen::SystemFolder folder{request.folder, base_of(request), miopen::ignore_flaw};
+  for (const std::string& name : names) folder.add_device({name});
   if (request.base) folder.take_base();
 }
 
@@ -197,10 +197,12 @@ std::vector<fs::path> export_miopen(sql::Transaction& tx, const ExportRequest& r
   bool for_miopen = false;
   for (const auto& [usual, shelf] : shelves) {
     const auto whole_arch = shelves.find(miopen::architecture_name(shelf.target));
-    miopen::Delivery delivery{.name = shelf.name, .measured = measured_records(shelf, weights), .past = shelf.past};
+    miopen::DeviceExport device_export{
+        .name = shelf.name, .measured = measured_records(shelf, weights), .past = shelf.past};
     add_imports(tx, request.scope.release, shelf,
-                whole_arch != shelves.end() && whole_arch->first != usual ? &whole_arch->second : nullptr, delivery);
-    const std::vector<fs::path> written = folder.deliver(delivery);
+                whole_arch != shelves.end() && whole_arch->first != usual ? &whole_arch->second : nullptr,
+                device_export);
+    const std::vector<fs::path> written = folder.add_device(device_export);
     if (written.empty()) continue;
     files.insert(files.end(), written.begin(), written.end());
     for_miopen =

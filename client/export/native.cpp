@@ -40,10 +40,10 @@ struct Revision {
 
 class Reviser {
  public:
-  Reviser(sql::Transaction& tx, const std::vector<SystemDb>& fresh) : tx_{tx}, lineup_{newest_first(fresh)} {
+  Reviser(sql::Transaction& tx, const std::vector<SystemDb>& fresh) : tx_{tx}, current_solvers_{newest_first(fresh)} {
     for (const SystemDb& db : fresh) {
       note_dates(db, fresh_dates_);
-      kinship_.add(db);
+      projects_.add(db);
     }
   }
 
@@ -56,11 +56,11 @@ class Reviser {
     std::map<std::pair<std::string, std::string>, std::shared_ptr<const Solver>> slots;
     for (const Record& record : fresh.records)
       slots[{record.problem, record.solver}] = solvers.at(record.solver_bundle);
-    std::vector<Record> gone = remove_unfit(old, lineup_);
+    std::vector<Record> gone = remove_outdated(old, current_solvers_);
     const auto is_settled = [&](const Record& record, const Solver& solver) {
       const auto hindsight = known.find({record.problem, record.solver_bundle});
       if (hindsight != known.end() && hindsight->second.is_withdrawn) return true;
-      const Solver* heir = lineup_.namesake_of(solver);
+      const Solver* heir = current_solvers_.with_same_id(solver);
       if (heir == nullptr || !slots.contains({record.problem, heir->id})) return false;
       // The store has weighed its own records already. Another's may be faster, but must still be valid.
       return hindsight != known.end() || heir->id != record.solver ||
@@ -100,15 +100,15 @@ class Reviser {
   void check_projects(const fs::path& file, const SystemDb& old, const std::map<store::Slot, store::Hindsight>& known) {
     Dates old_dates;
     note_dates(old, old_dates);
-    kinship_.add(old);
+    projects_.add(old);
     for (const auto& solver : old.solvers) {
-      const Solver* rival = lineup_.rival_of(*solver);
+      const Solver* rival = current_solvers_.conflicting_with(*solver);
       if (rival == nullptr) continue;
       const Hash bundle = solver->bundle.hash();
       const auto is_outdated = [&](const auto& each) { return each.first.second == bundle && each.second.is_outdated; };
-      const bool is_edit = rival == lineup_.namesake_of(*solver)
+      const bool is_edit = rival == current_solvers_.with_same_id(*solver)
                                ? store::share_lineage(tx_, bundle, rival->bundle.hash())
-                                     .value_or(kinship_.are_related(*solver, *rival) == true)
+                                     .value_or(projects_.same_project(*solver, *rival) == true)
                                : std::ranges::any_of(known, is_outdated);
       if (!is_edit) refuse_other_project(file, *solver);
       if (old_dates[bundle] > fresh_dates_[rival->bundle.hash()]) {
@@ -136,9 +136,9 @@ class Reviser {
   }
 
   sql::Transaction& tx_;
-  Lineup lineup_;
+  CurrentSolvers current_solvers_;
   Dates fresh_dates_;
-  Kinship kinship_;
+  ProjectIndex projects_;
 };
 
 void keep_aside(const fs::path& file) {
@@ -202,15 +202,15 @@ void check_native_folder(const fs::path& folder, const Campaign& campaign) {
   if (campaign.settings.compile_only) return;
   std::set<std::string_view> primitives;
   for (const WeightedProblem& each : campaign.problems) primitives.insert(each.problem.primitive);
-  Lineup lineup;
+  CurrentSolvers current_solvers;
   for (const auto& solver : campaign.solvers) {
-    if (primitives.contains(solver->primitive.name)) lineup.admit(solver);
+    if (primitives.contains(solver->primitive.name)) current_solvers.try_add(solver);
   }
   for (const fs::path& path : native_files_in(folder)) {
     const NativeFile file{path};
     for (const auto& [number, version] : file.versions()) {
       const std::shared_ptr<const Solver> solver = file.solver(number);
-      if (lineup.rival_of(*solver) != nullptr && lineup.namesake_of(*solver) == nullptr)
+      if (current_solvers.conflicting_with(*solver) != nullptr && current_solvers.with_same_id(*solver) == nullptr)
         refuse_other_project(path, *solver);
     }
   }

@@ -50,7 +50,7 @@ bool has_contents(const fs::path& path);
 
 // Calls `read`, which reads such a file, and adds that remedy to its refusal.
 template <class Read>
-auto reading_output(const Read& read) {
+auto reading_existing_output(const Read& read) {
   try {
     return read();
   } catch (const InputError& error) {

@@ -18,7 +18,7 @@ double students_t(double freedom, std::size_t rivals) {
 
 // The median of one value for each round. `expected_scatter` is what noise within a round gives a value's logarithm; it
 // keeps a few rounds that agree by chance from passing for certainty.
-Ratio middle_of_rounds(std::vector<double> values, double expected_scatter, std::size_t rivals) {
+Ratio median_of_rounds(std::vector<double> values, double expected_scatter, std::size_t rivals) {
   // So that its exponential stays finite, also in a sum.
   constexpr double widest_margin = 20;
   std::ranges::sort(values);
@@ -116,7 +116,7 @@ Ratio paired_ratio(const SamplesByRound& over, const SamplesByRound& under, std:
     const Millis time = timer.time(std::span{over[round]}.first(count));
     ratios.push_back(time / timer.time(std::span{under[round]}.first(count)));
   }
-  return middle_of_rounds(std::move(ratios), std::numbers::sqrt2 * timer.scatter(), rivals);
+  return median_of_rounds(std::move(ratios), std::numbers::sqrt2 * timer.scatter(), rivals);
 }
 
 Ratio paired_ratio(std::span<const Millis> over, std::span<const Millis> under, std::size_t rounds) {
@@ -134,7 +134,7 @@ double margin_of_time(const SamplesByRound& samples, std::size_t rivals) {
   for (const std::vector<Millis>& round : samples) {
     if (!round.empty()) times.push_back(timer.time(round).count());
   }
-  return middle_of_rounds(std::move(times), timer.scatter(), rivals).margin;
+  return median_of_rounds(std::move(times), timer.scatter(), rivals).margin;
 }
 
 SpeedUp speed_up(Millis before, Millis after, std::optional<double> margin) {

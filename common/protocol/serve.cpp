@@ -17,7 +17,7 @@ namespace {
 
 constexpr Millis pulse_interval{20};
 
-Descriptor moved_away(int fd) {
+Descriptor duplicate_high(int fd) {
   // Far from any number that a kernel or a runtime might take for a standard stream.
   constexpr int lowest = 64;
   Descriptor moved{fcntl(fd, F_DUPFD_CLOEXEC, lowest)};
@@ -28,7 +28,7 @@ Descriptor moved_away(int fd) {
 // The pipes to the worker, out of reach of whatever kernels and compilers read and print.
 class Channel {
  public:
-  Channel() : requests_{moved_away(STDIN_FILENO)}, replies_{moved_away(STDOUT_FILENO)} {
+  Channel() : requests_{duplicate_high(STDIN_FILENO)}, replies_{duplicate_high(STDOUT_FILENO)} {
     const Descriptor nothing{"/dev/null", O_RDONLY};
     if (dup2(nothing.get(), STDIN_FILENO) < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
       throw_errno("cannot redirect the standard streams");
@@ -85,11 +85,11 @@ void kill_own_group(int /*signal*/) {
 
 }  // namespace
 
-void take_group_along() {
+void kill_group_when_orphaned() {
   for (const int number : {SIGTERM, SIGPIPE}) std::ignore = std::signal(number, kill_own_group);
 }
 
-void await_shared_signal(int status) {
+void wait_if_terminated(int status) {
   if (status == 128 + SIGTERM) std::this_thread::sleep_for(Millis{500});
 }
 

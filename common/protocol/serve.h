@@ -36,11 +36,11 @@ class Executor {
 };
 
 // For an executor that starts programs: makes it kill its whole process group once the worker has died, and cannot.
-void take_group_along();
+void kill_group_when_orphaned();
 
 // Call it when a program has ended with this status, as a shell gives it. A SIGTERM to every process of a job reaches
 // this executor a moment later, which must not report a crash meanwhile.
-void await_shared_signal(int status);
+void wait_if_terminated(int status);
 
 // An executor program's `main`: answers requests until standard input ends. If `make` throws, every request is
 // answered with Trouble.

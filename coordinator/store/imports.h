@@ -1,7 +1,7 @@
 #pragma once
 
 #include "coordinator/store/campaigns.h"
-#include "miopen/files/assembly.h"
+#include "miopen/files/entries.h"
 #include "miopen/files/kernels.h"
 
 namespace tunefarm {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "coordinator/store/campaigns.h"
-#include "miopen/files/layers.h"
+#include "miopen/files/export_merger.h"
 
 namespace tunefarm::store {
 

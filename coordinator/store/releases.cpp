@@ -172,7 +172,7 @@ ReleaseTally add_release(sql::Transaction& tx, const ReleaseRequest& request) {
   for (const Hash& bundle : tx.values<Hash>(release_bundles_sql, *id))
     solvers.push_back(load_solver(find_bundle(tx, bundle).value()));
   // It refuses two definitions of a primitive, which no export could hold.
-  newest_lineup(solvers);
+  newest_solvers(solvers);
   pin_models(tx, *id);
   return tally;
 }

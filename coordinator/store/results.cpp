@@ -151,15 +151,15 @@ std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vecto
     dbs.back().rejected = rejected_configs(tx, target, dbs.back().solvers, scope.release);
     dbs.back().probed = probed_configs(tx, target, dbs.back().solvers);
   }
-  const Lineup lineup{newest_first(dbs)};
+  const CurrentSolvers current_solvers{newest_first(dbs)};
   std::map<std::string, std::vector<Record>> left_out;  // By the reason.
   for (SystemDb& db : dbs) {
     const std::map<Slot, Hindsight> known = hindsight_on(tx, db);
     for (const auto& solver : db.solvers) {
-      const Solver* rival = lineup.rival_of(*solver);
+      const Solver* rival = current_solvers.conflicting_with(*solver);
       if (rival == nullptr) continue;
       std::ranges::copy_if(
-          db.records, std::back_inserter(left_out[explain_rivalry(*solver, *rival)]),
+          db.records, std::back_inserter(left_out[explain_conflict(*solver, *rival)]),
           [bundle = solver->bundle.hash()](const Record& each) { return each.solver_bundle == bundle; });
     }
     std::ranges::move(remove_records(db,
@@ -168,7 +168,7 @@ std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vecto
                                               is_refuted(record, solver, db.rejected);
                                      }),
                       std::back_inserter(left_out["it has been found wrong"]));
-    remove_unfit(db, lineup);
+    remove_outdated(db, current_solvers);
   }
   for (const auto& [reason, gone] : left_out) {
     if (gone.empty()) continue;

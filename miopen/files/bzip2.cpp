@@ -11,7 +11,7 @@ namespace tunefarm::miopen {
 namespace {
 
 // libbz2's state, with a buffer for its output.
-struct Pump {
+struct BzipStream {
   bz_stream stream{};
   std::string buffer = std::string(1 << 16, '\0');
 
@@ -37,35 +37,35 @@ using StreamGuard = std::unique_ptr<bz_stream, int (*)(bz_stream*)>;
 }  // namespace
 
 void bzip2(const ReadChunk& read, const WriteChunk& write) {
-  Pump pump;
-  if (BZ2_bzCompressInit(&pump.stream, 9, 0, 0) != BZ_OK) throw Error{"no memory for bzip2"};
-  const StreamGuard guard{&pump.stream, BZ2_bzCompressEnd};
+  BzipStream state;
+  if (BZ2_bzCompressInit(&state.stream, 9, 0, 0) != BZ_OK) throw Error{"no memory for bzip2"};
+  const StreamGuard guard{&state.stream, BZ2_bzCompressEnd};
   for (int status = BZ_RUN_OK; status != BZ_STREAM_END;) {
-    pump.clear_output();
-    status = BZ2_bzCompress(&pump.stream, pump.refill(read) ? BZ_RUN : BZ_FINISH);
+    state.clear_output();
+    status = BZ2_bzCompress(&state.stream, state.refill(read) ? BZ_RUN : BZ_FINISH);
     if (status < 0) throw Error{"bzip2 failed with the code {}", status};
-    write(pump.output());
+    write(state.output());
   }
 }
 
 void bunzip2(const ReadChunk& read, const WriteChunk& write, std::uint64_t limit) {
-  Pump pump;
+  BzipStream state;
   std::uint64_t size = 0;
   do {
-    if (BZ2_bzDecompressInit(&pump.stream, 0, 0) != BZ_OK) throw Error{"no memory for bzip2"};
-    const StreamGuard guard{&pump.stream, BZ2_bzDecompressEnd};
+    if (BZ2_bzDecompressInit(&state.stream, 0, 0) != BZ_OK) throw Error{"no memory for bzip2"};
+    const StreamGuard guard{&state.stream, BZ2_bzDecompressEnd};
     for (int status = BZ_OK; status != BZ_STREAM_END;) {
-      const bool has_input = pump.refill(read);
-      pump.clear_output();
-      status = BZ2_bzDecompress(&pump.stream);
+      const bool has_input = state.refill(read);
+      state.clear_output();
+      status = BZ2_bzDecompress(&state.stream);
       if (status == BZ_DATA_ERROR_MAGIC && size == 0) throw InputError{"it is not compressed with bzip2"};
       if (status < 0) throw InputError{"its bzip2 data is damaged"};
-      if (status == BZ_OK && !has_input && pump.output().empty()) throw InputError{"its bzip2 data is cut short"};
-      size += pump.output().size();
+      if (status == BZ_OK && !has_input && state.output().empty()) throw InputError{"its bzip2 data is cut short"};
+      size += state.output().size();
       if (size > limit) throw InputError{"it unpacks to more than the limit of {} bytes", limit};
-      write(pump.output());
+      write(state.output());
     }
-  } while (pump.refill(read));
+  } while (state.refill(read));
 }
 
 }  // namespace tunefarm::miopen

@@ -41,7 +41,7 @@ void check_writable(const PerfDb& db) {
 
 // Whatever a reader skips shows here. A repeated line of the remainder is read if the table no longer has its key.
 template <class Item>
-bool is_as_written(Table<Item> read, const Table<Item>& written, const Remainder& rest) {
+bool is_as_written(Table<Item> read, const Table<Item>& written, const UnreadSet& rest) {
   if (!rest.empty()) {
     remove_items(read, [&](const auto& key, const Item& item) { return !find_item(written, key, item.solver); });
   }
@@ -58,14 +58,14 @@ PerfDb read_perf_db(const fs::path& path, const ReportFlaw& report) {
   return read_perf_as(path, perf_db_name_of(path), report);
 }
 
-void write_find_db(const FindDb& db, const fs::path& path, const Remainder& rest) {
+void write_find_db(const FindDb& db, const fs::path& path, const UnreadSet& rest) {
   const FileName name = find_db_name_of(path);
   write_checked(
       path, name, [&](const fs::path& plain) { write_find_text(db, rest, plain); },
-      [&](const fs::path& draft) { return is_as_written(read_find_text(draft, name, pass_over_flaw), db, rest); });
+      [&](const fs::path& draft) { return is_as_written(read_find_text(draft, name, ignore_flaw), db, rest); });
 }
 
-void write_perf_db(const PerfDb& db, const fs::path& path, const Remainder& rest) {
+void write_perf_db(const PerfDb& db, const fs::path& path, const UnreadSet& rest) {
   const FileName name = perf_db_name_of(path);
   if (name.format == Format::perf_legacy) {
     throw InputError{"{}: legacy perf-dbs are only read; name one that ends in .db.txt or .db", path.string()};
@@ -74,7 +74,7 @@ void write_perf_db(const PerfDb& db, const fs::path& path, const Remainder& rest
   const auto write = name.format == Format::perf_text ? write_perf_text : write_perf_sqlite;
   write_checked(
       path, name, [&](const fs::path& plain) { write(db, rest, plain); },
-      [&](const fs::path& draft) { return is_as_written(read_perf_as(draft, name, pass_over_flaw), db, rest); });
+      [&](const fs::path& draft) { return is_as_written(read_perf_as(draft, name, ignore_flaw), db, rest); });
 }
 
 }  // namespace tunefarm::miopen

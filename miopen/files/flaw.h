@@ -44,7 +44,7 @@ constexpr auto enum_names(Flaw::Kind /*tag*/) {
 
 using ReportFlaw = std::function<void(const Flaw&)>;
 
-inline void pass_over_flaw(const Flaw& /*flaw*/) {}
+inline void ignore_flaw(const Flaw& /*flaw*/) {}
 
 // Throws InputError: a file of this format cannot hold it.
 [[noreturn]] void refuse_unread(std::string_view format, const Unread& unread, std::string_view cause);

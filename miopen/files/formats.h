@@ -17,8 +17,8 @@ bool text_can_hold(std::string_view text);
 bool text_can_hold(const Unread& unread);
 
 // The writers do not compress.
-void write_find_text(const FindDb& db, const Remainder& rest, const fs::path& path);
-void write_perf_text(const PerfDb& db, const Remainder& rest, const fs::path& path);
+void write_find_text(const FindDb& db, const UnreadSet& rest, const fs::path& path);
+void write_perf_text(const PerfDb& db, const UnreadSet& rest, const fs::path& path);
 
 PerfDb read_perf_sqlite(const fs::path& path, const FileName& name, const ReportFlaw& report);
 
@@ -27,6 +27,6 @@ bool sqlite_can_hold(std::string_view key);
 // Only an item, of a solver that `db` does not have for its key.
 bool sqlite_can_hold(const Unread& unread, const PerfDb& db);
 
-void write_perf_sqlite(const PerfDb& db, const Remainder& rest, const fs::path& path);
+void write_perf_sqlite(const PerfDb& db, const UnreadSet& rest, const fs::path& path);
 
 }  // namespace tunefarm::miopen

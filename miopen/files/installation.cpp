@@ -1,7 +1,7 @@
 #include "miopen/files/installation.h"
 
 #include "common/base/file_batch.h"
-#include "miopen/files/whole.h"
+#include "miopen/files/rewrite.h"
 
 namespace tunefarm::miopen {
 
@@ -49,7 +49,7 @@ std::optional<fs::path> Installation::find(const std::string& name) const {
 Tables Installation::read_tables(const std::string& base, const ReportFlaw& report) const {
   Tables tables;
   for (const Format format : {Format::find_text, Format::perf_sqlite, Format::perf_text}) {
-    if (const auto file = find(system_file_name(base, format))) lay_over(tables, read_whole(*file, report));
+    if (const auto file = find(system_file_name(base, format))) lay_over(tables, read_for_rewrite(*file, report));
   }
   return tables;
 }
@@ -62,7 +62,7 @@ void Installation::read_kernels(const std::string& base, const ReportFlaw& repor
     const std::optional<std::string> whole_arch = base_name_for({.backend = target->backend, .arch = target->arch});
     if (whole_arch) file = find(system_file_name(*whole_arch, Format::kernels));
   }
-  if (file) read_whole_kernels(*file, report, visit, damaged);
+  if (file) read_kernels_for_rewrite(*file, report, visit, damaged);
 }
 
 }  // namespace tunefarm::miopen

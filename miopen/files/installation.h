@@ -18,7 +18,7 @@ class Installation {
   // How its files spell the target, if it has any for it. MIOpen's versions differ in this.
   [[nodiscard]] std::optional<std::string> base_name_for(const Target& target) const;
 
-  // These give nothing where there is no such file. whole.h has their contract.
+  // These give nothing where there is no such file. rewrite.h has their contract.
   [[nodiscard]] Tables read_tables(const std::string& base, const ReportFlaw& report) const;
   void read_kernels(const std::string& base, const ReportFlaw& report, const VisitKernel& visit,
                     std::vector<Kernel>& damaged) const;

@@ -21,15 +21,15 @@ std::optional<Algorithm> algorithm_named(std::string_view name, Direction direct
 
 }  // namespace
 
-void Place::flaw(Flaw::Kind kind, std::string message, std::optional<Unread> unread) const {
+void ReadPosition::flaw(Flaw::Kind kind, std::string message, std::optional<Unread> unread) const {
   report({kind, file, line, shorten(key, 400), std::move(message), std::move(unread)});
 }
 
-void Place::skip_line(Flaw::Kind kind, std::string message) const {
+void ReadPosition::skip_line(Flaw::Kind kind, std::string message) const {
   flaw(kind, std::move(message), Unread{.text = std::string{text}});
 }
 
-void Place::skip_item(Flaw::Kind kind, std::string message, std::string item) const {
+void ReadPosition::skip_item(Flaw::Kind kind, std::string message, std::string item) const {
   if (item.empty()) return flaw(kind, std::move(message));
   flaw(kind, std::move(message), Unread{Unread::Form::item, std::string{key}, std::move(item)});
 }
@@ -63,7 +63,7 @@ bool is_plain_config(std::string_view text) {
 bool looks_like_algorithm(std::string_view id) { return id.starts_with(algorithm_prefix); }
 
 std::optional<FindItem> read_find_item(std::string_view id, std::string_view values, Direction direction,
-                                       const Place& place) {
+                                       const ReadPosition& place) {
   const auto skip = [&, all = values](Flaw::Kind kind, std::string_view cause) {
     place.skip_item(kind, fmt::format("the item '{}' of {} {}", shorten(id, 120), place.key, cause),
                     fmt::format("{}:{}", id, all));
@@ -103,7 +103,7 @@ std::optional<FindItem> read_find_item(std::string_view id, std::string_view val
   return FindItem{std::string{solver}, Millis{*time}, *workspace, *algorithm};
 }
 
-std::optional<PerfItem> read_perf_item(std::string_view solver, std::string_view config, const Place& place) {
+std::optional<PerfItem> read_perf_item(std::string_view solver, std::string_view config, const ReadPosition& place) {
   if (is_plain_word(solver) && is_plain_config(config)) return PerfItem{std::string{solver}, std::string{config}};
   place.skip_item(Flaw::Kind::malformed,
                   fmt::format("the item '{}' of {} {}", shorten(solver, 120), place.key,

@@ -12,7 +12,7 @@
 namespace tunefarm::miopen {
 
 // Where a reader is in a file.
-struct Place {
+struct ReadPosition {
   const ReportFlaw& report;
   const fs::path& file;
   std::int64_t line = 0;
@@ -29,13 +29,13 @@ std::string algorithm_name(Direction direction, Algorithm algorithm);
 
 // Both layouts are read. These report what is wrong, and give nothing for an item that is skipped.
 std::optional<FindItem> read_find_item(std::string_view id, std::string_view values, Direction direction,
-                                       const Place& place);
-std::optional<PerfItem> read_perf_item(std::string_view solver, std::string_view config, const Place& place);
+                                       const ReadPosition& place);
+std::optional<PerfItem> read_perf_item(std::string_view solver, std::string_view config, const ReadPosition& place);
 
 // Adds `item`, which is spelled ID:VALUES, unless its solver has one: the first wins, as in MIOpen.
 template <class Item>
 void add_first_item(std::vector<Item>& record, Item item, std::string_view id, std::string_view values,
-                    const Place& place) {
+                    const ReadPosition& place) {
   const auto first = std::ranges::find(record, item.solver, &Item::solver);
   if (first == record.end()) return put_item(record, std::move(item));
   std::string message = fmt::format("{} comes twice in {}, and MIOpen takes the first", item.solver, place.key);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "miopen/files/assembly.h"
+#include "miopen/files/entries.h"
 #include "miopen/files/kernels.h"
 
 // MIOpen's formats cannot say where an item came from, so an export notes that in a file beside them. Whatever the

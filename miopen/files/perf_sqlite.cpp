@@ -35,7 +35,7 @@ std::string perf_rows_sql() {
                      fmt::join(number_columns, " || 'x' || c."), fmt::join(text_columns, " || 'x' || c."));
 }
 
-void report_if_unknown(const Place& place) {
+void report_if_unknown(const ReadPosition& place) {
   try {
     from_perf_key(place.key);
   } catch (const InputError& error) {
@@ -58,7 +58,7 @@ PerfDb read_perf_sqlite(const fs::path& path, const FileName& name, const Report
     const sqlite::Database database = plain.open_sqlite({"config", "perf_db"});
     for (sqlite::Statement rows = database.prepare(perf_rows_sql()); rows.next();) {
       const std::string key = rows.is_null(1) ? "" : rows.text(1);
-      const Place place{report, path, rows.integer(0), key};
+      const ReadPosition place{report, path, rows.integer(0), key};
       const std::string solver = rows.text(2);
       const std::string config = rows.text(3);
       const bool is_new = !db.contains(key);
@@ -91,7 +91,7 @@ bool sqlite_can_hold(const Unread& unread, const PerfDb& db) {
          find_item(db, unread.key, unread.text.substr(0, colon)) == nullptr;
 }
 
-void write_perf_sqlite(const PerfDb& db, const Remainder& rest, const fs::path& path) {
+void write_perf_sqlite(const PerfDb& db, const UnreadSet& rest, const fs::path& path) {
   sqlite::Database database = sqlite::Database::create(path);
   database.execute("BEGIN;" + perf_schema_sql());
   sqlite::Statement add_config =

@@ -3,8 +3,8 @@
 #include <ranges>
 
 #include "common/domain/plan.h"
+#include "miopen/files/rewrite.h"
 #include "miopen/files/storage.h"
-#include "miopen/files/whole.h"
 
 namespace tunefarm::miopen {
 namespace {
@@ -35,7 +35,7 @@ SystemFolder::SystemFolder(const fs::path& folder, const Installation* base, Rep
       base_{base},
       report_{std::move(report)},
       batch_{folder},
-      ledger_{reading_output([&] { return read_ledger(folder / ledger_name()); })} {}
+      ledger_{reading_existing_output([&] { return read_ledger(folder / ledger_name()); })} {}
 
 // Once, and in pieces: a kernel db may hold gigabytes.
 const Hash& SystemFolder::hash_of_file(const fs::path& path) {
@@ -71,38 +71,38 @@ void SystemFolder::remove(const fs::path& file) {
   batch_.remove(file);
 }
 
-std::vector<fs::path> SystemFolder::deliver(const Delivery& delivery) {
-  delivered_.insert(delivery.name);
+std::vector<fs::path> SystemFolder::add_device(const DeviceExport& device_export) {
+  added_devices_.insert(device_export.name);
   for (const Format format : {Format::find_text, Format::perf_text, Format::perf_sqlite, Format::kernels}) {
-    check_no_link_to_base(system_file_name(delivery.name, format));
+    check_no_link_to_base(system_file_name(device_export.name, format));
   }
   std::array<Tables, table_formats.size()> held;
   std::array<fs::path, table_formats.size()> files;
   for (std::size_t i = 0; i < files.size(); ++i) {
-    files[i] = system_file_name(delivery.name, table_formats[i]);
+    files[i] = system_file_name(device_export.name, table_formats[i]);
     if (base_ != nullptr && is_from_base(files[i])) continue;
     held[i] = read_output(folder_ / files[i], report_).value_or(Tables{});
   }
-  Layers layers{delivery, ledger_.devices[delivery.name],
-                base_ != nullptr ? std::optional{base_->read_tables(delivery.name, report_)} : std::nullopt,
-                held[0].find};
+  ExportMerger merger{device_export, ledger_.devices[device_export.name],
+                      base_ != nullptr ? std::optional{base_->read_tables(device_export.name, report_)} : std::nullopt,
+                      held[0].find};
   for (std::size_t i = 0; i < files.size(); ++i) {
-    reading_output([&] { layers.add_held(std::move(held[i]), is_from_base(files[i])); });
+    reading_existing_output([&] { merger.add_existing(std::move(held[i]), is_from_base(files[i])); });
   }
-  const Tables tables = layers.assemble();
+  const Tables tables = merger.assemble();
   std::vector<fs::path> written;
-  if (layers.has_new_entries() || std::ranges::any_of(files, [&](const fs::path& file) { return is_changed(file); })) {
-    written = write_tables(delivery.name, tables);
+  if (merger.has_new_entries() || std::ranges::any_of(files, [&](const fs::path& file) { return is_changed(file); })) {
+    written = write_tables(device_export.name, tables);
   }
-  const bool has_kernels = write_kernels(delivery, layers);
+  const bool has_kernels = write_kernels(device_export, merger);
   if (written.empty() && !has_kernels) {
-    ledger_.devices.erase(delivery.name);
+    ledger_.devices.erase(device_export.name);
     return {};
   }
-  ledger_.devices[delivery.name] = layers.ledger();
-  if (!layers.has_new_entries()) written.clear();
-  if (has_kernels && (layers.has_new_entries() || delivery.imported_kernels)) {
-    written.push_back(folder_ / system_file_name(delivery.name, Format::kernels));
+  ledger_.devices[device_export.name] = merger.ledger();
+  if (!merger.has_new_entries()) written.clear();
+  if (has_kernels && (merger.has_new_entries() || device_export.imported_kernels)) {
+    written.push_back(folder_ / system_file_name(device_export.name, Format::kernels));
   }
   return written;
 }
@@ -113,56 +113,59 @@ std::vector<fs::path> SystemFolder::write_tables(const std::string& name, const 
   for (const Format format : table_formats) {
     const fs::path file = system_file_name(name, format);
     const bool is_find = format == Format::find_text;
-    if (is_find ? tables.find.empty() && tables.find_rest.empty() : tables.perf.empty() && tables.perf_rest.empty()) {
+    if (is_find ? tables.find.empty() && tables.find_unread.empty()
+                : tables.perf.empty() && tables.perf_unread.empty()) {
       remove(file);
       continue;
     }
     if (is_find) {
-      write_whole(tables, draft_of(file));
+      rewrite_file(tables, draft_of(file));
     } else {
-      write_whole(share_of(format, tables), draft_of(file));
+      rewrite_file(tables_for_format(format, tables), draft_of(file));
     }
     written.push_back(folder_ / file);
   }
   return written;
 }
 
-bool SystemFolder::write_kernels(const Delivery& delivery, Layers& layers) {
-  const fs::path file = system_file_name(delivery.name, Format::kernels);
-  const auto has_code = [](const Delivery::Record& record) { return record.kernel_db != nullptr; };
-  if (!is_changed(file) && !delivery.imported_kernels && std::ranges::none_of(delivery.measured, has_code))
+bool SystemFolder::write_kernels(const DeviceExport& device_export, ExportMerger& merger) {
+  const fs::path file = system_file_name(device_export.name, Format::kernels);
+  const auto has_code = [](const DeviceExport::Record& record) { return record.kernel_db != nullptr; };
+  if (!is_changed(file) && !device_export.imported_kernels && std::ranges::none_of(device_export.measured, has_code))
     return false;
   const auto produce = [&](const VisitKernel& add) {
     const ScratchFolder scratch;
-    for (const Delivery::Record& record : delivery.measured | std::views::reverse | std::views::filter(has_code)) {
+    for (const DeviceExport::Record& record :
+         device_export.measured | std::views::reverse | std::views::filter(has_code)) {
       write_file(scratch.path() / "record.kdb", decompress(*record.kernel_db, largest_code_object).data);
       read_kernel_db(scratch.path() / "record.kdb", report_, [&](const Kernel& kernel) {
-        layers.note_measured(record.measurement, kernel);
+        merger.note_measured(record.measurement, kernel);
         add(kernel);
       });
     }
-    if (delivery.imported_kernels) delivery.imported_kernels(add);
+    if (device_export.imported_kernels) device_export.imported_kernels(add);
     const auto add_kept = [&](const Kernel& kernel) {
-      if (layers.keeps(kernel)) add(kernel);
+      if (merger.keeps(kernel)) add(kernel);
     };
     const auto add_installed = [&](const Kernel& kernel) {
-      layers.note_base(kernel);
+      merger.note_base(kernel);
       add(kernel);
     };
     std::vector<Kernel> damaged;
     std::vector<Kernel> damaged_installed;
-    if (is_changed(file) && is_occupied(folder_ / file)) {
-      reading_output([&] { read_whole_kernels(folder_ / file, report_, add_kept, damaged); });
+    if (is_changed(file) && needs_merge(folder_ / file)) {
+      reading_existing_output([&] { read_kernels_for_rewrite(folder_ / file, report_, add_kept, damaged); });
     }
-    const auto take_in = [&](const fs::path& other) {
-      reading_output([&] { read_whole_kernels(folder_ / other, report_, add_installed, damaged_installed); });
+    const auto add_kernels_of = [&](const fs::path& other) {
+      reading_existing_output(
+          [&] { read_kernels_for_rewrite(folder_ / other, report_, add_installed, damaged_installed); });
     };
     // MIOpen opens only one kernel db, so ours has the kernels of those that it replaces or hides.
-    if (base_ == nullptr && is_from_base(file)) take_in(file);
-    if (const auto hidden = fallback_kernel_db(delivery.name)) {
-      if (base_ != nullptr ? is_changed(*hidden) : has_contents(folder_ / *hidden)) take_in(*hidden);
+    if (base_ == nullptr && is_from_base(file)) add_kernels_of(file);
+    if (const auto hidden = fallback_kernel_db(device_export.name)) {
+      if (base_ != nullptr ? is_changed(*hidden) : has_contents(folder_ / *hidden)) add_kernels_of(*hidden);
     }
-    if (base_ != nullptr) base_->read_kernels(delivery.name, report_, add_installed, damaged_installed);
+    if (base_ != nullptr) base_->read_kernels(device_export.name, report_, add_installed, damaged_installed);
     std::ranges::for_each(damaged, add_kept);
     std::ranges::for_each(damaged_installed, add_installed);
   };
@@ -178,7 +181,7 @@ std::int64_t SystemFolder::take_base() {
     if (const auto name = device_of(file); name && is_changed(file)) names.insert(*name);
   }
   for (const std::string& name : names) {
-    if (!delivered_.contains(name)) deliver({name});
+    if (!added_devices_.contains(name)) add_device({name});
   }
   std::map<std::string, Hash> copies;
   for (const fs::path& file : base_->files()) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "common/base/file_batch.h"
+#include "miopen/files/export_merger.h"
 #include "miopen/files/installation.h"
-#include "miopen/files/layers.h"
 
 namespace tunefarm::miopen {
 
@@ -14,7 +14,7 @@ class SystemFolder {
   SystemFolder(const fs::path& folder, const Installation* base, ReportFlaw report);
 
   // Once for each name. Returns the files that get something new.
-  std::vector<fs::path> deliver(const Delivery& delivery);
+  std::vector<fs::path> add_device(const DeviceExport& device_export);
 
   // Gives the rest of the folder what the base has, and takes away what only an earlier base had. Returns the number of
   // files that are copied.
@@ -34,14 +34,14 @@ class SystemFolder {
   void remove(const fs::path& file);
 
   std::vector<fs::path> write_tables(const std::string& name, const Tables& tables);
-  bool write_kernels(const Delivery& delivery, Layers& layers);
+  bool write_kernels(const DeviceExport& device_export, ExportMerger& merger);
 
   fs::path folder_;
   const Installation* base_;
   ReportFlaw report_;
   FileBatch batch_;
   Ledger ledger_;
-  std::set<std::string> delivered_;
+  std::set<std::string> added_devices_;
   std::set<fs::path> written_;
   std::map<fs::path, Hash> hashes_;
   std::vector<fs::path> to_copy_;

@@ -48,13 +48,13 @@ struct Unread {
 };
 
 // What a file holds beside its table. It is written after the table's items, and so never hides one from MIOpen.
-using Remainder = std::set<Unread>;
+using UnreadSet = std::set<Unread>;
 
 struct Tables {
   FindDb find;
   PerfDb perf;
-  Remainder find_rest;
-  Remainder perf_rest;
+  UnreadSet find_unread;
+  UnreadSet perf_unread;
 };
 
 // Adds `item` to a record, in place of any item of the same solver.
@@ -114,8 +114,8 @@ void lay_over(Table<Item>& under, Table<Item> over) {
 inline void lay_over(Tables& under, Tables over) {
   lay_over(under.find, std::move(over.find));
   lay_over(under.perf, std::move(over.perf));
-  under.find_rest.merge(over.find_rest);
-  under.perf_rest.merge(over.perf_rest);
+  under.find_unread.merge(over.find_unread);
+  under.perf_unread.merge(over.perf_unread);
 }
 
 }  // namespace tunefarm::miopen

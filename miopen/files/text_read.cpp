@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t most_items = 1000;  // MIOpen has under 200 solvers.
 
 // Refuses what is no text. What an editor has added is read past, but MIOpen would not do so.
-void check_encoding(const fs::path& plain, const Place& place) {
+void check_encoding(const fs::path& plain, const ReadPosition& place) {
   const ReadChunk read = chunks_of_file(plain);
   std::string_view chunk = read();
   if (chunk.starts_with("\xFF\xFE") || chunk.starts_with("\xFE\xFF") ||
@@ -32,14 +32,14 @@ void check_encoding(const fs::path& plain, const Place& place) {
 
 // Gives each line that has a key, with what follows the '='.
 void for_each_record_line(const fs::path& path, const FileName& name, const ReportFlaw& report,
-                          const std::function<void(const Place&, std::string_view)>& visit) {
+                          const std::function<void(const ReadPosition&, std::string_view)>& visit) {
   const PlainFile plain{path, name};
   check_encoding(plain.path(), {report, path});
   const auto read_line = [&](std::string_view whole, long number) {
     const std::string_view line = trim(whole);
     if (line.empty()) return;
     const std::size_t equals = line.find('=');
-    const Place place{report, path, number, line.substr(0, equals), line};
+    const ReadPosition place{report, path, number, line.substr(0, equals), line};
     if (equals == std::string_view::npos) {
       return place.skip_line(Flaw::Kind::malformed, fmt::format("'{}' has no '='", shorten(line, 80)));
     }
@@ -68,7 +68,7 @@ void for_each_record_line(const fs::path& path, const FileName& name, const Repo
 
 // `read` takes an item's id and values.
 template <class Item, class Read>
-std::vector<Item> read_items(std::string_view text, const Place& place, const Read& read) {
+std::vector<Item> read_items(std::string_view text, const ReadPosition& place, const Read& read) {
   std::vector<Item> record;
   const std::size_t count = count_fields(text, ';');
   if (count > most_items) {
@@ -89,7 +89,7 @@ std::vector<Item> read_items(std::string_view text, const Place& place, const Re
   return record;
 }
 
-std::vector<PerfItem> read_perf_items(std::string_view text, const Place& place) {
+std::vector<PerfItem> read_perf_items(std::string_view text, const ReadPosition& place) {
   return read_items<PerfItem>(text, place, [&](auto id, auto values) { return read_perf_item(id, values, place); });
 }
 
@@ -97,7 +97,7 @@ enum class KeyKind { find, perf };
 
 // Reports a key that we cannot interpret. Its record is read all the same, unless it belongs in the other kind of file
 // or its items cannot be understood for want of a direction.
-bool has_readable_record(const Place& place, KeyKind kind, bool needs_direction = false) {
+bool has_readable_record(const ReadPosition& place, KeyKind kind, bool needs_direction = false) {
   try {
     (kind == KeyKind::find ? from_find_key : from_perf_key)(place.key);
     return true;
@@ -115,15 +115,15 @@ bool has_readable_record(const Place& place, KeyKind kind, bool needs_direction 
   }
 }
 
-void report_repeated_key(const Place& place) {
+void report_repeated_key(const ReadPosition& place) {
   place.skip_line(Flaw::Kind::duplicate, fmt::format("MIOpen takes an earlier line with the key {}", place.key));
 }
 
 // Gathers records and sorts them once. Inserting them into a large table one by one misses the cache at every level.
 template <class Item>
-class Gatherer {
+class RecordSorter {
  public:
-  void add(std::vector<Item> record, const Place& place) {
+  void add(std::vector<Item> record, const ReadPosition& place) {
     if (record.empty()) return;
     std::array<std::uint64_t, 2> head{};
     for (std::size_t i = 0; i < std::min<std::size_t>(16, place.key.size()); ++i) {
@@ -134,14 +134,16 @@ class Gatherer {
   }
 
   Table<Item> finish(const fs::path& file, const FileName& name, const ReportFlaw& report) {
-    const auto key_of = [&](const Gathered& each) { return std::string_view{keys_.data() + each.start, each.size}; };
-    std::ranges::stable_sort(lines_, [&](const Gathered& a, const Gathered& b) {
+    const auto key_of = [&](const PendingRecord& each) {
+      return std::string_view{keys_.data() + each.start, each.size};
+    };
+    std::ranges::stable_sort(lines_, [&](const PendingRecord& a, const PendingRecord& b) {
       if (a.head[0] != b.head[0]) return a.head[0] < b.head[0];
       return a.head[1] != b.head[1] ? a.head[1] < b.head[1] : key_of(a) < key_of(b);
     });
     Table<Item> table;
     std::set<std::int64_t> repeats;
-    for (Gathered& each : lines_) {
+    for (PendingRecord& each : lines_) {
       if (!table.empty() && table.rbegin()->first == key_of(each)) {
         repeats.insert(each.line);
       } else {
@@ -150,14 +152,14 @@ class Gatherer {
     }
     if (repeats.empty()) return table;
     // Repeats are rare, so their text is fetched again and not held for every line.
-    for_each_record_line(file, name, pass_over_flaw, [&](const Place& place, std::string_view /*items*/) {
+    for_each_record_line(file, name, ignore_flaw, [&](const ReadPosition& place, std::string_view /*items*/) {
       if (repeats.contains(place.line)) report_repeated_key({report, file, place.line, place.key, place.text});
     });
     return table;
   }
 
  private:
-  struct Gathered {
+  struct PendingRecord {
     std::array<std::uint64_t, 2> head;  // The key's first bytes, which decide most comparisons.
     std::size_t start;                  // Of its key, in `keys_`.
     std::size_t size;
@@ -166,14 +168,14 @@ class Gatherer {
   };
 
   std::string keys_;
-  std::vector<Gathered> lines_;
+  std::vector<PendingRecord> lines_;
 };
 
 }  // namespace
 
 FindDb read_find_text(const fs::path& path, const FileName& name, const ReportFlaw& report) {
-  Gatherer<FindItem> records;
-  for_each_record_line(path, name, report, [&](const Place& place, std::string_view items) {
+  RecordSorter<FindItem> records;
+  for_each_record_line(path, name, report, [&](const ReadPosition& place, std::string_view items) {
     if (!has_readable_record(place, KeyKind::find, /*needs_direction=*/true)) return;
     const Direction direction = direction_of(place.key).value();
     const auto read = [&](auto id, auto values) { return read_find_item(id, values, direction, place); };
@@ -183,8 +185,8 @@ FindDb read_find_text(const fs::path& path, const FileName& name, const ReportFl
 }
 
 PerfDb read_perf_text(const fs::path& path, const FileName& name, const ReportFlaw& report) {
-  Gatherer<PerfItem> records;
-  for_each_record_line(path, name, report, [&](const Place& place, std::string_view items) {
+  RecordSorter<PerfItem> records;
+  for_each_record_line(path, name, report, [&](const ReadPosition& place, std::string_view items) {
     if (name.batch_norm || has_readable_record(place, KeyKind::perf)) records.add(read_perf_items(items, place), place);
   });
   return records.finish(path, name, report);
@@ -193,7 +195,7 @@ PerfDb read_perf_text(const fs::path& path, const FileName& name, const ReportFl
 PerfDb read_perf_legacy(const fs::path& path, const FileName& name, const ReportFlaw& report) {
   PerfDb db;
   std::set<std::string> seen;
-  for_each_record_line(path, name, report, [&](const Place& place, std::string_view items) {
+  for_each_record_line(path, name, report, [&](const ReadPosition& place, std::string_view items) {
     if (!has_readable_record(place, KeyKind::find)) return;
     if (!seen.emplace(place.key).second) return report_repeated_key(place);
     const std::string key = perf_key_for(place.key).value_or(std::string{place.key});

@@ -13,7 +13,7 @@ namespace {
 
 // `append` adds a record's items to the text, each followed by a ';'.
 template <class Item, class Append>
-void write_record_lines(const Table<Item>& table, const Remainder& rest, const fs::path& path, const Append& append) {
+void write_record_lines(const Table<Item>& table, const UnreadSet& rest, const fs::path& path, const Append& append) {
   std::map<std::string_view, std::string> unread_items;
   std::string unread_lines;
   for (const Unread& unread : rest) {
@@ -82,11 +82,11 @@ bool text_can_hold(const Unread& unread) {
   return unread.form == Unread::Form::line || (is_plain_word(unread.key) && text_can_hold(unread.text));
 }
 
-void write_find_text(const FindDb& db, const Remainder& rest, const fs::path& path) {
+void write_find_text(const FindDb& db, const UnreadSet& rest, const fs::path& path) {
   write_record_lines(db, rest, path, append_find_items);
 }
 
-void write_perf_text(const PerfDb& db, const Remainder& rest, const fs::path& path) {
+void write_perf_text(const PerfDb& db, const UnreadSet& rest, const fs::path& path) {
   write_record_lines(db, rest, path, append_perf_items);
 }
 

@@ -45,7 +45,7 @@ constexpr auto activ_flags = std::to_array<Flag>({
 // clang-format on
 
 // What a command says, but for its type.
-struct Reading {
+struct ParsedCommand {
   Scope fields;
   std::vector<std::string_view> directions;  // None for a primitive that has no such field.
   std::string_view obstacle;
@@ -77,7 +77,7 @@ std::optional<std::string_view> find_layout(std::string_view text) {
   return std::nullopt;
 }
 
-Reading read_gemm(const FlagValues& flags) {
+ParsedCommand read_gemm(const FlagValues& flags) {
   Scope fields{{"batch", read_length(flags, "batch_count")},
                {"m", read_length(flags, "a_h")},
                {"n", read_length(flags, "b_w")},
@@ -94,18 +94,18 @@ Reading read_gemm(const FlagValues& flags) {
   return {.fields = std::move(fields)};
 }
 
-Reading read_bnorm(const FlagValues& flags) {
+ParsedCommand read_bnorm(const FlagValues& flags) {
   if (read_length(flags, "activ_mode", 0) != 0) return {.obstacle = "with a fused activation"};
   const std::optional<std::string_view> layout = find_layout(flags.text("layout"));
   if (!layout) flags.refuse("layout", "write NCHW, NHWC, NCDHW or NDHWC");
   const std::string_view mode = flags.text("logged_mode").empty() ? "mode" : "logged_mode";
-  Reading reading{.fields = {{"batch", read_length(flags, "batchsize")},
-                             {"c", read_length(flags, "in_channels")},
-                             {"d", std::max<std::int64_t>(1, read_length(flags, "in_d", 0))},
-                             {"h", read_length(flags, "in_h")},
-                             {"w", read_length(flags, "in_w")},
-                             {"layout", *layout},
-                             {"mode", flags.integer(mode, 0, 1) == 1 ? "spatial" : "per_activation"}}};
+  ParsedCommand reading{.fields = {{"batch", read_length(flags, "batchsize")},
+                                   {"c", read_length(flags, "in_channels")},
+                                   {"d", std::max<std::int64_t>(1, read_length(flags, "in_d", 0))},
+                                   {"h", read_length(flags, "in_h")},
+                                   {"w", read_length(flags, "in_w")},
+                                   {"layout", *layout},
+                                   {"mode", flags.integer(mode, 0, 1) == 1 ? "spatial" : "per_activation"}}};
   const std::int64_t forward = flags.integer("forw", 0, 2);
   const bool backward = flags.integer("back", 0, 1) == 1;
   if (forward != 0 || !backward) reading.directions.emplace_back(forward == 2 ? "inference" : "training");
@@ -175,7 +175,7 @@ PoolInput read_pool_input(const FlagValues& flags) {
   return {lengths, layout_with(lengths, strides)};
 }
 
-Reading read_pool(const FlagValues& flags) {
+ParsedCommand read_pool(const FlagValues& flags) {
   static constexpr auto modes = names("max", "avg", "avg_in");
   const auto [lengths, layout] = read_pool_input(flags);
   if (!layout) return {.obstacle = "on a tensor that is not packed NCHW or NHWC"};
@@ -192,7 +192,7 @@ Reading read_pool(const FlagValues& flags) {
   return {.fields = std::move(fields), .directions = read_directions(flags)};
 }
 
-Reading read_activ(const FlagValues& flags) {
+ParsedCommand read_activ(const FlagValues& flags) {
   return {.fields = {{"batch", read_length(flags, "batchsize")},
                      {"c", read_length(flags, "in_channels")},
                      {"h", read_length(flags, "in_h")},
@@ -207,7 +207,7 @@ Reading read_activ(const FlagValues& flags) {
 struct Family {
   std::string_view primitive;
   FlagTable flags;
-  Reading (*read)(const FlagValues&);
+  ParsedCommand (*read)(const FlagValues&);
 };
 
 constexpr auto families = std::to_array<Family>({{"gemm", gemm_flags, read_gemm},
@@ -244,7 +244,7 @@ bool is_flag_of(std::string_view operation, std::string_view word) {
 
 CommandProblems read_builtin_command(std::span<const std::string> command, std::optional<std::int64_t> batch) {
   const auto [family, dtype] = find_family(command.front()).value();
-  Reading reading = family.read(FlagValues{family.flags, command.subspan(1)});
+  ParsedCommand reading = family.read(FlagValues{family.flags, command.subspan(1)});
   if (!reading.obstacle.empty()) return {.obstacle = reading.obstacle};
   reading.fields["dtype"] = dtype;
   if (batch) reading.fields["batch"] = *batch;

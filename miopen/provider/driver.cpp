@@ -16,7 +16,8 @@ constexpr auto verified_as = names("Forward Convolution", "Backward Convolution 
 // The first is a warm-up.
 constexpr int timed_iterations = 11;
 
-Printed drive(const Launcher& launcher, bool verify, int iterations, const Words& settings, Millis expected = {}) {
+ProgramOutput run_driver(const Launcher& launcher, bool verify, int iterations, const Words& settings,
+                         Millis expected = {}) {
   Words command = write_conv_command(from_find_key(launcher.request().problem));
   command.insert(command.begin(), launcher.programs().driver);
   command.insert(command.end(), {"--time", "1", "--verify", verify ? "1" : "0", "--iter", std::to_string(iterations)});
@@ -24,7 +25,9 @@ Printed drive(const Launcher& launcher, bool verify, int iterations, const Words
 }
 
 // Not -S, which runs some solver even if it knows none of this name.
-std::string only(std::span<const std::string> solvers) { return "MIOPEN_DEBUG_FIND_ONLY_SOLVER=" + join(solvers, ";"); }
+std::string only_solvers(std::span<const std::string> solvers) {
+  return "MIOPEN_DEBUG_FIND_ONLY_SOLVER=" + join(solvers, ";");
+}
 
 // Empty if there is none.
 std::string_view word_after(std::string_view line, std::string_view mark) {
@@ -35,7 +38,7 @@ std::string_view word_after(std::string_view line, std::string_view mark) {
 }
 
 // In each case MIOpen carries on with another config.
-void check_config_was_used(const Printed& printed, const std::string& solver) {
+void check_config_was_used(const ProgramOutput& printed, const std::string& solver) {
   for (const std::string& sign :
        {"Invalid config loaded from Perf Db: " + solver + ":", std::string{"Perf db record is obsolete or corrupt"},
         "Perf Db: record not found for: " + solver + "\n"}) {
@@ -53,7 +56,7 @@ double share_of_tolerance(std::string_view verdict) {
 }
 
 // From MIOpen's log at level 5, whose lines say "[EvaluateInvokers] SOLVER: KERNELS: TIME < BEST", or ">=".
-std::vector<std::string> evaluated_solvers(const Printed& printed) {
+std::vector<std::string> evaluated_solvers(const ProgramOutput& printed) {
   std::vector<std::string> solvers;
   for (const std::string_view line : split(printed.errors, '\n')) {
     const std::string_view name = word_after(line, "Info [EvaluateInvokers]");
@@ -65,7 +68,7 @@ std::vector<std::string> evaluated_solvers(const Printed& printed) {
 
 }  // namespace
 
-Timing read_run(const Printed& printed, Direction direction, const executor::MiopenRun& task) {
+Timing read_run(const ProgramOutput& printed, Direction direction, const executor::MiopenRun& task) {
   const std::string_view timed = timed_as.at(static_cast<std::size_t>(direction));
   const std::string_view verified = verified_as.at(static_cast<std::size_t>(direction));
   if (!task.config.empty()) check_config_was_used(printed, task.solver);
@@ -91,14 +94,14 @@ Timing read_run(const Printed& printed, Direction direction, const executor::Mio
 
 executor::MiopenSurveyed survey_with_driver(const Launcher& launcher, const executor::MiopenSurvey& task) {
   Words settings{"MIOPEN_LOG_LEVEL=5"};
-  if (!task.solvers.empty()) settings.push_back(only(task.solvers));
+  if (!task.solvers.empty()) settings.push_back(only_solvers(task.solvers));
   if (task.dynamic_only) {
     // With no system find-db to answer from, this mode times exactly the dynamic solvers.
     const fs::path empty = launcher.folder() / "system";
     fs::create_directory(empty);
     settings.insert(settings.end(), {"MIOPEN_FIND_MODE=5", "MIOPEN_SYSTEM_DB_PATH=" + empty.string()});
   }
-  const Printed printed = drive(launcher, false, 1, settings);
+  const ProgramOutput printed = run_driver(launcher, false, 1, settings);
   // MIOpen says the same when solvers apply and each has failed, as on a sick device.
   if (printed.find("No suitable algorithm was found") && !printed.find("Error [EvaluateInvokers]")) return {};
   printed.check_status();
@@ -107,7 +110,7 @@ executor::MiopenSurveyed survey_with_driver(const Launcher& launcher, const exec
   for (const std::string& solver : evaluated_solvers(printed)) {
     if (std::ranges::count(items, solver, &FindItem::solver) > 0) continue;
     fs::remove(user_find_db(launcher).value());
-    const Printed alone = drive(launcher, false, 1, {only({&solver, 1})});
+    const ProgramOutput alone = run_driver(launcher, false, 1, {only_solvers({&solver, 1})});
     alone.check_status();
     for (FindItem& item : found_items(launcher, alone)) put_item(items, std::move(item));
   }
@@ -123,8 +126,8 @@ executor::MiopenSurveyed survey_with_driver(const Launcher& launcher, const exec
 
 executor::MiopenFound search_with_driver(const Launcher& launcher, const executor::MiopenSearch& task) {
   Words settings = search_settings(task.limits);
-  settings.insert(settings.end(), {"MIOPEN_FIND_ENFORCE=4", only({&task.solver, 1})});
-  const Printed printed = drive(launcher, false, 1, settings, search_time(task.limits));
+  settings.insert(settings.end(), {"MIOPEN_FIND_ENFORCE=4", only_solvers({&task.solver, 1})});
+  const ProgramOutput printed = run_driver(launcher, false, 1, settings, search_time(task.limits));
   printed.check_status();
   if (const auto line = printed.find("Search failed for:"))
     printed.fail(Fault::launch_failed, fmt::format("says: {}", *line));
@@ -136,13 +139,13 @@ executor::MiopenFound search_with_driver(const Launcher& launcher, const executo
 }
 
 executor::MiopenTimed run_with_driver(const Launcher& launcher, const executor::MiopenRun& task) {
-  Words settings{only({&task.solver, 1})};
+  Words settings{only_solvers({&task.solver, 1})};
   if (!task.config.empty()) {
     seed_config(launcher, task.solver, task.config);
     // Only at this level is MIOpen sure to tell that it has passed over a config.
     settings.emplace_back("MIOPEN_LOG_LEVEL=5");
   }
-  const Printed printed = drive(launcher, task.verify, timed_iterations, settings);
+  const ProgramOutput printed = run_driver(launcher, task.verify, timed_iterations, settings);
   executor::MiopenTimed timed{read_run(printed, from_find_key(launcher.request().problem).direction, task)};
   const std::vector<FindItem> items = found_items(launcher, printed);
   const auto item = std::ranges::find(items, task.solver, &FindItem::solver);

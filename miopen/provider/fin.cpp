@@ -12,7 +12,7 @@ constexpr std::size_t largest_fin_output = std::size_t{2} << 30;
 
 struct FinAnswer {
   FinResult result;
-  Printed printed;
+  ProgramOutput printed;
 };
 
 // One job for each process, because a crash loses them all.

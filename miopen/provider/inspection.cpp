@@ -15,10 +15,10 @@ using Variables = std::map<std::string, std::string, std::less<>>;
 constexpr auto allow_list = names("PATH", "LD_LIBRARY_PATH", "ROCM_PATH", "HIP_PATH", "HIP_CLANG_PATH",
                                   "HIP_DEVICE_LIB_PATH", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK");
 
-Variables prefixs_variables(const Launcher& launcher) {
-  const Printed printed = launcher.run_plainly({"env", "-0"}, "env");
+Variables variables_behind_prefix(const Launcher& launcher) {
+  const ProgramOutput printed = launcher.run_in_prefix_environment({"env", "-0"}, "env");
   // Its output is not for a log.
-  Printed{"`env` behind the prefix", printed.status, "", printed.errors}.check_status();
+  ProgramOutput{"`env` behind the prefix", printed.status, "", printed.errors}.check_status();
   Variables variables;
   for (const std::string_view setting : split(printed.output, '\0')) {
     const std::size_t sign = setting.find('=');
@@ -137,10 +137,10 @@ std::string version_in(std::string_view user_db) {
   return "MIOpen " + version;
 }
 
-executor::Description look_behind_prefix(executor::DriveMiopen& request, const executor::Pulse& pulse) {
+executor::Description describe_install(executor::DriveMiopen& request, const executor::Pulse& pulse) {
   executor::MiopenInstall& install = request.install;
   const Launcher launcher{request, pulse};
-  const Variables inside = prefixs_variables(launcher);
+  const Variables inside = variables_behind_prefix(launcher);
   install.environment = minimal_environment(inside, install.programs);
   if (!launcher.run({"test", "-w", launcher.user_dbs()}).status.ok()) {
     throw Error{
@@ -148,9 +148,9 @@ executor::Description look_behind_prefix(executor::DriveMiopen& request, const e
         "that has the same path on both sides",
         launcher.folder().string()};
   }
-  const Printed version = launcher.run({install.programs.driver, "--version"});
+  const ProgramOutput version = launcher.run({install.programs.driver, "--version"});
   version.check_status();
-  const Printed rocminfo = launcher.run({"rocminfo"});
+  const ProgramOutput rocminfo = launcher.run({"rocminfo"});
   rocminfo.check_status();
   check_fin(launcher);
 
@@ -188,7 +188,7 @@ executor::Description look_behind_prefix(executor::DriveMiopen& request, const e
 
 executor::Description inspect(executor::DriveMiopen request, const executor::Pulse& pulse) {
   try {
-    return look_behind_prefix(request, pulse);
+    return describe_install(request, pulse);
   } catch (const Failure& failure) {
     throw Error{
         "MIOpen cannot be used: {}\n--miopen-driver names the driver, and --miopen-prefix the command that "

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t most_printed = 64 << 20;
 
-std::string_view end_of(std::string_view text) {
+std::string_view log_tail(std::string_view text) {
   constexpr std::size_t kept = longest_log / 3;
   text = trim(text);
   return text.substr(text.size() - std::min(text.size(), kept));
@@ -19,7 +19,7 @@ std::string_view end_of(std::string_view text) {
 
 }  // namespace
 
-std::optional<std::string_view> Printed::find(std::string_view text) const {
+std::optional<std::string_view> ProgramOutput::find(std::string_view text) const {
   for (const std::string_view stream : {std::string_view{output}, std::string_view{errors}}) {
     const std::size_t at = stream.find(text);
     if (at != std::string_view::npos) return trim(stream.substr(at, stream.find('\n', at) - at));
@@ -27,15 +27,15 @@ std::optional<std::string_view> Printed::find(std::string_view text) const {
   return std::nullopt;
 }
 
-void Printed::fail(Fault fault, std::string_view what) const {
+void ProgramOutput::fail(Fault fault, std::string_view what) const {
   std::string log = fmt::format("{} {}", program, shorten(what, 1000));
-  for (const std::string_view stream : {end_of(output), end_of(errors)}) {
+  for (const std::string_view stream : {log_tail(output), log_tail(errors)}) {
     if (!stream.empty()) log += fmt::format("\n{}", stream);
   }
   throw Failure{fault, log};
 }
 
-void Printed::check_status() const {
+void ProgramOutput::check_status() const {
   if (!status.ok()) fail(Fault::crashed, status.describe());
 }
 
@@ -45,7 +45,7 @@ Launcher::Launcher(const executor::DriveMiopen& request, const executor::Pulse& 
   fs::create_directories(cache());
 }
 
-Printed Launcher::run(const Words& command, const Words& settings, Millis expected) const {
+ProgramOutput Launcher::run(const Words& command, const Words& settings, Millis expected) const {
   // As arguments of `env`, because a container need not pass on its caller's variables. Of two, the later counts.
   Words all{"env", "-i", "MIOPEN_LOG_LEVEL=4"};
   all.insert(all.end(), request_.install.environment.begin(), request_.install.environment.end());
@@ -55,10 +55,11 @@ Printed Launcher::run(const Words& command, const Words& settings, Millis expect
   if (!request_.install.devices.empty()) all.push_back("HIP_VISIBLE_DEVICES=" + device().visible_as);
   all.insert(all.end(), settings.begin(), settings.end());
   all.insert(all.end(), command.begin(), command.end());
-  return run_plainly(all, command.front(), expected);
+  return run_in_prefix_environment(all, command.front(), expected);
 }
 
-Printed Launcher::run_plainly(const Words& command, const fs::path& program, Millis expected) const {
+ProgramOutput Launcher::run_in_prefix_environment(const Words& command, const fs::path& program,
+                                                  Millis expected) const {
   Words arguments = quoted_words(programs().prefix);
   arguments.insert(arguments.end(), command.begin(), command.end());
   const auto unnamed_file = [&] {
@@ -83,8 +84,8 @@ Printed Launcher::run_plainly(const Words& command, const fs::path& program, Mil
     if (Clock::now() > deadline) overrun = "printed nothing for " + format_duration(request_.patience);
     if (Clock::now() > end) overrun = "was still running after " + format_duration(longest);
   }
-  Printed printed{program.filename(), process.kill()};
-  executor::await_shared_signal(printed.status.code());
+  ProgramOutput printed{program.filename(), process.kill()};
+  executor::wait_if_terminated(printed.status.code());
   printed.output = read_file(output.proc_path(), 4 * most_printed);
   printed.errors = read_file(errors.proc_path(), 4 * most_printed);
   if (!overrun.empty()) printed.fail(Fault::timed_out, overrun);

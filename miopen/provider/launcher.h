@@ -16,7 +16,7 @@ class Failure : public Error {
   Fault fault;
 };
 
-struct Printed {
+struct ProgramOutput {
   std::string program;
   ExitStatus status{0};
   std::string output;
@@ -48,10 +48,11 @@ class Launcher {
   // Runs `command` with the install's environment, the private folders, the device if the install has any, and
   // `settings`. Throws Failure if it is silent for the request's patience, takes far longer than `expected` or prints
   // without end.
-  [[nodiscard]] Printed run(const Words& command, const Words& settings = {}, Millis expected = {}) const;
+  [[nodiscard]] ProgramOutput run(const Words& command, const Words& settings = {}, Millis expected = {}) const;
 
   // The same, but in the prefix's own environment. `program` names it in messages.
-  [[nodiscard]] Printed run_plainly(const Words& command, const fs::path& program, Millis expected = {}) const;
+  [[nodiscard]] ProgramOutput run_in_prefix_environment(const Words& command, const fs::path& program,
+                                                        Millis expected = {}) const;
 
  private:
   const executor::DriveMiopen& request_;

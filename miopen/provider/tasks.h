@@ -12,7 +12,7 @@ executor::MiopenTimed run_with_driver(const Launcher& launcher, const executor::
 
 // The one sample of a run, if what the driver printed shows that the task's solver ran with the task's config, and
 // passed if it was to be verified.
-Timing read_run(const Printed& printed, Direction direction, const executor::MiopenRun& task);
+Timing read_run(const ProgramOutput& printed, Direction direction, const executor::MiopenRun& task);
 
 // Throws unless each Fin that was named lists some solvers.
 void check_fin(const Launcher& launcher);

@@ -19,7 +19,7 @@ std::vector<fs::path> files_in(const fs::path& folder, std::initializer_list<For
 }
 
 template <class Read>
-auto read_whole(const Read& read, const fs::path& file, const Printed& printed) {
+auto read_user_db(const Read& read, const fs::path& file, const ProgramOutput& printed) {
   try {
     return read(file, [](const Flaw& flaw) {
       if (flaw.kind != Flaw::Kind::impossible_time) throw InputError{"{}", flaw.describe()};
@@ -36,9 +36,9 @@ std::optional<fs::path> user_find_db(const Launcher& launcher) {
   return files.empty() ? std::nullopt : std::optional{files.front()};
 }
 
-std::vector<FindItem> found_items(const Launcher& launcher, const Printed& printed) {
+std::vector<FindItem> found_items(const Launcher& launcher, const ProgramOutput& printed) {
   const std::optional<fs::path> file = user_find_db(launcher);
-  const FindDb db = file ? read_whole(read_find_db, *file, printed) : FindDb{};
+  const FindDb db = file ? read_user_db(read_find_db, *file, printed) : FindDb{};
   if (db.empty()) printed.fail(Fault::launch_failed, "left no record in its user find-db");
   const auto record = db.find(launcher.request().problem);
   if (record == db.end()) {
@@ -47,10 +47,11 @@ std::vector<FindItem> found_items(const Launcher& launcher, const Printed& print
   return record->second;
 }
 
-std::optional<std::string> tuned_config(const Launcher& launcher, const Printed& printed, const std::string& solver) {
+std::optional<std::string> tuned_config(const Launcher& launcher, const ProgramOutput& printed,
+                                        const std::string& solver) {
   const std::string key = perf_key(from_find_key(launcher.request().problem));
   for (const fs::path& file : files_in(launcher.user_dbs(), {Format::perf_text, Format::perf_sqlite})) {
-    const PerfDb db = read_whole(read_perf_db, file, printed);
+    const PerfDb db = read_user_db(read_perf_db, file, printed);
     if (const PerfItem* item = find_item(db, key, solver)) return item->config;
     if (!db.empty() && !db.contains(key)) {
       printed.fail(Fault::launch_failed, fmt::format("stored its config under {}, not {}", db.begin()->first, key));

@@ -10,10 +10,11 @@ namespace tunefarm::miopen {
 std::optional<fs::path> user_find_db(const Launcher& launcher);
 
 // What Find timed. Throws Failure if there is no record, or if it is of another problem than the request's.
-std::vector<FindItem> found_items(const Launcher& launcher, const Printed& printed);
+std::vector<FindItem> found_items(const Launcher& launcher, const ProgramOutput& printed);
 
 // What a search left in the user perf-db, of either format.
-std::optional<std::string> tuned_config(const Launcher& launcher, const Printed& printed, const std::string& solver);
+std::optional<std::string> tuned_config(const Launcher& launcher, const ProgramOutput& printed,
+                                        const std::string& solver);
 
 // Puts the config in a user perf-db of each format, since a build of MIOpen reads only one.
 void seed_config(const Launcher& launcher, const std::string& solver, const std::string& config);

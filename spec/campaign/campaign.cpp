@@ -68,7 +68,7 @@ Solvers read_solvers(const Toml& file, const fs::path& folder) {
 std::vector<std::string> read_targets(const Toml& file) {
   std::vector<std::string> targets;
   for (const Toml& entry : file.list_under("targets")) {
-    entry.explained([&] { check_target_pattern(entry.string()); });
+    entry.with_origin([&] { check_target_pattern(entry.string()); });
     if (std::ranges::find(targets, entry.string()) == targets.end()) targets.push_back(entry.string());
   }
   return targets;
@@ -76,16 +76,16 @@ std::vector<std::string> read_targets(const Toml& file) {
 
 template <NamedEnum E>
 E read_enum(const Toml& value) {
-  return value.explained([&] { return parse_enum<E>(value.string()); });
+  return value.with_origin([&] { return parse_enum<E>(value.string()); });
 }
 
 Millis read_duration(const Toml& value) {
   if (!value.is_string()) value.fail(R"(write a number and a unit in quotes, such as "30s" or "10m")");
-  return value.explained([&] { return parse_duration(value.string()); });
+  return value.with_origin([&] { return parse_duration(value.string()); });
 }
 
 std::int64_t read_bytes(const Toml& value) {
-  return value.is_string() ? value.explained([&] { return parse_bytes(value.string()); }) : value.integer(0);
+  return value.is_string() ? value.with_origin([&] { return parse_bytes(value.string()); }) : value.integer(0);
 }
 
 std::vector<std::string> strings_under(const Toml& table, std::string_view key) {

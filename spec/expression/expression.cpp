@@ -138,7 +138,7 @@ void put_lists(Node& node, const syntax::Tree& original, const std::map<std::str
 Value syntax::evaluate(const Node& node, std::span<Value> frame) { return Evaluation{frame}.value(node); }
 
 template <class Compute>
-auto Expression::explained(const Compute& compute) const {
+auto Expression::with_origin(const Compute& compute) const {
   try {
     return compute();
   } catch (const ArithmeticError& error) {
@@ -149,7 +149,7 @@ auto Expression::explained(const Compute& compute) const {
 }
 
 Expression::Expression(std::string text, std::string origin) : text_{std::move(text)}, origin_{std::move(origin)} {
-  tree_ = explained([&] { return std::make_shared<const syntax::Tree>(syntax::parse(text_)); });
+  tree_ = with_origin([&] { return std::make_shared<const syntax::Tree>(syntax::parse(text_)); });
 }
 
 void Expression::fail(std::string_view problem) const {
@@ -192,7 +192,7 @@ std::vector<Value> Expression::bind_all(const Scope& scope) const {
 
 Value Expression::evaluate(std::span<Value> frame) const {
   if (std::int64_t result = 0; syntax::evaluate_integers(tree_->root, frame, result)) return result;
-  return explained([&] { return Evaluation{frame}.value(tree_->root); });
+  return with_origin([&] { return Evaluation{frame}.value(tree_->root); });
 }
 
 Value Expression::evaluate(const Scope& scope) const {
@@ -201,18 +201,18 @@ Value Expression::evaluate(const Scope& scope) const {
 }
 
 std::int64_t Expression::as_integer(const Value& value, std::int64_t least) const {
-  const std::int64_t result = explained([&] { return value.integer(); });
+  const std::int64_t result = with_origin([&] { return value.integer(); });
   if (result < least) fail(fmt::format("the result is {}, and must be at least {}", result, least));
   return result;
 }
 
 double Expression::as_real(const Value& value) const {
-  return explained([&] { return value.real(); });
+  return with_origin([&] { return value.real(); });
 }
 
 std::vector<Value> Expression::evaluate_list(const Scope& scope) const {
   std::vector<Value> frame = bind_all(scope);
-  return explained([&] { return Evaluation{frame}.list(tree_->root); });
+  return with_origin([&] { return Evaluation{frame}.list(tree_->root); });
 }
 
 }  // namespace tunefarm

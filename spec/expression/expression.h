@@ -54,7 +54,7 @@ class Expression {
 
   [[nodiscard]] std::vector<Value> bind_all(const Scope& scope) const;
   template <class Compute>
-  auto explained(const Compute& compute) const;
+  auto with_origin(const Compute& compute) const;
 
   std::string text_;
   std::string origin_;

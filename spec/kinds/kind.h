@@ -11,7 +11,7 @@ namespace tunefarm {
 struct Solver;
 class Toml;
 namespace manifest {
-struct Place;
+struct ManifestFile;
 }
 
 // How the configs of a solver are listed, built and run. A kind is a folder beside this file, and an entry in kind.cpp.
@@ -20,7 +20,7 @@ struct SolverKind {
   // The manifest's key that chooses this kind.
   std::string_view key;
   // Fills in all of the solver but its id, algorithm, kind, home and bundle. Throws InputError.
-  void (*read)(const Toml& document, const manifest::Place& place, Solver& solver) = nullptr;
+  void (*read)(const Toml& document, const manifest::ManifestFile& place, Solver& solver) = nullptr;
 
   // Listing. The farm lists the configs from the solver's parameters, unless the solver is this library's own. Then it
   // runs only on that library's back end, which searches for it, and its configs are opaque text.

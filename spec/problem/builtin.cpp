@@ -83,21 +83,21 @@ void check_elements(const Scope& fields, std::initializer_list<std::string_view>
     throw InputError{"{} is over 2^48 elements; make the tensor smaller", fmt::join(lengths, " * ")};
 }
 
-void settle_gemm(Scope& fields) {
+void check_gemm(Scope& fields) {
   check_elements(fields, {"batch", "m", "k"});
   check_elements(fields, {"batch", "k", "n"});
   check_elements(fields, {"batch", "m", "n"});
 }
 
-void settle_images(Scope& fields) {
+void normalize_images(Scope& fields) {
   check_elements(fields, {"batch", "c", "d", "h", "w"});
   const auto is_one = [&](const char* name) { return fields.at(name) == Value{1}; };
   // Both layouts are then the same memory.
   if (is_one("c") || (is_one("d") && is_one("h") && is_one("w"))) fields["layout"] = "NCHW";
 }
 
-void settle_pool(Scope& fields) {
-  settle_images(fields);
+void normalize_pool(Scope& fields) {
+  normalize_images(fields);
   for (const std::string axis : {"d", "h", "w"}) {
     const std::int64_t window = fields.at("win_" + axis).integer();
     const std::int64_t pad = fields.at("pad_" + axis).integer();
@@ -113,7 +113,7 @@ void settle_pool(Scope& fields) {
 }
 
 // A coefficient that the mode does not use must not make a second key for the same problem.
-void settle_activ(Scope& fields) {
+void normalize_activ(Scope& fields) {
   static const std::map<std::string_view, std::size_t> coefficients_used{
       {"tanh", 2}, {"power", 3}, {"clipped_relu", 1}, {"leaky_relu", 1}, {"elu", 1}, {"clamp", 2}};
   constexpr std::array coefficients{"alpha", "beta", "gamma"};
@@ -127,13 +127,13 @@ void settle_activ(Scope& fields) {
 struct Builtin {
   std::string_view name;
   std::span<const Field> fields;
-  void (*settle)(Scope&);  // What concerns several fields.
+  void (*normalize)(Scope&);  // What concerns several fields.
 };
 
-constexpr auto builtins = std::to_array<Builtin>({{"gemm", gemm_fields, settle_gemm},
-                                                  {"bnorm", bnorm_fields, settle_images},
-                                                  {"pool", pool_fields, settle_pool},
-                                                  {"activ", activ_fields, settle_activ}});
+constexpr auto builtins = std::to_array<Builtin>({{"gemm", gemm_fields, check_gemm},
+                                                  {"bnorm", bnorm_fields, normalize_images},
+                                                  {"pool", pool_fields, normalize_pool},
+                                                  {"activ", activ_fields, normalize_activ}});
 
 }  // namespace
 
@@ -167,7 +167,7 @@ Problem make_builtin_problem(std::string_view primitive, Scope fields) {
     Value& value = fields.find(field.name)->second;
     value = checked(field, value);
   }
-  builtin.settle(fields);
+  builtin.normalize(fields);
   return make_problem(primitive, order, std::move(fields));
 }
 

@@ -27,19 +27,19 @@ struct Side {
 };
 
 // (x, y) as (in, out), and the other way round.
-std::pair<Side, Side> facing(Direction direction, const Side& first, const Side& second) {
+std::pair<Side, Side> in_key_order(Direction direction, const Side& first, const Side& second) {
   return direction == Direction::forward ? std::pair{first, second} : std::pair{second, first};
 }
 
 std::pair<Side, Side> in_and_out(const ConvProblem& conv) {
   const auto& [depth, height, width] = conv.axes;
-  return facing(conv.direction, {conv.c, {depth.in, height.in, width.in}, conv.x},
-                {conv.k, {depth.out(), height.out(), width.out()}, conv.y});
+  return in_key_order(conv.direction, {conv.c, {depth.in, height.in, width.in}, conv.x},
+                      {conv.k, {depth.out(), height.out(), width.out()}, conv.y});
 }
 
 // Completes `conv`, which has all that does not swap with the direction.
 void set_sides(ConvProblem& conv, const Side& in, const Side& out) {
-  const auto [x, y] = facing(conv.direction, in, out);
+  const auto [x, y] = in_key_order(conv.direction, in, out);
   conv.c = x.channels;
   conv.k = y.channels;
   conv.x = x.tensor;

@@ -52,20 +52,20 @@ BoundSolver::BoundSolver(std::shared_ptr<const Solver> solver) : solver_{std::mo
   }
   slots_ = own_frame_ = layout.size();
   const std::vector<const Expression*> all = expressions_of(*solver_);
-  placed_.resize(std::bit_ceil(2 * all.size() + 1));
+  slot_ranges_.resize(std::bit_ceil(2 * all.size() + 1));
   for (const Expression* expression : all) place(*expression, layout);
 }
 
 std::size_t BoundSolver::position_of(const Expression& expression) const {
-  const std::size_t mask = placed_.size() - 1;
+  const std::size_t mask = slot_ranges_.size() - 1;
   std::size_t at = scramble(std::bit_cast<std::uintptr_t>(&expression)) & mask;
-  while (placed_[at].expression != &expression && placed_[at].expression != nullptr) at = (at + 1) & mask;
+  while (slot_ranges_[at].expression != &expression && slot_ranges_[at].expression != nullptr) at = (at + 1) & mask;
   return at;
 }
 
 void BoundSolver::place(const Expression& expression, std::span<const std::string> layout) {
-  placed_[position_of(expression)] = {&expression, static_cast<std::uint32_t>(slots_of_names_.size()),
-                                      static_cast<std::uint32_t>(expression.names().size())};
+  slot_ranges_[position_of(expression)] = {&expression, static_cast<std::uint32_t>(slots_of_names_.size()),
+                                           static_cast<std::uint32_t>(expression.names().size())};
   for (const std::string& name : expression.names()) {
     const auto found = std::ranges::find(layout, name);
     if (found == layout.end()) expression.fail(fmt::format("'{}' has no value here", name));
@@ -143,7 +143,7 @@ BoundInstance::BoundInstance(const BoundSolver& bound, std::span<const Value> pr
 
 Value BoundInstance::of(const Expression& expression) {
   const std::span<Value> frame = std::span{slots_}.subspan(bound_.own_frame_);
-  const auto [found, first, count] = bound_.placed_[bound_.position_of(expression)];
+  const auto [found, first, count] = bound_.slot_ranges_[bound_.position_of(expression)];
   if (found == nullptr) throw Error{"the expression \"{}\" was never bound", expression.text()};
   for (std::uint32_t at = 0; at < count; ++at) frame[at] = slots_[bound_.slots_of_names_[first + at]];
   return expression.evaluate(frame);

@@ -31,14 +31,14 @@ class BoundSolver {
   friend class BoundInstance;
 
   // Where the slots of an expression's names are listed.
-  struct Placed {
+  struct SlotRange {
     const Expression* expression = nullptr;
     std::uint32_t first = 0;
     std::uint32_t count = 0;
   };
 
   void place(const Expression& expression, std::span<const std::string> layout);
-  // Of its entry in `placed_`, or of the free one that it would get.
+  // Of its entry in `slot_ranges_`, or of the free one that it would get.
   [[nodiscard]] std::size_t position_of(const Expression& expression) const;
 
   std::shared_ptr<const Solver> solver_;
@@ -46,13 +46,14 @@ class BoundSolver {
   std::size_t first_param_ = 0;
   std::size_t own_frame_ = 0;
   std::size_t slots_ = 0;
-  std::vector<Placed> placed_;  // A flat hash table, since a lookup asks it some hundred times with a cold cache.
+  std::vector<SlotRange>
+      slot_ranges_;  // A flat hash table, since a lookup asks it some hundred times with a cold cache.
   std::vector<std::uint32_t> slots_of_names_;
   std::vector<std::vector<std::pair<std::string, Value>>> spellings_;  // Of each parameter's values.
 };
 
 // A BoundSolver, which must outlive it, at one problem. Calls throw InputError as Instance's do.
-class BoundInstance final : Values {
+class BoundInstance final : Evaluator {
  public:
   BoundInstance(const BoundSolver& bound, std::span<const Value> primitive_values);
 

@@ -63,10 +63,11 @@ std::optional<std::string> Instance::find_obstacle() {
   if (unmet == nullptr) unmet = first_unmet(solver_->derived, solver_->applicable, scope_);
   if (unmet != nullptr) return fmt::format("it needs \"{}\"", fmt::join(words(unmet->text()), " "));
 
-  widest_ = make_space(true);
+  full_space_ = make_space(true);
   const bool has_spare = !std::ranges::all_of(solver_->params, &std::vector<Value>::empty, &ParamSpec::spare);
   main_is_empty_ = has_spare && is_empty(make_space(false));
-  if ((main_is_empty_ || !has_spare) && is_empty(*widest_)) return "no config is valid: none meets all its constraints";
+  if ((main_is_empty_ || !has_spare) && is_empty(*full_space_))
+    return "no config is valid: none meets all its constraints";
   return std::nullopt;
 }
 
@@ -91,7 +92,7 @@ std::optional<Config> Instance::default_config() const {
   Scope scope = scope_;
   Config config;
   for (const ParamSpec& param : solver_->params) {
-    const std::vector<Value>& values = widest_.value().axes()[config.size()].values;
+    const std::vector<Value>& values = full_space_.value().axes()[config.size()].values;
     const auto found =
         std::ranges::find(values, param.default_value ? param.default_value->evaluate(scope) : values[0]);
     if (found == values.end()) return std::nullopt;
@@ -101,9 +102,9 @@ std::optional<Config> Instance::default_config() const {
 }
 
 std::optional<Config> Instance::parse_config(std::string_view perf_config) const {
-  const std::optional<Space::Index> index = widest_.value().find(perf_config);
-  if (!index || !widest_->is_valid(*index)) return std::nullopt;
-  return widest_->at(*index);
+  const std::optional<Space::Index> index = full_space_.value().find(perf_config);
+  if (!index || !full_space_->is_valid(*index)) return std::nullopt;
+  return full_space_->at(*index);
 }
 
 bool Instance::accepts(std::string_view perf_config) const {
@@ -115,7 +116,7 @@ Program Instance::program(const Config& config) const {
   if (solver_->kind->is_library()) throw InputError{"only {} can build {}", solver_->kind->library, solver_->id};
   Program program = solver_->kind->program(*solver_, scope);
   program.workspace_bytes = workspace_bytes();
-  ScopeValues values{scope};
+  ScopeEvaluator values{scope};
   program.work = work_of(*solver_, values);
   return program;
 }
@@ -125,7 +126,7 @@ std::int64_t Instance::workspace_bytes() const {
 }
 
 std::optional<double> Instance::efficiency() const {
-  ScopeValues values{scope_};
+  ScopeEvaluator values{scope_};
   return efficiency_of(*solver_, values);
 }
 
@@ -154,7 +155,7 @@ std::vector<Tensor> Instance::tensors_with_data() const {
 
 Config Instance::config_with(const Scope& pinned) const {
   std::optional<Config> preferred = default_config();
-  std::vector<Axis> axes = (pinned.empty() ? space() : widest_.value()).axes();
+  std::vector<Axis> axes = (pinned.empty() ? space() : full_space_.value()).axes();
   for (std::size_t at = 0; at < axes.size(); ++at) {
     const auto found = pinned.find(axes[at].name);
     if (found == pinned.end()) continue;

@@ -63,7 +63,7 @@ class Instance {
   std::shared_ptr<const Solver> solver_;
   Scope scope_;
   std::optional<std::string> obstacle_;
-  std::optional<Space> widest_;
+  std::optional<Space> full_space_;
   bool main_is_empty_ = false;
 };
 

@@ -64,13 +64,13 @@ void read_problem_part(const Toml& document, Names& names, Solver& solver) {
     document.at("exact").fail("the primitive has no exact pass; set 'exact' in its table, or remove this");
   }
   solver.efficiency = names.optional(document, "efficiency");
-  if (solver.workspace) names.admit_workspace();
+  if (solver.workspace) names.add_workspace();
 }
 
 void read_config_part(const Toml& document, Names& names, Solver& solver) {
   for (const Toml& table : document.list_under("params")) {
-    names.admit(solver.params.emplace_back(read_param(table, names)).name);
-    table.explained([&] { check_size(solver.params); });
+    names.make_usable(solver.params.emplace_back(read_param(table, names)).name);
+    table.with_origin([&] { check_size(solver.params); });
   }
   solver.constraints = names.list(document, "constraints");
   if (const Toml* cost = document.find("cost")) solver.cost = read_cost(*cost, names);
@@ -80,7 +80,7 @@ void read_config_part(const Toml& document, Names& names, Solver& solver) {
 // `shown_name` is the manifest's name in messages.
 std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string& shown_name,
                                           const fs::path& home = {}) {
-  const Place place{files, files.bundle().manifest_name};
+  const ManifestFile place{files, files.bundle().manifest_name};
   const std::string* text = files.find(place.file);
   if (text == nullptr) throw InputError{"{}: there is no such file", shown_name};
   const Toml document = Toml::parse(*text, shown_name);
@@ -115,7 +115,7 @@ std::vector<std::shared_ptr<const Solver>> read_builtin_solvers() {
 
 }  // namespace
 
-Names read_primitive_and_space(const Toml& document, std::vector<std::string_view> own_keys, const Place& place,
+Names read_primitive_and_space(const Toml& document, std::vector<std::string_view> own_keys, const ManifestFile& place,
                                Solver& solver) {
   own_keys.insert(own_keys.end(),
                   {"format", "id", "algorithm", "description", "primitive", "applicable", "constraints", "derived",

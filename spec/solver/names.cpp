@@ -38,8 +38,8 @@ void Names::define_param(const std::string& name, const Toml& where) {
   params_.push_back(name);
 }
 
-void Names::admit_device() {
-  for (const auto& [name, value] : device_scope(Target{})) admit(name);
+void Names::add_device_names() {
+  for (const auto& [name, value] : device_scope(Target{})) make_usable(name);
 }
 
 Expression Names::expression(std::string text, const Toml& where) const {

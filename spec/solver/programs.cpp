@@ -9,13 +9,13 @@
 namespace tunefarm {
 namespace {
 
-Extent evaluate_extent(const std::vector<Expression>& sizes, Values& values) {
+Extent evaluate_extent(const std::vector<Expression>& sizes, Evaluator& values) {
   Extent extent{1, 1, 1};
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) extent.at(axis) = values.integer(sizes[axis], 1);
   return extent;
 }
 
-void add_kernel(const KernelSpec& kernel, Values& values, Program& program) {
+void add_kernel(const KernelSpec& kernel, Evaluator& values, Program& program) {
   EntryPoint entry{.name = kernel.name};
   Launch launch{.grid = evaluate_extent(kernel.grid, values),
                 .block = evaluate_extent(kernel.block, values),
@@ -39,20 +39,20 @@ void add_kernel(const KernelSpec& kernel, Values& values, Program& program) {
 
 }  // namespace
 
-std::optional<double> efficiency_of(const Solver& solver, Values& values) {
+std::optional<double> efficiency_of(const Solver& solver, Evaluator& values) {
   if (!solver.efficiency) return std::nullopt;
   const double value = solver.efficiency->as_real(values.of(*solver.efficiency));
   if (value > 0 && value <= 1) return value;
   solver.efficiency->fail(fmt::format("the result is {}, and must be above 0 and at most 1", value));
 }
 
-double work_of(const Solver& solver, Values& values) {
+double work_of(const Solver& solver, Evaluator& values) {
   const double value = solver.work ? solver.work->as_real(values.of(*solver.work)) : 1;
   if (value <= 0) solver.work->fail(fmt::format("the result is {}, and must be above 0", value));
   return value;
 }
 
-void add_launches(const ProgramSpec& spec, Values& values, Program& program) {
+void add_launches(const ProgramSpec& spec, Evaluator& values, Program& program) {
   for (const KernelSpec& kernel : spec.kernels) {
     if (!kernel.when || values.of(*kernel.when).truth()) add_kernel(kernel, values, program);
   }
@@ -72,7 +72,7 @@ Program evaluate_program(const ProgramSpec& spec, const Scope& scope, std::vecto
       program.source.text.data += spec.sources.at(kernel->file).data;
     }
   }
-  ScopeValues values{scope};
+  ScopeEvaluator values{scope};
   add_launches(spec, values, program);
   program.constants = spec.constants;
   for (const ConstantBinding& binding : spec.constants) program.variant.constants.push_back(binding.symbol);

@@ -6,18 +6,18 @@
 namespace tunefarm {
 
 // Gives a manifest's expressions their values.
-class Values {
+class Evaluator {
  public:
-  virtual ~Values() = default;
+  virtual ~Evaluator() = default;
   virtual Value of(const Expression& expression) = 0;
   std::int64_t integer(const Expression& expression, std::int64_t least) {
     return expression.as_integer(of(expression), least);
   }
 };
 
-class ScopeValues final : public Values {
+class ScopeEvaluator final : public Evaluator {
  public:
-  explicit ScopeValues(const Scope& scope) : scope_{scope} {}
+  explicit ScopeEvaluator(const Scope& scope) : scope_{scope} {}
   Value of(const Expression& expression) override { return expression.evaluate(scope_); }
 
  private:
@@ -25,12 +25,12 @@ class ScopeValues final : public Values {
 };
 
 // Nothing if the manifest gives none. Throws for a result outside (0, 1].
-std::optional<double> efficiency_of(const Solver& solver, Values& values);
+std::optional<double> efficiency_of(const Solver& solver, Evaluator& values);
 // 1 if the manifest gives none. Throws for a result that is not above 0.
-double work_of(const Solver& solver, Values& values);
+double work_of(const Solver& solver, Evaluator& values);
 
 // Adds the launch and the entry point of each kernel that runs.
-void add_launches(const ProgramSpec& spec, Values& values, Program& program);
+void add_launches(const ProgramSpec& spec, Evaluator& values, Program& program);
 
 // `macros` are those of the parameters, and come first. Unroll factors are still macros in the result.
 Program evaluate_program(const ProgramSpec& spec, const Scope& scope, std::vector<Macro> macros);

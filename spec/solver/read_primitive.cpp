@@ -11,13 +11,13 @@ bool may_be_written(const TensorSpec& tensor) { return constant_choice<Role>(ten
 bool may_be_read(const TensorSpec& tensor) { return constant_choice<Role>(tensor.role) != Role::output; }
 bool has_expected(const TensorSpec& tensor) { return tensor.expected.has_value(); }
 
-void read_reference(const Toml& table, Names names, const Place& place, Primitive& primitive) {
+void read_reference(const Toml& table, Names names, const ManifestFile& place, Primitive& primitive) {
   for (const Toml& param : table.list_under("depends_on")) {
     if (std::ranges::count(primitive.macros, param.string(), &NamedExpression::name) > 0) {
       param.fail(fmt::format("the primitive already has a macro '{}'; rename one", param.string()));
     }
     names.define_param(param.string(), param);
-    names.admit(primitive.depends_on.emplace_back(param.string()));
+    names.make_usable(primitive.depends_on.emplace_back(param.string()));
   }
   const Toml& reference = table.at("reference");
   reference.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "macros", "options"});
@@ -55,7 +55,7 @@ void check_verification(const Toml& table, const Primitive& primitive) {
   if (expects) check_expected(table.at("tensors"), primitive.tensors);
 }
 
-Primitive read_table(const Toml& table, bool needs_tensors, Names& names, const Place& place) {
+Primitive read_table(const Toml& table, bool needs_tensors, Names& names, const ManifestFile& place) {
   table.allow_keys({"name", "fields", "derived", "applicable", "macros", "tensors", "reference", "tolerance",
                     "depends_on", "verify", "exact"});
   Primitive primitive{.name = table.at("name").string(), .fields = table.at("fields").strings()};
@@ -70,7 +70,7 @@ Primitive read_table(const Toml& table, bool needs_tensors, Names& names, const 
   primitive.exact = names.optional(table, "exact");
 
   // What is computed may not depend on the device; how it is computed may.
-  names.admit_device();
+  names.add_device_names();
   primitive.macros = read_macros(table, names);
   if (table.find("reference") != nullptr) {
     read_reference(table, names, place, primitive);
@@ -93,7 +93,7 @@ std::vector<std::string> builtin_primitive_names() {
 
 }  // namespace
 
-Primitive read_primitive(const Toml& value, bool needs_tensors, Names& names, const Place& place) {
+Primitive read_primitive(const Toml& value, bool needs_tensors, Names& names, const ManifestFile& place) {
   if (value.is_table()) return read_table(value, needs_tensors, names, place);
   const std::string file = fmt::format("{}{}/primitive.toml", builtin_prefix, value.string());
   const std::string* text = place.files.find(file);

@@ -37,7 +37,7 @@ void read_launch(const Toml& table, const Names& names, KernelSpec& kernel) {
   kernel.grid = read_extent(table, "grid", names);
 }
 
-KernelSpec read_kernel(const Toml& table, Conventions conventions, const Names& names, const Place& place) {
+KernelSpec read_kernel(const Toml& table, Conventions conventions, const Names& names, const ManifestFile& place) {
   const Toml& name = table.at("name");
   if (trim(name.string()).empty() || name.string().find_first_of("\r\n") != std::string::npos) {
     name.fail("write the kernel's name, on one line");
@@ -52,10 +52,10 @@ KernelSpec read_kernel(const Toml& table, Conventions conventions, const Names& 
   return kernel;
 }
 
-Bytes read_source(const Toml& path, const Place& place) {
+Bytes read_source(const Toml& path, const ManifestFile& place) {
   const std::string name = place.name(path);
   (void)place.content(path);
-  Bytes text{path.explained([&] { return inline_includes(name, place.files); })};
+  Bytes text{path.with_origin([&] { return inline_includes(name, place.files); })};
   if (text.data.find('\0') != std::string::npos)
     path.fail(fmt::format("'{}' holds zero bytes; save it as UTF-8", name));
   return text;
@@ -64,7 +64,7 @@ Bytes read_source(const Toml& path, const Place& place) {
 Conventions read_conventions(const Toml& table, std::span<const Toml> kernels) {
   const Toml* value = table.find("conventions");
   if (value == nullptr) return Conventions::tunefarm;
-  const auto conventions = value->explained([&] { return parse_enum<Conventions>(value->string()); });
+  const auto conventions = value->with_origin([&] { return parse_enum<Conventions>(value->string()); });
   if (conventions == Conventions::kernel_tuner && kernels.size() > 1) {
     value->fail("these macros describe one launch; give only one [[kernels]] table, or define them under 'macros'");
   }
@@ -72,22 +72,22 @@ Conventions read_conventions(const Toml& table, std::span<const Toml> kernels) {
 }
 
 // Macros that a kernel never reads would only keep it from sharing one build between problems.
-bool needs(const ProgramSpec& program, const std::string& macro) {
+bool mentions_name(const ProgramSpec& program, const std::string& macro) {
   return std::ranges::any_of(program.sources, [&](const auto& file) { return mentions(file.second.data, macro); }) ||
          std::ranges::any_of(program.kernels, [&](const KernelSpec& kernel) { return mentions(kernel.name, macro); });
 }
 
 }  // namespace
 
-std::string Place::name(const Toml& path) const {
+std::string ManifestFile::name(const Toml& path) const {
   if (path.string().empty() || path.string().find('\0') != std::string::npos) path.fail("write the name of a file");
   if (path.string().starts_with('/')) path.fail("write the path relative to the manifest");
   return name_beside(file, path.string());
 }
 
-const std::string& Place::content(const Toml& path) const {
+const std::string& ManifestFile::content(const Toml& path) const {
   const std::string wanted = name(path);
-  const std::string* found = path.explained([&] { return files.find(wanted); });
+  const std::string* found = path.with_origin([&] { return files.find(wanted); });
   if (found == nullptr) path.fail(fmt::format("there is no file '{}'; paths start at the manifest's folder", wanted));
   return *found;
 }
@@ -98,7 +98,8 @@ std::vector<Expression> read_extent(const Toml& kernel, std::string_view key, co
   return names.list(kernel, key);
 }
 
-ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Names& names, const Place& place) {
+ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Names& names,
+                         const ManifestFile& place) {
   ProgramSpec program{.macros = read_macros(table, names), .conventions = read_conventions(table, kernels)};
   if (const Toml* options = table.find("options")) program.options = options->strings();
   for (const Toml& kernel : kernels) {
@@ -116,13 +117,13 @@ void inherit_macros(const Primitive& primitive, const Toml& table, const Names& 
       (own != nullptr && own->find(macro.name) != nullptr ? own->at(macro.name) : table.at("params"))
           .fail(fmt::format("the primitive already has a macro '{}'; choose another name", macro.name));
     }
-    if (needs(program, macro.name)) program.macros.push_back(macro);
+    if (mentions_name(program, macro.name)) program.macros.push_back(macro);
   }
 }
 
 void bind_constants(std::span<const TensorSpec> tensors, ProgramSpec& program) {
   for (const TensorSpec& tensor : tensors) {
-    if (tensor.constant && needs(program, std::string{split(*tensor.constant, ':').back()})) {
+    if (tensor.constant && mentions_name(program, std::string{split(*tensor.constant, ':').back()})) {
       program.constants.push_back({.symbol = *tensor.constant, .tensor = tensor.name});
     }
   }

@@ -10,7 +10,7 @@ namespace {
 
 template <NamedEnum E>
 Expression read_choice(const Toml& value, Names names) {
-  for (const std::string_view name : enum_names(E{})) names.admit(std::string{name});
+  for (const std::string_view name : enum_names(E{})) names.make_usable(std::string{name});
   Expression choice = names.expression(value);
   (void)constant_choice<E>(choice);  // A misspelt constant is refused now, not when a problem comes.
   return choice;
@@ -24,7 +24,7 @@ Expression read_range(const Toml& range, const Names& names) {
 
 Expression read_fill(const Toml& value, Names names) {
   const bool taken = contains(names.usable(), index_name);
-  names.admit(std::string{index_name});
+  names.make_usable(std::string{index_name});
   Expression fill = names.expression(value);
   if (taken && contains(fill.names(), index_name)) {
     fill.fail(fmt::format("'{}' is the element's index here; rename the field or derived name", index_name));
@@ -32,7 +32,7 @@ Expression read_fill(const Toml& value, Names names) {
   return fill;
 }
 
-DataFile read_data(const Toml& path, const TensorSpec& tensor, const Place& place) {
+DataFile read_data(const Toml& path, const TensorSpec& tensor, const ManifestFile& place) {
   const std::string& content = place.content(path);
   DataFile file{.origin = fmt::format("{}: '{}'", path.origin(), path.string())};
   const NpyArray array = in_context(file.origin, [&] { return parse_npy(content); });
@@ -77,7 +77,7 @@ void check_keys(const Toml& table, std::optional<Role> role) {
             "only a reference shows which elements of a partial output count; remove 'partial' or use a reference");
 }
 
-TensorSpec read_tensor(const Toml& table, const Names& names, const Place& place) {
+TensorSpec read_tensor(const Toml& table, const Names& names, const ManifestFile& place) {
   table.allow_keys({"type", "size", "role", "range", "partial", "file", "fill", "expected", "constant", "any_order"});
   const Toml* role = table.find("role");
   TensorSpec tensor{.name = table.key(),
@@ -97,7 +97,7 @@ TensorSpec read_tensor(const Toml& table, const Names& names, const Place& place
 
 }  // namespace
 
-std::vector<TensorSpec> read_tensors(const Toml& table, Names& names, const Place& place) {
+std::vector<TensorSpec> read_tensors(const Toml& table, Names& names, const ManifestFile& place) {
   std::vector<TensorSpec> tensors;
   for (const Toml& entry : table.entries()) {
     names.define_buffer(entry.key(), entry);

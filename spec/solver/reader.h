@@ -19,9 +19,9 @@ class Names {
   void define(const std::string& name, const Toml& where);
   void define_buffer(const std::string& name, const Toml& where);
   void define_param(const std::string& name, const Toml& where);
-  void admit(const std::string& name) { usable_.push_back(name); }
-  void admit_device();
-  void admit_workspace() { buffers_.emplace_back(workspace_name); }
+  void make_usable(const std::string& name) { usable_.push_back(name); }
+  void add_device_names();
+  void add_workspace() { buffers_.emplace_back(workspace_name); }
 
   [[nodiscard]] const std::vector<std::string>& usable() const { return usable_; }
   [[nodiscard]] const std::vector<std::string>& buffers() const { return buffers_; }
@@ -50,7 +50,7 @@ std::vector<NamedExpression> read_macros(const Toml& table, const Names& names);
 ToleranceSpec read_tolerance(const Toml& table, const Names& names);
 
 // Where a table stands: the name of its file among `files`.
-struct Place {
+struct ManifestFile {
   BundleBuilder& files;
   std::string file;
 
@@ -63,10 +63,11 @@ struct Place {
 std::vector<Expression> read_extent(const Toml& kernel, std::string_view key, const Names& names);
 
 // Defines their names.
-std::vector<TensorSpec> read_tensors(const Toml& table, Names& names, const Place& place);
+std::vector<TensorSpec> read_tensors(const Toml& table, Names& names, const ManifestFile& place);
 
 // `table` has the macros, options and conventions.
-ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Names& names, const Place& place);
+ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Names& names,
+                         const ManifestFile& place);
 
 // Adds those of the primitive's macros that the program mentions. `table` is the one that it was read from.
 void inherit_macros(const Primitive& primitive, const Toml& table, const Names& names, ProgramSpec& program);
@@ -76,7 +77,7 @@ void bind_constants(std::span<const TensorSpec> tensors, ProgramSpec& program);
 
 // From a table, or from a built-in primitive's name. Defines its names. Only a solver that the farm checks
 // needs tensors.
-Primitive read_primitive(const Toml& value, bool needs_tensors, Names& names, const Place& place);
+Primitive read_primitive(const Toml& value, bool needs_tensors, Names& names, const ManifestFile& place);
 
 // The parameter has been defined, and those before it admitted.
 ParamSpec read_param(const Toml& table, const Names& names);
@@ -85,7 +86,7 @@ void check_format(const Toml& document);
 
 // What the manifests of all kinds have, a library's aside. Refuses any other key that is not in `own_keys`. Returns
 // the names that the kind's own expressions may use.
-Names read_primitive_and_space(const Toml& document, std::vector<std::string_view> own_keys, const Place& place,
+Names read_primitive_and_space(const Toml& document, std::vector<std::string_view> own_keys, const ManifestFile& place,
                                Solver& solver);
 
 // The last step of reading. Sets the hashes of the primitive, the content and the verification.

@@ -98,7 +98,7 @@ std::int64_t prime_from(std::int64_t least) {
 constexpr std::int64_t longest_tile = 1 << 16;
 
 // What to try for a size, the most awkward first. A multiple that the solver asks for divides the tuned size.
-std::vector<std::int64_t> stand_ins_for(std::int64_t wanted, std::int64_t tuned) {
+std::vector<std::int64_t> substitutes_for(std::int64_t wanted, std::int64_t tuned) {
   std::vector<std::int64_t> divisors;
   for (std::int64_t each = 2; each <= std::min(tuned, longest_tile); ++each) {
     if (tuned % each == 0) divisors.push_back(each);
@@ -133,26 +133,27 @@ std::vector<Sizes> awkward_sizes(const Sizes& tuned) {
 }
 
 // The problems near a tuned one for which one config is valid.
-class Neighbours {
+class NearbyProblems {
  public:
-  Neighbours(std::shared_ptr<const Solver> solver, const Problem& tuned, const Target& target, std::string_view config)
+  NearbyProblems(std::shared_ptr<const Solver> solver, const Problem& tuned, const Target& target,
+                 std::string_view config)
       : solver_{std::move(solver)}, tuned_{tuned}, target_{target}, config_{config} {
     for (const Tensor& tensor : Instance{solver_, tuned, target}.tensors())
       most_elements_ = std::max(most_elements_, tensor.size);
   }
 
   [[nodiscard]] std::optional<Problem> nearest_to(const Sizes& wanted, Sizes sizes) const {
-    if (auto exact = admitted(wanted)) return exact;
+    if (auto exact = problem_if_valid(wanted)) return exact;
     std::optional<Problem> nearest;
     const Sizes tuned = sizes;
     // Those that shrink go first, which makes room for the one that grows.
     for (const bool grows : {false, true}) {
       for (const auto& [name, size] : wanted) {
         if ((size > tuned.at(name)) != grows) continue;
-        for (const std::int64_t stand_in : stand_ins_for(size, tuned.at(name))) {
+        for (const std::int64_t substitute : substitutes_for(size, tuned.at(name))) {
           Sizes tried = sizes;
-          tried.at(name) = stand_in;
-          std::optional<Problem> problem = admitted(tried);
+          tried.at(name) = substitute;
+          std::optional<Problem> problem = problem_if_valid(tried);
           if (!problem) continue;
           nearest = std::move(problem);
           sizes = std::move(tried);
@@ -164,7 +165,7 @@ class Neighbours {
   }
 
  private:
-  [[nodiscard]] std::optional<Problem> admitted(const Sizes& sizes) const {
+  [[nodiscard]] std::optional<Problem> problem_if_valid(const Sizes& sizes) const {
     try {
       Problem problem = resized(solver_->primitive, tuned_, sizes);
       // A length of 1 can turn one layout into another.
@@ -207,7 +208,7 @@ Problem make_problem(const Primitive& primitive, Scope fields) {
 
 std::vector<Problem> awkward_problems(const std::shared_ptr<const Solver>& solver, const Problem& tuned,
                                       const Target& target, std::string_view config) {
-  const Neighbours neighbours{solver, tuned, target, config};
+  const NearbyProblems nearby{solver, tuned, target, config};
   const Sizes sizes = sizes_of(solver->primitive, tuned);
   std::vector<Sizes> wishes = awkward_sizes(sizes);
   // For a solver whose sizes must be equal.
@@ -216,7 +217,7 @@ std::vector<Problem> awkward_problems(const std::shared_ptr<const Solver>& solve
   }
   std::vector<Problem> problems;
   for (const Sizes& wanted : wishes) {
-    std::optional<Problem> problem = neighbours.nearest_to(wanted, sizes);
+    std::optional<Problem> problem = nearby.nearest_to(wanted, sizes);
     if (problem && problem->key != tuned.key && std::ranges::count(problems, problem->key, &Problem::key) == 0)
       problems.push_back(std::move(*problem));
   }

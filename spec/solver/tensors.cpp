@@ -49,7 +49,7 @@ void append(std::uint64_t bits, DataType type, Bytes& bytes) {
   bytes.data.append(std::bit_cast<std::array<char, sizeof bits>>(bits).data(), size_of(type));
 }
 
-std::string misfit(const Value& value, DataType type) {
+std::string does_not_fit(const Value& value, DataType type) {
   return fmt::format("{} does not fit in {}", value.text(), name_of(type));
 }
 
@@ -86,7 +86,7 @@ void apply_fill(const Expression& fill, const Scope& scope, Tensor& tensor) {
     fill.fail(fmt::format("the tensor has {} elements, and at most 2^24 can be computed; use 'range'", tensor.size));
   }
   const Value value = fill.evaluate(scope);
-  if (!bits_of(value, tensor.type)) fill.fail(misfit(value, tensor.type));
+  if (!bits_of(value, tensor.type)) fill.fail(does_not_fit(value, tensor.type));
   tensor.low = tensor.high = value.real();
   // The bounds are doubles.
   if (!is_floating(tensor.type) && std::abs(tensor.low) >= 0x1p53) fill.fail("a constant must be within +-2^53");
@@ -100,7 +100,7 @@ Bytes compute_elements(const Expression& fill, std::size_t slot, const Scope& sc
     frame[slot] = index;
     const Value value = fill.evaluate(frame);
     const std::optional<std::uint64_t> bits = bits_of(value, tensor.type);
-    if (!bits) fill.fail(fmt::format("at {} = {}, {}", index_name, index, misfit(value, tensor.type)));
+    if (!bits) fill.fail(fmt::format("at {} = {}, {}", index_name, index, does_not_fit(value, tensor.type)));
     append(*bits, tensor.type, elements);
   }
   return elements;
@@ -118,7 +118,7 @@ void check_file(const DataFile& file, const Tensor& tensor) {
 Bytes encode_scalar(const Expression& expression, Value value, DataType type) {
   value = is_floating(type) ? Value{expression.as_real(value)} : Value{expression.as_integer(value)};
   const std::optional<std::uint64_t> bits = bits_of(value, type);
-  if (!bits) expression.fail(misfit(value, type));
+  if (!bits) expression.fail(does_not_fit(value, type));
   Bytes bytes;
   append(*bits, type, bytes);
   return bytes;

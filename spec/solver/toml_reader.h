@@ -61,7 +61,7 @@ class Toml {
 
   // Returns `compute()`. An InputError that it throws is thrown again with this place in front, unless it has it.
   template <class Compute>
-  auto explained(const Compute& compute) const {
+  auto with_origin(const Compute& compute) const {
     try {
       return compute();
     } catch (const InputError& error) {

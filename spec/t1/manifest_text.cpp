@@ -27,7 +27,7 @@ void ManifestText::add_line(std::string_view line, const Entry& source) {
   sources_.push_back(source);
 }
 
-void ManifestText::blame(const InputError& error) const {
+void ManifestText::rethrow_at_source(const InputError& error) const {
   std::string_view message = error.what();
   std::size_t line = 1;
   if (const std::string start = fmt::format("{}:", name); message.starts_with(start)) {

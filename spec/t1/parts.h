@@ -35,7 +35,7 @@ class ManifestText {
   [[nodiscard]] const std::string& text() const { return text_; }
 
   // Throws `error` again as a fault of the T1 file: of the part behind the line that it names, else behind the first.
-  [[noreturn]] void blame(const InputError& error) const;
+  [[noreturn]] void rethrow_at_source(const InputError& error) const;
 
  private:
   std::string text_;

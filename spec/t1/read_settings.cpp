@@ -10,7 +10,7 @@ enum class Budget { duration, count, fraction };
 constexpr auto budget_names = names("TuningDuration", "ConfigurationCount", "ConfigurationFraction");
 
 template <class T>
-void lower(std::optional<T>& limit, T value) {
+void tighten(std::optional<T>& limit, T value) {
   limit = std::min(limit.value_or(value), value);
 }
 
@@ -26,9 +26,9 @@ void add_limit(Budget kind, const Entry& value, const SpaceSpec& space, Campaign
   constexpr double largest = 1e9;
   const double amount = value.number().real();
   if (amount <= 0 || amount > largest) value.fail("write a number above 0 and at most 1e9");
-  if (kind == Budget::duration) return lower(settings.max_time, Millis{1e3 * amount});
+  if (kind == Budget::duration) return tighten(settings.max_time, Millis{1e3 * amount});
   const double configs = kind == Budget::fraction ? configs_in(amount, value, space) : amount;
-  lower(settings.max_configs, std::max<std::int64_t>(1, static_cast<std::int64_t>(configs)));
+  tighten(settings.max_configs, std::max<std::int64_t>(1, static_cast<std::int64_t>(configs)));
 }
 
 void read_search(const Entry& search, const SpaceSpec& space, CampaignSettings& settings) {

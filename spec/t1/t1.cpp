@@ -24,9 +24,9 @@ fs::path find_file(const Entry& entry, const fs::path& folder) {
 namespace {
 
 // Arguments go by position, so their names in a T1 file may be anything.
-class FreeNames {
+class UniqueNames {
  public:
-  explicit FreeNames(const SpaceSpec& space) {
+  explicit UniqueNames(const SpaceSpec& space) {
     for (const Param& param : space.params) taken_.insert(param.axis.name);
   }
 
@@ -153,7 +153,7 @@ class Translation {
 
   // The problem's fields are all the sizes and scalars, so that two shapes of one kernel never share a record.
   void write_primitive(const ArgumentsSpec& spec, const Scope& problem_size) {
-    FreeNames free{space_};
+    UniqueNames free{space_};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const auto size = problem_size.find(fmt::format("ProblemSize[{}]", axis));
       if (size != problem_size.end()) add_field(free.take(fmt::format("size_{}", "xyz"[axis]), axis), size->second);
@@ -203,7 +203,7 @@ class Translation {
       if (const auto config = instance.space().first_valid(1'000'000)) static_cast<void>(instance.program(*config));
       return solver;
     } catch (const InputError& error) {
-      manifest_.blame(error);
+      manifest_.rethrow_at_source(error);
     }
   }
 

@@ -9,7 +9,7 @@ namespace tunefarm::library {
 namespace {
 
 // The solver's own copy of the name, which outlives the answer.
-const char* lasting_name(const Solver& solver, const std::string& buffer) {
+const char* stable_name(const Solver& solver, const std::string& buffer) {
   const auto tensor = std::ranges::find(solver.primitive.tensors, buffer, &TensorSpec::name);
   return tensor != solver.primitive.tensors.end() ? tensor->name.c_str() : workspace_name.data();
 }
@@ -66,7 +66,7 @@ void Answer::add_kernel(const Launch& launch, const EntryPoint& entry) {
   std::uint32_t end = 0;
   for (const auto& [buffer, scalar] : launch.arguments) {
     const auto size = static_cast<std::uint32_t>(buffer.empty() ? scalar.data.size() : sizeof(void*));
-    tunefarm_argument argument{.buffer = buffer.empty() ? nullptr : lasting_name(known_.solver, buffer),
+    tunefarm_argument argument{.buffer = buffer.empty() ? nullptr : stable_name(known_.solver, buffer),
                                .offset = (end + size - 1) / size * size,
                                .size = size};
     scalar.data.copy(reinterpret_cast<char*>(&argument.scalar), sizeof argument.scalar);
@@ -77,14 +77,14 @@ void Answer::add_kernel(const Launch& launch, const EntryPoint& entry) {
   kernel_pointers_.push_back(&kernels_.emplace_back(kernel));
 }
 
-Answer::Compiling& Answer::compiling() const {
-  if (compiling_) return *compiling_;
+Answer::CompileInputs& Answer::compile_inputs() const {
+  if (compile_inputs_) return *compile_inputs_;
   const Target& target = catalog_.target();
   const Program program = Instance{known_.bound.solver(), Problem::from_key(key_), target}.program(
       *known_.bound.parse_config(perf_config_));
   Recipe recipe = dialect_of(target.backend).recipe(program.source, {&program.variant, 1}, target);
   const std::size_t option_count = recipe.options.size();
-  auto made = std::make_unique<Compiling>(Compiling{std::move(recipe.text), std::move(recipe.options)});
+  auto made = std::make_unique<CompileInputs>(CompileInputs{std::move(recipe.text), std::move(recipe.options)});
   const bool needs_names = !recipe.name_expressions.empty();
   std::ranges::move(recipe.name_expressions, std::back_inserter(made->words));
   for (const std::string& word : made->words) made->pointers.push_back(word.c_str());
@@ -92,13 +92,13 @@ Answer::Compiling& Answer::compiling() const {
                   .options = made->pointers.data(),
                   .option_count = option_count,
                   .name_expressions = needs_names ? made->pointers.data() + option_count : nullptr};
-  compiling_ = std::move(made);
-  return *compiling_;
+  compile_inputs_ = std::move(made);
+  return *compile_inputs_;
 }
 
 const tunefarm_source& Answer::source() const {
   const std::scoped_lock lock{mutex_};
-  return compiling().source;
+  return compile_inputs().source;
 }
 
 const char* Answer::find_symbol(std::size_t kernel, std::string_view compiled) const {
@@ -112,7 +112,7 @@ const char* Answer::find_symbol(std::size_t kernel, std::string_view compiled) c
     throw InputError{"cannot find kernel {} of {} in the compiled code: {}", kernel, solver, error.what()};
   }
   const std::scoped_lock lock{mutex_};
-  return compiling().symbols.insert(symbol).first->c_str();
+  return compile_inputs().symbols.insert(symbol).first->c_str();
 }
 
 void pack_arguments(const tunefarm_kernel& kernel, std::span<const tunefarm_buffer> buffers, std::span<char> packed) {

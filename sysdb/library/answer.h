@@ -32,7 +32,7 @@ class Answer : public tunefarm_answer {
   [[nodiscard]] const char* find_symbol(std::size_t kernel, std::string_view compiled) const;
 
  private:
-  struct Compiling {
+  struct CompileInputs {
     std::string text;
     std::vector<std::string> words;
     std::vector<const char*> pointers;
@@ -42,7 +42,7 @@ class Answer : public tunefarm_answer {
 
   void add_kernel(const Launch& launch, const EntryPoint& entry);
   // Call with the mutex held.
-  Compiling& compiling() const;
+  CompileInputs& compile_inputs() const;
 
   const Catalog& catalog_;
   const KnownSolver& known_;
@@ -58,11 +58,11 @@ class Answer : public tunefarm_answer {
   std::vector<tunefarm_constant> constants_;
 
   mutable std::mutex mutex_;
-  mutable std::unique_ptr<Compiling> compiling_;
+  mutable std::unique_ptr<CompileInputs> compile_inputs_;
 };
 
 // Also for a copy that an application has made. Null if the library did not give it.
-inline const Answer* answer_behind(const tunefarm_answer& answer) {
+inline const Answer* internal_answer(const tunefarm_answer& answer) {
   return static_cast<const Answer*>(answer.internal);
 }
 

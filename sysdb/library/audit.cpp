@@ -14,12 +14,12 @@ bool is_readable_for(const fs::path& path, const Target& target) {
   }
 }
 
-std::optional<std::string> objection_in(const Catalog& catalog, const NativeFile& file, const Record& record) {
+std::optional<std::string> why_unusable_in(const Catalog& catalog, const NativeFile& file, const Record& record) {
   if (auto why = catalog.why_passed_over(record.solver_bundle)) return why;
   try {
     const Problem problem = catalog.read_problem(record.problem);
     if (problem.key != record.problem) return fmt::format("lookups spell its problem {}", problem.key);
-    return Chooser{catalog, problem, {}}.objection_to(file, record);
+    return Chooser{catalog, problem, {}}.why_unusable(file, record);
   } catch (const FileError&) {
     throw;
   } catch (const InputError& error) {
@@ -40,7 +40,7 @@ RecordAudit audit_records(const fs::path& file, std::span<const fs::path> opened
   const auto catalog =
       std::make_shared<const Catalog>(paths, Device{target.arch, target.product, target.compute_units}, manifests);
   const NativeFile* own = std::ranges::find(catalog->files(), file, &NativeFile::path)->get();
-  return [catalog, own](const Record& record) { return objection_in(*catalog, *own, record); };
+  return [catalog, own](const Record& record) { return why_unusable_in(*catalog, *own, record); };
 }
 
 }  // namespace tunefarm::library

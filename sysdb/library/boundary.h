@@ -37,14 +37,14 @@ class LastError {
 };
 
 template <class T>
-T& given(T* pointer, const char* name) {
+T& non_null(T* pointer, const char* name) {
   if (pointer == nullptr) throw InputError{"`{}` is null", name};
   return *pointer;
 }
 
 template <class T>
-std::span<T> given(T* first, std::size_t count, const char* name) {
-  return {count > 0 ? &given(first, name) : nullptr, count};
+std::span<T> non_null(T* first, std::size_t count, const char* name) {
+  return {count > 0 ? &non_null(first, name) : nullptr, count};
 }
 
 }  // namespace tunefarm::library

@@ -20,7 +20,7 @@ thread_local LastError last_error;
 template <class Struct>
 Struct read_struct(const Struct* from, std::size_t first_size, const char* name) {
   constexpr std::size_t largest = 4096;
-  const std::size_t size = given(from, name).size;
+  const std::size_t size = non_null(from, name).size;
   if (size < first_size || size > largest) throw InputError{"set `size` in `{}` to the size of the struct", name};
   const std::span bytes{reinterpret_cast<const char*>(from), size};
   if (std::ranges::any_of(bytes.subspan(std::min(size, sizeof(Struct))), std::identity{})) {
@@ -34,7 +34,7 @@ Struct read_struct(const Struct* from, std::size_t first_size, const char* name)
 std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
 std::vector<std::string> read_texts(const char* const* texts, std::size_t count, const char* name) {
-  return strings_of(given(texts, count, name), [&](const char* text) { return &given(text, name); });
+  return strings_of(non_null(texts, count, name), [&](const char* text) { return &non_null(text, name); });
 }
 
 Limits read_limits(std::uint64_t workspace_limit, std::uint64_t flags) {
@@ -56,15 +56,15 @@ Settings read_settings(const tunefarm_options* from) {
 }
 
 const Answer& given_answer(const tunefarm_answer* answer) {
-  return given(answer_behind(given(answer, "answer")), "answer");
+  return non_null(internal_answer(non_null(answer, "answer")), "answer");
 }
 
 }  // namespace
 }  // namespace tunefarm::library
 
-using tunefarm::library::given;
 using tunefarm::library::given_answer;
 using tunefarm::library::last_error;
+using tunefarm::library::non_null;
 
 const char* tunefarm_last_error() { return last_error.text(); }
 
@@ -77,7 +77,7 @@ const char* tunefarm_origin_name(tunefarm_origin origin) {
 
 tunefarm_status tunefarm_open(const tunefarm_options* options, tunefarm_library** library) {
   return last_error.guard([&] {
-    given(library, "library") = nullptr;
+    non_null(library, "library") = nullptr;
     *library = std::make_unique<tunefarm_library>(tunefarm::library::read_settings(options)).release();
     return TUNEFARM_OK;
   });
@@ -88,9 +88,9 @@ void tunefarm_close(tunefarm_library* library) { delete library; }
 tunefarm_status tunefarm_lookup(tunefarm_library* library, const char* problem, uint64_t workspace_limit,
                                 uint64_t flags, const tunefarm_answer** answer) {
   return last_error.guard([&] {
-    given(answer, "answer") = nullptr;
+    non_null(answer, "answer") = nullptr;
     const tunefarm::library::Limits limits = tunefarm::library::read_limits(workspace_limit, flags);
-    const auto& reply = given(library, "library").lookup(&given(problem, "problem"), limits);
+    const auto& reply = non_null(library, "library").lookup(&non_null(problem, "problem"), limits);
     *answer = reply.answer;
     return reply.answer != nullptr ? TUNEFARM_OK : last_error.set(TUNEFARM_NO_ANSWER, reply.why_none);
   });
@@ -98,8 +98,8 @@ tunefarm_status tunefarm_lookup(tunefarm_library* library, const char* problem, 
 
 tunefarm_status tunefarm_get_counts(const tunefarm_library* library, tunefarm_counts* counts) {
   return last_error.guard([&] {
-    tunefarm_counts found = given(library, "library").counts();
-    found.size = given(counts, "counts").size;
+    tunefarm_counts found = non_null(library, "library").counts();
+    found.size = non_null(counts, "counts").size;
     if (found.size < offsetof(tunefarm_counts, system_dbs_in_use) + 8) {
       return last_error.set(TUNEFARM_BAD_INPUT, "set `size` in `counts` to the size of the struct");
     }
@@ -110,8 +110,8 @@ tunefarm_status tunefarm_get_counts(const tunefarm_library* library, tunefarm_co
 
 tunefarm_status tunefarm_get_code(const tunefarm_answer* answer, const void** code, size_t* size) {
   return last_error.guard([&] {
-    given(code, "code") = nullptr;
-    given(size, "size") = 0;
+    non_null(code, "code") = nullptr;
+    non_null(size, "size") = 0;
     const tunefarm::Bytes* object = given_answer(answer).code();
     if (object == nullptr)
       return last_error.set(TUNEFARM_NO_ANSWER, "the answer has no code object; compile its source");
@@ -124,15 +124,15 @@ tunefarm_status tunefarm_get_code(const tunefarm_answer* answer, const void** co
 tunefarm_status tunefarm_pack_arguments(const tunefarm_kernel* kernel, const tunefarm_buffer* buffers,
                                         size_t buffer_count, void* packed, size_t capacity) {
   return last_error.guard([&] {
-    tunefarm::library::pack_arguments(given(kernel, "kernel"), given(buffers, buffer_count, "buffers"),
-                                      given(static_cast<char*>(packed), capacity, "packed"));
+    tunefarm::library::pack_arguments(non_null(kernel, "kernel"), non_null(buffers, buffer_count, "buffers"),
+                                      non_null(static_cast<char*>(packed), capacity, "packed"));
     return TUNEFARM_OK;
   });
 }
 
 tunefarm_status tunefarm_get_source(const tunefarm_answer* answer, const tunefarm_source** source) {
   return last_error.guard([&] {
-    given(source, "source") = nullptr;
+    non_null(source, "source") = nullptr;
     *source = &given_answer(answer).source();
     return TUNEFARM_OK;
   });
@@ -141,8 +141,8 @@ tunefarm_status tunefarm_get_source(const tunefarm_answer* answer, const tunefar
 tunefarm_status tunefarm_find_symbol(const tunefarm_answer* answer, size_t kernel, const void* code, size_t size,
                                      const char** symbol) {
   return last_error.guard([&] {
-    given(symbol, "symbol") = nullptr;
-    *symbol = given_answer(answer).find_symbol(kernel, {&given(static_cast<const char*>(code), "code"), size});
+    non_null(symbol, "symbol") = nullptr;
+    *symbol = given_answer(answer).find_symbol(kernel, {&non_null(static_cast<const char*>(code), "code"), size});
     return TUNEFARM_OK;
   });
 }
@@ -150,9 +150,9 @@ tunefarm_status tunefarm_find_symbol(const tunefarm_answer* answer, size_t kerne
 tunefarm_status tunefarm_tuner_open(tunefarm_library* library, const tunefarm_tuning* tuning, tunefarm_tuner** tuner) {
   using namespace tunefarm::library;
   return last_error.guard([&] {
-    given(tuner, "tuner") = nullptr;
+    non_null(tuner, "tuner") = nullptr;
     const tunefarm_tuning asked = read_struct(tuning, offsetof(tunefarm_tuning, callable_count) + 8, "tuning");
-    *tuner = std::make_unique<tunefarm_tuner>(given(library, "library"), &given(asked.problem, "problem"),
+    *tuner = std::make_unique<tunefarm_tuner>(non_null(library, "library"), &non_null(asked.problem, "problem"),
                                               asked.answers, read_limits(asked.workspace_limit, asked.flags),
                                               read_texts(asked.callables, asked.callable_count, "callables"))
                  .release();
@@ -164,23 +164,23 @@ void tunefarm_tuner_close(tunefarm_tuner* tuner) { delete tuner; }
 
 tunefarm_status tunefarm_tuner_next(tunefarm_tuner* tuner, const tunefarm_candidate** candidate, int* timed) {
   return last_error.guard([&] {
-    const tunefarm_tuner::Turn turn = given(tuner, "tuner").next();
-    given(candidate, "candidate") = turn.candidate;
-    given(timed, "timed") = turn.timed ? 1 : 0;
+    const tunefarm_tuner::Turn turn = non_null(tuner, "tuner").next();
+    non_null(candidate, "candidate") = turn.candidate;
+    non_null(timed, "timed") = turn.timed ? 1 : 0;
     return turn.candidate != nullptr ? TUNEFARM_OK : last_error.set(TUNEFARM_NO_ANSWER, tuner->why_none());
   });
 }
 
 tunefarm_status tunefarm_tuner_report(tunefarm_tuner* tuner, const tunefarm_candidate* candidate, double time_ms) {
   return last_error.guard([&] {
-    given(tuner, "tuner").report(candidate, tunefarm::Millis{time_ms});
+    non_null(tuner, "tuner").report(candidate, tunefarm::Millis{time_ms});
     return TUNEFARM_OK;
   });
 }
 
 tunefarm_status tunefarm_tuner_reject(tunefarm_tuner* tuner, const tunefarm_candidate* candidate) {
   return last_error.guard([&] {
-    given(tuner, "tuner").reject(candidate);
+    non_null(tuner, "tuner").reject(candidate);
     return TUNEFARM_OK;
   });
 }

@@ -12,14 +12,14 @@ constexpr std::size_t longest_problem = 4096;
 
 bool has_kernels(const Solver& solver) { return !solver.program.kernels.empty(); }
 
-bool goes_by(const Solver& solver, std::string_view id) {
+bool has_id(const Solver& solver, std::string_view id) {
   return solver.id == id || std::ranges::count(solver.former_ids, id) > 0;
 }
 
 template <class Solvers>
 auto* with_content(Solvers& solvers, std::string_view id, const Hash& content) {
   const auto found = std::ranges::find_if(solvers, [&](const KnownSolver& known) {
-    return goes_by(known.solver, id) && known.solver.content_hash == content;
+    return has_id(known.solver, id) && known.solver.content_hash == content;
   });
   return found != solvers.end() ? &*found : nullptr;
 }
@@ -39,7 +39,7 @@ KnownSolver::KnownSolver(std::shared_ptr<const Solver> loaded, const std::deque<
       code_serves_siblings{!bound.code_depends_on({"device.compute_units"})} {
   for (const KnownSolver& other : earlier) {
     if (bound.has_primitive_of(other.bound)) primitive_from = other.primitive_from;
-    if (goes_by(other.solver, solver.id) && other.solver.primitive.name == solver.primitive.name) newest = other.newest;
+    if (has_id(other.solver, solver.id) && other.solver.primitive.name == solver.primitive.name) newest = other.newest;
   }
 }
 
@@ -48,10 +48,10 @@ Catalog::Catalog(std::span<const std::string> system_dbs, const Device& device,
   std::vector<std::unique_ptr<NativeFile>> all = open_system_dbs(system_dbs);
   std::vector<Target> targets;
   for (const auto& file : all) targets.push_back(file->target());
-  const Placement placement = place_device(device, targets);
-  target_ = placement.target;
+  const DeviceMatch match = match_device(device, targets);
+  target_ = match.target;
   device_ = device_scope(target_);
-  for (const std::size_t at : placement.order) files_.push_back(std::move(all[at]));
+  for (const std::size_t at : match.order) files_.push_back(std::move(all[at]));
 
   add_manifests(manifests);
   for (const auto& file : files_) add_solvers(*file);
@@ -103,8 +103,8 @@ const ProbedConfig* Catalog::probe_of(const KnownSolver& known, const Config& co
   return found;
 }
 
-std::optional<std::string> Catalog::doubt(const KnownSolver& known, const Config& config,
-                                          const Problem& problem) const {
+std::optional<std::string> Catalog::why_not_guessable(const KnownSolver& known, const Config& config,
+                                                      const Problem& problem) const {
   if (has_builtin_code(known.solver)) return std::nullopt;
   const ProbedConfig* probe = probe_of(known, config, problem);
   if (probe == nullptr)
@@ -126,25 +126,25 @@ std::vector<Config> Catalog::probed_configs(const KnownSolver& known) const {
 void Catalog::add_manifests(std::span<const std::string> manifests) {
   for (const std::string& manifest : manifests) {
     std::shared_ptr<const Solver> solver = load_solver(fs::path{manifest});
-    if (lineup_.namesake_of(*solver) != nullptr)
+    if (current_.with_same_id(*solver) != nullptr)
       throw InputError{"{}: another manifest has the id {} too", manifest, solver->id};
-    if (const Solver* rival = lineup_.admit(solver))
-      throw InputError{"{}: {}", manifest, explain_rivalry(*solver, *rival)};
+    if (const Solver* rival = current_.try_add(solver))
+      throw InputError{"{}: {}", manifest, explain_conflict(*solver, *rival)};
     add_known(std::move(solver), solvers_);
   }
 }
 
 void Catalog::add_solvers(const NativeFile& file) {
-  const Lineup before = lineup_;
+  const CurrentSolvers before = current_;
   for (const std::int64_t number : file.newest_first()) {
     const Hash& bundle = file.versions().at(number).bundle;
     if (by_bundle_.contains(bundle) || passed_over_.contains(bundle)) continue;
     const std::shared_ptr<const Solver> solver = file.solver(number);
-    if (const Solver* rival = lineup_.admit(solver)) {
-      passed_over_[bundle] = explain_rivalry(*solver, *rival);
-    } else if (const Solver* namesake = before.namesake_of(*solver); namesake != nullptr && has_kernels(*solver)) {
+    if (const Solver* rival = current_.try_add(solver)) {
+      passed_over_[bundle] = explain_conflict(*solver, *rival);
+    } else if (const Solver* same_id = before.with_same_id(*solver); same_id != nullptr && has_kernels(*solver)) {
       // It may differ in its lists of values or its constraints, which is why each config is checked.
-      by_bundle_[bundle] = with_content(solvers_, namesake->id, solver->content_hash);
+      by_bundle_[bundle] = with_content(solvers_, same_id->id, solver->content_hash);
     } else if (has_kernels(*solver)) {
       by_bundle_[bundle] = &solvers_.emplace_back(solver, solvers_);
     }
@@ -155,7 +155,7 @@ void Catalog::add_models(const NativeFile& file) const {
   // Times compare only within a target, so all models come from one.
   const bool has_models = std::ranges::any_of(solvers_, [](const KnownSolver& known) { return !!known.predictor; });
   if (has_models && file.target() != target_) return;
-  for (SolverModel& model : file.sound_models()) {
+  for (SolverModel& model : file.intact_models()) {
     const auto found = by_bundle_.find(model.solver_bundle);
     if (found == by_bundle_.end() || found->second->predictor) continue;
     KnownSolver& known = *found->second;
@@ -166,14 +166,15 @@ void Catalog::add_models(const NativeFile& file) const {
   }
 }
 
-const std::deque<KnownSolver>& Catalog::spare_solvers() const {
+const std::deque<KnownSolver>& Catalog::fallback_solvers() const {
   const std::scoped_lock lock{mutex_};
-  if (spare_solvers_) return *spare_solvers_;
+  if (fallback_solvers_) return *fallback_solvers_;
   std::deque<KnownSolver> spare;
   for (const std::shared_ptr<const Solver>& solver : builtin_solvers()) {
-    if (lineup_.namesake_of(*solver) == nullptr && lineup_.rival_of(*solver) == nullptr) add_known(solver, spare);
+    if (current_.with_same_id(*solver) == nullptr && current_.conflicting_with(*solver) == nullptr)
+      add_known(solver, spare);
   }
-  return spare_solvers_.emplace(std::move(spare));
+  return fallback_solvers_.emplace(std::move(spare));
 }
 
 const std::vector<Catalog::Winner>& Catalog::winners() const {
@@ -203,7 +204,7 @@ std::optional<std::string> Catalog::why_passed_over(const Hash& bundle) const {
 
 const KnownSolver* Catalog::solver_of_content(std::string_view id, const Hash& content) const {
   const KnownSolver* known = with_content(solvers_, id, content);
-  return known != nullptr ? known : with_content(spare_solvers(), id, content);
+  return known != nullptr ? known : with_content(fallback_solvers(), id, content);
 }
 
 Problem Catalog::read_problem(std::string_view text) const {

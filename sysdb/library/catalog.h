@@ -68,11 +68,11 @@ class Catalog {
   [[nodiscard]] const ProbedConfig* probe_of(const KnownSolver& known, const Config& config,
                                              const Problem& problem) const;
   // Why the config may not be guessed for the problem; nothing if it has passed on awkward shapes of that kind.
-  [[nodiscard]] std::optional<std::string> doubt(const KnownSolver& known, const Config& config,
-                                                 const Problem& problem) const;
+  [[nodiscard]] std::optional<std::string> why_not_guessable(const KnownSolver& known, const Config& config,
+                                                             const Problem& problem) const;
   [[nodiscard]] std::vector<Config> probed_configs(const KnownSolver& known) const;
   // The built-in solvers whose ids are not taken. They are read at the first call.
-  [[nodiscard]] const std::deque<KnownSolver>& spare_solvers() const;
+  [[nodiscard]] const std::deque<KnownSolver>& fallback_solvers() const;
   // The configs of the records, the commonest first. The first call reads every record.
   [[nodiscard]] const std::vector<Winner>& winners() const;
 
@@ -101,7 +101,7 @@ class Catalog {
   Scope device_;
   std::vector<std::unique_ptr<NativeFile>> files_;
   std::deque<KnownSolver> solvers_;
-  Lineup lineup_;  // With the solvers that have no kernels.
+  CurrentSolvers current_;  // With the solvers that have no kernels.
   std::map<Hash, KnownSolver*> by_bundle_;
   std::map<Hash, std::string> passed_over_;
 
@@ -110,7 +110,7 @@ class Catalog {
   mutable std::set<std::string> compilers_;  // Of the records and models.
   mutable std::set<RejectedConfig> rejected_;
   mutable std::set<ProbedConfig> probed_;
-  mutable std::optional<std::deque<KnownSolver>> spare_solvers_;
+  mutable std::optional<std::deque<KnownSolver>> fallback_solvers_;
   mutable std::optional<std::vector<Winner>> winners_;
   mutable std::map<Hash, Bytes> objects_;
 };

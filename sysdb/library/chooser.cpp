@@ -8,7 +8,7 @@ namespace {
 
 // An expression of a manifest may have no usable value for some problem, which rules out only what needs it.
 template <class Compute>
-auto unless_faulty(const Compute& compute) -> decltype(compute()) {
+auto empty_on_error(const Compute& compute) -> decltype(compute()) {
   try {
     return compute();
   } catch (const FileError&) {
@@ -26,7 +26,7 @@ std::optional<Config> first_valid(const Instance& instance) {
 bool has_sound_tensors(const KnownSolver& known, const Problem& problem, const Target& target) {
   const auto is_count = [](const auto& field) { return field.second.is_integer() && field.second.integer() > 0; };
   if (known.solver.primitive.is_builtin || std::ranges::all_of(problem.fields, is_count)) return true;
-  return unless_faulty([&] {
+  return empty_on_error([&] {
     const Instance instance{known.bound.solver(), problem, target};
     return !instance.obstacle() && instance.tensors().size() == known.solver.primitive.tensors.size();
   });
@@ -61,10 +61,10 @@ BoundInstance* Chooser::instance_of(const KnownSolver& known) {
   if (is_first) primitive->second = known.bound.primitive_values(problem_, catalog_.device());
   const auto fits = [&] {
     const auto needed = static_cast<std::uint64_t>(instance->workspace_bytes());
-    if (needed > limits_.workspace_bytes) same_up_to_ = std::min(same_up_to_, needed - 1);
+    if (needed > limits_.workspace_bytes) max_equivalent_limit_ = std::min(max_equivalent_limit_, needed - 1);
     return needed <= limits_.workspace_bytes;
   };
-  if (primitive->second && instance.emplace(known.bound, *primitive->second).applies() && unless_faulty(fits)) {
+  if (primitive->second && instance.emplace(known.bound, *primitive->second).applies() && empty_on_error(fits)) {
     return &*instance;
   }
   instance.reset();
@@ -88,24 +88,25 @@ std::optional<StoredBuild> Chooser::code_for(const Offer& offer, BoundInstance& 
 bool Chooser::may_guess(const Offer& offer) {
   BoundInstance* newest = instance_of(*offer.solver->newest);
   if (newest == nullptr || !has_sound_tensors(*offer.solver, problem_, catalog_.target())) return false;
-  if (!unless_faulty([&] { return newest->accepts(offer.config); })) return false;
-  const std::optional<std::string> doubt = catalog_.doubt(*offer.solver, offer.config, problem_);
-  if (doubt && withheld_.empty()) withheld_ = *doubt;
+  if (!empty_on_error([&] { return newest->accepts(offer.config); })) return false;
+  const std::optional<std::string> doubt = catalog_.why_not_guessable(*offer.solver, offer.config, problem_);
+  if (doubt && why_withheld_.empty()) why_withheld_ = *doubt;
   return !doubt;
 }
 
-std::optional<Choice> Chooser::realize(Offer offer) {
+std::optional<Choice> Chooser::make_choice(Offer offer) {
   BoundInstance* instance = instance_of(*offer.solver);
   if (instance == nullptr) return std::nullopt;
   // A record was verified on this very problem and target, whatever its config did on another.
   if (offer.origin != TUNEFARM_FROM_SYSTEM_DB && catalog_.is_rejected(*offer.solver, offer.config)) {
-    if (withheld_.empty())
-      withheld_ = fmt::format("{} {} went wrong on another shape", offer.solver->solver.id, serialize(offer.config));
+    if (why_withheld_.empty())
+      why_withheld_ =
+          fmt::format("{} {} went wrong on another shape", offer.solver->solver.id, serialize(offer.config));
     return std::nullopt;
   }
   const bool is_guess = offer.origin == TUNEFARM_FROM_PREDICTION || offer.origin == TUNEFARM_FROM_DEFAULT;
   if (is_guess && !may_guess(offer)) return std::nullopt;
-  return unless_faulty([&]() -> std::optional<Choice> {
+  return empty_on_error([&]() -> std::optional<Choice> {
     if (!instance->accepts(offer.config)) return std::nullopt;
     Program program = instance->launches(offer.config);
     std::optional<StoredBuild> code = code_for(offer, *instance, program);
@@ -124,7 +125,7 @@ bool Chooser::take(Offer offer) {
     return choice.solver->solver.id == offer.solver->solver.id && choice.config == offer.config;
   };
   if (is_full() || std::ranges::any_of(chosen_, is_same)) return true;
-  std::optional<Choice> choice = realize(std::move(offer));
+  std::optional<Choice> choice = make_choice(std::move(offer));
   if (choice) chosen_.push_back(std::move(*choice));
   return choice.has_value();
 }
@@ -138,20 +139,20 @@ void Chooser::take_records(const NativeFile& file) {
     if (config && !catalog_.refutes(*known, record) &&
         take({known, std::move(*config), origin, record.time, &file, &record.build})) {
       if (origin == TUNEFARM_FROM_SYSTEM_DB) recorded_at_ = record.measured_at;
-    } else if (const auto why = catalog_.why_passed_over(record.solver_bundle); why && withheld_.empty()) {
-      withheld_ = "its record is passed over, as " + *why;
+    } else if (const auto why = catalog_.why_passed_over(record.solver_bundle); why && why_withheld_.empty()) {
+      why_withheld_ = "its record is passed over, as " + *why;
     }
   }
 }
 
-std::optional<std::string> Chooser::objection_to(const NativeFile& file, const Record& record) {
+std::optional<std::string> Chooser::why_unusable(const NativeFile& file, const Record& record) {
   const KnownSolver* known = catalog_.solver_of_bundle(record.solver_bundle);
   if (known == nullptr) return catalog_.why_passed_over(record.solver_bundle);
   if (catalog_.refutes(*known, record)) return "another DB knows its config to be wrong";
   std::optional<Config> config = known->bound.parse_config(record.config);
   if (!config) return "the solver no longer has its config's values";
   if (instance_of(*known) == nullptr) return "the solver no longer applies";
-  if (realize({known, std::move(*config), TUNEFARM_FROM_SYSTEM_DB, record.time, &file, &record.build}))
+  if (make_choice({known, std::move(*config), TUNEFARM_FROM_SYSTEM_DB, record.time, &file, &record.build}))
     return std::nullopt;
   return "its config breaks a constraint, or cannot be launched on the target";
 }
@@ -165,9 +166,9 @@ std::vector<Chooser::Offer> Chooser::predictions(std::size_t most_of_each) {
     BoundInstance* instance = instance_of(known);
     if (instance == nullptr) continue;
     PortfolioAtProblem portfolio{known, *instance};
-    for (const Guess& guess : unless_faulty([&] { return known.predictor->guess(place, portfolio, most_of_each); })) {
+    for (const Guess& guess : empty_on_error([&] { return known.predictor->guess(place, portfolio, most_of_each); })) {
       std::optional<Config> config =
-          guess.config ? known.portfolio[*guess.config] : unless_faulty([&] { return instance->default_config(); });
+          guess.config ? known.portfolio[*guess.config] : empty_on_error([&] { return instance->default_config(); });
       if (config) offers.push_back({&known, std::move(*config), TUNEFARM_FROM_PREDICTION, guess.time});
     }
   }
@@ -189,12 +190,12 @@ void Chooser::take_defaults(const std::deque<KnownSolver>& solvers) {
   for (const KnownSolver& known : solvers) {
     BoundInstance* instance = instance_of(known);
     if (instance != nullptr)
-      ranked.emplace_back(-unless_faulty([&] { return instance->efficiency(); }).value_or(0), &known);
+      ranked.emplace_back(-empty_on_error([&] { return instance->efficiency(); }).value_or(0), &known);
   }
   std::ranges::stable_sort(ranked, {}, &std::pair<double, const KnownSolver*>::first);
   for (const auto& each : ranked) {
     if (is_full()) return;
-    std::optional<Config> config = unless_faulty([&] { return instance_of(*each.second)->default_config(); });
+    std::optional<Config> config = empty_on_error([&] { return instance_of(*each.second)->default_config(); });
     if (config) take({each.second, std::move(*config)});
   }
 }
@@ -202,7 +203,7 @@ void Chooser::take_defaults(const std::deque<KnownSolver>& solvers) {
 void Chooser::take_first_valid(const std::deque<KnownSolver>& solvers) {
   for (const KnownSolver& known : solvers) {
     if (!chosen_.empty() || instance_of(known) == nullptr) continue;
-    auto config = unless_faulty([&] { return first_valid({known.bound.solver(), problem_, catalog_.target()}); });
+    auto config = empty_on_error([&] { return first_valid({known.bound.solver(), problem_, catalog_.target()}); });
     if (config) take({&known, std::move(*config)});
   }
 }
@@ -226,8 +227,8 @@ void Chooser::take_guesses() {
   if (limits_.need_code) return;
   take_first_valid(catalog_.solvers());
   if (chosen_.empty() && (problem_.primitive == conv_name || builtin_fields().contains(problem_.primitive))) {
-    take_defaults(catalog_.spare_solvers());
-    take_first_valid(catalog_.spare_solvers());
+    take_defaults(catalog_.fallback_solvers());
+    take_first_valid(catalog_.fallback_solvers());
   }
 }
 
@@ -246,7 +247,7 @@ std::optional<Choice> Chooser::restore(const SavedChoice& saved) {
   // Online tuning checks no output, so only a record can vouch for a config that has failed on an awkward shape.
   const ProbedConfig* probe = catalog_.probe_of(*known, *config, problem_);
   if (probe != nullptr && probe->failure && !has_record(*known, probe->config)) return std::nullopt;
-  return realize({known, std::move(*config), TUNEFARM_FROM_USER_DB, saved.time});
+  return make_choice({known, std::move(*config), TUNEFARM_FROM_USER_DB, saved.time});
 }
 
 std::vector<Choice> Chooser::choose(std::span<const SavedChoice> saved, std::size_t most) {
@@ -259,11 +260,11 @@ std::vector<Choice> Chooser::choose(std::span<const SavedChoice> saved, std::siz
   }
   for (const SavedChoice& each : saved) {
     if (each.limits.workspace_bytes < limits_.workspace_bytes) {
-      same_from_ = std::max(same_from_, each.limits.workspace_bytes + 1);
+      min_equivalent_limit_ = std::max(min_equivalent_limit_, each.limits.workspace_bytes + 1);
     }
     std::optional<Choice> choice = outdates(each) || !each.limits.covers(limits_) ? std::nullopt : restore(each);
     if (!choice) continue;
-    same_up_to_ = std::min(same_up_to_, each.limits.workspace_bytes);
+    max_equivalent_limit_ = std::min(max_equivalent_limit_, each.limits.workspace_bytes);
     return {std::move(*choice)};
   }
   if (is_full()) return std::move(chosen_);
@@ -284,8 +285,9 @@ std::vector<Choice> Chooser::rank(std::size_t most) {
 std::string Chooser::why_none() const {
   std::string why = fmt::format("no solver with kernels serves {} on {}", problem_.key, catalog_.target().describe());
   if (limits_.need_code) why += " with a code object";
-  if (same_up_to_ != TUNEFARM_ANY_WORKSPACE) why += fmt::format("; one needs {} bytes of workspace", same_up_to_ + 1);
-  return withheld_.empty() ? why : fmt::format("{}; {}", why, withheld_);
+  if (max_equivalent_limit_ != TUNEFARM_ANY_WORKSPACE)
+    why += fmt::format("; one needs {} bytes of workspace", max_equivalent_limit_ + 1);
+  return why_withheld_.empty() ? why : fmt::format("{}; {}", why, why_withheld_);
 }
 
 }  // namespace tunefarm::library

@@ -22,11 +22,11 @@ class Chooser {
   // Whether `choose` found a record that was measured since. The farm searches the whole space, so that wins.
   [[nodiscard]] bool outdates(const SavedChoice& saved) const { return recorded_at_ > saved.chosen_at; }
   // The largest workspace limit under which `choose` would have gone the same way.
-  [[nodiscard]] std::uint64_t same_up_to() const { return same_up_to_; }
+  [[nodiscard]] std::uint64_t max_equivalent_limit() const { return max_equivalent_limit_; }
   // Below this limit, a saved choice that was passed over may count.
-  [[nodiscard]] std::uint64_t same_from() const { return same_from_; }
+  [[nodiscard]] std::uint64_t min_equivalent_limit() const { return min_equivalent_limit_; }
   // Why a record of the problem in `file` is no answer; nothing if it is one, or is a program's.
-  std::optional<std::string> objection_to(const NativeFile& file, const Record& record);
+  std::optional<std::string> why_unusable(const NativeFile& file, const Record& record);
   // For when there was no choice.
   [[nodiscard]] std::string why_none() const;
 
@@ -42,7 +42,7 @@ class Chooser {
 
   // Null unless the solver applies, within the workspace limit.
   BoundInstance* instance_of(const KnownSolver& known);
-  std::optional<Choice> realize(Offer offer);
+  std::optional<Choice> make_choice(Offer offer);
   [[nodiscard]] bool has_record(const KnownSolver& known, const std::string& config) const;
   std::optional<StoredBuild> code_for(const Offer& offer, BoundInstance& instance, const Program& program);
   [[nodiscard]] bool is_full() const { return chosen_.size() >= most_; }
@@ -65,9 +65,9 @@ class Chooser {
   std::map<const KnownSolver*, std::optional<std::vector<Value>>> primitives_;
   std::map<const KnownSolver*, std::optional<BoundInstance>> instances_;
   std::string recorded_at_;
-  std::string withheld_;  // Why the first record or guess that was passed over was.
-  std::uint64_t same_from_ = 0;
-  std::uint64_t same_up_to_ = TUNEFARM_ANY_WORKSPACE;
+  std::string why_withheld_;  // Why the first record or guess that was passed over was.
+  std::uint64_t min_equivalent_limit_ = 0;
+  std::uint64_t max_equivalent_limit_ = TUNEFARM_ANY_WORKSPACE;
 };
 
 }  // namespace tunefarm::library

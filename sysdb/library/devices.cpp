@@ -74,7 +74,7 @@ void add_system_dbs(const fs::path& folder, std::vector<std::unique_ptr<NativeFi
 
 }  // namespace
 
-Placement place_device(const Device& described, std::span<const Target> targets) {
+DeviceMatch match_device(const Device& described, std::span<const Target> targets) {
   const Device device = with_units_apart(described);
   const Target* own = nullptr;
   for (const Target& target : targets) {
@@ -85,20 +85,20 @@ Placement place_device(const Device& described, std::span<const Target> targets)
     }
     own = &target;
   }
-  Placement placement{.target = own != nullptr ? *own : target_without_db(device, targets)};
-  const Target& ours = placement.target;
+  DeviceMatch match{.target = own != nullptr ? *own : target_without_db(device, targets)};
+  const Target& ours = match.target;
   for (std::size_t at = 0; at < targets.size(); ++at) {
     const Target& theirs = targets[at];
     if (theirs.backend != ours.backend || theirs.processor() != ours.processor() || theirs.limits != ours.limits)
       continue;
-    placement.order.push_back(at);
+    match.order.push_back(at);
   }
-  std::ranges::stable_sort(placement.order, {}, [&](std::size_t at) {
+  std::ranges::stable_sort(match.order, {}, [&](std::size_t at) {
     const Target& theirs = targets[at];
     return std::tuple{theirs != ours, std::abs(theirs.compute_units - ours.compute_units),
                       theirs.product != ours.product};
   });
-  return placement;
+  return match;
 }
 
 std::vector<std::unique_ptr<NativeFile>> open_system_dbs(std::span<const std::string> paths) {

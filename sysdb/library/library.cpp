@@ -32,18 +32,18 @@ Library::Library(const Settings& settings)
   }
 }
 
-std::atomic<const Library::Spelling*>& Library::bucket_of(std::string_view text) {
+std::atomic<const Library::KeySpelling*>& Library::bucket_of(std::string_view text) {
   return buckets_[std::hash<std::string_view>{}(text) % bucket_count];
 }
 
-std::string_view Library::lasting(std::string_view text) {
+std::string_view Library::copy_to_arena(std::string_view text) {
   char* const copy = nodes_.allocate_object<char>(text.size() + 1);
   copy[text.copy(copy, text.size())] = '\0';
   return {copy, text.size()};
 }
 
 Library::Shape* Library::find_shape(std::string_view text) {
-  for (const Spelling* each = bucket_of(text); each != nullptr; each = each->next) {
+  for (const KeySpelling* each = bucket_of(text); each != nullptr; each = each->next) {
     // Its shape and text were made just before it, and its first reply after. Fetch them together, not in turn.
     for (const int offset : {-128, -64, 64}) __builtin_prefetch(reinterpret_cast<const char*>(each) + offset);
     if (each->text == text) return each->shape;
@@ -56,12 +56,13 @@ Library::Shape& Library::add_shape(std::string_view text, const std::string& key
   Shape* shape = find_shape(key);
   if (shape == nullptr) {
     shape = nodes_.new_object<Shape>();
-    shape->key = lasting(key);
+    shape->key = copy_to_arena(key);
   }
   for (const std::string_view spelling : {std::string_view{key}, text}) {
     if (find_shape(spelling) != nullptr) continue;
-    std::atomic<const Spelling*>& bucket = bucket_of(spelling);
-    bucket = nodes_.new_object<Spelling>(Spelling{spelling == key ? shape->key : lasting(spelling), shape, bucket});
+    std::atomic<const KeySpelling*>& bucket = bucket_of(spelling);
+    bucket = nodes_.new_object<KeySpelling>(
+        KeySpelling{spelling == key ? shape->key : copy_to_arena(spelling), shape, bucket});
   }
   return *shape;
 }
@@ -78,9 +79,9 @@ const Library::Reply& Library::add_reply(Shape& shape, const Problem& problem, L
     Chooser chooser{catalog_, problem, limits};
     std::vector<Choice> choices = chooser.choose(saved, 1);
     auto answer = choices.empty() ? nullptr : std::make_unique<Answer>(catalog_, problem.key, std::move(choices[0]));
-    Reply reply{.answer = answer.get(), .largest_limit = chooser.same_up_to(), .need_code = limits.need_code};
+    Reply reply{.answer = answer.get(), .largest_limit = chooser.max_equivalent_limit(), .need_code = limits.need_code};
     if (answer) {
-      reply.least_limit = std::max(answer->workspace_bytes, chooser.same_from());
+      reply.least_limit = std::max(answer->workspace_bytes, chooser.min_equivalent_limit());
       reply.origin = answer->origin;
     }
 
@@ -90,7 +91,7 @@ const Library::Reply& Library::add_reply(Shape& shape, const Problem& problem, L
     if (answer) {
       answers_.push_back(std::move(answer));
     } else {
-      reply.why_none = lasting(chooser.why_none()).data();
+      reply.why_none = copy_to_arena(chooser.why_none()).data();
     }
     reply.next = shape.replies;
     return *(shape.replies = nodes_.new_object<Reply>(reply));

@@ -56,10 +56,10 @@ class Library {
     std::atomic<const Reply*> replies = nullptr;
     std::atomic<std::uint64_t> misses = 0;
   };
-  struct Spelling {
+  struct KeySpelling {
     std::string_view text;
     Shape* shape = nullptr;
-    const Spelling* next = nullptr;
+    const KeySpelling* next = nullptr;
   };
   // Threads count apart, so as not to fight over a cache line.
   struct alignas(64) Tally {
@@ -68,9 +68,9 @@ class Library {
     std::atomic<std::uint64_t> unlogged = 0;
   };
 
-  std::atomic<const Spelling*>& bucket_of(std::string_view text);
+  std::atomic<const KeySpelling*>& bucket_of(std::string_view text);
   // The copy ends in a zero byte.
-  std::string_view lasting(std::string_view text);
+  std::string_view copy_to_arena(std::string_view text);
   Shape* find_shape(std::string_view text);
   Shape& add_shape(std::string_view text, const std::string& key);
   const Reply& add_reply(Shape& shape, const Problem& problem, Limits limits);
@@ -80,7 +80,7 @@ class Library {
   Catalog catalog_;
   std::optional<UserDb> user_db_;
   std::optional<MissLog> miss_log_;
-  std::vector<std::atomic<const Spelling*>> buckets_;
+  std::vector<std::atomic<const KeySpelling*>> buckets_;
   std::array<Tally, 16> tallies_;
 
   std::mutex mutex_;  // For linking nodes in, and for the rest.

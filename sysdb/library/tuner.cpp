@@ -24,7 +24,7 @@ std::string list_of(std::vector<std::string> names) {
 std::string time_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
 
 const Answer* answer_of(const tunefarm_candidate& candidate) {
-  return candidate.answer != nullptr ? answer_behind(*candidate.answer) : nullptr;
+  return candidate.answer != nullptr ? internal_answer(*candidate.answer) : nullptr;
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ void Tuner::enter(const tunefarm_candidate& candidate) {
 std::optional<std::size_t> Tuner::add_answers() {
   Chooser chooser{library_.catalog(), problem_, asked_limits_};
   std::vector<Choice> choices = chooser.choose({}, answers_);
-  limits_ = {chooser.same_up_to(), asked_limits_.need_code};
+  limits_ = {chooser.max_equivalent_limit(), asked_limits_.need_code};
   if (saved_ && chooser.outdates(*saved_)) saved_.reset();
   std::optional<Choice> restored = saved_ ? chooser.restore(*saved_) : std::nullopt;
   if (restored) {

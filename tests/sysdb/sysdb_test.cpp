@@ -5,7 +5,7 @@
 
 #include "common/base/random.h"
 #include "common/base/text.h"
-#include "miopen/files/assembly.h"
+#include "miopen/files/entries.h"
 #include "miopen/files/files.h"
 #include "miopen/files/names.h"
 #include "spec/solver/manifest.h"
@@ -240,7 +240,7 @@ TEST_CASE("the problem that the application calls most can win a shared perf key
   const miopen::Entry rare{backward_from_14, "Tiled", miopen::Entry::Found{Millis{2}}, "rare"};
   const miopen::Entry common{backward_from_13, "Tiled", miopen::Entry::Found{Millis{1}}, "common"};
   for (const bool rare_first : {false, true}) {
-    miopen::Assembly assembly;
+    miopen::TableBuilder assembly;
     if (rare_first) assembly.add(rare, 1);
     assembly.add(common, 3);
     if (!rare_first) assembly.add(rare, 1);
@@ -249,10 +249,10 @@ TEST_CASE("the problem that the application calls most can win a shared perf key
 }
 
 TEST_CASE("a heavy problem whose default won keeps a light one's config off their shared perf key") {
-  miopen::Assembly assembly;
+  miopen::TableBuilder assembly;
   assembly.add({backward_from_14, "Tiled", miopen::Entry::Found{Millis{2}}, std::nullopt, Origin::measured}, 100);
   assembly.add({backward_from_13, "Tiled", miopen::Entry::Found{Millis{1}}, "light", Origin::measured}, 1);
-  miopen::Assembly over_import = assembly;
+  miopen::TableBuilder over_import = assembly;
   CHECK_CONTAINS(logged_by([&] { CHECK(assembly.finish().perf.empty()); }), "gets the config (the default)");
   over_import.add({backward_from_13, "Tiled", std::nullopt, "installed"});
   CHECK(over_import.finish().perf.begin()->second.at(0).config == "installed");

@@ -32,7 +32,7 @@ std::vector<CommandSpec::Piece> read_argument(const Toml& value, const Names& na
   return pieces;
 }
 
-CommandSpec read_command(const Toml& table, const Names& names, const Place& place) {
+CommandSpec read_command(const Toml& table, const Names& names, const ManifestFile& place) {
   table.allow_keys({"args", "files"});
   const Toml& arguments = table.at("args");
   if (arguments.list().empty() || arguments.list().front().string().empty()) {
@@ -49,7 +49,7 @@ CommandSpec read_command(const Toml& table, const Names& names, const Place& pla
   return command;
 }
 
-void read(const Toml& document, const Place& place, Solver& solver) {
+void read(const Toml& document, const ManifestFile& place, Solver& solver) {
   for (const std::string_view key : {"kernels", "macros", "options", "conventions", "tolerance", "exact"}) {
     if (const Toml* value = document.find(key)) value->fail("this does not go with [command]; remove one of them");
   }

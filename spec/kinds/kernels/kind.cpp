@@ -12,7 +12,7 @@ namespace {
 
 using namespace manifest;
 
-void read_kernel_part(const Toml& document, const Names& names, const Place& place, Solver& solver) {
+void read_kernel_part(const Toml& document, const Names& names, const ManifestFile& place, Solver& solver) {
   const Toml& kernels = document.at("kernels");
   if (kernels.list().empty()) kernels.fail("add at least one [[kernels]] table");
   for (const Toml& kernel : kernels.list()) {
@@ -69,7 +69,7 @@ void read_outside_files(BundleBuilder& files, Solver& solver) {
   read("outside:reference", *solver.primitive.reference, options);
 }
 
-void read(const Toml& document, const Place& place, Solver& solver) {
+void read(const Toml& document, const ManifestFile& place, Solver& solver) {
   const Names names = read_primitive_and_space(
       document, {"kernels", "macros", "options", "conventions", "tolerance", "exact"}, place, solver);
   read_kernel_part(document, names, place, solver);

@@ -8,7 +8,7 @@
 namespace tunefarm {
 namespace {
 
-void read(const Toml& document, const manifest::Place& /*place*/, Solver& solver) {
+void read(const Toml& document, const manifest::ManifestFile& /*place*/, Solver& solver) {
   document.allow_keys({"format", "library", "id", "algorithm"});
   if (document.at("library").string() != "miopen") document.at("library").fail("the only library is miopen");
   if (miopen_algorithm(solver.algorithm) != solver.algorithm)

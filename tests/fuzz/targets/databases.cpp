@@ -1,8 +1,8 @@
-#include "miopen/files/assembly.h"
 #include "miopen/files/bzip2.h"
+#include "miopen/files/entries.h"
 #include "miopen/files/files.h"
 #include "miopen/files/ledger.h"
-#include "miopen/files/whole.h"
+#include "miopen/files/rewrite.h"
 #include "search/prediction/fitting.h"
 #include "spec/problem/conv_keys.h"
 #include "spec/solver/manifest.h"
@@ -33,10 +33,11 @@ std::string densely_packed(const fs::path& database) {
 // The writers read their file back, and throw if it differs.
 bool converts(std::string_view input, std::string_view name, std::string_view converted_name) {
   miopen::Tables tables;
-  if (!accepts([&] { tables = miopen::read_whole(scratch_file(name, input), miopen::pass_over_flaw); })) return false;
+  if (!accepts([&] { tables = miopen::read_for_rewrite(scratch_file(name, input), miopen::ignore_flaw); }))
+    return false;
   // A remainder may be refused, and a table may not.
-  accepts([&] { miopen::write_whole(tables, scratch_path(converted_name)); });
-  miopen::write_whole({tables.find, tables.perf}, scratch_path(converted_name));
+  accepts([&] { miopen::rewrite_file(tables, scratch_path(converted_name)); });
+  miopen::rewrite_file({tables.find, tables.perf}, scratch_path(converted_name));
   miopen::for_each_entry(tables, miopen::config_key_of);
   return !tables.find.empty() || !tables.perf.empty();
 }
@@ -74,7 +75,7 @@ bool read_miopen_sqlite(std::string_view input) {
     expect(!miopen::kernel_damage(kernel), "a damaged kernel is skipped");
   };
   return converts(input, "in.db", "out.db") ||
-         accepts([&] { miopen::read_kernel_db(scratch_file("in.kdb", input), miopen::pass_over_flaw, check); });
+         accepts([&] { miopen::read_kernel_db(scratch_file("in.kdb", input), miopen::ignore_flaw, check); });
 }
 
 Seeds miopen_sqlite_seeds() {

@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 #include "miopen/files/kernels.h"
 #include "miopen/files/names.h"
-#include "miopen/files/whole.h"
+#include "miopen/files/rewrite.h"
 #include "spec/problem/conv_keys.h"
 #include "sysdb/sqlite.h"
 #include "tests/miopen/files/samples.h"
@@ -199,7 +199,7 @@ TEST_CASE("a damaged perf-db that is read whole and written again has every item
     std::string damaged = text;
     for (int i = 0; i < 2; ++i) damaged[random.below(text.size() - 1)] = "=:;,\nx9"[random.below(7)];
     INFO(damaged);
-    write_whole(read_whole(saved(file, damaged), pass_over_flaw), file);
+    rewrite_file(read_for_rewrite(saved(file, damaged), ignore_flaw), file);
     CHECK(pieces_of(bytes_in(file)) == pieces_of(damaged));
   }
 }

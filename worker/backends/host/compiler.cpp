@@ -125,7 +125,7 @@ executor::Reply compile(const executor::Compile& request) {
   std::vector<std::string> arguments{unit, "-o", object};
   arguments.insert(arguments.end(), recipe.options.begin(), recipe.options.end());
   const Finished compiler = run_compiler(arguments, {"TMPDIR=" + folder.path().string()});
-  executor::await_shared_signal(compiler.status.code());
+  executor::wait_if_terminated(compiler.status.code());
   if (!compiler.status.ok()) return executor::Rejected{explain(compiler)};
   if (fs::file_size(object) > largest_code_object) {
     return executor::Rejected{

@@ -40,6 +40,6 @@ class MiopenExecutor final : public Executor {
 
 int main() {
   using namespace tunefarm;
-  executor::take_group_along();
+  executor::kill_group_when_orphaned();
   return executor::serve([] { return std::make_unique<miopen::MiopenExecutor>(); });
 }

@@ -106,7 +106,7 @@ class CommandExecutor final : public Executor {
     fs::current_path(folder.path());
     Transcript transcript;
     const ExitStatus status = run(*plan, transcript);
-    await_shared_signal(status.code());
+    wait_if_terminated(status.code());
     return judge(status, transcript);
   }
 };
@@ -116,6 +116,6 @@ class CommandExecutor final : public Executor {
 
 int main() {
   using namespace tunefarm;
-  executor::take_group_along();
+  executor::kill_group_when_orphaned();
   return executor::serve([] { return std::make_unique<command::CommandExecutor>(); });
 }

@@ -69,15 +69,15 @@ tunefarm_status run(tunefarm_host_program& program, const tunefarm_buffer* buffe
 }  // namespace tunefarm::host
 
 using tunefarm::host::last_error;
-using tunefarm::library::given;
+using tunefarm::library::non_null;
 
 const char* tunefarm_host_last_error() { return last_error.text(); }
 
 tunefarm_status tunefarm_host_load(const tunefarm_answer* answer, const void* code, size_t size,
                                    tunefarm_host_program** program) {
   return last_error.guard([&] {
-    given(program, "program") = nullptr;
-    return tunefarm::host::load(given(answer, "answer"), code, size, *program);
+    non_null(program, "program") = nullptr;
+    return tunefarm::host::load(non_null(answer, "answer"), code, size, *program);
   });
 }
 
@@ -86,12 +86,13 @@ void tunefarm_host_unload(tunefarm_host_program* program) { delete program; }
 tunefarm_status tunefarm_host_set_constant(tunefarm_host_program* program, const char* symbol, const void* data,
                                            size_t size) {
   return last_error.guard([&] {
-    given(program, "program")
-        .module->write_constant(&given(symbol, "symbol"), given(static_cast<const std::byte*>(data), size, "data"));
+    non_null(program, "program")
+        .module->write_constant(&non_null(symbol, "symbol"),
+                                non_null(static_cast<const std::byte*>(data), size, "data"));
     return TUNEFARM_OK;
   });
 }
 
 tunefarm_status tunefarm_host_run(tunefarm_host_program* program, const tunefarm_buffer* buffers, size_t buffer_count) {
-  return last_error.guard([&] { return tunefarm::host::run(given(program, "program"), buffers, buffer_count); });
+  return last_error.guard([&] { return tunefarm::host::run(non_null(program, "program"), buffers, buffer_count); });
 }

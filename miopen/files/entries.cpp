@@ -1,4 +1,4 @@
-#include "miopen/files/assembly.h"
+#include "miopen/files/entries.h"
 
 #include <set>
 
@@ -70,7 +70,7 @@ std::vector<Entry> entries_of(const SystemDb& db) {
   return entries;
 }
 
-void Assembly::add(const Entry& entry, std::int64_t weight) {
+void TableBuilder::add(const Entry& entry, std::int64_t weight) {
   if (entry.found) {
     std::vector<FindItem>& record = tables_.find[entry.problem];
     // MIOpen would rank a time of 0 before every measurement.
@@ -80,27 +80,29 @@ void Assembly::add(const Entry& entry, std::int64_t weight) {
   }
   const bool measured = entry.origin == Origin::measured;
   if (!entry.config && !measured) return;
-  std::vector<Claim>& claims = claims_[{config_key_of(entry), entry.solver}];
-  std::erase_if(claims,
-                [&](const Claim& claim) { return claim.measured == measured && claim.problem == entry.problem; });
+  std::vector<ConfigCandidate>& candidates = candidates_[{config_key_of(entry), entry.solver}];
+  std::erase_if(candidates, [&](const ConfigCandidate& each) {
+    return each.measured == measured && each.problem == entry.problem;
+  });
   const double stake = entry.found ? entry.found->time.count() * static_cast<double>(weight) : 0;
-  claims.push_back({measured, stake, entry.problem, entry.config});
+  candidates.push_back({measured, stake, entry.problem, entry.config});
 }
 
-Tables Assembly::finish() {
+Tables TableBuilder::finish() {
   if (zero_times_dropped_ > 0) {
     log::info("dropped {} of 0, which MIOpen would rank before the new ones", counted(zero_times_dropped_, "time"));
   }
-  for (auto& [slot, claims] : claims_) {
+  for (auto& [slot, candidates] : candidates_) {
     const auto& [key, solver] = slot;
-    std::ranges::sort(claims, std::greater{});
-    const Claim& first = claims.front();
-    const auto chosen = first.config ? claims.begin() : std::ranges::find(claims, false, &Claim::measured);
-    if (chosen != claims.end()) put_item(tables_.perf[key], {solver, chosen->config.value()});
-    const auto loses = [&](const Claim& claim) {
-      return claim.measured == first.measured && claim.config != first.config;
+    std::ranges::sort(candidates, std::greater{});
+    const ConfigCandidate& first = candidates.front();
+    const auto chosen =
+        first.config ? candidates.begin() : std::ranges::find(candidates, false, &ConfigCandidate::measured);
+    if (chosen != candidates.end()) put_item(tables_.perf[key], {solver, chosen->config.value()});
+    const auto loses = [&](const ConfigCandidate& each) {
+      return each.measured == first.measured && each.config != first.config;
     };
-    if (std::ranges::none_of(claims, loses)) continue;
+    if (std::ranges::none_of(candidates, loses)) continue;
     log::info("problems share the perf key {}: {} gets the config {} of the one with the most time at stake, {}", key,
               solver, first.config.value_or("(the default)"), first.problem);
   }
@@ -108,9 +110,9 @@ Tables Assembly::finish() {
 }
 
 Tables tables_of(const SystemDb& db) {
-  Assembly assembly;
-  for (const Entry& entry : entries_of(db)) assembly.add(entry);
-  return assembly.finish();
+  TableBuilder builder;
+  for (const Entry& entry : entries_of(db)) builder.add(entry);
+  return builder.finish();
 }
 
 }  // namespace tunefarm::miopen

@@ -37,9 +37,9 @@ Millis to_six_digits(Millis time);
 std::vector<Entry> entries_of(const SystemDb& db);
 
 // Builds tables from entries, laid over those that it starts with.
-class Assembly {
+class TableBuilder {
  public:
-  explicit Assembly(Tables base = {}) : tables_{std::move(base)} {}
+  explicit TableBuilder(Tables base = {}) : tables_{std::move(base)} {}
 
   // Replaces an earlier entry's time for the same problem and solver, and its config if it has one.
   void add(const Entry& entry, std::int64_t weight = 1);
@@ -50,17 +50,17 @@ class Assembly {
   [[nodiscard]] Tables finish();
 
  private:
-  struct Claim {
+  struct ConfigCandidate {
     bool measured = false;
     double stake = 0;
     std::string problem;
     std::optional<std::string> config;
-    auto operator<=>(const Claim&) const = default;
+    auto operator<=>(const ConfigCandidate&) const = default;
   };
 
   Tables tables_;
   std::int64_t zero_times_dropped_ = 0;
-  std::map<std::pair<std::string, std::string>, std::vector<Claim>> claims_;  // By perf key and solver.
+  std::map<std::pair<std::string, std::string>, std::vector<ConfigCandidate>> candidates_;  // By perf key and solver.
 };
 
 // The tables of a system DB alone.

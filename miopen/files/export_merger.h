@@ -15,7 +15,7 @@ struct PastRecord {
 };
 
 // What an export brings for the files with one base name.
-struct Delivery {
+struct DeviceExport {
   struct Record {
     Measurement measurement;
     const Bytes* kernel_db = nullptr;  // Compressed as a code object.
@@ -30,13 +30,14 @@ struct Delivery {
 };
 
 // Call its functions in the order in which they stand.
-class Layers {
+class ExportMerger {
  public:
   // With a `base`, whatever came from an earlier one goes. `find` is the find-db that the folder has.
-  Layers(const Delivery& delivery, const Ledger::Device& earlier, std::optional<Tables> base, const FindDb& find);
+  ExportMerger(const DeviceExport& device_export, const Ledger::Device& earlier, std::optional<Tables> base,
+               const FindDb& find);
 
   // For each table file that the folder has. Throws InputError if two give the user's item different configs.
-  void add_held(Tables file, bool from_base);
+  void add_existing(Tables file, bool from_base);
 
   // Logs what was replaced or has gone stale.
   [[nodiscard]] Tables assemble();
@@ -52,19 +53,19 @@ class Layers {
  private:
   using Slot = std::pair<std::string, std::string>;  // A problem and a solver.
 
-  void recognise(const Ledger::Device& earlier, const FindDb& find);
+  void find_earlier_records(const Ledger::Device& earlier, const FindDb& find);
   void drop_stale();
   void note_base(const Tables& tables);
 
-  const Delivery& delivery_;
+  const DeviceExport& export_;
   bool has_new_base_;
   bool has_new_entries_ = false;
   Tables installed_;
-  Tables users_;
+  Tables user_items_;
   std::map<Slot, Measurement> measured_;
-  std::vector<Fingerprint> base_;                  // For the next ledger.
-  std::unordered_set<Fingerprint> of_any_base_;    // Today's or the earlier one.
-  std::unordered_set<Fingerprint> once_measured_;  // Stale or not.
+  std::vector<Fingerprint> base_;                   // For the next ledger.
+  std::unordered_set<Fingerprint> base_items_;      // Today's or the earlier one.
+  std::unordered_set<Fingerprint> exported_items_;  // Stale or not.
   std::unordered_set<Fingerprint> kept_kernels_;
 };
 

@@ -1,4 +1,4 @@
-#include "miopen/files/whole.h"
+#include "miopen/files/rewrite.h"
 
 #include "common/base/file_batch.h"
 #include "common/base/text.h"
@@ -48,7 +48,7 @@ void check_not_in_use(const fs::path& path) {
 
 }  // namespace
 
-Tables read_whole(const fs::path& path, const ReportFlaw& report) {
+Tables read_for_rewrite(const fs::path& path, const ReportFlaw& report) {
   std::map<std::int64_t, std::vector<Unread>> by_line;
   bool any_record = false;
   std::string first_fault;
@@ -74,17 +74,17 @@ Tables read_whole(const fs::path& path, const ReportFlaw& report) {
     throw InputError{"{}: no record in it could be read. The first fault is {}", path.string(), first_fault};
   }
   for (const auto& [line, all] : by_line)
-    (is_find ? tables.find_rest : tables.perf_rest).insert(all.begin(), all.end());
+    (is_find ? tables.find_unread : tables.perf_unread).insert(all.begin(), all.end());
   return tables;
 }
 
-void write_whole(const Tables& tables, const fs::path& path) {
-  if (file_name_of(path).format == Format::find_text) return write_find_db(tables.find, path, tables.find_rest);
-  write_perf_db(tables.perf, path, tables.perf_rest);
+void rewrite_file(const Tables& tables, const fs::path& path) {
+  if (file_name_of(path).format == Format::find_text) return write_find_db(tables.find, path, tables.find_unread);
+  write_perf_db(tables.perf, path, tables.perf_unread);
 }
 
-void read_whole_kernels(const fs::path& path, const ReportFlaw& report, const VisitKernel& visit,
-                        std::vector<Kernel>& damaged) {
+void read_kernels_for_rewrite(const fs::path& path, const ReportFlaw& report, const VisitKernel& visit,
+                              std::vector<Kernel>& damaged) {
   const auto refuse_duplicate = [&](const Flaw& flaw) {
     if (flaw.kind != Flaw::Kind::duplicate) return report(flaw);
     throw InputError{"{}, and a kernel db holds only one; `tunefarm db check --fix` drops it", flaw.describe()};
@@ -92,10 +92,10 @@ void read_whole_kernels(const fs::path& path, const ReportFlaw& report, const Vi
   read_kernel_db(path, refuse_duplicate, visit, [&](const Kernel& kernel) { damaged.push_back(kernel); });
 }
 
-bool is_occupied(const fs::path& output) {
+bool needs_merge(const fs::path& output) {
   const FileName name = file_name_of(output);
   if (name.format != Format::perf_sqlite && name.format != Format::kernels) return has_contents(output);
-  return reading_output([&] {
+  return reading_existing_output([&] {
     check_not_in_use(output);
     if (!has_contents(output)) return false;
     check_columns(output, name);
@@ -104,19 +104,19 @@ bool is_occupied(const fs::path& output) {
 }
 
 std::optional<Tables> read_output(const fs::path& output, const ReportFlaw& report) {
-  if (!is_occupied(output)) return std::nullopt;
-  return reading_output([&] { return read_whole(output, report); });
+  if (!needs_merge(output)) return std::nullopt;
+  return reading_existing_output([&] { return read_for_rewrite(output, report); });
 }
 
-Tables share_of(Format format, const Tables& tables) {
+Tables tables_for_format(Format format, const Tables& tables) {
   const auto is_left = [&](bool in_text, bool in_sqlite) {
     return format == Format::perf_text ? !in_text && in_sqlite : !in_sqlite && in_text;
   };
-  Tables share{.perf = tables.perf, .perf_rest = tables.perf_rest};
+  Tables share{.perf = tables.perf, .perf_unread = tables.perf_unread};
   remove_items(share.perf, [&](const std::string& key, const PerfItem& item) {
     return is_left(text_can_hold(item.config), sqlite_can_hold(key));
   });
-  std::erase_if(share.perf_rest, [&](const Unread& unread) {
+  std::erase_if(share.perf_unread, [&](const Unread& unread) {
     return is_left(text_can_hold(unread), sqlite_can_hold(unread, tables.perf));
   });
   return share;

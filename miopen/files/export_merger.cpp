@@ -1,4 +1,4 @@
-#include "miopen/files/layers.h"
+#include "miopen/files/export_merger.h"
 
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -19,7 +19,7 @@ Tables take_items(Tables& tables, const IsTaken& is_taken) {
   };
   take(tables.find, taken.find);
   take(tables.perf, taken.perf);
-  for (const auto rest : {&Tables::find_rest, &Tables::perf_rest}) {
+  for (const auto rest : {&Tables::find_unread, &Tables::perf_unread}) {
     std::erase_if(tables.*rest, [&](const Unread& unread) {
       return is_taken(fingerprint_of(unread)) && (taken.*rest).insert(unread).second;
     });
@@ -32,9 +32,9 @@ bool is_same_record(const Measurement& a, const Measurement& b) {
 }
 
 // A time of another machine's can outrank every one of ours.
-void warn_of_unmeasured_leaders(const FindDb& db, const auto& measured, const Delivery& delivery) {
+void warn_of_unmeasured_leaders(const FindDb& db, const auto& measured, const DeviceExport& device_export) {
   std::map<std::string, std::string> leaders;
-  for (const Delivery::Record& record : delivery.measured) {
+  for (const DeviceExport::Record& record : device_export.measured) {
     const std::string& problem = record.measurement.entry.problem;
     const std::string& leader = std::ranges::min_element(db.at(problem), {}, &FindItem::time)->solver;
     if (!record.measurement.version.empty() && !measured.contains({problem, leader})) leaders[problem] = leader;
@@ -46,35 +46,36 @@ void warn_of_unmeasured_leaders(const FindDb& db, const auto& measured, const De
 
 }  // namespace
 
-Layers::Layers(const Delivery& delivery, const Ledger::Device& earlier, std::optional<Tables> base, const FindDb& find)
-    : delivery_{delivery}, has_new_base_{base.has_value()}, of_any_base_{earlier.base.begin(), earlier.base.end()} {
+ExportMerger::ExportMerger(const DeviceExport& device_export, const Ledger::Device& earlier, std::optional<Tables> base,
+                           const FindDb& find)
+    : export_{device_export}, has_new_base_{base.has_value()}, base_items_{earlier.base.begin(), earlier.base.end()} {
   if (base) {
     installed_ = std::move(*base);
     note_base(installed_);
   } else {
     base_ = earlier.base;
   }
-  recognise(earlier, find);
+  find_earlier_records(earlier, find);
   drop_stale();
 }
 
-void Layers::note_base(const Tables& tables) {
+void ExportMerger::note_base(const Tables& tables) {
   const auto note = [&](Fingerprint fingerprint) {
     base_.push_back(fingerprint);
-    of_any_base_.insert(fingerprint);
+    base_items_.insert(fingerprint);
   };
-  const auto note_table = [&](const auto& table, const Remainder& rest) {
+  const auto note_table = [&](const auto& table, const UnreadSet& rest) {
     for (const auto& [key, record] : table) {
       for (const auto& item : record) note(fingerprint_of(key, item));
     }
     for (const Unread& unread : rest) note(fingerprint_of(unread));
   };
-  note_table(tables.find, tables.find_rest);
-  note_table(tables.perf, tables.perf_rest);
+  note_table(tables.find, tables.find_unread);
+  note_table(tables.perf, tables.perf_unread);
 }
 
 // A record is ours while the find-db has its time. The store's own records tell that too, where the ledger is missing.
-void Layers::recognise(const Ledger::Device& earlier, const FindDb& find) {
+void ExportMerger::find_earlier_records(const Ledger::Device& earlier, const FindDb& find) {
   const auto consider = [&](Measurement measurement) {
     Entry& entry = measurement.entry;
     const FindItem* const item = find_item(find, entry.problem, entry.solver);
@@ -82,20 +83,20 @@ void Layers::recognise(const Ledger::Device& earlier, const FindDb& find) {
     entry.found = {item->time, item->workspace_bytes, item->algorithm};
     measured_[{entry.problem, entry.solver}] = measurement;
   };
-  for (const PastRecord& past : delivery_.past) consider(past.measurement);
+  for (const PastRecord& past : export_.past) consider(past.measurement);
   std::ranges::for_each(earlier.measured, consider);
   for (const auto& [slot, measurement] : measured_) {
     const Entry& entry = measurement.entry;
-    once_measured_.insert(fingerprint_of(entry.problem, *find_item(find, entry.problem, entry.solver)));
+    exported_items_.insert(fingerprint_of(entry.problem, *find_item(find, entry.problem, entry.solver)));
     if (entry.config)
-      once_measured_.insert(fingerprint_of(config_key_of(entry), PerfItem{entry.solver, *entry.config}));
-    once_measured_.insert(measurement.kernels.begin(), measurement.kernels.end());
+      exported_items_.insert(fingerprint_of(config_key_of(entry), PerfItem{entry.solver, *entry.config}));
+    exported_items_.insert(measurement.kernels.begin(), measurement.kernels.end());
   }
 }
 
-void Layers::drop_stale() {
+void ExportMerger::drop_stale() {
   std::map<Slot, bool> withdrawn;
-  for (const PastRecord& past : delivery_.past) {
+  for (const PastRecord& past : export_.past) {
     const auto held = measured_.find({past.measurement.entry.problem, past.measurement.entry.solver});
     if (held != measured_.end() && is_same_record(held->second, past.measurement))
       withdrawn[held->first] = past.withdrawn;
@@ -103,46 +104,46 @@ void Layers::drop_stale() {
   std::int64_t replaced = 0;
   // Perf configs and kernels belong to one version of MIOpen.
   std::set<std::string> versions;
-  for (const auto& [measurement, kernel_db] : delivery_.measured) {
+  for (const auto& [measurement, kernel_db] : export_.measured) {
     const auto earlier = measured_.extract({measurement.entry.problem, measurement.entry.solver});
     if (earlier && !is_same_record(earlier.mapped(), measurement)) ++replaced;
     if (!measurement.version.empty()) versions.insert(measurement.version);
   }
-  if (replaced > 0) log::info("in {}, the export replaces {}", delivery_.name, counted(replaced, "earlier record"));
+  if (replaced > 0) log::info("in {}, the export replaces {}", export_.name, counted(replaced, "earlier record"));
   const auto broken = std::erase_if(measured_, [&](const auto& each) { return withdrawn[each.first]; });
   const auto outdated = std::erase_if(measured_, [&](const auto& each) {
     return !versions.empty() && !each.second.version.empty() && !versions.contains(each.second.version);
   });
   for (const auto& [count, cause] :
        {std::pair{broken, "broke or were voided since"}, {outdated, "are for another MIOpen"}}) {
-    if (count > 0) log::warn("removed from {} the earlier records that {}: {}", delivery_.name, cause, count);
+    if (count > 0) log::warn("removed from {} the earlier records that {}: {}", export_.name, cause, count);
   }
 }
 
-void Layers::add_held(Tables file, bool from_base) {
+void ExportMerger::add_existing(Tables file, bool from_base) {
   if (from_base && has_new_base_) return;
   if (from_base) note_base(file);
-  Tables installed = take_items(file, [&](Fingerprint each) { return of_any_base_.contains(each); });
+  Tables installed = take_items(file, [&](Fingerprint each) { return base_items_.contains(each); });
   if (!has_new_base_) lay_over(installed_, std::move(installed));
   // Those that still stand are added again as entries.
-  take_items(file, [&](Fingerprint each) { return once_measured_.contains(each); });
-  if (const auto changes = changes_between(users_.perf, file.perf); !changes.empty()) {
+  take_items(file, [&](Fingerprint each) { return exported_items_.contains(each); });
+  if (const auto changes = changes_between(user_items_.perf, file.perf); !changes.empty()) {
     throw InputError{"{0}.db and {0}.db.txt differ in {1}, such as that of {2}, and an export writes both alike",
-                     delivery_.name, counted(std::ssize(changes), "config"), changes.front()};
+                     export_.name, counted(std::ssize(changes), "config"), changes.front()};
   }
-  lay_over(users_, std::move(file));
+  lay_over(user_items_, std::move(file));
 }
 
-Tables Layers::assemble() {
+Tables ExportMerger::assemble() {
   // An earlier export may have dropped these, since MIOpen would rank them first.
   remove_items(installed_.find, [&](const auto& key, const FindItem& item) {
-    return item.time <= Millis{0} && users_.find.contains(key);
+    return item.time <= Millis{0} && user_items_.find.contains(key);
   });
-  lay_over(installed_, users_);
-  Assembly assembly{std::move(installed_)};
-  if (delivery_.imported) {
-    delivery_.imported([&](const Entry& entry) {
-      assembly.add(entry);
+  lay_over(installed_, user_items_);
+  TableBuilder builder{std::move(installed_)};
+  if (export_.imported) {
+    export_.imported([&](const Entry& entry) {
+      builder.add(entry);
       has_new_entries_ = true;
       if (!entry.found || measured_.empty()) return;
       // As in a release, a time that came with no config does not displace a measured config.
@@ -153,37 +154,37 @@ Tables Layers::assemble() {
   for (const auto& [slot, measurement] : measured_) {
     Entry entry = measurement.entry;
     // The user has put another config there since.
-    if (find_item(users_.perf, config_key_of(entry), entry.solver) != nullptr) entry.config.reset();
-    assembly.add(entry, measurement.weight);
+    if (find_item(user_items_.perf, config_key_of(entry), entry.solver) != nullptr) entry.config.reset();
+    builder.add(entry, measurement.weight);
     kept_kernels_.insert(measurement.kernels.begin(), measurement.kernels.end());
   }
-  for (const auto& [measurement, kernel_db] : delivery_.measured) {
-    assembly.add(measurement.entry, measurement.weight);
+  for (const auto& [measurement, kernel_db] : export_.measured) {
+    builder.add(measurement.entry, measurement.weight);
     has_new_entries_ = true;
     measured_[{measurement.entry.problem, measurement.entry.solver}] = measurement;
   }
-  Tables tables = assembly.finish();
-  std::vector<std::string> changes = changes_between(users_.find, tables.find);
-  std::ranges::move(changes_between(users_.perf, tables.perf), std::back_inserter(changes));
+  Tables tables = builder.finish();
+  std::vector<std::string> changes = changes_between(user_items_.find, tables.find);
+  std::ranges::move(changes_between(user_items_.perf, tables.perf), std::back_inserter(changes));
   if (!changes.empty()) {
     log::warn("the export replaces {} that the folder had for the same problem and solver, such as that of {}",
               counted(std::ssize(changes), "item"), changes.front());
   }
-  warn_of_unmeasured_leaders(tables.find, measured_, delivery_);
+  warn_of_unmeasured_leaders(tables.find, measured_, export_);
   return tables;
 }
 
-bool Layers::keeps(const Kernel& kernel) const {
+bool ExportMerger::keeps(const Kernel& kernel) const {
   const Fingerprint fingerprint = fingerprint_of(kernel);
   if (kept_kernels_.contains(fingerprint)) return true;
-  return of_any_base_.contains(fingerprint) ? !has_new_base_ : !once_measured_.contains(fingerprint);
+  return base_items_.contains(fingerprint) ? !has_new_base_ : !exported_items_.contains(fingerprint);
 }
 
-void Layers::note_measured(const Measurement& owner, const Kernel& kernel) {
+void ExportMerger::note_measured(const Measurement& owner, const Kernel& kernel) {
   measured_.at({owner.entry.problem, owner.entry.solver}).kernels.push_back(fingerprint_of(kernel));
 }
 
-Ledger::Device Layers::ledger() const {
+Ledger::Device ExportMerger::ledger() const {
   Ledger::Device device{.base = base_};
   std::ranges::sort(device.base);
   device.base.erase(std::ranges::unique(device.base).begin(), device.base.end());
