@@ -34,8 +34,8 @@ struct Record {
   std::string measured_at;    // ISO 8601.
   std::optional<Hash> build;  // Its key.
   // Files of format 1 do not have these.
-  std::optional<std::string> device;   // A token for the one that timed it.
-  std::optional<bool> was_beaten;      // By another solver, in its own finals.
+  std::optional<std::string> device;   // A token for the device that timed it.
+  std::optional<bool> was_beaten;      // Another solver was faster in the same finals.
   std::optional<bool> repeatable;      // Whether several runs gave the same bits.
   std::optional<std::string> project;  // A token for the file that the solver's first version came from.
   bool operator==(const Record&) const = default;
@@ -57,7 +57,7 @@ struct RejectedConfig {
 struct ProbedConfig {
   SolverVersion solver;
   std::string config;
-  std::string fixed_fields;  // It speaks only for problems with these, as in "dtype=fp32 taps=9".
+  std::string fixed_fields;  // The result holds only for problems with these, as in "dtype=fp32 taps=9".
   std::optional<std::string> failure;
   auto operator<=>(const ProbedConfig&) const = default;
 };

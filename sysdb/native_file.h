@@ -37,7 +37,7 @@ class NativeFile {
 
   // `version` is a key of `versions`.
   [[nodiscard]] std::shared_ptr<const Solver> solver(std::int64_t version) const;
-  // A damaged one is passed over, since it only guesses. `contents` refuses it.
+  // Skips damaged models, since a model only guesses. `contents` throws for them.
   [[nodiscard]] std::vector<SolverModel> intact_models() const;
   [[nodiscard]] std::set<RejectedConfig> rejected() const;
   [[nodiscard]] std::set<ProbedConfig> probed() const;

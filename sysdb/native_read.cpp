@@ -149,7 +149,7 @@ auto NativeFile::guarded(const Read& read) const {
 NativeFile::NativeFile(const fs::path& path) : path_{path}, format_{check_header(path)} {
   guarded([&] {
     file_ = sqlite::Database::open_immutable(path);
-    // One transaction for good spares each query the start of its own.
+    // One transaction stays open, which saves each query from starting its own.
     file_->execute("PRAGMA cache_size = -4096; PRAGMA temp_store = MEMORY; BEGIN");
     if (format_ == 1) file_->execute(native_format::views_of_format_1);
     target_ = read_target(*file_);
@@ -187,7 +187,7 @@ Record NativeFile::read_record(const sqlite::Statement& row) const {
 }
 
 std::vector<std::int64_t> NativeFile::newest_first() const {
-  // Later formats number them so, which spares reading every record.
+  // From format 2 on, ids are already in this order, which saves reading every record.
   constexpr std::string_view by_date = R"(
     SELECT id FROM solver_version LEFT JOIN (SELECT solver_version AS id, max(measured_at) AS at FROM record GROUP BY 1)
     USING (id) ORDER BY at DESC, id)";

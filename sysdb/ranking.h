@@ -14,9 +14,9 @@ inline bool are_comparable(const Record& one, const Record& other) {
   return one.timing_mode == other.timing_mode && one.device == other.device;
 }
 
-// Sorts the records of one problem and target, the best first. Time orders only those that are comparable. Of the
-// groups that this leaves, one whose leader has been beaten goes last, a cold one before a warm one, and then the older
-// first, since nothing has shown that the newer is faster.
+// Sorts the records of one problem and target, the best first. Comparable records form a group, which is sorted by
+// time. Groups are ordered by their fastest records: unbeaten before beaten, then cold before warm, then older before
+// newer, since nothing has shown that the newer is faster.
 template <class Element, class RecordOf = std::identity>
 void rank_records(std::span<Element> records, RecordOf record_of = {}) {
   const auto of = [&](const Element& element) -> const Record& { return std::invoke(record_of, element); };

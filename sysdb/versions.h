@@ -15,7 +15,7 @@ using SolversByBundle = std::map<Hash, std::shared_ptr<const Solver>>;
 // It hashes every bundle, so keep the result.
 SolversByBundle by_bundle(const SystemDb& db);
 
-// The solvers that count. Each keeps out those that come later and do not agree with it.
+// The accepted version of each solver and definition of each primitive. The first to be added wins.
 class CurrentSolvers {
  public:
   CurrentSolvers() = default;
@@ -23,9 +23,10 @@ class CurrentSolvers {
 
   // The solver of its primitive that has its id, or one of its former ids. Null if none has.
   [[nodiscard]] const Solver* with_same_id(const Solver& solver) const;
-  // The solver that keeps it out: a namesake of another version, or else one with another definition of its primitive.
+  // The accepted solver that conflicts with it: another version of it, or else one that defines its primitive
+  // differently. Null if there is none.
   [[nodiscard]] const Solver* conflicting_with(const Solver& solver) const;
-  // Adds it unless it has a rival, which is then returned.
+  // Adds it and returns null, or returns the solver that conflicts with it.
   const Solver* try_add(const std::shared_ptr<const Solver>& solver);
 
  private:
@@ -33,13 +34,13 @@ class CurrentSolvers {
   std::map<std::string, std::shared_ptr<const Solver>> by_primitive_;
 };
 
-// Tells the versions of one solver from the namesakes of two projects, by what the DBs hold.
+// Tells a new version of a solver from another project's solver of the same name, by the project tokens in records.
 class ProjectIndex {
  public:
   void add(const SystemDb& db);
 
-  // True if they have their kernels, their primitive's definition or their project in common. Nothing if neither of
-  // the first two, and a project is not known.
+  // True if they share their kernels, their primitive's definition or a project token. Nothing if only the tokens could
+  // tell, and one solver has none.
   [[nodiscard]] std::optional<bool> same_project(const Solver& one, const Solver& other) const;
 
  private:
@@ -59,12 +60,12 @@ SolverList newest_first(std::span<const SystemDb> dbs);
 // Whether the record's config was found wrong for the record's own problem: since then, or with the same compiler.
 bool is_refuted(const Record& record, const Solver& solver, const std::set<RejectedConfig>& rejected);
 
-// Takes out the records that `goes` picks when it is asked of each in turn, and with them the solvers, code and probes
-// that nothing else needs.
+// Removes and returns the records that `should_remove` picks; it is called once for each, in order. Solvers, code and
+// probes that nothing else needs go too.
 std::vector<Record> remove_records(SystemDb& db,
                                    const std::function<bool(const Record&, const Solver&)>& should_remove);
 
-// Takes out the records and models of the solvers that have a rival in `current`, and the records that are refuted.
+// Removes the records and models of solvers that conflict with `current`, and the records that are refuted.
 std::vector<Record> remove_outdated(SystemDb& db, const CurrentSolvers& current);
 
 }  // namespace tunefarm

@@ -38,8 +38,8 @@ std::optional<std::string> why_invalid_for(const std::shared_ptr<const Solver>& 
   }
 }
 
-// Going backward a perf key gives only y's size, which up to `stride` lengths of x lead to. These are the least and the
-// greatest of each.
+// For a backward problem, a perf key gives only y's size, and up to `stride` lengths of x lead to that size. Returns
+// the problems with the shortest and the longest x.
 std::vector<Problem> problems_sharing(const std::string& key) {
   ConvProblem conv = from_perf_key(key);
   std::vector<Problem> problems{to_problem(conv)};

@@ -7,10 +7,10 @@
 #include "sysdb/library/audit.h"
 #include "sysdb/versions.h"
 
-// The faults that a reader cannot see in one line. `file` only names them.
+// Checks that need more than one line of a file. `file` is only for the reports.
 namespace tunefarm::client {
 
-// The reader has reported these. Returns their number.
+// Reports nothing, since the reader has done so. Returns the number removed.
 std::int64_t remove_impossible_times(miopen::FindDb& db);
 
 // Reports and removes the perf configs that their solvers no longer accept. `solvers` override the built-in ones with

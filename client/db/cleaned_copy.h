@@ -5,9 +5,9 @@
 
 namespace tunefarm::client {
 
-// What `db check --fix` writes. A copy is merged into a file that is there already, as its newest input. That file
-// loses only what it shares with the checked one, since it may be an earlier copy that has a fault which is found
-// today.
+// Writes the copies for `db check --fix`. If an output file exists, the copy is merged into it as the newest input.
+// That file may be an earlier copy with a fault that is found only today, so it first loses every item that it shares
+// with the checked file.
 class CleanedCopies {
  public:
   CleanedCopies(const fs::path& out, const std::string& input) : output_{out, std::span{&input, 1}} {}

@@ -41,8 +41,8 @@ miopen::Tables convert_native(const fs::path& file) {
   return miopen::tables_of(db);
 }
 
-// A newer version of a solver replaces the older, and another project's must not. A file of format 1 names no project,
-// so there the newer wins, but not at the cost of what the output holds.
+// A newer version of a solver replaces an older one, but another project's solver of the same name must not. Files of
+// format 1 name no project. For them the newer solver wins, unless it would displace records of the existing output.
 void check_projects(std::span<const SystemDb> inputs, const Combined& result) {
   const CurrentSolvers current = newest_solvers(newest_first(inputs));
   ProjectIndex projects;
@@ -65,8 +65,8 @@ class Combiner {
  public:
   Combiner(DbOutput& output, MergeRule rule) : output_{output}, rule_{rule} {}
 
-  // Each part has a file in `role`, or else is native. A `second_format` is the second file of a perf-db that has two
-  // formats.
+  // Each part has a file in `role`, or else is native. Set `second_format` when the same perf-db has just been written
+  // in its other format.
   void combine(Role role, const std::vector<Part>& parts, const fs::path& name, bool second_format = false) {
     const auto [file, draft] = output_.claim(name);
     Combined& result = results_.emplace_back(Combined{file});
@@ -152,7 +152,7 @@ class Combiner {
   std::vector<std::string> messages_;
 };
 
-// What `input` has for the one file that is wanted.
+// The part of `input` that can go into the single output file `wanted`.
 Part part_for(const Part& wanted, const fs::path& input) {
   const Role role = role_of(wanted);
   const auto serves = [&](const Part& part) { return part.*role && part.batch_norm == wanted.batch_norm; };

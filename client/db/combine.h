@@ -8,10 +8,10 @@
 
 namespace tunefarm::client {
 
-// The conflicts that were settled in writing one file.
+// One written file, with the conflicts between its inputs.
 struct Combined {
   fs::path file;
-  std::vector<fs::path> inputs;  // What an offer's `input` counts.
+  std::vector<fs::path> inputs;  // InputValue::input is an index into these.
   std::vector<Conflict> conflicts;
 };
 

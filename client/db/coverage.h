@@ -22,7 +22,7 @@ struct Covered {
   std::optional<std::string> solver;
   std::optional<Millis> time;
   std::optional<std::string> config;
-  std::optional<std::string> passed_over;  // Why a record that ranks higher, or the only one, would not be used.
+  std::optional<std::string> passed_over;  // Why the library would skip the best-ranked record, if it would.
 };
 
 // Misses come first, and the heaviest of them first. `deciding` is the table in which a record makes a hit.

@@ -9,13 +9,13 @@
 #include "miopen/files/tables.h"
 #include "sysdb/contents.h"
 
-// The decisions behind the `db` commands. Only parts.h touches files.
+// The items of any kind of database in one form, so that the `db` commands can compare them.
 namespace tunefarm::client {
 
 enum class ItemKind { find, perf, kernel, record };
 constexpr auto enum_names(ItemKind /*tag*/) { return names("find", "perf", "kernel", "record"); }
 
-// What tells an item from the others of a database.
+// Identifies an item within a database.
 struct ItemId {
   ItemKind kind = ItemKind::find;
   std::string key;     // For a kernel, its name.
@@ -23,7 +23,7 @@ struct ItemId {
   auto operator<=>(const ItemId&) const = default;
 };
 
-// What an item of any kind says.
+// Each kind of item sets only the members that it has.
 struct ItemValue {
   std::optional<Millis> time;
   std::optional<std::int64_t> workspace_bytes;

@@ -63,7 +63,7 @@ miopen::Table<Item> merge_table(std::span<const miopen::Tables> inputs, miopen::
   return merged;
 }
 
-// The offers with their inputs' times for the problem that decides.
+// Adds to each offer its input's time for the deciding problem. See merge_perf for how that is chosen.
 std::vector<InputValue> with_times(std::span<const miopen::Tables> inputs, const std::set<std::string_view>& problems,
                                    const std::string& solver, const std::vector<InputValue>& offers) {
   std::vector<InputValue> best = offers;
@@ -93,7 +93,7 @@ void add_missing(std::vector<T>& all, std::vector<T>& more, const Key& key_of) {
   }
 }
 
-// All but the records.
+// Unites everything but the records. Where inputs overlap, the newest wins.
 SystemDb pool_contents(std::vector<SystemDb> inputs) {
   SystemDb pooled = std::move(inputs.back());
   for (inputs.pop_back(); !inputs.empty(); inputs.pop_back()) {

@@ -5,7 +5,7 @@
 
 #include "client/db/item.h"
 
-// Merging goes item by item: one solver's for one key. Inputs come oldest first.
+// Merges databases item by item. An item is one solver's entry for one key. Inputs come oldest first.
 namespace tunefarm::client {
 
 // Under either rule an impossible time loses to any other. `fastest` falls back on `newest` where times cannot decide.
@@ -14,7 +14,7 @@ constexpr auto enum_names(MergeRule /*tag*/) { return names("fastest", "newest")
 
 struct InputValue {
   std::size_t input = 0;
-  ItemValue value;  // A perf item's has the time that spoke for it, if there is one.
+  ItemValue value;  // For a perf item, with the find-db time that ranked it, if any.
 };
 
 // One for each item that lost to a different one.
@@ -26,8 +26,8 @@ struct Conflict {
 
 miopen::FindDb merge_find(std::span<const miopen::Tables> inputs, MergeRule rule, std::vector<Conflict>& conflicts);
 
-// A perf config has no time, so it is judged by its solver's time in the same input's find-db. Of the problems that
-// share its key, the one that most of the rivals have timed decides, and of those the slowest.
+// A perf config has no time, so it is ranked by its solver's time in the same input's find-db. If several problems
+// share the perf key, the times are those of the problem that the most inputs have timed; of equals, the slowest.
 miopen::PerfDb merge_perf(std::span<const miopen::Tables> inputs, MergeRule rule, std::vector<Conflict>& conflicts);
 
 // The inputs must have one target. Here a record's own date says what is newest, and times of different devices or

@@ -32,7 +32,7 @@ class DbOutput {
   void commit() { batch().commit(); }
 
  private:
-  // It is begun late, so that a refused command makes no folder.
+  // Opened on first use, so that a refused command creates no folder.
   FileBatch& batch();
 
   fs::path path_;

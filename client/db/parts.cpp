@@ -107,7 +107,7 @@ miopen::Tables read_tables(const Part& part, const miopen::ReportFlaw& report) {
   miopen::Tables tables;
   if (part.find) tables.find = miopen::read_find_db(*part.find, report);
   if (part.perf) tables.perf = miopen::read_perf_db(*part.perf, report);
-  // It is valid, but more often what a failed copy leaves.
+  // An empty file is valid, but is more often left by a failed copy.
   if (part.find && tables.find.empty()) log::warn("{} has no records", part.find->string());
   if (part.perf && tables.perf.empty()) log::warn("{} has no records", part.perf->string());
   return tables;

@@ -10,7 +10,7 @@
 // What a path given to a `db` command stands for. All of these throw InputError.
 namespace tunefarm::client {
 
-// What a database has for one kind of device: a native file, or some of MIOpen's.
+// The files of a database that belong to one kind of device: a native file, MIOpen's files, or both.
 struct Part {
   std::string base;
   bool batch_norm = false;
@@ -32,8 +32,8 @@ std::vector<fs::path> database_files(const fs::path& path);
 // By the name alone. For a native file, the base is its stem.
 Part part_of(const fs::path& file);
 
-// One for a file. Where two files of a folder have one role, a system file is taken before a user's, then text before
-// SQLite, then HIP before OpenCL; the other is logged.
+// A file gives one part, and a folder one for each base name. Where two files could fill one role, a system file goes
+// before a user's, then text before SQLite, then HIP before OpenCL. The other is logged.
 std::vector<Part> parts_of(const fs::path& path);
 
 // The perf-db that stands beside a find-db, or the reverse.

@@ -12,7 +12,7 @@
 namespace tunefarm {
 namespace {
 
-// A file, because NFS does not share the lock of a folder between machines.
+// Locks a file rather than the folder, because NFS does not share a folder's lock between machines.
 Descriptor lock_exclusively(const fs::path& path) {
   for (;;) {
     Descriptor file{path, O_RDWR | O_CREAT | O_NOFOLLOW, 0666};
@@ -46,7 +46,7 @@ FileBatch::FileBatch(fs::path folder)
       drafts_folder_{folder_ / fmt::format("{}drafts", private_file_prefix)} {
   make_writable_folder(folder_);
   lock_ = lock_exclusively(lock_file_);
-  // A command that was killed has left them.
+  // A killed command may have left drafts.
   fs::remove_all(drafts_folder_);
 }
 

@@ -14,8 +14,8 @@ constexpr std::string_view private_file_prefix = ".tunefarm-";
 // Makes it if it is absent. Throws InputError if it cannot be written.
 void make_writable_folder(const fs::path& folder);
 
-// Changes to the files of one folder, of which none is made before all are ready. A folder has one batch at a time,
-// among all processes, so what is read from it stays true until the commit.
+// Changes several files of one folder together: none is replaced until all drafts are ready. A lock allows one batch
+// for a folder among all processes, so what is read from the folder stays true until the commit.
 class FileBatch {
  public:
   // Makes the folder, and waits for any other batch of it. Throws InputError if it cannot be written.
@@ -48,7 +48,7 @@ bool has_contents(const fs::path& path);
 // Throws InputError with the cause, which names a file that would be replaced, and the remedy.
 [[noreturn]] void refuse_output(std::string_view cause);
 
-// Calls `read`, which reads such a file, and adds that remedy to its refusal.
+// Calls `read`, which reads a file that would be replaced. An InputError from it gets refuse_output's advice added.
 template <class Read>
 auto reading_existing_output(const Read& read) {
   try {

@@ -26,7 +26,7 @@ JsonShape shape_of_json(std::string_view text) {
 
 Json parse_json(std::string_view text) {
   constexpr int deepest = 32;
-  // Not in a callback, with which the parser takes quadratic time over an array of objects.
+  // Checked before parsing, because a parser callback makes arrays of objects take quadratic time.
   if (shape_of_json(text).depth > deepest) throw InputError{"the JSON is nested more than {} deep", deepest};
   try {
     return Json::parse(text);

@@ -46,7 +46,8 @@ inline void from_json(const Json& json, Hash& hash) { json.get_to(hash.hex); }
 
 namespace nlohmann {
 
-// The library would cut a number down to fit. With a second argument other than void, its own serializer is meant.
+// Refuses an integer that does not fit, which nlohmann would truncate. `adl_serializer<T, T>` is nlohmann's own
+// serializer, since this specialization matches only a second argument of void.
 template <std::integral T>
   requires(!std::is_same_v<T, bool> && !std::is_same_v<T, char>)
 struct adl_serializer<T> : adl_serializer<T, T> {

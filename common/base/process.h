@@ -45,7 +45,7 @@ class ExitStatus {
   int raw_;
 };
 
-// A child process, killed with its group on destruction unless it has ended or was released.
+// A child process. The destructor kills it, with its group, unless it has ended.
 class Process {
  public:
   // Throws if the program cannot be started.

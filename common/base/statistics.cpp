@@ -19,7 +19,7 @@ double students_t(double freedom, std::size_t rivals) {
 // The median of one value for each round. `expected_scatter` is what noise within a round gives a value's logarithm; it
 // keeps a few rounds that agree by chance from passing for certainty.
 Ratio median_of_rounds(std::vector<double> values, double expected_scatter, std::size_t rivals) {
-  // So that its exponential stays finite, also in a sum.
+  // A cap that keeps exp() of a margin, or of a sum of margins, finite.
   constexpr double widest_margin = 20;
   std::ranges::sort(values);
   const std::size_t count = values.size();
@@ -36,7 +36,7 @@ Ratio median_of_rounds(std::vector<double> values, double expected_scatter, std:
   return {middle, error, std::min(margin, widest_margin), static_cast<int>(count)};
 }
 
-// Times rounds, and learns meanwhile how much such a time scatters from the noise within its round alone.
+// Gives each round one time, and tracks how much of such a time's scatter is due to noise within the round.
 class RoundTimer {
  public:
   Millis time(std::span<const Millis> round) {

@@ -17,16 +17,16 @@ bool has_settled(std::span<const Millis> warm_up_runs);
 // What some samples of one config say about its time. Noise is taken to be a factor, so all of it works on logarithms.
 struct Estimate {
   Millis time{};
-  int samples = 0;     // Those that count.
-  double squares = 0;  // Of their logarithms' distances from that of the time.
+  int samples = 0;     // Without the outliers.
+  double squares = 0;  // The sum of the squares of log(sample / time).
 
   // Standard error of the time's logarithm.
   [[nodiscard]] double error(double noise) const;
 };
 
-// The geometric mean of the samples within a factor of 1.4 of the median, or from 9 samples on of the quartiles, so
-// that a device with two speeds counts with both. That is as robust against a disturbed run as the median, which would
-// need half as many samples again for the same precision. `samples` must not be empty.
+// The geometric mean of the samples that lie within a factor of 1.4 of the median. From 9 samples on, the band extends
+// from the quartiles instead, so that a device with two speeds counts with both. This resists a disturbed run as well
+// as the median does, and needs a third fewer samples. `samples` must not be empty.
 Estimate estimate(std::span<const Millis> samples);
 
 // As if the samples of both had been taken together. Either may have none.
@@ -50,7 +50,7 @@ struct Ratio {
   double value = 1;
   double error = 0;  // Standard error of its logarithm.
   double margin = 0;
-  int rounds = 0;  // That it rests on.
+  int rounds = 0;  // How many went into it.
 };
 
 // The median ratio of two configs' times in the rounds that both ran, of which there must be one. Each round is
@@ -61,7 +61,7 @@ Ratio paired_ratio(const SamplesByRound& over, const SamplesByRound& under, std:
 // The same for `rounds` rounds of equally many samples each. Neither may be empty.
 Ratio paired_ratio(std::span<const Millis> over, std::span<const Millis> under, std::size_t rounds);
 
-// Of one config's time, for setting it against a time from other rounds. There must be a sample.
+// The margin of one config's time, for comparing it with a time from other rounds. There must be a sample.
 double margin_of_time(const SamplesByRound& samples, std::size_t rivals = 1);
 
 // What users are shown. The SQL functions `speed_up` and `speed_up_uncertainty` do the same for the views.
@@ -79,7 +79,7 @@ SpeedUp speed_up(Millis before, Millis after, std::optional<double> margin);
 // One sample's standard deviation, as a share of the time, before any has been seen.
 inline constexpr double assumed_noise = 0.03;
 
-// Learns that figure from the scatter within estimates.
+// Estimates that standard deviation from the scatter within estimates.
 class NoiseMeter {
  public:
   void add(const Estimate& estimate);

@@ -34,7 +34,7 @@ struct BackendTraits {
   Language language = Language::none;
   std::string_view library;             // If it runs a library's own solvers, and no others: "MIOpen".
   std::string_view code_suffix = "so";  // Of a code object's file.
-  // How the names of its processors start, and one that every version of its compiler knows.
+  // The prefix of its processors' names, and a processor that every version of its compiler knows.
   std::string_view processor_prefix;
   std::string_view old_processor;
   // The variables that list the devices which a program may see. The first that is set counts.

@@ -11,7 +11,7 @@
 #include "common/domain/data_type.h"
 #include "common/domain/target.h"
 
-// What a manifest comes to for one problem, target and config: no expression is left. Executors see only these.
+// A manifest evaluated for one problem, target and config, so that no expression is left. Executors see only these.
 namespace tunefarm {
 
 struct Macro {

@@ -9,8 +9,8 @@ namespace tunefarm {
 
 // The rule for how many times one config is timed in a search.
 enum class Racing {
-  confidence,  // One probe, then more while the config could still win.
-  miopen       // One probe, then four more if it is within 1.05 times the best. Their mean is the time.
+  confidence,  // One sample, then more while the config could still win.
+  miopen       // One sample, then four more if it is within 1.05 times the best. Their mean is the time.
 };
 constexpr auto enum_names(Racing /*tag*/) { return names("confidence", "miopen"); }
 

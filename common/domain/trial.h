@@ -34,7 +34,7 @@ enum class Fault {
   input_changed,
   wrong_output,
   impossible_time,
-  over_memory_limit,  // The worker's own, so it says nothing of the config under another.
+  over_memory_limit,  // The limit is the worker's, so the config may still work on another.
 };
 constexpr auto enum_names(Fault /*tag*/) {
   return names("compile_failed", "compile_timed_out", "bad_arguments", "cannot_launch", "launch_failed", "crashed",
@@ -42,8 +42,8 @@ constexpr auto enum_names(Fault /*tag*/) {
                "over_memory_limit");
 }
 
-// Among a job's configs, it asks a library to search by itself. A trial has it only if the search broke off.
-// No solver's config can hold a colon.
+// A pseudo-config that asks a library to run its own search. It is stored in a trial only if that search fails. It
+// cannot clash with a real config, since those hold no colon.
 inline constexpr std::string_view library_search = ":search";
 
 inline constexpr std::size_t longest_log = 16384;

@@ -16,7 +16,7 @@
 // takes the path of its recording as its one argument. It exits at the end of its input.
 namespace tunefarm::executor {
 
-// How the log of a rejection starts where the source needs what only a GPU has. Its first line says all of it.
+// Starts a rejection's log if the source needs a feature that only GPUs have. The first line is then the whole reason.
 inline constexpr std::string_view host_cannot_run = "the host back end cannot run";
 
 // The range of the times that a trial may hold.

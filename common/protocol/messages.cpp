@@ -44,7 +44,7 @@ std::string with_version(Json json) {
 }
 
 bool fits(std::string_view text) {
-  // Every value takes a byte, so most messages need no look.
+  // Every value takes at least a byte, so a short message need not be scanned.
   return text.size() <= most_message_values ||
          (text.size() <= largest_message && shape_of_json(text).values <= most_message_values);
 }

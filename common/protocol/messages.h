@@ -18,8 +18,8 @@ namespace tunefarm::message {
 
 inline constexpr int protocol_version = 2;
 
-// Sound work stays far below these. A job has at most 64 configs, or about 50 finalists for each solver, while a report
-// has room for 600 of the longest logs or 450 trials of the most samples, and a reply for the builds of 40,000 kernels.
+// Normal messages stay far below these limits. A job has at most 64 configs, or about 50 finalists for each solver. A
+// report has room for 600 of the longest logs or 450 of the longest trials, and a reply for 40,000 kernels' builds.
 inline constexpr std::size_t largest_message = 64 << 20;
 inline constexpr std::size_t most_message_values = 500'000;  // Numbers, strings, arrays and objects.
 static_assert(largest_code_object * 3 / 2 < largest_message, "a code object must fit in a message, as base64");

@@ -8,7 +8,7 @@
 
 namespace tunefarm::executor {
 
-// Call it as work goes on; see Alive.
+// Tells the worker that the executor is still making progress. Call it often; see Alive.
 using Pulse = std::function<void()>;
 
 // One back end's or one solver kind's answers to the protocol. An exception becomes Trouble.
@@ -35,11 +35,12 @@ class Executor {
   std::function<void(const ReferenceRun&)> listener_;
 };
 
-// For an executor that starts programs: makes it kill its whole process group once the worker has died, and cannot.
+// For an executor that starts programs. If its worker dies, nobody else would stop them, so the executor then kills its
+// whole process group.
 void kill_group_when_orphaned();
 
-// Call it when a program has ended with this status, as a shell gives it. A SIGTERM to every process of a job reaches
-// this executor a moment later, which must not report a crash meanwhile.
+// Call it with the shell-style status of a program that has ended. When a batch system sends SIGTERM to a whole job,
+// the program may die just before this executor does. This waits for that signal, so that no crash is reported.
 void wait_if_terminated(int status);
 
 // An executor program's `main`: answers requests until standard input ends. If `make` throws, every request is

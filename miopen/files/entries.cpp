@@ -10,7 +10,8 @@
 namespace tunefarm::miopen {
 namespace {
 
-// A solver's own word for its algorithm is never written: MIOpen fails the application's call on one it does not know.
+// Maps a solver's algorithm to one of MIOpen's, because MIOpen fails the application's call on a name that it does not
+// know.
 Algorithm nearest_algorithm(std::string_view word) {
   std::string plain = to_lower(word);
   std::erase_if(plain, [](char c) { return c == '_' || c == '-' || c == ' '; });

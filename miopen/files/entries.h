@@ -5,7 +5,7 @@
 #include "miopen/files/tables.h"
 #include "sysdb/contents.h"
 
-// Between records and MIOpen's tables, which keep a record's time and its perf config under two different keys.
+// Converts between records and MIOpen's tables, which keep a record's time and perf config under two different keys.
 namespace tunefarm::miopen {
 
 // What the tables can say of one problem and solver: a time, a perf config or both.
@@ -19,7 +19,7 @@ struct Entry {
   std::string problem;  // Its find key. For a config alone whose perf key we cannot interpret, that key.
   std::string solver;
   std::optional<Found> found;
-  std::optional<std::string> config;  // A measured entry with none has found the default best.
+  std::optional<std::string> config;  // For a measured entry, nothing means that the default was best.
   Origin origin = Origin::imported;
 };
 
@@ -44,9 +44,9 @@ class TableBuilder {
   // Replaces an earlier entry's time for the same problem and solver, and its config if it has one.
   void add(const Entry& entry, std::int64_t weight = 1);
 
-  // Where problems share a perf key, a measured one has its way over an imported one, and then the one with the most
-  // weight x time, which has the most to lose. If that one wants the default, the key keeps the config that it had
-  // before any was measured. Each choice between different configs is logged.
+  // Where problems share a perf key, a measured entry beats an imported one. After that, the greatest weight x time
+  // wins, since that problem has the most to lose. If the winner was fastest with the default config, the key keeps its
+  // installed or imported config. Each choice between different configs is logged.
   [[nodiscard]] Tables finish();
 
  private:

@@ -6,7 +6,7 @@
 namespace tunefarm::miopen {
 namespace {
 
-// Gives the items for which `is_taken` holds, by their fingerprints, and leaves the others.
+// Moves out the items whose fingerprints `is_taken` accepts.
 template <class IsTaken>
 Tables take_items(Tables& tables, const IsTaken& is_taken) {
   Tables taken;
@@ -31,7 +31,7 @@ bool is_same_record(const Measurement& a, const Measurement& b) {
   return a.entry.found->time == b.entry.found->time && a.entry.config == b.entry.config && a.version == b.version;
 }
 
-// A time of another machine's can outrank every one of ours.
+// An installed or imported time, taken on another machine, may be lower than all that were measured here.
 void warn_of_unmeasured_leaders(const FindDb& db, const auto& measured, const DeviceExport& device_export) {
   std::map<std::string, std::string> leaders;
   for (const DeviceExport::Record& record : device_export.measured) {
@@ -74,7 +74,8 @@ void ExportMerger::note_base(const Tables& tables) {
   note_table(tables.perf, tables.perf_unread);
 }
 
-// A record is ours while the find-db has its time. The store's own records tell that too, where the ledger is missing.
+// An item still counts as an earlier export's if the find-db has that export's time for it. The store's past records
+// are consulted too, in case the ledger is missing.
 void ExportMerger::find_earlier_records(const Ledger::Device& earlier, const FindDb& find) {
   const auto consider = [&](Measurement measurement) {
     Entry& entry = measurement.entry;
@@ -125,7 +126,7 @@ void ExportMerger::add_existing(Tables file, bool from_base) {
   if (from_base) note_base(file);
   Tables installed = take_items(file, [&](Fingerprint each) { return base_items_.contains(each); });
   if (!has_new_base_) lay_over(installed_, std::move(installed));
-  // Those that still stand are added again as entries.
+  // Earlier exports' items are dropped here, and `assemble` adds back those that are not stale.
   take_items(file, [&](Fingerprint each) { return exported_items_.contains(each); });
   if (const auto changes = changes_between(user_items_.perf, file.perf); !changes.empty()) {
     throw InputError{"{0}.db and {0}.db.txt differ in {1}, such as that of {2}, and an export writes both alike",

@@ -4,8 +4,8 @@
 
 #include "miopen/files/ledger.h"
 
-// Decides what one device's files hold after an export. From the bottom up, that is the installation's items, the
-// user's, the records of earlier exports that are not stale, and today's.
+// Decides what one device's files hold after an export. It stacks four layers, each overriding those before it: the
+// installation's items, the user's items, earlier exports' records that are not stale, and today's records.
 namespace tunefarm::miopen {
 
 // A record that the store has ever had. Of its entry, the workspace and the algorithm are not known.
@@ -22,17 +22,18 @@ struct DeviceExport {
   };
 
   std::string name;
-  // Each of these is empty if there is nothing to visit. The last entry has its way, and the first kernel.
+  // Each visits the imported data, and is null if there is none. Of duplicates, the last entry and the first kernel
+  // win.
   std::function<void(const std::function<void(const Entry&)>&)> imported;
   std::function<void(const VisitKernel&)> imported_kernels;
   std::vector<Record> measured;
   std::vector<PastRecord> past;  // Oldest first.
 };
 
-// Call its functions in the order in which they stand.
+// Call its functions in the order in which they are declared.
 class ExportMerger {
  public:
-  // With a `base`, whatever came from an earlier one goes. `find` is the find-db that the folder has.
+  // A `base` replaces all that came from an earlier one. `find` is the folder's existing find-db.
   ExportMerger(const DeviceExport& device_export, const Ledger::Device& earlier, std::optional<Tables> base,
                const FindDb& find);
 
@@ -64,8 +65,8 @@ class ExportMerger {
   Tables user_items_;
   std::map<Slot, Measurement> measured_;
   std::vector<Fingerprint> base_;                   // For the next ledger.
-  std::unordered_set<Fingerprint> base_items_;      // Today's or the earlier one.
-  std::unordered_set<Fingerprint> exported_items_;  // Stale or not.
+  std::unordered_set<Fingerprint> base_items_;      // From today's base or the earlier one.
+  std::unordered_set<Fingerprint> exported_items_;  // From earlier exports, stale or not.
   std::unordered_set<Fingerprint> kept_kernels_;
 };
 

@@ -39,7 +39,8 @@ void check_writable(const PerfDb& db) {
   }
 }
 
-// Whatever a reader skips shows here. A repeated line of the remainder is read if the table no longer has its key.
+// Compares the table that was read back with the one that was written. With unread lines in the file, it may have extra
+// items: a line that was once a duplicate is now read if the table has lost its key.
 template <class Item>
 bool is_as_written(Table<Item> read, const Table<Item>& written, const UnreadSet& rest) {
   if (!rest.empty()) {

@@ -27,7 +27,8 @@ struct ReadPosition {
 // "miopenConvolutionFwdAlgoGEMM".
 std::string algorithm_name(Direction direction, Algorithm algorithm);
 
-// Both layouts are read. These report what is wrong, and give nothing for an item that is skipped.
+// These report what is wrong, and give nothing for a skipped item. Both the current and the old find-db layout are
+// read; the old one's two cache fields, which MIOpen no longer uses, are dropped.
 std::optional<FindItem> read_find_item(std::string_view id, std::string_view values, Direction direction,
                                        const ReadPosition& place);
 std::optional<PerfItem> read_perf_item(std::string_view solver, std::string_view config, const ReadPosition& place);

@@ -7,7 +7,7 @@
 // ledger does not name is the user's.
 namespace tunefarm::miopen {
 
-// Of all that an item says, so an item that someone has changed is no longer ours.
+// A hash of an item's whole content, so an item that someone has edited counts as the user's.
 enum class Fingerprint : std::uint64_t {};
 
 Fingerprint fingerprint_of(std::string_view key, const FindItem& item);

@@ -28,7 +28,7 @@ constexpr std::array<Ending, 10> file_endings{{{".fdb.txt", Format::find_text, f
                                                {".kdb", Format::kernels, false},
                                                {".ukdb", Format::kernels, true}}};
 
-// A name in hexadecimal has nothing between the architecture and the count, so only a list can split it.
+// In "gfx90a68" nothing separates the architecture from the hexadecimal count, so it takes this list to split them.
 constexpr auto known_architectures =
     names("gfx803", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx90c", "gfx940", "gfx941", "gfx942", "gfx950", "gfx1010",
           "gfx1011", "gfx1012", "gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036", "gfx1100",

@@ -9,13 +9,13 @@
 // Reading a file in order to write its contents again, so that none of them may be lost. All throw InputError.
 namespace tunefarm::miopen {
 
-// A find-db's or perf-db's table, and its remainder. Refuses a file that has text but nothing like a record.
+// A find-db's or perf-db's table, with its unread lines. Refuses a file that has text but nothing like a record.
 Tables read_for_rewrite(const fs::path& path, const ReportFlaw& report);
 
-// The table and the remainder that belong in a file of this name.
+// Writes the table that the file's name calls for, and its unread lines.
 void rewrite_file(const Tables& tables, const fs::path& path);
 
-// A damaged kernel is added to `damaged`. Write those last, so that a sound one has its way.
+// Damaged kernels go to `damaged`. Write those last, so that an intact kernel of the same name wins.
 void read_kernels_for_rewrite(const fs::path& path, const ReportFlaw& report, const VisitKernel& visit,
                               std::vector<Kernel>& damaged);
 
@@ -23,7 +23,7 @@ void read_kernels_for_rewrite(const fs::path& path, const ReportFlaw& report, co
 // SQLite file that is unreadable, is in use, or has tables or columns that we do not write.
 bool needs_merge(const fs::path& output);
 
-// The contents of a find-db or perf-db that is to be written, if it is occupied.
+// The existing contents of a find-db or perf-db that is about to be written, if it has any.
 std::optional<Tables> read_output(const fs::path& output, const ReportFlaw& report);
 
 // For a perf-db that is written both as text and as SQLite: without what only the other file can hold.

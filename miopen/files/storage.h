@@ -29,8 +29,8 @@ class PlainFile {
   std::optional<ScratchFolder> scratch_;
 };
 
-// Has `write` make a plain file, compresses that if `name` says so, and puts it in place if `reads_back` agrees. That
-// gets the file as it will be.
+// Has `write` make an uncompressed file, and compresses it if `name` says so. The result replaces `path` only if
+// `reads_back`, which is given the finished draft, returns true.
 void write_checked(const fs::path& path, const FileName& name, const std::function<void(const fs::path&)>& write,
                    const std::function<bool(const fs::path&)>& reads_back);
 

@@ -37,7 +37,7 @@ SystemFolder::SystemFolder(const fs::path& folder, const Installation* base, Rep
       batch_{folder},
       ledger_{reading_existing_output([&] { return read_ledger(folder / ledger_name()); })} {}
 
-// Once, and in pieces: a kernel db may hold gigabytes.
+// Cached, and read in pieces, because a kernel db may hold gigabytes.
 const Hash& SystemFolder::hash_of_file(const fs::path& path) {
   if (const auto known = hashes_.find(path); known != hashes_.end()) return known->second;
   const ReadChunk read = chunks_of_file(path);
@@ -205,7 +205,7 @@ std::int64_t SystemFolder::take_base() {
 void SystemFolder::commit() {
   for (const fs::path& file : to_copy_) fs::copy_file(base_->folder() / file, batch_.draft_of(file));
   for (const fs::path& file : written_) ledger_.copies.erase(file);
-  // Last, because an item that the ledger misses is only taken for the user's.
+  // The ledger goes last. If we die before it is written, the new items merely count as the user's.
   if (ledger_.devices.empty() && ledger_.copies.empty()) {
     batch_.remove(ledger_name());
   } else {

@@ -16,8 +16,8 @@ class SystemFolder {
   // Once for each name. Returns the files that get something new.
   std::vector<fs::path> add_device(const DeviceExport& device_export);
 
-  // Gives the rest of the folder what the base has, and takes away what only an earlier base had. Returns the number of
-  // files that are copied.
+  // Brings in the base's files for all other devices, and removes those that only an earlier base had. Returns the
+  // number of files copied.
   std::int64_t take_base();
 
   void commit();

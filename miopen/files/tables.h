@@ -37,7 +37,7 @@ using Table = std::map<std::string, std::vector<Item>, std::less<>>;
 using FindDb = Table<FindItem>;  // By find key.
 using PerfDb = Table<PerfItem>;  // By perf key.
 
-// A line or an item that has no place in a table, as it stood in its file.
+// A line or an item that could not be read into a table, exactly as it stood in its file.
 struct Unread {
   enum class Form : std::uint8_t { line, item };
 
@@ -47,7 +47,7 @@ struct Unread {
   auto operator<=>(const Unread&) const = default;
 };
 
-// What a file holds beside its table. It is written after the table's items, and so never hides one from MIOpen.
+// These are written back after the table's items, so that they never hide one from MIOpen.
 using UnreadSet = std::set<Unread>;
 
 struct Tables {
@@ -77,7 +77,7 @@ const Item* find_item(const Table<Item>& table, std::string_view key, std::strin
   return item == record->second.end() ? nullptr : &*item;
 }
 
-// `is_unwanted` takes a key and an item. Returns the number that were removed.
+// Removes each item for which `is_unwanted(key, item)` holds, and any record left empty. Returns how many items went.
 template <class Item, class IsUnwanted>
 std::int64_t remove_items(Table<Item>& table, const IsUnwanted& is_unwanted) {
   std::size_t removed = 0;
@@ -88,7 +88,7 @@ std::int64_t remove_items(Table<Item>& table, const IsUnwanted& is_unwanted) {
   return static_cast<std::int64_t>(removed);
 }
 
-// "SOLVER for KEY" for each item of `before` in whose place `after` has another.
+// Lists, as "SOLVER for KEY", the items that both tables have with different values.
 template <class Item>
 std::vector<std::string> changes_between(const Table<Item>& before, const Table<Item>& after) {
   std::vector<std::string> changes;

@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::size_t most_items = 1000;  // MIOpen has under 200 solvers.
 
-// Refuses what is no text. What an editor has added is read past, but MIOpen would not do so.
+// Refuses a binary or UTF-16 file. A byte-order mark or carriage returns are skipped, but reported, since MIOpen would
+// read them as data.
 void check_encoding(const fs::path& plain, const ReadPosition& place) {
   const ReadChunk read = chunks_of_file(plain);
   std::string_view chunk = read();

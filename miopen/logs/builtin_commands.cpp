@@ -7,7 +7,8 @@
 namespace tunefarm {
 namespace {
 
-// In each table, the flags after the blank line leave the key as it is.
+// In each table, the flags after the blank line do not affect the key. That includes bnorm's -s and -r, which MIOpen's
+// logs swap. Pool's -v and -u are the reverse of conv's.
 // clang-format off
 constexpr auto gemm_flags = std::to_array<Flag>({
     {'m', "a_h", "256"},  {'k', "a_w", "256"},  {'n', "b_w", "256"},      {'b', "batch_count", "1"},
@@ -224,7 +225,7 @@ std::optional<TypedFamily> find_family(std::string_view name) {
   for (const Family& family : families) {
     if (!name.starts_with(family.primitive)) continue;
     std::string_view type = name.substr(family.primitive.size());
-    // That ending is about bnorm's parameters, which are always FP32 here.
+    // In "bnormfp16fp32", the last type is that of bnorm's parameters, which are always FP32 here.
     if (family.primitive == "bnorm" && type.ends_with("16fp32")) type.remove_suffix(4);
     if (type.empty()) return TypedFamily{family, "fp32"};
     if (type == "fp16") return TypedFamily{family, "fp16"};

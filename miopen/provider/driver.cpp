@@ -24,7 +24,7 @@ ProgramOutput run_driver(const Launcher& launcher, bool verify, int iterations, 
   return launcher.run(command, settings, expected);
 }
 
-// Not -S, which runs some solver even if it knows none of this name.
+// The driver's -S will not do, because it runs some other solver if it does not know the name.
 std::string only_solvers(std::span<const std::string> solvers) {
   return "MIOPEN_DEBUG_FIND_ONLY_SOLVER=" + join(solvers, ";");
 }
@@ -106,7 +106,8 @@ executor::MiopenSurveyed survey_with_driver(const Launcher& launcher, const exec
   if (printed.find("No suitable algorithm was found") && !printed.find("Error [EvaluateInvokers]")) return {};
   printed.check_status();
   std::vector<FindItem> items = found_items(launcher, printed);
-  // Some versions record a solver only while it leads its algorithm, though one that is behind may lead once tuned.
+  // Some versions record only the fastest solver of each algorithm. A slower one may win once tuned, so it is run
+  // alone.
   for (const std::string& solver : evaluated_solvers(printed)) {
     if (std::ranges::count(items, solver, &FindItem::solver) > 0) continue;
     fs::remove(user_find_db(launcher).value());
@@ -131,7 +132,7 @@ executor::MiopenFound search_with_driver(const Launcher& launcher, const executo
   printed.check_status();
   if (const auto line = printed.find("Search failed for:"))
     printed.fail(Fault::launch_failed, fmt::format("says: {}", *line));
-  // Only a run that got as far as Find shows, by leaving no config, that there is nothing to tune.
+  // A missing config means "not tunable" only if Find really ran the solver.
   if (std::ranges::count(found_items(launcher, printed), task.solver, &FindItem::solver) == 0) {
     printed.fail(Fault::launch_failed, "did not run " + task.solver);
   }

@@ -98,7 +98,7 @@ FinEntry read_fin_entry(const Json& json, FinStep step) {
     if (entry.succeeded) entry.time = time;
     if (!entry.succeeded) entry.reason = fmt::format("a time of {} ms is no measurement", time.count());
   }
-  // Those of an eval step are not of the config that it reports.
+  // An eval step's kernels need not belong to the config that it reports.
   if (!evaluates(step)) {
     for (const Json& object : json.value("kernel_objects", Json{})) entry.kernels.push_back(read_fin_kernel(object));
   }

@@ -17,7 +17,7 @@ constexpr auto allow_list = names("PATH", "LD_LIBRARY_PATH", "ROCM_PATH", "HIP_P
 
 Variables variables_behind_prefix(const Launcher& launcher) {
   const ProgramOutput printed = launcher.run_in_prefix_environment({"env", "-0"}, "env");
-  // Its output is not for a log.
+  // Checked without the output, which may hold secrets.
   ProgramOutput{"`env` behind the prefix", printed.status, "", printed.errors}.check_status();
   Variables variables;
   for (const std::string_view setting : split(printed.output, '\0')) {
@@ -27,7 +27,7 @@ Variables variables_behind_prefix(const Launcher& launcher) {
   return variables;
 }
 
-// For the user's own choices, which count even where a container drops them.
+// A variable's value behind the prefix, or else the worker's own, since a container may drop what the user has set.
 std::string chosen_value(const Variables& inside, const std::string& name) {
   const auto found = inside.find(name);
   return found != inside.end() ? found->second : environment(name.c_str());

@@ -8,7 +8,7 @@ namespace tunefarm::miopen {
 
 using Words = std::vector<std::string>;
 
-// What one of MIOpen's programs did is no good. It becomes a Rejected reply.
+// One of MIOpen's programs failed or gave an unusable result. It becomes a Rejected reply.
 class Failure : public Error {
  public:
   Failure(Fault kind, std::string_view log) : Error{"{}", log}, fault{kind} {}

@@ -30,7 +30,7 @@ class IncrementalExpression {
   // The largest parts that read none of the `open` slots, of which there is at least one. The result depends on the
   // other slots only through these.
   [[nodiscard]] std::vector<Part> parts_without(std::span<const std::size_t> open) const;
-  // Nothing if it has none. That is no error: the whole may never ask for it.
+  // Nothing if the part has no value. That is no error, since the whole expression may never need it.
   [[nodiscard]] std::optional<Value> value_of(Part part);
 
  private:
@@ -38,8 +38,8 @@ class IncrementalExpression {
     const syntax::Node* node = nullptr;
     std::size_t slot = 0;  // Of a name.
     syntax::Op op{};
-    bool has_lists = false;  // Then it is evaluated whole.
-    bool is_binary = false;  // And needs both operands.
+    bool has_lists = false;  // Such a term is evaluated in one piece.
+    bool is_binary = false;  // It always evaluates both operands.
     bool known = false;
     Value value;
     std::vector<Part> operands;

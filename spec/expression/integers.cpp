@@ -3,7 +3,7 @@
 namespace tunefarm::syntax {
 namespace {
 
-// Each call gives false where it cannot tell.
+// Each function returns false where the general evaluator must take over.
 class IntegerEvaluation {
  public:
   explicit IntegerEvaluation(std::span<const Value> frame) : frame_{frame} {}

@@ -5,8 +5,8 @@
 #include "spec/solver/instance.h"
 #include "spec/solver/programs.h"
 
-// What Instance tells of applicability, configs and launches, in a microsecond or two: names are resolved once for each
-// solver, and the primitive is evaluated once for all its solvers.
+// The library's fast version of Instance, which answers in a microsecond or two. Names are resolved to slots once for
+// each solver, and the primitive is evaluated once for all its solvers.
 namespace tunefarm {
 
 // A solver with kernels, whose names have been given slots. Immutable, so any thread may use it.
@@ -16,7 +16,7 @@ class BoundSolver {
 
   [[nodiscard]] const std::shared_ptr<const Solver>& solver() const { return solver_; }
 
-  // If so, either one's `primitive_values` serve both.
+  // Whether both have the same primitive, and so can share their `primitive_values`.
   [[nodiscard]] bool has_primitive_of(const BoundSolver& other) const;
   // Nothing if the primitive is another, or is not defined for the problem. `device` is from device_scope.
   [[nodiscard]] std::optional<std::vector<Value>> primitive_values(const Problem& problem, const Scope& device) const;
@@ -69,7 +69,8 @@ class BoundInstance final : Evaluator {
   [[nodiscard]] std::optional<CostShape> cost(const Config& config);
   // Only the launches, entry points, workspace and work.
   [[nodiscard]] Program launches(const Config& config);
-  // For what `launches` gave last. Where two of these are equal, so are the solver's source and variant.
+  // `program` must be the last result of `launches`. Equal identities mean equal source and variant, and so the same
+  // build.
   [[nodiscard]] std::string code_identity(const Program& program);
 
  private:

@@ -18,8 +18,8 @@ constexpr std::uint64_t steps_to_find_a_config = 200000;
 
 bool is_empty(const Space& space) { return space.count(1, steps_to_find_a_config) == 0; }
 
-// The first of `conditions` that is false, after adding `derived` to the scope. A derived name may have no value for a
-// problem that a condition turns away, so its error waits until the name is needed.
+// Adds `derived` to the scope, and returns the first false condition. A derived name may have no value for a problem
+// that a condition rules out, so its error is thrown only if no condition does.
 const Expression* first_unmet(const std::vector<NamedExpression>& derived, const std::vector<Expression>& conditions,
                               Scope& scope) {
   std::exception_ptr waiting;
@@ -177,7 +177,8 @@ std::optional<Program> Instance::reference(const Config& config) const {
   Program reference = evaluate_program(*primitive.reference, scope, macros_of(primitive.depends_on, scope));
   if (!solver_->shares_file_with_reference()) return reference;
 
-  // The tuned kernels beside it must compile too, and all configs with the pinned values share one reference.
+  // The tuned kernels in the same file need their macros to compile. They get those of one fixed config, so that all
+  // configs with the pinned values share a reference.
   const Program neighbour = evaluate_kernels(*solver_, scope_with(config_with(pinned)));
   std::vector<Macro>& macros = reference.variant.macros;
   for (const Macro& macro : neighbour.variant.macros) {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t most_outside_files = 20'000;
 constexpr std::size_t largest_outside_file = 64 << 20;
-// Stands in a listing in place of a hash, before something that could not be followed.
+// Takes the place of the hash in a listing's line for an include that could not be followed.
 constexpr std::string_view unseen_mark = "?";
 
 // The toolchain's identity covers these, where no folder of the user's has them.
@@ -126,7 +126,7 @@ class IncludeWalk {
       unseen_.insert("the header " + name);
   }
 
-  // A macro may name any of them.
+  // For `#include MACRO`, which could name any header in the search path.
   void add_every_header() {
     constexpr auto endings = names(".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".def", ".hip", ".cu");
     if (std::exchange(has_every_header_, true)) return;

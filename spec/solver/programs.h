@@ -5,7 +5,7 @@
 // Programs for one problem and config. Every error is an InputError with file, line and key.
 namespace tunefarm {
 
-// Gives a manifest's expressions their values.
+// Evaluates a manifest's expressions: by name for Instance, and by slot for BoundInstance.
 class Evaluator {
  public:
   virtual ~Evaluator() = default;

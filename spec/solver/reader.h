@@ -15,7 +15,7 @@ namespace tunefarm::manifest {
 // The names that a manifest has defined so far. Copy it to open an inner scope.
 class Names {
  public:
-  // These throw if the name is taken or malformed. A parameter may not be used until it is admitted.
+  // These throw if the name is taken or malformed. Expressions may use a parameter only after `make_usable`.
   void define(const std::string& name, const Toml& where);
   void define_buffer(const std::string& name, const Toml& where);
   void define_param(const std::string& name, const Toml& where);
@@ -49,12 +49,12 @@ std::vector<NamedExpression> read_derived(const Toml& table, Names& names);
 std::vector<NamedExpression> read_macros(const Toml& table, const Names& names);
 ToleranceSpec read_tolerance(const Toml& table, const Names& names);
 
-// Where a table stands: the name of its file among `files`.
+// The file that a table was read from, against which its paths are resolved.
 struct ManifestFile {
   BundleBuilder& files;
   std::string file;
 
-  // Of the file that `path` names from here. `content` throws if there is none.
+  // The name and the content of the file that `path` refers to. `content` throws if there is none.
   [[nodiscard]] std::string name(const Toml& path) const;
   [[nodiscard]] const std::string& content(const Toml& path) const;
 };
@@ -79,13 +79,13 @@ void bind_constants(std::span<const TensorSpec> tensors, ProgramSpec& program);
 // needs tensors.
 Primitive read_primitive(const Toml& value, bool needs_tensors, Names& names, const ManifestFile& place);
 
-// The parameter has been defined, and those before it admitted.
+// The parameter must be defined in `names`, and those before it be usable.
 ParamSpec read_param(const Toml& table, const Names& names);
 
 void check_format(const Toml& document);
 
-// What the manifests of all kinds have, a library's aside. Refuses any other key that is not in `own_keys`. Returns
-// the names that the kind's own expressions may use.
+// Reads the keys that all kinds of manifest share, except a library's. Refuses any other key that is not in `own_keys`.
+// Returns the names that the kind's own expressions may use.
 Names read_primitive_and_space(const Toml& document, std::vector<std::string_view> own_keys, const ManifestFile& place,
                                Solver& solver);
 

@@ -47,7 +47,7 @@ bool is_count(const Primitive& primitive, const std::string& name, Scope fields)
       value = static_cast<std::int64_t>(std::ceil(value.real()));
   }
   const auto whole = tensor_sizes(primitive, fields);
-  // No other field makes this fraction whole by luck, as 512 does 64.5.
+  // Subtracts 1/pi, since a simple fraction could be made whole by another field, as in 64.5 * 512.
   fields.at(name) = fields.at(name).real() - std::numbers::inv_pi;
   const auto fractional = tensor_sizes(primitive, std::move(fields));
   if (!whole || !fractional) return whole.has_value();
@@ -124,7 +124,7 @@ std::vector<Sizes> awkward_sizes(const Sizes& tuned) {
   std::vector<Sizes> all{in_turn({1}), small, tuned.size() <= 3 ? in_turn({67, 33, 131}) : in_turn({17, 33, 19})};
   for (const auto& [name, size] : tuned) {
     const std::int64_t length = std::min(size, longest_tile);
-    // The second is more than any block has threads.
+    // The prime is larger than any block's number of threads.
     for (const std::int64_t awkward : {(length + 1) | 1, prime_from(std::max<std::int64_t>(2 * length, 1030))}) {
       all.emplace_back(small).at(name) = awkward;
     }

@@ -17,7 +17,7 @@ Problem make_problem(const Primitive& primitive, Scope fields);
 std::vector<Problem> awkward_problems(const std::shared_ptr<const Solver>& solver, const Problem& tuned,
                                       const Target& target, std::string_view config);
 
-// The fields that are the same in all of them, as "dtype=fp32 taps=9". What they show holds only for such problems.
+// The fields that all the problems share, as "dtype=fp32 taps=9". A probe vouches only for problems with these.
 std::string fixed_fields(const Problem& tuned, std::span<const Problem> others);
 bool has_fixed_fields(const Problem& problem, std::string_view fixed);
 

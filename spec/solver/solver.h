@@ -81,7 +81,7 @@ struct ProgramSpec {
   std::vector<ConstantBinding> constants;
   Conventions conventions = Conventions::tunefarm;
   std::map<std::string, Hash> outside_files;  // The headers that it reads from the worker's disk, by path.
-  std::vector<std::string> unseen;            // What else it may read there, such as "the header x.h".
+  std::vector<std::string> unseen;            // Includes that could not be followed, such as "the header x.h".
 };
 
 struct CommandSpec {
@@ -159,13 +159,14 @@ struct Solver {
 
   [[nodiscard]] SolverVersion version() const { return {content_hash, verification_hash}; }
 
-  // Whether it uses something that no hash covers, as a program does its packages. Nothing of it is then reused.
+  // Whether it depends on something that no hash covers, such as a command's installed packages or an include that
+  // could not be followed. Its trials are then never reused.
   [[nodiscard]] bool is_opaque() const {
     return kind->needs_trust || !program.unseen.empty() ||
            (primitive.reference && !primitive.reference->unseen.empty());
   }
 
-  // If so, the reference is compiled with the solver's options and one config's macros.
+  // A reference that shares a file is compiled with the solver's options and one config's macros.
   [[nodiscard]] bool shares_file_with_reference() const {
     return primitive.reference && program.sources.contains(primitive.reference->kernels.front().file);
   }

@@ -280,7 +280,8 @@ class ArgumentsReader {
     const std::optional<Entry> named = reference.find("ValidationMethod");
     const Method method = named ? static_cast<Method>(named->choice(method_names)) : Method::side_by_side;
     std::pair bounds{threshold, 0.0};
-    // Elements are judged one by one, so each gets its share of a bound on the sum.
+    // KTT bounds the sum of the differences. We check elements one by one, so each gets an equal share, which is
+    // stricter.
     if (method == Method::absolute_difference) bounds = {threshold / elements, 0.0};
     if (method == Method::relative) bounds = {ktt_threshold, threshold};
     const auto [absolute, relative] = bounds_.value_or(bounds);

@@ -25,7 +25,7 @@ struct KnownSolver {
   BoundSolver bound;
   const Solver& solver;
   const KnownSolver* primitive_from;  // The first of its list with the same primitive.
-  const KnownSolver* newest;          // The first with its id. Its limits are the ones that a guess must keep.
+  const KnownSolver* newest;          // The newest with its id. A guess must meet that one's constraints too.
   bool code_serves_other_shapes;
   bool code_serves_siblings;
 
@@ -38,10 +38,9 @@ struct KnownSolver {
   mutable std::unordered_map<std::string, std::optional<StoredBuild>> builds;
 };
 
-// The system DBs that serve a device, and the solvers. Safe to call from any thread.
-//
-// The version of a solver that counts is the application's, or else the newest of the first DB that has the solver. So
-// it is with the definition of a primitive.
+// The system DBs that serve a device, and their solvers. Safe to call from any thread.
+// The version of a solver that counts is the application's own manifest, or else the newest in the first DB that has
+// the solver. The same rule picks a primitive's definition.
 class Catalog {
  public:
   struct Winner {
@@ -85,7 +84,7 @@ class Catalog {
   // Reads a key, with its fields in any order, and with defaults for a built-in primitive's. Throws InputError.
   [[nodiscard]] Problem read_problem(std::string_view text) const;
 
-  // For what `instance.launches(config)` gave last.
+  // `program` must be the last result of `instance.launches(config)`.
   [[nodiscard]] std::optional<StoredBuild> find_build(const KnownSolver& solver, const Problem& problem,
                                                       BoundInstance& instance, const Config& config,
                                                       const Program& program) const;
@@ -105,7 +104,7 @@ class Catalog {
   std::map<Hash, KnownSolver*> by_bundle_;
   std::map<Hash, std::string> passed_over_;
 
-  mutable std::mutex mutex_;  // For making the rest.
+  mutable std::mutex mutex_;  // Guards the lazy loading of the members below.
   mutable std::atomic<bool> has_loaded_models_ = false;
   mutable std::set<std::string> compilers_;  // Of the records and models.
   mutable std::set<RejectedConfig> rejected_;

@@ -6,7 +6,7 @@
 namespace tunefarm::library {
 namespace {
 
-// An expression of a manifest may have no usable value for some problem, which rules out only what needs it.
+// A manifest's expression may have no value for some problem. That rules out one choice, and must not fail the lookup.
 template <class Compute>
 auto empty_on_error(const Compute& compute) -> decltype(compute()) {
   try {
@@ -179,7 +179,7 @@ std::vector<Chooser::Offer> Chooser::predictions(std::size_t most_of_each) {
 void Chooser::take_predictions() {
   constexpr std::size_t whole_portfolio = 256;
   if (is_full()) return;
-  // Only where one is no good may its solver's later guesses beat the others' first.
+  // Usually each solver's first few guesses are enough. If one is unusable, the whole portfolios are ranked.
   if (std::ranges::all_of(predictions(most_), [&](Offer& offer) { return take(std::move(offer)); })) return;
   for (Offer& offer : predictions(whole_portfolio)) take(std::move(offer));
 }

@@ -11,19 +11,19 @@ class Chooser {
   Chooser(const Catalog& catalog, const Problem& problem, Limits limits)
       : catalog_{catalog}, problem_{problem}, limits_{limits} {}
 
-  // The one choice of the user or of the target's own records; else up to `most` others, the most promising first.
-  // `saved` has the latest first.
+  // Returns the user's saved choice or the target's own best record, if either is usable. Otherwise it returns up to
+  // `most` other choices, the most promising first. `saved` has the latest first.
   std::vector<Choice> choose(std::span<const SavedChoice> saved, std::size_t most);
   // Up to `most`, the most promising first, without stopping at a record.
   std::vector<Choice> rank(std::size_t most);
-  // Nothing unless it is a solver's, and is still good.
+  // Nothing if the saved winner is a callable, or is no longer usable.
   std::optional<Choice> restore(const SavedChoice& saved);
 
   // Whether `choose` found a record that was measured since. The farm searches the whole space, so that wins.
   [[nodiscard]] bool outdates(const SavedChoice& saved) const { return recorded_at_ > saved.chosen_at; }
   // The largest workspace limit under which `choose` would have gone the same way.
   [[nodiscard]] std::uint64_t max_equivalent_limit() const { return max_equivalent_limit_; }
-  // Below this limit, a saved choice that was passed over may count.
+  // The smallest such limit. Below it, a saved choice that was skipped may apply.
   [[nodiscard]] std::uint64_t min_equivalent_limit() const { return min_equivalent_limit_; }
   // Why a record of the problem in `file` is no answer; nothing if it is one, or is a program's.
   std::optional<std::string> why_unusable(const NativeFile& file, const Record& record);
@@ -46,7 +46,7 @@ class Chooser {
   [[nodiscard]] bool has_record(const KnownSolver& known, const std::string& config) const;
   std::optional<StoredBuild> code_for(const Offer& offer, BoundInstance& instance, const Program& program);
   [[nodiscard]] bool is_full() const { return chosen_.size() >= most_; }
-  // False if it is no good.
+  // Adds it unless it is a repeat or the list is full. False if it is unusable.
   bool take(Offer offer);
 
   bool may_guess(const Offer& offer);
@@ -65,7 +65,7 @@ class Chooser {
   std::map<const KnownSolver*, std::optional<std::vector<Value>>> primitives_;
   std::map<const KnownSolver*, std::optional<BoundInstance>> instances_;
   std::string recorded_at_;
-  std::string why_withheld_;  // Why the first record or guess that was passed over was.
+  std::string why_withheld_;  // The first reason for which a record or a guess was skipped.
   std::uint64_t min_equivalent_limit_ = 0;
   std::uint64_t max_equivalent_limit_ = TUNEFARM_ANY_WORKSPACE;
 };

@@ -26,7 +26,7 @@ class Contest {
 
   // `time` must be above 0. A candidate's first run only warms it up. Runs that are no longer wanted are ignored.
   void add(std::size_t candidate, Millis time);
-  // For good. Those that were dropped as too slow are judged again.
+  // Removes the candidate for good. Those that were dropped as too slow are judged again.
   void reject(std::size_t candidate);
 
   // Whether a winner has beaten anything, and is not only the last that was not rejected.

@@ -44,7 +44,8 @@ std::string_view Library::copy_to_arena(std::string_view text) {
 
 Library::Shape* Library::find_shape(std::string_view text) {
   for (const KeySpelling* each = bucket_of(text); each != nullptr; each = each->next) {
-    // Its shape and text were made just before it, and its first reply after. Fetch them together, not in turn.
+    // The node's shape and text lie just before it in the arena, and its first reply just after. Prefetching them
+    // avoids three cache misses in a row.
     for (const int offset : {-128, -64, 64}) __builtin_prefetch(reinterpret_cast<const char*>(each) + offset);
     if (each->text == text) return each->shape;
   }

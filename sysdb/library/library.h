@@ -18,7 +18,7 @@ struct Settings {
   std::uint64_t miss_log_bytes = 0;
 };
 
-// Remembers what a Chooser says, and counts. Safe to call from any thread.
+// Caches the Chooser's answers, and counts lookups. Safe to call from any thread.
 class Library {
  public:
   // Lives as long as the library.
@@ -43,9 +43,10 @@ class Library {
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   const Answer& keep(const std::string& key, Choice choice);
 
-  // Of those that cover `limits`, the closest, with what other processes have saved by now.
+  // The saved choice with the narrowest limits that cover `limits`. It reads the user DB again, for other processes'
+  // choices.
   std::optional<SavedChoice> saved_choice(const std::string& problem, const std::string& callables, Limits limits);
-  // Later lookups follow these, even if they throw.
+  // Later lookups see the change even if writing the user DB throws.
   void save(const SavedChoice& choice);
   void forget(const SavedChoice& choice);
 

@@ -71,7 +71,7 @@ std::optional<std::size_t> Tuner::add_answers() {
   }
   for (Choice& choice : choices) enter({.answer = &library_.keep(problem_.key, std::move(choice))});
   if (contest_.size() == 0) why_none_ = chooser.why_none();
-  // The farm should hear of the problem too.
+  // Counts as a lookup, so that the problem reaches the miss log.
   library_.count(problem_.key, answer_of(candidates_[callables_.size()]));
   return restored ? std::optional{callables_.size()} : std::nullopt;
 }
@@ -114,7 +114,7 @@ std::size_t Tuner::position_of(const tunefarm_candidate* candidate) const {
 }
 
 void Tuner::report(const tunefarm_candidate* candidate, Millis time) {
-  // What a coarse clock cannot see.
+  // A coarse clock may report 0, and the statistics need times above that.
   constexpr Millis shortest{1e-6};
   const std::size_t position = position_of(candidate);
   if (!std::isfinite(time.count()) || time < Millis{}) throw InputError{"{} ms is not a time", time.count()};
@@ -145,7 +145,8 @@ void Tuner::settle_if_decided() {
   const std::optional<std::size_t> winner = contest_.winner();
   if (!winner) return;
   settled_ = &candidates_[*winner];
-  // Saved, it would hide the record for good, though that may have failed only this once.
+  // A winner that only outlasted rejections is not saved: it would hide the record for good, which may have failed just
+  // once.
   if (!contest_.has_rivals() || has_fallen_back_) return;
   SavedChoice choice{problem_.key, listed_callables_, "", std::nullopt, contest_.time_of(*winner), time_now(), limits_};
   const Answer* answer = answer_of(candidates_[*winner]);

@@ -28,7 +28,7 @@ class Tuner {
   [[nodiscard]] std::optional<std::size_t> find_callable() const;
 
   void enter(const tunefarm_candidate& candidate);
-  // Enters the answers that a record kept out.
+  // A record is normally the only answer. Once all candidates are rejected, this enters the next best answers.
   void fall_back();
 
   [[nodiscard]] std::size_t position_of(const tunefarm_candidate* candidate) const;

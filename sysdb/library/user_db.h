@@ -15,7 +15,7 @@ struct Limits {
   bool need_code = false;
   auto operator<=>(const Limits&) const = default;
 
-  // Whether all that `other` lets in, this does too.
+  // Whether these limits allow every answer that `other` allows.
   [[nodiscard]] bool covers(const Limits& other) const {
     return workspace_bytes >= other.workspace_bytes && (!need_code || other.need_code);
   }

@@ -49,8 +49,8 @@ void check_primitive_fits(const Toml& value, const Solver& solver) {
   }
 }
 
-// Headers outside the bundle are looked for where the manifest is read from disk. Everywhere else the bundle says what
-// was found.
+// Headers outside the bundle are searched for only on the machine that reads the manifest from disk. The listing is
+// stored in the bundle, and other machines use that.
 void read_outside_files(BundleBuilder& files, Solver& solver) {
   const auto read = [&](const std::string& name, ProgramSpec& program, std::span<const std::string> options) {
     if (solver.home.empty()) {
