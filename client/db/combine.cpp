@@ -65,8 +65,8 @@ class Combiner {
  public:
   Combiner(DbOutput& output, MergeRule rule) : output_{output}, rule_{rule} {}
 
-  // Each part has a file in `role`, or else is native. Set `second_format` when the same perf-db has just been written
-  // in its other format.
+  // Each part has a file in `role`, or else is native. `second_format` marks the second file of a perf-db that is kept
+  // both as text and as SQLite.
   void combine(Role role, const std::vector<Part>& parts, const fs::path& name, bool second_format = false) {
     const auto [file, draft] = output_.claim(name);
     Combined& result = results_.emplace_back(Combined{file});

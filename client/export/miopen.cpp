@@ -124,9 +124,9 @@ std::vector<miopen::DeviceExport::Record> measured_records(const Shelf& shelf,
 
 // `whole_arch` has the kernels for any number of compute units, which this shelf's kernel db hides from MIOpen.
 void add_imports(sql::Transaction& tx, std::optional<ReleaseId> release, const Shelf& shelf, const Shelf* whole_arch,
-                 miopen::DeviceExport& device_export) {
+                 miopen::DeviceExport& exported) {
   using store::Timed;
-  device_export.imported = [&tx, &shelf, release](const auto& visit) {
+  exported.imported = [&tx, &shelf, release](const auto& visit) {
     // In a release, a config that came with no time never displaces one that has a time.
     for (const Timed timed : release ? std::vector{Timed::no, Timed::yes} : std::vector{Timed::either}) {
       for (const store::Import& import : shelf.imports)
@@ -134,11 +134,11 @@ void add_imports(sql::Transaction& tx, std::optional<ReleaseId> release, const S
     }
   };
   const auto has_kernels = [&](const store::Import& import) { return store::has_imported_kernels(tx, import.id); };
-  if (std::ranges::none_of(device_export.measured, &miopen::DeviceExport::Record::kernel_db) &&
+  if (std::ranges::none_of(exported.measured, &miopen::DeviceExport::Record::kernel_db) &&
       std::ranges::none_of(shelf.imports, has_kernels)) {
     return;
   }
-  device_export.imported_kernels = [&tx, &shelf, whole_arch](const miopen::VisitKernel& visit) {
+  exported.imported_kernels = [&tx, &shelf, whole_arch](const miopen::VisitKernel& visit) {
     for (const Shelf* source : {&shelf, whole_arch}) {
       if (source == nullptr) continue;
       for (const store::Import& import : source->imports | std::views::reverse) {
@@ -197,12 +197,10 @@ std::vector<fs::path> export_miopen(sql::Transaction& tx, const ExportRequest& r
   bool for_miopen = false;
   for (const auto& [usual, shelf] : shelves) {
     const auto whole_arch = shelves.find(miopen::architecture_name(shelf.target));
-    miopen::DeviceExport device_export{
-        .name = shelf.name, .measured = measured_records(shelf, weights), .past = shelf.past};
+    miopen::DeviceExport exported{.name = shelf.name, .measured = measured_records(shelf, weights), .past = shelf.past};
     add_imports(tx, request.scope.release, shelf,
-                whole_arch != shelves.end() && whole_arch->first != usual ? &whole_arch->second : nullptr,
-                device_export);
-    const std::vector<fs::path> written = folder.add_device(device_export);
+                whole_arch != shelves.end() && whole_arch->first != usual ? &whole_arch->second : nullptr, exported);
+    const std::vector<fs::path> written = folder.add_device(exported);
     if (written.empty()) continue;
     files.insert(files.end(), written.begin(), written.end());
     for_miopen =

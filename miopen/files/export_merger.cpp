@@ -32,9 +32,9 @@ bool is_same_record(const Measurement& a, const Measurement& b) {
 }
 
 // An installed or imported time, taken on another machine, may be lower than all that were measured here.
-void warn_of_unmeasured_leaders(const FindDb& db, const auto& measured, const DeviceExport& device_export) {
+void warn_of_unmeasured_leaders(const FindDb& db, const auto& measured, const DeviceExport& exported) {
   std::map<std::string, std::string> leaders;
-  for (const DeviceExport::Record& record : device_export.measured) {
+  for (const DeviceExport::Record& record : exported.measured) {
     const std::string& problem = record.measurement.entry.problem;
     const std::string& leader = std::ranges::min_element(db.at(problem), {}, &FindItem::time)->solver;
     if (!record.measurement.version.empty() && !measured.contains({problem, leader})) leaders[problem] = leader;
@@ -46,9 +46,9 @@ void warn_of_unmeasured_leaders(const FindDb& db, const auto& measured, const De
 
 }  // namespace
 
-ExportMerger::ExportMerger(const DeviceExport& device_export, const Ledger::Device& earlier, std::optional<Tables> base,
+ExportMerger::ExportMerger(const DeviceExport& exported, const Ledger::Device& earlier, std::optional<Tables> base,
                            const FindDb& find)
-    : export_{device_export}, has_new_base_{base.has_value()}, base_items_{earlier.base.begin(), earlier.base.end()} {
+    : export_{exported}, has_new_base_{base.has_value()}, base_items_{earlier.base.begin(), earlier.base.end()} {
   if (base) {
     installed_ = std::move(*base);
     note_base(installed_);

@@ -34,7 +34,7 @@ struct DeviceExport {
 class ExportMerger {
  public:
   // A `base` replaces all that came from an earlier one. `find` is the folder's existing find-db.
-  ExportMerger(const DeviceExport& device_export, const Ledger::Device& earlier, std::optional<Tables> base,
+  ExportMerger(const DeviceExport& exported, const Ledger::Device& earlier, std::optional<Tables> base,
                const FindDb& find);
 
   // For each table file that the folder has. Throws InputError if two give the user's item different configs.

@@ -71,20 +71,20 @@ void SystemFolder::remove(const fs::path& file) {
   batch_.remove(file);
 }
 
-std::vector<fs::path> SystemFolder::add_device(const DeviceExport& device_export) {
-  added_devices_.insert(device_export.name);
+std::vector<fs::path> SystemFolder::add_device(const DeviceExport& exported) {
+  added_devices_.insert(exported.name);
   for (const Format format : {Format::find_text, Format::perf_text, Format::perf_sqlite, Format::kernels}) {
-    check_no_link_to_base(system_file_name(device_export.name, format));
+    check_no_link_to_base(system_file_name(exported.name, format));
   }
   std::array<Tables, table_formats.size()> held;
   std::array<fs::path, table_formats.size()> files;
   for (std::size_t i = 0; i < files.size(); ++i) {
-    files[i] = system_file_name(device_export.name, table_formats[i]);
+    files[i] = system_file_name(exported.name, table_formats[i]);
     if (base_ != nullptr && is_from_base(files[i])) continue;
     held[i] = read_output(folder_ / files[i], report_).value_or(Tables{});
   }
-  ExportMerger merger{device_export, ledger_.devices[device_export.name],
-                      base_ != nullptr ? std::optional{base_->read_tables(device_export.name, report_)} : std::nullopt,
+  ExportMerger merger{exported, ledger_.devices[exported.name],
+                      base_ != nullptr ? std::optional{base_->read_tables(exported.name, report_)} : std::nullopt,
                       held[0].find};
   for (std::size_t i = 0; i < files.size(); ++i) {
     reading_existing_output([&] { merger.add_existing(std::move(held[i]), is_from_base(files[i])); });
@@ -92,17 +92,17 @@ std::vector<fs::path> SystemFolder::add_device(const DeviceExport& device_export
   const Tables tables = merger.assemble();
   std::vector<fs::path> written;
   if (merger.has_new_entries() || std::ranges::any_of(files, [&](const fs::path& file) { return is_changed(file); })) {
-    written = write_tables(device_export.name, tables);
+    written = write_tables(exported.name, tables);
   }
-  const bool has_kernels = write_kernels(device_export, merger);
+  const bool has_kernels = write_kernels(exported, merger);
   if (written.empty() && !has_kernels) {
-    ledger_.devices.erase(device_export.name);
+    ledger_.devices.erase(exported.name);
     return {};
   }
-  ledger_.devices[device_export.name] = merger.ledger();
+  ledger_.devices[exported.name] = merger.ledger();
   if (!merger.has_new_entries()) written.clear();
-  if (has_kernels && (merger.has_new_entries() || device_export.imported_kernels)) {
-    written.push_back(folder_ / system_file_name(device_export.name, Format::kernels));
+  if (has_kernels && (merger.has_new_entries() || exported.imported_kernels)) {
+    written.push_back(folder_ / system_file_name(exported.name, Format::kernels));
   }
   return written;
 }
@@ -128,22 +128,21 @@ std::vector<fs::path> SystemFolder::write_tables(const std::string& name, const 
   return written;
 }
 
-bool SystemFolder::write_kernels(const DeviceExport& device_export, ExportMerger& merger) {
-  const fs::path file = system_file_name(device_export.name, Format::kernels);
+bool SystemFolder::write_kernels(const DeviceExport& exported, ExportMerger& merger) {
+  const fs::path file = system_file_name(exported.name, Format::kernels);
   const auto has_code = [](const DeviceExport::Record& record) { return record.kernel_db != nullptr; };
-  if (!is_changed(file) && !device_export.imported_kernels && std::ranges::none_of(device_export.measured, has_code))
+  if (!is_changed(file) && !exported.imported_kernels && std::ranges::none_of(exported.measured, has_code))
     return false;
   const auto produce = [&](const VisitKernel& add) {
     const ScratchFolder scratch;
-    for (const DeviceExport::Record& record :
-         device_export.measured | std::views::reverse | std::views::filter(has_code)) {
+    for (const DeviceExport::Record& record : exported.measured | std::views::reverse | std::views::filter(has_code)) {
       write_file(scratch.path() / "record.kdb", decompress(*record.kernel_db, largest_code_object).data);
       read_kernel_db(scratch.path() / "record.kdb", report_, [&](const Kernel& kernel) {
         merger.note_measured(record.measurement, kernel);
         add(kernel);
       });
     }
-    if (device_export.imported_kernels) device_export.imported_kernels(add);
+    if (exported.imported_kernels) exported.imported_kernels(add);
     const auto add_kept = [&](const Kernel& kernel) {
       if (merger.keeps(kernel)) add(kernel);
     };
@@ -162,10 +161,10 @@ bool SystemFolder::write_kernels(const DeviceExport& device_export, ExportMerger
     };
     // MIOpen opens only one kernel db, so ours has the kernels of those that it replaces or hides.
     if (base_ == nullptr && is_from_base(file)) add_kernels_of(file);
-    if (const auto hidden = fallback_kernel_db(device_export.name)) {
+    if (const auto hidden = fallback_kernel_db(exported.name)) {
       if (base_ != nullptr ? is_changed(*hidden) : has_contents(folder_ / *hidden)) add_kernels_of(*hidden);
     }
-    if (base_ != nullptr) base_->read_kernels(device_export.name, report_, add_installed, damaged_installed);
+    if (base_ != nullptr) base_->read_kernels(exported.name, report_, add_installed, damaged_installed);
     std::ranges::for_each(damaged, add_kept);
     std::ranges::for_each(damaged_installed, add_installed);
   };

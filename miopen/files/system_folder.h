@@ -14,7 +14,7 @@ class SystemFolder {
   SystemFolder(const fs::path& folder, const Installation* base, ReportFlaw report);
 
   // Once for each name. Returns the files that get something new.
-  std::vector<fs::path> add_device(const DeviceExport& device_export);
+  std::vector<fs::path> add_device(const DeviceExport& exported);
 
   // Brings in the base's files for all other devices, and removes those that only an earlier base had. Returns the
   // number of files copied.
@@ -34,7 +34,7 @@ class SystemFolder {
   void remove(const fs::path& file);
 
   std::vector<fs::path> write_tables(const std::string& name, const Tables& tables);
-  bool write_kernels(const DeviceExport& device_export, ExportMerger& merger);
+  bool write_kernels(const DeviceExport& exported, ExportMerger& merger);
 
   fs::path folder_;
   const Installation* base_;

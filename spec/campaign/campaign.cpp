@@ -108,7 +108,7 @@ CampaignSettings read_settings(const Toml& file) {
   if (const Toml* value = file.find("max_configs")) settings.max_configs = value->integer(1);
   if (const Toml* value = file.find("max_time")) settings.max_time = read_duration(*value);
   if (const Toml* value = file.find("budget")) settings.budget = read_duration(*value);
-  if (const Toml* value = file.find("priority")) settings.priority = value->integer(INT64_MIN);
+  if (const Toml* value = file.find("priority")) settings.priority = value->integer();
   if (const Toml* value = file.find("stop_early")) settings.stop_early = value->boolean();
   if (const Toml* value = file.find("run_timeout")) settings.run_timeout = read_duration(*value);
   if (const Toml* value = file.find("compile_timeout")) settings.compile_timeout = read_duration(*value);

@@ -87,10 +87,11 @@ Value apply_real(Op op, double a, double b) {
 }
 
 Value apply_integer(Op op, Integer a, Integer b) {
+  if (Integer result = 0; try_on_integers(op, a, b, result)) return result;
   switch (op) {
-    case Op::add: return narrow(Wide{a} + b);
-    case Op::subtract: return narrow(Wide{a} - b);
-    case Op::multiply: return narrow(Wide{a} * b);
+    case Op::add:
+    case Op::subtract:
+    case Op::multiply: overflow();
     case Op::floor_divide: return floor_divide(a, b);
     case Op::modulo: return modulo(a, b);
     case Op::shift_left:
@@ -98,10 +99,6 @@ Value apply_integer(Op op, Integer a, Integer b) {
     case Op::bit_and: return a & b;
     case Op::bit_or: return a | b;
     case Op::bit_xor: return a ^ b;
-    case Op::less: return a < b;
-    case Op::less_equal: return a <= b;
-    case Op::greater: return a > b;
-    case Op::greater_equal: return a >= b;
     case Op::ceil_div: return ceil_divide(a, b);
     case Op::round_up: return narrow(Wide{ceil_divide(a, b)} * b);
     case Op::gcd: return std::gcd(narrow(a), narrow(b));

@@ -18,6 +18,7 @@ bool has_lists(Op op) {
 
 bool is_lazy(Op op) { return op == Op::logical_and || op == Op::logical_or; }
 
+// Constraints are mostly integer arithmetic, which is inlined here.
 Value apply_quickly(Op op, const Value& left, const Value& right) {
   std::int64_t result = 0;
   const bool are_integers = left.is_integer() && right.is_integer();

@@ -36,11 +36,6 @@ std::vector<std::string> read_former_ids(const Toml& list, const std::string& id
   return ids;
 }
 
-CostSpec read_cost(const Toml& table, const Names& names) {
-  table.allow_keys({"tiles", "steps"});
-  return {.tiles = names.expression(table.at("tiles")), .steps = names.expression(table.at("steps"))};
-}
-
 void check_size(const std::vector<ParamSpec>& params) {
   std::vector<Axis> axes;
   for (const ParamSpec& param : params) {
@@ -73,7 +68,10 @@ void read_config_part(const Toml& document, Names& names, Solver& solver) {
     table.with_origin([&] { check_size(solver.params); });
   }
   solver.constraints = names.list(document, "constraints");
-  if (const Toml* cost = document.find("cost")) solver.cost = read_cost(*cost, names);
+  if (const Toml* cost = document.find("cost")) {
+    cost->allow_keys({"tiles", "steps"});
+    solver.cost = CostSpec{.tiles = names.expression(cost->at("tiles")), .steps = names.expression(cost->at("steps"))};
+  }
   solver.work = names.optional(document, "work");
 }
 

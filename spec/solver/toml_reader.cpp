@@ -113,11 +113,10 @@ const std::string& Toml::string() const {
   return std::get<std::string>(value_);
 }
 
-std::int64_t Toml::integer(std::int64_t least, std::int64_t most) const {
+std::int64_t Toml::integer(std::int64_t least) const {
   expect(Kind::integer);
   const std::int64_t value = std::get<std::int64_t>(value_);
   if (value < least) fail(fmt::format("{} is too small; the least is {}", value, least));
-  if (value > most) fail(fmt::format("{} is too large; the most is {}", value, most));
   return value;
 }
 

@@ -29,13 +29,12 @@ class Toml {
   static Toml parse(std::string_view text, const std::string& file);
 
   [[nodiscard]] bool is_table() const { return kind_ == Kind::table; }
-  [[nodiscard]] bool is_list() const { return kind_ == Kind::list; }
   [[nodiscard]] bool is_string() const { return kind_ == Kind::string; }
   [[nodiscard]] bool is_boolean() const { return kind_ == Kind::boolean; }
 
   // Each getter throws for a value of another type.
   [[nodiscard]] const std::string& string() const;
-  [[nodiscard]] std::int64_t integer(std::int64_t least = INT64_MIN, std::int64_t most = INT64_MAX) const;
+  [[nodiscard]] std::int64_t integer(std::int64_t least = INT64_MIN) const;
   [[nodiscard]] bool boolean() const;
   // A string, a finite number or a truth value.
   [[nodiscard]] Value scalar() const;

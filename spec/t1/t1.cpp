@@ -200,7 +200,8 @@ class Translation {
       const Instance instance{solver, problem, Target{}};
       if (instance.obstacle()) throw InputError{"{}", *instance.obstacle()};
       static_cast<void>(instance.tensors_with_data());
-      if (const auto config = instance.space().first_valid(1'000'000)) static_cast<void>(instance.program(*config));
+      const std::optional<Config> config = instance.space().first_valid(/*max_steps=*/1'000'000);
+      if (config) static_cast<void>(instance.program(*config));
       return solver;
     } catch (const InputError& error) {
       manifest_.rethrow_at_source(error);

@@ -24,10 +24,6 @@ auto* with_content(Solvers& solvers, std::string_view id, const Hash& content) {
   return found != solvers.end() ? &*found : nullptr;
 }
 
-void add_known(std::shared_ptr<const Solver> solver, std::deque<KnownSolver>& solvers) {
-  if (has_kernels(*solver)) solvers.emplace_back(std::move(solver), solvers);
-}
-
 }  // namespace
 
 KnownSolver::KnownSolver(std::shared_ptr<const Solver> loaded, const std::deque<KnownSolver>& earlier)
@@ -130,7 +126,7 @@ void Catalog::add_manifests(std::span<const std::string> manifests) {
       throw InputError{"{}: another manifest has the id {} too", manifest, solver->id};
     if (const Solver* rival = current_.try_add(solver))
       throw InputError{"{}: {}", manifest, explain_conflict(*solver, *rival)};
-    add_known(std::move(solver), solvers_);
+    if (has_kernels(*solver)) solvers_.emplace_back(std::move(solver), solvers_);
   }
 }
 
@@ -169,12 +165,12 @@ void Catalog::add_models(const NativeFile& file) const {
 const std::deque<KnownSolver>& Catalog::fallback_solvers() const {
   const std::scoped_lock lock{mutex_};
   if (fallback_solvers_) return *fallback_solvers_;
-  std::deque<KnownSolver> spare;
+  std::deque<KnownSolver> fallbacks;
   for (const std::shared_ptr<const Solver>& solver : builtin_solvers()) {
-    if (current_.with_same_id(*solver) == nullptr && current_.conflicting_with(*solver) == nullptr)
-      add_known(solver, spare);
+    const bool is_free = current_.with_same_id(*solver) == nullptr && current_.conflicting_with(*solver) == nullptr;
+    if (is_free && has_kernels(*solver)) fallbacks.emplace_back(solver, fallbacks);
   }
-  return fallback_solvers_.emplace(std::move(spare));
+  return fallback_solvers_.emplace(std::move(fallbacks));
 }
 
 const std::vector<Catalog::Winner>& Catalog::winners() const {

@@ -18,10 +18,6 @@ auto empty_on_error(const Compute& compute) -> decltype(compute()) {
   }
 }
 
-std::optional<Config> first_valid(const Instance& instance) {
-  return instance.obstacle() ? std::nullopt : instance.space().first_valid(200'000);
-}
-
 // A size of 0 or less, or a word in its place, leaves a user's primitive with no tensors.
 bool has_sound_tensors(const KnownSolver& known, const Problem& problem, const Target& target) {
   const auto is_count = [](const auto& field) { return field.second.is_integer() && field.second.integer() > 0; };
@@ -203,7 +199,10 @@ void Chooser::take_defaults(const std::deque<KnownSolver>& solvers) {
 void Chooser::take_first_valid(const std::deque<KnownSolver>& solvers) {
   for (const KnownSolver& known : solvers) {
     if (!chosen_.empty() || instance_of(known) == nullptr) continue;
-    auto config = empty_on_error([&] { return first_valid({known.bound.solver(), problem_, catalog_.target()}); });
+    auto config = empty_on_error([&] {
+      const Instance instance{known.bound.solver(), problem_, catalog_.target()};
+      return instance.obstacle() ? std::nullopt : instance.space().first_valid(/*max_steps=*/200'000);
+    });
     if (config) take({&known, std::move(*config)});
   }
 }
