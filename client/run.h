@@ -18,23 +18,24 @@ struct RunOptions {
 // One campaign on this machine, with its coordinator in this process. The same options resume it.
 class LocalRun {
  public:
-  // Opens the store, and adds or finds the campaign. Before that, it throws InputError for whatever can be known to be
+  // Opens the store, and adds nothing to it yet. Before that, it throws InputError for whatever can be known to be
   // wrong, so that no long work is done in vain.
   explicit LocalRun(const RunOptions& options);
 
   [[nodiscard]] OpenStore& store() { return *store_; }
-  [[nodiscard]] CampaignId campaign() const { return campaign_; }
-
-  // False if it was cancelled before the campaign's end.
-  bool work(Observer& observer) { return work_until_ended(store_->connection(), campaign_, plan_, observer); }
+  // Adds or finds the campaign, and serves it. False if it was cancelled before the campaign's end.
+  bool work(Observer& observer);
+  // The calls below are only for after `work`.
+  [[nodiscard]] CampaignId campaign() const { return id_.value(); }
   // Returns the files that were written. The options must have had a folder.
   std::vector<fs::path> export_records();
 
  private:
+  Campaign campaign_;
   LocalPlan plan_;
   std::optional<ExportRequest> export_;
   std::optional<OpenStore> store_;
-  CampaignId campaign_{};
+  std::optional<CampaignId> id_;
 };
 
 // Enqueues it for a coordinator's workers.

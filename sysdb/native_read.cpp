@@ -6,7 +6,6 @@
 #include "sysdb/native.h"
 #include "sysdb/native_file.h"
 #include "sysdb/native_format.h"
-#include "sysdb/native_models.h"
 #include "sysdb/ranking.h"
 
 namespace tunefarm {
@@ -69,6 +68,36 @@ Build read_build(const sqlite::Statement& row) {
                  "a build");
 }
 
+SolverModel read_model(const sqlite::Statement& row) {
+  SolverModel model{row.text(0), {row.text(1)}, {row.text(2), row.text(3)}};
+  if (row.integer(5) == 0) throw Error{"the model of {} comes without its solver", model.solver};
+  const std::string content = row.text(4);
+  decode_model(content, model);
+  if (native_format::checksum(model, content) != row.integer(6)) {
+    throw Error{"the model of {} does not match its checksum", model.solver};
+  }
+  return model;
+}
+
+enum class OnDamage { refuse, pass_over };
+
+std::vector<SolverModel> read_models(const sqlite::Database& file, OnDamage on_damage) {
+  std::vector<SolverModel> models;
+  sqlite::Statement row = file.prepare(R"(
+SELECT solver, bundle_hash, compiler, runtime, content,
+       EXISTS (SELECT 1 FROM solver_version v WHERE v.bundle_hash = model.bundle_hash AND v.solver = model.solver),
+       checksum
+FROM model ORDER BY solver)");
+  while (row.next()) {
+    try {
+      models.push_back(read_model(row));
+    } catch (const Error&) {
+      if (on_damage == OnDamage::refuse) throw;
+    }
+  }
+  return models;
+}
+
 Bytes unpack_object(const Hash& hash, const Bytes& compressed) {
   Bytes object = decompress(compressed, largest_code_object);
   if (hash_of(object.data) != hash) throw Error{"the code object {} does not match its hash", hash.hex};
@@ -120,7 +149,7 @@ auto NativeFile::guarded(const Read& read) const {
 NativeFile::NativeFile(const fs::path& path) : path_{path}, format_{check_header(path)} {
   guarded([&] {
     file_ = sqlite::Database::open_immutable(path);
-    // One transaction for good spares each query the start of its own.
+    // One transaction stays open, which saves each query from starting its own.
     file_->execute("PRAGMA cache_size = -4096; PRAGMA temp_store = MEMORY; BEGIN");
     if (format_ == 1) file_->execute(native_format::views_of_format_1);
     target_ = read_target(*file_);
@@ -158,7 +187,7 @@ Record NativeFile::read_record(const sqlite::Statement& row) const {
 }
 
 std::vector<std::int64_t> NativeFile::newest_first() const {
-  // Later formats number them so, which spares reading every record.
+  // From format 2 on, ids are already in this order, which saves reading every record.
   constexpr std::string_view by_date = R"(
     SELECT id FROM solver_version LEFT JOIN (SELECT solver_version AS id, max(measured_at) AS at FROM record GROUP BY 1)
     USING (id) ORDER BY at DESC, id)";
@@ -182,7 +211,7 @@ std::shared_ptr<const Solver> NativeFile::solver(std::int64_t version) const {
   });
 }
 
-std::vector<SolverModel> NativeFile::sound_models() const {
+std::vector<SolverModel> NativeFile::intact_models() const {
   return guarded([&] { return read_models(*file_, OnDamage::pass_over); });
 }
 

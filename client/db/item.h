@@ -1,19 +1,21 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "miopen/files/kernels.h"
 #include "miopen/files/tables.h"
 #include "sysdb/contents.h"
 
-// The decisions behind the `db` commands. Only parts.h touches files.
+// The items of any kind of database in one form, so that the `db` commands can compare them.
 namespace tunefarm::client {
 
 enum class ItemKind { find, perf, kernel, record };
 constexpr auto enum_names(ItemKind /*tag*/) { return names("find", "perf", "kernel", "record"); }
 
-// What tells an item from the others of a database.
+// Identifies an item within a database.
 struct ItemId {
   ItemKind kind = ItemKind::find;
   std::string key;     // For a kernel, its name.
@@ -21,7 +23,7 @@ struct ItemId {
   auto operator<=>(const ItemId&) const = default;
 };
 
-// What an item of any kind says.
+// Each kind of item sets only the members that it has.
 struct ItemValue {
   std::optional<Millis> time;
   std::optional<std::int64_t> workspace_bytes;
@@ -38,5 +40,23 @@ ItemValue value_of(const miopen::FindItem& item);
 ItemValue value_of(const miopen::PerfItem& item);
 ItemValue value_of(const miopen::Kernel& kernel);
 ItemValue value_of(const Record& record);
+
+using Listing = std::map<ItemId, ItemValue>;
+
+void list_items(const miopen::Tables& tables, Listing& listing);
+void list_items(const SystemDb& db, Listing& listing);
+
+enum class Change { added, removed, changed };
+constexpr auto enum_names(Change /*tag*/) { return names("added", "removed", "changed"); }
+
+struct Difference {
+  Change change = Change::changed;
+  ItemId id;
+  ItemValue before;  // Empty where there is no such item.
+  ItemValue after;
+};
+
+// In the order of their ids.
+std::vector<Difference> differences(const Listing& before, const Listing& after);
 
 }  // namespace tunefarm::client

@@ -22,11 +22,11 @@ struct FileGroup {
 };
 
 // By the target's usual name.
-using Shelves = std::map<std::string, FileGroup>;
+using FileGroups = std::map<std::string, FileGroup>;
 
-FileGroup& shelf_for(Shelves& shelves, const Target& target) {
+FileGroup& group_for(FileGroups& groups, const Target& target) {
   const std::string name = miopen::base_name(target);
-  return shelves.try_emplace(name, FileGroup{target, name}).first->second;
+  return groups.try_emplace(name, FileGroup{target, name}).first->second;
 }
 
 std::string name_in_files(const ExportRequest& request, const Target& target, const std::string& otherwise) {
@@ -57,53 +57,53 @@ std::vector<store::StoredRecord> comparable_with_leaders(const std::vector<store
   return kept;
 }
 
-Shelves gather_shelves(sql::Transaction& tx, const ExportRequest& request,
-                       const std::vector<store::StoredRecord>& records) {
-  Shelves shelves;
+FileGroups gather_groups(sql::Transaction& tx, const ExportRequest& request,
+                         const std::vector<store::StoredRecord>& records) {
+  FileGroups groups;
   // Imported problems have no tags.
   for (const store::Import& import :
        request.tags.empty() ? store::get_imports(tx, request.scope) : std::vector<store::Import>{}) {
-    FileGroup& shelf = shelf_for(shelves, store::get_target(tx, import.target));
-    shelf.imports.push_back(import);
-    shelf.name = import.base_name;
+    FileGroup& group = group_for(groups, store::get_target(tx, import.target));
+    group.imports.push_back(import);
+    group.name = import.base_name;
   }
   for (SystemDb& db : store::assemble_system_dbs(tx, records)) {
-    FileGroup& shelf = shelf_for(shelves, db.target);
-    const auto rival = std::ranges::find(shelf.measured, db.target.backend,
+    FileGroup& group = group_for(groups, db.target);
+    const auto rival = std::ranges::find(group.measured, db.target.backend,
                                          [](const SystemDb& other) { return other.target.backend; });
-    if (rival != shelf.measured.end()) {
-      log::warn("MIOpen has one name, {}, for {} and {}; where both have a record, the latter's is written", shelf.name,
+    if (rival != group.measured.end()) {
+      log::warn("MIOpen has one name, {}, for {} and {}; where both have a record, the latter's is written", group.name,
                 rival->target.describe(), db.target.describe());
     }
-    shelf.measured.push_back(std::move(db));
+    group.measured.push_back(std::move(db));
   }
-  if (request.base_name && shelves.size() > 1) {
-    throw InputError{"--base-name names one target, and these records are of {}", shelves.size()};
+  if (request.base_name && groups.size() > 1) {
+    throw InputError{"--base-name names one target, and these records are of {}", groups.size()};
   }
-  for (auto& [usual, shelf] : shelves) {
-    if (request.base && !request.base->base_name_for(shelf.target) && !request.base_name) {
+  for (auto& [usual, group] : groups) {
+    if (request.base && !request.base->base_name_for(group.target) && !request.base_name) {
       log::warn(
           "--base has no files for {}; if MIOpen has been falling back on another GPU's perf-db, the export hides it",
           usual);
     }
-    shelf.name = name_in_files(request, shelf.target, shelf.name);
+    group.name = name_in_files(request, group.target, group.name);
   }
   for (auto& [id, past] : store::get_past_miopen_records(tx)) {
     const Target target = store::get_target(tx, id);
-    if (!shelves.contains(miopen::base_name(target))) {
+    if (!groups.contains(miopen::base_name(target))) {
       // A record that broke must leave the folder, even if nothing takes its place.
       if (request.base_name || std::ranges::none_of(past, &miopen::PastRecord::withdrawn)) continue;
-      shelf_for(shelves, target).name = name_in_files(request, target, miopen::base_name(target));
+      group_for(groups, target).name = name_in_files(request, target, miopen::base_name(target));
     }
-    std::ranges::move(past, std::back_inserter(shelf_for(shelves, target).past));
+    std::ranges::move(past, std::back_inserter(group_for(groups, target).past));
   }
-  return shelves;
+  return groups;
 }
 
-std::vector<miopen::Delivery::Record> measured_records(const FileGroup& shelf,
-                                                       const std::map<std::string, std::int64_t>& weights) {
-  std::vector<miopen::Delivery::Record> measured;
-  for (const SystemDb& db : shelf.measured) {
+std::vector<miopen::DeviceExport::Record> measured_records(const FileGroup& group,
+                                                           const std::map<std::string, std::int64_t>& weights) {
+  std::vector<miopen::DeviceExport::Record> measured;
+  for (const SystemDb& db : group.measured) {
     std::map<std::pair<std::string_view, std::string_view>, const Record*> records;
     for (const Record& record : db.records) records[{record.problem, record.solver}] = &record;
     std::map<std::optional<Hash>, const Bytes*> code;
@@ -111,7 +111,7 @@ std::vector<miopen::Delivery::Record> measured_records(const FileGroup& shelf,
       if (db.objects.contains(build.object)) code[build.key] = &db.objects.at(build.object);
     }
     for (const miopen::Entry& entry : miopen::entries_of(db)) {
-      miopen::Delivery::Record& each = measured.emplace_back();
+      miopen::DeviceExport::Record& each = measured.emplace_back();
       each.measurement = {entry, weights.at(entry.problem)};
       if (!db.target.traits().is_library()) continue;
       const Record& record = *records.at({entry.problem, entry.solver});
@@ -122,24 +122,24 @@ std::vector<miopen::Delivery::Record> measured_records(const FileGroup& shelf,
   return measured;
 }
 
-// `whole_arch` has the kernels for any number of compute units, which this shelf's kernel db hides from MIOpen.
-void add_imports(sql::Transaction& tx, std::optional<ReleaseId> release, const FileGroup& shelf,
-                 const FileGroup* whole_arch, miopen::Delivery& delivery) {
+// `whole_arch` has the kernels for any number of compute units, which this group's kernel db hides from MIOpen.
+void add_imports(sql::Transaction& tx, std::optional<ReleaseId> release, const FileGroup& group,
+                 const FileGroup* whole_arch, miopen::DeviceExport& exported) {
   using store::Timed;
-  delivery.imported = [&tx, &shelf, release](const auto& visit) {
+  exported.imported = [&tx, &group, release](const auto& visit) {
     // In a release, a config that came with no time never displaces one that has a time.
     for (const Timed timed : release ? std::vector{Timed::no, Timed::yes} : std::vector{Timed::either}) {
-      for (const store::Import& import : shelf.imports)
+      for (const store::Import& import : group.imports)
         store::for_each_imported_record(tx, import.id, release, timed, visit);
     }
   };
   const auto has_kernels = [&](const store::Import& import) { return store::has_imported_kernels(tx, import.id); };
-  if (std::ranges::none_of(delivery.measured, &miopen::Delivery::Record::kernel_db) &&
-      std::ranges::none_of(shelf.imports, has_kernels)) {
+  if (std::ranges::none_of(exported.measured, &miopen::DeviceExport::Record::kernel_db) &&
+      std::ranges::none_of(group.imports, has_kernels)) {
     return;
   }
-  delivery.imported_kernels = [&tx, &shelf, whole_arch](const miopen::VisitKernel& visit) {
-    for (const FileGroup* source : {&shelf, whole_arch}) {
+  exported.imported_kernels = [&tx, &group, whole_arch](const miopen::VisitKernel& visit) {
+    for (const FileGroup* source : {&group, whole_arch}) {
       if (source == nullptr) continue;
       for (const store::Import& import : source->imports | std::views::reverse) {
         store::for_each_imported_kernel(tx, import.id, visit);
@@ -174,15 +174,15 @@ void check_miopen_export(const ExportRequest& request, const std::vector<Target>
   }
   if (names.empty()) return;
   // An export with no records, which is never committed.
-  miopen::SystemFolder folder{request.folder, base_of(request), miopen::pass_over_flaw};
-  for (const std::string& name : names) folder.deliver({name});
+  miopen::SystemFolder folder{request.folder, base_of(request), miopen::ignore_flaw};
+  for (const std::string& name : names) folder.add_device({name});
   if (request.base) folder.take_base();
 }
 
 std::vector<fs::path> export_miopen(sql::Transaction& tx, const ExportRequest& request,
                                     const std::vector<store::StoredRecord>& records) {
-  const Shelves shelves = gather_shelves(tx, request, comparable_with_leaders(records));
-  if (shelves.empty()) return {};
+  const FileGroups groups = gather_groups(tx, request, comparable_with_leaders(records));
+  if (groups.empty()) return {};
   std::map<std::string, std::int64_t> weights;
   for (const store::StoredRecord& each : records) {
     weights[each.record.problem] = std::max(weights[each.record.problem], each.weight);
@@ -195,17 +195,17 @@ std::vector<fs::path> export_miopen(sql::Transaction& tx, const ExportRequest& r
   miopen::SystemFolder folder{request.folder, base_of(request), report};
   std::vector<fs::path> files;
   bool for_miopen = false;
-  for (const auto& [usual, shelf] : shelves) {
-    const auto whole_arch = shelves.find(miopen::architecture_name(shelf.target));
-    miopen::Delivery delivery{.name = shelf.name, .measured = measured_records(shelf, weights), .past = shelf.past};
-    add_imports(tx, request.scope.release, shelf,
-                whole_arch != shelves.end() && whole_arch->first != usual ? &whole_arch->second : nullptr, delivery);
-    const std::vector<fs::path> written = folder.deliver(delivery);
+  for (const auto& [usual, group] : groups) {
+    const auto whole_arch = groups.find(miopen::architecture_name(group.target));
+    miopen::DeviceExport exported{.name = group.name, .measured = measured_records(group, weights), .past = group.past};
+    add_imports(tx, request.scope.release, group,
+                whole_arch != groups.end() && whole_arch->first != usual ? &whole_arch->second : nullptr, exported);
+    const std::vector<fs::path> written = folder.add_device(exported);
     if (written.empty()) continue;
     files.insert(files.end(), written.begin(), written.end());
     for_miopen =
-        for_miopen || shelf.target.traits().is_library() ||
-        std::ranges::any_of(shelf.measured, [](const SystemDb& db) { return db.target.traits().is_library(); });
+        for_miopen || group.target.traits().is_library() ||
+        std::ranges::any_of(group.measured, [](const SystemDb& db) { return db.target.traits().is_library(); });
   }
   const std::int64_t copied = request.base && !files.empty() ? folder.take_base() : 0;
   folder.commit();

@@ -1,6 +1,7 @@
 #include "common/base/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -70,9 +71,7 @@ std::vector<std::string> quoted_words(std::string_view text) {
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
-  std::string text;
-  for (std::size_t i = 0; i < parts.size(); ++i) text.append(i == 0 ? "" : separator).append(parts[i]);
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string to_upper(std::string_view text) {
@@ -96,6 +95,10 @@ bool is_identifier(std::string_view text) {
          std::ranges::all_of(text, is_identifier_char);
 }
 
+bool starts_with_any(std::string_view text, std::span<const std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
+}
+
 bool is_word_with(std::string_view text, std::string_view signs) {
   const auto is_allowed = [&](char c) { return is_identifier_char(c) || signs.find(c) != std::string_view::npos; };
   return !text.empty() && std::ranges::all_of(text, is_allowed);
@@ -116,8 +119,7 @@ bool mentions(std::string_view text, std::string_view word) { return find_word(t
 std::string underscored(std::string_view text) {
   std::string spaced{text};
   std::ranges::replace_if(spaced, [](char c) { return !is_identifier_char(c); }, ' ');
-  const std::vector<std::string_view> runs = words(spaced);
-  return join(std::vector<std::string>{runs.begin(), runs.end()}, "_");
+  return join(strings_of(words(spaced)), "_");
 }
 
 std::string shell_quoted(std::string_view word) {

@@ -2,7 +2,7 @@
 
 #include "coordinator/store/campaigns.h"
 #include "coordinator/store/searches.h"
-#include "miopen/files/layers.h"
+#include "miopen/files/export_merger.h"
 
 // What only the searches of MIOpen's solvers need.
 namespace tunefarm::store {

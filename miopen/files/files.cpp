@@ -1,10 +1,9 @@
 #include "miopen/files/files.h"
 
 #include "common/base/text.h"
+#include "miopen/files/formats.h"
 #include "miopen/files/items.h"
-#include "miopen/files/perf_sqlite.h"
 #include "miopen/files/storage.h"
-#include "miopen/files/text.h"
 
 namespace tunefarm::miopen {
 namespace {
@@ -40,9 +39,10 @@ void check_writable(const PerfDb& db) {
   }
 }
 
-// Whatever a reader skips shows here. A repeated line of the remainder is read if the table no longer has its key.
+// Compares the table that was read back with the one that was written. With unread lines in the file, it may have extra
+// items: a line that was once a duplicate is now read if the table has lost its key.
 template <class Item>
-bool is_as_written(Table<Item> read, const Table<Item>& written, const Remainder& rest) {
+bool is_as_written(Table<Item> read, const Table<Item>& written, const UnreadSet& rest) {
   if (!rest.empty()) {
     remove_items(read, [&](const auto& key, const Item& item) { return !find_item(written, key, item.solver); });
   }
@@ -59,14 +59,14 @@ PerfDb read_perf_db(const fs::path& path, const ReportFlaw& report) {
   return read_perf_as(path, perf_db_name_of(path), report);
 }
 
-void write_find_db(const FindDb& db, const fs::path& path, const Remainder& rest) {
+void write_find_db(const FindDb& db, const fs::path& path, const UnreadSet& rest) {
   const FileName name = find_db_name_of(path);
   write_checked(
       path, name, [&](const fs::path& plain) { write_find_text(db, rest, plain); },
-      [&](const fs::path& draft) { return is_as_written(read_find_text(draft, name, pass_over_flaw), db, rest); });
+      [&](const fs::path& draft) { return is_as_written(read_find_text(draft, name, ignore_flaw), db, rest); });
 }
 
-void write_perf_db(const PerfDb& db, const fs::path& path, const Remainder& rest) {
+void write_perf_db(const PerfDb& db, const fs::path& path, const UnreadSet& rest) {
   const FileName name = perf_db_name_of(path);
   if (name.format == Format::perf_legacy) {
     throw InputError{"{}: legacy perf-dbs are only read; name one that ends in .db.txt or .db", path.string()};
@@ -75,7 +75,7 @@ void write_perf_db(const PerfDb& db, const fs::path& path, const Remainder& rest
   const auto write = name.format == Format::perf_text ? write_perf_text : write_perf_sqlite;
   write_checked(
       path, name, [&](const fs::path& plain) { write(db, rest, plain); },
-      [&](const fs::path& draft) { return is_as_written(read_perf_as(draft, name, pass_over_flaw), db, rest); });
+      [&](const fs::path& draft) { return is_as_written(read_perf_as(draft, name, ignore_flaw), db, rest); });
 }
 
 }  // namespace tunefarm::miopen

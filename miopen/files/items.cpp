@@ -19,24 +19,17 @@ std::optional<Algorithm> algorithm_named(std::string_view name, Direction direct
   return find_enum<Algorithm>(name);
 }
 
-// Removes the first of the comma-separated values, and gives it.
-std::string_view take_value(std::string_view& values) {
-  const std::string_view first = values.substr(0, values.find(','));
-  values.remove_prefix(std::min(first.size() + 1, values.size()));
-  return first;
-}
-
 }  // namespace
 
-void Place::flaw(Flaw::Kind kind, std::string message, std::optional<Unread> unread) const {
+void ReadPosition::flaw(Flaw::Kind kind, std::string message, std::optional<Unread> unread) const {
   report({kind, file, line, shorten(key, 400), std::move(message), std::move(unread)});
 }
 
-void Place::skip_line(Flaw::Kind kind, std::string message) const {
+void ReadPosition::skip_line(Flaw::Kind kind, std::string message) const {
   flaw(kind, std::move(message), Unread{.text = std::string{text}});
 }
 
-void Place::skip_item(Flaw::Kind kind, std::string message, std::string item) const {
+void ReadPosition::skip_item(Flaw::Kind kind, std::string message, std::string item) const {
   if (item.empty()) return flaw(kind, std::move(message));
   flaw(kind, std::move(message), Unread{Unread::Form::item, std::string{key}, std::move(item)});
 }
@@ -70,7 +63,7 @@ bool is_plain_config(std::string_view text) {
 bool looks_like_algorithm(std::string_view id) { return id.starts_with(algorithm_prefix); }
 
 std::optional<FindItem> read_find_item(std::string_view id, std::string_view values, Direction direction,
-                                       const Place& place) {
+                                       const ReadPosition& place) {
   const auto skip = [&, all = values](Flaw::Kind kind, std::string_view cause) {
     place.skip_item(kind, fmt::format("the item '{}' of {} {}", shorten(id, 120), place.key, cause),
                     fmt::format("{}:{}", id, all));
@@ -82,9 +75,9 @@ std::optional<FindItem> read_find_item(std::string_view id, std::string_view val
   if (old ? count < 5 : count != 3) {
     return skip(Flaw::Kind::malformed, fmt::format("has {}, not {}", counted(count, "value"), old ? 5 : 3));
   }
-  const std::string_view solver = old ? take_value(values) : id;
-  const std::string_view time_text = take_value(values);
-  const std::string_view workspace_text = take_value(values);
+  const std::string_view solver = old ? take_field(values, ',') : id;
+  const std::string_view time_text = take_field(values, ',');
+  const std::string_view workspace_text = take_field(values, ',');
   const std::string_view algorithm_text = old ? id : values;
 
   const auto time = parse_number<double>(time_text);
@@ -110,7 +103,7 @@ std::optional<FindItem> read_find_item(std::string_view id, std::string_view val
   return FindItem{std::string{solver}, Millis{*time}, *workspace, *algorithm};
 }
 
-std::optional<PerfItem> read_perf_item(std::string_view solver, std::string_view config, const Place& place) {
+std::optional<PerfItem> read_perf_item(std::string_view solver, std::string_view config, const ReadPosition& place) {
   if (is_plain_word(solver) && is_plain_config(config)) return PerfItem{std::string{solver}, std::string{config}};
   place.skip_item(Flaw::Kind::malformed,
                   fmt::format("the item '{}' of {} {}", shorten(solver, 120), place.key,

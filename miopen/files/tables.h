@@ -37,7 +37,7 @@ using Table = std::map<std::string, std::vector<Item>, std::less<>>;
 using FindDb = Table<FindItem>;  // By find key.
 using PerfDb = Table<PerfItem>;  // By perf key.
 
-// A line or an item that has no place in a table, as it stood in its file.
+// A line or an item that could not be read into a table, exactly as it stood in its file.
 struct Unread {
   enum class Form : std::uint8_t { line, item };
 
@@ -47,14 +47,14 @@ struct Unread {
   auto operator<=>(const Unread&) const = default;
 };
 
-// What a file holds beside its table. It is written after the table's items, and so never hides one from MIOpen.
-using Remainder = std::set<Unread>;
+// These are written back after the table's items, so that they never hide one from MIOpen.
+using UnreadSet = std::set<Unread>;
 
 struct Tables {
   FindDb find;
   PerfDb perf;
-  Remainder find_rest;
-  Remainder perf_rest;
+  UnreadSet find_unread;
+  UnreadSet perf_unread;
 };
 
 // Adds `item` to a record, in place of any item of the same solver.
@@ -77,7 +77,7 @@ const Item* find_item(const Table<Item>& table, std::string_view key, std::strin
   return item == record->second.end() ? nullptr : &*item;
 }
 
-// `is_unwanted` takes a key and an item. Returns the number that were removed.
+// Removes each item for which `is_unwanted(key, item)` holds, and any record left empty. Returns how many items went.
 template <class Item, class IsUnwanted>
 std::int64_t remove_items(Table<Item>& table, const IsUnwanted& is_unwanted) {
   std::size_t removed = 0;
@@ -88,7 +88,7 @@ std::int64_t remove_items(Table<Item>& table, const IsUnwanted& is_unwanted) {
   return static_cast<std::int64_t>(removed);
 }
 
-// "SOLVER for KEY" for each item of `before` in whose place `after` has another.
+// Lists, as "SOLVER for KEY", the items that both tables have with different values.
 template <class Item>
 std::vector<std::string> changes_between(const Table<Item>& before, const Table<Item>& after) {
   std::vector<std::string> changes;
@@ -114,8 +114,8 @@ void lay_over(Table<Item>& under, Table<Item> over) {
 inline void lay_over(Tables& under, Tables over) {
   lay_over(under.find, std::move(over.find));
   lay_over(under.perf, std::move(over.perf));
-  under.find_rest.merge(over.find_rest);
-  under.perf_rest.merge(over.perf_rest);
+  under.find_unread.merge(over.find_unread);
+  under.perf_unread.merge(over.perf_unread);
 }
 
 }  // namespace tunefarm::miopen

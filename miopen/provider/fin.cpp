@@ -1,8 +1,7 @@
-#include "miopen/provider/fin.h"
 
 #include "common/base/text.h"
-#include "miopen/provider/driver.h"
 #include "miopen/provider/fin_files.h"
+#include "miopen/provider/tasks.h"
 #include "spec/problem/conv_keys.h"
 
 namespace tunefarm::miopen {
@@ -13,7 +12,7 @@ constexpr std::size_t largest_fin_output = std::size_t{2} << 30;
 
 struct FinAnswer {
   FinResult result;
-  Printed printed;
+  ProgramOutput printed;
 };
 
 // One job for each process, because a crash loses them all.
@@ -60,8 +59,7 @@ FinAnswer compile_and_evaluate(const Launcher& launcher, FinStep compile, FinJob
 }
 
 void check_names(const FinAnswer& list, const std::vector<std::string>& asked) {
-  Words known;
-  for (const FinSolver& solver : list.result.solvers) known.push_back(solver.name);
+  const Words known = strings_of(list.result.solvers, &FinSolver::name);
   for (const std::string& name : asked) {
     if (std::ranges::count(known, name) > 0) continue;
     throw Failure{Fault::cannot_launch, fmt::format("this MIOpen has no solver '{}'; {}", name, suggest(name, known))};

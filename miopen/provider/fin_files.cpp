@@ -3,7 +3,8 @@
 #include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/protocol/executor.h"
-#include "miopen/logs/conv_command.h"
+#include "miopen/files/items.h"
+#include "miopen/logs/commands.h"
 
 namespace tunefarm::miopen {
 namespace {
@@ -55,7 +56,6 @@ Json config_of(const ConvProblem& conv) {
 }
 
 Json compile_result_of(const FinEntry& entry, const FinJob& job) {
-  constexpr auto directions = names("Fwd", "BwdData", "BwdWeights");
   Json objects = Json::array();
   for (const Kernel& kernel : entry.kernels) {
     objects.push_back({{"kernel_file", kernel.name},
@@ -69,8 +69,7 @@ Json compile_result_of(const FinEntry& entry, const FinJob& job) {
               {"workspace", entry.workspace_bytes},
               {"kernel_objects", std::move(objects)}};
   if (!entry.algorithm.empty()) {
-    result["algorithm"] = fmt::format("miopenConvolution{}Algo{}",
-                                      directions.at(static_cast<std::size_t>(job.problem.direction)), entry.algorithm);
+    result["algorithm"] = algorithm_name(job.problem.direction, parse_enum<Algorithm>(entry.algorithm));
   }
   return result;
 }
@@ -99,7 +98,7 @@ FinEntry read_fin_entry(const Json& json, FinStep step) {
     if (entry.succeeded) entry.time = time;
     if (!entry.succeeded) entry.reason = fmt::format("a time of {} ms is no measurement", time.count());
   }
-  // Those of an eval step are not of the config that it reports.
+  // An eval step's kernels need not belong to the config that it reports.
   if (!evaluates(step)) {
     for (const Json& object : json.value("kernel_objects", Json{})) entry.kernels.push_back(read_fin_kernel(object));
   }

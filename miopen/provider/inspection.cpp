@@ -1,11 +1,9 @@
-#include "miopen/provider/inspection.h"
 
 #include <map>
 
 #include "common/base/text.h"
 #include "miopen/files/names.h"
-#include "miopen/provider/driver.h"
-#include "miopen/provider/fin.h"
+#include "miopen/provider/tasks.h"
 #include "miopen/provider/user_dbs.h"
 
 namespace tunefarm::miopen {
@@ -17,10 +15,10 @@ using Variables = std::map<std::string, std::string, std::less<>>;
 constexpr auto allow_list = names("PATH", "LD_LIBRARY_PATH", "ROCM_PATH", "HIP_PATH", "HIP_CLANG_PATH",
                                   "HIP_DEVICE_LIB_PATH", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK");
 
-Variables prefixs_variables(const Launcher& launcher) {
-  const Printed printed = launcher.run_plainly({"env", "-0"});
-  // Its output is not for a log.
-  Printed{"`env` behind the prefix", printed.status, "", printed.errors}.check_status();
+Variables variables_behind_prefix(const Launcher& launcher) {
+  const ProgramOutput printed = launcher.run_in_prefix_environment({"env", "-0"}, "env");
+  // Checked without the output, which may hold secrets.
+  ProgramOutput{"`env` behind the prefix", printed.status, "", printed.errors}.check_status();
   Variables variables;
   for (const std::string_view setting : split(printed.output, '\0')) {
     const std::size_t sign = setting.find('=');
@@ -29,7 +27,7 @@ Variables prefixs_variables(const Launcher& launcher) {
   return variables;
 }
 
-// For the user's own choices, which count even where a container drops them.
+// A variable's value behind the prefix, or else the worker's own, since a container may drop what the user has set.
 std::string chosen_value(const Variables& inside, const std::string& name) {
   const auto found = inside.find(name);
   return found != inside.end() ? found->second : environment(name.c_str());
@@ -56,6 +54,40 @@ Words minimal_environment(const Variables& inside, const executor::MiopenProgram
   Words settings;
   for (const auto& [name, value] : kept) settings.push_back(fmt::format("{}={}", name, value));
   return settings;
+}
+
+struct RocmGpu {
+  Target target;
+  std::string uuid;
+  int pci_address = 0;  // Bus, device and function, without the domain.
+};
+
+// In HIP's order.
+std::vector<RocmGpu> read_rocminfo(std::string_view text) {
+  constexpr std::string_view isa_start = "amdgcn-amd-amdhsa--";
+  std::vector<Variables> agents;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with("Agent ")) agents.emplace_back();
+    const std::size_t colon = line.find(':');
+    if (agents.empty() || colon == std::string_view::npos) continue;
+    const std::string_view value = trim(line.substr(colon + 1));
+    // Of an agent's instruction sets, the first is its own, with its features.
+    if (value.starts_with(isa_start)) agents.back().emplace("ISA", value.substr(isa_start.size()));
+    agents.back().emplace(trim(line.substr(0, colon)), value);
+  }
+  std::vector<RocmGpu> gpus;
+  for (Variables& agent : agents) {
+    if (agent["Device Type"] != "GPU") continue;
+    const auto number = [&](const char* name) { return parse_number<int>(split(agent[name], '(').front()); };
+    gpus.push_back({{.backend = Backend::miopen,
+                     .arch = agent.contains("ISA") ? agent["ISA"] : agent["Name"],
+                     .compute_units = number("Compute Unit").value_or(0),
+                     .product = agent["Marketing Name"],
+                     .limits = {.warp_size = number("Wavefront Size").value_or(64)}},
+                    agent.try_emplace("Uuid", "GPU-XX").first->second,
+                    number("BDFID").value_or(0)});
+  }
+  return gpus;
 }
 
 // As HIP reads its list: up to the first entry that names no GPU.
@@ -105,10 +137,10 @@ std::string version_in(std::string_view user_db) {
   return "MIOpen " + version;
 }
 
-executor::Description look_behind_prefix(executor::DriveMiopen& request, const executor::Pulse& pulse) {
+executor::Description describe_install(executor::DriveMiopen& request, const executor::Pulse& pulse) {
   executor::MiopenInstall& install = request.install;
   const Launcher launcher{request, pulse};
-  const Variables inside = prefixs_variables(launcher);
+  const Variables inside = variables_behind_prefix(launcher);
   install.environment = minimal_environment(inside, install.programs);
   if (!launcher.run({"test", "-w", launcher.user_dbs()}).status.ok()) {
     throw Error{
@@ -116,9 +148,9 @@ executor::Description look_behind_prefix(executor::DriveMiopen& request, const e
         "that has the same path on both sides",
         launcher.folder().string()};
   }
-  const Printed version = launcher.run({install.programs.driver, "--version"});
+  const ProgramOutput version = launcher.run({install.programs.driver, "--version"});
   version.check_status();
-  const Printed rocminfo = launcher.run({"rocminfo"});
+  const ProgramOutput rocminfo = launcher.run({"rocminfo"});
   rocminfo.check_status();
   check_fin(launcher);
 
@@ -154,36 +186,9 @@ executor::Description look_behind_prefix(executor::DriveMiopen& request, const e
 
 }  // namespace
 
-std::vector<RocmGpu> read_rocminfo(std::string_view text) {
-  constexpr std::string_view isa_start = "amdgcn-amd-amdhsa--";
-  std::vector<Variables> agents;
-  for (const std::string_view line : split(text, '\n')) {
-    if (line.starts_with("Agent ")) agents.emplace_back();
-    const std::size_t colon = line.find(':');
-    if (agents.empty() || colon == std::string_view::npos) continue;
-    const std::string_view value = trim(line.substr(colon + 1));
-    // Of an agent's instruction sets, the first is its own, with its features.
-    if (value.starts_with(isa_start)) agents.back().emplace("ISA", value.substr(isa_start.size()));
-    agents.back().emplace(trim(line.substr(0, colon)), value);
-  }
-  std::vector<RocmGpu> gpus;
-  for (Variables& agent : agents) {
-    if (agent["Device Type"] != "GPU") continue;
-    const auto number = [&](const char* name) { return parse_number<int>(split(agent[name], '(').front()); };
-    gpus.push_back({{.backend = Backend::miopen,
-                     .arch = agent.contains("ISA") ? agent["ISA"] : agent["Name"],
-                     .compute_units = number("Compute Unit").value_or(0),
-                     .product = agent["Marketing Name"],
-                     .limits = {.warp_size = number("Wavefront Size").value_or(64)}},
-                    agent.try_emplace("Uuid", "GPU-XX").first->second,
-                    number("BDFID").value_or(0)});
-  }
-  return gpus;
-}
-
 executor::Description inspect(executor::DriveMiopen request, const executor::Pulse& pulse) {
   try {
-    return look_behind_prefix(request, pulse);
+    return describe_install(request, pulse);
   } catch (const Failure& failure) {
     throw Error{
         "MIOpen cannot be used: {}\n--miopen-driver names the driver, and --miopen-prefix the command that "

@@ -8,7 +8,7 @@ namespace tunefarm::miopen {
 
 using Words = std::vector<std::string>;
 
-// What one of MIOpen's programs did is no good. It becomes a Rejected reply.
+// One of MIOpen's programs failed or gave an unusable result. It becomes a Rejected reply.
 class Failure : public Error {
  public:
   Failure(Fault kind, std::string_view log) : Error{"{}", log}, fault{kind} {}
@@ -16,7 +16,7 @@ class Failure : public Error {
   Fault fault;
 };
 
-struct Printed {
+struct ProgramOutput {
   std::string program;
   ExitStatus status{0};
   std::string output;
@@ -48,14 +48,13 @@ class Launcher {
   // Runs `command` with the install's environment, the private folders, the device if the install has any, and
   // `settings`. Throws Failure if it is silent for the request's patience, takes far longer than `expected` or prints
   // without end.
-  [[nodiscard]] Printed run(const Words& command, const Words& settings = {}, Millis expected = {}) const;
+  [[nodiscard]] ProgramOutput run(const Words& command, const Words& settings = {}, Millis expected = {}) const;
 
-  // The same, but in the prefix's own environment.
-  [[nodiscard]] Printed run_plainly(const Words& command) const;
+  // The same, but in the prefix's own environment. `program` names it in messages.
+  [[nodiscard]] ProgramOutput run_in_prefix_environment(const Words& command, const fs::path& program,
+                                                        Millis expected = {}) const;
 
  private:
-  [[nodiscard]] Printed watch(const Words& command, const fs::path& program, Millis expected) const;
-
   const executor::DriveMiopen& request_;
   const executor::Pulse& pulse_;
   ScratchFolder scratch_;

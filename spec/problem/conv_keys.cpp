@@ -27,19 +27,19 @@ struct Side {
 };
 
 // (x, y) as (in, out), and the other way round.
-std::pair<Side, Side> facing(Direction direction, const Side& first, const Side& second) {
+std::pair<Side, Side> in_key_order(Direction direction, const Side& first, const Side& second) {
   return direction == Direction::forward ? std::pair{first, second} : std::pair{second, first};
 }
 
 std::pair<Side, Side> in_and_out(const ConvProblem& conv) {
   const auto& [depth, height, width] = conv.axes;
-  return facing(conv.direction, {conv.c, {depth.in, height.in, width.in}, conv.x},
-                {conv.k, {depth.out(), height.out(), width.out()}, conv.y});
+  return in_key_order(conv.direction, {conv.c, {depth.in, height.in, width.in}, conv.x},
+                      {conv.k, {depth.out(), height.out(), width.out()}, conv.y});
 }
 
 // Completes `conv`, which has all that does not swap with the direction.
 void set_sides(ConvProblem& conv, const Side& in, const Side& out) {
-  const auto [x, y] = facing(conv.direction, in, out);
+  const auto [x, y] = in_key_order(conv.direction, in, out);
   conv.c = x.channels;
   conv.k = y.channels;
   conv.x = x.tensor;
@@ -99,11 +99,7 @@ void read_axes(ConvProblem& conv, std::int64_t ConvAxis::* member, std::string_v
   if (std::ranges::count(text, 'x') + 1 != conv.spatial_dim) {
     throw InputError{"'{}' should be {} numbers joined by x", text, conv.spatial_dim};
   }
-  for (std::size_t i = conv.first_axis(); i < 3; ++i) {
-    const std::string_view number = text.substr(0, text.find('x'));
-    conv.axes.at(i).*member = read_number(number);
-    text.remove_prefix(std::min(number.size() + 1, text.size()));
-  }
+  for (std::size_t i = conv.first_axis(); i < 3; ++i) conv.axes.at(i).*member = read_number(take_field(text, 'x'));
 }
 
 // Of in, weights and out.
@@ -252,5 +248,26 @@ std::string perf_key(const ConvProblem& conv) {
 ConvProblem from_find_key(std::string_view key) { return read_exactly(key, "find key", read_find_key, find_key); }
 
 ConvProblem from_perf_key(std::string_view key) { return read_exactly(key, "perf key", read_perf_key, perf_key); }
+
+std::optional<std::string> perf_key_for(std::string_view find_key) {
+  try {
+    return perf_key(from_find_key(find_key));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<std::string> find_key_for(std::string_view perf_key) {
+  try {
+    return find_key(from_perf_key(perf_key));
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Direction> direction_of(std::string_view find_key) {
+  const std::string_view fields = find_key.substr(0, find_key.find('_'));
+  return find_enum<Direction>(fields.substr(fields.rfind('-') + 1));
+}
 
 }  // namespace tunefarm

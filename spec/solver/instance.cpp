@@ -18,17 +18,8 @@ constexpr std::uint64_t steps_to_find_a_config = 200000;
 
 bool is_empty(const Space& space) { return space.count(1, steps_to_find_a_config) == 0; }
 
-// The first valid config, or the first point where none is found soon.
-Config first_config(const Space& space) {
-  Space::Index index = 0;
-  for (std::uint64_t step = 0; step < steps_to_find_a_config && !space.is_valid(index); ++step) {
-    index = space.skip_invalid(index);
-  }
-  return space.at(space.is_valid(index) ? index : 0);
-}
-
-// The first of `conditions` that is false, after adding `derived` to the scope. A derived name may have no value for a
-// problem that a condition turns away, so its error waits until the name is needed.
+// Adds `derived` to the scope, and returns the first false condition. A derived name may have no value for a problem
+// that a condition rules out, so its error is thrown only if no condition does.
 const Expression* first_unmet(const std::vector<NamedExpression>& derived, const std::vector<Expression>& conditions,
                               Scope& scope) {
   std::exception_ptr waiting;
@@ -72,10 +63,11 @@ std::optional<std::string> Instance::find_obstacle() {
   if (unmet == nullptr) unmet = first_unmet(solver_->derived, solver_->applicable, scope_);
   if (unmet != nullptr) return fmt::format("it needs \"{}\"", fmt::join(words(unmet->text()), " "));
 
-  widest_ = make_space(true);
+  full_space_ = make_space(true);
   const bool has_spare = !std::ranges::all_of(solver_->params, &std::vector<Value>::empty, &ParamSpec::spare);
   main_is_empty_ = has_spare && is_empty(make_space(false));
-  if ((main_is_empty_ || !has_spare) && is_empty(*widest_)) return "no config is valid: none meets all its constraints";
+  if ((main_is_empty_ || !has_spare) && is_empty(*full_space_))
+    return "no config is valid: none meets all its constraints";
   return std::nullopt;
 }
 
@@ -100,7 +92,7 @@ std::optional<Config> Instance::default_config() const {
   Scope scope = scope_;
   Config config;
   for (const ParamSpec& param : solver_->params) {
-    const std::vector<Value>& values = widest_.value().axes()[config.size()].values;
+    const std::vector<Value>& values = full_space_.value().axes()[config.size()].values;
     const auto found =
         std::ranges::find(values, param.default_value ? param.default_value->evaluate(scope) : values[0]);
     if (found == values.end()) return std::nullopt;
@@ -110,9 +102,9 @@ std::optional<Config> Instance::default_config() const {
 }
 
 std::optional<Config> Instance::parse_config(std::string_view perf_config) const {
-  const std::optional<Space::Index> index = widest_.value().find(perf_config);
-  if (!index || !widest_->is_valid(*index)) return std::nullopt;
-  return widest_->at(*index);
+  const std::optional<Space::Index> index = full_space_.value().find(perf_config);
+  if (!index || !full_space_->is_valid(*index)) return std::nullopt;
+  return full_space_->at(*index);
 }
 
 bool Instance::accepts(std::string_view perf_config) const {
@@ -124,8 +116,8 @@ Program Instance::program(const Config& config) const {
   if (solver_->kind->is_library()) throw InputError{"only {} can build {}", solver_->kind->library, solver_->id};
   Program program = solver_->kind->program(*solver_, scope);
   program.workspace_bytes = workspace_bytes();
-  ScopeValues values{scope};
-  if (solver_->work) program.work = checked_work(*solver_->work, values);
+  ScopeEvaluator values{scope};
+  program.work = work_of(*solver_, values);
   return program;
 }
 
@@ -134,9 +126,8 @@ std::int64_t Instance::workspace_bytes() const {
 }
 
 std::optional<double> Instance::efficiency() const {
-  if (!solver_->efficiency) return std::nullopt;
-  ScopeValues values{scope_};
-  return checked_efficiency(*solver_->efficiency, values);
+  ScopeEvaluator values{scope_};
+  return efficiency_of(*solver_, values);
 }
 
 std::optional<CostShape> Instance::cost(const Config& config) const {
@@ -164,7 +155,7 @@ std::vector<Tensor> Instance::tensors_with_data() const {
 
 Config Instance::config_with(const Scope& pinned) const {
   std::optional<Config> preferred = default_config();
-  std::vector<Axis> axes = (pinned.empty() ? space() : widest_.value()).axes();
+  std::vector<Axis> axes = (pinned.empty() ? space() : full_space_.value()).axes();
   for (std::size_t at = 0; at < axes.size(); ++at) {
     const auto found = pinned.find(axes[at].name);
     if (found == pinned.end()) continue;
@@ -172,7 +163,8 @@ Config Instance::config_with(const Scope& pinned) const {
     if (preferred) preferred->at(at) = found->second;
   }
   if (preferred && parse_config(serialize(*preferred))) return *preferred;
-  return first_config({std::move(axes), solver_->constraints, scope_});
+  const Space narrowed{std::move(axes), solver_->constraints, scope_};
+  return narrowed.first_valid(steps_to_find_a_config + 1).value_or(narrowed.at(0));
 }
 
 std::optional<Program> Instance::reference(const Config& config) const {
@@ -185,7 +177,8 @@ std::optional<Program> Instance::reference(const Config& config) const {
   Program reference = evaluate_program(*primitive.reference, scope, macros_of(primitive.depends_on, scope));
   if (!solver_->shares_file_with_reference()) return reference;
 
-  // The tuned kernels beside it must compile too, and all configs with the pinned values share one reference.
+  // The tuned kernels in the same file need their macros to compile. They get those of one fixed config, so that all
+  // configs with the pinned values share a reference.
   const Program neighbour = evaluate_kernels(*solver_, scope_with(config_with(pinned)));
   std::vector<Macro>& macros = reference.variant.macros;
   for (const Macro& macro : neighbour.variant.macros) {

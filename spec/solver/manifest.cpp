@@ -36,11 +36,6 @@ std::vector<std::string> read_former_ids(const Toml& list, const std::string& id
   return ids;
 }
 
-CostSpec read_cost(const Toml& table, const Names& names) {
-  table.allow_keys({"tiles", "steps"});
-  return {.tiles = names.expression(table.at("tiles")), .steps = names.expression(table.at("steps"))};
-}
-
 void check_size(const std::vector<ParamSpec>& params) {
   std::vector<Axis> axes;
   for (const ParamSpec& param : params) {
@@ -49,14 +44,9 @@ void check_size(const std::vector<ParamSpec>& params) {
   (void)Space{std::move(axes), {}, {}};
 }
 
-std::span<const Toml> param_tables(const Toml& document) {
-  const Toml* params = document.find("params");
-  return params != nullptr ? params->list() : std::span<const Toml>{};
-}
-
 // What is the same for every config.
 void read_problem_part(const Toml& document, Names& names, Solver& solver) {
-  for (const Toml& table : param_tables(document)) {
+  for (const Toml& table : document.list_under("params")) {
     table.allow_keys({"name", "values", "spare", "default"});
     names.define_param(table.at("name").string(), table.at("name"));
   }
@@ -69,23 +59,26 @@ void read_problem_part(const Toml& document, Names& names, Solver& solver) {
     document.at("exact").fail("the primitive has no exact pass; set 'exact' in its table, or remove this");
   }
   solver.efficiency = names.optional(document, "efficiency");
-  if (solver.workspace) names.admit_workspace();
+  if (solver.workspace) names.add_workspace();
 }
 
 void read_config_part(const Toml& document, Names& names, Solver& solver) {
-  for (const Toml& table : param_tables(document)) {
-    names.admit(solver.params.emplace_back(read_param(table, names)).name);
-    table.explained([&] { check_size(solver.params); });
+  for (const Toml& table : document.list_under("params")) {
+    names.make_usable(solver.params.emplace_back(read_param(table, names)).name);
+    table.with_origin([&] { check_size(solver.params); });
   }
   solver.constraints = names.list(document, "constraints");
-  if (const Toml* cost = document.find("cost")) solver.cost = read_cost(*cost, names);
+  if (const Toml* cost = document.find("cost")) {
+    cost->allow_keys({"tiles", "steps"});
+    solver.cost = CostSpec{.tiles = names.expression(cost->at("tiles")), .steps = names.expression(cost->at("steps"))};
+  }
   solver.work = names.optional(document, "work");
 }
 
 // `shown_name` is the manifest's name in messages.
 std::shared_ptr<const Solver> read_solver(BundleBuilder files, const std::string& shown_name,
                                           const fs::path& home = {}) {
-  const Place place{files, files.bundle().manifest_name};
+  const ManifestFile place{files, files.bundle().manifest_name};
   const std::string* text = files.find(place.file);
   if (text == nullptr) throw InputError{"{}: there is no such file", shown_name};
   const Toml document = Toml::parse(*text, shown_name);
@@ -120,7 +113,7 @@ std::vector<std::shared_ptr<const Solver>> read_builtin_solvers() {
 
 }  // namespace
 
-Names read_primitive_and_space(const Toml& document, std::vector<std::string_view> own_keys, const Place& place,
+Names read_primitive_and_space(const Toml& document, std::vector<std::string_view> own_keys, const ManifestFile& place,
                                Solver& solver) {
   own_keys.insert(own_keys.end(),
                   {"format", "id", "algorithm", "description", "primitive", "applicable", "constraints", "derived",
@@ -148,8 +141,6 @@ std::shared_ptr<const Solver> load_solver(const fs::path& manifest) {
   };
   return manifest::read_solver({manifest.filename(), fetch}, manifest, manifest);
 }
-
-std::shared_ptr<const Solver> load_solver(const Bundle& bundle) { return load_solver(bundle, {}); }
 
 std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& home) {
   const auto fetch = [&](const std::string& name) {

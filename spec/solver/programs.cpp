@@ -2,25 +2,20 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
 #include "spec/solver/kernel_tuner.h"
 #include "spec/solver/tensors.h"
 
 namespace tunefarm {
 namespace {
 
-double number_of(const Expression& expression, Values& values) {
-  const Value value = values.of(expression);
-  if (value.is_string()) expression.fail(fmt::format("'{}' is a string, not a number", value.string()));
-  return value.real();
-}
-
-Extent evaluate_extent(const std::vector<Expression>& sizes, Values& values) {
+Extent evaluate_extent(const std::vector<Expression>& sizes, Evaluator& values) {
   Extent extent{1, 1, 1};
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) extent.at(axis) = values.integer(sizes[axis], 1);
   return extent;
 }
 
-void add_kernel(const KernelSpec& kernel, Values& values, Program& program) {
+void add_kernel(const KernelSpec& kernel, Evaluator& values, Program& program) {
   EntryPoint entry{.name = kernel.name};
   Launch launch{.grid = evaluate_extent(kernel.grid, values),
                 .block = evaluate_extent(kernel.block, values),
@@ -44,32 +39,20 @@ void add_kernel(const KernelSpec& kernel, Values& values, Program& program) {
 
 }  // namespace
 
-std::int64_t Values::integer(const Expression& expression, std::int64_t least) {
-  const Value value = of(expression);
-  std::int64_t result = 0;
-  try {
-    result = value.integer();
-  } catch (const InputError& error) {
-    expression.fail(error.what());
-  }
-  if (result < least) expression.fail(fmt::format("the result is {}, and must be at least {}", result, least));
-  return result;
+std::optional<double> efficiency_of(const Solver& solver, Evaluator& values) {
+  if (!solver.efficiency) return std::nullopt;
+  const double value = solver.efficiency->as_real(values.of(*solver.efficiency));
+  if (value > 0 && value <= 1) return value;
+  solver.efficiency->fail(fmt::format("the result is {}, and must be above 0 and at most 1", value));
 }
 
-double checked_efficiency(const Expression& efficiency, Values& values) {
-  const double value = number_of(efficiency, values);
-  if (value <= 0 || value > 1)
-    efficiency.fail(fmt::format("the result is {}, and must be above 0 and at most 1", value));
+double work_of(const Solver& solver, Evaluator& values) {
+  const double value = solver.work ? solver.work->as_real(values.of(*solver.work)) : 1;
+  if (value <= 0) solver.work->fail(fmt::format("the result is {}, and must be above 0", value));
   return value;
 }
 
-double checked_work(const Expression& work, Values& values) {
-  const double value = number_of(work, values);
-  if (value <= 0) work.fail(fmt::format("the result is {}, and must be above 0", value));
-  return value;
-}
-
-void add_launches(const ProgramSpec& spec, Values& values, Program& program) {
+void add_launches(const ProgramSpec& spec, Evaluator& values, Program& program) {
   for (const KernelSpec& kernel : spec.kernels) {
     if (!kernel.when || values.of(*kernel.when).truth()) add_kernel(kernel, values, program);
   }
@@ -89,7 +72,7 @@ Program evaluate_program(const ProgramSpec& spec, const Scope& scope, std::vecto
       program.source.text.data += spec.sources.at(kernel->file).data;
     }
   }
-  ScopeValues values{scope};
+  ScopeEvaluator values{scope};
   add_launches(spec, values, program);
   program.constants = spec.constants;
   for (const ConstantBinding& binding : spec.constants) program.variant.constants.push_back(binding.symbol);
@@ -104,9 +87,7 @@ std::vector<Macro> macros_of(std::span<const std::string> params, const Scope& s
 }
 
 Program evaluate_kernels(const Solver& solver, const Scope& scope) {
-  std::vector<std::string> params;
-  for (const ParamSpec& param : solver.params) params.push_back(param.name);
-  return evaluate_program(solver.program, scope, macros_of(params, scope));
+  return evaluate_program(solver.program, scope, macros_of(strings_of(solver.params, &ParamSpec::name), scope));
 }
 
 void apply_conventions(const Solver& solver, Program& program) {

@@ -113,11 +113,10 @@ const std::string& Toml::string() const {
   return std::get<std::string>(value_);
 }
 
-std::int64_t Toml::integer(std::int64_t least, std::int64_t most) const {
+std::int64_t Toml::integer(std::int64_t least) const {
   expect(Kind::integer);
   const std::int64_t value = std::get<std::int64_t>(value_);
   if (value < least) fail(fmt::format("{} is too small; the least is {}", value, least));
-  if (value > most) fail(fmt::format("{} is too large; the most is {}", value, most));
   return value;
 }
 
@@ -139,11 +138,7 @@ const std::vector<Toml>& Toml::list() const {
   return children_;
 }
 
-std::vector<std::string> Toml::strings() const {
-  std::vector<std::string> all;
-  for (const Toml& element : list()) all.push_back(element.string());
-  return all;
-}
+std::vector<std::string> Toml::strings() const { return strings_of(list(), &Toml::string); }
 
 const std::vector<Toml>& Toml::entries() const {
   expect(Kind::table);
@@ -155,6 +150,14 @@ const Toml* Toml::find(std::string_view key) const {
   return found == children_.end() ? nullptr : &*found;
 }
 
+std::span<const Toml> Toml::list_under(std::string_view key) const {
+  return find(key) != nullptr ? at(key).list() : std::span<const Toml>{};
+}
+
+std::span<const Toml> Toml::entries_under(std::string_view key) const {
+  return find(key) != nullptr ? at(key).entries() : std::span<const Toml>{};
+}
+
 const Toml& Toml::at(std::string_view key) const {
   const Toml* entry = find(key);
   if (entry == nullptr) fail(fmt::format("the key '{}' is missing; add it", key));
@@ -164,8 +167,7 @@ const Toml& Toml::at(std::string_view key) const {
 void Toml::allow_keys(const std::vector<std::string_view>& known) const {
   for (const Toml& entry : entries()) {
     if (std::ranges::find(known, entry.key_) != known.end()) continue;
-    const std::vector<std::string> choices(known.begin(), known.end());
-    entry.fail("there is no such key here; " + suggest(entry.key_, choices));
+    entry.fail("there is no such key here; " + suggest(entry.key_, strings_of(known)));
   }
 }
 

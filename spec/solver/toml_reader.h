@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -28,13 +29,12 @@ class Toml {
   static Toml parse(std::string_view text, const std::string& file);
 
   [[nodiscard]] bool is_table() const { return kind_ == Kind::table; }
-  [[nodiscard]] bool is_list() const { return kind_ == Kind::list; }
   [[nodiscard]] bool is_string() const { return kind_ == Kind::string; }
   [[nodiscard]] bool is_boolean() const { return kind_ == Kind::boolean; }
 
   // Each getter throws for a value of another type.
   [[nodiscard]] const std::string& string() const;
-  [[nodiscard]] std::int64_t integer(std::int64_t least = INT64_MIN, std::int64_t most = INT64_MAX) const;
+  [[nodiscard]] std::int64_t integer(std::int64_t least = INT64_MIN) const;
   [[nodiscard]] bool boolean() const;
   // A string, a finite number or a truth value.
   [[nodiscard]] Value scalar() const;
@@ -46,6 +46,9 @@ class Toml {
   [[nodiscard]] const std::string& key() const { return key_; }
   // Null if the key is absent.
   [[nodiscard]] const Toml* find(std::string_view key) const;
+  // The elements of the list, or the entries of the table, under `key`; none if the key is absent.
+  [[nodiscard]] std::span<const Toml> list_under(std::string_view key) const;
+  [[nodiscard]] std::span<const Toml> entries_under(std::string_view key) const;
   // Throws if the key is absent.
   [[nodiscard]] const Toml& at(std::string_view key) const;
   // Throws, with a suggestion, for any other key.
@@ -57,7 +60,7 @@ class Toml {
 
   // Returns `compute()`. An InputError that it throws is thrown again with this place in front, unless it has it.
   template <class Compute>
-  auto explained(const Compute& compute) const {
+  auto with_origin(const Compute& compute) const {
     try {
       return compute();
     } catch (const InputError& error) {

@@ -1,8 +1,7 @@
-#include "spec/t1/manifest_text.h"
-
 #include <algorithm>
 
 #include "common/base/text.h"
+#include "spec/t1/parts.h"
 
 namespace tunefarm::t1 {
 
@@ -23,16 +22,12 @@ void ManifestText::add(const Setting& setting) {
   add_line(fmt::format("{} = {}", setting.key, setting.value), setting.source);
 }
 
-void ManifestText::add_all(const std::vector<Setting>& settings) {
-  for (const Setting& setting : settings) add(setting);
-}
-
 void ManifestText::add_line(std::string_view line, const Entry& source) {
   text_.append(line).push_back('\n');
   sources_.push_back(source);
 }
 
-void ManifestText::blame(const InputError& error) const {
+void ManifestText::rethrow_at_source(const InputError& error) const {
   std::string_view message = error.what();
   std::size_t line = 1;
   if (const std::string start = fmt::format("{}:", name); message.starts_with(start)) {

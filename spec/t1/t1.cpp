@@ -3,7 +3,7 @@
 #include <set>
 
 #include "common/base/text.h"
-#include "spec/problem/fields.h"
+#include "spec/problem/problem.h"
 #include "spec/solver/instance.h"
 #include "spec/solver/manifest.h"
 #include "spec/solver/sources.h"
@@ -24,9 +24,9 @@ fs::path find_file(const Entry& entry, const fs::path& folder) {
 namespace {
 
 // Arguments go by position, so their names in a T1 file may be anything.
-class FreeNames {
+class UniqueNames {
  public:
-  explicit FreeNames(const SpaceSpec& space) {
+  explicit UniqueNames(const SpaceSpec& space) {
     for (const Param& param : space.params) taken_.insert(param.axis.name);
   }
 
@@ -117,11 +117,7 @@ class Translation {
       return fs::is_regular_file(path, absent) ? std::optional{read_file(path, largest_bundle)} : std::nullopt;
     };
     BundleBuilder files{ManifestText::name, fetch};
-    try {
-      static_cast<void>(inline_includes(source.filename(), files));
-    } catch (const InputError& error) {
-      kernel_.at("KernelFile").fail(error.what());
-    }
+    in_context(kernel_.at("KernelFile").origin(), [&] { return inline_includes(source.filename(), files); });
     return files.bundle();
   }
 
@@ -143,11 +139,9 @@ class Translation {
 
   void write_params() {
     for (const auto& [entry, axis, default_value] : space_.params) {
-      std::vector<std::string> values;
-      for (const Value& value : axis.values) values.push_back(toml_value(value));
       manifest_.add_line("[[params]]", entry);
       manifest_.add({"name", toml_string(axis.name), entry.at("Name")});
-      manifest_.add({"values", toml_list(values), entry.at("Values")});
+      manifest_.add({"values", toml_list(strings_of(axis.values, toml_value)), entry.at("Values")});
       if (default_value) manifest_.add({"default", toml_value(*default_value), entry.at("Default")});
     }
   }
@@ -159,14 +153,14 @@ class Translation {
 
   // The problem's fields are all the sizes and scalars, so that two shapes of one kernel never share a record.
   void write_primitive(const ArgumentsSpec& spec, const Scope& problem_size) {
-    FreeNames free{space_};
+    UniqueNames free{space_};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const auto size = problem_size.find(fmt::format("ProblemSize[{}]", axis));
       if (size != problem_size.end()) add_field(free.take(fmt::format("size_{}", "xyz"[axis]), axis), size->second);
     }
     manifest_.add_line("[primitive]", kernel_);
     manifest_.add({"name", toml_string(primitive_name()), kernel_.at("KernelName")});
-    manifest_.add_all(spec.verification);
+    for (const Setting& setting : spec.verification) manifest_.add(setting);
     for (std::size_t position = 0; position < spec.arguments.size(); ++position) {
       const Argument& argument = spec.arguments[position];
       const std::string name = free.take(argument.name, position);
@@ -186,16 +180,14 @@ class Translation {
       std::ranges::for_each(argument.settings, write);
       if (argument.is_passed) passed_.emplace_back(name, argument.entry);
     }
-    std::vector<std::string> fields;
-    for (const std::string& field : field_order_) fields.push_back(toml_string(field));
-    manifest_.add({"fields", toml_list(fields), kernel_});
+    manifest_.add({"fields", toml_list(strings_of(field_order_, toml_string)), kernel_});
   }
 
   void write_kernel(const fs::path& source, const LaunchSpec& launch) {
     manifest_.add_line("[[kernels]]", kernel_);
     manifest_.add({"file", toml_string(source.filename().string()), kernel_.at("KernelFile")});
     manifest_.add({"name", toml_string(kernel_.at("KernelName").string()), kernel_.at("KernelName")});
-    manifest_.add_all(launch.settings);
+    for (const Setting& setting : launch.settings) manifest_.add(setting);
     manifest_.add_line("args = [", kernel_);
     for (const auto& [text, entry] : passed_) manifest_.add_line(toml_string(text) + ",", entry);
     manifest_.add_line("]", kernel_);
@@ -208,24 +200,12 @@ class Translation {
       const Instance instance{solver, problem, Target{}};
       if (instance.obstacle()) throw InputError{"{}", *instance.obstacle()};
       static_cast<void>(instance.tensors_with_data());
-      if (const std::optional<Config> config = some_config(instance.space())) {
-        static_cast<void>(instance.program(*config));
-      }
+      const std::optional<Config> config = instance.space().first_valid(/*max_steps=*/1'000'000);
+      if (config) static_cast<void>(instance.program(*config));
       return solver;
     } catch (const InputError& error) {
-      manifest_.blame(error);
+      manifest_.rethrow_at_source(error);
     }
-  }
-
-  static std::optional<Config> some_config(const Space& space) {
-    constexpr int most_steps = 1'000'000;
-    Space::Index index = 0;
-    for (int step = 0; step < most_steps && index < space.size(); ++step) {
-      const Space::Index next = space.skip_invalid(index);
-      if (next == index) return space.at(index);
-      index = next;
-    }
-    return std::nullopt;
   }
 
   fs::path path_;

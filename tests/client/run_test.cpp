@@ -91,8 +91,8 @@ TEST_CASE("a cancelled run keeps its trials, and the same options resume it") {
   RecordingObserver second;
   second.cancels_after = 0;
   client::LocalRun run{options};
-  CHECK(run.campaign() == first.last.id);
   std::ignore = run.work(second);
+  CHECK(run.campaign() == first.last.id);
   CHECK(second.last.passed >= first.last.passed);
 
   second.cancels_after.reset();

@@ -32,7 +32,7 @@ std::vector<CommandSpec::Piece> read_argument(const Toml& value, const Names& na
   return pieces;
 }
 
-CommandSpec read_command(const Toml& table, const Names& names, const Place& place) {
+CommandSpec read_command(const Toml& table, const Names& names, const ManifestFile& place) {
   table.allow_keys({"args", "files"});
   const Toml& arguments = table.at("args");
   if (arguments.list().empty() || arguments.list().front().string().empty()) {
@@ -40,18 +40,16 @@ CommandSpec read_command(const Toml& table, const Names& names, const Place& pla
   }
   CommandSpec command;
   for (const Toml& argument : arguments.list()) command.arguments.push_back(read_argument(argument, names));
-  if (const Toml* files = table.find("files")) {
-    for (const Toml& path : files->list()) {
-      const std::string name = place.name(path);
-      // A worker writes each file under this name, in the folder where the command runs.
-      if (*fs::path{name}.begin() == "..") path.fail("the file is outside the manifest's folder; move it inside");
-      command.files[name] = Bytes{place.content(path)};
-    }
+  for (const Toml& path : table.list_under("files")) {
+    const std::string name = place.name(path);
+    // A worker writes each file under this name, in the folder where the command runs.
+    if (*fs::path{name}.begin() == "..") path.fail("the file is outside the manifest's folder; move it inside");
+    command.files[name] = Bytes{place.content(path)};
   }
   return command;
 }
 
-void read(const Toml& document, const Place& place, Solver& solver) {
+void read(const Toml& document, const ManifestFile& place, Solver& solver) {
   for (const std::string_view key : {"kernels", "macros", "options", "conventions", "tolerance", "exact"}) {
     if (const Toml* value = document.find(key)) value->fail("this does not go with [command]; remove one of them");
   }

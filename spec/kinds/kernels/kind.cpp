@@ -12,7 +12,7 @@ namespace {
 
 using namespace manifest;
 
-void read_kernel_part(const Toml& document, const Names& names, const Place& place, Solver& solver) {
+void read_kernel_part(const Toml& document, const Names& names, const ManifestFile& place, Solver& solver) {
   const Toml& kernels = document.at("kernels");
   if (kernels.list().empty()) kernels.fail("add at least one [[kernels]] table");
   for (const Toml& kernel : kernels.list()) {
@@ -34,8 +34,7 @@ bool binds(const ProgramSpec& program, const TensorSpec& tensor) {
 // Throws unless the solver has the parameters and symbols that its primitive, read from `value`, counts on.
 void check_primitive_fits(const Toml& value, const Solver& solver) {
   const Primitive& primitive = solver.primitive;
-  std::vector<std::string> params;
-  for (const ParamSpec& param : solver.params) params.push_back(param.name);
+  const std::vector<std::string> params = strings_of(solver.params, &ParamSpec::name);
   for (const std::string& name : primitive.depends_on) {
     if (contains(params, name)) continue;
     (value.is_table() ? value.at("depends_on") : value)
@@ -50,8 +49,8 @@ void check_primitive_fits(const Toml& value, const Solver& solver) {
   }
 }
 
-// Headers outside the bundle are looked for where the manifest is read from disk. Everywhere else the bundle says what
-// was found.
+// Headers outside the bundle are searched for only on the machine that reads the manifest from disk. The listing is
+// stored in the bundle, and other machines use that.
 void read_outside_files(BundleBuilder& files, Solver& solver) {
   const auto read = [&](const std::string& name, ProgramSpec& program, std::span<const std::string> options) {
     if (solver.home.empty()) {
@@ -70,7 +69,7 @@ void read_outside_files(BundleBuilder& files, Solver& solver) {
   read("outside:reference", *solver.primitive.reference, options);
 }
 
-void read(const Toml& document, const Place& place, Solver& solver) {
+void read(const Toml& document, const ManifestFile& place, Solver& solver) {
   const Names names = read_primitive_and_space(
       document, {"kernels", "macros", "options", "conventions", "tolerance", "exact"}, place, solver);
   read_kernel_part(document, names, place, solver);

@@ -1,7 +1,5 @@
 #include "common/base/overloaded.h"
-#include "miopen/provider/driver.h"
-#include "miopen/provider/fin.h"
-#include "miopen/provider/inspection.h"
+#include "miopen/provider/tasks.h"
 
 // Drives the user's MIOpenDriver and Fin, in this executor's process group, which the worker kills after each request.
 namespace tunefarm::miopen {
@@ -42,6 +40,6 @@ class MiopenExecutor final : public Executor {
 
 int main() {
   using namespace tunefarm;
-  executor::take_group_along();
+  executor::kill_group_when_orphaned();
   return executor::serve([] { return std::make_unique<miopen::MiopenExecutor>(); });
 }
