@@ -4,6 +4,7 @@
 #include "coordinator/dashboard/dashboard.h"
 
 #include <ctime>
+#include <thread>
 
 #include "common/base/process.h"
 #include "common/base/statistics.h"
