@@ -27,6 +27,7 @@ struct RecordingObserver final : client::Observer {
 class Capture {
  public:
   explicit Capture(const fs::path& file) {
+    std::ignore = std::fflush(nullptr);
     const Descriptor sink{file, O_WRONLY | O_CREAT};
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(sink.get(), stream);
     log::redirect([this](log::Level /*level*/, std::string_view message) { notes += message; });
