@@ -75,9 +75,8 @@ void ProgressDisplay::draw_bar(const store::Progress& progress, const std::optio
 void ProgressDisplay::print_line(const store::Progress& progress, const std::optional<store::LatestBest>& lead) {
   std::string line = counts_and_eta(progress);
   if (lead) {
-    line +=
-        fmt::format("; {}: best {:.4g} ms ({}), since the last line {}", lead->problem, lead->best.count(),
-                    lead->config, lead->recent_best ? fmt::format("{:.4g} ms", lead->recent_best->count()) : "none");
+    line += fmt::format("; {}: best {:.4g} ms ({})", lead->problem, lead->best.count(), lead->config);
+    if (lead->recent_best) line += fmt::format(", best of the new configs {:.4g} ms", lead->recent_best->count());
     last_shown_ = lead->last_trial;
   }
   log::info("{}", line);

@@ -78,7 +78,7 @@ LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options
     plan.identity += join(choice.miopen.variables, " ");
   }
 
-  const std::string_view doing = campaign.settings.compares ? "comparing" : "tuning";
+  const std::string_view doing = campaign.settings.compares ? "measuring" : "tuning";
   if (traits_of(choice.backend).hardware == Hardware::cpu && !compile_only) {
     // A comparison has one, since several would disturb each other's times.
     plan.workers = workers.value_or(

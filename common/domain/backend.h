@@ -28,28 +28,6 @@ enum class Hardware {
 // What its compiler reads. spec/unit/recipe.cpp says how a source is prepared for each.
 enum class Language { none, hip, cuda, cpp };
 
-struct BackendTraits {
-  std::string_view name;
-  Hardware hardware{};
-  Language language = Language::none;
-  std::string_view library;             // If it runs a library's own solvers, and no others: "MIOpen".
-  std::string_view code_suffix = "so";  // Of a code object's file.
-  // The prefix of its processors' names, and a processor that every version of its compiler knows.
-  std::string_view processor_prefix;
-  std::string_view old_processor;
-  // The variables that list the devices which a program may see. The first that is set counts.
-  std::array<const char*, 2> visibility_variables{};
-  DeviceLimits (*limits_of)(std::string_view processor) = nullptr;
-  // The most blocks on one axis of a grid, for blocks with so many threads on that axis.
-  std::int64_t (*most_blocks)(std::size_t axis, std::int64_t threads) = nullptr;
-
-  // Whether it compiles and launches kernels, which an application can then launch too.
-  [[nodiscard]] constexpr bool runs_kernels() const { return language != Language::none; }
-  [[nodiscard]] constexpr bool is_library() const { return !library.empty(); }
-  // Whether a processor's name is enough to choose it, and to compile with no device.
-  [[nodiscard]] constexpr bool compiles_by_name() const { return runs_kernels() && !processor_prefix.empty(); }
-};
-
 constexpr DeviceLimits amd_limits(std::string_view processor) {
   return {.warp_size = processor.starts_with("gfx1") ? 32 : 64, .shared_bytes = processor == "gfx950" ? 163840 : 65536};
 }
@@ -62,6 +40,28 @@ constexpr std::int64_t nvidia_most_blocks(std::size_t axis, std::int64_t /*threa
   return axis == 0 ? INT32_MAX : 65535;
 }
 
+struct BackendTraits {
+  std::string_view name;
+  Hardware hardware{};
+  Language language = Language::none;
+  std::string_view library;             // If it runs a library's own solvers, and no others: "MIOpen".
+  std::string_view code_suffix = "so";  // Of a code object's file.
+  // The prefix of its processors' names, and a processor that every version of its compiler knows.
+  std::string_view processor_prefix;
+  std::string_view old_processor;
+  // The variables that list the devices which a program may see. The first that is set counts.
+  std::array<const char*, 2> visibility_variables{};
+  DeviceLimits (*limits_of)(std::string_view processor) = amd_limits;
+  // The most blocks on one axis of a grid, for blocks with so many threads on that axis.
+  std::int64_t (*most_blocks)(std::size_t axis, std::int64_t threads) = amd_most_blocks;
+
+  // Whether it compiles and launches kernels, which an application can then launch too.
+  [[nodiscard]] constexpr bool runs_kernels() const { return language != Language::none; }
+  [[nodiscard]] constexpr bool is_library() const { return !library.empty(); }
+  // Whether a processor's name is enough to choose it, and to compile with no device.
+  [[nodiscard]] constexpr bool compiles_by_name() const { return runs_kernels() && !processor_prefix.empty(); }
+};
+
 // In the table's order. With no back end given, the first that runs kernels and has a device is used.
 enum class Backend { hip, cuda, host, replay, miopen };
 
@@ -69,13 +69,12 @@ enum class Backend { hip, cuda, host, replay, miopen };
 inline constexpr std::array backend_table{
     BackendTraits{.name = "hip", .hardware = Hardware::gpu, .language = Language::hip, .code_suffix = "hsaco",
                   .processor_prefix = "gfx", .old_processor = "gfx90a",
-                  .visibility_variables = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"},
-                  .limits_of = amd_limits, .most_blocks = amd_most_blocks},
+                  .visibility_variables = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}},
     BackendTraits{.name = "cuda", .hardware = Hardware::gpu, .language = Language::cuda, .code_suffix = "cubin",
                   .processor_prefix = "sm_", .old_processor = "sm_80", .visibility_variables = {"CUDA_VISIBLE_DEVICES"},
                   .limits_of = nvidia_limits, .most_blocks = nvidia_most_blocks},
-    BackendTraits{.name = "host", .hardware = Hardware::cpu, .language = Language::cpp, .most_blocks = amd_most_blocks},
-    BackendTraits{.name = "replay", .hardware = Hardware::recording, .most_blocks = amd_most_blocks},
+    BackendTraits{.name = "host", .hardware = Hardware::cpu, .language = Language::cpp},
+    BackendTraits{.name = "replay", .hardware = Hardware::recording},
     BackendTraits{.name = "miopen", .hardware = Hardware::gpu, .library = "MIOpen", .processor_prefix = "gfx"}};
 // clang-format on
 

@@ -44,6 +44,12 @@ constexpr auto record_statuses_sql = R"(
 constexpr auto lineages_sql = R"(
   SELECT a.lineage = b.lineage FROM solver_version a, solver_version b WHERE (a.bundle_hash, b.bundle_hash) = ($1, $2))";
 
+constexpr auto one_project_sql = R"(
+  SELECT coalesce(bool_or(
+    CASE WHEN a.solver = b.solver OR a.solver = ANY(b.former_ids) OR b.solver = ANY(a.former_ids) THEN a.lineage = b.lineage
+         ELSE regexp_replace(a.home, '[^/]*$', '') = regexp_replace(b.home, '[^/]*$', '') END), true)
+  FROM solver_version a, solver_version b WHERE (a.bundle_hash, b.bundle_hash) = ($1, $2))";
+
 constexpr auto add_probe_sql = R"(
   INSERT INTO probe (target_id, content_hash, verification_hash, config, fixed_fields, status, log, worker_id,
                      toolchain_id)
@@ -96,6 +102,11 @@ std::map<RecordKey, RecordStatus> record_statuses(sql::Transaction& tx, const Sy
 
 std::optional<bool> share_lineage(sql::Transaction& tx, const Hash& one, const Hash& other) {
   return tx.first<bool>(lineages_sql, one, other);
+}
+
+bool is_one_project(sql::Transaction& tx, const Solver& one, const Solver& other) {
+  return one.primitive.is_builtin == other.primitive.is_builtin &&
+         tx.one<bool>(one_project_sql, one.bundle.hash(), other.bundle.hash());
 }
 
 void add_probe(sql::Transaction& tx, const Worker& worker, const message::Probe& probe) {

@@ -28,6 +28,8 @@ std::map<RecordKey, RecordStatus> record_statuses(sql::Transaction& tx, const Sy
 
 // Whether two bundles with one solver id are versions of one solver. Nothing unless the store has both.
 std::optional<bool> share_lineage(sql::Transaction& tx, const Hash& one, const Hash& other);
+// For two stored solvers of one primitive: they are versions of one solver, or have two ids and came from one folder.
+bool is_one_project(sql::Transaction& tx, const Solver& one, const Solver& other);
 
 void add_probe(sql::Transaction& tx, const Worker& worker, const message::Probe& probe);
 

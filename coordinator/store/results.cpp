@@ -158,6 +158,12 @@ std::vector<SystemDb> assemble_system_dbs(sql::Transaction& tx, const std::vecto
     for (const auto& solver : db.solvers) {
       const Solver* rival = current_solvers.conflicting_with(*solver);
       if (rival == nullptr) continue;
+      if (solver->primitive.definition() != rival->primitive.definition() && !is_one_project(tx, *solver, *rival)) {
+        throw InputError{
+            "two projects in the store define '{}' differently, and a DB computes one function for each primitive; "
+            "export one project's records with --campaign",
+            solver->primitive.name};
+      }
       std::ranges::copy_if(
           db.records, std::back_inserter(left_out[explain_conflict(*solver, *rival)]),
           [bundle = solver->bundle.hash()](const Record& each) { return each.solver_bundle == bundle; });

@@ -87,8 +87,9 @@ TEST_CASE("two projects with one primitive's name never get each other's kernel"
   const std::vector<Row> current = desk.table({"best", "--all"});
   REQUIRE(current.size() == 2);
   for (const Row& row : current) CHECK(row.at("stale").empty());
-  REQUIRE(desk.run({"export", "--all", "--out", desk.folder() / "all"}).status == 0);
-  CHECK(Desk::records_in(desk.folder() / "all").size() == 1);
+  const Result mixed = desk.run({"export", "--all", "--out", desk.folder() / "all"});
+  CHECK(mixed.status == 2);
+  CHECK_CONTAINS(mixed.err, "two projects in the store define 'map' differently");
   CHECK(desk.run({"release", "create", "v1", "--campaign", "1", "--campaign", "2"}).status == 2);
 }
 
