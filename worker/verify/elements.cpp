@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "common/base/error.h"
+#include "common/domain/float8.h"
 
 namespace tunefarm::executor {
 namespace {
@@ -46,6 +47,16 @@ struct BrainFloat {
   explicit operator double() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 };
 
+template <DataType type>
+struct Float8 {
+  static inline const double largest = largest_float8(type);
+  std::uint8_t bits = 0;
+
+  Float8() = default;
+  explicit Float8(double value) : bits{float8_bits(type, value)} {}
+  explicit operator double() const { return float8_value(type, bits); }
+};
+
 // Calls `action` with a value of the C++ type that stands for `type`.
 template <class Action>
 auto with_type(DataType type, const Action& action) {
@@ -54,6 +65,10 @@ auto with_type(DataType type, const Action& action) {
     case DataType::bf16: return action(BrainFloat{});
     case DataType::fp32: return action(float{});
     case DataType::fp64: return action(double{});
+    case DataType::fp8_e4m3: return action(Float8<DataType::fp8_e4m3>{});
+    case DataType::fp8_e5m2: return action(Float8<DataType::fp8_e5m2>{});
+    case DataType::fp8_e4m3fnuz: return action(Float8<DataType::fp8_e4m3fnuz>{});
+    case DataType::fp8_e5m2fnuz: return action(Float8<DataType::fp8_e5m2fnuz>{});
     case DataType::i8: return action(std::int8_t{});
     case DataType::u8: return action(std::uint8_t{});
     case DataType::i16: return action(std::int16_t{});
@@ -207,7 +222,7 @@ std::string format_element(DataType type, std::span<const std::byte> data) {
 }
 
 double smallest_subnormal(DataType type) {
-  constexpr std::array<double, 4> smallest{0x1p-24, 0x1p-133, 0x1p-149, 0x1p-1074};
+  constexpr std::array<double, 8> smallest{0x1p-24, 0x1p-133, 0x1p-149, 0x1p-1074, 0x1p-9, 0x1p-16, 0x1p-10, 0x1p-17};
   return smallest.at(static_cast<std::size_t>(type));
 }
 
