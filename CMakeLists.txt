@@ -54,7 +54,7 @@ foreach(folder common spec search sysdb)
   add_subdirectory(${folder})
 endforeach()
 if(TUNEFARM_PROGRAMS)
-  foreach(folder miopen coordinator worker client cli)
+  foreach(folder miopen coordinator worker client cli python)
     add_subdirectory(${folder})
   endforeach()
   add_custom_target(check-layers ALL

@@ -84,7 +84,9 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                "stale",
                "origin",
                "speed_up_uncertainty",
-               "repeatable"}};
+               "repeatable",
+               "parameters"}};
+  client::ParameterNames names_of{tx};
   const std::vector<store::SolverRank> standings = store::rank_solvers(records);
   for (auto standing = standings.begin(); const store::StoredRecord& each : records) {
     const Record& r = each.record;
@@ -108,7 +110,8 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                    cell(each.stale),
                    cell(r.origin),
                    uncertainty,
-                   r.repeatable ? flag(*r.repeatable) : Cell{}});
+                   r.repeatable ? flag(*r.repeatable) : Cell{},
+                   names_of(r)});
     ++standing;
   }
   for (const auto& [target, problem, solver, config] : untimed) {
@@ -130,6 +133,7 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                    name_of_target(target),
                    {},
                    cell(Origin::imported),
+                   {},
                    {},
                    {}});
   }

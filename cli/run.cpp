@@ -11,13 +11,14 @@ namespace tunefarm {
 namespace {
 
 struct RunArguments : client::RunOptions {
+  client::InputOptions input;
   FormatOptions format;
   DashboardOption dashboard;
 };
 
 int run_command(const RunArguments& options) {
   options.dashboard.check();
-  client::LocalRun run{options};
+  client::Run run{options.input.load(options.machine.backend.asks_for_miopen()), options};
   const auto dashboard = options.dashboard.start(run.store().url());
   if (ProgressDisplay display; !run.work(display)) {
     log::info("interrupted; what was measured is stored, and the same command resumes");
@@ -38,7 +39,7 @@ void add_run(CommandLine& command_line) {
   Subcommand& command = command_line.add("run", "Tune on this machine; running it again resumes");
   declare(command, options->input);
   command.option("--out DIR", options->out, "Export the system DB, or the compiled code, into this folder")
-      .flag("--allow-commands", options->machine.allow_commands, "Run solvers that are programs");
+      .flag("--allow-commands", options->machine.allow_commands, "Run solvers that are programs or have Python");
   options->dashboard.declare(command);
   declare(command, options->how);
   declare(command, options->machine,

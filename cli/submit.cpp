@@ -53,8 +53,9 @@ int submit_command(const SubmitArguments& options) {
   ProgressDisplay display{options.timeout};
   const Campaign campaign = options.input.load();
   for (const auto& solver : campaign.solvers) {
-    if (solver->kind->needs_trust)
-      log::info("{} is a program: its problems wait for a worker started with --allow-commands", solver->id);
+    if (solver->needs_trust())
+      log::info("{} is a program or has Python: its problems wait for a worker started with --allow-commands",
+                solver->id);
   }
   if (options.dry_run) {
     dry_run(campaign, options.store, options.format);

@@ -20,11 +20,31 @@ std::string four_digits(double number) {
   return fmt::format("{:.{}f}", number, std::max(0, 3 - exponent));
 }
 
+std::string assignments(const std::vector<NamedValue>& values) {
+  return join(strings_of(values, [](const NamedValue& each) { return each.name + "=" + each.value.text(); }), " ");
+}
+
+nlohmann::ordered_json object_of(const std::vector<NamedValue>& values) {
+  auto object = nlohmann::ordered_json::object();
+  for (const auto& [name, value, is_boolean] : values) {
+    if (is_boolean) {
+      object[name] = value.truth();
+    } else if (value.is_string()) {
+      object[name] = value.string();
+    } else {
+      object[name] =
+          value.is_integer() ? nlohmann::ordered_json(value.integer()) : nlohmann::ordered_json(value.real());
+    }
+  }
+  return object;
+}
+
 std::string as_text(const Cell& cell) {
   return std::visit(Overloaded{[](std::monostate) { return std::string{"-"}; },
                                [](const std::string& text) { return printable(text); },
                                [](std::int64_t number) { return std::to_string(number); },
-                               [](double number) { return four_digits(number); }},
+                               [](double number) { return four_digits(number); },
+                               [](const std::vector<NamedValue>& values) { return printable(assignments(values)); }},
                     cell);
 }
 
@@ -34,12 +54,14 @@ bool is_number(const Cell& cell) {
 
 std::string as_csv(const Cell& cell) {
   return std::visit(Overloaded{[](std::monostate) { return std::string{}; },
+                               [](const std::vector<NamedValue>& values) { return assignments(values); },
                                [](const auto& value) { return fmt::format("{}", value); }},
                     cell);
 }
 
 nlohmann::ordered_json as_json(const Cell& cell) {
   return std::visit(Overloaded{[](std::monostate) { return nlohmann::ordered_json{}; },
+                               [](const std::vector<NamedValue>& values) { return object_of(values); },
                                [](const auto& value) { return nlohmann::ordered_json(value); }},
                     cell);
 }

@@ -9,11 +9,13 @@
 #include "cli/terminal.h"
 #include "common/base/enums.h"
 #include "common/base/time.h"
+#include "common/domain/value.h"
 
 namespace tunefarm {
 
 // `Cell{}` is a missing value. So is a number that is not finite.
-using Cell = std::variant<std::monostate, std::string, std::int64_t, double>;
+// Named values are an object in JSON, and "A=1 B=2" elsewhere.
+using Cell = std::variant<std::monostate, std::string, std::int64_t, double, std::vector<NamedValue>>;
 
 inline Cell cell(const std::optional<std::string>& text) { return text ? Cell{*text} : Cell{}; }
 inline Cell cell(const std::optional<std::int64_t>& number) { return number ? Cell{*number} : Cell{}; }

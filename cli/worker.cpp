@@ -94,7 +94,7 @@ void add_worker(CommandLine& command_line) {
       .option("--compilers", options->compilers,
               "Compile processes that run ahead of the devices (default: spare cores)")
       .option("--cache-size SIZE", options->cache_size, "Memory for code objects")
-      .flag("--allow-commands", options->allow_commands, "Also take solvers that are programs")
+      .flag("--allow-commands", options->allow_commands, "Also take solvers that are programs or have Python")
       .option("--time-left TIME", options->time_left, parse_duration,
               "Take no job that needs longer, and leave just before, such as 4h")
       .option("--idle-exit TIME", options->idle_exit, parse_duration, "Leave after this long with no job, such as 10m")

@@ -43,6 +43,17 @@ void try_solvers(const Campaign& campaign) {
   }
 }
 
+Campaign select(CampaignFile file, const fs::path& input, const Selection& overrides) {
+  file.selection.override_with(overrides);
+  try {
+    apply(file.selection, file.campaign);
+  } catch (const InputError& error) {
+    throw InputError{"{}: {}", input.string(), error.what()};
+  }
+  try_solvers(file.campaign);
+  return std::move(file.campaign);
+}
+
 }  // namespace
 
 ProblemList problem_list_for(const std::vector<std::shared_ptr<const Solver>>& solvers,
@@ -59,21 +70,17 @@ ProblemList problem_list_for(const std::vector<std::shared_ptr<const Solver>>& s
 }
 
 Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch, const Selection& overrides) {
-  CampaignFile file;
-  if (is_t1_file(input)) {
-    file.campaign = load_t1_campaign(input);
-  } else {
-    file = to_lower(input.extension().string()) == ".toml" ? read_campaign_file(input) : campaign_for_list(input);
-    read_problems(file, problem_batch);
-  }
-  file.selection.override_with(overrides);
-  try {
-    apply(file.selection, file.campaign);
-  } catch (const InputError& error) {
-    throw InputError{"{}: {}", input.string(), error.what()};
-  }
-  try_solvers(file.campaign);
-  return std::move(file.campaign);
+  if (is_t1_file(input)) return select({.campaign = load_t1_campaign(input)}, input, overrides);
+  CampaignFile file =
+      to_lower(input.extension().string()) == ".toml" ? read_campaign_file(input) : campaign_for_list(input);
+  read_problems(file, problem_batch);
+  return select(std::move(file), input, overrides);
+}
+
+Campaign campaign_for(const std::shared_ptr<const Solver>& solver, std::string_view text, const std::string& origin) {
+  CampaignFile file = read_campaign_text(text, origin, solver);
+  read_problems(file, std::nullopt);
+  return select(std::move(file), origin, {});
 }
 
 Campaign InputOptions::load(bool for_miopen) const {

@@ -14,6 +14,8 @@ ProblemList problem_list_for(const std::vector<std::shared_ptr<const Solver>>& s
 // wrong is an InputError now, before anything is enqueued.
 Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch,
                        const Selection& overrides = {});
+// The same for a campaign's text that names no solver. `origin` stands for its file.
+Campaign campaign_for(const std::shared_ptr<const Solver>& solver, std::string_view text, const std::string& origin);
 
 // What to tune: a file, and the options that override it.
 struct InputOptions {

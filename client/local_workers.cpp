@@ -55,7 +55,9 @@ LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options
   const std::optional<std::int64_t> workers = options.workers;
   if (workers > most_workers) throw InputError{"--workers may be at most {}", most_workers};
   const bool compile_only = campaign.settings.compile_only;
-  const executor::Description machine = worker::describe(choice);
+  const auto is_compiled = [](const auto& solver) { return solver->kind->is_compiled; };
+  const bool has_kernels = campaign.solvers.empty() || std::ranges::any_of(campaign.solvers, is_compiled);
+  const executor::Description machine = worker::describe(choice, has_kernels);
   const bool by_name = compile_only && traits_of(choice.backend).compiles_by_name() && !campaign.targets.empty();
   const std::vector<Target> targets =
       by_name ? targets_to_compile_for(campaign, choice) : targets_of_devices(campaign, choice.backend, machine);
@@ -80,9 +82,11 @@ LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options
 
   const std::string_view doing = campaign.settings.compares ? "comparing" : "tuning";
   if (traits_of(choice.backend).hardware == Hardware::cpu && !compile_only) {
-    // A comparison has one, since several would disturb each other's times.
-    plan.workers = workers.value_or(
-        campaign.settings.compares ? 1 : std::min<std::int64_t>(worker::usable_cores(), most_default_host_workers));
+    // Several would disturb each other's times in a comparison, and where a function may use every core.
+    const auto is_function = [](const auto& solver) { return solver->python && !solver->kind->is_compiled; };
+    const bool is_alone = campaign.settings.compares || std::ranges::any_of(campaign.solvers, is_function);
+    plan.workers =
+        workers.value_or(is_alone ? 1 : std::min<std::int64_t>(worker::usable_cores(), most_default_host_workers));
     log::info("{} for the CPU, not for a GPU: {}, with {}", doing, described.front(), counted(plan.workers, "worker"));
     return plan;
   }

@@ -62,8 +62,9 @@ worker::BackendChoice BackendOptions::choose(const std::vector<std::string>& tar
 }
 
 void check_trusted(const Solver& solver, bool allow_commands) {
-  if (solver.kind->needs_trust && !allow_commands) {
-    throw InputError{"the solver {} runs a program of its own; if you trust it, add --allow-commands", solver.id};
+  if (solver.needs_trust() && !allow_commands) {
+    throw InputError{"the solver {} runs a program or Python of its own; if you trust it, add --allow-commands",
+                     solver.id};
   }
 }
 

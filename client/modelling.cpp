@@ -34,7 +34,7 @@ ModelSubject subject_of(sql::Transaction& tx, std::vector<store::StoredRecord> r
 
   store::TrialSource source{load_solver(store::find_bundle(tx, newest.record.solver_bundle).value()), newest.target,
                             newest.record.toolchain, mode};
-  if (!source.solver->kind->is_compiled) throw InputError{"it is a program, which an application cannot launch"};
+  if (!source.solver->kind->is_checked) throw InputError{"it is a program, which an application cannot launch"};
   std::vector<Record> fit;
   for (StoredRecord& each : records) fit.push_back(std::move(each.record));
   return {tx, std::move(source), fit, limits};

@@ -2,6 +2,8 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "coordinator/store/catalog.h"
+#include "spec/solver/manifest.h"
 
 namespace tunefarm::client {
 namespace {
@@ -51,6 +53,13 @@ RecordList list_records(sql::Transaction& tx, const store::RecordScope& scope, c
   RecordList list{store::get_records_in(tx, scope, tags)};
   if (tags.empty()) add_imported(tx, scope, list.records, list.untimed);
   return list;
+}
+
+std::vector<NamedValue> ParameterNames::operator()(const Record& record) {
+  const auto [entry, is_new] = solvers_.try_emplace(record.solver_bundle);
+  if (const auto bundle = is_new ? store::find_bundle(tx_, record.solver_bundle) : std::nullopt)
+    entry->second = load_solver(*bundle);
+  return entry->second ? named_values(*entry->second, record.config) : std::vector<NamedValue>{};
 }
 
 Fate fate_of(const store::Recheck& recheck) {

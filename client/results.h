@@ -23,6 +23,17 @@ struct RecordList {
 // With `tags`, only those of the problems that have one, which no imported problem has.
 RecordList list_records(sql::Transaction& tx, const store::RecordScope& scope, const std::vector<std::string>& tags);
 
+// Gives the config of a record by name; nothing for one whose solver is a library's.
+class ParameterNames {
+ public:
+  explicit ParameterNames(sql::Transaction& tx) : tx_{tx} {}
+  std::vector<NamedValue> operator()(const Record& record);
+
+ private:
+  sql::Transaction& tx_;
+  std::map<Hash, std::shared_ptr<const Solver>> solvers_;
+};
+
 // What became of an old record that a campaign measured again.
 enum class Fate { same, faster, slower, broke, unchecked };
 constexpr auto enum_names(Fate /*tag*/) { return names("same", "faster", "slower", "broke", "unchecked"); }

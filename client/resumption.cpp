@@ -49,4 +49,17 @@ CampaignId resume_or_add(sql::Connection& connection, const Campaign& campaign, 
   return *id;
 }
 
+CampaignId rejoin_or_submit(sql::Connection& connection, const Campaign& campaign) {
+  const Hash request = fingerprint_of(campaign, "");
+  sql::Transaction tx{connection};
+  std::optional<CampaignId> id = store::find_requested_campaign(tx, request);
+  if (id) {
+    log::info("following campaign {}, which was submitted before", number_of(*id));
+  } else {
+    store::set_request_hash(tx, id.emplace(store::add_campaign(tx, campaign)), request);
+  }
+  tx.commit();
+  return *id;
+}
+
 }  // namespace tunefarm::client

@@ -6,26 +6,30 @@
 
 namespace tunefarm::client {
 
-LocalRun::LocalRun(const RunOptions& options)
-    : campaign_{options.input.load(options.machine.backend.asks_for_miopen())} {
-  for (const auto& solver : campaign_.solvers) check_trusted(*solver, options.machine.allow_commands);
-  plan_ = plan_local_run(campaign_, options.machine);
+Run::Run(Campaign campaign, const RunOptions& options) : campaign_{std::move(campaign)} {
+  const auto open = [&]() -> sql::Connection& { return store_.emplace(options.store, IfAbsent::create).connection(); };
+  if (!options.may_submit || take_store_unless_served(open())) {
+    for (const auto& solver : campaign_.solvers) check_trusted(*solver, options.machine.allow_commands);
+    plan_ = plan_local_run(campaign_, options.machine);
+  }
   if (options.out) {
     export_ = options.how.prepare(*options.out);
     check_native_folder(export_->folder, campaign_);
-    check_miopen_export(*export_, plan_.targets);
+    if (plan_) check_miopen_export(*export_, plan_->targets);
   } else if (options.how.base || options.how.base_name) {
     throw InputError{"--base and --base-name need --out"};
   }
-  take_store_for_local_run(store_.emplace(options.store, IfAbsent::create).connection());
+  if (!store_) take_store_for_local_run(open());
 }
 
-bool LocalRun::work(Observer& observer) {
-  if (!id_) id_ = resume_or_add(store_->connection(), campaign_, plan_.identity);
-  return work_until_ended(store_->connection(), *id_, plan_, observer);
+bool Run::work(Observer& observer) {
+  sql::Connection& connection = store_->connection();
+  if (!id_)
+    id_ = plan_ ? resume_or_add(connection, campaign_, plan_->identity) : rejoin_or_submit(connection, campaign_);
+  return plan_ ? work_until_ended(connection, *id_, *plan_, observer) : wait_for_end(connection, *id_, observer);
 }
 
-std::vector<fs::path> LocalRun::export_records() {
+std::vector<fs::path> Run::export_records() {
   export_.value().scope.campaign = campaign();
   sql::Transaction tx{store_->connection()};
   return export_results(tx, *export_);

@@ -8,23 +8,25 @@
 namespace tunefarm::client {
 
 struct RunOptions {
-  InputOptions input;
   MachineOptions machine;
   StoreOptions store;
   std::optional<std::string> out;  // The folder to export into.
   ExportOptions how;
+  bool may_submit = false;  // If the store has a coordinator, its workers do the work. Otherwise that is an error.
 };
 
-// One campaign on this machine, with its coordinator in this process. The same options resume it.
-class LocalRun {
+// One campaign on this machine, with its coordinator in this process. The same campaign and options resume it.
+class Run {
  public:
-  // Opens the store, and adds nothing to it yet. Before that, it throws InputError for whatever can be known to be
-  // wrong, so that no long work is done in vain.
-  explicit LocalRun(const RunOptions& options);
+  // Opens the store, and adds nothing to it yet. It throws InputError for whatever can be known to be wrong, so that no
+  // long work is done in vain.
+  Run(Campaign campaign, const RunOptions& options);
 
   [[nodiscard]] OpenStore& store() { return *store_; }
-  // Adds or finds the campaign, and serves it. False if it was cancelled before the campaign's end.
+
+  // Adds or finds the campaign, and sees it to its end. False if it was cancelled before that.
   bool work(Observer& observer);
+
   // The calls below are only for after `work`.
   [[nodiscard]] CampaignId campaign() const { return id_.value(); }
   // Returns the files that were written. The options must have had a folder.
@@ -32,7 +34,7 @@ class LocalRun {
 
  private:
   Campaign campaign_;
-  LocalPlan plan_;
+  std::optional<LocalPlan> plan_;  // Nothing if a coordinator serves the campaign.
   std::optional<ExportRequest> export_;
   std::optional<OpenStore> store_;
   std::optional<CampaignId> id_;

@@ -9,7 +9,7 @@ set(layers
   miopen
   coordinator|worker
   client
-  cli)
+  cli|python)
 
 list(JOIN layers | any_folder)
 set(below "")

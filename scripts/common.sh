@@ -62,7 +62,22 @@ install_for_tests() {
 
 # From version 21, clang-tidy skips the system's headers, which makes it more than twice as fast.
 install_for_lint() {
-  install_for_tests clang-format-19 clang-22 clang-tidy-22 shellcheck mypy
+  install_for_tests clang-format-19 clang-22 clang-tidy-22 shellcheck
+}
+
+# Makes build/pyenv, the Python that the package is tested and checked with.
+install_python() {
+  local packages=(numpy numba ml_dtypes pytest ipykernel mypy ruff) stamp=build/pyenv/tunefarm-packages
+  [[ ! -e $stamp || $(<"$stamp") != "${packages[*]}" ]] || return 0
+  rm -rf build/pyenv
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$PWD/build/pyenv" --channel conda-forge python=3.12 "${packages[@]}"
+  else
+    install_missing python3-venv
+    python3 -m venv build/pyenv
+    build/pyenv/bin/pip install --quiet "${packages[@]}"
+  fi >&2
+  echo "${packages[*]}" >"$stamp"
 }
 
 # Runs a command, and says how long it took.

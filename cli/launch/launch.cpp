@@ -147,7 +147,7 @@ void add_launch(CommandLine& command_line) {
       .option("--jobs", options->jobs, "The tasks of the array, each with one worker (default: 1)", 1);
   declare(command, options->backend);
   command.option("--compilers", options->compilers, "Each worker's compile processes (default: spare cores)")
-      .flag("--allow-commands", options->allow_commands, "Run solvers that are programs")
+      .flag("--allow-commands", options->allow_commands, "Run solvers that are programs or have Python")
       .option("--idle-exit TIME", options->idle_exit, "Give the nodes back after this long with no work")
       .option("--margin TIME", options->margin, "Drain and requeue this long before the time limit")
       .flag("--print", options->print, "Print the batch script, and submit nothing")

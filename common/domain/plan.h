@@ -50,8 +50,9 @@ struct Source {
 inline constexpr std::string_view workspace_name = "workspace";
 
 struct Argument {
-  std::string buffer;  // A tensor or the workspace; empty for a scalar.
-  Bytes scalar;        // As the kernel reads it.
+  std::string buffer;           // A tensor or the workspace; empty for a scalar.
+  Bytes scalar;                 // As the kernel reads it.
+  std::size_t value_bytes = 0;  // If not 0, the kernel takes the tensor's one element, of this size, by value.
   bool operator==(const Argument&) const = default;
 };
 
@@ -81,8 +82,20 @@ struct CommandPlan {
   bool operator==(const CommandPlan&) const = default;
 };
 
+// A solver's Python. An entry is "FILE:NAME", where the file is a module or a snapshot; it is empty if there is none.
+struct PythonCode {
+  std::map<std::string, Bytes> files;
+  std::vector<std::string> packages;  // What the worker must have, as "numpy==2.1.0".
+  std::string inputs;
+  std::string reference;
+  std::string check;
+  std::string function;
+
+  bool operator==(const PythonCode&) const = default;
+};
+
 struct Program {
-  Source source;
+  Source source;  // With no launches, the text is what the kind's own executor loads.
   Variant variant;
   std::vector<Launch> launches;  // One for each of the variant's entries, run in order.
   std::int64_t workspace_bytes = 0;
@@ -100,7 +113,7 @@ constexpr auto enum_names(Role /*tag*/) { return names("input", "output", "inout
 struct Tensor {
   std::string name;
   DataType type = DataType::fp32;
-  std::int64_t size = 0;  // In elements.
+  std::int64_t size = 0;  // In elements. 0 until a Python `inputs` has given the tensor, with its type.
   Role role = Role::input;
   double low = -1;  // The plain inputs are uniform in [low, high].
   double high = 1;
@@ -109,6 +122,7 @@ struct Tensor {
   std::optional<Bytes> expected;  // Raw elements, in place of a reference's.
   bool any_value = false;         // No range was stated, so the stronger inputs may leave [low, high].
   std::int64_t any_order = 0;     // If above 0, each run of so many elements of an output may be in any order.
+  bool is_drawn = false;          // The content is a random draw from the range, which other draws may replace.
   bool operator==(const Tensor&) const = default;
 
   [[nodiscard]] std::size_t bytes() const { return static_cast<std::size_t>(size) * size_of(type); }

@@ -34,12 +34,13 @@ enum class Fault {
   input_changed,
   wrong_output,
   impossible_time,
+  raised,             // A Python exception, which leaves the executor sound.
   over_memory_limit,  // The limit is the worker's, so the config may still work on another.
 };
 constexpr auto enum_names(Fault /*tag*/) {
   return names("compile_failed", "compile_timed_out", "bad_arguments", "cannot_launch", "launch_failed", "crashed",
                "timed_out", "too_much_output", "out_of_bounds", "input_changed", "wrong_output", "impossible_time",
-               "over_memory_limit");
+               "raised", "over_memory_limit");
 }
 
 // A pseudo-config that asks a library to run its own search. It is stored in a trial only if that search fails. It

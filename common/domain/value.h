@@ -72,4 +72,11 @@ using Config = std::vector<Value>;
 // The perf config: the values joined by commas. A solver with no parameters has the one config "".
 std::string serialize(const Config& config);
 
+// A parameter's name with its value in one config.
+struct NamedValue {
+  std::string name;
+  Value value;
+  bool is_boolean = false;
+};
+
 }  // namespace tunefarm

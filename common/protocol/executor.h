@@ -49,6 +49,14 @@ struct Runnable {
   std::optional<CommandPlan> command;  // All that the command executor reads; no other does.
 };
 
+// The Python that has a part in a problem.
+struct PythonPlan {
+  PythonCode code;
+  std::map<std::string, std::string> fields;
+  std::vector<std::string> environment;  // NAME=value, by which it sees only the executor's device.
+  Millis compile_timeout{};              // How long one call may spend on importing and compiling.
+};
+
 // -> Prepared, Rejected if the reference or an expected output is at fault, or Trouble. Replaces the problem that was
 // prepared before: allocates the tensors and runs the reference on each set of inputs. An executor keeps to one device
 // for its life.
@@ -62,6 +70,7 @@ struct Prepare {
   // The sets of stronger inputs, by ReferenceRun::inputs, on which the reference ended an executor that had the same
   // request. They count as unfit, and are not run.
   std::vector<int> fatal_inputs;
+  std::optional<PythonPlan> python;
 };
 
 // How much of an evaluation is spent on verifying. The last timed run is always checked.
@@ -91,6 +100,7 @@ struct Description {
   std::vector<DeviceInfo> devices;
   std::string why_no_devices;  // With what to do about it; empty if there are some.
   std::optional<MiopenInstall> miopen;
+  std::string why_no_compiler;  // If not empty, only solvers that need none can run.
 };
 
 struct Compiled {

@@ -35,44 +35,43 @@ std::optional<WorkSource> work_source_for(const Context& context, const store::W
     return WorkSource{{demand, worker.runs_commands, claim.time_left},
                       JobKind::benchmark,
                       claim.wish == Wish::measure,
-                      worker.toolchain_id,
+                      &worker,
                       devices};
   }
   const Target& target = context.target(demand.target);
   if (target.backend != claim.target.backend || target.processor() != claim.target.processor()) return std::nullopt;
   const store::Eligibility eligible{.demand = demand, .time_left = claim.time_left};
-  if (demand.compile_only) return WorkSource{eligible, JobKind::compile, true, std::nullopt, roster.compilers()};
+  if (demand.compile_only) return WorkSource{eligible, JobKind::compile, true, nullptr, roster.compilers()};
   const store::Worker* measurer = roster.measurer_for(demand.target, worker.toolchain.compiler);
   if (measurer == nullptr) return std::nullopt;
   const bool has_room = store::benchmark_backlog(context.tx, demand) < backlog_for_each_device * devices;
-  return WorkSource{eligible, JobKind::compile, has_room, measurer->toolchain_id,
-                    std::max(devices, roster.compilers())};
+  return WorkSource{eligible, JobKind::compile, has_room, measurer, std::max(devices, roster.compilers())};
 }
 
 // The configs that still need probes. libtunefarm may guess a finalist, or a config of a model, for an untuned shape.
 std::vector<std::string> due_probes(const Context& context, const ActiveSearch& search, JobKind kind,
-                                    std::vector<std::string> configs, ToolchainId toolchain) {
+                                    std::vector<std::string> configs, const store::Worker& worker) {
   const Solver& solver = search.instance.solver();
   const bool may_be_guessed = kind == (search.settings.compares ? JobKind::benchmark : JobKind::finals);
-  if (!may_be_guessed || !solver.kind->is_compiled || !solver.primitive.reference || has_builtin_code(solver) ||
-      !context.target(search.facts.target).traits().runs_kernels()) {
+  if (!may_be_guessed || !solver.kind->is_checked || !solver.primitive.checks_any_problem() ||
+      has_builtin_code(solver) || !context.target(search.facts.target).traits().runs_kernels()) {
     return {};
   }
   if (solver.is_opaque()) return configs;
   const Problem problem = Problem::from_key(search.facts.problem);
-  for (const ProbedConfig& probed :
-       store::finished_probes(context.tx, search.facts.target, solver.version(), configs, toolchain)) {
+  for (const ProbedConfig& probed : store::finished_probes(context.tx, search.facts.target, solver.version(), configs,
+                                                           store::put_toolchain_for(context.tx, solver, worker))) {
     if (has_fixed_fields(problem, probed.fixed_fields)) std::erase(configs, probed.config);
   }
   return configs;
 }
 
-void complete(const Context& context, JobKind kind, ToolchainId toolchain, message::Shard& shard) {
+void complete(const Context& context, JobKind kind, const store::Worker& worker, message::Shard& shard) {
   const ActiveSearch& search = context.search(shard.search);
   shard.solver = search.facts.bundle;
   search.board.fill_in(shard);
   if (kind != JobKind::benchmark) shard.anchor.reset();
-  shard.probes = due_probes(context, search, kind, shard.configs, toolchain);
+  shard.probes = due_probes(context, search, kind, shard.configs, worker);
   if (kind != JobKind::finals) return;
   shard.launches = finals_launches(search.board, shard.configs.size());
   shard.incumbents = incumbents(context.tx, search);
@@ -98,7 +97,7 @@ message::Job describe(const Context& context, const Member& member, const store:
     }
     described.shards.back().configs.push_back(config);
   }
-  for (message::Shard& shard : described.shards) complete(context, job.kind, member.worker.toolchain_id, shard);
+  for (message::Shard& shard : described.shards) complete(context, job.kind, member.worker, shard);
   provider_of(described.target).complete_job(context, described);
   return described;
 }

@@ -112,13 +112,20 @@ bool advance_search(sql::Transaction& tx, ActiveSearch& search, const store::Job
   return search.settings.compile_only || passed + rejected > 0;
 }
 
+std::function<ToolchainId(SearchId)> toolchains_of(const Context& context, const store::Worker& worker) {
+  return [&](SearchId search) {
+    return store::put_toolchain_for(context.tx, context.search(search).instance.solver(), worker);
+  };
+}
+
 std::vector<StoredResult> store_trials(const Context& context, const store::Worker& worker, const store::Job& job,
                                        const std::vector<message::Trial>& trials) {
   // A search that is loaded after the insert would see these trials twice.
   for (const message::Trial& trial : trials) std::ignore = context.search(trial.search);
   const ActiveSearch& first = context.search(job);
   std::vector<StoredResult> results;
-  for (Observation& seen : store::add_trials(context.tx, job, worker, first.settings, input_seed(first, job), trials)) {
+  for (Observation& seen : store::add_trials(context.tx, job, worker, first.settings, input_seed(first, job), trials,
+                                             toolchains_of(context, worker))) {
     const SearchId search = trials[results.size()].search;
     const std::optional<AnchorCheck> anchor_check = context.search(search).observe(context.tx, seen);
     if (seen.config == library_search) store::mark_broken_off(context.tx, search);
@@ -142,8 +149,8 @@ void void_duplicates(const Context& context, const store::Worker& worker, const 
   trials.erase(tail.begin(), tail.end());
   const ActiveSearch& search = context.search(job);
   std::vector<TrialId> ids;
-  for (const Observation& each :
-       store::add_trials(context.tx, job, worker, search.settings, input_seed(search, job), late)) {
+  for (const Observation& each : store::add_trials(context.tx, job, worker, search.settings, input_seed(search, job),
+                                                   late, toolchains_of(context, worker))) {
     ids.push_back(each.trial);
   }
   store::void_trials(context.tx, ids);
@@ -195,7 +202,9 @@ message::Receipt take_report(const Context& context, Member& member, const messa
   std::vector<message::Compiled> compiled = report.compiled;
   if (job->twin) void_duplicates(context, worker, *job, trials, compiled);
   const std::vector<StoredResult> results = store_trials(context, worker, *job, trials);
-  for (const message::Probe& probe : report.probes) store::add_probe(tx, worker, probe);
+  for (const message::Probe& probe : report.probes) {
+    store::add_probe(tx, worker.id, toolchains_of(context, worker)(probe.search), probe);
+  }
   ActiveSearch& search = context.search(*job);
   const JobEnd end = end_twin_jobs(tx, *job, trials, report.end) ? JobEnd::done : report.end;
   store::add_spent_time(tx, search.facts.campaign, time_spent(trials, compiled));

@@ -94,7 +94,7 @@ std::variant<store::Job, ShardOutcome> queue_miopen_search(const Context& contex
     store::drain_search(tx, facts.id, 0, store::Stop::budget);
   } else {
     store::drain_search(tx, facts.id, candidates.size(), store::Stop::complete);
-    if (store::reuse_miopen_search(tx, facts.id, search.equivalents, source.toolchain.value())) {
+    if (store::reuse_miopen_search(tx, facts.id, search.equivalents, source.measurer->toolchain_id)) {
       context.cache.forget(facts.id);
     } else {
       store::queue_job(tx, facts.finals, message::JobKind::benchmark, candidates);

@@ -56,7 +56,7 @@ void add_solver(const std::shared_ptr<const Solver>& solver, SolverVersionId id,
     finals.over_workspace.push_back(solver->id);
   } else {
     finals.searches.push_back(plan_search(instance, id, settings));
-    finals.runs_commands = finals.runs_commands || solver->kind->needs_trust;
+    finals.runs_commands = finals.runs_commands || (solver->needs_trust() && !settings.compile_only);
   }
 }
 

@@ -85,7 +85,9 @@ std::variant<store::Job, ShardOutcome> cut_shard(const Context& context, Member&
   std::vector<std::string> configs = search.proposer.propose(size);
   const bool is_over = search.proposer.exhausted() || search.has_converged;
   const bool advanced = !configs.empty() || is_over;
-  if (source.toolchain && !search.instance.solver().is_opaque()) drop_reused(tx, search, *source.toolchain, configs);
+  if (const Solver& solver = search.instance.solver(); source.measurer != nullptr && !solver.is_opaque()) {
+    drop_reused(tx, search, store::put_toolchain_for(tx, solver, *source.measurer), configs);
+  }
   std::vector<store::Candidate> candidates;
   for (std::string& config : configs) candidates.push_back({id, std::move(config)});
   if (!candidates.empty() && !is_over) {

@@ -11,7 +11,7 @@ struct WorkSource {
   store::Eligibility eligible;
   message::JobKind kind{};
   bool may_make_jobs = false;
-  std::optional<ToolchainId> toolchain;  // Of the trials that the work will lead to.
+  const store::Worker* measurer = nullptr;  // It has the toolchain of the trials that the work will lead to, if any.
   std::size_t consumers = 0;
 };
 

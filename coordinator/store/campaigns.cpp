@@ -122,6 +122,16 @@ std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Ha
   return tx.first<CampaignId>(resumable_sql, fingerprint, may_be_done);
 }
 
+std::optional<CampaignId> find_requested_campaign(sql::Transaction& tx, const Hash& request) {
+  return tx.first<CampaignId>(
+      "SELECT id FROM campaign WHERE request_hash = $1 AND state IN ('running', 'paused') ORDER BY id DESC LIMIT 1",
+      request);
+}
+
+void set_request_hash(sql::Transaction& tx, CampaignId campaign, const Hash& request) {
+  tx.run("UPDATE campaign SET request_hash = $2 WHERE id = $1", campaign, request);
+}
+
 void resubmit(sql::Transaction& tx, CampaignId campaign) {
   tx.run(make_latest_sql, campaign);
   tx.run("UPDATE campaign SET state = 'running' WHERE id = $1 AND state = 'paused'", campaign);

@@ -22,6 +22,9 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
 //  - it is a revalidation, since whoever repeats one wants new measurements;
 //  - a worker's memory limit, which may since have been raised, rejected a config.
 std::optional<CampaignId> find_resumable_campaign(sql::Transaction& tx, const Hash& fingerprint, bool may_be_done);
+// The same for a campaign that a cluster serves, which is found only until it ends.
+std::optional<CampaignId> find_requested_campaign(sql::Transaction& tx, const Hash& request);
+void set_request_hash(sql::Transaction& tx, CampaignId campaign, const Hash& request);
 
 // For a campaign that is resumed: its solver versions count as the latest again, and it is no longer paused.
 void resubmit(sql::Transaction& tx, CampaignId campaign);

@@ -38,6 +38,10 @@ constexpr auto put_toolchain_sql = R"(
   INSERT INTO toolchain (compiler, runtime) VALUES ($1, $2)
   ON CONFLICT (compiler, runtime) DO UPDATE SET runtime = excluded.runtime RETURNING id)";
 
+constexpr auto find_extension_sql = R"(
+  SELECT t.id FROM toolchain t JOIN toolchain_extension e ON e.toolchain_id = t.id
+  WHERE (t.compiler, t.runtime, e.base_id) = ($1, $2, $3))";
+
 constexpr auto put_worker_sql = R"(
   INSERT INTO worker (token, name, host, toolchain_id, alive_until, key_id, runs_commands)
   VALUES ($1, $2, $3, $4, now() + $5 * interval '1 ms', $6, $7)
@@ -119,6 +123,17 @@ Worker put_worker(sql::Transaction& tx, const Caller& caller, const message::Hel
     worker.devices.push_back({tx.one<DeviceId>(put_device_sql, hello.host, info.uid, target, worker.id), target, info});
   }
   return worker;
+}
+
+ToolchainId put_toolchain_for(sql::Transaction& tx, const Solver& solver, const Worker& worker) {
+  const Toolchain toolchain = toolchain_for(solver, worker.toolchain);
+  if (toolchain == worker.toolchain) return worker.toolchain_id;
+  const auto& [compiler, runtime] = toolchain;
+  if (const auto known = tx.first<ToolchainId>(find_extension_sql, compiler, runtime, worker.toolchain_id))
+    return *known;
+  const auto id = tx.one<ToolchainId>(put_toolchain_sql, compiler, runtime);
+  tx.run("INSERT INTO toolchain_extension VALUES ($1, $2)", id, worker.toolchain_id);
+  return id;
 }
 
 void set_faults(sql::Transaction& tx, WorkerId worker, int faults) {

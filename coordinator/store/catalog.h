@@ -38,6 +38,8 @@ struct Caller {
 };
 
 Worker put_worker(sql::Transaction& tx, const Caller& caller, const message::Hello& hello, Millis alive_for);
+// The toolchain of the trials that the worker makes of the solver. See `toolchain_for`.
+ToolchainId put_toolchain_for(sql::Transaction& tx, const Solver& solver, const Worker& worker);
 void keep_worker_alive(sql::Transaction& tx, WorkerId worker, Millis alive_for);
 
 // These two are stored only so that `status` can say why work is not done.

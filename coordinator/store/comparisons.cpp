@@ -48,7 +48,7 @@ void add_pairing(sql::Transaction& tx, CampaignId campaign, TargetId target, Pai
                  std::map<const Solver*, SolverVersionId>& versions) {
   const auto runs = [](const Entrant& each) { return !each.trouble; };
   if (std::ranges::none_of(pairing.today, runs)) return;
-  const auto is_command = [&](const Entrant& each) { return runs(each) && each.solver->kind->needs_trust; };
+  const auto is_command = [&](const Entrant& each) { return runs(each) && each.solver->needs_trust(); };
   const bool has_command =
       std::ranges::any_of(pairing.today, is_command) || std::ranges::any_of(pairing.old, is_command);
   const auto finals = tx.one<FinalsId>(add_pairing_sql, campaign, pairing.problem, target, has_command);

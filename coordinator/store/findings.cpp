@@ -98,10 +98,10 @@ std::optional<bool> share_lineage(sql::Transaction& tx, const Hash& one, const H
   return tx.first<bool>(lineages_sql, one, other);
 }
 
-void add_probe(sql::Transaction& tx, const Worker& worker, const message::Probe& probe) {
+void add_probe(sql::Transaction& tx, WorkerId worker, ToolchainId toolchain, const message::Probe& probe) {
   const auto log = probe.failure ? std::optional{sql::without_nul(probe.failure->log)} : std::nullopt;
   tx.run(add_probe_sql, probe.search, probe.config, probe.fixed_fields,
-         probe.failure ? name_of(probe.failure->fault) : "ok", log, worker.id, worker.toolchain_id);
+         probe.failure ? name_of(probe.failure->fault) : "ok", log, worker, toolchain);
 }
 
 std::vector<ProbedConfig> finished_probes(sql::Transaction& tx, TargetId target, const SolverVersion& solver,

@@ -29,7 +29,7 @@ std::map<RecordKey, RecordStatus> record_statuses(sql::Transaction& tx, const Sy
 // Whether two bundles with one solver id are versions of one solver. Nothing unless the store has both.
 std::optional<bool> share_lineage(sql::Transaction& tx, const Hash& one, const Hash& other);
 
-void add_probe(sql::Transaction& tx, const Worker& worker, const message::Probe& probe);
+void add_probe(sql::Transaction& tx, WorkerId worker, ToolchainId toolchain, const message::Probe& probe);
 
 // The probes of `configs` that need no repeat: they passed or did harm with this toolchain. Sets only `config` and
 // `fixed_fields`.

@@ -122,7 +122,8 @@ std::vector<Observation> read_observations(sql::Rows rows) {
 
 std::vector<Observation> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
                                     const CampaignSettings& settings, std::uint64_t seed,
-                                    const std::vector<message::Trial>& trials) {
+                                    const std::vector<message::Trial>& trials,
+                                    const std::function<ToolchainId(SearchId)>& toolchain_of) {
   using message::Trial;
   const auto device_of = [&](const Trial& trial) -> std::optional<DeviceId> {
     for (const Device& device : worker.devices) {
@@ -148,7 +149,7 @@ std::vector<Observation> add_trials(sql::Transaction& tx, const Job& job, const 
              outcome_field<Timing>(trial, &Timing::verification), outcome_field<Timing>(trial, &Timing::error),
              outcome_field<Timing>(trial, &Timing::repeatable), outcome_field<Rejection>(trial, log_of), trial.spent,
              static_cast<std::int64_t>(seed), settings.timing_mode, trial.build, worker.id, device,
-             worker.toolchain_id);
+             toolchain_of(trial.search));
     stored.push_back({id, trial.config, purpose_of(trial), worker.id, device.value_or(DeviceId{})});
     if (const auto* timing = std::get_if<Timing>(&trial.outcome)) stored.back().estimate = estimate(timing->samples);
   }

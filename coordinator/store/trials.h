@@ -11,7 +11,8 @@ namespace tunefarm::store {
 // The job must have no trial of these configs yet, and each device must be the worker's. Returns one for each trial.
 std::vector<Observation> add_trials(sql::Transaction& tx, const Job& job, const Worker& worker,
                                     const CampaignSettings& settings, std::uint64_t seed,
-                                    const std::vector<message::Trial>& trials);
+                                    const std::vector<message::Trial>& trials,
+                                    const std::function<ToolchainId(SearchId)>& toolchain_of);
 
 // Whether the job had a trial of it, even a void one, when it was read.
 bool has_trial(sql::Transaction& tx, const Job& job, const Candidate& candidate);

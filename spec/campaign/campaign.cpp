@@ -147,7 +147,12 @@ bool names_miopen(const std::vector<std::string>& targets) {
 }
 
 CampaignFile read_campaign_file(const fs::path& path) {
-  const Toml file = Toml::read(path);
+  return read_campaign_text(read_file(path, Toml::largest_file), path, nullptr);
+}
+
+CampaignFile read_campaign_text(std::string_view text, const fs::path& path,
+                                const std::shared_ptr<const Solver>& solver) {
+  const Toml file = Toml::parse(text, path);
   refuse_manifest(file, path);
   // clang-format off
   file.allow_keys({"name", "solvers", "problems", "problem_files", "targets", "strategy", "seed", "max_configs",
@@ -156,10 +161,10 @@ CampaignFile read_campaign_file(const fs::path& path) {
                    "miopen_solvers"});
   // clang-format on
   Campaign campaign{.name = path.stem(),
-                    .solvers = read_solvers(file, path.parent_path()),
+                    .solvers = solver ? Solvers{solver} : read_solvers(file, path.parent_path()),
                     .targets = read_targets(file),
                     .settings = read_settings(file)};
-  if (file.list_under("solvers").empty()) campaign.miopen.emplace();
+  if (!solver && file.list_under("solvers").empty()) campaign.miopen.emplace();
   if (const Toml* name = file.find("name")) {
     if (!is_good_name(name->string())) name->fail("write 1 to 255 characters, on one line");
     campaign.name = name->string();

@@ -72,5 +72,8 @@ struct CampaignFile {
 
 // Throws InputError, with the file, the line and the key.
 CampaignFile read_campaign_file(const fs::path& path);
+// The same, as if the text were in `path`. A `solver` that is not null stands in place of those that the text names.
+CampaignFile read_campaign_text(std::string_view text, const fs::path& path,
+                                const std::shared_ptr<const Solver>& solver);
 
 }  // namespace tunefarm

@@ -201,7 +201,7 @@ std::optional<CostShape> BoundInstance::cost(const Config& config) {
 Program BoundInstance::launches(const Config& config) {
   choose(config);
   Program program{.workspace_bytes = workspace_bytes()};
-  add_launches(solver_.program, *this, program);
+  if (solver_.kind->is_compiled) add_launches(solver_.program, *this, program);
   program.work = work_of(solver_, *this);
   return program;
 }

@@ -45,6 +45,15 @@ class SpecHasher {
     (put(parts), ...);
   }
 
+  // A snapshot's entries have their versions in their names. A module may import any other, so all of those count.
+  void add_python(const PythonCode& code, const std::vector<std::string>& entries) {
+    if (std::ranges::all_of(entries, &std::string::empty)) return;
+    add(entries);
+    for (const auto& [name, content] : code.files) {
+      if (!name.ends_with(".snapshot")) add(name, content.data);
+    }
+  }
+
  private:
   void put(const std::string& text) { hasher_.add(text); }
   void put(DataType type) { hasher_.add(name_of(type)); }
@@ -114,10 +123,17 @@ void manifest::set_hashes(Solver& solver) {
   SpecHasher definition{primitive};
   definition.add(primitive.fields, primitive.tensors, primitive.reference, primitive.depends_on, primitive.tolerance,
                  primitive.exact);
+  // These are added only where there is Python, so that the stored hashes of all other solvers hold.
+  if (solver.python)
+    definition.add_python(*solver.python, {solver.python->inputs, solver.python->reference, solver.python->check});
   primitive.hash = definition.finish();
 
   SpecHasher content{primitive, solver.derived};
   content.add(solver.params, solver.workspace, solver.work, solver.program, solver.command);
+  if (solver.python && !solver.python->function.empty()) {
+    content.add_python(*solver.python, {solver.python->function});
+    for (const ParamSpec& param : solver.params) content.add(param.is_boolean);
+  }
   solver.content_hash = content.finish();
 
   SpecHasher verification{primitive, solver.derived};

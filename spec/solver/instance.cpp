@@ -141,7 +141,9 @@ std::vector<Tensor> Instance::tensors() const {
   const std::vector<TensorSpec>& specs = solver_->primitive.tensors;
   std::vector<Tensor> tensors;
   for (const TensorSpec& spec : specs) tensors.push_back(evaluate_tensor(spec, scope_));
-  if (solver_->primitive.verify && std::ranges::count(tensors, Role::input, &Tensor::role) == std::ssize(tensors)) {
+  const bool is_whole = solver_->primitive.python_inputs.empty();
+  if (is_whole && solver_->primitive.verify &&
+      std::ranges::count(tensors, Role::input, &Tensor::role) == std::ssize(tensors)) {
     specs.back().role.fail("no tensor is an output for this problem");
   }
   return tensors;

@@ -99,6 +99,14 @@ std::optional<std::string> fetch_embedded(const fs::path& folder, const std::str
   return found != embedded_solvers().end() ? std::optional<std::string>{found->second} : std::nullopt;
 }
 
+std::optional<std::string> fetch_beside(const fs::path& manifest, const std::string& name) {
+  if (name.starts_with(builtin_prefix)) return fetch_embedded({}, name);
+  const fs::path path = manifest.parent_path() / name;
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent)) return std::nullopt;
+  return read_file(path, name == manifest.filename() ? Toml::largest_file : largest_bundle);
+}
+
 std::vector<std::shared_ptr<const Solver>> read_builtin_solvers() {
   std::vector<std::shared_ptr<const Solver>> solvers;
   for (const auto& [name, content] : embedded_solvers()) {
@@ -117,13 +125,14 @@ Names read_primitive_and_space(const Toml& document, std::vector<std::string_vie
                                Solver& solver) {
   own_keys.insert(own_keys.end(),
                   {"format", "id", "algorithm", "description", "primitive", "applicable", "constraints", "derived",
-                   "workspace", "params", "former_ids", "dynamic", "efficiency", "cost", "work"});
+                   "workspace", "params", "former_ids", "dynamic", "efficiency", "cost", "work", "python"});
   document.allow_keys(own_keys);
   if (const Toml* description = document.find("description")) solver.description = description->string();
   if (const Toml* ids = document.find("former_ids")) solver.former_ids = read_former_ids(*ids, solver.id);
   if (const Toml* dynamic = document.find("dynamic")) solver.dynamic = dynamic->boolean();
   Names names;
   solver.primitive = read_primitive(document.at("primitive"), solver.kind->is_checked, names, place);
+  if (solver.kind->is_checked) solver.python = read_python(document, place);
   read_problem_part(document, names, solver);
   read_config_part(document, names, solver);
   return names;
@@ -132,14 +141,17 @@ Names read_primitive_and_space(const Toml& document, std::vector<std::string_vie
 }  // namespace manifest
 
 std::shared_ptr<const Solver> load_solver(const fs::path& manifest) {
-  const auto fetch = [&](const std::string& name) -> std::optional<std::string> {
-    if (name.starts_with(builtin_prefix)) return manifest::fetch_embedded({}, name);
-    const fs::path path = manifest.parent_path() / name;
-    std::error_code absent;
-    if (!fs::is_regular_file(path, absent)) return std::nullopt;
-    return read_file(path, name == manifest.filename() ? Toml::largest_file : largest_bundle);
-  };
+  const auto fetch = [&](const std::string& name) { return manifest::fetch_beside(manifest, name); };
   return manifest::read_solver({manifest.filename(), fetch}, manifest, manifest);
+}
+
+std::shared_ptr<const Solver> load_solver_beside(const Bundle& made, const fs::path& home) {
+  const auto fetch = [&](const std::string& name) {
+    const auto found = made.files.find(name);
+    return found != made.files.end() ? found->second.data
+                                     : manifest::fetch_beside(home.parent_path() / made.manifest_name, name);
+  };
+  return manifest::read_solver({made.manifest_name, fetch}, made.manifest_name, home);
 }
 
 std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& home) {

@@ -14,6 +14,8 @@ std::shared_ptr<const Solver> load_solver(const fs::path& manifest);
 // Reads nothing but the bundle, unless `home` names the file that the bundle was just made from. Then the headers
 // outside the bundle are looked for on this machine.
 std::shared_ptr<const Solver> load_solver(const Bundle& bundle, const fs::path& home = {});
+// For a manifest that a program wrote for the user's file `home`. What `made` lacks is read from that file's folder.
+std::shared_ptr<const Solver> load_solver_beside(const Bundle& made, const fs::path& home);
 
 // The solvers that are compiled into the program, by id.
 const std::vector<std::shared_ptr<const Solver>>& builtin_solvers();

@@ -23,6 +23,11 @@ void add_kernel(const KernelSpec& kernel, Evaluator& values, Program& program) {
   entry.parameters.reserve(kernel.arguments.size());
   launch.arguments.reserve(kernel.arguments.size());
   for (const ArgumentSpec& argument : kernel.arguments) {
+    if (!argument.by_value.empty()) {
+      entry.parameters.push_back({.scalar = argument.type, .text = argument.text});
+      launch.arguments.push_back({.buffer = argument.by_value, .value_bytes = size_of(argument.type.value())});
+      continue;
+    }
     if (!argument.scalar) {
       entry.parameters.push_back({.text = argument.text});
       launch.arguments.push_back({.buffer = argument.text});

@@ -67,6 +67,8 @@ ParamSpec read_param(const Toml& table, const Names& names) {
   std::set<std::string> seen;
   ParamSpec param{.name = table.at("name").string(), .values = read_values(table.at("values"), seen)};
   if (param.values.empty()) table.at("values").fail("list at least one value");
+  const Toml& listed = table.at("values");
+  param.is_boolean = !listed.is_string() && std::ranges::all_of(listed.list(), &Toml::is_boolean);
   if (const Toml* spare = table.find("spare")) param.spare = read_values(*spare, seen);
   if (const Toml* source = table.find("default")) param.default_value = read_default(*source, param, names);
   return param;

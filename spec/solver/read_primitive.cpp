@@ -41,15 +41,25 @@ void check_expected(const Toml& table, std::span<const TensorSpec> tensors) {
 // Outputs are checked against a reference or against files, or declared unchecked: exactly one of these.
 void check_verification(const Toml& table, const Primitive& primitive) {
   const bool expects = std::ranges::any_of(primitive.tensors, has_expected);
+  const bool is_computed = primitive.checks_any_problem();
   if (!primitive.verify) {
-    if (!primitive.reference && !expects) return;
+    if (!is_computed && !expects) return;
     table.at("verify").fail("a reference or 'expected' is given, so outputs can be checked; remove one or the other");
   }
-  if (std::ranges::none_of(primitive.tensors, may_be_written)) {
-    table.at("tensors").fail("there is no output to check; give one role = \"output\"");
+  // What a Python reference returns of the arrays of `inputs` is an output.
+  const bool finds_outputs = !primitive.python_inputs.empty() && !primitive.python_reference.empty();
+  if (!finds_outputs && std::ranges::none_of(primitive.tensors, may_be_written)) {
+    (primitive.tensors.empty() ? table : table.at("tensors"))
+        .fail("there is no output to check; give one role = \"output\"");
   }
-  if (primitive.reference && expects) table.at("reference").fail("an output has 'expected' too; keep only one of them");
-  if (!primitive.reference && !expects) {
+  if (primitive.reference && !primitive.python_check.empty()) {
+    table.at("check").fail("this goes with a reference in Python, or with none; remove it or the reference kernel");
+  }
+  if (is_computed && expects) {
+    table.at(table.find("reference") != nullptr ? "reference" : "check")
+        .fail("an output has 'expected' too; keep only one of them");
+  }
+  if (!is_computed && !expects) {
     table.fail("the key 'reference' is missing; add it, or 'expected' to each output, or verify = false");
   }
   if (expects) check_expected(table.at("tensors"), primitive.tensors);
@@ -57,14 +67,19 @@ void check_verification(const Toml& table, const Primitive& primitive) {
 
 Primitive read_table(const Toml& table, bool needs_tensors, Names& names, const ManifestFile& place) {
   table.allow_keys({"name", "fields", "derived", "applicable", "macros", "tensors", "reference", "tolerance",
-                    "depends_on", "verify", "exact"});
+                    "depends_on", "verify", "exact", "inputs", "check"});
   Primitive primitive{.name = table.at("name").string(), .fields = table.at("fields").strings()};
   if (!is_identifier(primitive.name)) table.at("name").fail("use only letters, digits and '_'");
   for (const Toml& field : table.at("fields").list()) names.define(field.string(), field);
   primitive.derived = read_derived(table, names);
   primitive.applicable = names.list(table, "applicable");
-  const bool has_tensors = needs_tensors || table.find("tensors") != nullptr;
-  if (has_tensors) primitive.tensors = read_tensors(table.at("tensors"), names, place);
+  const Toml* reference = table.find("reference");
+  if (const Toml* inputs = table.find("inputs")) primitive.python_inputs = read_python_entry(*inputs);
+  if (reference != nullptr && !reference->is_table()) primitive.python_reference = read_python_entry(*reference);
+  if (const Toml* check = table.find("check")) primitive.python_check = read_python_entry(*check);
+  const bool has_inputs = !primitive.python_inputs.empty();
+  const bool has_tensors = (needs_tensors && !has_inputs) || table.find("tensors") != nullptr;
+  if (has_tensors) primitive.tensors = read_tensors(table.at("tensors"), has_inputs, names, place);
   primitive.tolerance = read_tolerance(table, names);
   if (const Toml* verify = table.find("verify")) primitive.verify = verify->boolean();
   primitive.exact = names.optional(table, "exact");
@@ -72,14 +87,14 @@ Primitive read_table(const Toml& table, bool needs_tensors, Names& names, const 
   // What is computed may not depend on the device; how it is computed may.
   names.add_device_names();
   primitive.macros = read_macros(table, names);
-  if (table.find("reference") != nullptr) {
+  if (reference != nullptr && reference->is_table()) {
     read_reference(table, names, place, primitive);
   } else if (const Toml* params = table.find("depends_on")) {
-    params->fail("this lists the parameters that the reference uses; add a reference, or remove it");
-  } else if (const Toml* exact = table.find("exact")) {
+    params->fail("this lists the parameters that the reference uses; add a reference kernel, or remove it");
+  } else if (const Toml* exact = table.find("exact"); exact != nullptr && reference == nullptr) {
     exact->fail("the exact pass compares with the reference; add a reference, or remove this");
   }
-  if (has_tensors) check_verification(table, primitive);
+  if (has_tensors || has_inputs) check_verification(table, primitive);
   return primitive;
 }
 

@@ -24,7 +24,14 @@ ArgumentSpec read_kernel_argument(const Toml& value, const Names& names) {
   const auto cast = casts.find(trim(std::string_view{text}.substr(0, open)));
   if (open == std::string::npos || cast == casts.end()) return {.text = text, .scalar = names.expression(value)};
   if (!text.ends_with(')')) value.fail(fmt::format("{}(...) must enclose the whole argument", cast->first));
-  Expression scalar = names.expression(text.substr(open + 1, text.size() - open - 2), value);
+  const std::string inside{trim(std::string_view{text}.substr(open + 1, text.size() - open - 2))};
+  if (inside.starts_with('*')) {
+    const std::string tensor = inside.substr(1);
+    if (!contains(names.buffers(), tensor) || tensor == workspace_name)
+      value.fail(fmt::format("there is no tensor '{}'", tensor));
+    return {.text = text, .type = cast->second, .by_value = tensor};
+  }
+  Expression scalar = names.expression(inside, value);
   if (cast->first == "bool") scalar = names.expression(fmt::format("1 if ({}) else 0", scalar.text()), value);
   return {.text = text, .scalar = std::move(scalar), .type = cast->second};
 }

@@ -77,13 +77,17 @@ void check_keys(const Toml& table, std::optional<Role> role) {
             "only a reference shows which elements of a partial output count; remove 'partial' or use a reference");
 }
 
-TensorSpec read_tensor(const Toml& table, const Names& names, const ManifestFile& place) {
+TensorSpec read_tensor(const Toml& table, bool has_inputs, const Names& names, const ManifestFile& place) {
   table.allow_keys({"type", "size", "role", "range", "partial", "file", "fill", "expected", "constant", "any_order"});
   const Toml* role = table.find("role");
-  TensorSpec tensor{.name = table.key(),
-                    .type = read_choice<DataType>(table.at("type"), names),
-                    .size = names.expression(table.at("size")),
-                    .role = role != nullptr ? read_choice<Role>(*role, names) : Expression{"input", table.origin()}};
+  const bool is_left = has_inputs && table.find("type") == nullptr && table.find("size") == nullptr;
+  if (is_left) table.allow_keys({"role", "range", "partial", "constant", "any_order"});
+  TensorSpec tensor{
+      .name = table.key(),
+      .type = is_left ? Expression{"fp64", table.origin()} : read_choice<DataType>(table.at("type"), names),
+      .size = is_left ? Expression{"0", table.origin()} : names.expression(table.at("size")),
+      .role = role != nullptr ? read_choice<Role>(*role, names) : Expression{"input", table.origin()},
+      .is_left_to_inputs = is_left};
   check_keys(table, constant_choice<Role>(tensor.role));
   if (const Toml* range = table.find("range")) tensor.range = read_range(*range, names);
   if (const Toml* partial = table.find("partial")) tensor.partial = partial->boolean();
@@ -97,11 +101,11 @@ TensorSpec read_tensor(const Toml& table, const Names& names, const ManifestFile
 
 }  // namespace
 
-std::vector<TensorSpec> read_tensors(const Toml& table, Names& names, const ManifestFile& place) {
+std::vector<TensorSpec> read_tensors(const Toml& table, bool has_inputs, Names& names, const ManifestFile& place) {
   std::vector<TensorSpec> tensors;
   for (const Toml& entry : table.entries()) {
     names.define_buffer(entry.key(), entry);
-    TensorSpec tensor = read_tensor(entry, names, place);
+    TensorSpec tensor = read_tensor(entry, has_inputs, names, place);
     if (tensor.constant && std::ranges::count(tensors, tensor.constant, &TensorSpec::constant) > 0) {
       entry.at("constant").fail("another tensor is copied to this symbol; name a different one");
     }

@@ -63,7 +63,7 @@ struct ManifestFile {
 std::vector<Expression> read_extent(const Toml& kernel, std::string_view key, const Names& names);
 
 // Defines their names.
-std::vector<TensorSpec> read_tensors(const Toml& table, Names& names, const ManifestFile& place);
+std::vector<TensorSpec> read_tensors(const Toml& table, bool has_inputs, Names& names, const ManifestFile& place);
 
 // `table` has the macros, options and conventions.
 ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const Names& names,
@@ -81,6 +81,11 @@ Primitive read_primitive(const Toml& value, bool needs_tensors, Names& names, co
 
 // The parameter must be defined in `names`, and those before it be usable.
 ParamSpec read_param(const Toml& table, const Names& names);
+
+// "FILE:NAME", as it is written.
+std::string read_python_entry(const Toml& value);
+// Every Python function that the manifest names, with their files. Nothing if it names none.
+std::optional<PythonCode> read_python(const Toml& document, const ManifestFile& place);
 
 void check_format(const Toml& document);
 

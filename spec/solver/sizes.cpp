@@ -63,7 +63,9 @@ Sizes sizes_of(const Primitive& primitive, const Problem& problem) {
       problem.primitive == conv_name ? std::set<std::string>{"n", "c", "k", "in_h", "in_w"} : names_in_sizes(primitive);
   Sizes sizes;
   for (const auto& [name, value] : problem.fields) {
-    if (used.contains(name) && value.is_integer() && value.integer() >= 1) sizes.emplace(name, value.integer());
+    // What a Python `inputs` makes of a field cannot be seen, so any whole number may be a size.
+    const bool is_used = used.contains(name) || !primitive.python_inputs.empty();
+    if (is_used && value.is_integer() && value.integer() >= 1) sizes.emplace(name, value.integer());
   }
   return sizes;
 }
@@ -132,6 +134,13 @@ std::vector<Sizes> awkward_sizes(const Sizes& tuned) {
   return all;
 }
 
+// It bounds the elements of tensors whose sizes are not known, unless one has a size on two of its axes.
+double volume(const Sizes& sizes) {
+  double product = 1;
+  for (const auto& [name, size] : sizes) product *= static_cast<double>(size);
+  return product;
+}
+
 // The problems near a tuned one for which one config is valid.
 class NearbyProblems {
  public:
@@ -167,6 +176,7 @@ class NearbyProblems {
  private:
   [[nodiscard]] std::optional<Problem> problem_if_valid(const Sizes& sizes) const {
     try {
+      if (!solver_->primitive.python_inputs.empty() && volume(sizes) > most_volume_) return std::nullopt;
       Problem problem = resized(solver_->primitive, tuned_, sizes);
       // A length of 1 can turn one layout into another.
       const auto is_kept = [&](const auto& field) {
@@ -191,6 +201,7 @@ class NearbyProblems {
   const Target& target_;
   std::string_view config_;
   std::int64_t most_elements_ = 1 << 22;
+  double most_volume_ = std::max(0x1p22, volume(sizes_of(solver_->primitive, tuned_)));
 };
 
 }  // namespace

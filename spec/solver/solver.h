@@ -10,6 +10,7 @@
 #include "common/base/files.h"
 #include "common/domain/bundle.h"
 #include "common/domain/plan.h"
+#include "common/domain/target.h"
 #include "spec/expression/expression.h"
 #include "spec/kinds/kind.h"
 #include "spec/problem/problem.h"
@@ -26,6 +27,7 @@ struct ArgumentSpec {
   std::string text;
   std::optional<Expression> scalar;  // Nothing if `text` names a buffer.
   std::optional<DataType> type;      // From i32(...) and the like; otherwise 64 bits.
+  std::string by_value;              // For i32(*name): the tensor whose one element is passed.
 };
 
 struct KernelSpec {
@@ -60,6 +62,7 @@ struct TensorSpec {
   std::optional<Expression> fill;
   std::optional<std::string> constant;
   std::optional<Expression> any_order;  // The length of the runs whose order is free.
+  bool is_left_to_inputs = false;       // It has no type and no size of its own.
 };
 
 struct ToleranceSpec {
@@ -105,11 +108,20 @@ struct Primitive {
   std::vector<NamedExpression> macros;   // A program whose source mentions one of these gets it.
   std::vector<TensorSpec> tensors;
   std::optional<ProgramSpec> reference;
+  // Python functions, each as in PythonCode.
+  std::string python_inputs;
+  std::string python_reference;
+  std::string python_check;
   std::vector<std::string> depends_on;  // The solver's parameters that the reference uses.
   bool verify = true;                   // If false, there is no reference and no expected output.
   std::optional<Expression> exact;      // Where there is an exact pass; nowhere if absent.
   ToleranceSpec tolerance;
   Hash hash;  // Of the name, fields, tensors, reference and tolerance, with the derived names that they use.
+
+  // Whether configs can be checked on any problem, and not just on one whose outputs are in files.
+  [[nodiscard]] bool checks_any_problem() const {
+    return reference || !python_reference.empty() || !python_check.empty();
+  }
 
   // Equal for two that compute the same function.
   [[nodiscard]] Hash definition() const { return is_builtin ? hash_of(name) : hash; }
@@ -127,6 +139,7 @@ struct ParamSpec {
   std::vector<Value> values;
   std::vector<Value> spare;
   std::optional<Expression> default_value;  // Otherwise the first value.
+  bool is_boolean = false;                  // Its values are 1 and 0, but were written as true and false.
 };
 
 // A parsed manifest. Immutable.
@@ -150,6 +163,7 @@ struct Solver {
   const SolverKind* kind = nullptr;
   ProgramSpec program;                 // Empty unless the kind is compiled.
   std::optional<CommandSpec> command;  // What a kind's own executor is given.
+  std::optional<PythonCode> python;    // If its function or its primitive is in Python.
   Bundle bundle;
   fs::path home;  // The file that it was read from, if it was read from one.
   // Of source, options, launch and work, but not of the lists of values, so that widening a space keeps what is known.
@@ -159,10 +173,13 @@ struct Solver {
 
   [[nodiscard]] SolverVersion version() const { return {content_hash, verification_hash}; }
 
+  // Whether it runs the user's code on the worker's CPU, which not every worker allows.
+  [[nodiscard]] bool needs_trust() const { return kind->needs_trust || python.has_value(); }
   // Whether it depends on something that no hash covers, such as a command's installed packages or an include that
   // could not be followed. Its trials are then never reused.
   [[nodiscard]] bool is_opaque() const {
-    return kind->needs_trust || !program.unseen.empty() ||
+    const bool hides_packages = python && !python->function.empty() && python->packages.empty();
+    return kind->needs_trust || hides_packages || !program.unseen.empty() ||
            (primitive.reference && !primitive.reference->unseen.empty());
   }
 
@@ -177,5 +194,11 @@ struct Solver {
                                [](const ParamSpec& param) { return param.values.size() + param.spare.size() > 1; });
   }
 };
+
+// A worker's toolchain with the solver's Python packages. They are what compiles a function, and a kernel's runtime.
+Toolchain toolchain_for(const Solver& solver, Toolchain of_worker);
+
+// None if the perf config is not one of the solver's.
+std::vector<NamedValue> named_values(const Solver& solver, std::string_view perf_config);
 
 }  // namespace tunefarm

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "common/domain/float8.h"
+
 namespace tunefarm {
 namespace {
 
@@ -38,6 +40,8 @@ std::optional<std::uint64_t> bits_of(const Value& value, DataType type) {
     case DataType::fp64: return std::bit_cast<std::uint64_t>(real);
     default: break;
   }
+  if (is_floating(type))
+    return std::abs(real) <= largest_float8(type) ? std::optional{float8_bits(type, real)} : std::nullopt;
   const auto [least, most] = limits_of(type);
   const bool whole = value.is_integer() || (real == std::floor(real) && std::abs(real) <= 0x1p53);
   if (!whole || real < least || real > most) return std::nullopt;
@@ -67,7 +71,9 @@ void apply_range(const Expression& range, const Scope& scope, Tensor& tensor) {
 }
 
 void apply_any_order(const Expression& length, const Scope& scope, Tensor& tensor) {
-  tensor.any_order = length.integer(scope, 1);
+  // For a tensor that is left to `inputs`, the longest run stands for the whole of it.
+  const bool is_whole = tensor.size == 0 && length.text() == "0";
+  tensor.any_order = is_whole ? INT64_MAX : length.integer(scope, 1);
   if (tensor.size % tensor.any_order == 0) return;
   length.fail(fmt::format("runs of {} elements do not divide the tensor's {}", tensor.any_order, tensor.size));
 }
@@ -134,7 +140,7 @@ Tensor evaluate_tensor(const TensorSpec& spec, const Scope& scope) {
   constexpr std::int64_t most_elements = std::int64_t{1} << 56;
   Tensor tensor{.name = spec.name,
                 .type = evaluate_choice<DataType>(spec.type, scope),
-                .size = spec.size.integer(scope, 1),
+                .size = spec.size.integer(scope, spec.is_left_to_inputs ? 0 : 1),
                 .role = evaluate_choice<Role>(spec.role, scope),
                 .partial = spec.partial,
                 .any_value = !spec.range && !spec.fill && !spec.file};

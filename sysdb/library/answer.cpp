@@ -64,9 +64,11 @@ void Answer::add_kernel(const Launch& launch, const EntryPoint& entry) {
     kernel.block[axis] = static_cast<std::uint32_t>(launch.block.at(axis));
   }
   std::uint32_t end = 0;
-  for (const auto& [buffer, scalar] : launch.arguments) {
-    const auto size = static_cast<std::uint32_t>(buffer.empty() ? scalar.data.size() : sizeof(void*));
+  for (const auto& [buffer, scalar, value_bytes] : launch.arguments) {
+    const std::size_t buffer_bytes = value_bytes > 0 ? value_bytes : sizeof(void*);
+    const auto size = static_cast<std::uint32_t>(buffer.empty() ? scalar.data.size() : buffer_bytes);
     tunefarm_argument argument{.buffer = buffer.empty() ? nullptr : stable_name(known_.solver, buffer),
+                               .scalar = value_bytes > 0 ? 1U : 0U,
                                .offset = (end + size - 1) / size * size,
                                .size = size};
     scalar.data.copy(reinterpret_cast<char*>(&argument.scalar), sizeof argument.scalar);
@@ -79,6 +81,7 @@ void Answer::add_kernel(const Launch& launch, const EntryPoint& entry) {
 
 Answer::CompileInputs& Answer::compile_inputs() const {
   if (compile_inputs_) return *compile_inputs_;
+  if (kernel_count == 0) throw InputError{"{} is a Python function, which has no source to compile", solver};
   const Target& target = catalog_.target();
   const Program program = Instance{known_.bound.solver(), Problem::from_key(key_), target}.program(
       *known_.bound.parse_config(perf_config_));
@@ -94,6 +97,22 @@ Answer::CompileInputs& Answer::compile_inputs() const {
                   .name_expressions = needs_names ? made->pointers.data() + option_count : nullptr};
   compile_inputs_ = std::move(made);
   return *compile_inputs_;
+}
+
+std::span<const tunefarm_parameter> Answer::parameters() const {
+  const std::scoped_lock lock{mutex_};
+  if (!parameters_.empty()) return parameters_;
+  for (const auto& [name, value, is_boolean] : named_values(known_.solver, perf_config_)) {
+    const tunefarm_value_kind number = value.is_integer() ? TUNEFARM_INTEGER : TUNEFARM_REAL;
+    const tunefarm_value_kind kind = value.is_string() ? TUNEFARM_STRING : number;
+    // A Value keeps its string for the life of the process.
+    parameters_.push_back({.name = Value{name}.string().c_str(),
+                           .text = Value{value.text()}.string().c_str(),
+                           .kind = is_boolean ? TUNEFARM_BOOLEAN : kind,
+                           .integer = value.is_integer() ? value.integer() : 0,
+                           .real = value.is_string() ? 0 : value.real()});
+  }
+  return parameters_;
 }
 
 const tunefarm_source& Answer::source() const {
@@ -127,7 +146,7 @@ void pack_arguments(const tunefarm_kernel& kernel, std::span<const tunefarm_buff
         return buffer.name != nullptr && std::strcmp(buffer.name, argument.buffer) == 0;
       });
       if (given == buffers.end()) throw InputError{"{} needs the buffer '{}'", kernel.name, argument.buffer};
-      value = static_cast<const void*>(&given->address);
+      value = argument.scalar != 0 ? given->address : static_cast<const void*>(&given->address);
     }
     std::memcpy(packed.data() + argument.offset, value, argument.size);
   }

@@ -27,6 +27,7 @@ class Answer : public tunefarm_answer {
 
   // Null if it has none.
   [[nodiscard]] const Bytes* code() const { return code_ ? &catalog_.code_of(*code_) : nullptr; }
+  [[nodiscard]] std::span<const tunefarm_parameter> parameters() const;
   [[nodiscard]] const tunefarm_source& source() const;
   // Throws InputError.
   [[nodiscard]] const char* find_symbol(std::size_t kernel, std::string_view compiled) const;
@@ -58,6 +59,7 @@ class Answer : public tunefarm_answer {
   std::vector<tunefarm_constant> constants_;
 
   mutable std::mutex mutex_;
+  mutable std::vector<tunefarm_parameter> parameters_;
   mutable std::unique_ptr<CompileInputs> compile_inputs_;
 };
 

@@ -130,6 +130,16 @@ tunefarm_status tunefarm_pack_arguments(const tunefarm_kernel* kernel, const tun
   });
 }
 
+tunefarm_status tunefarm_get_parameters(const tunefarm_answer* answer, const tunefarm_parameter** parameters,
+                                        size_t* count) {
+  return last_error.guard([&] {
+    const std::span<const tunefarm_parameter> all = given_answer(answer).parameters();
+    non_null(parameters, "parameters") = all.data();
+    non_null(count, "count") = all.size();
+    return TUNEFARM_OK;
+  });
+}
+
 tunefarm_status tunefarm_get_source(const tunefarm_answer* answer, const tunefarm_source** source) {
   return last_error.guard([&] {
     non_null(source, "source") = nullptr;

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::size_t longest_problem = 4096;
 
-bool has_kernels(const Solver& solver) { return !solver.program.kernels.empty(); }
+// An application can launch kernels, and call a function with a config.
+bool is_usable(const Solver& solver) { return solver.kind->is_checked; }
 
 bool has_id(const Solver& solver, std::string_view id) {
   return solver.id == id || std::ranges::count(solver.former_ids, id) > 0;
@@ -126,7 +127,7 @@ void Catalog::add_manifests(std::span<const std::string> manifests) {
       throw InputError{"{}: another manifest has the id {} too", manifest, solver->id};
     if (const Solver* rival = current_.try_add(solver))
       throw InputError{"{}: {}", manifest, explain_conflict(*solver, *rival)};
-    if (has_kernels(*solver)) solvers_.emplace_back(std::move(solver), solvers_);
+    if (is_usable(*solver)) solvers_.emplace_back(std::move(solver), solvers_);
   }
 }
 
@@ -138,10 +139,10 @@ void Catalog::add_solvers(const NativeFile& file) {
     const std::shared_ptr<const Solver> solver = file.solver(number);
     if (const Solver* rival = current_.try_add(solver)) {
       passed_over_[bundle] = explain_conflict(*solver, *rival);
-    } else if (const Solver* same_id = before.with_same_id(*solver); same_id != nullptr && has_kernels(*solver)) {
+    } else if (const Solver* same_id = before.with_same_id(*solver); same_id != nullptr && is_usable(*solver)) {
       // It may differ in its lists of values or its constraints, which is why each config is checked.
       by_bundle_[bundle] = with_content(solvers_, same_id->id, solver->content_hash);
-    } else if (has_kernels(*solver)) {
+    } else if (is_usable(*solver)) {
       by_bundle_[bundle] = &solvers_.emplace_back(solver, solvers_);
     }
   }
@@ -168,7 +169,7 @@ const std::deque<KnownSolver>& Catalog::fallback_solvers() const {
   std::deque<KnownSolver> fallbacks;
   for (const std::shared_ptr<const Solver>& solver : builtin_solvers()) {
     const bool is_free = current_.with_same_id(*solver) == nullptr && current_.conflicting_with(*solver) == nullptr;
-    if (is_free && has_kernels(*solver)) fallbacks.emplace_back(solver, fallbacks);
+    if (is_free && is_usable(*solver)) fallbacks.emplace_back(solver, fallbacks);
   }
   return fallback_solvers_.emplace(std::move(fallbacks));
 }

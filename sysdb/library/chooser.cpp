@@ -282,7 +282,7 @@ std::vector<Choice> Chooser::rank(std::size_t most) {
 }
 
 std::string Chooser::why_none() const {
-  std::string why = fmt::format("no solver with kernels serves {} on {}", problem_.key, catalog_.target().describe());
+  std::string why = fmt::format("no solver serves {} on {}", problem_.key, catalog_.target().describe());
   if (limits_.need_code) why += " with a code object";
   if (max_equivalent_limit_ != TUNEFARM_ANY_WORKSPACE)
     why += fmt::format("; one needs {} bytes of workspace", max_equivalent_limit_ + 1);

@@ -48,11 +48,11 @@ class Capture {
   Descriptor errors_{dup(STDERR_FILENO)};
 };
 
-client::RunOptions options_for(const Toy& toy, const fs::path& folder, const Database& database) {
-  return {.input = {.input = toy.write(folder)},
-          .machine = {.backend = {.backend = Backend::host}, .workers = 1},
-          .store = {.db = database.url()},
-          .out = folder / "out"};
+client::Run start(const Toy& toy, const fs::path& folder, const Database& database) {
+  return {client::InputOptions{.input = toy.write(folder)}.load(),
+          {.machine = {.backend = {.backend = Backend::host}, .workers = 1},
+           .store = {.db = database.url()},
+           .out = folder / "out"}};
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ TEST_CASE("the client runs and exports a campaign, tells its observer, and print
   std::string notes;
   {
     const Capture capture{folder.path() / "printed"};
-    client::LocalRun run{options_for({}, folder.path(), database)};
+    client::Run run = start({}, folder.path(), database);
     if (run.work(observer)) files = run.export_records();
     notes = capture.notes;
   }
@@ -82,16 +82,15 @@ TEST_CASE("the client runs and exports a campaign, tells its observer, and print
 TEST_CASE("a cancelled run keeps its trials, and the same options resume it") {
   const ScratchFolder folder;
   const Database database;
-  const client::RunOptions options =
-      options_for({.problems = R"(["twice n=256", "twice n=512", "twice n=768"])"}, folder.path(), database);
+  const Toy toy{.problems = R"(["twice n=256", "twice n=512", "twice n=768"])"};
   RecordingObserver first;
   first.cancels_after = 1;
-  CHECK_FALSE(client::LocalRun{options}.work(first));
+  CHECK_FALSE(start(toy, folder.path(), database).work(first));
   CHECK(first.ended == 1);
 
   RecordingObserver second;
   second.cancels_after = 0;
-  client::LocalRun run{options};
+  client::Run run = start(toy, folder.path(), database);
   std::ignore = run.work(second);
   CHECK(run.campaign() == first.last.id);
   CHECK(second.last.passed >= first.last.passed);

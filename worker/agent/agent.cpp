@@ -266,11 +266,15 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
     probe.touch();
     return should_stop();
   };
-  const Site site = occupy_site(options, describe(options.backend), lock_folder());
+  // Programs and Python functions need no compiler.
+  const executor::Description description = describe(options.backend, !options.allow_commands);
+  const bool has_compiler = description.why_no_compiler.empty();
+  if (!has_compiler) log::info("this worker cannot run kernels: {}", description.why_no_compiler);
+  const Site site = occupy_site(options, description, lock_folder());
   const std::vector<DeviceInfo> devices = site.devices();
   const Capacity capacity = plan_capacity(options, static_cast<int>(devices.size()), usable_cores());
   for (const Lane& lane : site.lanes) {
-    if (!should_stop() && !site.miopen) check_compiles_for(options.backend, lane.target);
+    if (!should_stop() && !site.miopen && has_compiler) check_compiles_for(options.backend, lane.target);
   }
 
   const std::string name = options.name.empty() ? host_name() : options.name;

@@ -23,6 +23,9 @@ constexpr auto passed_variables = names(
     // Compilers, and the interpreters of command solvers
     "CC", "CXX", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX",
     "OMP_*", "ASAN_OPTIONS", "UBSAN_OPTIONS", "PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX", "TRITON_*",
+    // Python and its array libraries
+    "TUNEFARM_PYTHON", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "NUMBA_*", "CUPY_*", "TORCH_*", "PYTORCH_*",
+    "TORCHINDUCTOR_*", "OPENBLAS_*", "MKL_*",
     // Slurm, which selects devices through CUDA_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES and GPU_DEVICE_ORDINAL
     "SLURM_JOB_ID", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "TUNEFARM_HOST_*");
 

@@ -81,6 +81,7 @@ class ExecutorProcess::Child {
       if (!has_reply) {
         // Only when nothing is waiting, so that the worker's own delays cannot time a config out.
         if (Clock::now() < deadline) continue;
+        let_python_speak();
         return die(Fault::timed_out, fmt::format("it was still running after {}", format_duration(patience)));
       }
       const std::size_t searched = received_.size();
@@ -146,6 +147,13 @@ class ExecutorProcess::Child {
     } catch (const Error& error) {
       return die(Fault::crashed, "the executor's reply is damaged: " + shorten(error.what(), 400));
     }
+  }
+
+  // A Python whose executor has died prints where it is, and ends.
+  void let_python_speak() {
+    process_.signal(SIGKILL);
+    pollfd watch{errors_.read_end.get(), 0, 0};
+    if (errors_.read_end.is_open()) poll(&watch, 1, /*timeout=*/300);
   }
 
   Death die(Fault fault, const std::string& what) {

@@ -43,7 +43,7 @@ struct Setup {
   std::optional<Buildable> reference;
   Tolerance tolerance;
   Checks checks;
-  const SolverKind* kind = nullptr;
+  std::shared_ptr<const Solver> solver;
 };
 
 struct Candidate {

@@ -28,6 +28,7 @@ Hash setup_identity(const BuiltJob& built, const Solver& solver, const Config& c
   Hasher hasher;
   hasher.add(built.problem.key).add(solver.primitive.hash.hex).add(std::to_string(built.held->job.seed)).add(salt);
   hasher.add(solver.kind->key);
+  if (solver.python) hasher.add(solver.content_hash.hex).add(join(solver.python->packages, " "));
   for (const std::string& name : solver.primitive.depends_on) {
     const auto position = std::ranges::find(solver.params, name, &ParamSpec::name) - solver.params.begin();
     hasher.add(serialize({config.at(position)}));
@@ -144,8 +145,8 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard, std::span<const
   const Instance instance = instance_for(built, shard);
   const Solver& solver = instance.solver();
   if (instance.obstacle()) throw Impossible{"{} does not apply: {}", solver.id, *instance.obstacle()};
-  if (solver.kind->needs_trust && !allow_commands_ && job.kind != message::JobKind::compile) {
-    throw Error{"{} runs a command, and this worker was started without --allow-commands", solver.id};
+  if (solver.needs_trust() && !allow_commands_ && job.kind != message::JobKind::compile) {
+    throw Error{"{} runs a command or Python, and this worker was started without --allow-commands", solver.id};
   }
   const auto tensors = tensors_for(built, instance);
   std::map<Hash, std::size_t> setups;
@@ -160,7 +161,7 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard, std::span<const
                                                      .tensors = tensors,
                                                      .tolerance = instance.tolerance(),
                                                      .checks = instance.checks(),
-                                                     .kind = solver.kind});
+                                                     .solver = fetch_solver(planned.solver)});
       setup.checks.other_inputs = job.kind == message::JobKind::finals;
       // A recording has nothing to verify, and would take a reference with a config's macros for that config.
       auto reference = job.target.traits().hardware == Hardware::recording ? std::nullopt : instance.reference(*config);

@@ -11,7 +11,7 @@ namespace tunefarm::worker {
 namespace {
 
 executor::Runnable runnable_of(const Buildable& code) {
-  if (!code.build) return make_runnable(code.program, {}, {});
+  if (!code.build) return make_runnable(code.program, code.program.source.text, {});
   return make_runnable(code.program, *code.object, code.build->kernels);
 }
 
@@ -123,7 +123,7 @@ std::optional<Rejection> Measurer::try_on_shape(const BuiltJob& shape, const Can
   try {
     if (setup.reference && setup.reference->rejection)
       throw Impossible{"the reference was rejected with {}", explain(*setup.reference->rejection)};
-    ensure_prepared(*shape.held, setup);
+    ensure_prepared(shape, setup);
     const Outcome outcome = run_config(shape, candidate, {1}, executor::Scrutiny::normal);
     const auto* rejection = std::get_if<Rejection>(&outcome);
     return rejection != nullptr ? std::optional{*rejection} : std::nullopt;
@@ -137,7 +137,7 @@ std::optional<Rejection> Measurer::try_on_shape(const BuiltJob& shape, const Can
 Outcome Measurer::measure(const BuiltJob& built, Candidate& candidate, Race race, executor::Scrutiny scrutiny) {
   const Program& program = candidate.code.program;
   const auto start = Clock::now();
-  ensure_prepared(*built.held, built.setups[candidate.setup]);
+  ensure_prepared(built, built.setups[candidate.setup]);
   const auto prepared = Clock::now();
   if (race.best) *race.best *= program.work;
   Outcome outcome = run_config(built, candidate, race, scrutiny);
@@ -154,7 +154,7 @@ Outcome Measurer::run_config(const BuiltJob& built, const Candidate& candidate, 
   const message::Job& job = built.held->job;
   const Setup& setup = built.setups[candidate.setup];
   const executor::Evaluate request{runnable_of(candidate.code), setup.tolerance, job.timing_mode, race, scrutiny};
-  const Millis patience = run_deadline(*setup.kind, job.run_timeout, reference_time_, first_good_time_);
+  const Millis patience = run_deadline(*setup.solver->kind, job.run_timeout, reference_time_, first_good_time_);
   for (;;) {
     const bool alone = !std::exchange(has_run_config_, true);
     Outcome outcome = reject_impossible_time(evaluate(runner_->process, request, patience, built.held->abandoned),
@@ -164,19 +164,23 @@ Outcome Measurer::run_config(const BuiltJob& built, const Candidate& candidate, 
     }
     if (!is_fatal(outcome)) return outcome;
     // If the device is lost, this throws, and no config is blamed.
-    ensure_prepared(*built.held, setup);
+    ensure_prepared(built, setup);
     // Otherwise an earlier config may have done the damage.
     if (alone) return outcome;
   }
 }
 
-void Measurer::ensure_prepared(const HeldJob& held, const Setup& setup) {
-  if (!runner_ || &runner_->kind != setup.kind) runner_.emplace(backend_, *setup.kind, slot_.position);
+void Measurer::ensure_prepared(const BuiltJob& built, const Setup& setup) {
+  const HeldJob& held = *built.held;
+  const SolverKind& kind = *setup.solver->kind;
+  if (!runner_ || &runner_->kind != &kind) runner_.emplace(backend_, kind, slot_.position);
   const bool used_before = runner_->process.running();
   if (used_before && prepared_ == setup.identity) return;
   executor::Prepare request{.device = runner_->device, .tensors = *setup.tensors, .seed = held.job.seed};
   request.checks = setup.checks;
+  request.python = runner_->python_plan(*setup.solver, built.problem, held.job.compile_timeout);
   if (setup.reference) request.reference = runnable_of(*setup.reference);
+  const bool ran_before = std::exchange(prepared_, {}) == setup.identity;
   const auto attempt = [&] {
     return prepare(runner_->process, request, prepare_deadline(held.job.run_timeout), held.abandoned);
   };
@@ -185,8 +189,11 @@ void Measurer::ensure_prepared(const HeldJob& held, const Setup& setup) {
   if (used_before && std::holds_alternative<Rejection>(result)) result = attempt();
   if (!used_before) has_run_config_ = false;
   if (const auto* rejection = std::get_if<Rejection>(&result)) {
-    if (prepared_ == setup.identity) throw Error{"a reference that ran here before fails with {}", explain(*rejection)};
+    if (ran_before) throw Error{"a reference that ran here before fails with {}", explain(*rejection)};
     if (setup.reference) throw Impossible{"the reference was rejected with {}", explain(*rejection)};
+    if (request.python)
+      throw Impossible{"the Python of {} could not be loaded, or its inputs or reference failed, with {}",
+                       setup.solver->id, explain(*rejection)};
     throw Error{"preparing the tensors failed with {}", explain(*rejection)};
   }
   prepared_ = setup.identity;

@@ -41,7 +41,7 @@ class Measurer {
   std::optional<Rejection> try_on_shape(const BuiltJob& shape, const Candidate& candidate);
   Outcome measure(const BuiltJob& built, Candidate& candidate, Race race, executor::Scrutiny scrutiny);
   Outcome run_config(const BuiltJob& built, const Candidate& candidate, const Race& race, executor::Scrutiny scrutiny);
-  void ensure_prepared(const HeldJob& held, const Setup& setup);
+  void ensure_prepared(const BuiltJob& built, const Setup& setup);
 
   BackendChoice backend_;
   std::optional<Runner> runner_;  // One at a time, so that it has the device to itself.

@@ -56,9 +56,13 @@ Program elementwise(std::string_view formula) {
 
 }  // namespace
 
-executor::Description describe(const BackendChoice& choice) {
+executor::Description describe(const BackendChoice& choice, bool needs_compiler) {
   const BackendTraits& traits = traits_of(choice.backend);
-  if (traits.runs_kernels()) return Probe{choice}.describe();
+  if (traits.runs_kernels()) {
+    executor::Description description = Probe{choice}.describe();
+    if (needs_compiler && !description.why_no_compiler.empty()) throw Error{"{}", description.why_no_compiler};
+    return description;
+  }
   if (traits.hardware == Hardware::recording && choice.recording.empty()) {
     throw InputError{"the {} back end needs a recording; name its file", traits.name};
   }

@@ -16,7 +16,7 @@ struct BackendChoice {
 };
 
 // Throws Error, with the executor's advice, if the back end cannot be used.
-executor::Description describe(const BackendChoice& choice);
+executor::Description describe(const BackendChoice& choice, bool needs_compiler = true);
 
 // The first that runs kernels and has devices.
 Backend best_backend();

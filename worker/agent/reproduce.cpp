@@ -50,7 +50,7 @@ class Repeater {
 
   OrRejection<executor::Runnable> build(const Program& program, std::optional<GivenCode> code,
                                         std::optional<Bytes>& object) {
-    if (!runner_.kind.is_compiled) return make_runnable(program, {}, {});
+    if (!runner_.kind.is_compiled) return make_runnable(program, program.source.text, {});
     const message::Job& job = held_.job;
     if (auto rejection = check_launches(program, {}, job.target)) return std::move(*rejection);
     if (!code) {
@@ -80,6 +80,8 @@ class Repeater {
                               .seed = held_.job.seed,
                               .checks = instance.checks()};
     request.checks.other_inputs = true;
+    request.python =
+        runner_.python_plan(instance.solver(), Problem::from_key(held_.job.problem), held_.job.compile_timeout);
     if (const std::optional<Program> reference = instance.reference(config)) {
       std::optional<Bytes> object;
       request.reference = of_reference(build(*reference, std::nullopt, object));

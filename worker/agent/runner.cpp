@@ -43,7 +43,16 @@ std::vector<std::string> settings_for_device(Backend backend, int position) {
 Runner::Runner(const BackendChoice& backend, const SolverKind& its_kind, int position)
     : kind{its_kind},
       device{kind.executor.empty() ? position : 0},
+      only_its_device{settings_for_device(backend.backend, position)},
       command{command_for(backend, kind, position, scratch.path())},
       process{command} {}
+
+std::optional<executor::PythonPlan> Runner::python_plan(const Solver& solver, const Problem& problem,
+                                                        Millis compile_timeout) const {
+  if (!solver.python) return std::nullopt;
+  executor::PythonPlan plan{.code = *solver.python, .environment = only_its_device, .compile_timeout = compile_timeout};
+  for (const auto& [name, value] : problem.fields) plan.fields.emplace(name, value.text());
+  return plan;
+}
 
 }  // namespace tunefarm::worker

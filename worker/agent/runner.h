@@ -1,6 +1,8 @@
 #pragma once
 
 #include "spec/kinds/kind.h"
+#include "spec/problem/problem.h"
+#include "spec/solver/solver.h"
 #include "worker/agent/executor_process.h"
 
 namespace tunefarm::worker {
@@ -13,8 +15,13 @@ std::vector<std::string> settings_for_device(Backend backend, int position);
 struct Runner {
   Runner(const BackendChoice& backend, const SolverKind& its_kind, int position);
 
+  // Nothing for a solver that has no Python.
+  [[nodiscard]] std::optional<executor::PythonPlan> python_plan(const Solver& solver, const Problem& problem,
+                                                                Millis compile_timeout) const;
+
   const SolverKind& kind;
-  const int device;  // Its position among those that the executor sees.
+  const int device;                                // Its position among those that the executor sees.
+  const std::vector<std::string> only_its_device;  // See settings_for_device.
   const ScratchFolder scratch;
   const Command command;
   ExecutorProcess process;

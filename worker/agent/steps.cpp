@@ -55,6 +55,7 @@ OrRejection<executor::Prepared> prepare(ExecutorProcess& process, const executor
   for (executor::Prepare attempt = request;;) {
     auto result = interpret<executor::Prepared>(unless_killed(process.ask(attempt, patience, abandon)));
     if (auto* prepared = std::get_if<executor::Prepared>(&result)) return *prepared;
+    if (std::get<Rejection>(result).fault == Fault::raised) return result;
     process.kill();
     // Stronger inputs may be no use to this reference, as any integer is none as an index.
     const std::optional<int> inputs = process.last_inputs();
@@ -67,7 +68,9 @@ Outcome evaluate(ExecutorProcess& process, const executor::Evaluate& request, Mi
                  const std::atomic<bool>& abandon) {
   auto result = interpret<executor::Measured>(unless_killed(process.ask(request, patience, abandon)));
   if (auto* rejection = std::get_if<Rejection>(&result)) {
-    if (rejection->fault == Fault::launch_failed || rejection->fault == Fault::out_of_bounds) process.kill();
+    const Fault fault = rejection->fault;
+    if (fault == Fault::launch_failed || fault == Fault::out_of_bounds || fault == Fault::over_memory_limit)
+      process.kill();
     return std::move(*rejection);
   }
   Timing& timing = std::get<executor::Measured>(result).timing;

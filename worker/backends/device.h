@@ -18,6 +18,8 @@ namespace tunefarm::executor {
 class LaunchError : public Error {
  public:
   using Error::Error;
+
+  Fault fault = Fault::launch_failed;
 };
 
 // Device memory, aligned to 256 bytes and freed on destruction. Every call is complete when it returns.
@@ -73,6 +75,8 @@ class Module {
   virtual void write_constant(const std::string& symbol, std::span<const std::byte> data) = 0;
   // Runs the calls in order and waits for them. Returns their time on the device, without the latency of launching.
   virtual Millis run(std::span<const KernelCall> calls, TimingMode mode) = 0;
+  // Whether the next run may spend its time compiling.
+  [[nodiscard]] virtual bool may_compile() const { return false; }
   // For later runs, on a device that runs a block's threads one after another. Any other returns false.
   virtual bool order_threads(ThreadOrder /*order*/) { return false; }
   // For later runs, on a device that can set what a block's shared memory starts as.
@@ -92,6 +96,10 @@ class Device {
   virtual ~Device() = default;
   [[nodiscard]] virtual std::size_t free_bytes() const = 0;
   virtual std::unique_ptr<Buffer> allocate(std::size_t size) = 0;
+  // For the tensor at this position, which starts `start` bytes into the buffer.
+  virtual std::unique_ptr<Buffer> allocate_for(std::size_t /*tensor*/, std::size_t size, std::size_t /*start*/) {
+    return allocate(size);
+  }
   virtual std::unique_ptr<Module> load(const Bytes& object) = 0;
 };
 

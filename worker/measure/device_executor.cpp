@@ -2,6 +2,7 @@
 
 #include "common/base/text.h"
 #include "worker/measure/evaluation.h"
+#include "worker/python/interpreter.h"
 
 namespace tunefarm::executor {
 namespace {
@@ -10,13 +11,14 @@ Reply rejecting_launch_errors(const std::function<Reply()>& action) {
   try {
     return action();
   } catch (const LaunchError& error) {
-    return Rejected{{Fault::launch_failed, shorten(error.what(), longest_log)}};
+    return Rejected{{error.fault, shorten(error.what(), longest_log)}};
   }
 }
 
 }  // namespace
 
 struct DeviceExecutor::State {
+  Interpreter python{[this] { (*pulse)(); }};
   std::unique_ptr<Device> device;
   int position = 0;
   const Pulse* pulse = nullptr;  // That of the request in hand.
@@ -36,12 +38,17 @@ Reply DeviceExecutor::prepare(const Prepare& request, const Pulse& pulse) {
     pulse();
   }
   if (request.device != state.position) throw Error{"this executor keeps to device {}", state.position};
-  auto problem = std::make_unique<PreparedProblem>(
-      *state.device, request, [&state] { (*state.pulse)(); }, [this](const ReferenceRun& run) { announce(run); });
-  Reply reply = rejecting_launch_errors([&] { return problem->find_expectations(request); });
-  if (std::holds_alternative<Prepared>(reply)) state.problem = std::move(problem);
-  return reply;
+  return rejecting_launch_errors([&] {
+    auto problem = std::make_unique<PreparedProblem>(
+        *state.device, request.python ? state.python.prepare(request) : request.tensors, request.seed,
+        [&state] { (*state.pulse)(); }, [this](const ReferenceRun& run) { announce(run); });
+    Reply reply = problem->find_expectations(request, state.python);
+    if (std::holds_alternative<Prepared>(reply)) state.problem = std::move(problem);
+    return reply;
+  });
 }
+
+Interpreter& DeviceExecutor::python() { return state_->python; }
 
 Reply DeviceExecutor::evaluate(const Evaluate& request, const Pulse& pulse) {
   State& state = *state_;

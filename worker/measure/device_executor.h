@@ -5,6 +5,8 @@
 
 namespace tunefarm::executor {
 
+class Interpreter;
+
 // An executor that really runs kernels. Verifying and timing are written here once, over Device.
 class DeviceExecutor : public Executor {
  public:
@@ -16,6 +18,8 @@ class DeviceExecutor : public Executor {
  protected:
   // Called once. The device must own whatever it needs, because it outlives the derived executor's members.
   virtual std::unique_ptr<Device> open_device(int position) = 0;
+  // It outlives the device.
+  Interpreter& python();
 
  private:
   struct State;

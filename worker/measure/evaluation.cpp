@@ -35,6 +35,10 @@ class Evaluation {
   Verdict run() {
     problem_.use(problem_.plain());
     const bool is_light = request_.scrutiny == Scrutiny::light;
+    if (program_.may_compile()) {
+      program_.run(Poison::nan);
+      if (Verdict verdict = check()) return verdict;
+    }
     const Millis first_run = program_.run(Poison::nan);
     if (Verdict verdict = is_light ? std::nullopt : check()) return verdict;
     if (request_.scrutiny == Scrutiny::normal && is_loser(first_run)) {
@@ -131,7 +135,9 @@ class Evaluation {
       const Millis time = program_.run(poisons.at((at + 2) % poisons.size()));
       if (set->recipe.is_optional) spent_on_optional += time;
       if (Verdict verdict = check_on(*set)) {
-        verdict->log += "; it was right on the plain inputs, so if it is never given such ones, state their `range`";
+        verdict->log +=
+            "; it was right on the plain inputs, so if it is never given such ones, state their `range`, or in Python "
+            "draw them with `uniform`";
         return with_context("on " + set->recipe.name, verdict);
       }
     }

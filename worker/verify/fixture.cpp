@@ -38,6 +38,13 @@ std::vector<KernelCall> Fixture::bind(const Runnable& program) {
     for (const Argument& argument : launch.arguments) {
       if (argument.buffer.empty()) {
         call.arguments.emplace_back(argument.scalar);
+      } else if (argument.value_bytes > 0) {
+        const std::span<const std::byte> value = content_of(argument.buffer);
+        if (value.size() != argument.value_bytes) {
+          throw LaunchError{"'{}' is passed as a value of {} bytes, so it must be an input of that size, and has {}",
+                            argument.buffer, argument.value_bytes, value.size()};
+        }
+        call.arguments.emplace_back(Bytes{{reinterpret_cast<const char*>(value.data()), value.size()}});
       } else if (argument.buffer == workspace_name) {
         call.arguments.emplace_back(workspace_.argument());
       } else {

@@ -34,7 +34,7 @@ void require_memory(const Device& device, std::string_view what, double bytes) {
 }
 
 GuardedBuffer::GuardedBuffer(Device& device, std::size_t size, DataType type, std::size_t number)
-    : buffer_{device.allocate(footprint(size))},
+    : buffer_{device.allocate_for(number, footprint(size), band_bytes)},
       size_{size},
       type_{type},
       number_{number},

@@ -15,7 +15,7 @@ class GuardedBuffer {
   static constexpr std::size_t band_bytes = 16384;
   static constexpr std::size_t footprint(std::size_t size) { return size + 2 * band_bytes; }
 
-  // Buffers that a kernel sees together need different `number`s.
+  // `number` is the tensor's position. The workspace comes after the last.
   GuardedBuffer(Device& device, std::size_t size, DataType type, std::size_t number);
 
   [[nodiscard]] std::size_t size() const { return size_; }

@@ -39,6 +39,7 @@ InputSet plain_set(std::span<Tensor> tensors, std::uint64_t seed, const Pulse& p
     set.inputs[at] = tensor.content ? std::make_shared<const Memory>(copy_data(tensor, *tensor.content))
                                     : draw_tensor(tensor, at, {Pattern::plain, tensor.low, tensor.high}, seed, pulse);
     if (tensor.content) std::string{}.swap(tensor.content->data);
+    if (tensor.is_drawn) tensor.content.reset();
   }
   return set;
 }

@@ -22,7 +22,7 @@ struct InputSet {
 // Throws Error if the data is not of the tensor's size.
 Memory copy_data(const Tensor& tensor, const Bytes& given);
 
-// The inputs that configs are timed on. Leaves each tensor's `content` set, but empty.
+// The inputs that configs are timed on. Leaves each tensor's `content` empty, and unset if it was a draw.
 InputSet plain_set(std::span<Tensor> tensors, std::uint64_t seed, const Pulse& pulse);
 
 // The inputs of a recipe.

@@ -12,6 +12,7 @@ class LoadedProgram {
     pulse_();
   }
 
+  [[nodiscard]] bool may_compile() const { return module_->may_compile(); }
   // See Module::order_threads.
   bool order_threads(ThreadOrder order) { return module_->order_threads(order); }
 

@@ -4,20 +4,21 @@
 
 namespace tunefarm::executor {
 
-PreparedProblem::PreparedProblem(Device& device, const Prepare& request, Pulse pulse, Announce announce)
+PreparedProblem::PreparedProblem(Device& device, std::vector<Tensor> tensors, std::uint64_t seed, Pulse pulse,
+                                 Announce announce)
     : device_{device},
       pulse_{std::move(pulse)},
       announce_{std::move(announce)},
-      seed_{request.seed},
-      tensors_{request.tensors},
+      seed_{seed},
+      tensors_{std::move(tensors)},
       fixture_{device, tensors_, pulse_},
       plain_{plain_set(tensors_, seed_, pulse_)},
       judge_{tensors_, plain_, pulse_} {
   use(plain_);
 }
 
-Reply PreparedProblem::find_expectations(const Prepare& request) {
-  const ReferenceContext context{device_, fixture_, tensors_, pulse_};
+Reply PreparedProblem::find_expectations(const Prepare& request, Interpreter& python) {
+  const ReferenceContext context{device_, fixture_, tensors_, pulse_, python};
   std::unique_ptr<Reference> reference = open_reference(request, context);
   if (!reference) return Prepared{};
   reference_.emplace(std::move(reference), context, announce_);
@@ -35,6 +36,11 @@ std::variant<PreparedProblem::Passed, Rejection> PreparedProblem::check(InputSet
   if (auto rejection = fixture_.check_memory()) return *rejection;
   judge_.collect(set, fixture_);
   const std::uint64_t digest = with_digest ? judge_.digest(set) : 0;
+  if (reference_ && reference_->source().has_own_check()) {
+    const std::optional<std::string> refusal = reference_->source().check(set, fixture_);
+    if (refusal) return Rejection{Fault::wrong_output, *refusal};
+    return Passed{.digest = digest};
+  }
   std::variant<double, Judge::Failure> verdict = judge_.compare(set, tolerance);
   // Few sound configs need the benefit of this doubt, so it is not worked out in advance.
   if (const auto* failure = std::get_if<Judge::Failure>(&verdict);

@@ -9,12 +9,12 @@ namespace tunefarm::executor {
 class PreparedProblem {
  public:
   // Allocates and fills the tensors. Throws Error if the device has too little memory.
-  PreparedProblem(Device& device, const Prepare& request, Pulse pulse, Announce announce);
+  PreparedProblem(Device& device, std::vector<Tensor> tensors, std::uint64_t seed, Pulse pulse, Announce announce);
   PreparedProblem(const PreparedProblem&) = delete;
   PreparedProblem& operator=(const PreparedProblem&) = delete;
 
-  // Runs and checks the reference. Call it once, with the same request, and go on only if it returns Prepared.
-  Reply find_expectations(const Prepare& request);
+  // Runs and checks the reference. Call it once, and go on only if it returns Prepared.
+  Reply find_expectations(const Prepare& request, Interpreter& python);
 
   LoadedProgram load(const Runnable& program) { return {device_, fixture_, program, pulse_}; }
 

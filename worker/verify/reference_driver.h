@@ -14,7 +14,7 @@ class ReferenceDriver {
   ReferenceDriver(std::unique_ptr<Reference> reference, const ReferenceContext& context, Announce announce);
 
   [[nodiscard]] bool takes_any_inputs() const { return reference_->takes_any_inputs(); }
-  [[nodiscard]] const Outputs& outputs() const { return *reference_; }
+  [[nodiscard]] Reference& source() const { return *reference_; }
 
   // Gives the set an expectation for each output, or says why it cannot.
   std::optional<Rejection> answer(InputSet& set);

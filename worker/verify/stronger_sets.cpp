@@ -77,7 +77,7 @@ std::shared_ptr<InputSet> StrongerSets::make_fit(const InputRecipe& recipe, std:
   for (const Poison poison : other_poisons) {
     if (reference_.repeat(*set, poison)) return nullptr;
     quickest = std::min(quickest, reference_.last_time());
-    judge_.collect(*set, reference_.outputs());
+    judge_.collect(*set, reference_.source());
     if (!std::holds_alternative<double>(judge_.compare(*set, {}))) return nullptr;
   }
   // An input that counts the turns of a loop would make sound configs time out.

@@ -59,6 +59,11 @@ void change_owner(const fs::path& folder, const Account& account) {
   give(folder);
 }
 
+bool may_all_enter(const fs::path& folder) {
+  const bool is_open = (fs::status(folder).permissions() & fs::perms::others_exec) != fs::perms::none;
+  return is_open && (folder == folder.root_path() || may_all_enter(folder.parent_path()));
+}
+
 // Works in the store folder.
 class Keeper {
  public:
@@ -68,6 +73,7 @@ class Keeper {
     try {
       wait_for_former_server();
       if (account_) change_owner(server_folder, *account_);
+      if (account_ && !may_all_enter(programs_)) copy_own_server();
       if (!fs::exists(data_)) create_data();
       serve();
     } catch (...) {
@@ -87,6 +93,18 @@ class Keeper {
     }
     fs::remove(data_ / "postmaster.pid");
     fs::remove(fmt::format("{}/.s.PGSQL.{}.lock", server_folder, port));
+  }
+
+  // The server that comes with tunefarm may be in root's home, as a Python environment often is.
+  void copy_own_server() {
+    const fs::path root = program_folder().parent_path();
+    const fs::path inside = programs_.lexically_relative(root);
+    if (*inside.begin() != "postgres") return;
+    const fs::path copy = open_copy_.emplace().path();
+    for (const char* part : {"postgres", "lib"}) fs::copy(root / part, copy / part, fs::copy_options::recursive);
+    for (const auto& entry : fs::recursive_directory_iterator{copy}) fs::permissions(entry, fs::perms{0755});
+    fs::permissions(copy, fs::perms{0755});
+    programs_ = copy / inside;
   }
 
   // Made under another name, so that an interrupted initdb leaves nothing that looks like a store.
@@ -177,6 +195,7 @@ class Keeper {
   }
 
   fs::path programs_;
+  std::optional<ScratchFolder> open_copy_;
   std::string host_ = host_name();
   std::optional<Account> account_ = server_account();
   Descriptor users_ = open_lock(users_lock);

@@ -33,7 +33,8 @@ void add_installs(std::vector<fs::path>& folders, const fs::path& parent, std::s
 }
 
 std::vector<fs::path> installed_servers() {
-  std::vector<fs::path> folders{program_folder().parent_path() / "postgres/bin"};
+  std::vector<fs::path> folders;
+  add_installs(folders, program_folder().parent_path() / "postgres/lib/postgresql", "");
   const std::string path = environment("PATH");
   for (const std::string_view folder : split(path, ':')) {
     if (folder.starts_with('/')) folders.emplace_back(folder);

@@ -36,7 +36,9 @@ class Reader : public Site {
     const std::vector<std::string> path{program_folder(), source_path("tests/system/manual/doubles"), rocm_ / "bin",
                                         tunefarm::environment("PATH")};
     environment.insert(environment.end(), {"HOME=" + home_.string(), "PATH=" + join(path, ":"),
-                                           "ROCM_PATH=" + rocm_.string(), "CUDA_PATH=" + rocm_.string()});
+                                           "ROCM_PATH=" + rocm_.string(), "CUDA_PATH=" + rocm_.string(),
+                                           "TUNEFARM_TEST_PYTHON=" + source_path("build/pyenv/bin/python").string(),
+                                           "PYTHONPATH=" + (program_folder().parent_path() / "python").string()});
   }
 
   // In one shell, which ends at the first command that fails. Returns what went wrong, or nothing.
@@ -98,6 +100,7 @@ TEST_CASE("the README's commands work") { follow_page("README.md"); }
 
 TEST_CASE("the guide to tuning a kernel works") { follow_page("docs/guides/kernel.md"); }
 
+TEST_CASE("the guide to tuning from Python works") { follow_page("docs/guides/python.md"); }
 TEST_CASE("the guide to tuning MIOpen works, on its stand-ins") { follow_page("docs/guides/miopen.md"); }
 
 TEST_CASE("the guide to running a cluster works") { follow_page("docs/guides/cluster.md"); }

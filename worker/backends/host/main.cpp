@@ -9,7 +9,13 @@ class HostExecutor final : public executor::DeviceExecutor {
  public:
   executor::Description describe() override {
     const DeviceInfo device = describe_host_device();
-    return {.toolchain = {compiler_identity(device.target.limits.warp_size), "fibers"}, .devices = {device}};
+    executor::Description description{.toolchain = {"no compiler", "fibers"}, .devices = {device}};
+    try {
+      description.toolchain.compiler = compiler_identity(device.target.limits.warp_size);
+    } catch (const Error& error) {
+      description.why_no_compiler = error.what();
+    }
+    return description;
   }
 
   executor::Reply compile(const executor::Compile& request) override { return host::compile(request); }

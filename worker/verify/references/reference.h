@@ -7,6 +7,8 @@
 
 namespace tunefarm::executor {
 
+class Interpreter;
+
 // What says which outputs are right. A kind of reference is a folder beside this file, and an entry in reference.cpp.
 // Choosing the inputs and judging the configs is the same code for all kinds.
 class Reference : public Outputs {
@@ -22,6 +24,11 @@ class Reference : public Outputs {
   // holds the same inputs. It calls `starting` just before anything that may crash or take long. Throws LaunchError
   // where it is at fault.
   virtual Run run(const Inputs& inputs, Poison poison, const std::function<void()>& starting) = 0;
+
+  // Whether it judges a config's outputs by itself, in place of the comparison with a tolerance.
+  [[nodiscard]] virtual bool has_own_check() const { return false; }
+  // Why the outputs of a run on `set` are wrong, if they are.
+  virtual std::optional<std::string> check(const InputSet& /*set*/, const Outputs& /*got*/) { return std::nullopt; }
 };
 
 // What a reference may use. All of it outlives the reference.
@@ -30,6 +37,7 @@ struct ReferenceContext {
   Fixture& fixture;
   std::span<const Tensor> tensors;
   const Pulse& pulse;
+  Interpreter& python;  // It has the problem prepared, if the request has Python.
 };
 
 // Null if it is not the kind that the request asks for.

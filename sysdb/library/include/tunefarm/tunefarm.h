@@ -73,8 +73,10 @@ const char* tunefarm_origin_name(tunefarm_origin origin);
 /* Fixed. */
 typedef struct tunefarm_argument {
   const char* buffer; /* A tensor's name or "workspace", whose address is passed; null for a scalar. */
-  uint64_t scalar;    /* Its first `size` bytes are what the kernel reads. */
-  uint32_t offset;    /* Among the packed arguments. */
+  /* Its first `size` bytes are what the kernel reads. With a `buffer` it is 0, or else the kernel takes that tensor's
+   * one element by value, as for i32(*name). */
+  uint64_t scalar;
+  uint32_t offset; /* Among the packed arguments. */
   uint32_t size;
 } tunefarm_argument;
 
@@ -95,6 +97,22 @@ typedef struct tunefarm_kernel {
   size_t argument_bytes; /* When packed. */
 } tunefarm_kernel;
 
+typedef enum tunefarm_value_kind {
+  TUNEFARM_INTEGER = 0,
+  TUNEFARM_REAL = 1,
+  TUNEFARM_STRING = 2,
+  TUNEFARM_BOOLEAN = 3
+} tunefarm_value_kind;
+
+/* Fixed. One of a config's values. */
+typedef struct tunefarm_parameter {
+  const char* name;
+  const char* text; /* As the config spells it. */
+  tunefarm_value_kind kind;
+  int64_t integer; /* Of an integer or a boolean. */
+  double real;     /* Of any but a string. */
+} tunefarm_parameter;
+
 /* Never changes, and lives as long as its library. */
 typedef struct tunefarm_answer {
   const char* problem; /* The canonical key. */
@@ -106,12 +124,16 @@ typedef struct tunefarm_answer {
   tunefarm_origin origin;
   double time_ms; /* As measured or predicted; 0 for a default. */
   uint64_t workspace_bytes;
-  const tunefarm_kernel* const* kernels; /* Launch all, in order, on one stream. */
+  const tunefarm_kernel* const* kernels; /* Launch all, in order, on one stream. A Python function has none. */
   size_t kernel_count;
   const tunefarm_constant* constants;
   size_t constant_count;
   const void* internal; /* The library's own. */
 } tunefarm_answer;
+
+/* The answer's config by name, in the solver's order. The parameters live as long as the library. */
+tunefarm_status tunefarm_get_parameters(const tunefarm_answer* answer, const tunefarm_parameter** parameters,
+                                        size_t* count);
 
 #define TUNEFARM_ANY_WORKSPACE UINT64_MAX
 /* A flag: only answers that have a code object. */
@@ -148,7 +170,7 @@ tunefarm_status tunefarm_get_code(const tunefarm_answer* answer, const void** co
 /* Fixed. */
 typedef struct tunefarm_buffer {
   const char* name;
-  const void* address; /* As the device sees it. */
+  const void* address; /* As the device sees it; for a tensor that is passed by value, as the host does. */
 } tunefarm_buffer;
 
 /* Writes `kernel->argument_bytes` bytes, for HIP_LAUNCH_PARAM_BUFFER_POINTER or CU_LAUNCH_PARAM_BUFFER_POINTER. Buffers

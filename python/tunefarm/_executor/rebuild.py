@@ -1,0 +1,165 @@
+"""Loading a snapshot: the functions that its pickle calls, and the import of the user's modules that it holds."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import importlib
+import importlib.abc
+import importlib.machinery
+import importlib.util
+import io
+import linecache
+import pickle
+import sys
+import types
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array, Layout
+from .errors import Error
+
+# What the package is called where snapshots are made.
+_PACKAGE = "tunefarm._executor"
+
+
+@dataclass(frozen=True)
+class UserModule:
+    path: str  # On the machine that submits. Empty for a namespace package.
+    is_package: bool
+    source: bytes | None  # None for a compiled extension, which a worker must have at the same path.
+    digest: str
+
+
+class _Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    def __init__(self, modules: Mapping[str, UserModule]) -> None:
+        self._modules = modules
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: types.ModuleType | None = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        module = self._modules.get(name)
+        if module is None:
+            return None
+        if module.source is None:
+            file = Path(module.path)
+            if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != module.digest:
+                raise Error(f"{file} is not on this worker as it was when the function was submitted")
+            return importlib.util.spec_from_file_location(name, file)
+        spec = importlib.machinery.ModuleSpec(name, self, origin=module.path, is_package=module.is_package)
+        spec.has_location = bool(module.path)
+        return spec
+
+    def exec_module(self, module: types.ModuleType) -> None:
+        found = self._modules[module.__name__]
+        text = importlib.util.decode_source(found.source or b"")
+        _show_source(found.path, 1, text.splitlines(keepends=True))
+        exec(compile(text, found.path, "exec", dont_inherit=True), vars(module))
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return super().find_class(module.replace(_PACKAGE, str(__package__)), name)
+
+
+def load_snapshot(file: Path) -> dict[str, Any]:
+    """A snapshot is two pickles: the user's modules, then the objects by name and the modules' variables."""
+    stream = io.BytesIO(zlib.decompress(file.read_bytes()))
+    sys.meta_path.insert(0, _Finder(_Unpickler(stream).load()))
+    objects: dict[str, Any]
+    objects, variables = _Unpickler(stream).load()
+    for module, values in variables.items():
+        vars(importlib.import_module(module)).update(values)
+    return objects
+
+
+def _show_source(file: str, first: int, lines: Sequence[str]) -> None:
+    """For tracebacks, and for compilers that read a function's source, as Triton's does."""
+    entry = linecache.cache.get(file, ())
+    known = list(entry[2]) if len(entry) == 4 and entry[1] is None else []
+    known += ["\n"] * (first - 1 - len(known))
+    known[first - 1 : first - 1 + len(lines)] = lines
+    linecache.cache[file] = (0, None, known, file)
+
+
+def codes_in(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from codes_in(constant)
+
+
+def code(fields: Mapping[str, Any], lines: Sequence[str]) -> types.CodeType:
+    built = codes_in.__code__.replace(**fields)
+    if lines:
+        _show_source(built.co_filename, built.co_firstlineno, lines)
+    return built
+
+
+def cell() -> types.CellType:
+    return types.CellType()
+
+
+def fill_cell(target: types.CellType, content: tuple[object]) -> None:
+    (target.cell_contents,) = content
+
+
+def function(
+    body: types.CodeType, scope: dict[str, Any] | types.ModuleType, closure: tuple[types.CellType, ...] | None
+) -> types.FunctionType:
+    if isinstance(scope, dict):
+        scope.setdefault("__builtins__", __builtins__)
+    return types.FunctionType(body, scope if isinstance(scope, dict) else vars(scope), closure=closure)
+
+
+def fill_function(target: types.FunctionType, state: tuple[Mapping[str, object], Mapping[str, object]]) -> None:
+    variables, attributes = state
+    target.__globals__.update(variables)
+    fill(target, attributes)
+    names = {name for each in codes_in(target.__code__) for name in each.co_names}
+    for value in variables.values():
+        _import_submodules(value, names)
+
+
+def _import_submodules(package: object, names: set[str]) -> None:
+    """After `import scipy.signal`, a function holds only `scipy`."""
+    if not isinstance(package, types.ModuleType) or not hasattr(package, "__path__"):
+        return
+    for name in names:
+        full = f"{package.__name__}.{name}"
+        with contextlib.suppress(ImportError, ValueError):
+            if name not in vars(package) and importlib.util.find_spec(full):
+                importlib.import_module(full)
+        if full in sys.modules:
+            _import_submodules(sys.modules[full], names - {name})
+
+
+def new_class(name: str, bases: tuple[type, ...], metaclass: type, body: Mapping[str, object]) -> type:
+    def write(namespace: dict[str, Any]) -> None:
+        # One by one, as an enum's namespace needs.
+        for key, value in body.items():
+            namespace[key] = value
+
+    return types.new_class(name, bases, {"metaclass": metaclass}, write)
+
+
+def fill(target: object, attributes: Mapping[str, object]) -> None:
+    for name, value in attributes.items():
+        setattr(target, name, value)
+
+
+def read_only(mapping: dict[Any, Any]) -> types.MappingProxyType[Any, Any]:
+    return types.MappingProxyType(mapping)
+
+
+def array(layout: Layout, data: bytes) -> Array:
+    return layout.array(np.frombuffer(data, np.uint8).copy())
+
+
+def call(target: Any, args: Sequence[object], keywords: Mapping[str, object]) -> object:
+    return target(*args, **keywords)

@@ -1,0 +1,1 @@
+tunefarm_executor(function tunefarm_executor)
