@@ -31,7 +31,7 @@ std::optional<bool> share_lineage(sql::Transaction& tx, const Hash& one, const H
 // For two stored solvers of one primitive: they are versions of one solver, or have two ids and came from one folder.
 bool is_one_project(sql::Transaction& tx, const Solver& one, const Solver& other);
 
-void add_probe(sql::Transaction& tx, const Worker& worker, const message::Probe& probe);
+void add_probe(sql::Transaction& tx, WorkerId worker, ToolchainId toolchain, const message::Probe& probe);
 
 // The probes of `configs` that need no repeat: they passed or did harm with this toolchain. Sets only `config` and
 // `fixed_fields`.
