@@ -1,9 +1,9 @@
 """A kernel with one choice of types, and the source and the manifest in which its mutants are configs."""
 
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+import tomllib
 from operators import Mutant, mutants_of
 
 KERNELS = Path(__file__).parent / "kernels"

@@ -6,7 +6,6 @@ import ctypes
 import enum
 import functools
 import os
-import weakref
 from collections.abc import Iterable
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass
@@ -31,7 +30,6 @@ class Word(str, enum.Enum):
 
     __str__ = str.__str__
     __repr__ = str.__repr__
-    __format__ = str.__format__
 
 
 class Origin(Word):
@@ -118,7 +116,10 @@ class Database:
         self._handle = handle
         self._paths = paths
         self._answers: dict[tuple[object, ...], Answer] = {}
-        weakref.finalize(self, _library().tunefarm_close, handle).atexit = False
+        self._close = _library().tunefarm_close
+
+    def __del__(self) -> None:
+        self._close(self._handle)
 
     def __repr__(self) -> str:
         return f"tunefarm.open({self._paths[0] if len(self._paths) == 1 else self._paths!r})"
@@ -157,7 +158,7 @@ def open(
     compute_units: int = 0,
     miss_log: str | os.PathLike[str] | None = None,
 ) -> Database:
-    """Opens a `.tfdb` file or a folder of them, or several. `arch`, `product` and `compute_units` choose among targets."""
+    """Opens `.tfdb` files, or folders of them. `arch`, `product` and `compute_units` choose among their targets."""
     paths = [os.fspath(each) for each in ([db] if isinstance(db, str | os.PathLike) else db)]
     options = _Options(
         size=ctypes.sizeof(_Options),

@@ -59,7 +59,7 @@ def signature_of(problem: Problem, order: Sequence[str]) -> Signature:
             signature.tensors[name] = {}
             continue
         value = problem.constants[name]
-        scalar = _C_TYPES[type(value)](value) if type(value) in _C_TYPES else value  # type: ignore[call-arg]
+        scalar = _C_TYPES[type(value)](value) if type(value) in _C_TYPES else value
         element = TYPES.get(scalar.dtype.name, "") if isinstance(scalar, np.generic) else ""
         if not element or "complex" in str(type(scalar)) or (element[0] not in "iu" and element not in _CASTS):
             raise InputError(

@@ -120,8 +120,8 @@ def _spec_of(name: str) -> ModuleSpec | None:
 
 def _root_of(spec: ModuleSpec) -> Path | None:
     """The entry of the module search path that a top-level module is in. None for one that is built in."""
-    places = list(spec.submodule_search_locations or ()) or ([spec.origin] if spec.has_location else [])
-    return Path(str(places[0])).parent if places else None
+    places = list(spec.submodule_search_locations or ()) or ([str(spec.origin)] if spec.has_location else [])
+    return Path(places[0]).parent if places else None
 
 
 def _is_standard(top: str, root: Path) -> bool:

@@ -85,7 +85,8 @@ class Run:
         return f"{self.primitive}: {len(self.trials) - rejected} passed, {rejected} rejected"
 
     def _rows(self) -> list[tuple[str, ...]]:
-        return [("problem", "config", "ms", "speed-up", "target")] + [
+        heading: tuple[str, ...] = ("problem", "config", "ms", "speed-up", "target")
+        return [heading] + [
             (
                 _assignments(each.problem),
                 _assignments(each.config),

@@ -42,9 +42,9 @@ _CODE_FIELDS = [
     if hasattr(types.CodeType, name)
 ]
 _FUNCTION_FIELDS = ("__name__", "__qualname__", "__module__", "__defaults__", "__kwdefaults__", "__annotations__")
-# Python makes these anew for a class.
+# Python makes these anew for a class, or they say nothing of what it does.
 _CLASS_INTERNALS = frozenset(
-    {"__dict__", "__weakref__", "_abc_impl", "__firstlineno__", "__annotate_func__", "__annotations_cache__"}
+    {"__dict__", "__weakref__", "_abc_impl", "__doc__", "__firstlineno__", "__annotate_func__", "__annotations_cache__"}
 )
 _Reduction = tuple[Any, ...]
 

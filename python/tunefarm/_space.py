@@ -120,8 +120,8 @@ class Space:
         count = len(shapes) * math.prod(len(axis.values) for axis in params)
         if count > _MOST_COMBINATIONS:
             raise InputError(
-                f"the constraint {what} has {count} cases, and the limit is {_MOST_COMBINATIONS}; split it, or write it "
-                "as an expression"
+                f"the constraint {what} has {count} cases, and the limit is {_MOST_COMBINATIONS}; split it, or "
+                "write it as an expression"
             )
         axes = [*fields, *params]
         literals = [{word: _literal(axis.literal(word)) for word in axis.values} for axis in axes]

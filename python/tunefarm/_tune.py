@@ -180,7 +180,7 @@ def _run_of(name: str, axes: Space, result: Mapping[str, Any]) -> Run:
     run = Run(
         primitive=name,
         records=tuple(Record(**named(each)) for each in result["records"]),
-        trials=tuple(Trial(**named(each) | {"status": Status(each["status"])}) for each in result["trials"]),
+        trials=tuple(Trial(**named(each | {"status": Status(each["status"])})) for each in result["trials"]),
         files=tuple(map(Path, result["files"])),
         campaign=result["campaign"],
     )

@@ -80,8 +80,9 @@ def test_a_module_may_tune_as_it_is_imported(home, script):
     (home / "tuned.py").write_text(
         "import numpy as np, tunefarm\n"
         "def fill(y, K): y[:] = 1\n"
-        "run = tunefarm.tune(fill, {'K': [1]}, inputs=lambda rng: {'y': np.empty(4)}, reference=lambda: {'y': np.ones(4)})\n"
-    )  # noqa: E501
+        "run = tunefarm.tune(fill, {'K': [1]}, inputs=lambda rng: {'y': np.empty(4)},\n"
+        "                    reference=lambda: {'y': np.ones(4)})\n"
+    )
     assert script("import tuned; print(tuned.run.records[0].config)") == "{'K': 1}"
 
 

@@ -66,7 +66,7 @@ class Problem:
     def adopt(self, given: Mapping[str, object], declared: Sequence[Declared] = ()) -> None:
         """Takes copies of what `generate` gave."""
         for name, value in given.items():
-            if arrays.is_array(value) and math.prod(np.shape(value)) > 0:  # type: ignore[arg-type]
+            if arrays.is_array(value) and math.prod(arrays.library_of(value).layout(value).shape) > 0:
                 self.tensors[name] = Tensor(arrays.layout_of(name, value), arrays.bytes_of(value))
             else:
                 _refuse_hidden_arrays(name, value)
