@@ -145,6 +145,7 @@ struct Checks {
   // If the primitive is built in: its name, and the problem's fields as text. Its reference is then spot-checked.
   std::string builtin;
   std::map<std::string, std::string> fields;
+  std::size_t most_sets = SIZE_MAX;  // Of stronger inputs. The most telling come first.
 };
 
 // What a compiled kernel needs of a device, where the compiler tells.

@@ -41,7 +41,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rejection, fault, log)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MiopenOffer, solver, algorithm, default_config, time, workspace_bytes,
                                    may_be_tunable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MiopenLimits, configs, time)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, exact_pass, other_inputs, builtin, fields)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, exact_pass, other_inputs, builtin, fields, most_sets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bundle, manifest_name, files)
 
 }  // namespace tunefarm

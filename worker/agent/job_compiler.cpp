@@ -36,6 +36,17 @@ Hash setup_identity(const BuiltJob& built, const Solver& solver, const Config& c
   return hasher.finish();
 }
 
+// Each set of stronger inputs costs round trips to Python, and there may be hundreds. Only finalists get all of them,
+// on the shape that is tuned.
+std::size_t most_sets_for(const Solver& solver, const BuiltJob& built) {
+  constexpr std::size_t in_search = 6;
+  constexpr std::size_t on_awkward_shape = 32;
+  const message::Job& job = built.held->job;
+  if (!solver.python) return SIZE_MAX;
+  if (built.problem.key != job.problem) return on_awkward_shape;
+  return job.kind == message::JobKind::finals || solver.kind->is_compiled ? SIZE_MAX : in_search;
+}
+
 std::vector<std::string> with_anchor_first(const message::Shard& shard) {
   std::vector<std::string> configs = shard.configs;
   if (!shard.anchor) return configs;
@@ -163,6 +174,7 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard, std::span<const
                                                      .checks = instance.checks(),
                                                      .solver = fetch_solver(planned.solver)});
       setup.checks.other_inputs = job.kind == message::JobKind::finals;
+      setup.checks.most_sets = most_sets_for(solver, built);
       // A recording has nothing to verify, and would take a reference with a config's macros for that config.
       auto reference = job.target.traits().hardware == Hardware::recording ? std::nullopt : instance.reference(*config);
       if (reference) setup.reference.emplace(Buildable{std::move(*reference)}).program.source.text.data += salt;

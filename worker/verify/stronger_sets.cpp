@@ -33,6 +33,7 @@ StrongerSets::StrongerSets(ReferenceDriver& reference, Judge& judge, std::span<c
       plain_{plain},
       pulse_{pulse},
       seed_{request.seed},
+      most_sets_{request.checks.most_sets},
       fatal_{request.fatal_inputs} {
   for (const Tensor& tensor : tensors) elements_ += static_cast<double>(tensor.size);
   const Checks& checks = request.checks;
@@ -53,7 +54,8 @@ bool StrongerSets::is_fit(const InputRecipe& recipe) {
 bool StrongerSets::adopt(const InputRecipe& recipe) {
   const bool is_full =
       sets_.size() >= fewest_sets && static_cast<double>(sets_.size()) * elements_ >= most_elements_in_sets;
-  if (is_full || (recipe.is_optional && spent_on_optional_ > optional_sets_time)) return false;
+  if (is_full || sets_.size() >= most_sets_ || (recipe.is_optional && spent_on_optional_ > optional_sets_time))
+    return false;
   std::shared_ptr<InputSet> set = make_fit(recipe, std::array{Poison::high});
   if (!set) return false;
   if (recipe.is_optional) spent_on_optional_ += 2 * reference_.last_time();

@@ -40,6 +40,7 @@ class StrongerSets final : private InputTester {
   const InputSet& plain_;
   const Pulse& pulse_;
   std::uint64_t seed_;
+  std::size_t most_sets_;
   std::vector<int> fatal_;
   double elements_ = 0;  // Of all tensors.
   double kept_bytes_ = 0;

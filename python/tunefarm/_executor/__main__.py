@@ -8,6 +8,7 @@ import itertools
 import json
 import os
 import re
+import select
 import signal
 import socket
 import sys
@@ -20,6 +21,7 @@ from pathlib import Path
 
 # A thread that is in a module or a function with such a name is making progress, however long it takes.
 _COMPILING = re.compile("compil|importlib|subprocess|_dynamo|_inductor|cpp_extension|autotun")
+_SPIN_SECONDS = 300e-6
 
 
 class Channel:
@@ -29,7 +31,14 @@ class Channel:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def requests(self) -> Iterator[bytes]:
-        return self._socket.makefile("rb")
+        waiting = select.poll()
+        waiting.register(self._socket, select.POLLIN)
+        for line in self._socket.makefile("rb"):
+            yield line
+            # The next run is asked for within microseconds. A core that slept meanwhile would start it late and cold.
+            until = time.perf_counter() + _SPIN_SECONDS
+            while not waiting.poll(0) and time.perf_counter() < until:
+                os.sched_yield()
 
     def send(self, reply: Mapping[str, object]) -> None:
         with self._lock:

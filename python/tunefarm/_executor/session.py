@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import importlib
+import inspect
 import mmap
 import os
 import sys
@@ -58,7 +60,10 @@ class Session:
 
     def load(self, inputs: str, reference: str, check: str, function: str) -> None:
         self._problem = Problem(Functions(*map(self._find, (inputs, reference, check))), {})
-        self._function = self._find(function)
+        if found := self._find(function):
+            # Reading a signature takes longer than a quick function runs.
+            self._function = functools.partial(found)
+            vars(self._function)["__signature__"] = inspect.signature(found)
 
     def _find(self, entry: str) -> Function | None:
         if not entry:
