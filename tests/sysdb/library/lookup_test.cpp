@@ -1,5 +1,7 @@
 #include <tunefarm/host.h>
 
+#include <bit>
+
 #include "common/base/process.h"
 #include "common/base/random.h"
 #include "miopen/logs/problem_list.h"
@@ -119,6 +121,38 @@ TEST_CASE("a sibling's code is not used where the compute units are compiled in"
   const api::Library library{options};
   CHECK(told(library.lookup("rowsum rows=8 cols=1024")) == "RowSum 128,2 sibling");
   CHECK(library.lookup("rowsum rows=8 cols=1024")->code_hash == nullptr);
+}
+
+TEST_CASE("an answer gives its parameters by name, and packs a tensor that is passed by value") {
+  const ScratchFolder folder;
+  write_file(folder.path() / "k.hip", "__global__ void k(float a, float* y) {}");
+  write_file(folder.path() / "k.toml", R"toml(
+format = 1
+id = "K"
+algorithm = "direct"
+params = [{ name = "N", values = [64] }, { name = "R", values = [0.5] }, { name = "S", values = ["8"] },
+          { name = "B", values = [true] }]
+kernels = [{ file = "k.hip", name = "k", block = [1], grid = [1], args = ["f32(*a)", "y"] }]
+[primitive]
+name = "k"
+fields = []
+verify = false
+tensors = { a = { type = "fp32", size = 1 }, y = { type = "fp32", size = 1, role = "output" } }
+)toml");
+  InventedDb invented;
+  invented.add("k", load_solver(folder.path() / "k.toml"), "64,0.5,8,1", 1);
+  const api::Library library{invented.write(folder.path())};
+  const api::Answer& answer = *library.lookup("k");
+  std::string listed;
+  for (const auto& [name, text, kind, integer, real] : api::parameters(answer)) {
+    listed += fmt::format("{}={} {} {} {};", name, text, static_cast<int>(kind), integer, real);
+  }
+  CHECK(listed == "N=64 0 64 64;R=0.5 1 0 0.5;S=8 2 0 0;B=1 3 1 1;");
+
+  const float a = 2.5;
+  const std::vector<char> packed = api::pack_arguments(*answer.kernels[0], {{"a", &a}, {"y", nullptr}});
+  REQUIRE(packed.size() == 16);
+  CHECK(std::bit_cast<float>(std::array{packed[0], packed[1], packed[2], packed[3]}) == a);
 }
 
 TEST_CASE("a record is used only with its own version of the source, and while its config is valid") {

@@ -116,6 +116,13 @@ inline std::string_view code(const Answer& answer) {
   return {static_cast<const char*>(bytes), size};
 }
 
+inline std::vector<tunefarm_parameter> parameters(const Answer& answer) {
+  const tunefarm_parameter* first = nullptr;
+  size_t count = 0;
+  detail::check(tunefarm_get_parameters(&answer, &first, &count));
+  return {first, first + count};
+}
+
 inline const tunefarm_source& source(const Answer& answer) {
   const tunefarm_source* found = nullptr;
   detail::check(tunefarm_get_source(&answer, &found));
