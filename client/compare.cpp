@@ -96,9 +96,9 @@ void check_entrants_trusted(const std::vector<Pairing>& pairings, bool allow_com
 }
 
 // Nothing if the store has a coordinator, whose workers are then used.
-std::optional<LocalPlan> plan_comparison(sql::Connection& connection, Campaign campaign,
-                                         const CompareOptions& options) {
-  if (!take_store_unless_served(connection)) {
+std::optional<LocalPlan> plan_comparison(sql::Connection& connection, Campaign campaign, const CompareOptions& options,
+                                         Observer& observer) {
+  if (!take_store_unless_served(connection, observer)) {
     log::info("comparing on the workers of the store's coordinator");
     return std::nullopt;
   }
@@ -122,7 +122,7 @@ std::optional<Comparison> compare(const CompareOptions& options, Observer& obser
         "compare cannot run MIOpen's solvers; `run --revalidate --find-only` times their records again, and `db diff` "
         "compares two of MIOpen's files"};
   }
-  const std::optional<LocalPlan> local = plan_comparison(connection, today.campaign, options);
+  const std::optional<LocalPlan> local = plan_comparison(connection, today.campaign, options, observer);
 
   CampaignId id{};
   {

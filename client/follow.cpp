@@ -41,15 +41,21 @@ class Wait {
 
 }  // namespace
 
-void take_store_for_local_run(sql::Connection& connection) {
-  take_over_store(connection);
-  store::mark_local_run(connection);
-}
+void take_store_for_local_run(sql::Connection& connection) { take_over_store(connection, /*for_local_run=*/true); }
 
-bool take_store_unless_served(sql::Connection& connection) {
-  if (!store::try_lock_coordinator(connection) && !store::has_local_run(connection)) return false;
-  take_store_for_local_run(connection);
-  return true;
+bool take_store_unless_served(sql::Connection& connection, Observer& observer) {
+  store::Holder holder{};
+  bool has_told = false;
+  const auto is_free = [&] {
+    holder = store::try_lock_for_local_run(connection);
+    if (holder != store::Holder::local_run) return true;
+    if (!std::exchange(has_told, true)) log::warn("waiting for another run in this store to end");
+    return false;
+  };
+  if (!poll_store(connection, Millis{100}, is_free, [&] { return observer.is_cancelled(); })) {
+    throw Error{"interrupted before anything was enqueued"};
+  }
+  return holder == store::Holder::caller;
 }
 
 void give_up(sql::Connection& connection, CampaignId campaign) {

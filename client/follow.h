@@ -26,8 +26,9 @@ class Observer {
 // Throws InputError if the store has a coordinator, or another local run.
 void take_store_for_local_run(sql::Connection& connection);
 
-// The same, but false if the store has a coordinator, whose workers can then do the work.
-bool take_store_unless_served(sql::Connection& connection);
+// Waits for any other local run to end. False if the store has a coordinator, whose workers can then do the work.
+// Throws Error if the wait is cancelled.
+bool take_store_unless_served(sql::Connection& connection, Observer& observer);
 
 // Ends a campaign that nobody will come back for.
 void give_up(sql::Connection& connection, CampaignId campaign);

@@ -13,7 +13,7 @@ class ModelMeasurer {
 
   bool measure(const std::string& name, const CampaignSettings& settings) {
     if (missing().empty()) return true;
-    const bool is_local = take_store_unless_served(connection_);
+    const bool is_local = take_store_unless_served(connection_, observer_);
     if (!settle_earlier(name, is_local)) return false;
     const std::optional<LocalPlan> local = is_local ? std::optional{plan_here()} : std::nullopt;
     std::vector<store::Measurements> wanted = missing();

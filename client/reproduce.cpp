@@ -176,7 +176,7 @@ Reproduction reproduce(const ReproduceOptions& options) {
   repetition.backend = options.backend.choose({std::string{name_of(stored.target.backend)}});
   const executor::Description machine = worker::describe(repetition.backend);
   const Descriptor lock = take_device(repetition, trial, machine.devices);
-  TrialRun now{"now", repetition.job.target, machine.toolchain};
+  TrialRun now{"now", repetition.job.target, toolchain_for(*repetition.solver, machine.toolchain)};
   warn_of_differences(stored, now);
   const std::optional<Outcome> outcome = repeat_and_keep(repetition, options.out);
   fill_in(now, outcome);

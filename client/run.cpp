@@ -8,7 +8,7 @@ namespace tunefarm::client {
 
 Run::Run(Campaign campaign, const RunOptions& options) : campaign_{std::move(campaign)} {
   const auto open = [&]() -> sql::Connection& { return store_.emplace(options.store, IfAbsent::create).connection(); };
-  if (!options.may_submit || take_store_unless_served(open())) {
+  if (options.shares_store == nullptr || take_store_unless_served(open(), *options.shares_store)) {
     for (const auto& solver : campaign_.solvers) check_trusted(*solver, options.machine.allow_commands);
     plan_ = plan_local_run(campaign_, options.machine);
   }

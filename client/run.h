@@ -12,7 +12,9 @@ struct RunOptions {
   StoreOptions store;
   std::optional<std::string> out;  // The folder to export into.
   ExportOptions how;
-  bool may_submit = false;  // If the store has a coordinator, its workers do the work. Otherwise that is an error.
+  // If set, a store that is in use is no error: the run waits for another local one, or goes to a coordinator's
+  // workers. This may cancel the wait.
+  Observer* shares_store = nullptr;
 };
 
 // One campaign on this machine, with its coordinator in this process. The same campaign and options resume it.

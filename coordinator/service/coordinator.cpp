@@ -12,9 +12,13 @@
 
 namespace tunefarm {
 
-void take_over_store(sql::Connection& connection) {
+void take_over_store(sql::Connection& connection, bool for_local_run) {
+  const auto try_lock = [&] {
+    return for_local_run ? store::try_lock_for_local_run(connection) == store::Holder::caller
+                         : store::try_lock_coordinator(connection);
+  };
   // The server needs a moment to notice that a killed coordinator is gone.
-  for (const auto deadline = after(std::chrono::seconds{3}); !store::try_lock_coordinator(connection);) {
+  for (const auto deadline = after(std::chrono::seconds{3}); !try_lock();) {
     if (Clock::now() > deadline) {
       throw InputError{
           "this store already has a coordinator or a `tunefarm run`; wait for it to end, or use another "

@@ -16,7 +16,7 @@ struct CoordinatorOptions {
 };
 
 // Makes this connection the store's one coordinator until it closes. Throws InputError if another is.
-void take_over_store(sql::Connection& connection);
+void take_over_store(sql::Connection& connection, bool for_local_run = false);
 
 // Answers workers' requests from the store, with no network of its own. It may be killed at any instant: a reply is
 // returned only after the commit. For one thread at a time.

@@ -86,9 +86,15 @@ void mark_local_run(sql::Connection& connection) {
   tx.commit();
 }
 
-bool has_local_run(sql::Connection& connection) {
+Holder try_lock_for_local_run(sql::Connection& connection) {
   sql::Transaction tx{connection};
-  return !tx.one<bool>("SELECT pg_try_advisory_xact_lock_shared($1, $2)", lock_class, local_run_lock);
+  const auto try_lock = [&](int lock) { return tx.one<bool>("SELECT pg_try_advisory_lock($1, $2)", lock_class, lock); };
+  // The mark comes first, so that a run which is just starting is never taken for a cluster's coordinator.
+  Holder holder = Holder::local_run;
+  if (try_lock(local_run_lock)) holder = try_lock(coordinator_lock) ? Holder::caller : Holder::coordinator;
+  if (holder == Holder::coordinator) tx.run("SELECT pg_advisory_unlock($1, $2)", lock_class, local_run_lock);
+  tx.commit();
+  return holder;
 }
 
 bool has_coordinator(sql::Transaction& tx, bool is_local_run) {

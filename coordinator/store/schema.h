@@ -25,7 +25,9 @@ bool end_silent_coordinator(sql::Connection& connection, Millis silence);
 
 // Says, until this connection closes, that the store's coordinator serves one campaign alone, as that of `run` does.
 void mark_local_run(sql::Connection& connection);
-[[nodiscard]] bool has_local_run(sql::Connection& connection);
+// Takes the coordinator's lock and that mark together, if it can. Returns who has the store now.
+enum class Holder { caller, local_run, coordinator };
+[[nodiscard]] Holder try_lock_for_local_run(sql::Connection& connection);
 
 // Whether the store has a coordinator now, and it is, or is not, that of a local run.
 bool has_coordinator(sql::Transaction& tx, bool is_local_run);

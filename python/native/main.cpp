@@ -107,6 +107,7 @@ std::vector<std::string> failures_of(sql::Transaction& tx, CampaignId campaign) 
 }
 
 void tune(const Request& request) {
+  Relay relay;
   client::Run run{client::campaign_for(load_solver_beside(request.solver, request.home), request.campaign, "tune"),
                   {.machine = {.backend = {.backend = request.backend},
                                .workers = request.workers,
@@ -115,8 +116,8 @@ void tune(const Request& request) {
                    .store = {.db = request.db, .state = request.state},
                    .out = request.out,
                    .how = {.allow_unverified = request.allow_unverified},
-                   .may_submit = true}};
-  if (Relay relay; !run.work(relay)) throw Error{"interrupted; what was measured is stored, and the same call resumes"};
+                   .shares_store = &relay}};
+  if (!run.work(relay)) throw Error{"interrupted; what was measured is stored, and the same call resumes"};
   const std::vector<fs::path> files = request.out ? run.export_records() : std::vector<fs::path>{};
   sql::Transaction tx{run.store().connection()};
   const client::CampaignOutcome outcome = client::read_outcome(tx, run.campaign());

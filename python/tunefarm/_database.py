@@ -136,7 +136,12 @@ class Database:
             return self._ask(primitive, fields)
 
     def _ask(self, primitive: str, fields: dict[str, object]) -> Answer:
-        problem = " ".join([primitive, *(f"{name}={spelling.spell(value)}" for name, value in fields.items())])
+        problem = " ".join(
+            [
+                spelling.spell_primitive(primitive),
+                *(f"{name}={spelling.spell_field(value)}" for name, value in fields.items()),
+            ]
+        )
         library = _library()
         answer = POINTER(_Answer)()
         _check(library.tunefarm_lookup(self._handle, problem.encode(), _ANY_WORKSPACE, c_uint64(0), byref(answer)))

@@ -6,13 +6,15 @@ import ast
 import functools
 import hashlib
 import importlib.util
+import os
 import re
 import site
+import struct
 import sys
 import sysconfig
 from collections.abc import Iterator
 from importlib import metadata
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 
 from ._executor.errors import InputError
@@ -79,6 +81,8 @@ class Imports:
             content = Path(path).read_bytes() if path else b""
         except OSError as error:
             raise InputError(f"the module {name} cannot be sent to the workers: {error}") from None
+        if name in sys.modules and _is_edited_since_import(spec):
+            raise InputError(f"{path} has changed since it was imported; reload the module, or restart Python")
         is_source = not path or path.endswith(".py")
         digest = hashlib.sha256(content).hexdigest()
         self.modules[name] = UserModule(path, is_package, content if is_source else None, digest)
@@ -99,6 +103,18 @@ class Imports:
         for name in wanted:
             self.add(name)
         return bool(wanted)
+
+
+def _is_edited_since_import(spec: ModuleSpec) -> bool:
+    """A worker would get its new code with its old variables. Each import notes the file's time in the bytecode."""
+    if (
+        type(spec.loader) is not SourceFileLoader
+        or sys.dont_write_bytecode
+        or not os.access(spec.cached or "", os.W_OK)
+    ):
+        return False
+    _, flags, time = struct.unpack_from("<III", Path(str(spec.cached)).read_bytes())
+    return bool(flags == 0 and time != int(os.stat(str(spec.origin)).st_mtime) & 0xFFFFFFFF)
 
 
 def _imports_in(tree: ast.AST, package: str) -> Iterator[str]:

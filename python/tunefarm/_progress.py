@@ -1,6 +1,7 @@
 """A progress bar, in a terminal or a notebook."""
 
 import html
+import math
 import shutil
 import sys
 import time
@@ -19,6 +20,7 @@ class Progress:
         self._name = name
         self._start = time.monotonic()
         self._awaited = ""
+        self._tell_at = math.inf
         self._is_terminal = has_bar and sys.stderr.isatty()
         self._cell: Any = None
         shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
@@ -27,10 +29,11 @@ class Progress:
 
     def show(self, done: int, planned: int | None, rejected: int, awaited: str) -> None:
         elapsed = time.monotonic() - self._start
-        if elapsed > _QUIET_SECONDS and awaited != self._awaited:
-            self._awaited = awaited
-            if awaited:
-                self.say(f"waiting for {awaited}")
+        if awaited != self._awaited:
+            self._awaited, self._tell_at = awaited, elapsed + _QUIET_SECONDS
+        if awaited and elapsed > self._tell_at:
+            self._tell_at = math.inf
+            self.say(f"waiting for {awaited}")
         share = min(1, done / planned) if planned else 0
         text = f"{done}{f' of {planned}' if planned else ''} configs, {rejected} rejected, {elapsed:.0f} s"
         if self._cell is not None:

@@ -55,8 +55,12 @@ def rehearse(
             raise InputError(
                 f"for {dict(fields)}, inputs gives other names or scalar types than for the problems before"
             )
-        on_gpu = any(tensor.layout.library.on_gpu for tensor in problem.tensors.values())
-        findings = Findings(findings.on_gpu or on_gpu, signature)
+        on_gpu = {tensor.layout.library for tensor in problem.tensors.values() if tensor.layout.library.on_gpu}
+        findings = Findings(findings.on_gpu or bool(on_gpu), signature)
+        # The worker needs that memory.
+        del given
+        for library in on_gpu:
+            library.release()
     return findings
 
 

@@ -21,15 +21,13 @@ import pickle
 import sys
 import types
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ._executor import arrays, rebuild
 from ._executor.errors import InputError
 from ._modules import Imports, is_importable, is_installed
 
-# A larger variable of one of the user's modules is left as the import makes it, and only counts in the version.
-_LARGEST_VARIABLE = 4 << 20
 _LARGEST_SNAPSHOT = 20 << 20
 
 _CODE_FIELDS = [
@@ -200,7 +198,9 @@ class _Pickler(pickle._Pickler):
             return rebuild.call, (type(obj)._rebuild, (), state)
         if library == "triton" and hasattr(obj, "src") and hasattr(obj, "fn"):
             options = {
-                name: getattr(obj, name) for name in ("do_not_specialize", "debug", "noinline") if hasattr(obj, name)
+                name: getattr(obj, name)
+                for name in ("do_not_specialize", "do_not_specialize_on_alignment", "debug", "noinline")
+                if hasattr(obj, name)
             }
             return rebuild.call, (importlib.import_module("triton").jit, (obj.fn,), options)
         if library == "torch" and type(obj).__name__ == "Tensor":
@@ -236,32 +236,43 @@ def _dump(value: object, imports: Imports, with_places: bool) -> bytes:
     return stream.getvalue()
 
 
-def _variables_of_modules(imports: Imports) -> tuple[dict[str, dict[str, object]], list[str]]:
-    """A script may have changed them since the import. Gives those that travel, and the digests of the others."""
-    travelling: dict[str, dict[str, object]] = {}
-    digests: list[str] = []
-    while (waiting := sorted(imports.modules.keys() - travelling.keys())) or imports.add_submodules():
+def _variables_in(module: str, used_names: set[str]) -> Iterator[tuple[str, object]]:
+    """All but its own functions and classes. A class's variables go by names such as "Settings.scale"."""
+    for name, value in sorted(getattr(sys.modules.get(module), "__dict__", {}).items()):
+        if name not in used_names or name.startswith("__") or isinstance(value, types.ModuleType):
+            continue
+        if not callable(value) or (getattr(value, "__module__", None), getattr(value, "__name__", None)) != (
+            module,
+            name,
+        ):
+            yield name, value
+        elif isinstance(value, type) and not issubclass(value, enum.Enum):
+            for member, held in sorted(vars(value).items()):
+                if member in used_names and not member.startswith("__") and not hasattr(type(held), "__get__"):
+                    yield f"{name}.{member}", held
+
+
+def _state_of_modules(imports: Imports) -> rebuild.State:
+    """What a script may have changed since it imported them."""
+    variables: dict[str, dict[str, object]] = {}
+    while (waiting := sorted(imports.modules.keys() - variables.keys())) or imports.add_submodules():
         for module in waiting:
-            values = travelling[module] = {}
-            for name, value in sorted(getattr(sys.modules.get(module), "__dict__", {}).items()):
-                is_data = not callable(value) and not isinstance(value, types.ModuleType) and not name.startswith("__")
+            variables[module] = {}
+            for name, value in _variables_in(module, imports.used_names):
                 # What cannot be pickled, such as an open library, is left to the import.
                 with contextlib.suppress(InputError):
-                    if is_data and name in imports.used_names:
-                        data = _dump(value, imports, with_places=False)
-                        if len(data) <= _LARGEST_VARIABLE:
-                            values[name] = value
-                        else:
-                            digests.append(hashlib.sha256(data).hexdigest())
-    return travelling, digests
+                    _dump(value, imports, with_places=False)
+                    variables[module][name] = value
+    uses_torch = "torch" in sys.modules and any(each.startswith("torch==") for each in imports.packages)
+    return rebuild.State(variables, rebuild.TorchSettings.current() if uses_torch else None)
 
 
 def version_of(value: object) -> str:
     imports = Imports()
     hasher = hashlib.sha256(_dump(value, imports, with_places=False))
-    variables = _variables_of_modules(imports)
+    state = _state_of_modules(imports)
     modules = sorted((name, module.digest) for name, module in imports.modules.items())
-    hasher.update(_dump((modules, variables), imports, with_places=False))
+    hasher.update(_dump((modules, state), imports, with_places=False))
     return hasher.hexdigest()[:32]
 
 
@@ -283,8 +294,7 @@ def take_snapshot(objects: Mapping[str, object]) -> Snapshot:
     imports = Imports()
     imports.add("numpy")
     _dump(objects, imports, with_places=False)
-    variables, _ = _variables_of_modules(imports)
-    payload = _dump((objects, variables), imports, with_places=True)
+    payload = _dump((objects, _state_of_modules(imports)), imports, with_places=True)
     data = zlib.compress(_dump(dict(sorted(imports.modules.items())), imports, with_places=True) + payload, 1)
     if len(data) > _LARGEST_SNAPSHOT:
         raise InputError(

@@ -55,6 +55,21 @@ class Axis:
         return self.values[word] if self.is_native(word) else word
 
 
+class Field(Axis):
+    def spell(self, value: object) -> str:
+        return spelling.spell_field(value)
+
+    def is_native(self, word: str) -> bool:
+        return spelling.is_native(self.values[word])
+
+    @property
+    def type(self) -> type | None:
+        """What a worker must turn its integers back into."""
+        if self.is_boolean:
+            return bool
+        return float if any(isinstance(each, float) for each in self.listed) else None
+
+
 class Space:
     def __init__(
         self, space: Mapping[str, Iterable[object]], problems: Sequence[Mapping[str, object]], as_source: bool
@@ -70,11 +85,13 @@ class Space:
                 )
         self.params = [Axis(name, values, as_source) for name, values in space.items()]
         # By name, so that the order in which a problem is written does not matter.
-        self.fields = [Axis(name, [each[name] for each in problems]) for name in sorted(problems[0], key=str)]
+        self.fields = [Field(name, [each[name] for each in problems]) for name in sorted(problems[0], key=str)]
         self._problems = [{axis.name: axis.spell(each[axis.name]) for axis in self.fields} for each in problems]
         self._order = list(problems[0])
         self._axes = {axis.name: axis for axis in (*self.fields, *self.params)}
         for axis in self.params:
+            if not axis.listed:
+                raise InputError(f"{axis.name} has no values")
             if len(axis.values) < len(axis.listed):
                 raise InputError(f"{axis.name} lists a value twice, or two with one name: {axis.listed}")
             if as_source and not all(map(axis.is_native, axis.values)):

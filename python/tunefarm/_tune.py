@@ -42,7 +42,7 @@ def tune(
     check: Function | None = None,
     outputs: Sequence[str] = (),
     constraints: Condition | Iterable[Condition] = (),
-    tolerance: Mapping[str, float | str] | None = None,
+    tolerance: float | Mapping[str, float | str] | None = None,
     verify: bool = True,
     primitive: str | None = None,
     state: _Path | None = None,
@@ -93,10 +93,12 @@ def tune(
         "params": [{"name": axis.name, "values": list(map(axis.literal, axis.values))} for axis in axes.params],
         "python": {"packages": snapshot.packages},
         "primitive": {
-            "name": name,
+            "name": spelling.spell_primitive(name),
             "fields": [axis.name for axis in axes.fields],
             "tensors": tensors | {each: {"role": "output"} for each in outputs},
-            "tolerance": tolerance,
+            "tolerance": {"absolute": tolerance, "relative": tolerance}
+            if isinstance(tolerance, int | float)
+            else tolerance,
             "verify": verify,
             **entries,
         },
@@ -114,7 +116,7 @@ def tune(
         snapshot.roots,
         Progress(name, has_bar=progress),
     )
-    return _run_of(name, axes, result)
+    return _run_of(name, axes, result, wrote=out is not None)
 
 
 def _name_for(function: Function | Kernel) -> str:
@@ -149,12 +151,12 @@ def _pack(function: Function | None, functions: Functions, axes: Space) -> tuple
     def own_objects_in(group: Sequence[Axis]) -> list[object]:
         return [each for each in objects_in(group).values() if has_users_code(each)]
 
-    booleans = [axis.name for axis in axes.fields if axis.is_boolean]
-    held: dict[str, object] = {"objects": objects_in([*axes.fields, *axes.params]), "boolean_fields": booleans}
+    types = {axis.name: axis.type for axis in axes.fields if axis.type}
+    held: dict[str, object] = {"objects": objects_in([*axes.fields, *axes.params]), "field_types": types}
     entries = {}
     for role, each in {**vars(functions), "function": function}.items():
         if each is not None:
-            more = own_objects_in(axes.params) if role == "function" else (own_objects_in(axes.fields), booleans)
+            more = own_objects_in(axes.params) if role == "function" else (own_objects_in(axes.fields), types)
             key = f"{role}_{version_of((each, more))}"
             held[key], entries[role] = each, f"{_SNAPSHOT}:{key}"
     return take_snapshot(held), entries
@@ -170,10 +172,10 @@ def _campaign_text(name: str, axes: Space, keys: dict[str, object]) -> str:
             keys[key] = f"{keys[key]:f}s"
     for key in {"solvers", "problem_files", "miopen_solvers"} & keys.keys():
         raise InputError(f"tune takes no {key}")
-    return _toml.document({"name": name, **keys, "problems": axes.keys(name)})
+    return _toml.document({"name": name, **keys, "problems": axes.keys(spelling.spell_primitive(name))})
 
 
-def _run_of(name: str, axes: Space, result: Mapping[str, Any]) -> Run:
+def _run_of(name: str, axes: Space, result: Mapping[str, Any], wrote: bool) -> Run:
     def named(row: Mapping[str, Any]) -> dict[str, Any]:
         return {**row, "problem": axes.problem(row["problem"]), "config": axes.config(row["config"])}
 
@@ -186,5 +188,10 @@ def _run_of(name: str, axes: Space, result: Mapping[str, Any]) -> Run:
     )
     if result["failures"] or not result["succeeded"]:
         ending = "an old record broke" if result["state"] == "done" else f"the campaign was {result['state']}"
-        raise TuningError("\n".join(result["failures"]) or ending, run)
+        lines = result["failures"] or [ending]
+        if run.trials and all(each.status == Status.WRONG_OUTPUT for each in run.trials):
+            lines.append("The outputs are the arrays that are passed in; what a function returns is not looked at.")
+        if wrote:
+            lines.append("A record that the DB had for such a problem stays, though it may be of older code.")
+        raise TuningError("\n".join(lines), run)
     return run

@@ -35,6 +35,7 @@ def test_only_memory_that_inputs_leaves_unset_is_poisoned(n):
     assert role(lambda rng: np.zeros(n)) == "inout"
     assert role(lambda rng: rng.random(n)) == "output" or n == 1
     assert role(lambda rng: rng.random(n), lambda x, y: {"y": x + y}) == "inout"
+    assert role(lambda rng: rng.random(n), lambda x, y: {"y": x + 0 * y}) == "inout"
 
 
 def test_only_plain_draws_that_nothing_depends_on_may_be_replaced():

@@ -132,6 +132,7 @@ def test_no_right_config_is_an_error_that_holds_the_trials():
         ({"reference": lambda x: {"z": x}}, "gives 'z', but the arrays are x, y"),
         ({"reference": lambda a: {"y": a}}, "takes 'a'"),
         ({"reference": None}, "give a reference"),
+        ({"inputs": lambda n: {}}, "the random generator first"),
         ({"inputs": lambda rng, n: 1 / 0}, "inputs raised ZeroDivisionError"),
         ({"inputs": lambda rng, n: {"x": (x := np.ones(n)), "y": x}}, "share memory"),
         ({"inputs": lambda rng, n: inputs(rng, n) | {"more": [np.ones(2)]}}, "holds arrays"),

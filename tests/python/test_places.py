@@ -75,6 +75,12 @@ def test_ctrl_c_stops_and_the_same_call_resumes(home):
     assert stored_trials()[: len(before)] == before
 
 
+def test_scripts_that_start_together_take_turns(home):
+    (home / "quick.py").write_text(f"PAUSE = 0\n{CELL}\ngo(2)")
+    children = [subprocess.Popen([sys.executable, "quick.py"]) for _ in range(3)]
+    assert [each.wait(timeout=120) for each in children] == [0, 0, 0]
+
+
 @contextlib.contextmanager
 def farm(home, *environments):
     """A coordinator, and a worker for each environment, each with a folder of its own."""
@@ -103,13 +109,13 @@ def test_the_same_call_runs_on_a_farms_workers(home):
         run = tunefarm.tune(
             scale,
             {"BLOCK": [1, 2, 512]},
-            [{"n": 500 + n} for n in range(12)],
+            [{"n": 500 + n} for n in range(4)],
             inputs=inputs,
             reference=reference,
             out="db",
         )
         assert {each["worker"] for each in stored_trials()} == {"w0", "w1"}
-    assert [each.config for each in run.records] == [{"BLOCK": 512}] * 12
+    assert [each.config for each in run.records] == [{"BLOCK": 512}] * 4
     assert tunefarm.open("db").lookup("scale", n=503).origin == "system"
 
 

@@ -68,7 +68,12 @@ def test_a_second_problem_joins_the_first_in_a_db_whatever_its_conditions():
     assert [db.lookup("scale", n=n).config["BLOCK"] for n in (100, 300)] == [2, 128]
 
 
-@pytest.mark.parametrize("name", ["gemm", "softmax"])
-def test_a_function_may_have_the_name_of_a_built_in_primitive(name):
-    tune(primitive=name, out="db")
-    assert tunefarm.open("db").lookup(name, n=256).origin == "system"
+def test_names_and_fields_are_as_a_user_would_look_them_up():
+    class Doubler:
+        def __call__(self, x, y, BLOCK, alpha):
+            assert type(alpha) is float
+            y[:] = 2 * x
+
+    for name in (None, "gemm", "conv"):
+        tune(Doubler(), {"BLOCK": [1]}, [{"n": 8, "alpha": 1.0}], primitive=name, out="db")
+        assert tunefarm.open("db").lookup(name or "Doubler", n=8.0, alpha=1).origin == "system"

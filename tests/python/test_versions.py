@@ -106,3 +106,32 @@ def test_looking_up_loads_neither_numpy_nor_a_server(script):
         """
     )
     assert printed == "{'BLOCK': 128} set()"
+
+
+def test_what_a_script_changes_in_a_module_travels(home, script):
+    (home / "helper.py").write_text(
+        "import numpy as np\n"
+        "KIND, TABLE = np.float64, np.zeros(1 << 20)\n"
+        "class Settings: scale = 1\n"
+        "def fill(y, K): y[:] = np.dtype(KIND).itemsize, TABLE[-1], Settings.scale\n"
+    )
+    printed = script(
+        """
+        import helper, numpy as np, tunefarm
+        helper.KIND, helper.TABLE[:], helper.Settings.scale = np.int8, 5, 7
+        print(tunefarm.tune(helper.fill, {"K": [0]}, inputs=lambda rng: {"y": np.empty(3)},
+                            reference=lambda: {"y": [1, 5, 7]}).trials[0].status)
+        """
+    )
+    assert printed == "ok"
+
+
+def test_a_module_that_was_edited_and_not_reloaded_is_refused(home, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    monkeypatch.syspath_prepend(home)
+    (home / "edited.py").write_text("def scale(x, y, BLOCK): y[:] = 2 * x")
+    import edited
+
+    os.utime(home / "edited.py", (0, 0))
+    with pytest.raises(tunefarm.InputError, match="edited.py has changed since it was imported"):
+        tune(edited.scale)

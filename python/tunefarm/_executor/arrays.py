@@ -46,6 +46,7 @@ class Layout:
     item_bytes: int
     shape: tuple[int, ...]
     strides: tuple[int, ...]  # In bytes.
+    requires_grad: bool = False
 
     @property
     def dtype_name(self) -> str:
@@ -109,6 +110,9 @@ class Library(ABC):
     def numbers(self, array: Array) -> NDArray[Any]:
         """Its values on the host, in a type that NumPy computes with."""
 
+    def release(self) -> None:  # noqa: B027
+        """Gives the device back the memory that freed arrays had."""
+
     def assign(self, array: Array, values: Array) -> None:
         """From an array of any library, with a cast."""
         array[...] = library_of(values).numbers(values)
@@ -146,7 +150,8 @@ class _Torch(Library):
 
     def layout(self, array: Array) -> Layout:
         width = array.element_size()
-        return Layout(self, array.dtype, width, tuple(array.shape), tuple(step * width for step in array.stride()))
+        strides = tuple(step * width for step in array.stride())
+        return Layout(self, array.dtype, width, tuple(array.shape), strides, array.requires_grad)
 
     def address(self, array: Array) -> int:
         return int(array.data_ptr())
@@ -156,9 +161,8 @@ class _Torch(Library):
         return array.detach().as_strided((length,), (1,)).view(import_module("torch").uint8)
 
     def view(self, buffer: Array, layout: Layout) -> Array:
-        return buffer.view(layout.dtype).as_strided(
-            layout.shape, [step // layout.item_bytes for step in layout.strides]
-        )
+        strides = [step // layout.item_bytes for step in layout.strides]
+        return buffer.view(layout.dtype).as_strided(layout.shape, strides).requires_grad_(layout.requires_grad)
 
     def upload(self, data: HostBytes) -> Array:
         return import_module("torch").from_numpy(data).to("cuda" if self.on_gpu else "cpu")
@@ -170,9 +174,12 @@ class _Torch(Library):
         values = array.detach().cpu().resolve_conj()
         return np.asarray(values.float() if values.is_floating_point() and values.element_size() < 4 else values)
 
+    def release(self) -> None:
+        import_module("torch").cuda.empty_cache()
+
     def assign(self, array: Array, values: Array) -> None:
         torch = import_module("torch")
-        array.copy_(
+        array.detach().copy_(
             values.detach() if torch.is_tensor(values) else torch.tensor(library_of(values).numbers(values).copy())
         )
 
@@ -201,6 +208,9 @@ class _CuPy(Library):
 
     def numbers(self, array: Array) -> NDArray[Any]:
         return NUMPY.numbers(array.get())
+
+    def release(self) -> None:
+        import_module("cupy").get_default_memory_pool().free_all_blocks()
 
     def assign(self, array: Array, values: Array) -> None:
         array[...] = import_module("cupy").asarray(library_of(values).numbers(values).astype(array.dtype))

@@ -11,7 +11,9 @@ Function: TypeAlias = Callable[..., Any]
 
 
 def name_of(function: Function) -> str:
-    return str(getattr(function.func if isinstance(function, functools.partial) else function, "__name__", "function"))
+    while isinstance(function, functools.partial):
+        function = function.func
+    return str(getattr(function, "__name__", type(function).__name__))
 
 
 def takes(function: Function, name: str) -> bool:

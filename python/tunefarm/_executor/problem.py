@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import itertools
 import math
 from collections.abc import Mapping, Sequence
@@ -58,6 +59,8 @@ class Problem:
         inputs = self.functions.inputs
         if inputs is None:
             return {}
+        if (first := next(iter(inspect.signature(inputs).parameters), None)) is None or first in self.fields:
+            raise InputError(f"{name_of(inputs)} must take the random generator first, as in inputs(rng, n)")
         given = bind(functools.partial(inputs, generator), self.fields, {})()
         if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
             raise InputError(f"{name_of(inputs)} must return a dict of the arguments by name, not {_describe(given)}")

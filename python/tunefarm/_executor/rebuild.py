@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import hashlib
 import importlib
 import importlib.abc
@@ -34,6 +35,52 @@ class UserModule:
     is_package: bool
     source: bytes | None  # None for a compiled extension, which a worker must have at the same path.
     digest: str
+
+
+@dataclass(frozen=True)
+class TorchSettings:
+    """Those that change what a call computes, or how fast."""
+
+    dtype: object
+    device: str
+    matmul_precision: str
+    has_gradients: bool
+    cudnn: Mapping[str, bool]
+
+    @staticmethod
+    def current() -> TorchSettings:
+        torch = sys.modules["torch"]
+        cudnn = {name: getattr(torch.backends.cudnn, name) for name in ("benchmark", "deterministic")}
+        precision = "highest"
+        # These two refuse to be read once the newer `fp32_precision` has been set.
+        with contextlib.suppress(RuntimeError):
+            precision = torch.get_float32_matmul_precision()
+            cudnn["allow_tf32"] = torch.backends.cudnn.allow_tf32
+        device = torch.empty(0).device.type
+        return TorchSettings(torch.get_default_dtype(), device, precision, torch.is_grad_enabled(), cudnn)
+
+    def restore(self) -> None:
+        torch = importlib.import_module("torch")
+        torch.set_default_dtype(self.dtype)
+        if self.device != "cpu":
+            torch.set_default_device(self.device)
+        torch.set_float32_matmul_precision(self.matmul_precision)
+        torch.set_grad_enabled(self.has_gradients)
+        fill(torch.backends.cudnn, self.cudnn)
+
+
+@dataclass(frozen=True)
+class State:
+    variables: Mapping[str, Mapping[str, object]]  # By module, then by a name that may have dots.
+    torch: TorchSettings | None
+
+    def restore(self) -> None:
+        for module, values in self.variables.items():
+            for path, value in values.items():
+                *owners, name = path.split(".")
+                setattr(functools.reduce(getattr, owners, importlib.import_module(module)), name, value)
+        if self.torch:
+            self.torch.restore()
 
 
 class _Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
@@ -68,13 +115,12 @@ class _Unpickler(pickle.Unpickler):
 
 
 def load_snapshot(file: Path) -> dict[str, Any]:
-    """A snapshot is two pickles: the user's modules, then the objects by name and the modules' variables."""
+    """A snapshot is two pickles: the user's modules, then the objects by name and the State."""
     stream = io.BytesIO(zlib.decompress(file.read_bytes()))
     sys.meta_path.insert(0, _Finder(_Unpickler(stream).load()))
     objects: dict[str, Any]
-    objects, variables = _Unpickler(stream).load()
-    for module, values in variables.items():
-        vars(importlib.import_module(module)).update(values)
+    objects, state = _Unpickler(stream).load()
+    state.restore()
     return objects
 
 

@@ -86,8 +86,9 @@ class Session:
     def prepare(self, fields: Mapping[str, str], seed: int, declared: Sequence[Mapping[str, Any]]) -> Reply:
         functions = self._problem.functions
         self._problem, self._buffers, self._views, self._call = Problem(functions, {}), {}, {}, lambda: None
-        booleans = self._snapshot.get("boolean_fields", ())
-        values = {name: word == "1" if name in booleans else self._value(word) for name, word in fields.items()}
+        values = {name: self._value(word) for name, word in fields.items()}
+        for name, kind in self._snapshot.get("field_types", {}).items():
+            values[name] = kind(values[name]) if isinstance(values[name], int) else values[name]
         with self._untimed():
             self._problem = survey(functions, values, seed, [Declared(**each) for each in declared])
             self._clock = clock_for([tensor.layout.library for tensor in self._problem.tensors.values()])

@@ -47,6 +47,17 @@ def spell(value: object) -> str:
     return escape(name)
 
 
+def spell_field(value: object) -> str:
+    """Values that are equal in Python, such as 200 and 200.0, are one problem."""
+    value = plain(value)
+    return spell(int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value)
+
+
+def spell_primitive(name: str) -> str:
+    """The farm writes the problems of its own `conv` in another way."""
+    return "conv_" if name == "conv" else name
+
+
 def escape(name: str) -> str:
     from urllib.parse import quote
 

@@ -118,8 +118,8 @@ def _find_roles(problem: Problem, again: Problem | None, stated: set[str]) -> No
         items = _items(tensor)
         is_constant = items == items[: tensor.layout.item_bytes] * (len(items) // tensor.layout.item_bytes)
         is_filled = is_constant and items[0] != _JUNK and (again is None or _is_unchanged(name, problem, again))
-        junk = np.full(tensor.layout.size, _JUNK, np.uint8)
-        is_read = is_filled or not _agree(problem, expected, problem.expect({**contents, name: junk}))
+        trials = ({**contents, name: np.full(tensor.layout.size, byte, np.uint8)} for byte in (_JUNK, _NAN))
+        is_read = is_filled or not all(_agree(problem, expected, problem.expect(each)) for each in trials)
         tensor.role = "inout" if is_read else "output"
 
 

@@ -56,6 +56,10 @@ def empty(size, dtype):
     return asarray(np.empty(size, dtype))
 
 
+def get_default_memory_pool():
+    return SimpleNamespace(free_all_blocks=lambda: None)
+
+
 def RawKernel(source, name):
     return lambda grid, block, arguments: elapse(1000)
 

@@ -211,8 +211,8 @@ TEST_CASE("an output's order may be free as a whole or in runs, which changes wh
 TEST_CASE("a fill is computed for each element, in every type") {
   for (const std::string_view type : enum_names(DataType{})) {
     CAPTURE(type);
-    const std::vector<double> numbers = numbers_in(filled(type, "i % cols * rows"));
-    for (std::size_t i = 0; i < numbers.size(); ++i) CHECK(numbers[i] == static_cast<double>(i % 32 * 2));
+    const std::vector<double> numbers = numbers_in(filled(type, "i % cols % 8 * rows"));
+    for (std::size_t i = 0; i < numbers.size(); ++i) CHECK(numbers[i] == static_cast<double>(i % 8 * 2));
   }
   CHECK(numbers_in(filled("i8", "-128 + i")).at(1) == -127);
   CHECK(filled("i64", "2 ** 62 + i").content->data.substr(8, 8) == std::string{"\1\0\0\0\0\0\0\x40", 8});

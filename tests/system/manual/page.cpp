@@ -36,7 +36,8 @@ void read_prose(const std::string& line, Page& page) {
 }  // namespace
 
 bool Block::is_shell() const {
-  return !file && !std::set<std::string>{"cmake", "cpp", "csv", "json", "sql", "toml", "yaml"}.contains(language);
+  return !file &&
+         !std::set<std::string>{"cmake", "cpp", "csv", "json", "python", "sql", "toml", "yaml"}.contains(language);
 }
 
 Page parse_page(const std::string& name, std::string_view text) {

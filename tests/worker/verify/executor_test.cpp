@@ -85,9 +85,10 @@ std::vector<Millis> samples_of(Script& script, const Evaluate& request) {
 
 TEST_CASE("inputs of every type stay in their range, spread over it and follow the seed") {
   Random random{11};
-  for (int round = 0; round < 120; ++round) {
-    const auto type = static_cast<DataType>(round % 12);
-    const double scale = is_floating(type) ? std::ldexp(1, static_cast<int>(random.below(24)) - 16) : 1;
+  for (int round = 0; round < 160; ++round) {
+    const auto type = static_cast<DataType>(round % 16);
+    const bool is_float8 = is_floating(type) && size_of(type) == 1;
+    const double scale = is_floating(type) && !is_float8 ? std::ldexp(1, static_cast<int>(random.below(24)) - 16) : 1;
     const bool is_unsigned = name_of(type).starts_with('u');
     const double low = scale * (random.uniform() * 40 - (is_unsigned ? 0 : 60));
     const double high = low + scale * (20 + random.uniform() * 50);
@@ -96,7 +97,7 @@ TEST_CASE("inputs of every type stay in their range, spread over it and follow t
     const auto [least, most] = std::ranges::minmax(values);
     CHECK(least >= low);
     CHECK(most <= high);
-    CHECK(most - least > 0.85 * (high - low));
+    CHECK(most - least > 0.85 * (high - low) - (is_float8 ? 2 * epsilon_of(type) * std::max(-low, high) : 0));
     CHECK(values == drawn(type, low, high, round));
     CHECK(values != drawn(type, low, high, round + 1));
   }

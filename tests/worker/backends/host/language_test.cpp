@@ -203,8 +203,8 @@ TEST_CASE("launches that the host cannot honour fail, and say why") {
   CHECK_CONTAINS(rejection_of(host.evaluate(program)), "cannot load");
 }
 
-TEST_CASE("a missing compiler or a bad setting is trouble, with what to do") {
-  CHECK_CONTAINS(expect<Trouble>(HostProcess{{"TUNEFARM_HOST_CXX=/absent/g++"}}.ask(Describe{})).message,
+TEST_CASE("a missing compiler or a bad setting is told, with what to do") {
+  CHECK_CONTAINS(expect<Description>(HostProcess{{"TUNEFARM_HOST_CXX=/absent/g++"}}.ask(Describe{})).why_no_compiler,
                  "TUNEFARM_HOST_CXX");
   CHECK_CONTAINS(expect<Trouble>(HostProcess{{"TUNEFARM_HOST_WARP_SIZE=16"}}.ask(Describe{})).message, "32 or 64");
 }
