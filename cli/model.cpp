@@ -91,7 +91,8 @@ void add_model(CommandLine& command_line) {
       .option("--out DIR", options->out, "Write the system DB, and the held-out predictions as CSV, into this folder")
       .option("--portfolio", options->portfolio, "The most configs to model for each solver (default: 8)", 1)
       .option("--shapes", options->shapes, "The most shapes to measure them on (default: 64)", fewest_model_shapes)
-      .option("--timeout TIME", options->timeout, parse_duration, "Stop after this long, such as 30m");
+      .option("--timeout TIME", options->timeout, parse_duration, "Stop after this long, such as 30m")
+      .flag("--allow-commands", options->machine.allow_commands, "Run solvers that have Python");
   declare(command, options->choice);
   declare(command, options->machine, "Workers on the CPU (default: 1); elsewhere, compile processes");
   declare(command, options->format);

@@ -57,7 +57,11 @@ class ModelMeasurer {
     MachineOptions machine = options_;
     if (!machine.backend.backend) machine.backend.backend = tuned_on;
     if (machine.backend.asks_for_miopen()) throw InputError{"MIOpen's solvers get no model"};
-    return plan_local_run({.settings = {.compares = true}}, machine);
+    Campaign campaign{.settings = {.compares = true}};
+    for (const ModelSubject& subject : subjects_) {
+      check_trusted(*campaign.solvers.emplace_back(subject.source().solver), machine.allow_commands);
+    }
+    return plan_local_run(campaign, machine);
   }
 
   [[nodiscard]] bool is_here(const LocalPlan& local, const store::Measurements& wanted) const {

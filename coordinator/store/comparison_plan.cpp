@@ -94,7 +94,7 @@ std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> r
 bool Entrant::has_changed() const {
   // The two times come from different runs, so a smaller change cannot be told from drift.
   constexpr double band = 1.1;
-  return !solver->kind->is_compiled && time && recorded && (*time > band * *recorded || *recorded > band * *time);
+  return !solver->kind->is_checked && time && recorded && (*time > band * *recorded || *recorded > band * *time);
 }
 
 const Entrant* fastest_of(const std::vector<Entrant>& entrants) {

@@ -35,8 +35,9 @@ constexpr auto bind_measured_sql = R"(
 constexpr auto add_measured_search_sql = R"(
   WITH f AS (
     INSERT INTO finals (campaign_id, problem_id, target_id, state, over_workspace, runs_commands)
-    SELECT $1, id, $3, 'pending', '{}', false FROM problem WHERE key = $2
-    ON CONFLICT (problem_id, target_id, campaign_id) DO UPDATE SET state = 'pending' RETURNING id)
+    SELECT $1, id, $3, 'pending', '{}', $7 FROM problem WHERE key = $2
+    ON CONFLICT (problem_id, target_id, campaign_id) DO UPDATE SET state = 'pending', runs_commands = finals.runs_commands OR $7
+    RETURNING id)
   INSERT INTO search (finals_id, solver_version_id, state, default_config, planned)
   SELECT id, $4, 'draining', $5, $6 FROM f RETURNING finals_id, id)";
 
@@ -76,7 +77,7 @@ void queue_measurements(sql::Transaction& tx, CampaignId campaign, const Measure
     FinalsId finals{};
     SearchId search{};
     tx.run(add_measured_search_sql, campaign, problem, source.target, version,
-           anchor ? std::optional{serialize(*anchor)} : std::nullopt, configs.size())
+           anchor ? std::optional{serialize(*anchor)} : std::nullopt, configs.size(), source.solver->needs_trust())
         .at(0)
         .read(finals, search);
     queue_in_batches(tx, finals, search, message::JobKind::benchmark, configs);

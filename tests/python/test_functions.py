@@ -114,6 +114,18 @@ def test_a_config_that_is_right_only_for_round_sizes_is_not_served_for_others():
         tunefarm.open("db").lookup("scale", n=100)
 
 
+def test_a_model_predicts_a_functions_config():
+    tune(
+        space={"BLOCK": [2, 4, 64, 128]},
+        problems=[{"n": 100 * n} for n in range(1, 9)],
+        strategy="random",
+        max_configs=2,
+    )
+    assert "--allow-commands" in command("model", "--out", "db").stderr
+    assert command("model", "--out", "db", "--allow-commands").returncode == 0
+    assert tunefarm.open("db").lookup("scale", n=333).origin == "prediction"
+
+
 def test_no_right_config_is_an_error_that_holds_the_trials():
     def scale(x, y, BLOCK):
         return 1 / 0

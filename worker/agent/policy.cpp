@@ -37,7 +37,8 @@ bool has_room(const Capacity& capacity, std::span<const Load> loads, std::size_t
   return excess(loads[target]) < 0 || shared < capacity.shared_jobs;
 }
 
-Millis next_idle_wait(Millis previous) { return std::clamp<Millis>(2 * previous, 20ms, 250ms); }
+// The first wait is short, since the model often has the next configs within milliseconds.
+Millis next_idle_wait(Millis previous) { return std::clamp<Millis>(2 * previous, 2ms, 250ms); }
 
 std::vector<std::vector<std::size_t>> plan_batches(std::span<const Source* const> sources) {
   std::vector<std::vector<std::size_t>> batches;

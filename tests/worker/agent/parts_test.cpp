@@ -163,7 +163,7 @@ TEST_CASE("deadlines and waits scale within their bounds") {
   CHECK(prepare_deadline({}) == 10min);
   CHECK(prepare_deadline(100ms) == 60s);
   CHECK(prepare_deadline(5s) == 500s);
-  CHECK(next_idle_wait(0ms) == 20ms);
+  CHECK(next_idle_wait(0ms) == 2ms);
   CHECK(next_idle_wait(20ms) == 40ms);
   CHECK(next_idle_wait(160ms) == 250ms);
 }
