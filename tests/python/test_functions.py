@@ -89,6 +89,20 @@ def test_a_first_call_is_never_timed_and_may_compile_for_long():
     assert [each.time_ms < 500 for each in run.trials] == [True, True]
 
 
+def test_a_machine_that_was_busy_in_an_earlier_run_is_not_quarantined(home):
+    busy = home / "busy"
+
+    def scale(x, y, BLOCK):
+        if os.path.exists(busy):
+            time.sleep(0.003)
+        y[:] = 2 * x
+
+    keywords = {"inputs": lambda rng, n: {"x": np.arange(n), "y": np.empty(n)}}
+    tune(scale, {"BLOCK": [1]}, **keywords)
+    busy.touch()
+    assert tune(scale, {"BLOCK": [1, 2]}, **keywords).records[0].time_ms > 3
+
+
 def test_a_numba_function():
     import numba
 
