@@ -146,13 +146,9 @@ bool names_miopen(const std::vector<std::string>& targets) {
   });
 }
 
-CampaignFile read_campaign_file(const fs::path& path) {
-  return read_campaign_text(read_file(path, Toml::largest_file), path, nullptr);
-}
+namespace {
 
-CampaignFile read_campaign_text(std::string_view text, const fs::path& path,
-                                const std::shared_ptr<const Solver>& solver) {
-  const Toml file = Toml::parse(text, path);
+CampaignFile read_campaign(const Toml& file, const fs::path& path, const std::shared_ptr<const Solver>& solver) {
   refuse_manifest(file, path);
   // clang-format off
   file.allow_keys({"name", "solvers", "problems", "problem_files", "targets", "strategy", "seed", "max_configs",
@@ -172,6 +168,15 @@ CampaignFile read_campaign_text(std::string_view text, const fs::path& path,
   CampaignFile result{.campaign = std::move(campaign), .selection = read_selection(file), .origin = file.origin()};
   read_problem_sources(file, path.parent_path(), result);
   return result;
+}
+
+}  // namespace
+
+CampaignFile read_campaign_file(const fs::path& path) { return read_campaign(Toml::read(path), path, nullptr); }
+
+CampaignFile read_campaign_text(std::string_view text, const fs::path& path,
+                                const std::shared_ptr<const Solver>& solver) {
+  return read_campaign(Toml::parse(text, path), path, solver);
 }
 
 }  // namespace tunefarm

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <thread>
 
+#include "common/base/socket_pair.h"
 #include "common/base/text.h"
 #include "worker/agent/confinement.h"
 
@@ -19,18 +20,6 @@ constexpr std::size_t kept_output = longest_log - 1024;
 constexpr std::size_t longest_reply = 4 * largest_code_object;
 constexpr int glance_ms = 20;
 constexpr Millis weighing_interval{100};
-
-// A socket rather than a pipe, because writing to a dead executor must not raise SIGPIPE.
-struct SocketPair {
-  SocketPair() {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_errno("cannot create a socket");
-    ours = Descriptor{ends[0]};
-    theirs = Descriptor{ends[1]};
-  }
-  Descriptor ours;
-  Descriptor theirs;
-};
 
 short events_now(const Descriptor& descriptor) {
   pollfd watch{descriptor.get(), POLLIN, 0};

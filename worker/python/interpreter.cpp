@@ -7,8 +7,10 @@
 
 #include "common/base/embedded.h"
 #include "common/base/process.h"
+#include "common/base/socket_pair.h"
 #include "common/base/text.h"
 #include "common/protocol/domain_json.h"
+#include "common/protocol/unpack.h"
 #include "worker/backends/device.h"
 
 namespace tunefarm {
@@ -43,14 +45,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PythonTensor, name, type, elements, role, is_
   LaunchError error{"{}", text};
   error.fault = fault;
   throw error;  // NOLINT(misc-throw-by-value-catch-by-reference, cert-err09-cpp, cert-err61-cpp)
-}
-
-void write_under(const fs::path& folder, const fs::path& name, std::string_view content) {
-  const fs::path inside = name.lexically_normal();
-  if (inside.is_absolute() || *inside.begin() == "..")
-    throw Error{"the file '{}' is not inside its folder", name.string()};
-  fs::create_directories((folder / inside).parent_path());
-  write_file(folder / inside, content);
 }
 
 // What the manifest declares, with what `inputs` gave laid over it.
@@ -135,20 +129,20 @@ class Interpreter::Child {
  private:
   void start() {
     for (const auto& [name, content] : embedded_python()) {
-      write_under(folder_.path() / "main/tunefarm_executor", fs::path{name}.filename(), content);
+      unpack_file(folder_.path() / "main/tunefarm_executor", fs::path{name}.filename(), content, "the executor's");
     }
     write_file(folder_.path() / "main/__main__.py", "import tunefarm_executor.__main__\n");
-    for (const auto& [name, content] : plan_.code.files) write_under(folder_.path() / "user", name, content.data);
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_errno("cannot create a socket");
-    socket_ = Descriptor{ends[0]};
-    const Descriptor theirs{ends[1]};
+    for (const auto& [name, content] : plan_.code.files) {
+      unpack_file(folder_.path() / "user", name, content.data, "the solver's");
+    }
+    SocketPair pair;
+    socket_ = std::move(pair.ours);
     const std::string chosen = environment("TUNEFARM_PYTHON");
     try {
       // On SIGQUIT it prints where it is, and dies.
       process_.emplace(Command{.arguments = {chosen.empty() ? "python3" : chosen, "-u", folder_.path() / "main"},
                                .environment = plan_.environment,
-                               .input = theirs.get(),
+                               .input = pair.theirs.get(),
                                .output = STDERR_FILENO,
                                .errors = STDERR_FILENO,
                                .inherited = exchange_.get(),

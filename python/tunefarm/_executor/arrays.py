@@ -86,8 +86,8 @@ class Library(ABC):
 
     on_gpu = False
 
-    @abstractmethod
-    def layout(self, array: Array) -> Layout: ...
+    def layout(self, array: Array) -> Layout:
+        return Layout(self, array.dtype, array.itemsize, array.shape, array.strides)
 
     @abstractmethod
     def address(self, array: Array) -> int: ...
@@ -119,9 +119,6 @@ class Library(ABC):
 
 
 class _NumPy(Library):
-    def layout(self, array: Array) -> Layout:
-        return Layout(self, array.dtype, array.itemsize, array.shape, array.strides)
-
     def address(self, array: Array) -> int:
         return int(array.ctypes.data)
 
@@ -186,9 +183,6 @@ class _Torch(Library):
 
 class _CuPy(Library):
     on_gpu = True
-
-    def layout(self, array: Array) -> Layout:
-        return Layout(self, array.dtype, array.itemsize, array.shape, array.strides)
 
     def address(self, array: Array) -> int:
         return int(array.data.ptr)

@@ -7,6 +7,7 @@
 #include "common/base/process.h"
 #include "common/base/text.h"
 #include "common/protocol/serve.h"
+#include "common/protocol/unpack.h"
 
 // Runs the program of a command solver, in this executor's process group. The worker enforces the deadline and the
 // limit on output, and kills the group after each run.
@@ -22,16 +23,8 @@ struct Transcript {
 
 void unpack(const CommandPlan& plan, const fs::path& folder) {
   for (const auto& [name, content] : plan.files) {
-    const fs::path inside = fs::path{name}.lexically_normal();
-    // The system would read a name only up to a NUL.
-    const bool is_cut = name.find('\0') != std::string::npos;
-    if (is_cut || inside.is_absolute() || !inside.has_filename() || inside == "." || *inside.begin() == "..") {
-      throw Error{"the command's file {:?} is not inside its folder", name};
-    }
-    fs::create_directories((folder / inside).parent_path());
-    write_file(folder / inside, content.data);
     // A bundle does not say which files are programs.
-    fs::permissions(folder / inside, fs::perms::owner_all);
+    fs::permissions(unpack_file(folder, name, content.data, "the command's"), fs::perms::owner_all);
   }
 }
 
