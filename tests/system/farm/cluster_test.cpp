@@ -92,7 +92,7 @@ TEST_CASE("a worker that only measures gets its code from one that only compiles
   site.environment.push_back("TUNEFARM_HOST_CXX=" + script.string());
   const Running measurer =
       site.start({"worker", "--connect", endpoint, "--backend", "host", "--measure-only", "--name", "m"});
-  wait_until("it has joined", [&] { return contains(coordinator.err(), "m joined"); });
+  wait_until("it has joined", [&] { return contains(coordinator.err(), "worker m joined"); });
   const std::string at_start = read_file(notes, 1000);
   REQUIRE(site.run({"submit", Toy{}.write(site.folder()), "--timeout", "2m"}).status == 0);
   CHECK(distinct(site.search_trials(), "worker") == std::set<std::string>{"m"});
