@@ -159,7 +159,9 @@ bool Server::take_request() {
   }
   std::variant<Call, message::Reply> admitted = admit(body);
   if (auto* reply = std::get_if<message::Reply>(&admitted)) {
-    send(route.to_string_view(), *reply);
+    // Sent at once, it could bring the client's next request into this loop, and so on. ZeroMQ learns only in a poll
+    // that replies have left, and would drop one as if its queue were full.
+    answered_.emplace_back(route.to_string(), std::move(*reply));
   } else if (Call& call = std::get<Call>(admitted); call.is_batchable()) {
     waiting_.calls.push_back(std::move(call));
     waiting_.routes.push_back(route.to_string());

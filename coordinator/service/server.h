@@ -51,7 +51,7 @@ class Server {
   bool has_keys_;
   std::unique_ptr<Sockets> sockets_;
   Group waiting_;
-  std::vector<std::pair<std::string, message::Reply>> answered_;  // With their routes. Only while others wait.
+  std::vector<std::pair<std::string, message::Reply>> answered_;  // With their routes, until they are sent.
   Clock::time_point next_tick_;
   Clock::time_point next_sweep_;
   Clock::time_point next_warning_;

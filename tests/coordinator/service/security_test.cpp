@@ -122,6 +122,16 @@ TEST_CASE("malformed and oversized messages do not disturb other workers") {
   CHECK(site.query("SELECT sum(failures) FROM job") == "0");
 }
 
+// ZeroMQ drops a reply if it has not yet looked how many of the earlier ones have left.
+TEST_CASE("every request is answered, however soon it follows the last reply") {
+  LinkedSite site{{"--insecure"}};
+  ClientDouble client{site.endpoint, std::nullopt};
+  for (int round = 0; round < 2000; ++round) {
+    client.send_text("");
+    REQUIRE(client.receive(std::chrono::seconds{20}));
+  }
+}
+
 TEST_CASE("a worker with a key is told that the coordinator is insecure") {
   LinkedSite site{{"--insecure"}};
   site.create_key("key");
