@@ -12,6 +12,7 @@ inline constexpr int exit_interrupted = 130;
 // Each is in the file named after its subcommand.
 void add_init(CommandLine& command_line);
 void add_run(CommandLine& command_line);
+void add_exec(CommandLine& command_line);
 void add_coordinator(CommandLine& command_line);
 void add_worker(CommandLine& command_line);
 void add_keys(CommandLine& command_line);
@@ -40,10 +41,10 @@ void add_completion(CommandLine& command_line);
 
 inline void add_commands(CommandLine& command_line) {
   for (const auto add :
-       {add_init,   add_run,       add_coordinator, add_worker,     add_keys,     add_launch,  add_doctor,
-        add_submit, add_status,    add_steering,    add_quarantine, add_problems, add_solvers, add_space,
-        add_trials, add_best,      add_export,      add_import,     add_release,  add_compare, add_report,
-        add_model,  add_reproduce, add_db,          add_replay,     add_prune}) {
+       {add_init,   add_run,    add_exec,      add_coordinator, add_worker,     add_keys,     add_launch,
+        add_doctor, add_submit, add_status,    add_steering,    add_quarantine, add_problems, add_solvers,
+        add_space,  add_trials, add_best,      add_export,      add_import,     add_release,  add_compare,
+        add_report, add_model,  add_reproduce, add_db,          add_replay,     add_prune}) {
     add(command_line);
   }
   add_completion(command_line);

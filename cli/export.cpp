@@ -31,7 +31,7 @@ void add_export(CommandLine& command_line) {
   Subcommand& command = command_line.add("export", "Write a campaign's or a release's records as system DBs");
   command.required_option("--out DIR", options->out, "The folder to write into")
       .option("--format", options->format,
-              "native, miopen, or t4 for each search's trials (default: miopen for MIOpen's solvers, else native)");
+              "native, miopen, vllm, sglang, or t4 for each search's trials (default: what reads the records)");
   declare(command, options->how);
   declare(command, options->records);
   command.example("tunefarm export --all --out db")

@@ -8,12 +8,14 @@ namespace tunefarm {
 void declare(Subcommand& command, client::InputOptions& options) {
   command
       .argument("INPUT", options.input,
-                "A campaign (.toml), a T1 file (.json), a problem list or an application log; - for standard input")
+                "A campaign (.toml), a T1 file, a capture, a model's config.json, a problem list or a log; - for "
+                "standard input")
       .option("--problem-batch", options.problem_batch, "Replace every problem's batch size, and so its key", 1)
       .option("--max-configs", options.max_configs, "Try at most this many configs in each search", 1)
       .option("--strategy", options.strategy, "model (the default), random or exhaustive")
       .option("--budget TIME", options.budget, parse_duration,
               "Workers' time for the whole campaign, such as 2h, spent where it saves most")
+      .option("--run-timeout TIME", options.run_timeout, parse_duration, "Reject a config whose one run takes longer")
       .option("--priority", options.priority, "Campaigns with a higher one are served first (default: 0)", INT64_MIN)
       .option("--target TARGET", options.targets,
               "Tune for this target, such as gfx942, gfx90a:104 or miopen; may be repeated")
@@ -29,7 +31,20 @@ void declare(Subcommand& command, client::InputOptions& options) {
               "Skip solvers that need more, such as 0 or 256MiB")
       .flag("--find-only", options.find_only, "Rank each solver's stored or default config, with no search")
       .flag("--revalidate", options.revalidate, "Report which old records got slower or broke; exit 1 if any broke")
-      .flag("--compile-only", options.compile_only, "Fill the store with code objects, and measure nothing");
+      .flag("--compile-only", options.compile_only, "Fill the store with code objects, and measure nothing")
+      .flag("--widen", options.capture.widen, "For a capture: search all mixes of the listed values, warps and stages")
+      .option("--reference KERNEL=FILE:NAME", options.capture.references,
+              "For a capture: check a kernel against this Python function; may be repeated")
+      .option("--tolerance X", options.capture.tolerance, "For a capture: the absolute and relative error to allow")
+      .option("--server", options.model.server, "For a model: vllm or sglang (default: the one that is installed)")
+      .option("--tp-size", options.model.tp_size, "For a model: the tensor-parallel size (default: 1)", 1)
+      .option("--ep-size", options.model.ep_size, "For a model: the expert-parallel size (default: 1)", 1)
+      .option("--dtype", options.model.dtype,
+              "For a model: float16, bfloat16, fp8_w8a8 or int8_w8a16 (default: its config's)")
+      .option("--tokens LIST", options.model.tokens,
+              "For a model: token counts, such as 1,16,256 (default: 18 of them)")
+      .option("--hidden-size", options.model.hidden_size, "For a server's log: the model's hidden size", 1)
+      .option("--top-k", options.model.top_k, "For a server's log: the experts for each token", 1);
 }
 
 void declare(Subcommand& command, client::BackendOptions& options) {
@@ -81,6 +96,7 @@ void declare(Subcommand& command, client::ExportOptions& options) {
               "Lay the records over MIOpen's installed DBs, such as /opt/rocm/share/miopen/db")
       .option("--base-name NAME", options.base_name,
               "What MIOpen's file names start with, such as gfx120020, if not the usual")
+      .option("--device-name NAME", options.device_name, "The GPU's name in an LLM server's files, if not the usual")
       .flag("--allow-unverified", options.allow_unverified, "Export records whose output was never checked");
 }
 

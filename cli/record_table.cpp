@@ -14,10 +14,9 @@ std::pair<Cell, Cell> speed_up_cells(const store::StoredRecord& each) {
   return {gain.value, cell(gain.uncertainty)};
 }
 
-Cell flag(bool value) { return std::int64_t{value ? 1 : 0}; }
-
-std::string remarks_on(const store::StoredRecord& each, const store::SolverRank& standing) {
+std::string remarks_on(const store::StoredRecord& each, const store::SolverRank& standing, const Target& target) {
   std::vector<std::string> remarks;
+  if (is_interpreted(each.algorithm, target)) remarks.emplace_back("interpreted: says nothing of speed");
   if (each.stale == store::Staleness::broke) {
     remarks.emplace_back("broke later");
   } else if (each.stale) {
@@ -25,6 +24,7 @@ std::string remarks_on(const store::StoredRecord& each, const store::SolverRank&
   }
   if (each.record.origin == Origin::imported) remarks.emplace_back("imported");
   if (each.record.verification == Verification::none) remarks.emplace_back("unverified");
+  if (each.record.verification == Verification::agreement) remarks.emplace_back("checked against other configs");
   if (each.record.repeatable == false) remarks.emplace_back("results vary between runs");
   if (each.record.workspace_bytes > 0) remarks.push_back(fmt::format("workspace {} B", each.record.workspace_bytes));
   if (standing.rank > 1 && standing.best_without_workspace) remarks.emplace_back("best with no workspace");
@@ -41,7 +41,7 @@ void print_for_people(const std::vector<store::StoredRecord>& records, store::Ta
       const Record& r = records[i].record;
       const auto [gain, uncertainty] = speed_up_cells(records[i]);
       table.add_row({r.problem, r.solver, r.config, cell(r.default_time), r.time.count(), gain, uncertainty,
-                     remarks_on(records[i], standings[i])});
+                     remarks_on(records[i], standings[i], name_of_target.target(target))});
     }
     table.print_text();
   }
@@ -85,7 +85,8 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                "origin",
                "speed_up_uncertainty",
                "repeatable",
-               "parameters"}};
+               "parameters",
+               "interpreted"}};
   client::ParameterNames names_of{tx};
   const std::vector<store::SolverRank> standings = store::rank_solvers(records);
   for (auto standing = standings.begin(); const store::StoredRecord& each : records) {
@@ -111,7 +112,8 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                    cell(r.origin),
                    uncertainty,
                    r.repeatable ? flag(*r.repeatable) : Cell{},
-                   names_of(r)});
+                   names_of(r),
+                   flag(is_interpreted(each.algorithm, name_of_target.target(each.target)))});
     ++standing;
   }
   for (const auto& [target, problem, solver, config] : untimed) {
@@ -133,6 +135,7 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                    name_of_target(target),
                    {},
                    cell(Origin::imported),
+                   {},
                    {},
                    {},
                    {}});

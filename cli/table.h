@@ -22,6 +22,8 @@ inline Cell cell(const std::optional<std::int64_t>& number) { return number ? Ce
 inline Cell cell(const std::optional<double>& number) { return number ? Cell{*number} : Cell{}; }
 inline Cell cell(const std::optional<Millis>& time) { return time ? Cell{time->count()} : Cell{}; }
 
+inline Cell flag(bool value) { return std::int64_t{value ? 1 : 0}; }
+
 template <NamedEnum E>
 Cell cell(E value) {
   return std::string{name_of(value)};

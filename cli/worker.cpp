@@ -60,7 +60,7 @@ int worker_command(const WorkerArguments& options) {
   if (options.time_left) chosen.ends_at = after(*options.time_left);
   chosen.idle_exit = options.idle_exit;
   chosen.probe_file = options.probe_file;
-  chosen.backend = options.backend.choose(options.targets);
+  chosen.backend = options.backend.choose(options.targets, !options.allow_commands);
   if (traits_of(chosen.backend.backend).is_library() && (chosen.duty != worker::Duty::both || options.compilers)) {
     throw InputError{
         "MIOpen compiles as it searches, so --compile-only, --measure-only and --compilers do not go with it"};

@@ -4,6 +4,7 @@
 
 #include "client/export/miopen.h"
 #include "client/export/native.h"
+#include "client/export/servers.h"
 #include "client/export/t4.h"
 #include "client/results.h"
 #include "common/base/csv.h"
@@ -76,14 +77,49 @@ std::vector<store::StoredRecord> records_to_export(sql::Transaction& tx, const E
   return records;
 }
 
+// Takes the records that go into the servers' files out of `records`.
+std::vector<fs::path> export_server_files(sql::Transaction& tx, const ExportRequest& request,
+                                          std::optional<LlmServer> chosen, std::vector<store::StoredRecord>& records) {
+  std::map<LlmServer, std::vector<ServerRecord>> by_server;
+  ParameterNames names_of{tx};
+  store::TargetNames targets{tx};
+  std::erase_if(records, [&](const store::StoredRecord& each) {
+    const Record& record = each.record;
+    const std::optional<LlmServer> own = each.algorithm == triton_algorithm ? server_of(record.problem) : std::nullopt;
+    if (own && each.stale != store::Staleness::broke) {
+      by_server[chosen.value_or(*own)].push_back({Problem::from_key(record.problem), names_of(record),
+                                                  targets.target(each.target), record.toolchain.compiler,
+                                                  record.measured_at});
+    }
+    return own.has_value();
+  });
+  std::vector<fs::path> files;
+  for (auto& [server, its_records] : by_server) {
+    std::ranges::move(export_for_server(server, std::move(its_records), request.folder, request.device_name),
+                      std::back_inserter(files));
+  }
+  return files;
+}
+
 }  // namespace
+
+fs::path keep_aside(const fs::path& file) {
+  const fs::path folder = file.parent_path() / "replaced";
+  fs::create_directories(folder);
+  fs::path copy;
+  for (int number = 1; copy.empty() || fs::exists(copy); ++number)
+    copy = folder / fmt::format("{}-{}{}", file.stem().string(), number, file.extension().string());
+  replace_file(copy, [&](const fs::path& draft) { fs::copy_file(file, draft, fs::copy_options::overwrite_existing); });
+  return copy;
+}
 
 void prepare_out_folder(const fs::path& folder, std::string_view option) {
   parse_option(option, folder, make_writable_folder);
 }
 
 ExportRequest ExportOptions::prepare(const fs::path& folder) const {
-  ExportRequest request{.folder = folder, .allow_unverified = allow_unverified, .base_name = base_name};
+  ExportRequest request{
+      .folder = folder, .allow_unverified = allow_unverified, .base_name = base_name, .device_name = device_name};
   if (base_name && !is_identifier(*base_name)) {
     throw InputError{"--base-name: '{}' should be only the start of a file's name, such as gfx120020", *base_name};
   }
@@ -109,15 +145,22 @@ std::vector<fs::path> export_results(sql::Transaction& tx, const ExportRequest& 
   if (format == ExportFormat::t4) return export_t4(tx, request);
 
   std::vector<store::StoredRecord> records = records_to_export(tx, request);
+  std::vector<fs::path> files;
+  if (format == ExportFormat::vllm || format == ExportFormat::sglang) {
+    files = export_server_files(tx, request, parse_enum<LlmServer>(name_of(*format)), records);
+    if (!records.empty())
+      log::warn("left out of the export: {} of other kernels", counted(std::ssize(records), "record"));
+    return files;
+  }
+  if (!format) files = export_server_files(tx, request, std::nullopt, records);
   std::map<TargetId, Backend> backends;
   const auto natives = std::ranges::stable_partition(records, [&](const store::StoredRecord& each) {
     if (!backends.contains(each.target)) backends[each.target] = store::get_target(tx, each.target).backend;
     return format ? format == ExportFormat::miopen : traits_of(backends[each.target]).is_library();
   });
-  std::vector<fs::path> files;
   if (format != ExportFormat::miopen) {
-    files = export_native(tx, store::assemble_system_dbs(tx, {natives.begin(), natives.end()}, request.scope),
-                          request.folder);
+    std::vector<SystemDb> dbs = store::assemble_system_dbs(tx, {natives.begin(), natives.end()}, request.scope);
+    std::ranges::move(export_native(tx, std::move(dbs), request.folder), std::back_inserter(files));
   }
   records.erase(natives.begin(), natives.end());
   if (format != ExportFormat::native) {

@@ -1,5 +1,6 @@
 #include "client/input.h"
 
+#include "client/capture_folder.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "spec/solver/instance.h"
@@ -16,10 +17,15 @@ CampaignFile campaign_for_list(const fs::path& path) {
       .lists = {{.path = path}}};
 }
 
-void read_problems(CampaignFile& file, std::optional<std::int64_t> batch) {
+ProblemList list_problems(const CampaignFile& file, std::optional<std::int64_t> batch,
+                          const std::function<void(std::string_view)>& see_other_text = {}) {
   ProblemList list = problem_list_for(file.campaign.solvers, batch);
   for (const auto& [text, origin] : file.lines) list.add_line(text, origin);
-  for (const auto& [path, tags] : file.lists) list.add_file(path, tags);
+  for (const auto& [path, tags] : file.lists) list.add_file(path, tags, see_other_text);
+  return list;
+}
+
+void take_problems(CampaignFile& file, const ProblemList& list) {
   try {
     file.campaign.problems = list.problems();
   } catch (const InputError& error) {
@@ -54,6 +60,43 @@ Campaign select(CampaignFile file, const fs::path& input, const Selection& overr
   return std::move(file.campaign);
 }
 
+void refuse_model_options(const InputOptions& options) {
+  if (options.model == ModelOptions{}) return;
+  throw InputError{
+      "{} is neither a model's config.json nor a log with \"Using default MoE config\", which options "
+      "such as --tp-size are for",
+      options.input};
+}
+
+CampaignFile read_input(const InputOptions& options) {
+  const fs::path input = options.input;
+  if (is_capture_folder(input)) {
+    refuse_model_options(options);
+    return {.campaign = plan_capture(input, options.capture)};
+  }
+  if (options.capture != CaptureOptions{})
+    throw InputError{"--widen, --reference and --tolerance are for a folder from `tunefarm exec --capture`"};
+  if (const auto config = find_model_config(input)) return {.campaign = plan_model(*config, options.model)};
+  if (std::error_code absent; fs::is_directory(input, absent))
+    throw InputError{"{} is a folder with neither a capture of `tunefarm exec` nor a model's config.json",
+                     options.input};
+  const bool is_campaign = to_lower(input.extension().string()) == ".toml";
+  if (is_campaign || is_t1_file(input)) refuse_model_options(options);
+  if (is_t1_file(input)) return {.campaign = load_t1_campaign(input)};
+
+  CampaignFile file = is_campaign ? read_campaign_file(input) : campaign_for_list(input);
+  std::set<std::string> of_server;
+  const ProblemList list = list_problems(file, options.problem_batch, [&](std::string_view line) {
+    constexpr std::size_t most_lines = 1 << 16;
+    if (!is_campaign && of_server.size() < most_lines && asks_for_config_file(line)) of_server.emplace(line);
+  });
+  if (!of_server.empty() && (list.empty() || options.model != ModelOptions{}))
+    return {.campaign = plan_server_log(input, of_server, options.model)};
+  refuse_model_options(options);
+  take_problems(file, list);
+  return file;
+}
+
 }  // namespace
 
 ProblemList problem_list_for(const std::vector<std::shared_ptr<const Solver>>& solvers,
@@ -69,17 +112,9 @@ ProblemList problem_list_for(const std::vector<std::shared_ptr<const Solver>>& s
           }};
 }
 
-Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch, const Selection& overrides) {
-  if (is_t1_file(input)) return select({.campaign = load_t1_campaign(input)}, input, overrides);
-  CampaignFile file =
-      to_lower(input.extension().string()) == ".toml" ? read_campaign_file(input) : campaign_for_list(input);
-  read_problems(file, problem_batch);
-  return select(std::move(file), input, overrides);
-}
-
 Campaign campaign_for(const std::shared_ptr<const Solver>& solver, std::string_view text, const std::string& origin) {
-  CampaignFile file = read_campaign_text(text, origin, solver);
-  read_problems(file, std::nullopt);
+  CampaignFile file = read_campaign_text(text, origin, {solver});
+  take_problems(file, list_problems(file, std::nullopt));
   return select(std::move(file), origin, {});
 }
 
@@ -88,13 +123,14 @@ Campaign InputOptions::load(bool for_miopen) const {
   Selection overrides = selection;
   overrides.targets = targets;
   overrides.miopen_only = for_miopen;
-  Campaign campaign = load_campaign(input, problem_batch, overrides);
+  Campaign campaign = select(read_input(*this), input, overrides);
   if (compile_only && names_miopen(campaign.targets)) {
     throw InputError{"--compile-only cannot serve MIOpen's solvers: MIOpen compiles them as it searches, on the GPU"};
   }
   if (max_configs) campaign.settings.max_configs = max_configs;
   if (strategy) campaign.settings.strategy = *strategy;
   if (budget) campaign.settings.budget = budget;
+  if (run_timeout) campaign.settings.run_timeout = run_timeout;
   if (priority) campaign.settings.priority = *priority;
   if (max_workspace) campaign.settings.max_workspace = max_workspace;
   campaign.settings.find_only = campaign.settings.find_only || find_only;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "client/python_input.h"
 #include "miopen/logs/problem_list.h"
 #include "spec/campaign/campaign.h"
 
@@ -9,12 +10,7 @@ namespace tunefarm::client {
 ProblemList problem_list_for(const std::vector<std::shared_ptr<const Solver>>& solvers,
                              std::optional<std::int64_t> batch);
 
-// Reads a campaign (a .toml file), a T1 file (.json), or a problem list or log, which is tuned with every built-in
-// solver. "-" is a list on standard input. Each solver is tried on each problem, so that whatever can be known to be
-// wrong is an InputError now, before anything is enqueued.
-Campaign load_campaign(const fs::path& input, std::optional<std::int64_t> problem_batch,
-                       const Selection& overrides = {});
-// The same for a campaign's text that names no solver. `origin` stands for its file.
+// Reads a campaign's text that names no solver, as InputOptions::load does. `origin` stands for its file.
 Campaign campaign_for(const std::shared_ptr<const Solver>& solver, std::string_view text, const std::string& origin);
 
 // What to tune: a file, and the options that override it.
@@ -24,6 +20,7 @@ struct InputOptions {
   std::optional<std::int64_t> max_configs;
   std::optional<Strategy> strategy;
   std::optional<Millis> budget;
+  std::optional<Millis> run_timeout;
   std::optional<std::int64_t> priority;
   std::vector<std::string> targets;
   Selection selection;
@@ -31,7 +28,12 @@ struct InputOptions {
   bool find_only = false;
   bool revalidate = false;
   bool compile_only = false;
+  CaptureOptions capture;
+  ModelOptions model;
 
+  // Reads a campaign (a .toml file), a T1 file (.json), a capture, a model's config.json, an LLM server's log, or a
+  // problem list or log, which is tuned with every built-in solver. "-" is standard input. Each solver is tried on each
+  // problem, so that whatever can be known to be wrong is an InputError now, before anything is enqueued.
   // With `for_miopen`, its target patterns match only MIOpen's targets.
   [[nodiscard]] Campaign load(bool for_miopen = false) const;
 };

@@ -14,14 +14,15 @@ namespace {
 constexpr std::int64_t most_default_host_workers = 8;
 constexpr std::int64_t most_workers = 1024;
 
-std::vector<Target> targets_to_compile_for(const Campaign& campaign, const worker::BackendChoice& choice) {
+std::vector<Target> targets_to_compile_for(const Campaign& campaign, const worker::BackendChoice& choice,
+                                           bool has_kernels) {
   std::vector<Target> targets;
   for (const std::string& pattern : campaign.targets) {
     const Target& target = targets.emplace_back(named_target(pattern));
     if (target.backend != choice.backend) {
       throw InputError{"the {} back end cannot compile for {}", name_of(choice.backend), pattern};
     }
-    worker::check_compiles_for(choice, target);
+    if (has_kernels) worker::check_compiles_for(choice, target);
   }
   return targets;
 }
@@ -51,20 +52,23 @@ std::vector<Target> targets_of_devices(const Campaign& campaign, Backend backend
 }  // namespace
 
 LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options) {
-  const worker::BackendChoice choice = options.backend.choose(campaign.targets);
   const std::optional<std::int64_t> workers = options.workers;
   if (workers > most_workers) throw InputError{"--workers may be at most {}", most_workers};
   const bool compile_only = campaign.settings.compile_only;
   const auto is_compiled = [](const auto& solver) { return solver->kind->is_compiled; };
   const bool has_kernels = campaign.solvers.empty() || std::ranges::any_of(campaign.solvers, is_compiled);
+  const worker::BackendChoice choice = options.backend.choose(campaign.targets, has_kernels);
   const executor::Description machine = worker::describe(choice, has_kernels);
   const bool by_name = compile_only && traits_of(choice.backend).compiles_by_name() && !campaign.targets.empty();
-  const std::vector<Target> targets =
-      by_name ? targets_to_compile_for(campaign, choice) : targets_of_devices(campaign, choice.backend, machine);
+  const std::vector<Target> targets = by_name ? targets_to_compile_for(campaign, choice, has_kernels)
+                                              : targets_of_devices(campaign, choice.backend, machine);
 
-  LocalPlan plan{.worker_arguments = backend_arguments(choice), .targets = targets, .verbose = options.verbose};
+  LocalPlan plan{.worker_arguments = backend_arguments(choice),
+                 .environment = campaign.environment,
+                 .targets = targets,
+                 .verbose = options.verbose};
   std::vector<std::string>& arguments = plan.worker_arguments;
-  if (options.allow_commands) arguments.emplace_back("--allow-commands");
+  if (options.allow_commands || campaign.is_users_own) arguments.emplace_back("--allow-commands");
   if (!options.verbose) arguments.emplace_back("--quiet");
   if (compile_only) arguments.emplace_back("--compile-only");
   std::vector<std::string> described;
@@ -88,11 +92,15 @@ LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options
     plan.workers =
         workers.value_or(is_alone ? 1 : std::min<std::int64_t>(worker::usable_cores(), most_default_host_workers));
     log::info("{} for the CPU, not for a GPU: {}, with {}", doing, described.front(), counted(plan.workers, "worker"));
+    if (std::ranges::any_of(campaign.solvers,
+                            [&](const auto& each) { return is_interpreted(each->algorithm, targets[0]); }))
+      log::info("Triton's kernels run in its interpreter, which checks their logic and says nothing of their speed");
     return plan;
   }
   // One worker takes every GPU, so what can be multiplied is its compile processes.
   if (workers) arguments.insert(arguments.end(), {"--compilers", std::to_string(*workers)});
-  log::info("{} for {} with {}", compile_only ? "compiling" : doing, join(described, ", "), machine.toolchain.compiler);
+  log::info("{} for {} with {}", compile_only ? "compiling" : doing, join(described, ", "),
+            has_kernels ? machine.toolchain.compiler : "Python");
   return plan;
 }
 
@@ -104,6 +112,7 @@ LocalWorkers::LocalWorkers(const LocalPlan& plan, const std::string& endpoint, c
                     .errors = STDERR_FILENO,
                     .orphan_signal = SIGTERM};
     command.arguments.insert(command.arguments.end(), plan.worker_arguments.begin(), plan.worker_arguments.end());
+    command.environment.insert(command.environment.end(), plan.environment.begin(), plan.environment.end());
     processes_.emplace_back(command);
   }
 }

@@ -11,6 +11,7 @@ namespace tunefarm::client {
 // How a campaign uses this machine.
 struct LocalPlan {
   std::vector<std::string> worker_arguments;
+  std::vector<std::string> environment;  // NAME=value, for the workers.
   std::int64_t workers = 1;
   // The targets and the toolchain. A campaign is only resumed on the same.
   std::string identity;

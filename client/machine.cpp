@@ -44,7 +44,7 @@ bool BackendOptions::asks_for_miopen() const {
   return backend ? backend == Backend::miopen : !miopen_arguments(miopen).empty();
 }
 
-worker::BackendChoice BackendOptions::choose(const std::vector<std::string>& targets) const {
+worker::BackendChoice BackendOptions::choose(const std::vector<std::string>& targets, bool needs_compiler) const {
   const Backend chosen = [&] {
     if (backend) return *backend;
     if (recording) return Backend::replay;
@@ -52,7 +52,7 @@ worker::BackendChoice BackendOptions::choose(const std::vector<std::string>& tar
     for (const std::string& target : targets) {
       if (const std::optional<Backend> implied = backend_of(target)) return *implied;
     }
-    return worker::best_backend();
+    return worker::best_backend(needs_compiler);
   }();
   if ((chosen == Backend::replay) != recording.has_value()) {
     throw InputError{"--backend replay and --recording FILE go together"};

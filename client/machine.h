@@ -13,7 +13,7 @@ struct BackendOptions {
   // By --backend, or with none by one of MIOpen's options.
   [[nodiscard]] bool asks_for_miopen() const;
   // With no --backend, the one that `targets` imply, else the best that has devices here.
-  [[nodiscard]] worker::BackendChoice choose(const std::vector<std::string>& targets) const;
+  [[nodiscard]] worker::BackendChoice choose(const std::vector<std::string>& targets, bool needs_compiler = true) const;
 };
 
 // How to use this machine, or a cluster's nodes, for a campaign.

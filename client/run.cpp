@@ -9,7 +9,8 @@ namespace tunefarm::client {
 Run::Run(Campaign campaign, const RunOptions& options) : campaign_{std::move(campaign)} {
   const auto open = [&]() -> sql::Connection& { return store_.emplace(options.store, IfAbsent::create).connection(); };
   if (options.shares_store == nullptr || take_store_unless_served(open(), *options.shares_store)) {
-    for (const auto& solver : campaign_.solvers) check_trusted(*solver, options.machine.allow_commands);
+    for (const auto& solver : campaign_.solvers)
+      check_trusted(*solver, options.machine.allow_commands || campaign_.is_users_own);
     plan_ = plan_local_run(campaign_, options.machine);
   }
   if (options.out) {

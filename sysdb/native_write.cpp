@@ -33,7 +33,9 @@ SolverVersions write_solvers(const sqlite::Database& file, const SystemDb& db) {
     versions.emplace(bundle, id);
     add_version.run({id, solver->id, solver->primitive.name, solver->algorithm, solver->bundle.manifest_name, bundle,
                      solver->content_hash, solver->verification_hash});
-    for (const auto& [name, content] : solver->bundle.files) add_file.run({id, name, content});
+    for (const auto& [name, content] : solver->bundle.files) {
+      if (!is_sample(name)) add_file.run({id, name, content});
+    }
   }
   return versions;
 }

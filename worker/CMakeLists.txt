@@ -5,7 +5,7 @@ endif()
 
 tunefarm_part(executor SOURCES measure/*.cpp python/*.cpp verify/*.cpp verify/references/*.cpp verify/references/*/*.cpp
   USES search)
-tunefarm_embed(executor embedded_python python/tunefarm/_executor/*.py)
+tunefarm_embed(executor embedded_python python/tunefarm/*.py)
 tunefarm_part(worker SOURCES agent/*.cpp USES executor PACKAGES cppzmq)
 
 add_custom_target(executors)

@@ -10,6 +10,7 @@ void add_db_convert(CommandLine& command_line);
 void add_db_merge(CommandLine& command_line);
 void add_db_diff(CommandLine& command_line);
 void add_db_check(CommandLine& command_line);
+void add_db_records(CommandLine& command_line);
 void add_db_lookup(CommandLine& command_line);
 void add_db_coverage(CommandLine& command_line);
 

@@ -141,16 +141,6 @@ class Reviser {
   ProjectIndex projects_;
 };
 
-void keep_aside(const fs::path& file) {
-  const fs::path folder = file.parent_path() / "replaced";
-  fs::create_directories(folder);
-  fs::path copy;
-  for (int number = 1; copy.empty() || fs::exists(copy); ++number)
-    copy = folder / fmt::format("{}-{}.tfdb", file.stem().string(), number);
-  replace_file(copy, [&](const fs::path& draft) { fs::copy_file(file, draft, fs::copy_options::overwrite_existing); });
-  log::warn("{} had records from another store that give way to these; it is kept as {}", file.string(), copy.string());
-}
-
 void warn_of_unranked(const SystemDb& db) {
   std::map<std::string_view, const Record*> firsts;
   std::set<std::string_view> problems;
@@ -182,7 +172,10 @@ void warn_of_failed_probes(const SystemDb& db) {
 }
 
 void carry_out(const Revision& revision, FileBatch& batch) {
-  if (revision.drops_foreign_record) keep_aside(revision.file);
+  if (revision.drops_foreign_record) {
+    log::warn("{} had records from another store that give way to these; it is kept as {}", revision.file.string(),
+              keep_aside(revision.file).string());
+  }
   if (revision.stale > 0) {
     log::warn("took {} out of {}: their solver has changed since, or they broke", counted(revision.stale, "record"),
               revision.file.string());

@@ -90,6 +90,8 @@ struct PythonCode {
   std::string reference;
   std::string check;
   std::string function;
+  // The function launches Triton's kernels. They are compiled ahead for a GPU, and interpreted on a CPU.
+  bool uses_triton = false;
 
   bool operator==(const PythonCode&) const = default;
 };
@@ -123,6 +125,8 @@ struct Tensor {
   bool any_value = false;         // No range was stated, so the stronger inputs may leave [low, high].
   std::int64_t any_order = 0;     // If above 0, each run of so many elements of an output may be in any order.
   bool is_drawn = false;          // The content is a random draw from the range, which other draws may replace.
+  // The share of its usual size by which an element may be off, where a kernel keeps values in fewer bits.
+  double rounding = 0;
   bool operator==(const Tensor&) const = default;
 
   [[nodiscard]] std::size_t bytes() const { return static_cast<std::size_t>(size) * size_of(type); }

@@ -16,9 +16,10 @@ constexpr auto enum_names(Purpose /*tag*/) { return names("search", "anchor", "f
 enum class TimingMode { cold, warm };
 constexpr auto enum_names(TimingMode /*tag*/) { return names("cold", "warm"); }
 
-// How far a config's output was checked. `exact` adds a pass on inputs whose sums have no rounding error.
-enum class Verification { none, reference, exact };
-constexpr auto enum_names(Verification /*tag*/) { return names("none", "reference", "exact"); }
+// How far a config's output was checked. `exact` adds a pass on inputs whose sums have no rounding error. With
+// `agreement` there was no reference, and the result that most configs gave stood in for one.
+enum class Verification { none, reference, exact, agreement };
+constexpr auto enum_names(Verification /*tag*/) { return names("none", "reference", "exact", "agreement"); }
 
 // What is wrong with a config.
 enum class Fault {

@@ -4,10 +4,12 @@
 
 namespace tunefarm::executor {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compile, target, source, variants)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PythonPlan, code, target, fields, environment, compile_timeout)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compile, target, source, variants, python)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Runnable, object, symbols, launches, workspace_bytes, macros, constants, command)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PythonPlan, code, fields, environment, compile_timeout)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prepare, device, tensors, reference, seed, checks, fatal_inputs, python)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Agreement::Voter, config, program, failure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Agreement, voters, tolerance, patience)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prepare, device, tensors, reference, seed, checks, fatal_inputs, python, agreement)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Evaluate, program, tolerance, timing_mode, race, scrutiny)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MiopenPrograms, prefix, driver, fin, fin_compiler, variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MiopenDevice, visible_as, arch, compute_units, user_db)
@@ -26,7 +28,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prepared, reference_time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measured, timing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rejected, rejection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trouble, message)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReferenceRun, inputs, patience)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReferenceRun, inputs, patience, voter)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Alive, next)
 
 namespace {

@@ -28,6 +28,15 @@ struct Describe {
   static constexpr std::string_view tag = "describe";
 };
 
+// The Python that has a part in a problem.
+struct PythonPlan {
+  PythonCode code;
+  Target target;
+  std::map<std::string, std::string> fields;
+  std::vector<std::string> environment;  // NAME=value, by which it sees only the executor's device.
+  Millis compile_timeout{};              // How long one call may spend on importing and compiling.
+};
+
 // -> Compiled, or Rejected (compile_failed, bad_arguments) for all variants together: the caller then tries each
 // alone. A variant with constants must come alone. Needs no device. A compiler may crash on a target that it does not
 // know.
@@ -36,6 +45,7 @@ struct Compile {
   Target target;
   Source source;
   std::vector<Variant> variants;
+  std::optional<PythonPlan> python;  // For the function executor, whose source is a config.
 };
 
 // A compiled program, ready to launch.
@@ -49,12 +59,19 @@ struct Runnable {
   std::optional<CommandPlan> command;  // All that the command executor reads; no other does.
 };
 
-// The Python that has a part in a problem.
-struct PythonPlan {
-  PythonCode code;
-  std::map<std::string, std::string> fields;
-  std::vector<std::string> environment;  // NAME=value, by which it sees only the executor's device.
-  Millis compile_timeout{};              // How long one call may spend on importing and compiling.
+// Configs of the solver, whose most common result stands in for a reference.
+struct Agreement {
+  // The others are heard only if so many do not all agree.
+  static constexpr std::size_t unanimous_enough = 8;
+
+  struct Voter {
+    std::string config;
+    Runnable program;
+    std::optional<std::string> failure;  // Why it is not to be run.
+  };
+  std::vector<Voter> voters;
+  Tolerance tolerance;
+  Millis patience{};  // For one run.
 };
 
 // -> Prepared, Rejected if the reference or an expected output is at fault, or Trouble. Replaces the problem that was
@@ -71,6 +88,7 @@ struct Prepare {
   // request. They count as unfit, and are not run.
   std::vector<int> fatal_inputs;
   std::optional<PythonPlan> python;
+  std::optional<Agreement> agreement;
 };
 
 // How much of an evaluation is spent on verifying. The last timed run is always checked.
@@ -135,6 +153,9 @@ struct Trouble {
 struct ReferenceRun {
   int inputs = 0;
   Millis patience{};  // In place of the caller's own, until the next Alive.
+  // If set, this voter is about to run instead, and is the one to leave out. Its patience holds until the next
+  // announcement, since it may compile first.
+  std::optional<std::size_t> voter;
 };
 
 // A launch, or a piece of copying or checking, has finished; sent at most every 20 ms. The caller's deadline starts

@@ -12,6 +12,7 @@ Html record_cell(const reading::SearchOutcome& search) {
   std::vector<std::string> remarks;
   if (search.record->config == search.default_config) remarks.emplace_back("the default");
   if (search.record->verification == Verification::none) remarks.emplace_back("unverified");
+  if (search.record->verification == Verification::agreement) remarks.emplace_back("checked against other configs");
   if (const auto bytes = search.record->workspace_bytes; bytes > 0)
     remarks.push_back(grouped(bytes) + " B of workspace");
   return with_detail(code(search.record->config), join(remarks, "; "));

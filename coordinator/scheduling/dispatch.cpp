@@ -23,6 +23,13 @@ constexpr std::size_t backlog_for_each_device = 32;
 // A shard whose configs all have reusable trials makes no job. This bounds how many of those one claim works through.
 constexpr int shards_for_each_claim = 64;
 
+// Whether all its solvers compile with their own packages, so that the workers' compilers need not be the same.
+bool brings_own_compiler(const Context& context, CampaignId campaign) {
+  return std::ranges::all_of(store::campaign_solvers(context.tx, campaign), [&](const store::CampaignSolver& each) {
+    return context.cache.solver(context.tx, each.bundle)->kind->compiles_itself;
+  });
+}
+
 std::optional<WorkSource> work_source_for(const Context& context, const store::Worker& worker,
                                           const message::Claim& claim, const store::Demand& demand) {
   const Roster& roster = context.roster;
@@ -40,9 +47,11 @@ std::optional<WorkSource> work_source_for(const Context& context, const store::W
   }
   const Target& target = context.target(demand.target);
   if (target.backend != claim.target.backend || target.processor() != claim.target.processor()) return std::nullopt;
-  const store::Eligibility eligible{.demand = demand, .time_left = claim.time_left};
+  const store::Eligibility eligible{demand, worker.runs_commands, claim.time_left};
   if (demand.compile_only) return WorkSource{eligible, JobKind::compile, true, nullptr, roster.compilers()};
   const store::Worker* measurer = roster.measurer_for(demand.target, worker.toolchain.compiler);
+  if (measurer == nullptr && worker.runs_commands && devices > 0 && brings_own_compiler(context, demand.campaign))
+    measurer = roster.measurer_for(demand.target, std::nullopt);
   if (measurer == nullptr) return std::nullopt;
   const bool has_room = store::benchmark_backlog(context.tx, demand) < backlog_for_each_device * devices;
   return WorkSource{eligible, JobKind::compile, has_room, measurer, std::max(devices, roster.compilers())};
@@ -53,8 +62,9 @@ std::vector<std::string> due_probes(const Context& context, const ActiveSearch& 
                                     std::vector<std::string> configs, const store::Worker& worker) {
   const Solver& solver = search.instance.solver();
   const bool may_be_guessed = kind == (search.settings.compares ? JobKind::benchmark : JobKind::finals);
-  if (!may_be_guessed || !solver.kind->is_checked || !solver.primitive.checks_any_problem() ||
-      has_builtin_code(solver) || !context.target(search.facts.target).traits().runs_kernels()) {
+  if (!may_be_guessed || !solver.kind->is_checked || solver.kind->has_fixed_shapes ||
+      !solver.primitive.checks_any_problem() || has_builtin_code(solver) ||
+      !context.target(search.facts.target).traits().runs_kernels()) {
     return {};
   }
   if (solver.is_opaque()) return configs;

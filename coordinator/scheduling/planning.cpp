@@ -48,7 +48,7 @@ void add_solver(const std::shared_ptr<const Solver>& solver, SolverVersionId id,
   const Instance instance{solver, problem, target};
   if (const auto& obstacle = instance.obstacle()) {
     finals.obstacles.push_back(fmt::format("{}: {}", solver->id, *obstacle));
-  } else if (!solver->kind->is_compiled && settings.compile_only) {
+  } else if (!solver->is_compiled_for(target) && settings.compile_only) {
     finals.obstacles.push_back(fmt::format("{}: a {} has nothing to compile", solver->id, solver->kind->key));
   } else if (instance.workspace_bytes() > settings.max_workspace.value_or(INT64_MAX)) {
     finals.obstacles.push_back(
@@ -56,7 +56,8 @@ void add_solver(const std::shared_ptr<const Solver>& solver, SolverVersionId id,
     finals.over_workspace.push_back(solver->id);
   } else {
     finals.searches.push_back(plan_search(instance, id, settings));
-    finals.runs_commands = finals.runs_commands || (solver->needs_trust() && !settings.compile_only);
+    const bool runs_own_code = !settings.compile_only || solver->kind->compiles_itself;
+    finals.runs_commands = finals.runs_commands || (solver->needs_trust() && runs_own_code);
   }
 }
 

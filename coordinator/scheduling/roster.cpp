@@ -122,9 +122,10 @@ bool Roster::has_healthy_peer(TargetId target, bool to_compile) const {
   });
 }
 
-const store::Worker* Roster::measurer_for(TargetId target, const std::string& compiler) const {
+const store::Worker* Roster::measurer_for(TargetId target, const std::optional<std::string>& compiler) const {
   for (const auto& [token, member] : members_) {
-    if (member.worker.toolchain.compiler == compiler && count_devices(member, target) > 0) return &member.worker;
+    const bool has_compiler = !compiler || member.worker.toolchain.compiler == *compiler;
+    if (has_compiler && count_devices(member, target) > 0) return &member.worker;
   }
   return nullptr;
 }

@@ -60,8 +60,9 @@ class Roster {
   // Whether one of those has had no fault since its last finished job.
   [[nodiscard]] bool has_healthy_peer(TargetId target, bool to_compile) const;
 
-  // A worker with a device of `target` that can use what `compiler` builds; null if there is none.
-  [[nodiscard]] const store::Worker* measurer_for(TargetId target, const std::string& compiler) const;
+  // A worker with a device of `target` that can use what `compiler` builds, or with any compiler; null if there is
+  // none.
+  [[nodiscard]] const store::Worker* measurer_for(TargetId target, const std::optional<std::string>& compiler) const;
 
  private:
   // Cached, since every claim needs them and there may be a thousand members.

@@ -148,10 +148,9 @@ void keep_worker_alive(sql::Transaction& tx, WorkerId worker, Millis alive_for) 
   tx.defer(keep_alive_sql, worker, alive_for);
 }
 
-const std::string& TargetNames::operator()(TargetId target) {
-  std::string& name = names_[target];
-  if (name.empty()) name = get_target(tx_, target).describe();
-  return name;
+const Target& TargetNames::target(TargetId id) {
+  const auto known = targets_.find(id);
+  return known != targets_.end() ? known->second : targets_[id] = get_target(tx_, id);
 }
 
 }  // namespace tunefarm::store

@@ -46,15 +46,16 @@ void keep_worker_alive(sql::Transaction& tx, WorkerId worker, Millis alive_for);
 void set_faults(sql::Transaction& tx, WorkerId worker, int faults);
 void mark_measures_only(sql::Transaction& tx, WorkerId worker);
 
-// Target::describe, fetched once for each target.
+// Target::describe, and the target itself, fetched once for each.
 class TargetNames {
  public:
   explicit TargetNames(sql::Transaction& tx) : tx_{tx} {}
-  const std::string& operator()(TargetId target);
+  std::string operator()(TargetId id) { return target(id).describe(); }
+  const Target& target(TargetId id);
 
  private:
   sql::Transaction& tx_;
-  std::map<TargetId, std::string> names_;
+  std::map<TargetId, Target> targets_;
 };
 
 }  // namespace tunefarm::store

@@ -98,7 +98,8 @@ ProblemList::ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<st
   }
 }
 
-void ProblemList::add_file(const fs::path& path, std::span<const std::string> tags) {
+void ProblemList::add_file(const fs::path& path, std::span<const std::string> tags,
+                           const std::function<void(std::string_view)>& see_other_text) {
   tags_ = checked_tags(tags);
   const std::string name = path == "-" ? "standard input" : path.string();
   files_.push_back(name);
@@ -114,6 +115,7 @@ void ProblemList::add_file(const fs::path& path, std::span<const std::string> ta
         throw InputError{"these flags belong to no command; end the line above with a backslash"};
       } else {
         skip(line.text, name, number);
+        if (see_other_text) see_other_text(text);
       }
       if (line.kind != LineKind::blank) operation_above = line.kind == LineKind::command ? first_word(line.text) : "";
     } catch (const InputError& error) {

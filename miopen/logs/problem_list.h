@@ -29,11 +29,14 @@ class ProblemList {
   // "-" is standard input. Other text is counted and skipped, with a warning where it resembles a problem.
   // Its problems get `tags`, and those of the last `# tag: a, b` line above them. A tag is 1 to 64 letters, digits and
   // the signs _ . + -
-  void add_file(const fs::path& path, std::span<const std::string> tags = {});
+  // `see_other_text` is shown what is skipped.
+  void add_file(const fs::path& path, std::span<const std::string> tags = {},
+                const std::function<void(std::string_view)>& see_other_text = {});
 
   // Here other text is an error. `origin` starts each message, as in "campaign.toml:3".
   void add_line(std::string_view line, std::string_view origin, std::span<const std::string> tags = {});
 
+  [[nodiscard]] bool empty() const { return problems_.empty(); }
   // In order of first appearance, each weighted by its number of lines. Throws InputError if there is none.
   [[nodiscard]] const std::vector<WeightedProblem>& problems() const;
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ._database import Answer, Database, NoAnswer, Origin, open
 from ._executor.errors import Error, InputError
+from ._use import use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ __all__ = [
     "TuningError",
     "open",
     "tune",
+    "use",
 ]
 
 if not TYPE_CHECKING:

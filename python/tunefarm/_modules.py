@@ -30,7 +30,7 @@ def is_importable(name: str | None) -> bool:
 def is_installed(name: str) -> bool:
     top = name.partition(".")[0]
     root = (spec := _spec_of(top)) and _root_of(spec)
-    return not root or _is_standard(top, root) or bool(_distributions_of(top, root))
+    return top == "tunefarm" or not root or _is_standard(top, root) or bool(_distributions_of(top, root))
 
 
 class Imports:
@@ -38,12 +38,23 @@ class Imports:
         self.modules: dict[str, UserModule] = {}
         self.used_names: set[str] = set()  # Every global and attribute that the user's code mentions.
         self.roots: set[str] = set()  # Folders with packages, which a new interpreter would not search.
-        self._packages: dict[str, str] = {}
+        self._distributions: list[metadata.Distribution] = []
         self._seen: set[str] = set()
 
-    @property
-    def packages(self) -> set[str]:
-        return {f"{name}=={version}" for name, version in self._packages.items()}
+    def packages(self, with_requirements: bool = True) -> list[str]:
+        """As "numpy==2.1.0", with Python itself."""
+        versions = {"python": "{}.{}".format(*sys.version_info)}
+        waiting = list(self._distributions)
+        while waiting:
+            fields = waiting.pop(0).metadata
+            name = _canonical(fields["Name"])
+            if name in versions:
+                continue
+            versions[name] = fields["Version"]
+            for requirement in (with_requirements and fields.get_all("Requires-Dist")) or ():
+                if not re.search(r";.*\bextra\b", requirement):
+                    waiting += list(metadata.distributions(name=re.split(r"[^\w.-]", requirement)[0]))[:1]
+        return sorted(f"{name}=={version}" for name, version in versions.items())
 
     def add(self, name: str) -> None:
         """With all that it imports. A name that is no module is passed over."""
@@ -55,24 +66,12 @@ class Imports:
         if root is None or _is_standard(top, root):
             return
         if distributions := _distributions_of(top, root):
-            for each in distributions:
-                self._add_package(each)
+            self._distributions += distributions
             if str(root) not in (*site.getsitepackages(), site.getusersitepackages()):
                 self.roots.add(str(root))
         elif (spec := _spec_of(name)) is not None:
             self.add(name.rpartition(".")[0])
             self._add_module(name, spec)
-
-    def _add_package(self, distribution: metadata.Distribution) -> None:
-        fields = distribution.metadata
-        name = _canonical(fields["Name"])
-        if name in self._packages:
-            return
-        self._packages[name] = fields["Version"]
-        for requirement in fields.get_all("Requires-Dist") or ():
-            if not re.search(r";.*\bextra\b", requirement):
-                for each in list(metadata.distributions(name=re.split(r"[^\w.-]", requirement)[0]))[:1]:
-                    self._add_package(each)
 
     def _add_module(self, name: str, spec: ModuleSpec) -> None:
         is_package = spec.submodule_search_locations is not None

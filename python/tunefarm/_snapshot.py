@@ -21,12 +21,13 @@ import pickle
 import sys
 import types
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ._executor import arrays, rebuild
 from ._executor.errors import InputError
 from ._modules import Imports, is_importable, is_installed
+from ._triton.source import is_triton_function, names_in_annotations_and_defaults
 
 _LARGEST_SNAPSHOT = 20 << 20
 
@@ -44,17 +45,18 @@ _FUNCTION_FIELDS = ("__name__", "__qualname__", "__module__", "__defaults__", "_
 _CLASS_INTERNALS = frozenset(
     {"__dict__", "__weakref__", "_abc_impl", "__doc__", "__firstlineno__", "__annotate_func__", "__annotations_cache__"}
 )
-_Reduction = tuple[Any, ...]
+Reduction = tuple[Any, ...]
 
 
 # The pickler that is written in C offers no say over sets, or over what is remembered by identity.
-class _Pickler(pickle._Pickler):
+class Pickler(pickle._Pickler):
     def __init__(self, stream: io.BytesIO, imports: Imports, with_places: bool) -> None:
         super().__init__(stream, protocol=4)
         self._imports = imports
         self._with_places = with_places  # Files, line numbers and comments are no part of a version.
         self._scopes: dict[int, dict[str, object]] = {}
         self._names: dict[int, str] = {}
+        self._also_named: dict[int, set[str]] = {}  # By function: the globals that its source has and its code has not.
         self._dispatchers = 0
         self.has_code = False
 
@@ -87,7 +89,7 @@ class _Pickler(pickle._Pickler):
         if isinstance(obj, types.ModuleType):
             return self._module(obj)
         if kind is types.FunctionType or isinstance(obj, type):
-            if not _has_importable_name(obj):
+            if not self._goes_by_name(obj):
                 return self._class(obj) if isinstance(obj, type) else self._function(obj)
             self._imports.add(obj.__module__)
             return NotImplemented
@@ -95,27 +97,41 @@ class _Pickler(pickle._Pickler):
             return self._code(obj)
         return self._part_of_class(obj) or self._of_library(obj) or NotImplemented
 
-    def _module(self, module: types.ModuleType) -> _Reduction:
+    def _goes_by_name(self, obj: Any) -> bool:
+        return _has_importable_name(obj)
+
+    def _shares_its_module(self, function: types.FunctionType) -> bool:
+        """Whether a worker can give it the globals of its own module, which it imports."""
+        home = str(function.__globals__.get("__name__"))
+        return is_importable(home) and vars(sys.modules[home]) is function.__globals__ and is_installed(home)
+
+    def _as_used(self, value: object, names: frozenset[str]) -> object:
+        """What is sent for a global of a function that mentions these names."""
+        return value
+
+    def _module(self, module: types.ModuleType) -> Reduction:
         if not is_importable(module.__name__):
             raise TypeError(f"the module {module.__name__} cannot be imported")
         self._imports.add(module.__name__)
         return importlib.import_module, (module.__name__,)
 
-    def _function(self, function: types.FunctionType) -> _Reduction:
+    def _function(self, function: types.FunctionType) -> Reduction:
         self.has_code = True
         everything = function.__globals__
         home = everything.get("__name__")
         instructions = [each for code in rebuild.codes_in(function.__code__) for each in dis.get_instructions(code)]
         scope: object
         variables: dict[str, object] = {}
-        if is_importable(home) and vars(sys.modules[str(home)]) is everything and is_installed(str(home)):
+        if self._shares_its_module(function):
             scope = sys.modules[str(home)]
         else:
             scope = self._scopes.setdefault(
                 id(everything), {"__name__": home, "__package__": everything.get("__package__")}
             )
             names = {each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-            variables = {name: everything[name] for name in sorted(names & everything.keys())}
+            names |= self._also_named.get(id(function), set())
+            mentioned = frozenset(name for code in rebuild.codes_in(function.__code__) for name in code.co_names)
+            variables = {name: self._as_used(everything[name], mentioned) for name in sorted(names & everything.keys())}
             self._add_imports_of(instructions, everything.get("__package__") or "")
         self._imports.used_names.update(*(code.co_names for code in rebuild.codes_in(function.__code__)))
         held = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
@@ -137,7 +153,7 @@ class _Pickler(pickle._Pickler):
                 for base in bases:
                     self._imports.add(f"{base}.{each.argval}")
 
-    def _code(self, code: types.CodeType) -> _Reduction:
+    def _code(self, code: types.CodeType) -> Reduction:
         fields = {name: getattr(code, name) for name in _CODE_FIELDS}
         lines: list[str] = []
         if self._with_places:
@@ -151,7 +167,7 @@ class _Pickler(pickle._Pickler):
                 lines = source if first == code.co_firstlineno else []
         return rebuild.code, (fields, lines)
 
-    def _class(self, cls: type) -> _Reduction:
+    def _class(self, cls: type) -> Reduction:
         self.has_code = True
         own = {name: value for name, value in vars(cls).items() if name not in _CLASS_INTERNALS}
         own = {name: value for name, value in own.items() if not isinstance(value, types.MemberDescriptorType)}
@@ -164,7 +180,7 @@ class _Pickler(pickle._Pickler):
             own = {name: value for name, value in own.items() if isinstance(value, methods) and name[0] != "_"}
         return rebuild.new_class, (cls.__name__, cls.__bases__, type(cls), body), own, None, None, rebuild.fill
 
-    def _part_of_class(self, obj: Any) -> _Reduction | None:
+    def _part_of_class(self, obj: Any) -> Reduction | None:
         if isinstance(obj, types.CellType):
             try:
                 return rebuild.cell, (), (obj.cell_contents,), None, None, rebuild.fill_cell
@@ -185,7 +201,7 @@ class _Pickler(pickle._Pickler):
             )
         return None
 
-    def _of_library(self, obj: Any) -> _Reduction | None:
+    def _of_library(self, obj: Any) -> Reduction | None:
         """Compiled functions are written as the call that made them, without what they have compiled since."""
         library = type(obj).__module__.partition(".")[0]
         if library == "functools" and hasattr(obj, "cache_parameters"):
@@ -196,17 +212,23 @@ class _Pickler(pickle._Pickler):
                 self._dispatchers += 1
                 state["uuid"] = f"tunefarm {self._dispatchers}"
             return rebuild.call, (type(obj)._rebuild, (), state)
-        if library == "triton" and hasattr(obj, "src") and hasattr(obj, "fn"):
-            options = {
-                name: getattr(obj, name)
-                for name in ("do_not_specialize", "do_not_specialize_on_alignment", "debug", "noinline")
-                if hasattr(obj, name)
-            }
-            return rebuild.call, (importlib.import_module("triton").jit, (obj.fn,), options)
+        if library == "triton" and is_triton_function(obj):
+            return self._triton_function(obj)
         if library == "torch" and type(obj).__name__ == "Tensor":
             # Its own pickle has addresses in it.
             return rebuild.array, (arrays.library_of(obj).layout(obj), arrays.bytes_of(obj).tobytes())
         return None
+
+    def _triton_function(self, obj: Any) -> Reduction:
+        """The same for a compiled and for an interpreted one, so that a worker may make either of it."""
+        if obj.fn.__module__.startswith("triton."):
+            return getattr, (sys.modules[obj.fn.__module__], obj.fn.__name__)
+        self._imports.add("triton")
+        self._also_named[id(obj.fn)] = names_in_annotations_and_defaults(obj.fn)
+        given = getattr(obj, "kwargs", vars(obj))
+        names = ("do_not_specialize", "do_not_specialize_on_alignment", "debug", "noinline")
+        maker = None if type(obj).__name__ in ("JITFunction", "InterpretedFunction") else type(obj)
+        return rebuild.triton_function, (obj.fn, maker, {name: given[name] for name in names if given.get(name)})
 
 
 def _has_importable_name(obj: Any) -> bool:
@@ -221,18 +243,18 @@ class _Made:
     maker: Any
     keywords: Mapping[str, object]
 
-    def __reduce__(self) -> _Reduction:
+    def __reduce__(self) -> Reduction:
         return rebuild.call, (self.maker, (), self.keywords)
 
 
-def _dump(value: object, imports: Imports, with_places: bool) -> bytes:
+def dump(value: object, imports: Imports, with_places: bool, pickler: Callable[..., Pickler] = Pickler) -> bytes:
     stream = io.BytesIO()
     try:
-        _Pickler(stream, imports, with_places).dump(value)
+        pickler(stream, imports, with_places).dump(value)
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"{value!r:.200} cannot be sent to the workers: {error}") from None
+        raise InputError(f"something that the function uses cannot be sent to the workers: {error}") from None
     return stream.getvalue()
 
 
@@ -261,24 +283,24 @@ def _state_of_modules(imports: Imports) -> rebuild.State:
             for name, value in _variables_in(module, imports.used_names):
                 # What cannot be pickled, such as an open library, is left to the import.
                 with contextlib.suppress(InputError):
-                    _dump(value, imports, with_places=False)
+                    dump(value, imports, with_places=False)
                     variables[module][name] = value
-    uses_torch = "torch" in sys.modules and any(each.startswith("torch==") for each in imports.packages)
+    uses_torch = "torch" in sys.modules and any(each.startswith("torch==") for each in imports.packages())
     return rebuild.State(variables, rebuild.TorchSettings.current() if uses_torch else None)
 
 
 def version_of(value: object) -> str:
     imports = Imports()
-    hasher = hashlib.sha256(_dump(value, imports, with_places=False))
+    hasher = hashlib.sha256(dump(value, imports, with_places=False))
     state = _state_of_modules(imports)
     modules = sorted((name, module.digest) for name, module in imports.modules.items())
-    hasher.update(_dump((modules, state), imports, with_places=False))
+    hasher.update(dump((modules, state), imports, with_places=False))
     return hasher.hexdigest()[:32]
 
 
 def has_users_code(value: object) -> bool:
     imports = Imports()
-    pickler = _Pickler(io.BytesIO(), imports, with_places=False)
+    pickler = Pickler(io.BytesIO(), imports, with_places=False)
     pickler.dump(value)
     return pickler.has_code or bool(imports.modules)
 
@@ -286,20 +308,22 @@ def has_users_code(value: object) -> bool:
 @dataclasses.dataclass(frozen=True)
 class Snapshot:
     data: bytes
-    packages: list[str]
-    roots: list[str]
+    imports: Imports
 
 
 def take_snapshot(objects: Mapping[str, object]) -> Snapshot:
     imports = Imports()
     imports.add("numpy")
-    _dump(objects, imports, with_places=False)
-    payload = _dump((objects, _state_of_modules(imports)), imports, with_places=True)
-    data = zlib.compress(_dump(dict(sorted(imports.modules.items())), imports, with_places=True) + payload, 1)
+    dump(objects, imports, with_places=False)
+    return snapshot_of(dump((objects, _state_of_modules(imports)), imports, with_places=True), imports)
+
+
+def snapshot_of(payload: bytes, imports: Imports) -> Snapshot:
+    """`payload` is the pickle of the objects and the State."""
+    data = zlib.compress(dump(dict(sorted(imports.modules.items())), imports, with_places=True) + payload, 1)
     if len(data) > _LARGEST_SNAPSHOT:
         raise InputError(
             f"the functions and the values that they use take {len(data) >> 20} MiB, and the limit is "
             f"{_LARGEST_SNAPSHOT >> 20}; make or load large arrays inside `inputs`"
         )
-    python = "python=={}.{}".format(*sys.version_info)
-    return Snapshot(data, sorted({python, *imports.packages}), sorted(imports.roots))
+    return Snapshot(data, imports)

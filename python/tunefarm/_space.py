@@ -141,7 +141,7 @@ class Space:
                 "write it as an expression"
             )
         axes = [*fields, *params]
-        literals = [{word: _literal(axis.literal(word)) for word in axis.values} for axis in axes]
+        literals = [{word: expression_of(axis.literal(word)) for word in axis.values} for axis in axes]
         rows = []
         for shape, config in itertools.product(shapes, itertools.product(*(axis.values for axis in params))):
             words = (*shape, *config)
@@ -153,10 +153,10 @@ class Space:
                 continue
             except Exception as error:
                 raise InputError(f"the constraint {what} raised {error!r} for {given}") from error
-        yield from _conjunction([axis.name for axis in axes], rows)
+        yield from conjunction([axis.name for axis in axes], rows)
 
 
-def _literal(value: object) -> str:
+def expression_of(value: object) -> str:
     return repr(int(value) if isinstance(value, bool) else value)
 
 
@@ -179,7 +179,7 @@ def _decision_tree(names: Sequence[str], rows: Sequence[_Row]) -> str:
     return " or ".join(branches)
 
 
-def _conjunction(names: Sequence[str], rows: Sequence[_Row]) -> Iterator[str]:
+def conjunction(names: Sequence[str], rows: Sequence[_Row]) -> Iterator[str]:
     """Expressions that are all true for just these rows."""
     tree = _decision_tree(names, rows)
     if len(tree) <= _LONGEST_EXPRESSION or len(names) == 1:
@@ -188,4 +188,4 @@ def _conjunction(names: Sequence[str], rows: Sequence[_Row]) -> Iterator[str]:
     groups = _by_first(rows)
     yield f"{names[0]} in [{', '.join(groups)}]"
     for value, rest in groups.items():
-        yield from (f"{names[0]} != {value} or {each}" for each in _conjunction(names[1:], rest))
+        yield from (f"{names[0]} != {value} or {each}" for each in conjunction(names[1:], rest))

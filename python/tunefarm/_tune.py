@@ -91,7 +91,7 @@ def tune(
         "function": entries.pop("function", None),
         "constraints": conditions,
         "params": [{"name": axis.name, "values": list(map(axis.literal, axis.values))} for axis in axes.params],
-        "python": {"packages": snapshot.packages},
+        "python": {"packages": snapshot.imports.packages()},
         "primitive": {
             "name": spelling.spell_primitive(name),
             "fields": [axis.name for axis in axes.fields],
@@ -113,7 +113,7 @@ def tune(
         _home_of(function, name),
         _campaign_text(name, axes, campaign),
         Options(db, next(folders), next(folders), backend, workers, verbose, allow_unverified),
-        snapshot.roots,
+        sorted(snapshot.imports.roots),
         Progress(name, has_bar=progress),
     )
     return _run_of(name, axes, result, wrote=out is not None)

@@ -148,7 +148,7 @@ bool names_miopen(const std::vector<std::string>& targets) {
 
 namespace {
 
-CampaignFile read_campaign(const Toml& file, const fs::path& path, const std::shared_ptr<const Solver>& solver) {
+CampaignFile read_campaign(const Toml& file, const fs::path& path, const Solvers& given) {
   refuse_manifest(file, path);
   // clang-format off
   file.allow_keys({"name", "solvers", "problems", "problem_files", "targets", "strategy", "seed", "max_configs",
@@ -157,10 +157,10 @@ CampaignFile read_campaign(const Toml& file, const fs::path& path, const std::sh
                    "miopen_solvers"});
   // clang-format on
   Campaign campaign{.name = path.stem(),
-                    .solvers = solver ? Solvers{solver} : read_solvers(file, path.parent_path()),
+                    .solvers = given.empty() ? read_solvers(file, path.parent_path()) : given,
                     .targets = read_targets(file),
                     .settings = read_settings(file)};
-  if (!solver && file.list_under("solvers").empty()) campaign.miopen.emplace();
+  if (given.empty() && file.list_under("solvers").empty()) campaign.miopen.emplace();
   if (const Toml* name = file.find("name")) {
     if (!is_good_name(name->string())) name->fail("write 1 to 255 characters, on one line");
     campaign.name = name->string();
@@ -172,11 +172,10 @@ CampaignFile read_campaign(const Toml& file, const fs::path& path, const std::sh
 
 }  // namespace
 
-CampaignFile read_campaign_file(const fs::path& path) { return read_campaign(Toml::read(path), path, nullptr); }
+CampaignFile read_campaign_file(const fs::path& path) { return read_campaign(Toml::read(path), path, {}); }
 
-CampaignFile read_campaign_text(std::string_view text, const fs::path& path,
-                                const std::shared_ptr<const Solver>& solver) {
-  return read_campaign(Toml::parse(text, path), path, solver);
+CampaignFile read_campaign_text(std::string_view text, const fs::path& path, const Solvers& solvers) {
+  return read_campaign(Toml::parse(text, path), path, solvers);
 }
 
 }  // namespace tunefarm

@@ -47,6 +47,10 @@ struct Campaign {
   std::string summary;  // Of the lines that the problems came from.
   // What `miopen` targets run in place of `solvers`. Nothing if the campaign names solvers, and so is not for them.
   std::optional<MiopenChoice> miopen;
+  // These two are for a run on this machine, and are not stored. The first says that the solvers were made from the
+  // user's own program, so that they need no leave to run. The second has NAME=value settings for the workers.
+  bool is_users_own = false;
+  std::vector<std::string> environment;
 };
 
 // Whether one of the patterns asks for MIOpen by name.
@@ -72,8 +76,8 @@ struct CampaignFile {
 
 // Throws InputError, with the file, the line and the key.
 CampaignFile read_campaign_file(const fs::path& path);
-// The same, as if the text were in `path`. A `solver` that is not null stands in place of those that the text names.
+// The same, as if the text were in `path`. `solvers` stand in place of those that the text names.
 CampaignFile read_campaign_text(std::string_view text, const fs::path& path,
-                                const std::shared_ptr<const Solver>& solver);
+                                const std::vector<std::shared_ptr<const Solver>>& solvers);
 
 }  // namespace tunefarm

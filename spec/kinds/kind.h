@@ -32,12 +32,16 @@ struct SolverKind {
   Program (*program)(const Solver& solver, const Scope& scope) = nullptr;
   // Whether the back end compiles the program into a code object, which an application can launch.
   bool is_compiled = false;
+  // Whether its own executor compiles the program for a GPU, which needs no device and none of the back end's compiler.
+  bool compiles_itself = false;
 
   // Running. The program `tunefarm-exec-NAME` that runs the configs, if not the back end's own. It sees one device.
   std::string_view executor;
   // Whether the farm allocates the tensors, checks the outputs and takes the times. If not, the solver reports on
   // itself, and its times depend on more than the farm can see.
   bool is_checked = false;
+  // Whether its problems cannot be resized, so that no config is probed on awkward shapes.
+  bool has_fixed_shapes = false;
   // Whether each run gets a new executor, and so all of the device's memory.
   bool runs_alone = false;
   // Whether it is a program of the user's, which runs only where that is allowed, and may use what no hash covers.

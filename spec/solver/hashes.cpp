@@ -50,7 +50,7 @@ class SpecHasher {
     if (std::ranges::all_of(entries, &std::string::empty)) return;
     add(entries);
     for (const auto& [name, content] : code.files) {
-      if (!name.ends_with(".snapshot")) add(name, content.data);
+      if (!name.ends_with(".snapshot") && !is_sample(name)) add(name, content.data);
     }
   }
 
@@ -126,6 +126,7 @@ void manifest::set_hashes(Solver& solver) {
   // These are added only where there is Python, so that the stored hashes of all other solvers hold.
   if (solver.python)
     definition.add_python(*solver.python, {solver.python->inputs, solver.python->reference, solver.python->check});
+  if (primitive.is_by_agreement) definition.add(std::string{"agreement"});
   primitive.hash = definition.finish();
 
   SpecHasher content{primitive, solver.derived};

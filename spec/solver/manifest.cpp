@@ -132,7 +132,9 @@ Names read_primitive_and_space(const Toml& document, std::vector<std::string_vie
   if (const Toml* dynamic = document.find("dynamic")) solver.dynamic = dynamic->boolean();
   Names names;
   solver.primitive = read_primitive(document.at("primitive"), solver.kind->is_checked, names, place);
-  if (solver.kind->is_checked) solver.python = read_python(document, place);
+  if (solver.kind->is_checked) solver.python = read_python(document, solver.kind->key, place);
+  if (solver.primitive.is_by_agreement && (!solver.python || solver.python->function.empty()))
+    document.at("primitive").at("agreement").fail("this is for a Python function; name a reference");
   read_problem_part(document, names, solver);
   read_config_part(document, names, solver);
   return names;

@@ -38,10 +38,14 @@ void check_expected(const Toml& table, std::span<const TensorSpec> tensors) {
   }
 }
 
-// Outputs are checked against a reference or against files, or declared unchecked: exactly one of these.
+// Outputs are checked against a reference, files or each other, or declared unchecked: exactly one of these.
 void check_verification(const Toml& table, const Primitive& primitive) {
   const bool expects = std::ranges::any_of(primitive.tensors, has_expected);
   const bool is_computed = primitive.checks_any_problem();
+  if (primitive.is_by_agreement) {
+    if (primitive.verify && !is_computed && !expects) return;
+    table.at("agreement").fail("this stands in for a reference, 'expected' and verify = false; keep only one of them");
+  }
   if (!primitive.verify) {
     if (!is_computed && !expects) return;
     table.at("verify").fail("a reference or 'expected' is given, so outputs can be checked; remove one or the other");
@@ -67,7 +71,7 @@ void check_verification(const Toml& table, const Primitive& primitive) {
 
 Primitive read_table(const Toml& table, bool needs_tensors, Names& names, const ManifestFile& place) {
   table.allow_keys({"name", "fields", "derived", "applicable", "macros", "tensors", "reference", "tolerance",
-                    "depends_on", "verify", "exact", "inputs", "check"});
+                    "depends_on", "verify", "exact", "inputs", "check", "agreement"});
   Primitive primitive{.name = table.at("name").string(), .fields = table.at("fields").strings()};
   if (!is_identifier(primitive.name)) table.at("name").fail("use only letters, digits and '_'");
   for (const Toml& field : table.at("fields").list()) names.define(field.string(), field);
@@ -82,6 +86,7 @@ Primitive read_table(const Toml& table, bool needs_tensors, Names& names, const 
   if (has_tensors) primitive.tensors = read_tensors(table.at("tensors"), has_inputs, names, place);
   primitive.tolerance = read_tolerance(table, names);
   if (const Toml* verify = table.find("verify")) primitive.verify = verify->boolean();
+  if (const Toml* agreement = table.find("agreement")) primitive.is_by_agreement = agreement->boolean();
   primitive.exact = names.optional(table, "exact");
 
   // What is computed may not depend on the device; how it is computed may.

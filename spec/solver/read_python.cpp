@@ -11,6 +11,7 @@ std::string take_python_file(const Toml& where, const std::string& path, const M
     where.fail("the file is outside the manifest's folder; move it inside");
   }
   const std::string* content = where.with_origin([&] { return place.files.find(name); });
+  if (content == nullptr && is_sample(name)) return name;
   if (content == nullptr) where.fail(fmt::format("there is no file '{}'; paths start at the manifest's folder", name));
   code.files[name] = Bytes{*content};
   return name;
@@ -27,11 +28,11 @@ std::string read_python_entry(const Toml& value) {
   return entry;
 }
 
-std::optional<PythonCode> read_python(const Toml& document, const ManifestFile& place) {
+std::optional<PythonCode> read_python(const Toml& document, std::string_view function_key, const ManifestFile& place) {
   PythonCode code;
   const auto read = [&](const Toml& table, std::string_view key) -> std::string {
     const Toml* value = table.is_table() ? table.find(key) : nullptr;
-    if (value == nullptr || value->is_table()) return {};
+    if (value == nullptr || !value->is_string()) return {};
     const std::string entry = read_python_entry(*value);
     const std::size_t colon = entry.rfind(':');
     return take_python_file(*value, entry.substr(0, colon), place, code) + entry.substr(colon);
@@ -39,7 +40,7 @@ std::optional<PythonCode> read_python(const Toml& document, const ManifestFile& 
   code.inputs = read(document.at("primitive"), "inputs");
   code.reference = read(document.at("primitive"), "reference");
   code.check = read(document.at("primitive"), "check");
-  code.function = read(document, "function");
+  code.function = read(document, function_key);
   const Toml* table = document.find("python");
   if (code.files.empty()) {
     if (table != nullptr) table->fail("the manifest names no Python function; remove this");

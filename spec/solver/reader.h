@@ -85,7 +85,7 @@ ParamSpec read_param(const Toml& table, const Names& names);
 // "FILE:NAME", as it is written.
 std::string read_python_entry(const Toml& value);
 // Every Python function that the manifest names, with their files. Nothing if it names none.
-std::optional<PythonCode> read_python(const Toml& document, const ManifestFile& place);
+std::optional<PythonCode> read_python(const Toml& document, std::string_view function_key, const ManifestFile& place);
 
 void check_format(const Toml& document);
 

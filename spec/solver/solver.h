@@ -114,6 +114,7 @@ struct Primitive {
   std::string python_check;
   std::vector<std::string> depends_on;  // The solver's parameters that the reference uses.
   bool verify = true;                   // If false, there is no reference and no expected output.
+  bool is_by_agreement = false;         // The result that most configs give stands in for a reference.
   std::optional<Expression> exact;      // Where there is an exact pass; nowhere if absent.
   ToleranceSpec tolerance;
   Hash hash;  // Of the name, fields, tensors, reference and tolerance, with the derived names that they use.
@@ -173,6 +174,9 @@ struct Solver {
 
   [[nodiscard]] SolverVersion version() const { return {content_hash, verification_hash}; }
 
+  [[nodiscard]] bool is_compiled_for(const Target& target) const {
+    return kind->is_compiled || (kind->compiles_itself && target.traits().compiles_by_name());
+  }
   // Whether it runs the user's code on the worker's CPU, which not every worker allows.
   [[nodiscard]] bool needs_trust() const { return kind->needs_trust || python.has_value(); }
   // Whether it depends on something that no hash covers, such as a command's installed packages or an include that
@@ -194,6 +198,13 @@ struct Solver {
                                [](const ParamSpec& param) { return param.values.size() + param.spare.size() > 1; });
   }
 };
+
+inline constexpr std::string_view triton_algorithm = "triton";
+
+// Whether the times of such a solver are those of Triton's interpreter, which say nothing about speed.
+inline bool is_interpreted(std::string_view algorithm, const Target& target) {
+  return algorithm == triton_algorithm && target.traits().hardware == Hardware::cpu;
+}
 
 // A worker's toolchain with the solver's Python packages. They are what compiles a function, and a kernel's runtime.
 Toolchain toolchain_for(const Solver& solver, Toolchain of_worker);

@@ -268,14 +268,19 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
   };
   // Programs and Python functions need no compiler.
   const executor::Description description = describe(options.backend, !options.allow_commands);
-  const bool has_compiler = description.why_no_compiler.empty();
-  if (!has_compiler) log::info("this worker cannot run kernels: {}", description.why_no_compiler);
-  const Site site = occupy_site(options, description, lock_folder());
+  Site site = occupy_site(options, description, lock_folder());
   const std::vector<DeviceInfo> devices = site.devices();
   const Capacity capacity = plan_capacity(options, static_cast<int>(devices.size()), usable_cores());
   for (const Lane& lane : site.lanes) {
-    if (!should_stop() && !site.miopen && has_compiler) check_compiles_for(options.backend, lane.target);
+    try {
+      if (!should_stop() && !site.miopen && site.why_no_kernels.empty())
+        check_compiles_for(options.backend, lane.target);
+    } catch (const InputError& error) {
+      if (!options.allow_commands) throw;
+      site.why_no_kernels = error.what();
+    }
   }
+  if (!site.why_no_kernels.empty()) log::info("this worker cannot run kernels: {}", site.why_no_kernels);
 
   const std::string name = options.name.empty() ? host_name() : options.name;
   const message::Hello hello{name, host_name(), site.toolchain, devices, options.allow_commands};

@@ -16,14 +16,20 @@ Hash source_key(const Source& source, const Target& target) {
 
 }  // namespace
 
-Builder::Builder(Command executor, Toolchain toolchain, BuildMemory& memory, Outbox& outbox)
-    : executor_{std::move(executor)}, toolchain_{std::move(toolchain)}, memory_{memory}, outbox_{outbox} {}
+Builder::Builder(BackendChoice backend, fs::path scratch, Toolchain toolchain, BuildMemory& memory, Outbox& outbox)
+    : backend_{std::move(backend)},
+      scratch_{std::move(scratch)},
+      executor_{executor_command(backend_, scratch_)},
+      toolchain_{std::move(toolchain)},
+      memory_{memory},
+      outbox_{outbox} {}
 
 void Builder::build(const HeldJob& held, std::span<Buildable* const> programs) {
   Needs needs;
   std::vector<std::pair<Buildable*, const Buildable*>> twins;
   for (Buildable* code : programs) {
-    Hash key = code->pinned ? *code->pinned : build_key(code->program, held.job.target, toolchain_);
+    const Toolchain toolchain = code->compiled_by != nullptr ? Toolchain{} : toolchain_;
+    Hash key = code->pinned ? *code->pinned : build_key(code->program, held.job.target, toolchain);
     if (const auto first = std::ranges::find(needs, key, &Need::key); first != needs.end()) {
       twins.emplace_back(code, first->code);
     } else {
@@ -126,8 +132,9 @@ void Builder::compile_batch(const HeldJob& held, std::span<const Need> batch) {
 std::optional<Rejection> Builder::compile_together(const HeldJob& held, std::span<const Need> batch) {
   executor::Compile request{.target = held.job.target, .source = batch[0].code->program.source};
   for (const Need& need : batch) request.variants.push_back(need.code->program.variant);
+  if (batch[0].code->python) request.python = *batch[0].code->python;
   const auto start = Clock::now();
-  auto result = compile(executor_, request, held.job.compile_timeout, held.abandoned);
+  auto result = compile(executor_for(*batch[0].code), request, held.job.compile_timeout, held.abandoned);
   const Millis share = Millis{Clock::now() - start} / static_cast<double>(batch.size());
   for (const Need& need : batch) need.code->spent += share;
   if (auto* rejection = std::get_if<Rejection>(&result)) return std::move(*rejection);
@@ -146,6 +153,12 @@ std::optional<Rejection> Builder::compile_together(const HeldJob& held, std::spa
     for (const Need& need : batch) remember(*need.code);
   }
   return std::nullopt;
+}
+
+ExecutorProcess& Builder::executor_for(const Buildable& code) {
+  if (code.compiled_by == nullptr) return executor_;
+  return own_executors_.try_emplace(code.compiled_by, executor_command(backend_, *code.compiled_by, scratch_))
+      .first->second;
 }
 
 void Builder::remember(const Buildable& code) {

@@ -23,7 +23,7 @@ struct BuildMemory {
 // Finds code objects in the worker's memory, else in the store, else compiles and stores them. For one thread.
 class Builder {
  public:
-  Builder(Command executor, Toolchain toolchain, BuildMemory& memory, Outbox& outbox);
+  Builder(BackendChoice backend, fs::path scratch, Toolchain toolchain, BuildMemory& memory, Outbox& outbox);
 
   // Gives each program a build or a rejection. Throws Abandoned, or Error where the worker is at fault.
   void build(const HeldJob& held, std::span<Buildable* const> programs);
@@ -41,9 +41,13 @@ class Builder {
   void compile_missing(const HeldJob& held, const Needs& needs);
   void compile_batch(const HeldJob& held, std::span<const Need> batch);
   std::optional<Rejection> compile_together(const HeldJob& held, std::span<const Need> batch);
+  ExecutorProcess& executor_for(const Buildable& code);
   void remember(const Buildable& code);
 
+  BackendChoice backend_;
+  fs::path scratch_;
   ExecutorProcess executor_;
+  std::map<const SolverKind*, ExecutorProcess> own_executors_;  // Of the kinds that compile for themselves.
   Toolchain toolchain_;
   BuildMemory& memory_;
   Outbox& outbox_;

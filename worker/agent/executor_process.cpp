@@ -55,7 +55,7 @@ class ExecutorProcess::Child {
   [[nodiscard]] bool alive() const { return (events_now(replies_.read_end) & POLLHUP) == 0; }
 
   Answer ask(const executor::Request& request, Millis patience, const std::atomic<bool>& abandon,
-             std::optional<int>& last_inputs) {
+             std::optional<executor::ReferenceRun>& last_run) {
     const std::string line = executor::encode(request) + '\n';
     std::string_view unsent = line;
     printed_.clear();
@@ -86,7 +86,8 @@ class ExecutorProcess::Child {
         Answer answer = take_line(end);
         const auto* alive = reply_as<executor::Alive>(answer);
         if (alive == nullptr) return answer;
-        if (alive->next) last_inputs = alive->next->inputs;
+        if (alive->next) last_run = alive->next;
+        if (alive->next && alive->next->voter) patience = alive->next->patience;
         deadline = after(alive->next ? alive->next->patience : patience);
       }
     }
@@ -171,6 +172,14 @@ Command executor_command(const BackendChoice& choice, const fs::path& scratch) {
   return command;
 }
 
+Command executor_command(const BackendChoice& choice, const SolverKind& kind, const fs::path& scratch) {
+  Command command = executor_command(choice, scratch);
+  if (kind.executor.empty()) return command;
+  command.arguments = {program_folder() / fmt::format("tunefarm-exec-{}", kind.executor)};
+  command.orphan_signal = SIGTERM;  // So that it can take the user's processes along.
+  return command;
+}
+
 ExecutorProcess::ExecutorProcess(Command command)
     : command_{std::move(command)}, most_memory_{executor_memory_limit()} {
   if (!command_.base_environment) command_.base_environment = executor_environment();
@@ -183,8 +192,8 @@ Answer ExecutorProcess::ask(const executor::Request& request, Millis patience, c
   if (!running()) child_ = std::make_unique<Child>(command_, most_memory_);
   // The child is kept only if the exchange ends in a sound reply.
   std::unique_ptr<Child> child = std::move(child_);
-  last_inputs_.reset();
-  Answer answer = child->ask(request, patience, abandon, last_inputs_);
+  last_run_.reset();
+  Answer answer = child->ask(request, patience, abandon, last_run_);
   if (const auto* trouble = reply_as<executor::Trouble>(answer)) throw Error{"{}", trouble->message};
   if (!std::holds_alternative<Death>(answer)) child_ = std::move(child);
   return answer;

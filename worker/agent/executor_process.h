@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "common/base/process.h"
+#include "spec/kinds/kind.h"
 #include "worker/agent/probe.h"
 
 namespace tunefarm::worker {
@@ -31,6 +32,9 @@ Kind* reply_as(Answer& answer) {
 // The command that starts the back end's executor, with `scratch` for its temporary files.
 Command executor_command(const BackendChoice& choice, const fs::path& scratch);
 
+// The same for the kind's own executor, if it has one.
+Command executor_command(const BackendChoice& choice, const SolverKind& kind, const fs::path& scratch);
+
 // An executor, started when it is needed and watched from outside. For one thread: the child dies with it.
 class ExecutorProcess {
  public:
@@ -42,8 +46,8 @@ class ExecutorProcess {
   // it and throws Abandoned. Trouble also ends it, and is thrown as Error.
   Answer ask(const executor::Request& request, Millis patience, const std::atomic<bool>& abandon);
 
-  // Those of the last ReferenceRun that was announced during the last request, if any.
-  [[nodiscard]] std::optional<int> last_inputs() const { return last_inputs_; }
+  // The last that was announced during the last request, if any.
+  [[nodiscard]] const std::optional<executor::ReferenceRun>& last_run() const { return last_run_; }
 
   // False if the next request will start a new one, which has no problem prepared.
   [[nodiscard]] bool running() const;
@@ -55,7 +59,7 @@ class ExecutorProcess {
   Command command_;
   std::int64_t most_memory_;
   std::unique_ptr<Child> child_;
-  std::optional<int> last_inputs_;
+  std::optional<executor::ReferenceRun> last_run_;
 };
 
 }  // namespace tunefarm::worker

@@ -34,6 +34,15 @@ struct Buildable {
   std::shared_ptr<const Bytes> object;  // With the build; a compile job may leave it in the store.
   Millis spent{};
   std::optional<Hash> pinned;  // The key of the stored build to run. It is never compiled.
+  // If the kind's own executor compiles it: the kind, and what that executor is told.
+  const SolverKind* compiled_by = nullptr;
+  std::shared_ptr<const executor::PythonPlan> python;
+};
+
+// A config whose result counts towards the agreement that stands in for a reference.
+struct Voter {
+  std::string config;
+  Buildable code;
 };
 
 // What configs of one shard are run on and checked against.
@@ -44,6 +53,7 @@ struct Setup {
   Tolerance tolerance;
   Checks checks;
   std::shared_ptr<const Solver> solver;
+  std::vector<Voter> voters;
 };
 
 struct Candidate {

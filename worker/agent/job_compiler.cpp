@@ -5,6 +5,7 @@
 #include "spec/solver/outside_files.h"
 #include "spec/solver/sizes.h"
 #include "worker/agent/policy.h"
+#include "worker/agent/runner.h"
 #include "worker/agent/steps.h"
 
 namespace tunefarm::worker {
@@ -44,6 +45,7 @@ std::size_t most_sets_for(const Solver& solver, const BuiltJob& built) {
   const message::Job& job = built.held->job;
   if (!solver.python) return SIZE_MAX;
   if (built.problem.key != job.problem) return on_awkward_shape;
+  if (solver.kind->has_fixed_shapes) return in_search;
   return job.kind == message::JobKind::finals || solver.kind->is_compiled ? SIZE_MAX : in_search;
 }
 
@@ -74,6 +76,7 @@ std::vector<Buildable*> programs_of(BuiltJob& built) {
   for (Candidate& candidate : built.candidates) programs.push_back(&candidate.code);
   for (Setup& setup : built.setups) {
     if (setup.reference) programs.push_back(&*setup.reference);
+    for (Voter& voter : setup.voters) programs.push_back(&voter.code);
   }
   return programs;
 }
@@ -89,9 +92,10 @@ bool gives_hope(const Buildable& code) {
 
 }  // namespace
 
-JobCompiler::JobCompiler(Command executor, Toolchain toolchain, bool allow_commands, BuildMemory& memory,
+JobCompiler::JobCompiler(Builder& builder, std::string why_no_kernels, bool allow_commands, BuildMemory& memory,
                          Outbox& outbox)
-    : builder_{std::move(executor), std::move(toolchain), memory, outbox},
+    : builder_{builder},
+      why_no_kernels_{std::move(why_no_kernels)},
       allow_commands_{allow_commands},
       memory_{memory},
       outbox_{outbox} {}
@@ -156,13 +160,24 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard, std::span<const
   const Instance instance = instance_for(built, shard);
   const Solver& solver = instance.solver();
   if (instance.obstacle()) throw Impossible{"{} does not apply: {}", solver.id, *instance.obstacle()};
-  if (solver.needs_trust() && !allow_commands_ && job.kind != message::JobKind::compile) {
+  if (solver.kind->is_compiled && !why_no_kernels_.empty()) throw Error{"{}", why_no_kernels_};
+  const bool compiles_itself = solver.kind->compiles_itself && solver.is_compiled_for(job.target);
+  if (solver.needs_trust() && !allow_commands_ && (job.kind != message::JobKind::compile || compiles_itself)) {
     throw Error{"{} runs a command or Python, and this worker was started without --allow-commands", solver.id};
   }
   const auto tensors = tensors_for(built, instance);
   std::map<Hash, std::size_t> setups;
   const message::Shard& planned = job.shards[shard];
   const std::string salt = salt_for(solver, planned);
+  std::shared_ptr<const executor::PythonPlan> python;
+  if (compiles_itself)
+    python = std::make_shared<executor::PythonPlan>(python_plan(solver, built.problem, job, {}).value());
+  const auto plan = [&](const Config& config, bool is_built_ahead) {
+    Buildable code = plan_config(instance, config);
+    code.program.source.text.data += salt;
+    if (python && is_built_ahead) std::tie(code.compiled_by, code.python) = std::tie(solver.kind, python);
+    return code;
+  };
   for (const std::string& perf_config : configs) {
     const std::optional<Config> config = instance.parse_config(perf_config);
     if (!config) throw Error{"'{}' is not a valid config of {} for this problem", perf_config, solver.id};
@@ -178,11 +193,15 @@ void JobCompiler::plan_shard(BuiltJob& built, std::size_t shard, std::span<const
       // A recording has nothing to verify, and would take a reference with a config's macros for that config.
       auto reference = job.target.traits().hardware == Hardware::recording ? std::nullopt : instance.reference(*config);
       if (reference) setup.reference.emplace(Buildable{std::move(*reference)}).program.source.text.data += salt;
+      // The later voters are seldom heard, and then compile as they run.
+      for (const Config& voter :
+           solver.primitive.is_by_agreement ? choose_voters(instance.space()) : std::vector<Config>{})
+        setup.voters.push_back(
+            {serialize(voter), plan(voter, setup.voters.size() < executor::Agreement::unanimous_enough)});
     }
-    built.candidates.push_back({shard, entry->second, perf_config, plan_config(instance, *config),
+    built.candidates.push_back({shard, entry->second, perf_config, plan(*config, true),
                                 std::ranges::count(planned.configs, perf_config) == 0});
     built.candidates.back().code.pinned = planned.pinned_build;
-    built.candidates.back().code.program.source.text.data += salt;
   }
 }
 
@@ -218,7 +237,8 @@ void JobCompiler::build(const HeldJob& held, std::span<Buildable* const> program
   std::vector<Buildable*> compilable;
   for (Buildable* code : programs) {
     if (!code->rejection) code->rejection = check_launches(code->program, {}, target);
-    if (!code->rejection && !code->program.launches.empty()) compilable.push_back(code);
+    if (!code->rejection && (!code->program.launches.empty() || code->compiled_by != nullptr))
+      compilable.push_back(code);
   }
   builder_.build(held, compilable);
   for (Buildable* code : compilable) {

@@ -8,7 +8,8 @@ namespace tunefarm::worker {
 // All of a job that needs no device: plans its programs, builds them and rejects what cannot run. For one thread.
 class JobCompiler {
  public:
-  JobCompiler(Command executor, Toolchain toolchain, bool allow_commands, BuildMemory& memory, Outbox& outbox);
+  // `why_no_kernels` is the site's.
+  JobCompiler(Builder& builder, std::string why_no_kernels, bool allow_commands, BuildMemory& memory, Outbox& outbox);
 
   // What is left to measure; nothing if the job is already reported as done. Throws Impossible, Abandoned, or Error
   // where the worker is at fault.
@@ -24,7 +25,8 @@ class JobCompiler {
   void refuse_gpu_only_solver(const BuiltJob& built);
   void settle(BuiltJob& built);
 
-  Builder builder_;
+  Builder& builder_;
+  std::string why_no_kernels_;
   bool allow_commands_;
   BuildMemory& memory_;
   Outbox& outbox_;

@@ -19,6 +19,7 @@ void rest(const std::stop_token& stop, Millis duration) {
 JobThreads::JobThreads(const WorkerOptions& options, const Site& site, int compile_threads, Outbox& outbox)
     : outbox_{outbox},
       toolchain_{site.toolchain},
+      why_no_kernels_{site.why_no_kernels},
       allow_commands_{options.allow_commands},
       miopen_{site.miopen},
       backend_{options.backend},
@@ -57,7 +58,8 @@ std::string JobThreads::describe_busy_times() const {
 }
 
 void JobThreads::compile_jobs(const std::stop_token& stop) {
-  JobCompiler compiler{executor_command(backend_, scratch_.path()), toolchain_, allow_commands_, memory_, outbox_};
+  Builder builder{backend_, scratch_.path(), toolchain_, memory_, outbox_};
+  JobCompiler compiler{builder, why_no_kernels_, allow_commands_, memory_, outbox_};
   while (const auto held = claimed_.pop(stop)) {
     guard(**held, stop, [&] {
       if (auto built = compiler.run(*held)) built_[(*held)->lane].push(std::move(*built));

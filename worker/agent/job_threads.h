@@ -34,6 +34,7 @@ class JobThreads {
 
   Outbox& outbox_;
   Toolchain toolchain_;
+  std::string why_no_kernels_;
   bool allow_commands_;
   std::optional<executor::MiopenInstall> miopen_;
   ScratchFolder scratch_;

@@ -170,6 +170,24 @@ Outcome Measurer::run_config(const BuiltJob& built, const Candidate& candidate, 
   }
 }
 
+executor::Agreement Measurer::agreement_for(const BuiltJob& built, const Setup& setup) {
+  const std::string subject = built.problem.key + setup.solver->content_hash.hex;
+  if (std::exchange(voted_on_, subject) != subject) failed_voters_.clear();
+  executor::Agreement agreement{
+      .tolerance = setup.tolerance,
+      .patience = run_deadline(*setup.solver->kind, built.held->job.run_timeout, Millis{}, std::nullopt)};
+  for (const auto& [config, code] : setup.voters) {
+    executor::Agreement::Voter& voter =
+        agreement.voters.emplace_back(config, runnable_of(code), failed_voters_[config]);
+    if (code.rejection) voter.failure = explain(*code.rejection);
+  }
+  return agreement;
+}
+
+void Measurer::remember_failed_voters(const executor::Agreement& agreement) {
+  for (const executor::Agreement::Voter& voter : agreement.voters) failed_voters_[voter.config] = voter.failure;
+}
+
 void Measurer::ensure_prepared(const BuiltJob& built, const Setup& setup) {
   const HeldJob& held = *built.held;
   const SolverKind& kind = *setup.solver->kind;
@@ -178,19 +196,22 @@ void Measurer::ensure_prepared(const BuiltJob& built, const Setup& setup) {
   if (used_before && prepared_ == setup.identity) return;
   executor::Prepare request{.device = runner_->device, .tensors = *setup.tensors, .seed = held.job.seed};
   request.checks = setup.checks;
-  request.python = runner_->python_plan(*setup.solver, built.problem, held.job.compile_timeout);
+  request.python = python_plan(*setup.solver, built.problem, held.job, runner_->only_its_device);
+  if (!setup.voters.empty()) request.agreement = agreement_for(built, setup);
   if (setup.reference) request.reference = runnable_of(*setup.reference);
   const bool ran_before = std::exchange(prepared_, {}) == setup.identity;
   const auto attempt = [&] {
     return prepare(runner_->process, request, prepare_deadline(held.job.run_timeout), held.abandoned);
   };
   auto result = attempt();
+  if (request.agreement) remember_failed_voters(*request.agreement);
   // An earlier config may have damaged the executor, and whole searches would fail for it: ask a new one too.
   if (used_before && std::holds_alternative<Rejection>(result)) result = attempt();
   if (!used_before) has_run_config_ = false;
   if (const auto* rejection = std::get_if<Rejection>(&result)) {
     if (ran_before) throw Error{"a reference that ran here before fails with {}", explain(*rejection)};
     if (setup.reference) throw Impossible{"the reference was rejected with {}", explain(*rejection)};
+    if (request.agreement && rejection->fault == Fault::raised) throw Impossible{"{}", rejection->log};
     if (request.python)
       throw Impossible{"the Python of {} could not be loaded, or its inputs or reference failed, with {}",
                        setup.solver->id, explain(*rejection)};

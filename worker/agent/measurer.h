@@ -41,6 +41,8 @@ class Measurer {
   std::optional<Rejection> try_on_shape(const BuiltJob& shape, const Candidate& candidate);
   Outcome measure(const BuiltJob& built, Candidate& candidate, Race race, executor::Scrutiny scrutiny);
   Outcome run_config(const BuiltJob& built, const Candidate& candidate, const Race& race, executor::Scrutiny scrutiny);
+  executor::Agreement agreement_for(const BuiltJob& built, const Setup& setup);
+  void remember_failed_voters(const executor::Agreement& agreement);
   void ensure_prepared(const BuiltJob& built, const Setup& setup);
 
   BackendChoice backend_;
@@ -53,6 +55,9 @@ class Measurer {
   Pacer pacer_;
   Millis reference_time_{};
   std::optional<Millis> first_good_time_;  // Of the job in hand.
+  // So that a voter which crashes or hangs costs one executor, and not one for each vote on this problem and solver.
+  std::string voted_on_;
+  std::map<std::string, std::optional<std::string>> failed_voters_;
 };
 
 }  // namespace tunefarm::worker

@@ -73,8 +73,7 @@ Millis run_deadline(const SolverKind& kind, std::optional<Millis> run_timeout, M
       kind.run_timeout.value_or(std::max<Millis>({5s, 20 * reference_time, 20 * first_good_time.value_or(0ms)})));
 }
 
-std::vector<Config> cross_section(const Space& space) {
-  constexpr std::size_t fewest = 8;
+std::vector<Config> cross_section(const Space& space, std::size_t fewest) {
   constexpr std::size_t most = 48;
   constexpr Space::Index most_points = 1 << 17;
   if (space.size() == 0) return {};
@@ -89,6 +88,16 @@ std::vector<Config> cross_section(const Space& space) {
     if (configs.size() < fewest || shown.size() > known) configs.push_back(std::move(config));
   }
   return configs;
+}
+
+std::vector<Config> choose_voters(const Space& space) {
+  constexpr std::size_t fewest = 32;
+  // The first few often decide alone, so they are those that show every value.
+  std::vector<Config> voters = cross_section(space, 1);
+  for (Config& config : cross_section(space, fewest)) {
+    if (voters.size() < fewest && std::ranges::count(voters, config) == 0) voters.push_back(std::move(config));
+  }
+  return voters;
 }
 
 }  // namespace tunefarm::worker

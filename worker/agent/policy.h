@@ -50,6 +50,9 @@ Millis run_deadline(const SolverKind& kind, std::optional<Millis> run_timeout, M
 
 // A few valid configs that stand for the space: all of a small one, else enough to show each value of each parameter,
 // up to 48.
-std::vector<Config> cross_section(const Space& space);
+std::vector<Config> cross_section(const Space& space, std::size_t fewest = 8);
+
+// The configs that vouch for each other, in the order in which they are heard. All of a small space.
+std::vector<Config> choose_voters(const Space& space);
 
 }  // namespace tunefarm::worker

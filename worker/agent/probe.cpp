@@ -74,10 +74,10 @@ executor::Description describe(const BackendChoice& choice, bool needs_compiler)
   }
 }
 
-Backend best_backend() {
-  const auto has_devices = [](Backend backend) {
+Backend best_backend(bool needs_compiler) {
+  const auto has_devices = [&](Backend backend) {
     try {
-      return !describe({backend}).devices.empty();
+      return !describe({backend}, needs_compiler).devices.empty();
     } catch (const Error&) {
       return false;
     }
@@ -116,10 +116,9 @@ Millis self_test(const BackendChoice& choice, int device) {
     return make_runnable(program, compiled.object, compiled.kernels[0]);
   };
   constexpr std::int64_t size = test_blocks * test_threads;
-  const executor::Prepare problem{
-      .device = device,
-      .tensors = {{.name = "x", .size = size}, {.name = "y", .size = size, .role = Role::output}},
-      .reference = runnable("x[i] + x[i]")};
+  executor::Prepare problem{.device = device,
+                            .tensors = {{.name = "x", .size = size}, {.name = "y", .size = size, .role = Role::output}},
+                            .reference = runnable("x[i] + x[i]")};
   const executor::Evaluate candidate{.program = runnable("2.0f * x[i]")};
   expect(prepare(probe.process, problem, patience, never), "running the reference");
   return median(expect<Timing>(evaluate(probe.process, candidate, patience, never), "verifying and timing").samples);

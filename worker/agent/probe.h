@@ -19,7 +19,7 @@ struct BackendChoice {
 executor::Description describe(const BackendChoice& choice, bool needs_compiler = true);
 
 // The first that runs kernels and has devices.
-Backend best_backend();
+Backend best_backend(bool needs_compiler = true);
 
 // Compiles an empty kernel. Throws InputError if the installed compiler does not know the target.
 void check_compiles_for(const BackendChoice& choice, const Target& target);

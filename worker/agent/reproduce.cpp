@@ -81,13 +81,25 @@ class Repeater {
                               .checks = instance.checks()};
     request.checks.other_inputs = true;
     request.python =
-        runner_.python_plan(instance.solver(), Problem::from_key(held_.job.problem), held_.job.compile_timeout);
+        python_plan(instance.solver(), Problem::from_key(held_.job.problem), held_.job, runner_.only_its_device);
+    if (instance.solver().primitive.is_by_agreement) request.agreement = agreement_of(instance);
     if (const std::optional<Program> reference = instance.reference(config)) {
       std::optional<Bytes> object;
       request.reference = of_reference(build(*reference, std::nullopt, object));
     }
     const Millis limit = prepare_deadline(held_.job.run_timeout);
-    return of_reference(prepare(runner_.process, noted(request), limit, held_.abandoned)).reference_time;
+    noted(request);
+    return of_reference(prepare(runner_.process, request, limit, held_.abandoned)).reference_time;
+  }
+
+  [[nodiscard]] executor::Agreement agreement_of(const Instance& instance) const {
+    executor::Agreement agreement{.tolerance = instance.tolerance(),
+                                  .patience = run_deadline(runner_.kind, held_.job.run_timeout, {}, std::nullopt)};
+    for (const Config& config : choose_voters(instance.space())) {
+      const Program program = instance.program(config);
+      agreement.voters.push_back({serialize(config), make_runnable(program, program.source.text, {})});
+    }
+    return agreement;
   }
 
   const Repetition& asked_;

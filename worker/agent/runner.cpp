@@ -17,11 +17,9 @@ std::string entry_at(std::string_view list, int position) {
 }
 
 Command command_for(const BackendChoice& backend, const SolverKind& kind, int position, const fs::path& scratch) {
-  Command command = executor_command(backend, scratch);
-  if (kind.executor.empty()) return command;
-  command.arguments = {program_folder() / fmt::format("tunefarm-exec-{}", kind.executor)};
-  std::ranges::move(settings_for_device(backend.backend, position), std::back_inserter(command.environment));
-  command.orphan_signal = SIGTERM;  // So that it can take the user's processes along.
+  Command command = executor_command(backend, kind, scratch);
+  if (!kind.executor.empty())
+    std::ranges::move(settings_for_device(backend.backend, position), std::back_inserter(command.environment));
   return command;
 }
 
@@ -47,10 +45,13 @@ Runner::Runner(const BackendChoice& backend, const SolverKind& its_kind, int pos
       command{command_for(backend, kind, position, scratch.path())},
       process{command} {}
 
-std::optional<executor::PythonPlan> Runner::python_plan(const Solver& solver, const Problem& problem,
-                                                        Millis compile_timeout) const {
+std::optional<executor::PythonPlan> python_plan(const Solver& solver, const Problem& problem, const message::Job& job,
+                                                std::vector<std::string> environment) {
   if (!solver.python) return std::nullopt;
-  executor::PythonPlan plan{.code = *solver.python, .environment = only_its_device, .compile_timeout = compile_timeout};
+  executor::PythonPlan plan{.code = *solver.python,
+                            .target = job.target,
+                            .environment = std::move(environment),
+                            .compile_timeout = job.compile_timeout};
   for (const auto& [name, value] : problem.fields) plan.fields.emplace(name, value.text());
   return plan;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/protocol/messages.h"
 #include "spec/kinds/kind.h"
 #include "spec/problem/problem.h"
 #include "spec/solver/solver.h"
@@ -11,13 +12,13 @@ namespace tunefarm::worker {
 // the back end is a GPU's.
 std::vector<std::string> settings_for_device(Backend backend, int position);
 
+// Nothing for a solver that has no Python.
+std::optional<executor::PythonPlan> python_plan(const Solver& solver, const Problem& problem, const message::Job& job,
+                                                std::vector<std::string> environment);
+
 // The executor that runs one kind of solver on one device. Its process group and its temporary folder go with it.
 struct Runner {
   Runner(const BackendChoice& backend, const SolverKind& its_kind, int position);
-
-  // Nothing for a solver that has no Python.
-  [[nodiscard]] std::optional<executor::PythonPlan> python_plan(const Solver& solver, const Problem& problem,
-                                                                Millis compile_timeout) const;
 
   const SolverKind& kind;
   const int device;                                // Its position among those that the executor sees.

@@ -16,6 +16,7 @@ struct Lane {
 // What a worker has to work with on this machine.
 struct Site {
   Toolchain toolchain;
+  std::string why_no_kernels;  // If not empty, only solvers that need no compiler of the back end's can run.
   std::vector<Lane> lanes;
   std::vector<Descriptor> device_locks;
   std::optional<executor::MiopenInstall> miopen;

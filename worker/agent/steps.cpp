@@ -50,17 +50,22 @@ OrRejection<executor::Compiled> compile(ExecutorProcess& process, const executor
   return result;
 }
 
-OrRejection<executor::Prepared> prepare(ExecutorProcess& process, const executor::Prepare& request, Millis patience,
+OrRejection<executor::Prepared> prepare(ExecutorProcess& process, executor::Prepare& request, Millis patience,
                                         const std::atomic<bool>& abandon) {
-  for (executor::Prepare attempt = request;;) {
-    auto result = interpret<executor::Prepared>(unless_killed(process.ask(attempt, patience, abandon)));
+  for (;;) {
+    auto result = interpret<executor::Prepared>(unless_killed(process.ask(request, patience, abandon)));
     if (auto* prepared = std::get_if<executor::Prepared>(&result)) return *prepared;
     if (std::get<Rejection>(result).fault == Fault::raised) return result;
     process.kill();
+    const std::optional<executor::ReferenceRun>& last = process.last_run();
+    if (last && last->voter && request.agreement) {
+      std::optional<std::string>& failure = request.agreement->voters.at(*last->voter).failure;
+      if (std::exchange(failure, explain(std::get<Rejection>(result)))) return result;
+      continue;
+    }
     // Stronger inputs may be no use to this reference, as any integer is none as an index.
-    const std::optional<int> inputs = process.last_inputs();
-    if (!inputs || std::ranges::count(attempt.fatal_inputs, *inputs) > 0) return result;
-    attempt.fatal_inputs.push_back(*inputs);
+    if (!last || std::ranges::count(request.fatal_inputs, last->inputs) > 0) return result;
+    request.fatal_inputs.push_back(last->inputs);
   }
 }
 

@@ -15,8 +15,9 @@ OrRejection<executor::Compiled> compile(ExecutorProcess& process, const executor
                                         const std::atomic<bool>& abandon);
 
 // This and `evaluate` throw Error if the executor is killed from outside, which is no config's fault. The executor is
-// killed after a rejection. Stronger inputs that the reference does not survive are left out, in a new executor.
-OrRejection<executor::Prepared> prepare(ExecutorProcess& process, const executor::Prepare& request, Millis patience,
+// killed after a rejection. Stronger inputs that the reference does not survive, and voters that end the executor,
+// are marked in `request`, which is then repeated in a new executor.
+OrRejection<executor::Prepared> prepare(ExecutorProcess& process, executor::Prepare& request, Millis patience,
                                         const std::atomic<bool>& abandon);
 
 // A timing has at least one sample. The executor is killed after a rejection that may have damaged it.

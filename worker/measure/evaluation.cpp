@@ -30,7 +30,7 @@ class Evaluation {
         problem_{problem},
         signs_{request.tolerance.exact ? problem.signs() : nullptr},
         program_{problem.load(request.program)},
-        timing_{.verification = problem.checks_every_output() ? Verification::reference : Verification::none} {}
+        timing_{.verification = problem.verification()} {}
 
   Verdict run() {
     problem_.use(problem_.plain());
@@ -113,7 +113,7 @@ class Evaluation {
                    run % 2 == 0 ? TimingMode::cold : TimingMode::warm);
       if (Verdict verdict = check()) return with_context(later_run, verdict);
     }
-    if (problem_.checks_every_output()) timing_.repeatable = digests_.size() == 1;
+    if (timing_.verification != Verification::none) timing_.repeatable = digests_.size() == 1;
     return std::nullopt;
   }
 

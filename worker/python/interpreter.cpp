@@ -5,19 +5,15 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/base/embedded.h"
 #include "common/base/process.h"
 #include "common/base/socket_pair.h"
 #include "common/base/text.h"
 #include "common/protocol/domain_json.h"
 #include "common/protocol/unpack.h"
 #include "worker/backends/device.h"
+#include "worker/python/package.h"
 
-namespace tunefarm {
-
-const EmbeddedFiles& embedded_python();
-
-namespace executor {
+namespace tunefarm::executor {
 namespace {
 
 enum class PythonReply { done, alive, raised, device_lost, trouble };
@@ -38,8 +34,9 @@ struct PythonTensor {
   bool is_given = false;         // By `inputs`.
   std::optional<Domain> domain;  // If it is a plain random draw.
   bool on_gpu = false;
+  double rounding = 0;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PythonTensor, name, type, elements, role, is_given, domain, on_gpu)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PythonTensor, name, type, elements, role, is_given, domain, on_gpu, rounding)
 
 [[noreturn]] void blame_user(Fault fault, std::string_view text) {
   LaunchError error{"{}", text};
@@ -55,6 +52,7 @@ Tensor complete(const PythonTensor& found, std::span<const Tensor> declared) {
   tensor.type = found.type;
   tensor.size = found.elements;
   tensor.role = found.role;
+  tensor.rounding = found.rounding;
   tensor.any_order = std::min(tensor.any_order, tensor.size);
   if (tensor.any_order > 0 && tensor.size % tensor.any_order != 0) {
     blame_user(Fault::raised, fmt::format("runs of {} elements do not divide the {} of '{}'", tensor.any_order,
@@ -75,7 +73,7 @@ Tensor complete(const PythonTensor& found, std::span<const Tensor> declared) {
 
 class Interpreter::Child {
  public:
-  Child(const PythonPlan& plan, const Pulse& pulse) : plan_{plan}, pulse_{pulse} {
+  Child(const PythonPlan& plan, bool only_compiles, const Pulse& pulse) : plan_{plan}, pulse_{pulse} {
     if (!exchange_.is_open()) throw_errno("cannot create a file in memory");
     start();
     // Loading a large library holds Python's lock, so nothing there can say that it is alive.
@@ -86,6 +84,15 @@ class Interpreter::Child {
          {"patience_s", plan.compile_timeout.count() / 1000}},
         patient_until);
     const PythonCode& code = plan.code;
+    const Target& target = plan.target;
+    ask({{"request", "aim"},
+         {"backend", target.backend},
+         {"processor", target.processor()},
+         {"warp_size", target.limits.warp_size},
+         {"shared_bytes", target.limits.shared_bytes},
+         {"uses_triton", code.uses_triton},
+         {"only_compiles", only_compiles}},
+        patient_until);
     ask({{"request", "load"},
          {"inputs", code.inputs},
          {"reference", code.reference},
@@ -95,7 +102,7 @@ class Interpreter::Child {
   }
 
   [[nodiscard]] bool runs(const PythonPlan& plan) const {
-    return plan.code == plan_.code && plan.compile_timeout == plan_.compile_timeout;
+    return plan.code == plan_.code && plan.target == plan_.target && plan.compile_timeout == plan_.compile_timeout;
   }
 
   Json ask(const Json& request, Clock::time_point patient_until = {}) {
@@ -128,19 +135,16 @@ class Interpreter::Child {
 
  private:
   void start() {
-    for (const auto& [name, content] : embedded_python()) {
-      unpack_file(folder_.path() / "main/tunefarm_executor", fs::path{name}.filename(), content, "the executor's");
-    }
-    write_file(folder_.path() / "main/__main__.py", "import tunefarm_executor.__main__\n");
+    unpack_python_package(folder_.path() / "main");
+    write_file(folder_.path() / "main/__main__.py", "import tunefarm._executor.__main__\n");
     for (const auto& [name, content] : plan_.code.files) {
       unpack_file(folder_.path() / "user", name, content.data, "the solver's");
     }
     SocketPair pair;
     socket_ = std::move(pair.ours);
-    const std::string chosen = environment("TUNEFARM_PYTHON");
     try {
       // On SIGQUIT it prints where it is, and dies.
-      process_.emplace(Command{.arguments = {chosen.empty() ? "python3" : chosen, "-u", folder_.path() / "main"},
+      process_.emplace(Command{.arguments = {python_program(), "-u", folder_.path() / "main"},
                                .environment = plan_.environment,
                                .input = pair.theirs.get(),
                                .output = STDERR_FILENO,
@@ -197,12 +201,24 @@ class Interpreter::Child {
 Interpreter::Interpreter(Pulse pulse) : pulse_{std::move(pulse)} {}
 Interpreter::~Interpreter() = default;
 
+void Interpreter::start(const PythonPlan& plan, bool only_compiles) {
+  if (child_ && child_->runs(plan)) return;
+  child_.reset();
+  child_ = std::make_unique<Child>(plan, only_compiles, pulse_);
+}
+
+Reply Interpreter::compile(const PythonPlan& plan, const std::string& config) {
+  start(plan, true);
+  const Json reply = child_->ask({{"request", "compile"}, {"fields", plan.fields}, {"config", config}});
+  if (const auto obstacle = reply.at("obstacle").get<std::optional<std::string>>())
+    return Rejected{{Fault::cannot_launch, *obstacle}};
+  const CompiledKernel kernel{reply.at("symbol"), {.shared_bytes = reply.at("shared_bytes")}};
+  return Compiled{reply.at("code").get<Bytes>(), {{kernel}}};
+}
+
 std::vector<Tensor> Interpreter::prepare(const Prepare& request) {
   const PythonPlan& plan = request.python.value();
-  if (!child_ || !child_->runs(plan)) {
-    child_.reset();
-    child_ = std::make_unique<Child>(plan, pulse_);
-  }
+  start(plan, false);
   Json declared = Json::array();
   for (const Tensor& each : request.tensors) {
     declared.push_back({{"name", each.name}, {"type", each.type}, {"elements", each.size}, {"role", each.role}});
@@ -270,7 +286,9 @@ void Interpreter::fill(std::size_t tensor, std::size_t offset, std::size_t size,
                {"value", std::to_integer<int>(value)}});
 }
 
-void Interpreter::choose(const std::string& config) { child_->ask({{"request", "choose"}, {"config", config}}); }
+void Interpreter::choose(const std::string& config, const Bytes& code) {
+  child_->ask({{"request", "choose"}, {"config", config}, {"code", code}});
+}
 
 Millis Interpreter::run_function(TimingMode mode, bool is_first) {
   return child_->ask({{"request", "run"}, {"cold", mode == TimingMode::cold}, {"is_first", is_first}})
@@ -278,5 +296,4 @@ Millis Interpreter::run_function(TimingMode mode, bool is_first) {
       .get<Millis>();
 }
 
-}  // namespace executor
-}  // namespace tunefarm
+}  // namespace tunefarm::executor

@@ -21,6 +21,9 @@ class Interpreter {
   explicit Interpreter(Pulse pulse);
   ~Interpreter();
 
+  // What Triton makes of the function's kernels under a config. An interpreter that does this does nothing else.
+  Reply compile(const PythonPlan& plan, const std::string& config);
+
   // The request's tensors, completed by its `inputs`. Starts Python, unless it is running the same code. The other
   // calls are about this problem, and name a tensor by its position.
   std::vector<Tensor> prepare(const Prepare& request);
@@ -41,8 +44,8 @@ class Interpreter {
   void read(std::size_t tensor, std::size_t offset, std::span<std::byte> data);
   void fill(std::size_t tensor, std::size_t offset, std::size_t size, std::byte value);
 
-  // For later runs of the function: "BLOCK=64,FAST=True".
-  void choose(const std::string& config);
+  // For later runs of the function: "BLOCK=64,FAST=True". `code` is empty, or from `compile`.
+  void choose(const std::string& config, const Bytes& code);
   // A first run gets time to compile.
   Millis run_function(TimingMode mode, bool is_first);
 
@@ -54,6 +57,7 @@ class Interpreter {
     bool on_gpu = false;
   };
 
+  void start(const PythonPlan& plan, bool only_compiles);
   [[nodiscard]] std::size_t offset_of(Copy copy, std::size_t tensor) const;
 
   Pulse pulse_;

@@ -21,15 +21,17 @@ double likely_error(DataType output, double length) {
 }
 
 // The stated bounds, as a share of an element of the usual size.
-double stated_share(const Tolerance& tolerance, double scale) {
-  return std::max(scale > 0 ? tolerance.absolute.value_or(0) / scale : 0, tolerance.relative.value_or(0));
+double stated_share(const Tolerance& tolerance, const Tensor& output, double scale) {
+  if (!tolerance.absolute) return std::max(output.rounding, tolerance.relative.value_or(0));
+  return std::max(scale > 0 ? *tolerance.absolute / scale : 0, tolerance.relative.value_or(0));
 }
 
 }  // namespace
 
 Bounds bounds_for(const Tolerance& tolerance, const Tensor& output, std::int64_t largest_input, double scale) {
   if (!is_floating(output.type)) return {};
-  const double error = likely_error(output.type, reduction_length(tolerance, output, largest_input));
+  const double error =
+      std::max(output.rounding, likely_error(output.type, reduction_length(tolerance, output, largest_input)));
   const double relative =
       tolerance.relative.value_or(2 * epsilon_of(output.type) + 16 * accumulator_epsilon(output.type));
   if (tolerance.absolute) return {*tolerance.absolute, relative};
@@ -43,7 +45,7 @@ Bounds stronger_bounds(const Tolerance& tolerance, const Tensor& output, std::in
   // Terms that are equal, or far below the sum so far, all round the same way. A guessed length may be far too short.
   const double longest =
       tolerance.reduction_length ? length : std::min(64 * length, static_cast<double>(largest_input));
-  const double stated = stated_share(tolerance, scales.plain);
+  const double stated = stated_share(tolerance, output, scales.plain);
   const double worst = likely_error(output.type, length) + accumulator_epsilon(output.type) * longest / 4 + stated;
   // Where sums are exact, their length must not hide a term.
   const double likely = is_exact ? 64 * accumulator_epsilon(output.type) : likely_error(output.type, length);
@@ -59,7 +61,8 @@ Bounds stronger_bounds(const Tolerance& tolerance, const Tensor& output, std::in
 }
 
 bool admits_narrow_types(const Tolerance& tolerance, const Tensor& output, double scale) {
-  return is_floating(output.type) && stated_share(tolerance, scale) > std::max(0x1p-12, 4 * epsilon_of(output.type));
+  return is_floating(output.type) &&
+         stated_share(tolerance, output, scale) > std::max(0x1p-12, 4 * epsilon_of(output.type));
 }
 
 Bounds exact_bounds(double slack, DataType type) {

@@ -47,6 +47,17 @@ std::variant<double, Judge::Failure> Judge::compare(const InputSet& set, const T
   return error;
 }
 
+std::variant<double, Judge::Failure> Judge::compare(InputSet& set, const Tolerance& tolerance,
+                                                    ReferenceDriver& reference, std::uint64_t seed) {
+  std::variant<double, Failure> verdict = compare(set, tolerance);
+  // Few sound configs need the benefit of this doubt, so it is not worked out in advance.
+  const auto* failure = std::get_if<Failure>(&verdict);
+  if (failure == nullptr || !failure->may_be_rounding || !reference.takes_any_inputs() || set.knows_sensitivity)
+    return verdict;
+  reference.measure_sensitivity(set, seed);
+  return compare(set, tolerance);
+}
+
 bool Judge::admits_narrow_types(const Tolerance& tolerance) const {
   return std::ranges::any_of(plain_.outputs, [&](const std::optional<Expectation>& output) {
     return output && executor::admits_narrow_types(tolerance, output->tensor(), output->magnitudes().usual);

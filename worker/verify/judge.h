@@ -26,6 +26,10 @@ class Judge {
   // The largest error as a share of what is allowed, if all outputs pass; 0 if none is expected.
   std::variant<double, Failure> compare(const InputSet& set, const Tolerance& tolerance);
 
+  // The same, but a failure that may be rounding is judged again, with the sensitivity that `reference` then finds.
+  std::variant<double, Failure> compare(InputSet& set, const Tolerance& tolerance, ReferenceDriver& reference,
+                                        std::uint64_t seed);
+
   // Whether the tolerance says that a kernel keeps values in fewer bits than its outputs have.
   [[nodiscard]] bool admits_narrow_types(const Tolerance& tolerance) const;
 

@@ -18,12 +18,14 @@ PreparedProblem::PreparedProblem(Device& device, std::vector<Tensor> tensors, st
 }
 
 Reply PreparedProblem::find_expectations(const Prepare& request, Interpreter& python) {
-  const ReferenceContext context{device_, fixture_, tensors_, pulse_, python};
+  const ReferenceContext context{device_, fixture_, tensors_, pulse_, python, announce_};
   std::unique_ptr<Reference> reference = open_reference(request, context);
   if (!reference) return Prepared{};
   reference_.emplace(std::move(reference), context, announce_);
   if (auto rejection = answer(plain_, request.checks)) return Rejected{*rejection};
   if (!reference_->takes_any_inputs()) return Prepared{};
+  // The config that stands for the majority speaks for it only on the inputs that were voted on.
+  if (request.agreement) return Prepared{reference_->plain_time()};
   if (auto rejection = prepare_exact_pass(request.checks)) {
     return Rejected{{rejection->fault, "on inputs of +1 and -1: " + rejection->log}};
   }
@@ -41,24 +43,18 @@ std::variant<PreparedProblem::Passed, Rejection> PreparedProblem::check(InputSet
     if (refusal) return Rejection{Fault::wrong_output, *refusal};
     return Passed{.digest = digest};
   }
-  std::variant<double, Judge::Failure> verdict = judge_.compare(set, tolerance);
-  // Few sound configs need the benefit of this doubt, so it is not worked out in advance.
-  if (const auto* failure = std::get_if<Judge::Failure>(&verdict);
-      failure != nullptr && failure->may_be_rounding && reference_->takes_any_inputs() && !set.knows_sensitivity) {
-    reference_->measure_sensitivity(set, seed_);
-    verdict = judge_.compare(set, tolerance);
-  }
+  const auto verdict = reference_ ? judge_.compare(set, tolerance, *reference_, seed_) : judge_.compare(set, tolerance);
   if (const auto* failure = std::get_if<Judge::Failure>(&verdict)) return Rejection{Fault::wrong_output, failure->log};
   return Passed{std::get<double>(verdict), digest};
 }
 
-bool PreparedProblem::checks_every_output() const {
+Verification PreparedProblem::verification() const {
   bool checks_any = false;
   for (std::size_t at = 0; at < tensors_.size(); ++at) {
-    if (tensors_[at].role != Role::input && !plain_.outputs[at]) return false;
+    if (tensors_[at].role != Role::input && !plain_.outputs[at]) return Verification::none;
     checks_any |= plain_.outputs[at].has_value();
   }
-  return checks_any;
+  return checks_any ? reference_->source().verification() : Verification::none;
 }
 
 bool PreparedProblem::shows_dropped_terms(double slack) const {

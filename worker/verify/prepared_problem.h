@@ -34,7 +34,8 @@ class PreparedProblem {
   // Checks the last run, which was on `set`. This may run the reference, once for each set.
   std::variant<Passed, Rejection> check(InputSet& set, const Tolerance& tolerance, bool with_digest);
 
-  [[nodiscard]] bool checks_every_output() const;
+  // What vouches for a config that passes; `none` unless every output is checked.
+  [[nodiscard]] Verification verification() const;
   // Whether every output has an element in which the exact pass, which must exist, would show a dropped term.
   [[nodiscard]] bool shows_dropped_terms(double slack) const;
   // See Judge::admits_narrow_types.

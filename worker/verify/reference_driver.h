@@ -4,9 +4,6 @@
 
 namespace tunefarm::executor {
 
-// Tells the worker of a run that the reference may not survive, or that may take longer than a config's.
-using Announce = std::function<void(const ReferenceRun&)>;
-
 // Gets the expectations of input sets from a reference. Calls leave their set's inputs in the fixture, and throw
 // LaunchError where the reference is at fault.
 class ReferenceDriver {

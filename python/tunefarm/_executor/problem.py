@@ -45,6 +45,22 @@ class Tensor:
     content: HostBytes | None  # None where the farm draws it.
     role: Role = "input"
     domain: Domain | None = None  # Set if the farm may put other values in its place.
+    rounding: float = 0  # The share of its usual size by which an element of an output may be off.
+
+
+@dataclass(frozen=True)
+class Note:
+    role: Role = "input"
+    domain: Domain | None = None
+    rounding: float = 0
+
+
+class Annotated(dict[str, object]):
+    """Arguments from an `inputs` of this package, which knows what a survey would have to find out."""
+
+    def __init__(self, arguments: Mapping[str, object], notes: Mapping[str, Note]) -> None:
+        super().__init__(arguments)
+        self.notes = notes
 
 
 @dataclass
@@ -64,7 +80,7 @@ class Problem:
         given = bind(functools.partial(inputs, generator), self.fields, {})()
         if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
             raise InputError(f"{name_of(inputs)} must return a dict of the arguments by name, not {_describe(given)}")
-        return dict(given)
+        return given if isinstance(given, Annotated) else dict(given)
 
     def adopt(self, given: Mapping[str, object], declared: Sequence[Declared] = ()) -> None:
         """Takes copies of what `generate` gave."""

@@ -15,7 +15,7 @@ import pickle
 import sys
 import types
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,9 +24,6 @@ import numpy as np
 
 from .arrays import Array, Layout
 from .errors import Error
-
-# What the package is called where snapshots are made.
-_PACKAGE = "tunefarm._executor"
 
 
 @dataclass(frozen=True)
@@ -109,17 +106,17 @@ class _Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         exec(compile(text, found.path, "exec", dont_inherit=True), vars(module))
 
 
-class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        return super().find_class(module.replace(_PACKAGE, str(__package__)), name)
+def load_snapshot(data: bytes, find_tensor: Callable[[Any], object] | None = None) -> dict[str, Any]:
+    """A snapshot is two pickles: the user's modules, then the objects by name and the State.
 
-
-def load_snapshot(file: Path) -> dict[str, Any]:
-    """A snapshot is two pickles: the user's modules, then the objects by name and the State."""
-    stream = io.BytesIO(zlib.decompress(file.read_bytes()))
-    sys.meta_path.insert(0, _Finder(_Unpickler(stream).load()))
+    `find_tensor` gives a tensor that the snapshot only refers to.
+    """
+    stream = io.BytesIO(zlib.decompress(data))
+    if modules := pickle.load(stream):
+        sys.meta_path.insert(0, _Finder(modules))
+    unpickler = type("Unpickler", (pickle.Unpickler,), {"persistent_load": staticmethod(find_tensor or id)})
     objects: dict[str, Any]
-    objects, state = _Unpickler(stream).load()
+    objects, state = unpickler(stream).load()
     state.restore()
     return objects
 
@@ -197,6 +194,16 @@ def new_class(name: str, bases: tuple[type, ...], metaclass: type, body: Mapping
 def fill(target: object, attributes: Mapping[str, object]) -> None:
     for name, value in attributes.items():
         setattr(target, name, value)
+
+
+def empty_module(name: str) -> types.ModuleType:
+    return types.ModuleType(name)
+
+
+def triton_function(body: types.FunctionType, maker: Any, options: Mapping[str, object]) -> object:
+    # The interpreter looks for this among a function's globals, whether or not the function uses it.
+    body.__globals__.setdefault("tl", importlib.import_module("triton.language"))
+    return (maker or importlib.import_module("triton").jit)(body, **options)
 
 
 def read_only(mapping: dict[Any, Any]) -> types.MappingProxyType[Any, Any]:

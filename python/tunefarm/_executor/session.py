@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import ctypes
 import functools
 import importlib
@@ -18,6 +19,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._triton import building, site
 from . import spelling
 from .arrays import TYPES, Array, HostBytes
 from .calls import Function, bind, name_of, takes
@@ -58,6 +60,16 @@ class Session:
             return {"reply": "device_lost", "text": text}
         return {"reply": "raised", "text": text}
 
+    def aim(self, uses_triton: bool, only_compiles: bool, **described: Any) -> None:
+        target = site.Target(**described)
+        if target.is_gpu:
+            # The interpreter's times would pass for the GPU's.
+            os.environ.pop("TRITON_INTERPRET", None)
+        if uses_triton:
+            site.set_up(target, only_compiles)
+        if only_compiles:
+            building.set_up(target)
+
     def load(self, inputs: str, reference: str, check: str, function: str) -> None:
         self._problem = Problem(Functions(*map(self._find, (inputs, reference, check))), {})
         if found := self._find(function):
@@ -74,7 +86,7 @@ class Session:
             sys.path.insert(0, str(path.parent))
             found = vars(importlib.import_module(path.stem))
         else:
-            found = self._snapshot = self._snapshot or load_snapshot(path)
+            found = self._snapshot = self._snapshot or load_snapshot(path.read_bytes())
         if not callable(found.get(name)):
             raise InputError(f"{file} has no function '{name}'")
         function: Function = found[name]
@@ -83,12 +95,30 @@ class Session:
     def _value(self, word: str) -> object:
         return spelling.read(word, self._snapshot.get("objects", {}))
 
+    def _fields(self, words: Mapping[str, str]) -> dict[str, object]:
+        values = {name: self._value(word) for name, word in words.items()}
+        for name, kind in self._snapshot.get("field_types", {}).items():
+            values[name] = kind(values[name]) if isinstance(values[name], int) else values[name]
+        return values
+
+    def _bound(self, config: str, arguments: Mapping[str, object]) -> Callable[[], object]:
+        assert self._function is not None
+        pairs = (pair.partition("=") for pair in config.split(",") if pair)
+        values = {name: self._value(word) for name, _, word in pairs}
+        for name in values:
+            if not takes(self._function, name):
+                raise InputError(f"{name_of(self._function)} does not take the parameter '{name}'")
+        return bind(self._function, {**arguments, **values}, self._problem.fields)
+
+    def compile(self, fields: Mapping[str, str], config: str) -> Reply:
+        self._problem = problem = Problem(self._problem.functions, self._fields(fields))
+        built = building.build(lambda: self._bound(config, problem.generate(np.random.default_rng(0)))())
+        return vars(built) | {"code": base64.b64encode(built.code).decode()}
+
     def prepare(self, fields: Mapping[str, str], seed: int, declared: Sequence[Mapping[str, Any]]) -> Reply:
         functions = self._problem.functions
         self._problem, self._buffers, self._views, self._call = Problem(functions, {}), {}, {}, lambda: None
-        values = {name: self._value(word) for name, word in fields.items()}
-        for name, kind in self._snapshot.get("field_types", {}).items():
-            values[name] = kind(values[name]) if isinstance(values[name], int) else values[name]
+        values = self._fields(fields)
         with self._untimed():
             self._problem = survey(functions, values, seed, [Declared(**each) for each in declared])
             self._clock = clock_for([tensor.layout.library for tensor in self._problem.tensors.values()])
@@ -106,6 +136,7 @@ class Session:
                     "is_given": tensor.content is not None,
                     "domain": tensor.domain and vars(tensor.domain),
                     "on_gpu": tensor.layout.library.on_gpu,
+                    "rounding": tensor.rounding,
                 }
             )
         return {"tensors": described}
@@ -175,18 +206,14 @@ class Session:
         self._buffers[tensor][offset : offset + size] = value
         self._clock.wait()
 
-    def choose(self, config: str) -> None:
-        assert self._function is not None
-        pairs = (pair.partition("=") for pair in config.split(",") if pair)
-        values = {name: self._value(word) for name, _, word in pairs}
-        for name in values:
-            if not takes(self._function, name):
-                raise InputError(f"{name_of(self._function)} does not take the parameter '{name}'")
+    def choose(self, config: str, code: str) -> None:
+        if code:
+            building.install(base64.b64decode(code))
         tensors = self._problem.tensors
         views = {
             name: tensors[name].layout.library.view(data, tensors[name].layout) for name, data in self._views.items()
         }
-        self._call = bind(self._function, views | self._problem.constants | values, self._problem.fields)
+        self._call = self._bound(config, views | self._problem.constants)
 
     def run(self, cold: bool, is_first: bool) -> Reply:
         if not is_first:

@@ -12,7 +12,7 @@ import numpy as np
 from .arrays import HostBytes
 from .draws import Recorder
 from .errors import InputError
-from .problem import Declared, Functions, Problem, Tensor, refuse_shared_outputs
+from .problem import Annotated, Declared, Functions, Problem, Tensor, refuse_shared_outputs
 
 # Large in every floating type, and neither 0 nor -1 in any other.
 _JUNK = 0x5A
@@ -25,7 +25,10 @@ def survey(functions: Functions, fields: Mapping[str, object], seed: int, declar
     recorder = Recorder(seed)
     given = _generate(problem, recorder, seed)
     problem.adopt(given, declared)
-    if functions.inputs is None:
+    if isinstance(given, Annotated):
+        for name, note in given.notes.items():
+            vars(problem.tensors[name]).update(vars(note))
+    if functions.inputs is None or isinstance(given, Annotated):
         return problem
 
     drawn = {

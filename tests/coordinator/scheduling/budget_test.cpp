@@ -108,14 +108,14 @@ TEST_CASE("a solver far behind another is dropped, and still gets a record") {
   TestFarm farm;
   farm.join("a");
   const ScratchFolder folder;
-  Campaign campaign = client::load_campaign(plane("max_configs = 40").write(folder.path()), std::nullopt);
+  Campaign campaign = client::InputOptions{.input = plane("max_configs = 40").write(folder.path())}.load();
   std::string manifest = read_file(folder.path() / "twice.toml", 1 << 20);
   write_file(folder.path() / "slow.toml", manifest.replace(manifest.find("Twice"), 5, "Weary") + "\n");
   write_file(folder.path() / "both.toml", "solvers = ['twice.toml', 'slow.toml']\nproblems = ['twice n=256']");
-  campaign.solvers = client::load_campaign(folder.path() / "both.toml", std::nullopt).solvers;
+  campaign.solvers = client::InputOptions{.input = folder.path() / "both.toml"}.load().solvers;
   // Other source, so that neither reuses the other's trials.
   campaign.solvers[0] =
-      client::load_campaign(Toy{.blocks = "[8, 9]", .epilogue = ";"}.write(folder.path()), std::nullopt).solvers[0];
+      client::InputOptions{.input = Toy{.blocks = "[8, 9]", .epilogue = ";"}.write(folder.path())}.load().solvers[0];
   farm.enqueue(campaign);
   while (const auto job = farm.claim("a")) {
     message::Report report = TestFarm::results("a", *job);
@@ -135,7 +135,7 @@ TEST_CASE("a budget first gives every problem a record, then goes where it saves
     const ScratchFolder folder;
     const Toy toy = plane(fmt::format("strategy = '{}'\nbudget = '80s'", strategy),
                           R"(["twice n=100", "twice n=200", "twice n=300"])");
-    Campaign campaign = client::load_campaign(toy.write(folder.path()), std::nullopt);
+    Campaign campaign = client::InputOptions{.input = toy.write(folder.path())}.load();
     campaign.problems[0].weight = 1;
     campaign.problems[1].weight = 100000;
     campaign.problems[2].weight = 10000;

@@ -255,7 +255,7 @@ TEST_CASE("a cluster leaves the broken-off campaign of a run alone") {
   const ScratchFolder folder;
   {
     sql::Transaction tx{farm.connection};
-    store::add_campaign(tx, client::load_campaign(Toy{}.write(folder.path()), std::nullopt), hash_of("a run"));
+    store::add_campaign(tx, client::InputOptions{.input = Toy{}.write(folder.path())}.load(), hash_of("a run"));
     tx.commit();
   }
   farm.join("a");

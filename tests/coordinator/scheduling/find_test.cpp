@@ -32,7 +32,7 @@ class Rivals {
     const fs::path path = folder_.path() / "rivals.toml";
     write_file(folder_.path() / "small.txt", "twice n=16\ntwice n=256\n");
     write_file(path, fmt::format("solvers = [{}]\nproblems = ['twice n=256']\n{}\n", solvers, settings));
-    return client::load_campaign(path, std::nullopt, overrides);
+    return client::InputOptions{.input = path, .targets = overrides.targets, .selection = overrides}.load();
   }
 
  private:
@@ -160,7 +160,7 @@ TEST_CASE("problems are selected by tag, when tuning and when reading records") 
 
 TEST_CASE("only a worker that allows commands is given one") {
   TestFarm farm;
-  farm.enqueue(client::load_campaign(source_path("examples/command/campaign.toml"), std::nullopt));
+  farm.enqueue(client::InputOptions{.input = source_path("examples/command/campaign.toml")}.load());
   farm.join("wary");
   farm.join("cc", false);
   CHECK_FALSE(farm.claim("wary"));

@@ -29,7 +29,7 @@ Report first_trials(const std::string& worker, const Job& job, std::size_t count
 std::optional<Job> start_miopen(TestFarm& farm, std::optional<Millis> max_time) {
   const ScratchFolder folder;
   write_file(folder.path() / "log", "MIOpenDriver conv -n 1 -c 8 -H 8 -W 8 -k 8 -y 3 -x 3 -F 1\n");
-  Campaign campaign = client::load_campaign(folder.path() / "log", std::nullopt);
+  Campaign campaign = client::InputOptions{.input = folder.path() / "log"}.load();
   campaign.settings.max_time = max_time;
   campaign.settings.max_configs.reset();
   farm.target.backend = Backend::miopen;

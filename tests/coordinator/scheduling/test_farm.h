@@ -35,7 +35,7 @@ class TestFarm {
 
   // The strategy is random unless the toy names one.
   CampaignId submit(const Toy& toy, bool compile_only = false) {
-    Campaign loaded = client::load_campaign(toy.write(folder_.path()), std::nullopt);
+    Campaign loaded = client::InputOptions{.input = toy.write(folder_.path())}.load();
     loaded.settings.compile_only = compile_only;
     if (toy.settings.find("strategy") == std::string::npos) loaded.settings.strategy = Strategy::random;
     return enqueue(loaded);

@@ -16,14 +16,14 @@ const std::vector<SolverPointer>& sample_solvers() {
     for (const char* name : {"rowsum/rowsum.toml", "rmsnorm/rmsnorm.toml", "command/transpose.toml"}) {
       all.push_back(load_solver(example_path(name)));
     }
-    all.push_back(client::load_campaign(example_path("t1/smooth.json"), {}).solvers.at(0));
+    all.push_back(client::InputOptions{.input = example_path("t1/smooth.json")}.load().solvers.at(0));
     return all;
   }();
   return samples;
 }
 
 Problem problem_for(const Primitive& primitive) {
-  static const Campaign builtin = client::load_campaign(example_path("every_solver.txt"), {});
+  static const Campaign builtin = client::InputOptions{.input = example_path("every_solver.txt")}.load();
   for (const WeightedProblem& each : builtin.problems) {
     if (primitive.is_builtin && each.problem.primitive == primitive.name) return each.problem;
   }
@@ -90,7 +90,7 @@ bool read_campaign(std::string_view input) {
   if (may_name_outside_files(input)) return false;
   const fs::path path = scratch_file(trim(input).starts_with('{') ? "input.json" : "input.toml", input);
   Campaign campaign;
-  if (!accepts([&] { campaign = client::load_campaign(path, {}); })) return false;
+  if (!accepts([&] { campaign = client::InputOptions{.input = path}.load(); })) return false;
   expect(!campaign.problems.empty(), "a campaign has a problem");
   for (const WeightedProblem& each : campaign.problems) {
     expect(Problem::from_key(each.problem.key).fields == each.problem.fields, "a key holds its whole problem");

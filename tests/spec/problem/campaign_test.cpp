@@ -48,7 +48,7 @@ struct Project {
 
   Campaign load(std::string_view campaign) const {
     add("nightly.toml", campaign);
-    return client::load_campaign(folder.path() / "nightly.toml", {});
+    return client::InputOptions{.input = folder.path() / "nightly.toml"}.load();
   }
 
   [[nodiscard]] std::string refusal_of(std::string_view campaign) const {
@@ -141,8 +141,9 @@ TEST_CASE("a mistake in a campaign names its line and key") {
 
 TEST_CASE("a manifest in place of a campaign gets the campaign to write") {
   const Project project;
-  CHECK_CONTAINS(message_of<InputError>([&] { client::load_campaign(project.folder.path() / "rowsum.toml", {}); }),
-                 "\n  solvers = [\"rowsum.toml\"]\n  problems = [\"rowsum rows=VALUE cols=VALUE\"]");
+  CHECK_CONTAINS(
+      message_of<InputError>([&] { client::InputOptions{.input = project.folder.path() / "rowsum.toml"}.load(); }),
+      "\n  solvers = [\"rowsum.toml\"]\n  problems = [\"rowsum rows=VALUE cols=VALUE\"]");
 }
 
 TEST_CASE("solvers must differ in id and agree on their primitive") {

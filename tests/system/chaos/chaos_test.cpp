@@ -72,7 +72,7 @@ class Operator {
       }
       const int running = tx.one<int>("SELECT count(*) FROM campaign WHERE ended_at IS NULL");
       if (may_submit && running < 3)
-        store::add_campaign(tx, client::load_campaign(write_campaign(folder_, ++submissions_), std::nullopt));
+        store::add_campaign(tx, client::InputOptions{.input = write_campaign(folder_, ++submissions_)}.load());
       all_ended = running == 0;
     });
     return all_ended;

@@ -47,7 +47,7 @@ TEST_CASE("a record is stale while the latest source differs, and a wider list o
   CHECK(farm.staleness() == std::nullopt);
 
   write_file(farm.folder() / "plain.hip", read_file(farm.folder() / "plain.hip", 4096) + "\n// Mended.");
-  farm.enqueue(client::load_campaign(farm.folder() / "toy.toml", std::nullopt));
+  farm.enqueue(client::InputOptions{.input = farm.folder() / "toy.toml"}.load());
   CHECK(farm.staleness() == Staleness::verification);
 }
 

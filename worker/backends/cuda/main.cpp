@@ -119,5 +119,6 @@ class CudaExecutor final : public GpuExecutor {
 }  // namespace tunefarm::gpu
 
 int main() {
-  return tunefarm::executor::serve([] { return std::make_unique<tunefarm::gpu::CudaExecutor>(); });
+  using namespace tunefarm::gpu;
+  return serve<CudaExecutor>([] { return open_cuda_runtime(0); });
 }

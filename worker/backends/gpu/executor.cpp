@@ -4,17 +4,32 @@
 #include "worker/backends/gpu/device.h"
 
 namespace tunefarm::gpu {
+namespace {
 
-executor::Description GpuExecutor::describe() {
-  executor::Description description;
-  description.toolchain.compiler = fmt::format("{} prelude {:.8}", compiler_name(), dialect_.prelude_hash({}).hex);
+executor::Description describe_devices(std::string compiler, const std::function<std::shared_ptr<Runtime>()>& open) {
+  executor::Description description{.toolchain = {std::move(compiler)}};
   try {
-    description.toolchain.runtime = runtime()->version();
-    for (int i = 0; i < runtime()->device_count(); ++i) description.devices.push_back(runtime()->describe(i));
+    const std::shared_ptr<Runtime> runtime = open();
+    description.toolchain.runtime = runtime->version();
+    for (int i = 0; i < runtime->device_count(); ++i) description.devices.push_back(runtime->describe(i));
   } catch (const Error& error) {
     description.devices.clear();
     description.why_no_devices = error.what();
   }
+  return description;
+}
+
+}  // namespace
+
+executor::Description GpuExecutor::describe() {
+  return describe_devices(fmt::format("{} prelude {:.8}", compiler_name(), dialect_.prelude_hash({}).hex),
+                          [this] { return runtime(); });
+}
+
+executor::Description ExecutorWithoutCompiler::describe() {
+  executor::Description description =
+      describe_devices("no compiler", [this] { return open_runtime_ ? open_runtime_() : throw Error{"{}", why_}; });
+  description.why_no_compiler = why_;
   return description;
 }
 

@@ -36,4 +36,33 @@ class GpuExecutor : public executor::DeviceExecutor {
   std::shared_ptr<Runtime> runtime_;
 };
 
+// Stands in where the back end's compiler is missing. It describes the devices, which Python can use without that.
+class ExecutorWithoutCompiler final : public executor::Executor {
+ public:
+  ExecutorWithoutCompiler(const Error& why, std::function<std::unique_ptr<Runtime>()> open_runtime)
+      : why_{why.what()}, open_runtime_{std::move(open_runtime)} {}
+
+  executor::Description describe() override;
+  executor::Reply compile(const executor::Compile& /*request*/) override { throw Error{"{}", why_}; }
+  executor::Reply prepare(const executor::Prepare& /*request*/, const executor::Pulse& /*pulse*/) override {
+    throw Error{"{}", why_};
+  }
+
+ private:
+  std::string why_;
+  std::function<std::unique_ptr<Runtime>()> open_runtime_;
+};
+
+// An executor program's `main`. `open_runtime_alone` is null if the runtime cannot be found without the compiler.
+template <class WithCompiler>
+int serve(const std::function<std::unique_ptr<Runtime>()>& open_runtime_alone) {
+  return executor::serve([&]() -> std::unique_ptr<executor::Executor> {
+    try {
+      return std::make_unique<WithCompiler>();
+    } catch (const Error& error) {
+      return std::make_unique<ExecutorWithoutCompiler>(error, open_runtime_alone);
+    }
+  });
+}
+
 }  // namespace tunefarm::gpu

@@ -107,5 +107,6 @@ class HipExecutor final : public GpuExecutor {
 int main() {
   // The farm keeps code objects itself; comgr's cache would only fill the user's home.
   setenv("AMD_COMGR_CACHE", "0", 1);
-  return tunefarm::executor::serve([] { return std::make_unique<tunefarm::gpu::HipExecutor>(); });
+  // HIP's runtime is looked for beside hiprtc.
+  return tunefarm::gpu::serve<tunefarm::gpu::HipExecutor>(nullptr);
 }

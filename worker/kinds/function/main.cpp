@@ -6,6 +6,7 @@
 #include <cstring>
 #include <set>
 
+#include "common/base/text.h"
 #include "worker/measure/device_executor.h"
 #include "worker/python/interpreter.h"
 
@@ -67,9 +68,10 @@ class GpuBuffer final : public Buffer {
 
 class Call final : public Module {
  public:
-  Call(Interpreter& python, std::string config, std::set<std::string>& called)
-      : python_{python}, config_{std::move(config)}, called_{called} {
-    python_.choose(config_);
+  // The object's last line is the config. Any compiled code comes before that.
+  Call(Interpreter& python, const std::string& object, std::set<std::string>& called)
+      : python_{python}, config_{object.substr(object.rfind('\n') + 1)}, called_{called} {
+    python_.choose(config_, {called_.contains(config_) ? "" : object.substr(0, object.size() - config_.size())});
   }
 
   void write_constant(const std::string& symbol, std::span<const std::byte> /*data*/) override {
@@ -122,7 +124,21 @@ class PythonDevice final : public Device {
 };
 
 class FunctionExecutor final : public DeviceExecutor {
+  Reply compile(const Compile& request) override {
+    const std::string& config = request.source.text.data;
+    try {
+      Reply reply = compiler_.compile(request.python.value(), config);
+      if (auto* compiled = std::get_if<Compiled>(&reply)) compiled->object.data += config;
+      return reply;
+    } catch (const LaunchError& error) {
+      const Fault fault = error.fault == Fault::raised ? Fault::compile_failed : error.fault;
+      return Rejected{{fault, shorten(error.what(), longest_log)}};
+    }
+  }
+
   std::unique_ptr<Device> open_device(int /*position*/) override { return std::make_unique<PythonDevice>(python()); }
+
+  Interpreter compiler_{[] {}};
 };
 
 }  // namespace

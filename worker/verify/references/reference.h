@@ -9,6 +9,9 @@ namespace tunefarm::executor {
 
 class Interpreter;
 
+// Tells the worker of a run that the reference may not survive, or that may take longer than a config's.
+using Announce = std::function<void(const ReferenceRun&)>;
+
 // What says which outputs are right. A kind of reference is a folder beside this file, and an entry in reference.cpp.
 // Choosing the inputs and judging the configs is the same code for all kinds.
 class Reference : public Outputs {
@@ -18,6 +21,8 @@ class Reference : public Outputs {
     std::optional<Rejection> rejection;  // If it misbehaved, as by writing outside a tensor.
   };
 
+  // What the trials that it passes say of themselves.
+  [[nodiscard]] virtual Verification verification() const { return Verification::reference; }
   // False if it knows the outputs for the plain inputs alone.
   [[nodiscard]] virtual bool takes_any_inputs() const = 0;
   // Works out the outputs that `read` then gives, with `poison` in any element that it leaves unwritten. The fixture
@@ -38,6 +43,7 @@ struct ReferenceContext {
   std::span<const Tensor> tensors;
   const Pulse& pulse;
   Interpreter& python;  // It has the problem prepared, if the request has Python.
+  const Announce& announce;
 };
 
 // Null if it is not the kind that the request asks for.

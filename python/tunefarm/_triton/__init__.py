@@ -1,0 +1,1 @@
+"""Triton programs: capturing and serving their autotuned calls, and replaying and compiling those on a worker."""
