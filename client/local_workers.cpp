@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <set>
+
 #include "client/secrets.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -62,6 +64,13 @@ LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options
   const bool by_name = compile_only && traits_of(choice.backend).compiles_by_name() && !campaign.targets.empty();
   const std::vector<Target> targets = by_name ? targets_to_compile_for(campaign, choice, has_kernels)
                                               : targets_of_devices(campaign, choice.backend, machine);
+
+  // Workers would find this out job by job, and hope for another worker that can.
+  std::set<std::vector<std::string>> checked;
+  for (const auto& solver : campaign.solvers) {
+    if (!solver->kind->compiles_itself || !checked.insert(solver->python.value().packages).second) continue;
+    for (const Target& target : targets) worker::check_compiles_for(choice, target, *solver, campaign.environment);
+  }
 
   LocalPlan plan{.worker_arguments = backend_arguments(choice),
                  .environment = campaign.environment,

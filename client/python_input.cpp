@@ -70,6 +70,9 @@ Campaign plan_in_python(const std::string& python, const fs::path& input, Json r
   campaign.summary = plan.summary;
   campaign.is_users_own = true;
   campaign.environment = {"TUNEFARM_PYTHON=" + python};
+  // As if its environment were active, since Triton may look for its assembler there.
+  if (const fs::path folder = fs::path{python}.parent_path(); !folder.empty())
+    campaign.environment.push_back(fmt::format("PATH={}:{}", environment("PATH"), folder.string()));
   std::vector<std::string> roots = plan.roots;
   if (const std::string given = environment("PYTHONPATH"); !given.empty()) roots.insert(roots.begin(), given);
   if (!roots.empty()) campaign.environment.push_back("PYTHONPATH=" + join(roots, ":"));

@@ -68,16 +68,34 @@ install_for_lint() {
 # Makes build/pyenv, the Python that the package is tested and checked with.
 install_python() {
   local packages=(numpy numba ml_dtypes pytest ipykernel mypy ruff) stamp=build/pyenv/tunefarm-packages
-  [[ ! -e $stamp || $(<"$stamp") != "${packages[*]}" ]] || return 0
-  rm -rf build/pyenv
   if command -v micromamba >/dev/null; then
-    micromamba create --yes --quiet --prefix "$PWD/build/pyenv" --channel conda-forge python=3.12 "${packages[@]}"
-  else
+    install_from_conda "$PWD/build/pyenv" python=3.12 "${packages[@]}"
+  elif [[ ! -e $stamp || $(<"$stamp") != "${packages[*]}" ]]; then
     install_missing python3-venv
-    python3 -m venv build/pyenv
-    build/pyenv/bin/pip install --quiet "${packages[@]}"
-  fi >&2
-  echo "${packages[*]}" >"$stamp"
+    python3 -m venv --clear build/pyenv
+    build/pyenv/bin/pip install --quiet "${packages[@]}" >&2
+    echo "${packages[*]}" >"$stamp"
+  fi
+}
+
+# usage: install_from_conda FOLDER PACKAGE...
+install_from_conda() {
+  local folder=$1 stamp=$1/tunefarm-packages
+  shift
+  [[ ! -e $stamp || $(<"$stamp") != "$*" ]] || return 0
+  rm -rf "$folder"
+  micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "$@" >&2
+  echo "$*" >"$stamp"
+}
+
+# Makes the environments of tests/triton: two versions of Triton that tunefarm drives, and one that it refuses. Triton's
+# interpreter fails with NumPy 2.4. Without micromamba, those tests are skipped.
+install_triton() {
+  command -v micromamba >/dev/null || return 0
+  local common=(python=3.11 'pytorch=*=cpu_generic*' 'numpy<2.4' pytest)
+  install_from_conda "$PWD/build/triton/new" "${common[@]}" triton=3.6
+  install_from_conda "$PWD/build/triton/old" "${common[@]}" triton=3.3.0 lld
+  install_from_conda "$PWD/build/triton/refused" python=3.11 triton=3.1
 }
 
 # Runs a command, and says how long it took.

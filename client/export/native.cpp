@@ -52,18 +52,21 @@ class Reviser {
     check_projects(file, old, known);
     add_findings(old);
     const SolversByBundle solvers = by_bundle(fresh);
-    std::map<std::pair<std::string, std::string>, std::shared_ptr<const Solver>> slots;
-    for (const Record& record : fresh.records)
-      slots[{record.problem, record.solver}] = solvers.at(record.solver_bundle);
+    std::map<std::pair<std::string, std::string>, const Record*> slots;
+    for (const Record& record : fresh.records) slots[{record.problem, record.solver}] = &record;
     std::vector<Record> gone = remove_outdated(old, current_solvers_);
     const auto is_settled = [&](const Record& record, const Solver& solver) {
       const auto hindsight = known.find({record.problem, record.solver_bundle});
       if (hindsight != known.end() && hindsight->second.is_withdrawn) return true;
       const Solver* heir = current_solvers_.with_same_id(solver);
       if (heir == nullptr || !slots.contains({record.problem, heir->id})) return false;
+      const Record& rival = *slots.at({record.problem, heir->id});
+      // A function's record brings no code of its own, so its time holds only with the packages that it had.
+      if (heir->python && !heir->kind->is_compiled && rival.toolchain.compiler != record.toolchain.compiler)
+        return true;
       // The store has weighed its own records already. Another's may be faster, but must still be valid.
       return hindsight != known.end() || heir->id != record.solver ||
-             !accepts(slots.at({record.problem, heir->id}), fresh.target, record);
+             !accepts(solvers.at(rival.solver_bundle), fresh.target, record);
     };
     std::ranges::move(remove_records(old, is_settled), std::back_inserter(gone));
     Revision revision{file};

@@ -2,6 +2,7 @@
 
 #include "common/base/statistics.h"
 #include "common/base/text.h"
+#include "spec/solver/solver.h"
 #include "worker/agent/miopen.h"
 #include "worker/agent/steps.h"
 
@@ -98,6 +99,23 @@ void check_compiles_for(const BackendChoice& choice, const Target& target) {
         "this compiler ({}) does not know the target {}; check the name, or use a newer toolchain. Compiling an empty "
         "kernel gave: {}",
         probe.describe().toolchain.compiler, target.processor(), shorten(rejection->log, 600)};
+  }
+}
+
+void check_compiles_for(const BackendChoice& choice, const Target& target, const Solver& solver,
+                        const std::vector<std::string>& environment) {
+  const ScratchFolder scratch;
+  Command command = executor_command(choice, *solver.kind, scratch.path());
+  command.environment.insert(command.environment.end(), environment.begin(), environment.end());
+  ExecutorProcess process{command};
+  // With no function, all that runs is the executor's own check of its compiler.
+  const PythonCode code{.packages = solver.python.value().packages, .uses_triton = solver.is_compiled_for(target)};
+  const executor::Compile request{
+      .target = target, .variants = {{.entries = {{}}}}, .python = {{code, target, {}, {}, patience}}};
+  try {
+    expect(compile(process, request, patience, never), "starting Python");
+  } catch (const Error& error) {
+    throw InputError{"{} cannot be tuned here: {}", solver.id, error.what()};
   }
 }
 

@@ -7,6 +7,10 @@
 
 // Questions about this machine's back ends. Each is put to an executor in a child process, so a runtime or compiler
 // that crashes cannot take the caller with it.
+namespace tunefarm {
+struct Solver;
+}
+
 namespace tunefarm::worker {
 
 struct BackendChoice {
@@ -23,6 +27,11 @@ Backend best_backend(bool needs_compiler = true);
 
 // Compiles an empty kernel. Throws InputError if the installed compiler does not know the target.
 void check_compiles_for(const BackendChoice& choice, const Target& target);
+
+// The same for a solver that compiles itself, in the Python that `environment` leads to. That must also have the
+// solver's packages.
+void check_compiles_for(const BackendChoice& choice, const Target& target, const Solver& solver,
+                        const std::vector<std::string>& environment);
 
 // Compiles, verifies and times one tiny kernel on the device at this position of the description. Throws Error with
 // the reason if a step fails.

@@ -125,7 +125,8 @@ def _show_source(file: str, first: int, lines: Sequence[str]) -> None:
     """For tracebacks, and for compilers that read a function's source, as Triton's does."""
     entry = linecache.cache.get(file, ())
     known = list(entry[2]) if len(entry) == 4 and entry[1] is None else []
-    known += ["\n"] * (first - 1 - len(known))
+    # Not blank lines, after which an indented function would be read as more of the one above.
+    known += ["pass\n"] * (first - 1 - len(known))
     known[first - 1 : first - 1 + len(lines)] = lines
     linecache.cache[file] = (0, None, known, file)
 

@@ -67,7 +67,7 @@ class Session:
             os.environ.pop("TRITON_INTERPRET", None)
         if uses_triton:
             site.set_up(target, only_compiles)
-        if only_compiles:
+        if uses_triton and only_compiles:
             building.set_up(target)
 
     def load(self, inputs: str, reference: str, check: str, function: str) -> None:

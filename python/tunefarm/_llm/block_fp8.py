@@ -53,7 +53,10 @@ class BlockFp8:
         """The launcher takes no config and no output, so it is handed both where it would get them."""
         launcher = find_launcher(self._server, _MODULES[self._server], _LAUNCHERS)
         weights, tokens = _weights_of(batch.layer), batch.tokens
-        tokens.values.new_empty = lambda *_, **__: product
+        values = tokens.values.detach()
+        values.new_empty = lambda size, **how: (
+            product if size == product.shape else tokens.values.new_empty(size, **how)
+        )
         asked = []
 
         def look_up(*_: object, **__: object) -> dict[int, object]:
@@ -63,9 +66,7 @@ class BlockFp8:
         scope = inspect.unwrap(launcher).__globals__
         usual, scope[_LOOKUP] = scope.get(_LOOKUP), look_up
         try:
-            result = launcher(
-                tokens.values, weights.values, tokens.scales, weights.scales, list(weights.block), product.dtype
-            )
+            result = launcher(values, weights.values, tokens.scales, weights.scales, list(weights.block), product.dtype)
         finally:
             scope[_LOOKUP] = usual
         if not asked:

@@ -42,6 +42,8 @@ class _StandIn:
         self._autotune = triton.runtime.Autotuner.run
         self.states: weakref.WeakKeyDictionary[Any, _State | None] = weakref.WeakKeyDictionary()
         triton.runtime.Autotuner.run = lambda autotuner, /, *args, **keywords: self._run(autotuner, args, keywords)
+        if os.environ.get("TRITON_INTERPRET") == "1":
+            _do_without_driver(triton.runtime.Autotuner)
 
     def _run(self, autotuner: Any, args: Sequence[object], keywords: dict[str, Any]) -> Any:
         state = self.states.get(autotuner) or self._meet(autotuner)
@@ -132,6 +134,20 @@ class _StandIn:
                 config.pre_hook(everything)
         autotuner.best_config = config
         return autotuner.fn.run(*args, **keywords, **chosen)
+
+
+def _do_without_driver(autotuner: Any) -> None:
+    """In Triton 3.3, making an autotuner asks the GPU's driver for a benchmarker, which the interpreter never needs."""
+    make = autotuner.__init__
+
+    def with_benchmarker(*args: object, do_bench: object = None, **keywords: object) -> None:
+        make(*args, do_bench=do_bench or _no_benchmark, **keywords)
+
+    autotuner.__init__ = with_benchmarker
+
+
+def _no_benchmark(*_: object, **__: object) -> None:
+    raise InputError("Triton's interpreter cannot time a kernel")
 
 
 _stand_in: _StandIn | None = None

@@ -15,6 +15,7 @@ from typing import Any
 
 from .._executor import spelling
 from .._executor.arrays import TYPES
+from .._executor.errors import InputError
 from . import configs, packing
 from .configs import Row
 from .source import is_triton_function
@@ -66,15 +67,21 @@ def _describe(value: Any, is_exact: bool, addresses: list[int]) -> Hashable:
         layout = (getattr(value, name, None) for name in ("dtype", "shape", "strides"))
         return repr(list(layout)), _describe(value.base, is_exact, addresses)
     if is_triton_function(value):
-        return _version_of_function(value.fn, value)
+        return _version_of_function(value)
     return re.sub(r" at 0x\w+", "", repr(value))
 
 
 _versions: dict[object, str] = {}
 
 
-def _version_of_function(key: object, function: object) -> str:
-    return _versions.get(key) or _versions.setdefault(key, packing.version_of(function))
+def _version_of_function(function: Any) -> str:
+    if function.fn not in _versions:
+        try:
+            _versions[function.fn] = packing.version_of(function)
+        except InputError:
+            # Such a call cannot be captured either, so no record has this name.
+            _versions[function.fn] = repr(function.fn)
+    return _versions[function.fn]
 
 
 def _word(value: object) -> str:

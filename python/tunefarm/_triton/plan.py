@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import itertools
 import math
@@ -10,6 +11,7 @@ import runpy
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from importlib import metadata
 from pathlib import Path
 
 from .._executor import spelling
@@ -145,7 +147,7 @@ def _add_kernel(plan: Plan, kernel: _Kernel, widen: bool, tolerance: Mapping[str
     files = _sample_files(samples, plan.warnings) | {
         "kernel.snapshot": (kernel.folder / "kernel.snapshot").read_bytes()
     }
-    packages, reference = set(kernel.file.packages), "none"
+    packages, reference = set(_as_installed(kernel.file.packages)), "none"
     plan.roots.update(kernel.file.roots)
     if kernel.reference:
         from .._snapshot import take_snapshot, version_of
@@ -175,6 +177,16 @@ def _add_kernel(plan: Plan, kernel: _Kernel, widen: bool, tolerance: Mapping[str
     files["captured.py"] = _ENTRIES.format(version=kernel.file.version, reference=reference).encode()
     plan.add_solver(manifest, files, kernel.file.file)
     return max(map(len, spaces.values()))
+
+
+def _as_installed(packages: Sequence[str]) -> Sequence[str]:
+    """A capture outlives an upgrade of any package, but not of Python. A node that only submits may have none."""
+    names = [each.partition("==")[0] for each in packages]
+    python = "python=={}.{}".format(*sys.version_info)
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        if python in packages:
+            return [python if name == "python" else f"{name}=={metadata.version(name)}" for name in names]
+    return packages
 
 
 def _sample_files(samples: Mapping[str, Sample], warnings: list[str]) -> dict[str, bytes]:

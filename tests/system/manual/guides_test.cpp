@@ -25,7 +25,11 @@ std::string free_port() {
 // only the stand-ins for MIOpen; CUDA is looked for there too.
 class Reader : public Site {
  public:
-  Reader() {
+  // `python` and `packages` are in the checkout.
+  explicit Reader(const fs::path& python = "build/pyenv/bin/python", const std::vector<fs::path>& packages = {}) {
+    std::string search_path = program_folder().parent_path() / "python";
+    for (const fs::path& each : packages) search_path += ":" + source_path(each).string();
+    if (!packages.empty()) environment.push_back("TUNEFARM_PYTHON=" + source_path(python).string());
     fs::create_directories(home_ / "build");
     fs::create_directory_symlink(program_folder().parent_path(), home_ / "build/release");
     fs::create_directory_symlink(source_path("examples"), home_ / "examples");
@@ -35,10 +39,10 @@ class Reader : public Site {
     fs::create_directory_symlink(source_path("tests/miopen/provider/stand_ins"), rocm_ / "bin");
     const std::vector<std::string> path{program_folder(), source_path("tests/system/manual/doubles"), rocm_ / "bin",
                                         tunefarm::environment("PATH")};
-    environment.insert(environment.end(), {"HOME=" + home_.string(), "PATH=" + join(path, ":"),
-                                           "ROCM_PATH=" + rocm_.string(), "CUDA_PATH=" + rocm_.string(),
-                                           "TUNEFARM_TEST_PYTHON=" + source_path("build/pyenv/bin/python").string(),
-                                           "PYTHONPATH=" + (program_folder().parent_path() / "python").string()});
+    environment.insert(environment.end(),
+                       {"HOME=" + home_.string(), "PATH=" + join(path, ":"), "ROCM_PATH=" + rocm_.string(),
+                        "CUDA_PATH=" + rocm_.string(), "TUNEFARM_TEST_PYTHON=" + source_path(python).string(),
+                        "PYTHONPATH=" + search_path});
   }
 
   // In one shell, which ends at the first command that fails. Returns what went wrong, or nothing.
@@ -80,8 +84,11 @@ class Reader : public Site {
   fs::path rocm_ = folder() / "rocm";
 };
 
-void follow_page(const fs::path& page) {
-  const std::string faults = Reader{}.follow(read_page(page));
+constexpr auto python_with_triton = "build/triton/new/bin/python";
+
+template <class... Settings>
+void follow_page(const fs::path& page, const Settings&... of_reader) {
+  const std::string faults = Reader{of_reader...}.follow(read_page(page));
   if (!faults.empty()) FAIL_CHECK(faults);
 }
 
@@ -101,6 +108,18 @@ TEST_CASE("the README's commands work") { follow_page("README.md"); }
 TEST_CASE("the guide to tuning a kernel works") { follow_page("docs/guides/kernel.md"); }
 
 TEST_CASE("the guide to tuning from Python works") { follow_page("docs/guides/python.md"); }
+
+TEST_CASE("the guide to tuning a Triton program works") {
+  if (skipped_unless(fs::exists(source_path(python_with_triton)), "Triton is not installed")) return;
+  follow_page("docs/guides/triton.md", python_with_triton);
+}
+
+TEST_CASE("the guide to tuning an LLM server works, on a double of vLLM") {
+  if (skipped_unless(fs::exists(source_path(python_with_triton)), "Triton is not installed")) return;
+  follow_page("docs/guides/llm-server.md", python_with_triton,
+              std::vector<fs::path>{"tests/triton/doubles/vllm", "tests/triton/doubles/common"});
+}
+
 TEST_CASE("the guide to tuning MIOpen works, on its stand-ins") { follow_page("docs/guides/miopen.md"); }
 
 TEST_CASE("the guide to running a cluster works") { follow_page("docs/guides/cluster.md"); }

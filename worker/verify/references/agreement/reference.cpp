@@ -85,7 +85,8 @@ class Vote {
     } catch (const LaunchError& error) {
       if (error.fault != Fault::raised) throw;
       std::ignore = context_.fixture.check_memory();
-      return error.what();
+      // The first line says it, and the config's own trial has the rest.
+      return std::string{split(error.what(), '\n').front()};
     }
     ++heard_;
     for (Camp& camp : camps_) {
