@@ -107,7 +107,8 @@ TEST_CASE("a built-in solver is named by its id") {
 }
 
 TEST_CASE("the example list has six layers, all three directions and a repeat") {
-  const Campaign campaign = client::load_campaign(source_path("examples/resnet50.txt"), 2);
+  const Campaign campaign =
+      client::InputOptions{.input = source_path("examples/resnet50.txt"), .problem_batch = 2}.load();
   std::set<std::string> directions;
   for (const auto& [problem, weight, tags] : campaign.problems) {
     directions.insert(problem.fields.at("direction").string());
@@ -141,9 +142,9 @@ TEST_CASE("a mistake in a campaign names its line and key") {
 
 TEST_CASE("a manifest in place of a campaign gets the campaign to write") {
   const Project project;
-  CHECK_CONTAINS(
-      message_of<InputError>([&] { client::InputOptions{.input = project.folder.path() / "rowsum.toml"}.load(); }),
-      "\n  solvers = [\"rowsum.toml\"]\n  problems = [\"rowsum rows=VALUE cols=VALUE\"]");
+  CHECK_CONTAINS(message_of<InputError>(
+                     [&] { return client::InputOptions{.input = project.folder.path() / "rowsum.toml"}.load(); }),
+                 "\n  solvers = [\"rowsum.toml\"]\n  problems = [\"rowsum rows=VALUE cols=VALUE\"]");
 }
 
 TEST_CASE("solvers must differ in id and agree on their primitive") {

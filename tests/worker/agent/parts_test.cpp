@@ -37,7 +37,8 @@ TEST_CASE("a compiler's crash or hang is a rejection with its last words") {
 TEST_CASE("each sign of life starts the deadline again") {
   ExecutorProcess process = shell_double(fmt::format("for i in $(seq 30); do {}; sleep 0.1; done; {}; sleep 1000",
                                                      say(executor::Alive{}), say(executor::Prepared{7ms})));
-  CHECK(std::get<executor::Prepared>(prepare(process, {}, 2500ms, never)).reference_time == 7ms);
+  executor::Prepare request;
+  CHECK(std::get<executor::Prepared>(prepare(process, request, 2500ms, never)).reference_time == 7ms);
   CHECK(process.running());
 }
 

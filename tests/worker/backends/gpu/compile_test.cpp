@@ -49,7 +49,7 @@ Transcript converse(const Setup& setup, const std::vector<Request>& requests) {
 
 bool has_compiler(const Setup& setup) {
   const Transcript transcript = converse(setup, {Describe{}});
-  if (std::holds_alternative<Description>(transcript.replies[0])) return true;
+  if (reply_at<Description>(transcript, 0).why_no_compiler.empty()) return true;
   // Any other trouble is a fault, not a reason to skip.
   CHECK_CONTAINS(transcript.output, "on the loader's path");
   return false;
@@ -171,8 +171,10 @@ TEST_CASE("NVRTC builds the same kernels for sm_90") {
 TEST_CASE("a named prefix is the only place where a compiler is looked for") {
   const ScratchFolder empty;
   const std::string prefix = empty.path();
-  CHECK_CONTAINS(ask<Trouble>(hip.with("ROCM_PATH=" + prefix), Describe{}).message, "ROCM_PATH is " + prefix);
-  CHECK_CONTAINS(ask<Trouble>(cuda.with("CUDA_PATH=" + prefix), Describe{}).message, "CUDA_PATH is " + prefix);
+  CHECK_CONTAINS(ask<Description>(hip.with("ROCM_PATH=" + prefix), Describe{}).why_no_compiler,
+                 "ROCM_PATH is " + prefix);
+  CHECK_CONTAINS(ask<Description>(cuda.with("CUDA_PATH=" + prefix), Describe{}).why_no_compiler,
+                 "CUDA_PATH is " + prefix);
 }
 
 TEST_CASE("a damaged code object is an error or is read within its bounds") {
