@@ -36,6 +36,8 @@ TARGETS = {"sm_90": ("cuda", "sm_90", "32"), "gfx942": ("hip", "gfx942", "64")}
 def captured(request, tmp_path_factory):
     desk = Desk(tmp_path_factory.mktemp("compiling"))
     desk.python = request.param
+    # As in an activated environment, Triton finds the ptxas that came with it.
+    desk.environment["PATH"] = f"{Path(desk.python).parent}:{os.environ['PATH']}"
     desk.environment["TRITON_HIP_LLD_PATH"] = str(Path(OLD).with_name("ld.lld"))
     desk.copy_example()
     too_large = 'triton.Config({"BLOCK_M": 64, "BLOCK_N": 64, "BLOCK_K": 512}, num_warps=8, num_stages=3),'
@@ -69,7 +71,6 @@ def test_kernels_compile_with_no_gpu_and_a_measuring_triton_starts_from_that(cap
         env=captured.environment
         | {
             "PYTHONPATH": os.environ["PYTHONPATH"],
-            "PATH": f"{os.environ['PATH']}:{Path(captured.python).parent}",
             "TRITON_CACHE_DIR": str(captured.folder / "empty" / target),
         },
         capture_output=True,

@@ -36,7 +36,7 @@ def plan_server(path: Path, lines: Sequence[str] | None, options: Options) -> Pl
     plan = Plan(path.stem if lines else path.absolute().parent.name, {"max_configs": CONFIGS_FOR_A_COUNT})
     counts = _read_token_counts(options.tokens)
     installed: list[ServerName] = [each for each in get_args(ServerName) if find_spec(each)]
-    server = options.server or next(iter(installed), "vllm")
+    server: ServerName = options.server or (installed[0] if installed else "vllm")
     layers = layers_of_log(lines, options, plan.warnings) if lines else layers_of_model(path, options, server)
     if server not in installed:
         raise InputError(

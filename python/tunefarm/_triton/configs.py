@@ -18,7 +18,7 @@ OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg")
 
 def plain(value: Any) -> Plain:
     value = spelling.plain(value)
-    return value if spelling.is_native(value) else spelling.spell(getattr(value, "fn", value))  # type: ignore[return-value]
+    return value if spelling.is_native(value) else spelling.spell(getattr(value, "fn", value))
 
 
 def parameters_of(configs: Sequence[Any]) -> list[str]:

@@ -100,9 +100,9 @@ class _StandIn:
         raise failure
 
     def _choices(self, call: Call) -> Iterator[Choice]:
-        from .serve import Choice
+        from .serve import Choice, Outcome
 
-        outcome = None
+        outcome: Outcome | None = None
         if self.server:
             yield from self.server.choices(call)
             outcome = "missed" if len(call.listed) > 1 else None
