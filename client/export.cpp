@@ -86,10 +86,10 @@ std::vector<fs::path> export_server_files(sql::Transaction& tx, const ExportRequ
   std::erase_if(records, [&](const store::StoredRecord& each) {
     const Record& record = each.record;
     const std::optional<LlmServer> own = each.algorithm == triton_algorithm ? server_of(record.problem) : std::nullopt;
-    if (own && each.stale != store::Staleness::broke) {
+    if (own) {
       by_server[chosen.value_or(*own)].push_back({Problem::from_key(record.problem), names_of(record),
                                                   targets.target(each.target), record.toolchain.compiler,
-                                                  record.measured_at});
+                                                  record.measured_at, each.stale == store::Staleness::broke});
     }
     return own.has_value();
   });

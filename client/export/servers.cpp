@@ -93,14 +93,29 @@ void draft_file(FileBatch& batch, const fs::path& folder, const fs::path& name, 
     throw InputError{"SGLang needs {} to have the same BLOCK_SIZE_M as the new configs; move it away", down.string()};
   const ConfigFile old = reading_existing_output([&] { return read_config_file(path); });
   ConfigFile merged = old;
-  for (const ServerRecord& each : records) merged[each.problem.fields.at("tokens").integer()] = entry_of(each);
+  for (const ServerRecord& each : records) {
+    const std::int64_t tokens = each.problem.fields.at("tokens").integer();
+    if (!each.is_broken) {
+      merged[tokens] = entry_of(each);
+    } else if (merged.contains(tokens) && Json(merged[tokens]) == Json(entry_of(each))) {
+      merged.erase(tokens);
+    }
+    if (each.target.processor() != records[0].target.processor()) {
+      throw InputError{"records for {} and for {} would share {}; export them apart, into two folders",
+                       records[0].target.describe(), each.target.describe(), name.string()};
+    }
+  }
   if (std::ranges::count(records, layer_of(records.back()), layer_of) < std::ssize(records)) {
     log::warn("several layers share {}; for a token count that they both have, it holds the latest, as of {}",
               name.string(), layer_of(records.back()));
   }
-  if (std::ranges::any_of(old, [&](const auto& entry) { return Json(merged.at(entry.first)) != Json(entry.second); }))
+  if (std::ranges::any_of(old, [&](const auto& entry) {
+        return !merged.contains(entry.first) || Json(merged.at(entry.first)) != Json(entry.second);
+      }))
     log::info("{} had other configs for these token counts; it is kept as {}", path.string(),
               keep_aside(path).string());
+  // A server fails on a file with no configs.
+  if (merged.empty()) return batch.remove(name);
   write_file(batch.draft_of(name), text_of(merged));
 }
 
@@ -151,6 +166,7 @@ std::vector<fs::path> export_for_server(LlmServer server, std::vector<ServerReco
     files.push_back(folder / name);
   }
   batch.commit();
+  std::erase_if(files, [](const fs::path& file) { return !fs::exists(file); });
   say_how_to_use(server, records, folder);
   return files;
 }

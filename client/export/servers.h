@@ -15,6 +15,7 @@ struct ServerRecord {
   Target target;
   std::string packages;     // Its toolchain's compiler, as in "torch==2.8.0 triton==3.4.0".
   std::string measured_at;  // ISO 8601.
+  bool is_broken = false;   // Its config has failed since, so a file that has it loses it.
 };
 
 // Merges the records into the folder's files, under the names that `server` looks for, and says how to make it read

@@ -91,4 +91,18 @@ TEST_CASE("SGLang's file for the second GEMM is never left to contradict the fir
       "the same BLOCK_SIZE_M");
 }
 
+TEST_CASE("a config that broke leaves the server's file, and two processors never share one") {
+  const ScratchFolder folder;
+  std::vector records{record_of(moe, plain, 1), record_of(moe, plain, 2)};
+  const auto exported = [&] { return client::export_for_server(LlmServer::vllm, records, folder.path(), "X"); };
+  const fs::path file = exported().at(0);
+  records[0].is_broken = true;
+  exported();
+  CHECK(without_layout(file) == R"({"2":{"BLOCK_SIZE_M":16,"num_warps":4}})");
+  records[1].is_broken = true;
+  CHECK(exported().empty());
+  records[1].target.arch = "sm_80";
+  CHECK_CONTAINS(message_of<InputError>(exported), "export them apart");
+}
+
 }  // namespace tunefarm::test

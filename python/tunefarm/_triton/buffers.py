@@ -101,10 +101,6 @@ class Memory:
         for region in self._regions:
             self._add(region, not region.arguments.isdisjoint(written), region.arguments <= set(zeroed))
 
-    @property
-    def kept_inputs(self) -> list[Buffer]:
-        return [each for each in self.buffers if each.name in self.contents and not each.is_written]
-
     def locate(self, tensor: Any) -> tuple[object, ...]:
         """A Place, as a plain tuple."""
         address = tensor.data_ptr()
@@ -148,10 +144,14 @@ def _spread_of_floats(values: Any, is_written: bool) -> Spread:
     # Equal values would hide a config that reads the wrong one.
     if low == high:
         return Spread("uniform", *sorted((mean / 2, mean)))
+    # The figures are part of a call's name. Coarse ones stay the same when the program draws other random values.
+    deviation = float(finite.std())
     if low < 0 < high:
-        return Spread("normal", mean, float(finite.std()))
-    reach = math.sqrt(3) * float(finite.std())
-    return Spread("uniform", max(low, mean - reach), min(high, mean + reach))
+        step = 2.0 ** round(math.log2(deviation))
+        return Spread("normal", round(mean / step) * step, step)
+    low, high = max(low, mean - math.sqrt(3) * deviation), min(high, mean + math.sqrt(3) * deviation)
+    step = 2.0 ** round(math.log2(high - low)) / 8
+    return Spread("uniform", (math.floor(low / step) + 1) * step, (math.ceil(high / step) - 1) * step)
 
 
 def _spread_of_integers(values: Any) -> tuple[Spread, bool]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import linecache
 import os
 import sys
 from collections import defaultdict
@@ -11,6 +12,7 @@ from .._executor.errors import InputError
 from . import folder, packing
 from .kernel import Call, Kernel, digest
 from .sampling import take_sample
+from .source import files_of
 from .support import say
 from .tally import Tally
 
@@ -71,6 +73,7 @@ class Capture:
             file=os.path.abspath(kernel.function.__code__.co_filename),
             qualified_name=kernel.function.__qualname__,
             version=kernel.version,
+            text=digest(*map(linecache.getlines, sorted(files_of(kernel.function)))),
             parameters=kernel.names,
             packages=snapshot.imports.packages(with_requirements=False),
             roots=sorted(snapshot.imports.roots),

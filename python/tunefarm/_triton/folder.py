@@ -28,7 +28,7 @@ FORMAT = 1
 # Of a sample in a solver's bundle. The farm keeps such files out of system DBs.
 SAMPLE_SUFFIX = ".tunefarm-sample"
 # A solver's description, by which a program finds its kernel's records.
-DESCRIPTION = "Triton kernel {name}, version {version}"
+DESCRIPTION = "Triton kernel {name}, version {version}, {space} configs"
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class KernelFile:
     file: str
     qualified_name: str
     version: str
+    text: str  # A digest of its files. With the same text, another version is a variant, and not an edit.
     parameters: list[str]
     packages: list[str]
     roots: list[str]

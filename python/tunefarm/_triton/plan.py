@@ -51,7 +51,7 @@ class _Kernel:
 
 def plan_capture(folder: Path, widen: bool, references: Sequence[str], tolerance: str | None) -> Plan:
     plan = Plan(folder.resolve().name)
-    kernels = _current_kernels(folder)
+    kernels = _current_kernels(folder, plan.warnings)
     if not kernels:
         raise InputError(f"{folder} holds no call of an autotuned Triton kernel")
     for each in references:
@@ -63,28 +63,46 @@ def plan_capture(folder: Path, widen: bool, references: Sequence[str], tolerance
     is_small = largest <= _CONFIGS_FOR_A_CALL
     plan.settings = {"strategy": "exhaustive"} if is_small else {"max_configs": _CONFIGS_FOR_A_CALL}
     plan.summary = f"{counted(len(plan.problems), 'distinct call')} of {counted(len(plan.solvers), 'kernel')}"
+    plan.summary += f", for {sys.executable}"
     return plan
 
 
-def _current_kernels(folder: Path) -> list[_Kernel]:
-    """A kernel that was edited is as the latest run had it. One function may make several kernels in a run."""
+def _current_kernels(folder: Path, warnings: list[str]) -> list[_Kernel]:
+    """A kernel that was edited is as the latest run had it. One function may make several, with other constants."""
     known: dict[str, _Kernel] = {}
-    current: dict[tuple[str, str], set[str]] = {}
+    # By function, in the order of their first calls.
+    current: dict[tuple[str, str], dict[str, _Kernel]] = {}
     for run in sorted(folder.glob("runs/*")):
-        seen = defaultdict(set)
-        for entry, count in read_tallies(run).items() if run.is_dir() else ():
+        seen: dict[tuple[str, str], dict[str, _Kernel]] = defaultdict(dict)
+        for entry, count in sorted(read_tallies(run).items()) if run.is_dir() else ():
             name, _, call = entry.partition("/")
             if not (folder / name / f"{call}.zip").exists():
                 continue
             if name not in known:
                 known[name] = _Kernel(folder / name, read_kernel_file(folder / name / "kernel.json"), Counter())
             known[name].counts[call] += count
-            seen[known[name].file.file, known[name].file.qualified_name].add(name)
-        current |= seen
-    kernels = [known[name] for name in sorted(set[str]().union(*current.values()))]
-    namesakes = Counter(each.file.name for each in kernels)
+            seen[known[name].file.file, known[name].file.qualified_name][name] = known[name]
+        for function, latest in seen.items():
+            texts = {each.file.text for each in latest.values()}
+            variants = {name: each for name, each in current.get(function, {}).items() if each.file.text in texts}
+            current[function] = variants | latest
+    kernels = [each for group in current.values() for each in group.values()]
+    for name, each in known.items():
+        heirs = current[each.file.file, each.file.qualified_name]
+        if lost := name not in heirs and set(each.counts).difference(*(heir.counts for heir in heirs.values())):
+            warnings.append(
+                f"left out: {counted(len(lost), 'call')} of {each.file.name} from before it or its configs were "
+                "edited; capture those again"
+            )
+    # The first of a name keeps it, so that a namesake's arrival renames no solver.
+    taken: set[str] = set()
     for each in kernels:
-        suffix = "_" + each.folder.name[-8:] if namesakes[each.file.name] > 1 else ""
+        suffix = next(
+            end
+            for end in ("", "_" + each.file.version[:8], "_" + each.folder.name[-8:])
+            if each.file.name + end not in taken
+        )
+        taken.add(each.file.name + suffix)
         each.name = spelling.spell_primitive(each.file.name[:100] + suffix)
     return kernels
 
@@ -161,7 +179,9 @@ def _add_kernel(plan: Plan, kernel: _Kernel, widen: bool, tolerance: Mapping[str
     values = _values_by_parameter(kernel.file.parameters, [row for name in sorted(spaces) for row in spaces[name]])
     manifest = {
         "id": kernel.name,
-        "description": DESCRIPTION.format(name=kernel.file.name, version=kernel.file.version),
+        "description": DESCRIPTION.format(
+            name=kernel.file.name, version=kernel.file.version, space="wide" if widen else "listed"
+        ),
         "triton": "captured.py:launch",
         "python": {"packages": sorted(packages), "files": sorted(files)},
         "params": [{"name": name, "values": list(each.values())} for name, each in values.items()],

@@ -37,8 +37,8 @@ def take_sample(call: Call) -> Sample:
         grids.add(row)
     wide_values, wide_rows = _widen(call, listed, grids)
     # What a trial is evidence about, beyond the layout.
-    given = [hashlib.sha256(memory.contents[each.name]).digest() for each in memory.kept_inputs]
-    identity = digest(snapshot, given, grids.identity(), length=6)
+    given = [hashlib.sha256(content).digest() for content in memory.contents.values()]
+    identity = digest(snapshot, given, memory.buffers, grids.identity(), length=6)
     described = CallFile(
         fields=call.key | {"bytes": str(call.bytes), "call": f"{call.layout}.{identity}"},
         arguments=list(call.arguments),

@@ -7,7 +7,7 @@ import json
 import math
 import re
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal, TypeAlias
@@ -16,7 +16,7 @@ from .._executor import spelling
 from .._executor.errors import InputError
 from .._modules import Imports
 from .._places import program
-from .configs import Plain, Row
+from .configs import OPTIONS, Plain, Row
 from .folder import DESCRIPTION
 from .kernel import Call, Kernel
 from .support import say
@@ -52,6 +52,7 @@ _INTERPRETER = Device("host")
 class _Record:
     kernel: str
     version: str
+    is_widened: bool
     device: Device
     packages: frozenset[str]
     layout: str
@@ -66,7 +67,7 @@ def _read_key(words: Mapping[str, str]) -> dict[str, object]:
 
 
 def _record_of(row: Mapping[str, Any]) -> _Record | None:
-    named = re.fullmatch(DESCRIPTION.format(name=r"(\w+)", version=r"(\w+)"), row["description"])
+    named = re.fullmatch(DESCRIPTION.format(name=r"(\w+)", version=r"(\w+)", space=r"(\w+)"), row["description"])
     if named is None:
         return None
     fields = dict(word.split("=") for word in row["problem"].split()[1:])
@@ -74,6 +75,7 @@ def _record_of(row: Mapping[str, Any]) -> _Record | None:
     return _Record(
         kernel=named[1],
         version=named[2],
+        is_widened=named[3] == "wide",
         device=_INTERPRETER if row["interpreted"] else on_gpu,
         packages=frozenset(row["compiler"].split()),
         layout=fields.pop("call").partition(".")[0],
@@ -110,6 +112,19 @@ def _distance(record: _Record, key: Mapping[str, object], size: int) -> float:
     return between(record.bytes, size) / 2 + sum(between(record.key.get(name), each) for name, each in key.items())
 
 
+def _allowed_rows(call: Call, tuned: Sequence[tuple[Row, bool]]) -> set[Row]:
+    """Without those that the program has since taken off its list, or prunes. The flags say which came from --widen."""
+    kernel = call.kernel
+    listed = list(map(kernel.row_of, kernel.listed))
+
+    def is_a_mix(row: Row) -> bool:
+        columns = zip(kernel.names, row, zip(*listed, strict=True), strict=True)
+        return all(value in column or name in OPTIONS for name, value, column in columns)
+
+    rows = dict.fromkeys([*listed, *(row for row, is_widened in tuned if is_widened and is_a_mix(row))])
+    return set(map(kernel.row_of, call.prune(list(map(kernel.config_of, rows)), by_model=False))) if tuned else set()
+
+
 class Server:
     def __init__(self, db: str, count: Callable[[Outcome], None]) -> None:
         self._db = db
@@ -142,12 +157,13 @@ class Server:
         def row_of(record: _Record) -> Row:
             return tuple(record.config[name] for name in kernel.names)
 
-        for record in records:
-            if (record.layout, record.device) == (call.layout, device):
+        allowed = _allowed_rows(call, [(row_of(each), each.is_widened) for each in records])
+        own = [each for each in records if (each.layout, each.device) == (call.layout, device)]
+        # Several were tuned on different data, and a config that is wrong for any of it is not to be trusted.
+        for record in own:
+            if row_of(record) in allowed and (len(own) == 1 or not record.failed_elsewhere):
                 yield Choice("served", kernel.config_of(row_of(record)))
         sound = [each for each in records if not each.failed_elsewhere]
-        rows = dict.fromkeys([*map(kernel.row_of, kernel.listed), *map(row_of, sound)]) if sound else {}
-        allowed = {kernel.row_of(each) for each in rows and call.prune(list(map(kernel.config_of, rows)), False)}
         for record in sound:
             if row_of(record) not in allowed:
                 continue
@@ -175,8 +191,12 @@ class Server:
         elif same_source:
             why = f"it was tuned for {same_source[0].device}, and this is {device}"
         else:
-            why = "its source, or Python's version, has changed since it was tuned" if named else "it was never tuned"
-        say(f"{kernel.name} is not served: {why}; capture it and tune it into {self._db}")
+            why = (
+                "its source, or Python's version, has changed since a kernel of its name was tuned"
+                if named
+                else "it was never tuned"
+            )
+        say(f"{kernel.name} is not served: {why}; capture it and tune it")
         return []
 
     def _log_miss(self, call: Call, what_happens: str) -> None:

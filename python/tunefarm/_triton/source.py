@@ -118,3 +118,11 @@ def multiplies_matrices(function: types.FunctionType, callers: tuple[object, ...
         if _called_name(call) == "dot" or (is_helper and multiplies_matrices(callee.fn, (*callers, function))):
             return True
     return False
+
+
+def files_of(function: types.FunctionType, callers: tuple[object, ...] = ()) -> set[str]:
+    """Those that hold the kernel and its helpers."""
+    calls = (each for each in ast.walk(_definition_of(function)) if isinstance(each, ast.Call))
+    callees = (_callee_of(call, function) for call in calls)
+    helpers = {each.fn for each in callees if is_triton_function(each) and each.fn not in callers}
+    return {function.__code__.co_filename}.union(*(files_of(each, (*callers, function)) for each in helpers))
