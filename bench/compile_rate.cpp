@@ -57,7 +57,7 @@ Millis time_one_by_one(const Setup& setup, const std::vector<Program>& programs)
     worker::ExecutorProcess compiler{worker::executor_command({target.backend}, setup.folder.path())};
     const std::atomic<bool> never = false;
     for (std::size_t i = next++; i < programs.size(); i = next++) {
-      worker::Answer answer = compiler.ask(executor::Compile{target, programs[i].source, {programs[i].variant}},
+      worker::Answer answer = compiler.ask(executor::Compile{target, programs[i].source, programs[i].variant},
                                            std::chrono::minutes{5}, never);
       if (worker::reply_as<executor::Compiled>(answer) == nullptr) throw Error{"a config did not compile"};
     }
@@ -83,6 +83,5 @@ int main(int argc, char** argv) {
   const auto rate = [&](Millis time) { return 1e3 * static_cast<double>(programs.size()) / time.count(); };
   fmt::print("{} configs of {} for {} on {} cores\n", programs.size(), solver_id, setup.target, setup.cores);
   fmt::print("one call for each config: {:.2f} configs/s\n", rate(baseline));
-  fmt::print("tunefarm run --compile-only: {:.2f} configs/s, {:.2f} times as many (target: 2)\n", rate(farm),
-             baseline / farm);
+  fmt::print("tunefarm run --compile-only: {:.2f} configs/s, {:.2f} times as many\n", rate(farm), baseline / farm);
 }

@@ -184,10 +184,10 @@ class Stopwatch {
   }
 
   executor::Runnable build(const Program& program) {
-    auto compiled = ask<executor::Compiled>(executor::Compile{target_, program.source, {program.variant}});
+    auto compiled = ask<executor::Compiled>(executor::Compile{target_, program.source, program.variant});
     executor::Runnable runnable{
         .object = std::move(compiled.object), .launches = program.launches, .workspace_bytes = program.workspace_bytes};
-    for (const CompiledKernel& kernel : compiled.kernels.at(0)) runnable.symbols.push_back(kernel.symbol);
+    for (const CompiledKernel& kernel : compiled.kernels) runnable.symbols.push_back(kernel.symbol);
     return runnable;
   }
 

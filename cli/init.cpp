@@ -4,6 +4,7 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "spec/t1/t1.h"
 
 namespace tunefarm {
 
@@ -16,25 +17,44 @@ std::string shell_word(const fs::path& path) {
   return shell_quoted((path.string().starts_with('-') ? "./" : "") + path.string());
 }
 
-int run(const fs::path& folder) {
-  std::map<fs::path, std::string_view> files;
-  for (const auto& [name, content] : embedded_example()) {
-    files.emplace(folder / fs::path{name}.filename(), content);
+Draft example_in(const fs::path& folder) {
+  Draft draft{.campaign = folder / "campaign.toml"};
+  for (const auto& [name, content] : embedded_example())
+    draft.files.emplace(folder / fs::path{name}.filename(), content);
+  return draft;
+}
+
+struct InitOptions {
+  std::string place = ".";
+  std::optional<std::string> kernel;
+
+  [[nodiscard]] Draft draft() const {
+    const fs::path path = place;
+    const bool is_source =
+        std::ranges::count(names(".cu", ".cuh", ".hip", ".cpp", ".h"), path.extension().native()) > 0;
+    if (kernel && !is_source) throw InputError{"--kernel goes with a .cu or .hip file"};
+    if (fs::is_directory(path) || (!is_source && !is_t1_file(path))) return example_in(path);
+    if (!fs::exists(path)) throw InputError{"there is no file {}", place};
+    return is_source ? draft_for_source(path, kernel) : draft_for_t1(path);
   }
+};
+
+int write(const Draft& draft) {
   std::error_code error;
-  for (const auto& [path, content] : files) {
+  for (const auto& [path, content] : draft.files) {
     if (fs::exists(fs::symlink_status(path, error))) {
-      throw InputError{"{} exists, so nothing was written; name another folder", path.string()};
+      throw InputError{"{} exists, so nothing was written; move it away, or name another folder", path.string()};
     }
   }
-  fs::create_directories(folder, error);
+  const fs::path folder = draft.campaign.parent_path();
+  fs::create_directories(fs::absolute(draft.campaign).parent_path(), error);
   if (error) throw InputError{"cannot make the folder {}: {}", folder.string(), error.message()};
-  for (const auto& [path, content] : files) {
+  for (const auto& [path, content] : draft.files) {
     write_file(path, content);
     log::info("wrote {}", path.string());
   }
-  log::info("to tune it, run:");
-  fmt::print("tunefarm run {} --out {}\n", shell_word((folder / "campaign.toml").lexically_normal()),
+  log::info("{}", draft.note.empty() ? "to tune it, run:" : draft.note + ", and then run:");
+  fmt::print("tunefarm run {} --out {}\n", shell_word(draft.campaign.lexically_normal()),
              shell_word((folder / "db").lexically_normal()));
   return exit_done;
 }
@@ -42,11 +62,13 @@ int run(const fs::path& folder) {
 }  // namespace
 
 void add_init(CommandLine& command_line) {
-  const auto folder = std::make_shared<std::string>(".");
-  command_line.add("init", "Write a working example to start from: a kernel, its manifest and a campaign")
-      .option("DIR", *folder, "The folder, which is made if need be; no file is overwritten")
-      .example("tunefarm init rowsum")
-      .run([folder] { return run(*folder); });
+  const auto options = std::make_shared<InitOptions>();
+  command_line.add("init", "Write a manifest and a campaign to start from")
+      .option("PATH", options->place,
+              "A .cu, .hip or T1 file to write them beside, or a folder for a working example; no file is overwritten")
+      .option("--kernel", options->kernel, "The kernel, if the file has several")
+      .example("tunefarm init softmax.cu")
+      .run([options] { return write(options->draft()); });
 }
 
 }  // namespace tunefarm

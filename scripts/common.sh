@@ -57,7 +57,18 @@ install_for_build() {
 }
 
 install_for_tests() {
-  install_for_build catch2 libamdhip64-dev bzip2 sqlite3 libdnnl-dev python3 iproute2 chromium "$@"
+  local packages=(catch2 libamdhip64-dev bzip2 sqlite3 libdnnl-dev python3 iproute2 chromium)
+  has_own_rocm || packages+=(hipcc rocm-device-libs)
+  install_for_build "${packages[@]}" "$@"
+  install_cuda
+}
+
+# NVRTC, nvcc and their headers, where the machine has no toolkit. Without micromamba, their tests are skipped.
+install_cuda() {
+  if [[ -e ${CUDA_PATH:-${CUDA_HOME:-/usr/local/cuda}}/include/cuda.h ]] || ! command -v micromamba >/dev/null; then return; fi
+  install_from_conda "$PWD/build/cuda" cuda-version=12.9 cuda-nvrtc cuda-nvcc-impl cuda-cudart-dev
+  CUDA_PATH=$PWD/build/cuda/targets/$(uname -m)-linux
+  export CUDA_PATH
 }
 
 # From version 21, clang-tidy skips the system's headers, which makes it more than twice as fast.

@@ -29,15 +29,12 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
 }
 
 std::vector<std::string> merged_environment(const Command& command) {
-  const std::vector<std::string>& overrides = command.environment;
-  std::vector<std::string> base = command.base_environment.value_or(std::vector<std::string>{});
-  for (char** entry = environ; !command.base_environment && *entry != nullptr; ++entry) base.emplace_back(*entry);
-  std::vector<std::string> merged = overrides;
-  for (const std::string_view setting : base) {
-    const std::string_view name = setting.substr(0, setting.find('=') + 1);
-    if (std::ranges::none_of(overrides, [&](const std::string& other) { return other.starts_with(name); })) {
-      merged.emplace_back(setting);
-    }
+  std::vector<std::string> merged = command.base_environment.value_or(std::vector<std::string>{});
+  for (char** entry = environ; !command.base_environment && *entry != nullptr; ++entry) merged.emplace_back(*entry);
+  for (const std::string& setting : command.environment) {
+    const std::string name = setting.substr(0, setting.find('=') + 1);
+    std::erase_if(merged, [&](const std::string& earlier) { return earlier.starts_with(name); });
+    merged.push_back(setting);
   }
   return merged;
 }

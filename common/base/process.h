@@ -19,7 +19,7 @@ struct Account {
 
 struct Command {
   std::vector<std::string> arguments;    // The first is the program: a path, or a name on PATH. No shell is involved.
-  std::vector<std::string> environment;  // NAME=value, laid over this process's own.
+  std::vector<std::string> environment;  // NAME=value, laid in order over this process's own.
   int input = -1;                        // -1 is /dev/null.
   int output = -1;
   int errors = -1;

@@ -31,9 +31,24 @@ enum class Language { none, hip, cuda, cpp };
 constexpr DeviceLimits amd_limits(std::string_view processor) {
   return {.warp_size = processor.starts_with("gfx1") ? 32 : 64, .shared_bytes = processor == "gfx950" ? 163840 : 65536};
 }
-constexpr DeviceLimits nvidia_limits(std::string_view /*processor*/) {
-  return {.warp_size = 32, .shared_bytes = 49152};
+// "sm_90a" gives 90.
+constexpr int nvidia_generation(std::string_view processor) {
+  int number = 0;
+  for (const char c : processor.substr(0, 8)) number = c >= '0' && c <= '9' ? 10 * number + (c - '0') : number;
+  return number;
 }
+// With the most shared memory that a kernel can opt in to.
+constexpr DeviceLimits nvidia_limits(std::string_view processor) {
+  const int sm = nvidia_generation(processor);
+  const std::int64_t kib = sm < 70                ? 48
+                           : sm < 75              ? 96
+                           : sm == 75             ? 64
+                           : sm == 80 || sm == 87 ? 163
+                           : sm >= 90 && sm < 120 ? 227
+                                                  : 99;
+  return {.warp_size = 32, .shared_bytes = kib << 10};
+}
+constexpr int nvidia_largest_cluster(std::string_view processor) { return nvidia_generation(processor) >= 90 ? 16 : 1; }
 // HIP counts the threads on each axis in 32 bits.
 constexpr std::int64_t amd_most_blocks(std::size_t /*axis*/, std::int64_t threads) { return UINT32_MAX / threads; }
 constexpr std::int64_t nvidia_most_blocks(std::size_t axis, std::int64_t /*threads*/) {
@@ -51,9 +66,12 @@ struct BackendTraits {
   std::string_view old_processor;
   // The variables that list the devices which a program may see. The first that is set counts.
   std::array<const char*, 2> visibility_variables{};
+  const char* outer_visibility_variable = nullptr;  // The others count among the devices that this one leaves.
   DeviceLimits (*limits_of)(std::string_view processor) = amd_limits;
   // The most blocks on one axis of a grid, for blocks with so many threads on that axis.
   std::int64_t (*most_blocks)(std::size_t axis, std::int64_t threads) = amd_most_blocks;
+  int (*largest_cluster)(std::string_view processor) = [](std::string_view /*processor*/) { return 1; };
+  std::int64_t most_static_shared_bytes = INT64_MAX;  // Of the device's, what a kernel may declare.
 
   // Whether it compiles and launches kernels, which an application can then launch too.
   [[nodiscard]] constexpr bool runs_kernels() const { return language != Language::none; }
@@ -69,11 +87,14 @@ enum class Backend { hip, cuda, host, replay, miopen };
 inline constexpr std::array backend_table{
     BackendTraits{.name = "hip", .hardware = Hardware::gpu, .language = Language::hip, .code_suffix = "hsaco",
                   .processor_prefix = "gfx", .old_processor = "gfx90a",
-                  .visibility_variables = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}},
+                  .visibility_variables = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"},
+                  .outer_visibility_variable = "ROCR_VISIBLE_DEVICES"},
     BackendTraits{.name = "cuda", .hardware = Hardware::gpu, .language = Language::cuda, .code_suffix = "cubin",
                   .processor_prefix = "sm_", .old_processor = "sm_80", .visibility_variables = {"CUDA_VISIBLE_DEVICES"},
-                  .limits_of = nvidia_limits, .most_blocks = nvidia_most_blocks},
-    BackendTraits{.name = "host", .hardware = Hardware::cpu, .language = Language::cpp},
+                  .limits_of = nvidia_limits, .most_blocks = nvidia_most_blocks,
+                  .largest_cluster = nvidia_largest_cluster, .most_static_shared_bytes = 48 << 10},
+    BackendTraits{.name = "host", .hardware = Hardware::cpu, .language = Language::cpp,
+                  .largest_cluster = [](std::string_view /*processor*/) { return 16; }},
     BackendTraits{.name = "replay", .hardware = Hardware::recording},
     BackendTraits{.name = "miopen", .hardware = Hardware::gpu, .library = "MIOpen", .processor_prefix = "gfx"}};
 // clang-format on

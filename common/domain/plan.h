@@ -20,16 +20,27 @@ struct Macro {
   bool operator==(const Macro&) const = default;
 };
 
-// What the manifest passes in one position of a kernel's parameter list.
+// A struct is passed as its members. Those of one that the manifest has in a list have padding between them, as in C.
+enum class Place {
+  start,   // Of a kernel's parameter, unless it continues a struct that has no list.
+  member,  // A later one of a list.
+  padding  // One byte.
+};
+constexpr auto enum_names(Place /*tag*/) { return names("start", "member", "padding"); }
+
+// One of the values that the manifest passes to a kernel.
 struct Parameter {
   std::optional<DataType> scalar;  // Nothing for a pointer.
   std::string text;                // As written, for messages.
+  Place place = Place::start;
+  bool is_zero = false;  // The plain number 0, which may also be a null pointer.
   bool operator==(const Parameter&) const = default;
 };
 
 struct EntryPoint {
   std::string name;  // A C++ expression in the source's macros, such as "rmsnorm<T, BLOCK>".
   std::vector<Parameter> parameters;
+  bool needs_struct_lists = false;  // Its launch must know where each of the kernel's parameters starts.
   bool operator==(const EntryPoint&) const = default;
 };
 
@@ -44,6 +55,7 @@ struct Variant {
 struct Source {
   Bytes text;  // Local includes are already in place.
   std::vector<std::string> options;
+  std::optional<int> warp_size;  // That it is written for. A CPU then has warps of this size.
   bool operator==(const Source&) const = default;
 };
 
@@ -53,6 +65,7 @@ struct Argument {
   std::string buffer;           // A tensor or the workspace; empty for a scalar.
   Bytes scalar;                 // As the kernel reads it.
   std::size_t value_bytes = 0;  // If not 0, the kernel takes the tensor's one element, of this size, by value.
+  Place place = Place::start;
   bool operator==(const Argument&) const = default;
 };
 
@@ -63,6 +76,8 @@ struct Launch {
   Extent block{1, 1, 1};
   std::int64_t shared_bytes = 0;  // Dynamic shared memory.
   std::vector<Argument> arguments;
+  Extent cluster{1, 1, 1};      // In blocks.
+  bool is_cooperative = false;  // All its blocks run at once, and may wait for each other.
   bool operator==(const Launch&) const = default;
 
   [[nodiscard]] std::int64_t threads() const { return block[0] * block[1] * block[2]; }
@@ -167,7 +182,7 @@ struct CompiledKernel {
   bool operator==(const CompiledKernel&) const = default;
 };
 
-// Where a program's kernels are. The configs of one compile share a code object.
+// Where a program's kernels are.
 struct Build {
   Hash key;
   Hash object;

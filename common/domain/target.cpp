@@ -66,13 +66,22 @@ Target named_target(std::string_view name) {
   return target;
 }
 
+std::string within_outer_list(std::string_view list, std::string_view outer) {
+  if (list.empty() || list != outer) return std::string{list};
+  std::string positions = "0";
+  for (std::size_t at = 1; at < split(list, ',').size(); ++at) positions += fmt::format(",{}", at);
+  return positions;
+}
+
 Scope device_scope(const Target& target) {
-  return {{"device.backend", name_of(target.backend)},
-          {"device.arch", target.processor()},
-          {"device.compute_units", std::max(1, target.compute_units)},
-          {"device.warp_size", target.limits.warp_size},
-          {"device.shared_bytes", target.limits.shared_bytes},
-          {"device.max_threads", target.limits.max_threads}};
+  return {
+      {"device.backend", name_of(target.backend)},
+      {"device.arch", target.processor()},
+      {"device.compute_units", std::max(1, target.compute_units)},
+      {"device.warp_size", target.limits.warp_size},
+      {"device.shared_bytes", target.limits.shared_bytes},
+      {"device.static_shared_bytes", std::min(target.limits.shared_bytes, target.traits().most_static_shared_bytes)},
+      {"device.max_threads", target.limits.max_threads}};
 }
 
 }  // namespace tunefarm

@@ -16,7 +16,11 @@ struct Target {
   int compute_units = 0;  // 0 for a target that was only named, to compile for.
   std::string product;
   DeviceLimits limits;
-  bool operator==(const Target&) const = default;
+  // The limits follow from the rest, though one version of tunefarm may know more of them than another.
+  bool operator==(const Target& other) const {
+    return backend == other.backend && arch == other.arch && compute_units == other.compute_units &&
+           product == other.product;
+  }
 
   [[nodiscard]] const BackendTraits& traits() const { return traits_of(backend); }
   // The architecture without its features. Code is compiled for this, and so runs with any of them.
@@ -51,6 +55,10 @@ bool names_gpu(std::string_view pattern);
 
 // The GPU target called `name` ("gfx90a", "gfx90a:104", "sm_90"), with the limits of its family. Throws InputError.
 Target named_target(std::string_view name);
+
+// A list of visible devices, as a runtime is to read it within `outer`, the list of the layer below. Slurm writes the
+// same numbers into both, and they would then be picked twice.
+std::string within_outer_list(std::string_view list, std::string_view outer);
 
 // device.warp_size, device.shared_bytes and the rest, for expressions.
 Scope device_scope(const Target& target);

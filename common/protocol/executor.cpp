@@ -5,7 +5,7 @@
 namespace tunefarm::executor {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PythonPlan, code, target, fields, environment, compile_timeout)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compile, target, source, variants, python)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Compile, target, source, variant, python)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Runnable, object, symbols, launches, workspace_bytes, macros, constants, command)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Agreement::Voter, config, program, failure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Agreement, voters, tolerance, patience)

@@ -19,6 +19,9 @@ namespace tunefarm::executor {
 // Starts a rejection's log if the source needs a feature that only GPUs have. The first line is then the whole reason.
 inline constexpr std::string_view host_cannot_run = "the host back end cannot run";
 
+// Of CPU time. The worker's deadline comes first; this ends a compiler that has lost its worker.
+inline constexpr unsigned most_compiler_seconds = 600;
+
 // The range of the times that a trial may hold.
 inline constexpr Millis shortest_time{1e-9};
 inline constexpr Millis longest_time = std::chrono::days{365};
@@ -37,14 +40,13 @@ struct PythonPlan {
   Millis compile_timeout{};              // How long one call may spend on importing and compiling.
 };
 
-// -> Compiled, or Rejected (compile_failed, bad_arguments) for all variants together: the caller then tries each
-// alone. A variant with constants must come alone. Needs no device. A compiler may crash on a target that it does not
-// know.
+// -> Compiled, or Rejected (compile_failed, bad_arguments). Each config is a translation unit of its own, so that none
+// can bear on another's code. Needs no device. A compiler may crash on a target that it does not know.
 struct Compile {
   static constexpr std::string_view tag = "compile";
   Target target;
   Source source;
-  std::vector<Variant> variants;
+  Variant variant;
   std::optional<PythonPlan> python;  // For the function executor, whose source is a config.
 };
 
@@ -124,7 +126,7 @@ struct Description {
 struct Compiled {
   static constexpr std::string_view tag = "compiled";
   Bytes object;
-  std::vector<std::vector<CompiledKernel>> kernels;  // By variant, then by entry point.
+  std::vector<CompiledKernel> kernels;  // One for each entry point.
 };
 
 struct Prepared {

@@ -29,7 +29,7 @@ constexpr auto find_bundle_sql = R"(
 constexpr auto put_target_sql = R"(
   INSERT INTO target (backend, arch, compute_units, product, warp_size, shared_bytes, max_threads)
   VALUES ($1, $2, $3, $4, $5, $6, $7)
-  ON CONFLICT (backend, arch, compute_units, product) DO UPDATE SET arch = excluded.arch RETURNING id)";
+  ON CONFLICT (backend, arch, compute_units, product) DO UPDATE SET shared_bytes = excluded.shared_bytes RETURNING id)";
 
 constexpr auto get_target_sql = R"(
   SELECT backend, arch, compute_units, product, warp_size, shared_bytes, max_threads FROM target WHERE id = $1)";

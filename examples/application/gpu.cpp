@@ -2,6 +2,7 @@
 
 // After the standard headers: HIP 5 defines __noinline__, which breaks those of a newer g++.
 #include <hip/hip_runtime_api.h>
+#include <tunefarm/launch.hpp>
 
 namespace api = tunefarm::api;
 
@@ -29,13 +30,7 @@ void launch(const api::Kernel& kernel, hipModule_t module, const std::vector<api
             hipStream_t stream) {
   hipFunction_t function = nullptr;
   check(hipModuleGetFunction(&function, module, kernel.symbol));
-  std::vector<char> arguments = api::pack_arguments(kernel, buffers);
-  size_t size = arguments.size();
-  void* extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, arguments.data(), HIP_LAUNCH_PARAM_BUFFER_SIZE, &size,
-                   HIP_LAUNCH_PARAM_END};
-  check(hipModuleLaunchKernel(function, kernel.grid[0], kernel.grid[1], kernel.grid[2], kernel.block[0],
-                              kernel.block[1], kernel.block[2], static_cast<unsigned>(kernel.shared_bytes), stream,
-                              nullptr, extra));
+  check(api::launch(kernel, function, api::pack_arguments(kernel, buffers), stream));
 }
 
 }  // namespace

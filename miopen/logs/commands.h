@@ -37,4 +37,8 @@ bool is_flag_of(std::string_view operation, std::string_view word);
 // `command` is such an operation and its arguments, and `batch` stands in for its batch size. Throws InputError.
 CommandProblems read_builtin_command(std::span<const std::string> command, std::optional<std::int64_t> batch);
 
+// The gemm in a line that rocBLAS, hipBLASLt or PyTorch's TunableOp logged, from the name of the program or the
+// operation on. Throws InputError.
+CommandProblems read_blas_call(std::string_view text, std::optional<std::int64_t> batch);
+
 }  // namespace tunefarm

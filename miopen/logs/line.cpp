@@ -60,6 +60,17 @@ std::string_view after_program(std::string_view line) {
   return {};
 }
 
+// From the name of the program or of TunableOp's operation, if the line has one; else nothing.
+std::string_view blas_call_in(std::string_view line) {
+  for (const std::string_view bench : {rocblas_bench, hipblaslt_bench}) {
+    const std::size_t at = line.find(bench);
+    if (at != npos && FirstWord{line.substr(at)}.word == bench && FirstWord{line.substr(at)}.precedes_flag())
+      return line.substr(at);
+  }
+  const std::string_view operation = line.substr(0, line.find(','));
+  return operation.size() < line.size() && is_identifier(operation) && operation.find("TunableOp_") != npos ? line : "";
+}
+
 // Without a shell prompt, an opening quote and environment settings.
 std::string_view without_lead(std::string_view line) {
   const std::size_t dollar = line.find("$ ");
@@ -141,6 +152,7 @@ Line classify(std::string_view line, const FieldsByPrimitive& primitives) {
   if (is_bare_command) return {LineKind::command, start};
   if (looks_like_find_key(first.word)) return {LineKind::find_key, start};
   if (is_assignments(first, primitives)) return {LineKind::assignments, start};
+  if (const std::string_view call = blas_call_in(line); !call.empty()) return {LineKind::blas_call, call};
   const std::string_view command = after_program(line);
   return command.empty() ? Line{LineKind::other_text, line} : Line{LineKind::command, command};
 }

@@ -10,10 +10,14 @@
 // Finds the problem in a line, among whatever loggers, shells and people put around it.
 namespace tunefarm {
 
+inline constexpr std::string_view rocblas_bench = "rocblas-bench";
+inline constexpr std::string_view hipblaslt_bench = "hipblaslt-bench";
+
 enum class LineKind {
   blank,  // Or a comment.
   commented_out,
   command,  // For MIOpenDriver.
+  blas_call,
   find_key,
   assignments,
   other_text,

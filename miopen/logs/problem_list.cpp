@@ -18,7 +18,7 @@ constexpr std::size_t longest_recent_command = 1024;
 constexpr std::size_t most_operations_named = 16;
 constexpr std::int64_t most_warnings = 5;
 
-constexpr std::string_view forms = "an MIOpenDriver command, a find key, or name field=value ...";
+constexpr std::string_view forms = "an MIOpenDriver command, a find key, a logged BLAS call, or name field=value ...";
 
 constexpr auto command_separators = names(";", "&&");
 
@@ -148,6 +148,7 @@ void ProblemList::add_line(std::string_view line, std::string_view origin, std::
 void ProblemList::read(const Line& line) {
   switch (line.kind) {
     case LineKind::command: read_command(line.text); break;
+    case LineKind::blas_call: read_blas(line.text); break;
     case LineKind::find_key: add({read_find_key(line.text)}); break;
     case LineKind::assignments: add({read_assignments(line.text)}); break;
     case LineKind::commented_out: ++tally_.commented_out; break;
@@ -175,6 +176,12 @@ void ProblemList::read_command(std::string_view command) {
   std::vector<std::size_t> positions = add(std::move(found.problems));
   if (recent_commands_.size() == most_recent_commands) recent_commands_.clear();
   if (command.size() <= longest_recent_command) recent_commands_.emplace(command, std::move(positions));
+}
+
+void ProblemList::read_blas(std::string_view text) {
+  CommandProblems found = read_blas_call(text, batch_);
+  if (found.problems.empty()) return skip_operation(fmt::format("BLAS call {}", found.obstacle));
+  add(std::move(found.problems));
 }
 
 Problem ProblemList::read_find_key(std::string_view text) const {

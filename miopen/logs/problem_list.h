@@ -61,6 +61,7 @@ class ProblemList {
 
   void read(const Line& line);
   void read_command(std::string_view command);
+  void read_blas(std::string_view text);
   [[nodiscard]] Problem read_find_key(std::string_view text) const;
   [[nodiscard]] Problem read_assignments(std::string_view text) const;
   // Counts one line, and returns where its problems are.

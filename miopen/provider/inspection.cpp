@@ -94,6 +94,7 @@ std::vector<RocmGpu> read_rocminfo(std::string_view text) {
 std::vector<std::size_t> visible_positions(const Variables& inside, const std::vector<RocmGpu>& gpus) {
   std::string list = chosen_value(inside, "HIP_VISIBLE_DEVICES");
   if (list.empty()) list = chosen_value(inside, "CUDA_VISIBLE_DEVICES");
+  list = within_outer_list(list, chosen_value(inside, "ROCR_VISIBLE_DEVICES"));
   std::vector<std::size_t> positions;
   for (std::size_t i = 0; list.empty() && i < gpus.size(); ++i) positions.push_back(i);
   for (const std::string_view entry : split(list, ',')) {

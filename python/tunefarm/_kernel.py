@@ -16,7 +16,7 @@ from ._executor.problem import Problem
 
 Size: TypeAlias = int | str
 
-_CASTS = {"fp32": "f32", "fp64": "f64"}
+_CASTS = {"fp16": "f16", "bf16": "bf16", "fp32": "f32", "fp64": "f64"}
 _C_TYPES: dict[type, type[np.generic]] = {bool: np.bool_, int: np.int32, float: np.float32}
 
 
@@ -34,7 +34,9 @@ class Kernel:
     block: Size | Sequence[Size]
     grid: Size | Sequence[Size]
     shared_bytes: Size | None = None
-    args: Sequence[str] | None = None
+    cluster: Size | Sequence[Size] | None = None
+    cooperative: bool = False
+    args: Sequence[str | Sequence[str]] | None = None
     options: Sequence[str] = ()
     macros: Mapping[str, Size | float] = field(default_factory=dict)
 
@@ -59,11 +61,14 @@ def signature_of(problem: Problem, order: Sequence[str]) -> Signature:
             signature.tensors[name] = {}
             continue
         value = problem.constants[name]
+        if value is None:
+            signature.args.append("nullptr")
+            continue
         scalar = _C_TYPES[type(value)](value) if type(value) in _C_TYPES else value
         element = TYPES.get(scalar.dtype.name, "") if isinstance(scalar, np.generic) else ""
         if not element or "complex" in str(type(scalar)) or (element[0] not in "iu" and element not in _CASTS):
             raise InputError(
-                f"a kernel cannot take {name}={value!r}; give an array, an integer, or a float32 or float64"
+                f"a kernel cannot take {name}={value!r}; give an array, an integer, a float or None"
             )
         cast = _CASTS.get(element, element)
         if name not in problem.fields:
@@ -90,6 +95,8 @@ def manifest_part(kernel: Kernel, signature: Signature) -> dict[str, object]:
         "block": extent("block", kernel.block),
         "grid": extent("grid", kernel.grid),
         "shared_bytes": kernel.shared_bytes,
+        "cluster": None if kernel.cluster is None else extent("cluster", kernel.cluster),
+        "cooperative": kernel.cooperative or None,
         "args": signature.args if kernel.args is None else kernel.args,
     }
     return {"kernels": [table], "options": kernel.options, "macros": kernel.macros}

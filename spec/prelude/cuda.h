@@ -1,7 +1,15 @@
-// The rest of the prelude for NVRTC: HIP's spellings over CUDA's.
+// The rest of the prelude for NVRTC and nvcc: HIP's spellings over CUDA's.
 
+#ifdef TUNEFARM_OFFLINE
+// The executor reads the symbol from the PTX, and then takes the variable out.
+#define TUNEFARM_EXPORT(name, ...)     \
+  extern "C" {                         \
+  __device__ auto name = &__VA_ARGS__; \
+  }
+#else
 // The executor asks NVRTC for the symbol that this constant points to.
 #define TUNEFARM_EXPORT(name, ...) constexpr auto name = &__VA_ARGS__;
+#endif
 
 #ifdef TUNEFARM_FP16
 #include <cuda_fp16.h>
@@ -14,14 +22,23 @@ using __hip_bfloat16 = __nv_bfloat16;
 using __hip_bfloat162 = __nv_bfloat162;
 #endif
 
-// In HIP these involve the lanes that reach them.
-#define __shfl(...) __shfl_sync(__activemask(), __VA_ARGS__)
-#define __shfl_up(...) __shfl_up_sync(__activemask(), __VA_ARGS__)
-#define __shfl_down(...) __shfl_down_sync(__activemask(), __VA_ARGS__)
-#define __shfl_xor(...) __shfl_xor_sync(__activemask(), __VA_ARGS__)
-#define __ballot(...) static_cast<unsigned long long>(__ballot_sync(__activemask(), __VA_ARGS__))
-#define __any(...) __any_sync(__activemask(), __VA_ARGS__)
-#define __all(...) __all_sync(__activemask(), __VA_ARGS__)
+// In HIP these involve the lanes that reach them. The toolkit has other things of these names, so it is the source's
+// calls that are renamed.
+#define TUNEFARM_WITH_ACTIVE_LANES(name)                     \
+  template <class... Arguments>                              \
+  __device__ inline auto tunefarm##name(Arguments... rest) { \
+    return name##_sync(__activemask(), rest...);             \
+  }
+TUNEFARM_WITH_ACTIVE_LANES(__shfl)
+TUNEFARM_WITH_ACTIVE_LANES(__shfl_up)
+TUNEFARM_WITH_ACTIVE_LANES(__shfl_down)
+TUNEFARM_WITH_ACTIVE_LANES(__shfl_xor)
+TUNEFARM_WITH_ACTIVE_LANES(__any)
+TUNEFARM_WITH_ACTIVE_LANES(__all)
+#undef TUNEFARM_WITH_ACTIVE_LANES
+__device__ inline unsigned long long tunefarm__ballot(int predicate) {
+  return __ballot_sync(__activemask(), predicate);
+}
 
 #define unsafeAtomicAdd atomicAdd
 

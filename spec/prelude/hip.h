@@ -1,5 +1,5 @@
-// The rest of the prelude for hiprtc. What only some ROCm versions declare is replaced through a macro, so that the
-// same text serves them all.
+// The rest of the prelude for hiprtc and hipcc. What only some ROCm versions declare is replaced through a macro, so
+// that the same text serves them all.
 
 // hiprtc's own name expressions fail in ROCm 5 for template arguments that are not spelled canonically. The
 // relocation that fills this pointer names the kernel instead.
@@ -8,11 +8,21 @@
   __device__ auto name = &__VA_ARGS__; \
   }
 
+#ifdef TUNEFARM_OFFLINE
+#include <hip/hip_bfloat16.h>
+#include <hip/hip_fp16.h>
+#endif
+
 #ifndef assert
 #define assert(...) ((__VA_ARGS__) ? static_cast<void>(0) : __builtin_trap())
 #endif
 #define __trap() __builtin_trap()
 
+#if defined(TUNEFARM_OFFLINE) && __has_include(<hip/hip_bf16.h>)
+#include <hip/hip_bf16.h>
+#define __nv_bfloat16 __hip_bfloat16
+#define __nv_bfloat162 __hip_bfloat162
+#else
 struct tunefarm_bfloat16 {
   uint16_t data;
 
@@ -35,13 +45,13 @@ struct alignas(4) tunefarm_bfloat162 {
   tunefarm_bfloat16 x, y;
 };
 
+#ifndef TUNEFARM_OFFLINE
 #define hip_bfloat16 tunefarm_bfloat16
+#endif
 #define __hip_bfloat16 tunefarm_bfloat16
 #define __nv_bfloat16 tunefarm_bfloat16
-#define nv_bfloat16 tunefarm_bfloat16
 #define __hip_bfloat162 tunefarm_bfloat162
 #define __nv_bfloat162 tunefarm_bfloat162
-#define nv_bfloat162 tunefarm_bfloat162
 
 __device__ inline tunefarm_bfloat16 tunefarm_to_bfloat16(float value) { return value; }
 __device__ inline float tunefarm_from_bfloat16(tunefarm_bfloat16 value) { return value; }
@@ -54,6 +64,24 @@ __device__ inline float2 tunefarm_from_bfloat162(tunefarm_bfloat162 pair) { retu
 #define __floats2bfloat162_rn tunefarm_to_bfloat162
 #define __float22bfloat162_rn tunefarm_to_bfloat162
 #define __bfloat1622float2 tunefarm_from_bfloat162
+
+#define TUNEFARM_BFLOAT16(op, one, two)                                                                \
+  __device__ inline tunefarm_bfloat16 one(tunefarm_bfloat16 a, tunefarm_bfloat16 b) { return a op b; } \
+  __device__ inline tunefarm_bfloat162 two(tunefarm_bfloat162 a, tunefarm_bfloat162 b) {               \
+    return {a.x op b.x, a.y op b.y};                                                                   \
+  }
+TUNEFARM_BFLOAT16(+, __hadd, __hadd2)
+TUNEFARM_BFLOAT16(-, __hsub, __hsub2)
+TUNEFARM_BFLOAT16(*, __hmul, __hmul2)
+#undef TUNEFARM_BFLOAT16
+__device__ inline tunefarm_bfloat162 __hfma2(tunefarm_bfloat162 a, tunefarm_bfloat162 b, tunefarm_bfloat162 c) {
+  return {fmaf(a.x, b.x, c.x), fmaf(a.y, b.y, c.y)};
+}
+__device__ inline float __low2float(tunefarm_bfloat162 pair) { return pair.x; }
+__device__ inline float __high2float(tunefarm_bfloat162 pair) { return pair.y; }
+#endif
+#define nv_bfloat16 __nv_bfloat16
+#define nv_bfloat162 __nv_bfloat162
 
 // Templates, so that the compiler's own overloads win where it has them.
 template <class T>

@@ -1,5 +1,5 @@
 // HIP for the CPU: qualifiers, indices, barriers, atomics and the entry point. TUNEFARM_WARP_SIZE is defined already.
-// No part of the prelude includes a header, because that would take longer to compile than most kernels.
+// It includes no header, because that would take longer to compile than most kernels.
 
 #define __HIPCC__ 1
 #define __HIP_DEVICE_COMPILE__ 1
@@ -16,12 +16,14 @@
 #define __constant__
 #define __grid_constant__
 #define __launch_bounds__(...)
+#define __maxnreg__(count)
 #define __forceinline__ inline
 #define __noinline__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_assume(condition) ((void)0)
 // One block runs at a time, so one copy serves. The executor finds these by their section, to poison them.
 #define __shared__ static __attribute__((noinit))
+#define TUNEFARM_CPU
 #define HIP_DYNAMIC_SHARED(type, name) type* const name = tunefarm_dynamic_shared{};
 
 typedef __SIZE_TYPE__ size_t;
@@ -137,11 +139,17 @@ T atomicCAS(T* address, tunefarm_like<T> expected, tunefarm_like<T> value) {
   return old;
 }
 
-template <class T>
-T tunefarm_argument(const void* bytes) {
-  T value;
-  memcpy(&value, bytes, sizeof value);
-  return value;
+// The arguments lie one after another, as a GPU has them, so a struct may span several.
+template <class T, int position, class... Parameters>
+T tunefarm_argument(const TunefarmBlock* block) {
+  size_t offset = 0;
+  int at = 0;
+  ((offset = at > position ? offset : (offset + alignof(Parameters) - 1) / alignof(Parameters) * alignof(Parameters),
+    offset += at++ < position ? sizeof(Parameters) : 0),
+   ...);
+  alignas(T) unsigned char bytes[sizeof(T)];
+  memcpy(bytes, static_cast<const unsigned char*>(block->arguments[0]) + offset, sizeof bytes);
+  return *reinterpret_cast<T*>(bytes);
 }
 
 // The loop is here, and not in the executor, so that a small kernel is inlined into it.
@@ -162,7 +170,7 @@ void tunefarm_unpack(TunefarmBlock* block, void (*)(Parameters...)) {
   if constexpr (sizeof...(positions) < sizeof...(Parameters)) {
     tunefarm_unpack<kernel, positions..., sizeof...(positions)>(block, kernel);
   } else {
-    tunefarm_loop<kernel>(block, tunefarm_argument<Parameters>(block->arguments[positions])...);
+    tunefarm_loop<kernel>(block, tunefarm_argument<Parameters, positions, Parameters...>(block)...);
   }
 }
 

@@ -25,7 +25,7 @@ struct TunefarmBlock {
   TunefarmIndex index, extent, grid;
   const TunefarmIndex* next;  // The threads that have not started.
   const TunefarmIndex* end;
-  const void* const* arguments;
+  const void* const* arguments;  // Each of the manifest's, in one packed buffer.
   void* scheduler;
   // These run other threads before they return.
   void (*barrier)(void* scheduler);

@@ -1,5 +1,15 @@
 // The maths that only GPUs have. The fast forms are as exact as the plain ones here.
 
+// As on a GPU, a NaN loses against a number.
+template <class A, class B>
+constexpr auto min(A a, B b) -> decltype(a + b) {
+  return b < a || a != a ? b : a;
+}
+template <class A, class B>
+constexpr auto max(A a, B b) -> decltype(a + b) {
+  return a < b || a != a ? b : a;
+}
+
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline float rsqrt(float x) { return rsqrtf(x); }
 inline double rsqrt(double x) { return 1 / sqrt(x); }
@@ -21,6 +31,7 @@ inline float __log10f(float x) { return log10f(x); }
 inline float __powf(float x, float y) { return powf(x, y); }
 inline float __sinf(float x) { return sinf(x); }
 inline float __cosf(float x) { return cosf(x); }
+inline float __tanhf(float x) { return tanhf(x); }
 inline float __tanf(float x) { return tanf(x); }
 inline void __sincosf(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
 inline float __saturatef(float x) { return min(max(x, 0.0F), 1.0F); }
@@ -62,6 +73,9 @@ inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); 
 inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
 inline double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
 
+inline unsigned __sad(int x, int y, unsigned sum) { return sum + (x > y ? 0U + x - y : 0U + y - x); }
+inline unsigned __usad(unsigned x, unsigned y, unsigned sum) { return sum + (x > y ? x - y : y - x); }
+inline void __nanosleep(unsigned) {}
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
 inline int __clz(unsigned x) { return x == 0 ? 32 : __builtin_clz(x); }

@@ -1,4 +1,4 @@
-// The maths functions of C and C++, which hip_and_cuda.h expects to find.
+// The maths functions of C and C++, which standard.h expects to find.
 
 // The C library's two functions, C++'s overloads, and one for integers and mixed types, which computes in double.
 #define TUNEFARM_UNARY(name)                        \
@@ -74,16 +74,6 @@ inline bool isnan(double x) { return __builtin_isnan(x); }
 inline bool isinf(double x) { return __builtin_isinf(x); }
 inline bool isfinite(double x) { return __builtin_isfinite(x); }
 inline bool signbit(double x) { return __builtin_signbit(x); }
-
-// As on a GPU, a NaN loses against a number.
-template <class A, class B>
-constexpr auto min(A a, B b) -> decltype(a + b) {
-  return b < a || a != a ? b : a;
-}
-template <class A, class B>
-constexpr auto max(A a, B b) -> decltype(a + b) {
-  return a < b || a != a ? b : a;
-}
 
 namespace std {
 using ::abort, ::memcpy, ::memset, ::printf;

@@ -18,7 +18,6 @@ inline TunefarmExchange tunefarm_exchange(tunefarm_call kind, int line, tunefarm
 
 template <tunefarm_call kind, class T>
 T tunefarm_shuffle(tunefarm_lanes mask, T value, unsigned operand, unsigned width, int line) {
-  static_assert(sizeof(T) <= 8, "a shuffle moves at most 8 bytes");
   const unsigned lane = __lane_id();
   width = min(width, static_cast<unsigned>(warpSize));
   const unsigned first = lane & ~(width - 1);
@@ -28,10 +27,14 @@ T tunefarm_shuffle(tunefarm_lanes mask, T value, unsigned operand, unsigned widt
   if (kind == tunefarm_call::butterfly) source = (lane ^ operand) < first + width ? lane ^ operand : lane;
   const bool shifts = kind == tunefarm_call::up || kind == tunefarm_call::down;
   const tunefarm_lanes needs = shifts ? ~0ULL >> (64 - width) << first : 1ULL << source;
-  unsigned long long bits = 0;
-  memcpy(&bits, &value, sizeof value);
-  bits = tunefarm_exchange(kind, line, mask, needs, source, bits).received;
-  memcpy(&value, &bits, sizeof value);
+  for (size_t at = 0; at < sizeof value; at += 8) {
+    char* const part = reinterpret_cast<char*>(&value) + at;
+    const size_t size = min(sizeof value - at, size_t{8});
+    unsigned long long bits = 0;
+    memcpy(&bits, part, size);
+    bits = tunefarm_exchange(kind, line, mask, needs, source, bits).received;
+    memcpy(part, &bits, size);
+  }
   return value;
 }
 

@@ -28,6 +28,7 @@ std::vector<const Expression*> expressions_of(const Solver& solver) {
   for (const KernelSpec& kernel : solver.program.kernels) {
     add_list(kernel.block);
     add_list(kernel.grid);
+    add_list(kernel.cluster);
     add(kernel.shared_bytes);
     add(kernel.when);
     for (const ArgumentSpec& argument : kernel.arguments) add(argument.scalar);

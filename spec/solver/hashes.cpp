@@ -39,6 +39,7 @@ class SpecHasher {
   }
 
   [[nodiscard]] Hash finish() const { return hasher_.finish(); }
+  [[nodiscard]] bool uses_warp_size() const { return uses_warp_size_; }
 
   template <class... Parts>
   void add(const Parts&... parts) {
@@ -63,6 +64,7 @@ class SpecHasher {
   void put(const Expression& expression) {
     put(without_layout(expression.text()));
     for (const std::string& name : expression.names()) {
+      uses_warp_size_ |= name == "device.warp_size";
       if (const auto derived = unhashed_.extract(name)) add(name, *derived.mapped());
     }
   }
@@ -83,6 +85,7 @@ class SpecHasher {
 
   void put(const KernelSpec& spec) {
     add(spec.file, without_layout(spec.name), spec.block, spec.grid, spec.arguments, spec.shared_bytes, spec.when);
+    if (spec.is_cooperative || !spec.cluster.empty()) add(spec.is_cooperative, spec.cluster);
   }
 
   void put(const ProgramSpec& spec) {
@@ -114,7 +117,14 @@ class SpecHasher {
 
   Hasher hasher_;
   std::map<std::string, const Expression*> unhashed_;
+  bool uses_warp_size_ = false;
 };
+
+// CUDA's code takes a warp to have 32 lanes, unless the manifest fits it to the device.
+void set_warp_size(const SpecHasher& hashed, ProgramSpec& program) {
+  const auto is_cuda = [](const KernelSpec& each) { return each.file.ends_with(".cu") || each.file.ends_with(".cuh"); };
+  if (!hashed.uses_warp_size() && std::ranges::any_of(program.kernels, is_cuda)) program.warp_size = 32;
+}
 
 }  // namespace
 
@@ -128,6 +138,7 @@ void manifest::set_hashes(Solver& solver) {
     definition.add_python(*solver.python, {solver.python->inputs, solver.python->reference, solver.python->check});
   if (primitive.is_by_agreement) definition.add(std::string{"agreement"});
   primitive.hash = definition.finish();
+  if (primitive.reference) set_warp_size(definition, *primitive.reference);
 
   SpecHasher content{primitive, solver.derived};
   content.add(solver.params, solver.workspace, solver.work, solver.program, solver.command);
@@ -136,6 +147,7 @@ void manifest::set_hashes(Solver& solver) {
     for (const ParamSpec& param : solver.params) content.add(param.is_boolean);
   }
   solver.content_hash = content.finish();
+  set_warp_size(content, solver.program);
 
   SpecHasher verification{primitive, solver.derived};
   verification.add(primitive.hash.hex, solver.tolerance, solver.exact);

@@ -18,6 +18,10 @@ constexpr std::uint64_t steps_to_find_a_config = 200000;
 
 bool is_empty(const Space& space) { return space.count(1, steps_to_find_a_config) == 0; }
 
+std::string on_one_line(const Expression& condition) {
+  return fmt::format("\"{}\"", shorten(fmt::to_string(fmt::join(words(condition.text()), " ")), 1000));
+}
+
 // Adds `derived` to the scope, and returns the first false condition. A derived name may have no value for a problem
 // that a condition rules out, so its error is thrown only if no condition does.
 const Expression* first_unmet(const std::vector<NamedExpression>& derived, const std::vector<Expression>& conditions,
@@ -61,14 +65,16 @@ Instance::Instance(std::shared_ptr<const Solver> solver, const Problem& problem,
 std::optional<std::string> Instance::find_obstacle() {
   const Expression* unmet = first_unmet(solver_->primitive.derived, solver_->primitive.applicable, scope_);
   if (unmet == nullptr) unmet = first_unmet(solver_->derived, solver_->applicable, scope_);
-  if (unmet != nullptr) return fmt::format("it needs \"{}\"", fmt::join(words(unmet->text()), " "));
+  if (unmet != nullptr) return "it needs " + on_one_line(*unmet);
 
   full_space_ = make_space(true);
   const bool has_spare = !std::ranges::all_of(solver_->params, &std::vector<Value>::empty, &ParamSpec::spare);
   main_is_empty_ = has_spare && is_empty(make_space(false));
-  if ((main_is_empty_ || !has_spare) && is_empty(*full_space_))
-    return "no config is valid: none meets all its constraints";
-  return std::nullopt;
+  if ((has_spare && !main_is_empty_) || !is_empty(*full_space_)) return std::nullopt;
+  const std::vector<std::string> quoted =
+      strings_of(conflicting_constraints(full_space_->axes(), solver_->constraints, scope_, steps_to_find_a_config),
+                 [&](std::size_t at) { return on_one_line(solver_->constraints[at]); });
+  return fmt::format("no config is valid: none meets {}", join(quoted, " together with "));
 }
 
 Space Instance::make_space(bool with_spare) const {

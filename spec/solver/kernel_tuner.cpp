@@ -107,9 +107,9 @@ void declare_unroll_factors(std::span<const ParamSpec> params, Program& program)
       macros.erase(macro);
       source = without_pragmas(source, param.name);
     } else {
-      // The value stays in a macro, so that configs have one source and can be compiled together. A #line follows.
-      macro->name = "TUNEFARM_VALUE_" + param.name;
-      source.insert(0, fmt::format("constexpr int {} = {};\n", param.name, macro->name));
+      // A #line follows.
+      source.insert(0, fmt::format("constexpr int {} = {};\n", param.name, macro->value));
+      macros.erase(macro);
     }
   }
 }

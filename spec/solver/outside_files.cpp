@@ -4,7 +4,7 @@
 
 #include "common/base/text.h"
 #include "spec/solver/sources.h"
-#include "spec/unit/unit.h"
+#include "spec/source/headers.h"
 
 namespace tunefarm {
 namespace {
@@ -16,14 +16,7 @@ constexpr std::string_view unseen_mark = "?";
 
 // The toolchain's identity covers these, where no folder of the user's has them.
 bool comes_with_toolchain(std::string_view header) {
-  constexpr auto whole =
-      names("assert.h", "complex.h", "ctype.h", "errno.h", "fenv.h", "float.h", "inttypes.h", "limits.h", "math.h",
-            "mma.h", "stdarg.h", "stdbool.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "time.h",
-            "unistd.h", "cooperative_groups.h", "vector_types.h", "math_constants.h", "device_launch_parameters.h");
-  constexpr auto starts = names("hip/", "cuda/", "cuda_fp", "cuda_bf", "cuda_runtime", "cooperative_groups/", "cub/",
-                                "thrust/", "nv/", "crt/", "sys/", "bits/");
-  const bool is_standard = header.find_first_of("./") == std::string_view::npos;
-  return is_standard || std::ranges::count(whole, header) > 0 || starts_with_any(header, starts);
+  return kind_of_header(header) != HeaderKind::other || header.find_first_of("./") == std::string_view::npos;
 }
 
 bool is_file(const fs::path& path) {
@@ -75,7 +68,8 @@ class IncludeWalk {
       if (end == std::string_view::npos || (operand[0] != '"' && operand[0] != '<')) {
         unseen_.insert(fmt::format("#include {}", operand));
         add_every_header();
-      } else if (const std::string name{operand.substr(1, end - 1)}; beside || !prelude_stands_in_for(name)) {
+      } else if (const std::string name{operand.substr(1, end - 1)};
+                 beside || kind_of_header(name) != HeaderKind::runtime) {
         look_for(name, operand[0] == '"' ? beside : std::nullopt);
       }
     }

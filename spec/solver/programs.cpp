@@ -16,27 +16,25 @@ Extent evaluate_extent(const std::vector<Expression>& sizes, Evaluator& values) 
 }
 
 void add_kernel(const KernelSpec& kernel, Evaluator& values, Program& program) {
-  EntryPoint entry{.name = kernel.name};
+  EntryPoint entry{.name = kernel.name, .needs_struct_lists = kernel.is_cooperative};
   Launch launch{.grid = evaluate_extent(kernel.grid, values),
                 .block = evaluate_extent(kernel.block, values),
-                .shared_bytes = kernel.shared_bytes ? values.integer(*kernel.shared_bytes, 0) : 0};
+                .shared_bytes = kernel.shared_bytes ? values.integer(*kernel.shared_bytes, 0) : 0,
+                .cluster = evaluate_extent(kernel.cluster, values),
+                .is_cooperative = kernel.is_cooperative};
   entry.parameters.reserve(kernel.arguments.size());
   launch.arguments.reserve(kernel.arguments.size());
-  for (const ArgumentSpec& argument : kernel.arguments) {
-    if (!argument.by_value.empty()) {
-      entry.parameters.push_back({.scalar = argument.type, .text = argument.text});
-      launch.arguments.push_back({.buffer = argument.by_value, .value_bytes = size_of(argument.type.value())});
-      continue;
+  for (const ArgumentSpec& spec : kernel.arguments) {
+    Parameter& parameter = entry.parameters.emplace_back(Parameter{spec.type, spec.text, spec.place, spec.text == "0"});
+    Argument& argument = launch.arguments.emplace_back(Argument{.place = spec.place});
+    if (spec.scalar) {
+      const Value value = values.of(*spec.scalar);
+      parameter.scalar = spec.type.value_or(value.is_integer() ? DataType::i64 : DataType::fp64);
+      argument.scalar = encode_scalar(*spec.scalar, value, *parameter.scalar);
+    } else {
+      argument.buffer = spec.by_value.empty() ? spec.text : spec.by_value;
+      argument.value_bytes = spec.type ? size_of(*spec.type) : 0;
     }
-    if (!argument.scalar) {
-      entry.parameters.push_back({.text = argument.text});
-      launch.arguments.push_back({.buffer = argument.text});
-      continue;
-    }
-    const Value value = values.of(*argument.scalar);
-    const DataType type = argument.type.value_or(value.is_integer() ? DataType::i64 : DataType::fp64);
-    entry.parameters.push_back({.scalar = type, .text = argument.text});
-    launch.arguments.push_back({.scalar = encode_scalar(*argument.scalar, value, type)});
   }
   program.variant.entries.push_back(std::move(entry));
   program.launches.push_back(std::move(launch));
@@ -65,14 +63,15 @@ void add_launches(const ProgramSpec& spec, Evaluator& values, Program& program) 
 }
 
 Program evaluate_program(const ProgramSpec& spec, const Scope& scope, std::vector<Macro> macros) {
-  Program program{.source = {.options = spec.options}, .variant = {.macros = std::move(macros)}};
+  Program program{.source = {.options = spec.options, .warp_size = spec.warp_size},
+                  .variant = {.macros = std::move(macros)}};
   for (const auto& [name, expression] : spec.macros) {
     std::string value = expression.evaluate(scope).text();
     if (value.find_first_of("\r\n") != std::string::npos) expression.fail("a macro's value must be on one line");
     program.variant.macros.push_back({name, std::move(value)});
   }
   for (auto kernel = spec.kernels.begin(); kernel != spec.kernels.end(); ++kernel) {
-    // Every file goes in, whatever `when` says, so that all configs have one source and can be compiled together.
+    // Every file goes in, whatever `when` says, since one may need what another declares.
     if (std::ranges::find(spec.kernels, kernel->file, &KernelSpec::file) == kernel) {
       program.source.text.data += spec.sources.at(kernel->file).data;
     }

@@ -9,13 +9,22 @@
 namespace tunefarm::manifest {
 namespace {
 
+bool has_lone_colon(std::string_view text) {
+  for (std::size_t at = text.find(':'); at != std::string_view::npos; at = text.find(':', at + 2)) {
+    if (!text.substr(at).starts_with("::")) return true;
+  }
+  return false;
+}
+
 Value checked_value(const Value& value, const Toml& where, std::set<std::string>& seen) {
   const std::string text = value.text();
-  if (text.empty() || trim(text) != text || text.find_first_of(",;:=\\\r\n\0", 0, 8) != std::string::npos) {
-    where.fail(fmt::format(
-        "{:?} cannot stand in a perf config; a value is not empty, has none of ,;:=\\ and no line break, and has no "
-        "white space at its ends",
-        text));
+  if (text.empty() || trim(text) != text || text.find_first_of(",;=\\\r\n\0", 0, 7) != std::string::npos ||
+      has_lone_colon(text)) {
+    where.fail(
+        fmt::format("{:?} cannot stand in a perf config; a value is not empty, has none of ,;=\\, no lone colon and no "
+                    "line break, and has no "
+                    "white space at its ends",
+                    text));
   }
   // 2 and 2.0 are one value, and 2 and "2" have one spelling.
   if (!seen.insert(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text).second) {

@@ -7,35 +7,6 @@
 namespace tunefarm::manifest {
 namespace {
 
-ArgumentSpec read_kernel_argument(const Toml& value, const Names& names) {
-  using enum DataType;
-  static const std::map<std::string_view, DataType> casts{{"i8", i8},    {"u8", u8},    {"i16", i16}, {"u16", u16},
-                                                          {"i32", i32},  {"u32", u32},  {"i64", i64}, {"u64", u64},
-                                                          {"f32", fp32}, {"f64", fp64}, {"bool", u8}};
-  const std::string text{trim(value.scalar().text())};
-  if (contains(names.buffers(), text)) return {.text = text};
-  if (text == workspace_name) value.fail("there is no workspace; a solver gives its size with the key 'workspace'");
-  if (is_identifier(text)) {
-    std::vector<std::string> known = names.buffers();
-    known.insert(known.end(), names.usable().begin(), names.usable().end());
-    Expression{text, value.origin()}.check_names(known);
-  }
-  const std::size_t open = text.find('(');
-  const auto cast = casts.find(trim(std::string_view{text}.substr(0, open)));
-  if (open == std::string::npos || cast == casts.end()) return {.text = text, .scalar = names.expression(value)};
-  if (!text.ends_with(')')) value.fail(fmt::format("{}(...) must enclose the whole argument", cast->first));
-  const std::string inside{trim(std::string_view{text}.substr(open + 1, text.size() - open - 2))};
-  if (inside.starts_with('*')) {
-    const std::string tensor = inside.substr(1);
-    if (!contains(names.buffers(), tensor) || tensor == workspace_name)
-      value.fail(fmt::format("there is no tensor '{}'", tensor));
-    return {.text = text, .type = cast->second, .by_value = tensor};
-  }
-  Expression scalar = names.expression(inside, value);
-  if (cast->first == "bool") scalar = names.expression(fmt::format("1 if ({}) else 0", scalar.text()), value);
-  return {.text = text, .scalar = std::move(scalar), .type = cast->second};
-}
-
 void read_launch(const Toml& table, const Names& names, KernelSpec& kernel) {
   for (const std::string_view key : kernel_tuner::problem_size_keys) {
     if (const Toml* value = table.find(key)) value->fail("this needs conventions = \"kernel_tuner\"");
@@ -54,8 +25,9 @@ KernelSpec read_kernel(const Toml& table, Conventions conventions, const Names& 
                     .shared_bytes = names.optional(table, "shared_bytes"),
                     .when = names.optional(table, "when")};
   (conventions == Conventions::kernel_tuner ? kernel_tuner::read_launch : read_launch)(table, names, kernel);
-  for (const Toml& argument : table.at("args").list())
-    kernel.arguments.push_back(read_kernel_argument(argument, names));
+  kernel.arguments = read_arguments(table.at("args"), names);
+  if (table.find("cluster") != nullptr) kernel.cluster = read_extent(table, "cluster", names);
+  if (const Toml* cooperative = table.find("cooperative")) kernel.is_cooperative = cooperative->boolean();
   return kernel;
 }
 

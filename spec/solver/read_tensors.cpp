@@ -16,6 +16,11 @@ Expression read_choice(const Toml& value, Names names) {
   return choice;
 }
 
+Expression read_type(const Toml& value, const Names& names) {
+  const bool is_plain_fp8 = value.is_string() && value.string() == "fp8" && !contains(names.usable(), "fp8");
+  return is_plain_fp8 ? Expression{"fp8_e4m3", value.origin()} : read_choice<DataType>(value, names);
+}
+
 Expression read_range(const Toml& range, const Names& names) {
   if (range.list().size() != 2) range.fail("list two bounds: [low, high]");
   const auto bound = [&](std::size_t side) { return names.expression(range.list()[side]).text(); };
@@ -82,12 +87,11 @@ TensorSpec read_tensor(const Toml& table, bool has_inputs, const Names& names, c
   const Toml* role = table.find("role");
   const bool is_left = has_inputs && table.find("type") == nullptr && table.find("size") == nullptr;
   if (is_left) table.allow_keys({"role", "range", "partial", "constant", "any_order"});
-  TensorSpec tensor{
-      .name = table.key(),
-      .type = is_left ? Expression{"fp64", table.origin()} : read_choice<DataType>(table.at("type"), names),
-      .size = is_left ? Expression{"0", table.origin()} : names.expression(table.at("size")),
-      .role = role != nullptr ? read_choice<Role>(*role, names) : Expression{"input", table.origin()},
-      .is_left_to_inputs = is_left};
+  TensorSpec tensor{.name = table.key(),
+                    .type = is_left ? Expression{"fp64", table.origin()} : read_type(table.at("type"), names),
+                    .size = is_left ? Expression{"0", table.origin()} : names.expression(table.at("size")),
+                    .role = role != nullptr ? read_choice<Role>(*role, names) : Expression{"input", table.origin()},
+                    .is_left_to_inputs = is_left};
   check_keys(table, constant_choice<Role>(tensor.role));
   if (const Toml* range = table.find("range")) tensor.range = read_range(*range, names);
   if (const Toml* partial = table.find("partial")) tensor.partial = partial->boolean();

@@ -62,6 +62,9 @@ struct ManifestFile {
 // One to three sizes. The key must be there.
 std::vector<Expression> read_extent(const Toml& kernel, std::string_view key, const Names& names);
 
+// A kernel's `args`, with each struct laid out as its members.
+std::vector<ArgumentSpec> read_arguments(const Toml& list, const Names& names);
+
 // Defines their names.
 std::vector<TensorSpec> read_tensors(const Toml& table, bool has_inputs, Names& names, const ManifestFile& place);
 
@@ -94,7 +97,8 @@ void check_format(const Toml& document);
 Names read_primitive_and_space(const Toml& document, std::vector<std::string_view> own_keys, const ManifestFile& place,
                                Solver& solver);
 
-// The last step of reading. Sets the hashes of the primitive, the content and the verification.
+// The last step of reading. Sets the hashes of the primitive, the content and the verification, and the size of a
+// warp, which follows from what they cover.
 void set_hashes(Solver& solver);
 
 }  // namespace tunefarm::manifest

@@ -28,6 +28,7 @@ struct ArgumentSpec {
   std::optional<Expression> scalar;  // Nothing if `text` names a buffer.
   std::optional<DataType> type;      // From i32(...) and the like; otherwise 64 bits.
   std::string by_value;              // For i32(*name): the tensor whose one element is passed.
+  Place place = Place::start;
 };
 
 struct KernelSpec {
@@ -38,6 +39,8 @@ struct KernelSpec {
   std::vector<ArgumentSpec> arguments;
   std::optional<Expression> shared_bytes;
   std::optional<Expression> when;  // The kernel is left out where this is false.
+  std::vector<Expression> cluster;
+  bool is_cooperative = false;
 };
 
 // A .npy file that a tensor names.
@@ -85,6 +88,7 @@ struct ProgramSpec {
   Conventions conventions = Conventions::tunefarm;
   std::map<std::string, Hash> outside_files;  // The headers that it reads from the worker's disk, by path.
   std::vector<std::string> unseen;            // Includes that could not be followed, such as "the header x.h".
+  std::optional<int> warp_size;               // As in Source.
 };
 
 struct CommandSpec {

@@ -4,7 +4,6 @@
 
 #include "common/base/files.h"
 #include "common/base/text.h"
-#include "spec/unit/unit.h"
 
 namespace tunefarm {
 namespace {
@@ -38,6 +37,15 @@ bool ends_in_comment(std::string_view line, bool in_comment) {
   return in_comment;
 }
 
+// A preprocessor line, split after its name. Both parts are empty for any other line.
+std::pair<std::string_view, std::string_view> directive_of(std::string_view line) {
+  line = trim(line);
+  if (!line.starts_with('#')) return {};
+  line = trim(line.substr(1));
+  const std::string_view name{line.begin(), std::ranges::find_if_not(line, is_identifier_char)};
+  return {name, trim(line.substr(name.size()))};
+}
+
 std::vector<SourceLine> scan(std::string_view text) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
@@ -45,7 +53,7 @@ std::vector<SourceLine> scan(std::string_view text) {
   bool in_comment = false;
   for (std::string_view row : split(text, '\n')) {
     if (row.ends_with('\r')) row.remove_suffix(1);
-    const auto [directive, operand] = lines.empty() || !lines.back().continues ? directive_of(row) : Directive{};
+    const auto [directive, operand] = directive_of(lines.empty() || !lines.back().continues ? row : "");
     in_comment = ends_in_comment(row, in_comment);
     lines.push_back({row, directive, operand, in_comment || row.ends_with('\\')});
   }
@@ -135,6 +143,14 @@ class Inliner {
 
 BundleBuilder::BundleBuilder(std::string manifest_name, Fetch fetch)
     : bundle_{.manifest_name = std::move(manifest_name)}, fetch_{std::move(fetch)} {}
+
+BundleBuilder BundleBuilder::for_folder(const fs::path& folder, std::string manifest_name) {
+  return {std::move(manifest_name), [folder](const std::string& name) -> std::optional<std::string> {
+            std::error_code absent;
+            if (!fs::is_regular_file(folder / name, absent)) return std::nullopt;
+            return read_file(folder / name, largest_bundle);
+          }};
+}
 
 const std::string* BundleBuilder::find(const std::string& name) {
   if (const auto kept = bundle_.files.find(name); kept != bundle_.files.end()) return &kept->second.data;

@@ -25,6 +25,7 @@ class BundleBuilder {
   using Fetch = std::function<std::optional<std::string>(const std::string& name)>;
 
   BundleBuilder(std::string manifest_name, Fetch fetch);
+  static BundleBuilder for_folder(const fs::path& folder, std::string manifest_name);
 
   // Null if there is no such file. Throws InputError once the bundle is too large.
   const std::string* find(const std::string& name);

@@ -29,6 +29,7 @@ class Toml {
   static Toml parse(std::string_view text, const std::string& file);
 
   [[nodiscard]] bool is_table() const { return kind_ == Kind::table; }
+  [[nodiscard]] bool is_list() const { return kind_ == Kind::list; }
   [[nodiscard]] bool is_string() const { return kind_ == Kind::string; }
   [[nodiscard]] bool is_boolean() const { return kind_ == Kind::boolean; }
 

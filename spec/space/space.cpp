@@ -95,4 +95,24 @@ std::optional<Space::Index> Space::find(std::string_view perf_config) const {
   return index;
 }
 
+std::vector<std::size_t> conflicting_constraints(const std::vector<Axis>& axes,
+                                                 const std::vector<Expression>& constraints, const Scope& fixed,
+                                                 std::uint64_t max_steps) {
+  for (std::size_t at = 0; at < constraints.size(); ++at) {
+    if (Space{axes, {constraints[at]}, fixed}.count(1, max_steps) == 0) return {at};
+  }
+  std::vector<Expression> kept = constraints;
+  std::vector<std::size_t> positions;
+  for (std::size_t at = constraints.size(); at-- > 0;) {
+    std::vector<Expression> others = kept;
+    others.erase(others.begin() + static_cast<std::ptrdiff_t>(at));
+    if (Space{axes, others, fixed}.count(1, max_steps) == 0) {
+      kept = std::move(others);
+    } else {
+      positions.insert(positions.begin(), at);
+    }
+  }
+  return positions;
+}
+
 }  // namespace tunefarm

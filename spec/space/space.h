@@ -89,4 +89,10 @@ class Space {
   std::shared_ptr<const std::vector<Index>> listed_;
 };
 
+// For an empty space: the positions of some constraints that leave no point between them, and of which none can be
+// spared. One that takes over `max_steps` to judge is kept.
+std::vector<std::size_t> conflicting_constraints(const std::vector<Axis>& axes,
+                                                 const std::vector<Expression>& constraints, const Scope& fixed,
+                                                 std::uint64_t max_steps);
+
 }  // namespace tunefarm

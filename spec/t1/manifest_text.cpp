@@ -5,19 +5,6 @@
 
 namespace tunefarm::t1 {
 
-std::string toml_string(std::string_view text) {
-  std::string result = "\"";
-  for (const char c : text) {
-    const auto code = static_cast<unsigned char>(c);
-    result += c == '"' || c == '\\' || code < ' ' || code == 0x7F ? fmt::format("\\u{:04X}", code) : std::string{c};
-  }
-  return result + '"';
-}
-
-std::string toml_list(const std::vector<std::string>& values) { return fmt::format("[{}]", join(values, ", ")); }
-
-std::string toml_value(const Value& value) { return value.is_string() ? toml_string(value.string()) : value.text(); }
-
 void ManifestText::add(const Setting& setting) {
   add_line(fmt::format("{} = {}", setting.key, setting.value), setting.source);
 }

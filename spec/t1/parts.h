@@ -6,15 +6,11 @@
 #include <vector>
 
 #include "spec/campaign/campaign.h"
+#include "spec/campaign/toml_text.h"
 #include "spec/t1/entry.h"
 
 // The parts of reading a T1 file. Private to this folder.
 namespace tunefarm::t1 {
-
-// Each gives TOML on one line.
-std::string toml_string(std::string_view text);
-std::string toml_value(const Value& value);
-std::string toml_list(const std::vector<std::string>& values);
 
 // One key of a table, with its value in TOML, and the part of the T1 file that is to blame for its faults.
 struct Setting {
@@ -61,6 +57,8 @@ struct SpaceSpec {
   [[nodiscard]] Space space() const;
   // The number of valid configs. Nothing if counting would take more than a moment.
   [[nodiscard]] std::optional<std::uint64_t> count() const;
+  // For an empty space. Throws, naming the conditions that make it so.
+  [[noreturn]] void blame_conditions() const;
 };
 
 SpaceSpec read_space(const Entry& configuration_space);
@@ -81,9 +79,14 @@ struct Argument {
   DataType type = DataType::fp32;
   bool is_scalar = false;
   bool is_passed = true;
+  bool is_constant = false;       // A tensor that is copied to constant memory.
+  bool is_by_value = false;       // Such a tensor may stand for a scalar.
   Value value;                    // A scalar's value, or a tensor's size in elements of `type`.
   std::vector<Setting> settings;  // Of a tensor's table, but for its size.
 };
+
+// Of the names of the .npy files.
+inline constexpr std::string_view data_prefix = "translated-from-t1-";
 
 struct ArgumentsSpec {
   std::vector<Argument> arguments;

@@ -109,22 +109,23 @@ class ArgumentsReader {
     }
     const ElementType element = read_type(entry);
     const std::optional<Entry> name = entry.find("Name");
+    const std::optional<Entry> place = entry.find("MemType");
+    const bool is_constant = memory == Memory::symbol || (place && to_lower(place->string()) == "constant");
     Argument argument{.entry = entry,
                       .name = name ? name->string() : "",
                       .type = element.type,
-                      .is_scalar = memory == Memory::scalar,
-                      .is_passed = memory != Memory::symbol};
+                      .is_scalar = memory == Memory::scalar && !is_constant,
+                      .is_passed = memory != Memory::symbol,
+                      .is_constant = is_constant,
+                      .is_by_value = memory == Memory::scalar};
     if (argument.is_scalar) {
-      if (element.components > 1 || element.type == DataType::fp16) {
-        entry.at("Type").fail("a Scalar is a bool, an integer, a float or a double; pass this one as a Vector");
-      }
+      if (element.components > 1) entry.at("Type").fail("a Scalar is one number; pass this one as a Vector");
       argument.value = number(entry.at("FillValue"), element.type);
       return argument;
     }
-    argument.value = element.components * (memory == Memory::symbol && !entry.find("Size") ? 1 : read_size(entry));
+    argument.value = element.components * (memory != Memory::vector && !entry.find("Size") ? 1 : read_size(entry));
     argument.settings.push_back({"type", toml_string(name_of(element.type)), entry.at("Type")});
-    const std::optional<Entry> place = entry.find("MemType");
-    if (memory == Memory::symbol || (place && to_lower(place->string()) == "constant")) {
+    if (is_constant) {
       argument.settings.push_back({"constant", toml_string(entry.at("Name").string()), entry.at("Name")});
       add_fill(argument, element);
     } else {
@@ -257,7 +258,7 @@ class ArgumentsReader {
 
   // Returns its name, in TOML.
   std::string add_file(const Argument& argument, std::string_view elements) {
-    const std::string name = fmt::format("translated-from-t1-{}.npy", spec_.files.size());
+    const std::string name = fmt::format("{}{}.npy", data_prefix, spec_.files.size());
     spec_.files[name] = {npy_file(argument.type, elements)};
     return toml_string(name);
   }

@@ -10,7 +10,7 @@ constexpr auto axis_keys = names("X", "Y", "Z");
 class LaunchReader {
  public:
   LaunchReader(const Entry& kernel, SpaceSpec& space) : kernel_{kernel}, space_{space}, valid_{space.count()} {
-    if (valid_ == 0) space.conditions.front().entry.fail("no config meets this and the other conditions; loosen them");
+    if (valid_ == 0) space.blame_conditions();
   }
 
   LaunchSpec read(Dialect dialect) && {
@@ -70,14 +70,24 @@ class LaunchReader {
     launch_.settings.push_back({"problem_size", toml_list(sizes), whole});
   }
 
+  // Whether there is surely no fraction to cut off, so that it can stay as it is written.
+  [[nodiscard]] bool is_whole(const Entry& size) const {
+    const std::string text = text_of(size);
+    const auto param = std::ranges::find(space_.params, text, [](const Param& each) { return each.axis.name; });
+    return param == space_.params.end() ? Value::parse(text).is_integer()
+                                        : std::ranges::all_of(param->axis.values, &Value::is_integer);
+  }
+
   void read_divisors() {
     for (const std::string_view axis : axis_keys) {
       const std::string key = fmt::format("GridDiv{}", axis);
-      if (!kernel_.find(key)) continue;
+      // To Kernel Tuner, an empty list is as none.
+      if (kernel_.list(key).empty()) continue;
       std::vector<std::string> divisors;
       for (const Entry& divisor : kernel_.list(key)) {
-        require(divisor, fmt::format("({}) > 0", text_of(divisor)), "positive");
-        divisors.push_back(toml_string(text_of(divisor)));
+        const std::string text = is_whole(divisor) ? text_of(divisor) : fmt::format("int({})", text_of(divisor));
+        require(divisor, fmt::format("({}) > 0", text), "positive");
+        divisors.push_back(toml_string(text));
       }
       launch_.settings.push_back({"grid_div_" + to_lower(axis), toml_list(divisors), kernel_.at(key)});
     }

@@ -46,23 +46,38 @@ Param read_param(const Entry& entry, const std::vector<std::string>& earlier) {
   return param;
 }
 
+constexpr std::uint64_t most_counting_steps = 5'000'000;
+
+std::vector<Axis> axes_of(const SpaceSpec& spec) {
+  std::vector<Axis> axes;
+  for (const Param& param : spec.params) axes.push_back(param.axis);
+  return axes;
+}
+
+std::vector<Expression> constraints_of(const SpaceSpec& spec) {
+  std::vector<Expression> constraints;
+  for (const Condition& condition : spec.conditions) constraints.push_back(condition.expression);
+  return constraints;
+}
+
 }  // namespace
 
 std::vector<std::string> SpaceSpec::names() const {
   return strings_of(params, [](const Param& param) { return param.axis.name; });
 }
 
-Space SpaceSpec::space() const {
-  std::vector<Axis> axes;
-  for (const Param& param : params) axes.push_back(param.axis);
-  std::vector<Expression> constraints;
-  for (const Condition& condition : conditions) constraints.push_back(condition.expression);
-  return {std::move(axes), constraints, {}};
-}
+Space SpaceSpec::space() const { return {axes_of(*this), constraints_of(*this), {}}; }
 
-std::optional<std::uint64_t> SpaceSpec::count() const {
-  constexpr std::uint64_t most_steps = 5'000'000;
-  return space().count(INT64_MAX, most_steps);
+std::optional<std::uint64_t> SpaceSpec::count() const { return space().count(INT64_MAX, most_counting_steps); }
+
+void SpaceSpec::blame_conditions() const {
+  const std::vector<std::size_t> culprits =
+      conflicting_constraints(axes_of(*this), constraints_of(*this), {}, most_counting_steps);
+  std::string others;
+  for (const std::size_t at : std::span{culprits}.first(culprits.size() - 1))
+    others += fmt::format(" together with {:?}", conditions[at].expression.text());
+  const Condition& last = conditions[culprits.back()];
+  last.entry.fail(fmt::format("no config meets {:?}{}; loosen it", last.expression.text(), others));
 }
 
 SpaceSpec read_space(const Entry& configuration_space) {

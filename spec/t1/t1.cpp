@@ -7,6 +7,7 @@
 #include "spec/solver/instance.h"
 #include "spec/solver/manifest.h"
 #include "spec/solver/sources.h"
+#include "spec/source/signature.h"
 #include "spec/t1/parts.h"
 
 namespace tunefarm {
@@ -61,6 +62,27 @@ void check_can_run(const Entry& kernel, const SpaceSpec& space) {
   }
 }
 
+// T1 has no key for it. In the stencils of Kernel Tuner's users, this parameter is the time steps of one launch.
+std::optional<std::string> work_of(const Entry& kernel, const SpaceSpec& space) {
+  if (const std::optional<Entry> given = kernel.find("Work")) return given->expression().text();
+  const auto counts_steps = [](const Param& param) {
+    return param.axis.name == "temporal_tiling_factor" && param.axis.values.size() > 1 &&
+           std::ranges::all_of(param.axis.values,
+                               [](const Value& each) { return each.is_integer() && each.integer() > 0; });
+  };
+  const auto found = std::ranges::find_if(space.params, counts_steps);
+  return found == space.params.end() ? std::nullopt : std::optional{found->axis.name};
+}
+
+std::string campaign_text(const Campaign& campaign, const std::string& manifest) {
+  const CampaignSettings& settings = campaign.settings;
+  std::string text = fmt::format("solvers = [{}]\nproblems = [{}]\nstrategy = \"{}\"\n", toml_string(manifest),
+                                 toml_string(campaign.problems[0].problem.key), name_of(settings.strategy));
+  if (settings.max_configs) text += fmt::format("max_configs = {}\n", *settings.max_configs);
+  if (settings.max_time) text += fmt::format("max_time = \"{}s\"\n", settings.max_time->count() / 1e3);
+  return text + "# run_timeout = \"10s\"\n";
+}
+
 class Translation {
  public:
   explicit Translation(const fs::path& path)
@@ -68,20 +90,25 @@ class Translation {
         file_{Entry::read(path)},
         space_{read_space(file_.at("ConfigurationSpace"))},
         kernel_{file_.at("KernelSpecification")},
-        dialect_{kernel_.find("ProblemSize") ? Dialect::kernel_tuner : Dialect::ktt} {}
+        dialect_{kernel_.find("ProblemSize") ? Dialect::kernel_tuner : Dialect::ktt},
+        work_{work_of(kernel_, space_)} {}
 
-  Campaign campaign() && {
+  Campaign campaign() {
     check_can_run(kernel_, space_);
     const LaunchSpec launch = read_launch(kernel_, dialect_, space_);
     ArgumentsSpec arguments = read_arguments(kernel_, dialect_, space_, launch.problem_size, path_.parent_path());
     const CampaignSettings settings = read_settings(file_, space_);
     const fs::path source = find_file(kernel_.at("KernelFile"), path_.parent_path());
-    Bundle bundle = gather_sources(source);
+    BundleBuilder files = BundleBuilder::for_folder(source.parent_path(), ManifestText::name);
+    const std::string text =
+        in_context(kernel_.at("KernelFile").origin(), [&] { return inline_includes(source.filename(), files); });
+    Bundle bundle = files.bundle();
+    leave_out_unused_constants(text, arguments.arguments);
 
     write_top();
     write_params();
     write_primitive(arguments, launch.problem_size);
-    write_kernel(source, launch);
+    write_kernel(source.filename(), launch);
     bundle.files.merge(arguments.files);
     bundle.files[ManifestText::name] = {manifest_.text()};
 
@@ -90,11 +117,38 @@ class Translation {
             .solvers = {load(bundle, problem)},
             .problems = {{problem}},
             .settings = settings,
-            .summary = fmt::format("{}: a T1 file in {}'s dialect{}", path_.string(),
+            .summary = fmt::format("{}: a T1 file in {}'s dialect{}{}", path_.string(),
                                    dialect_ == Dialect::ktt ? "KTT" : "Kernel Tuner",
                                    kernel_.list("ReferenceArguments").empty()
                                        ? "; it has no ReferenceArguments, so its trials are unverified"
-                                       : "")};
+                                       : "",
+                                   work_ ? fmt::format("; times are for each unit of {}", *work_) : "")};
+  }
+
+  Draft draft() {
+    const Campaign translated = campaign();
+    const fs::path folder = fs::absolute(path_).parent_path();
+    const std::string stem = path_.stem();
+    const fs::path source = find_file(kernel_.at("KernelFile"), path_.parent_path());
+    std::string text =
+        "# To check the outputs, give [primitive] a `reference` in place of any verify = false.\n"
+        "# If configs do unequal work in a launch, say how much in `work`, above the first table.\n" +
+        manifest_.text();
+    const auto rename = [&](const std::string& from, const std::string& to) {
+      if (const std::size_t at = text.find(toml_string(from)); at != std::string::npos)
+        text.replace(at, toml_string(from).size(), toml_string(to));
+    };
+    rename(source.filename(), fs::absolute(source).lexically_normal().lexically_relative(folder.lexically_normal()));
+    Draft draft{.campaign = path_.parent_path() / (stem + "-campaign.toml")};
+    for (const auto& [name, content] : translated.solvers[0]->bundle.files) {
+      if (!name.starts_with(data_prefix) || !name.ends_with(".npy")) continue;
+      const std::string own = fmt::format("{}-{}", stem, name.substr(data_prefix.size()));
+      rename(name, own);
+      draft.files[path_.parent_path() / own] = content.data;
+    }
+    draft.files[path_.parent_path() / (stem + ".toml")] = text;
+    draft.files[draft.campaign] = campaign_text(translated, stem + ".toml");
+    return draft;
   }
 
  private:
@@ -110,15 +164,15 @@ class Translation {
   // The prefix keeps a kernel that is called conv or gemm apart from the built-in primitive.
   [[nodiscard]] std::string primitive_name() const { return "t1_" + kernel_name(); }
 
-  [[nodiscard]] Bundle gather_sources(const fs::path& source) const {
-    const auto fetch = [&](const std::string& name) -> std::optional<std::string> {
-      const fs::path path = source.parent_path() / name;
-      std::error_code absent;
-      return fs::is_regular_file(path, absent) ? std::optional{read_file(path, largest_bundle)} : std::nullopt;
-    };
-    BundleBuilder files{ManifestText::name, fetch};
-    in_context(kernel_.at("KernelFile").origin(), [&] { return inline_includes(source.filename(), files); });
-    return files.bundle();
+  // Kernel Tuner passes them too, and nothing there minds if the kernel does not take them.
+  void leave_out_unused_constants(std::string_view source, std::vector<Argument>& arguments) const {
+    const auto is_plain = [](const Argument& each) { return !each.is_constant; };
+    const auto others = std::ranges::count_if(arguments, is_plain);
+    if (others == std::ssize(arguments)) return;
+    for (const Signature& each : signatures_in(source)) {
+      if (split(each.name, ':').back() != kernel_name() || std::ssize(each.parameters) != others) continue;
+      for (Argument& argument : arguments) argument.is_passed = is_plain(argument);
+    }
   }
 
   void write_top() {
@@ -126,6 +180,7 @@ class Translation {
     manifest_.add({"id", toml_string(kernel_name()), kernel_.at("KernelName")});
     manifest_.add({"algorithm", toml_string("t1"), file_});
     if (dialect_ == Dialect::kernel_tuner) manifest_.add({"conventions", toml_string("kernel_tuner"), kernel_});
+    if (work_) manifest_.add({"work", toml_string(*work_), kernel_.find("Work").value_or(kernel_)});
     std::vector<std::string> options;
     for (const Entry& option : kernel_.list("CompilerOptions")) {
       if (!trim(option.string()).empty()) options.push_back(toml_string(trim(option.string())));
@@ -164,9 +219,9 @@ class Translation {
     for (std::size_t position = 0; position < spec.arguments.size(); ++position) {
       const Argument& argument = spec.arguments[position];
       const std::string name = free.take(argument.name, position);
+      const std::string_view type = name_of(argument.type);
+      const std::string cast = is_floating(argument.type) ? fmt::format("f{}", type.substr(2)) : std::string{type};
       if (argument.is_scalar) {
-        const std::string_view type = name_of(argument.type);
-        const std::string cast = is_floating(argument.type) ? fmt::format("f{}", type.substr(2)) : std::string{type};
         passed_.emplace_back(fmt::format("{}({})", cast, add_field(name, argument.value)), argument.entry);
         continue;
       }
@@ -178,14 +233,15 @@ class Translation {
                                    argument.value)),
              argument.entry});
       std::ranges::for_each(argument.settings, write);
-      if (argument.is_passed) passed_.emplace_back(name, argument.entry);
+      if (argument.is_passed)
+        passed_.emplace_back(argument.is_by_value ? fmt::format("{}(*{})", cast, name) : name, argument.entry);
     }
     manifest_.add({"fields", toml_list(strings_of(field_order_, toml_string)), kernel_});
   }
 
-  void write_kernel(const fs::path& source, const LaunchSpec& launch) {
+  void write_kernel(const fs::path& file, const LaunchSpec& launch) {
     manifest_.add_line("[[kernels]]", kernel_);
-    manifest_.add({"file", toml_string(source.filename().string()), kernel_.at("KernelFile")});
+    manifest_.add({"file", toml_string(file.string()), kernel_.at("KernelFile")});
     manifest_.add({"name", toml_string(kernel_.at("KernelName").string()), kernel_.at("KernelName")});
     for (const Setting& setting : launch.settings) manifest_.add(setting);
     manifest_.add_line("args = [", kernel_);
@@ -213,6 +269,7 @@ class Translation {
   SpaceSpec space_;
   Entry kernel_;
   Dialect dialect_;
+  std::optional<std::string> work_;
   ManifestText manifest_;
   Scope fields_;
   std::vector<std::string> field_order_;
@@ -225,6 +282,8 @@ class Translation {
 bool is_t1_file(const fs::path& path) { return to_lower(path.extension().string()) == ".json"; }
 
 Campaign load_t1_campaign(const fs::path& path) { return t1::Translation{path}.campaign(); }
+
+Draft draft_for_t1(const fs::path& path) { return t1::Translation{path}.draft(); }
 
 Space load_t1_space(const fs::path& path) {
   return t1::read_space(t1::Entry::read(path).at("ConfigurationSpace")).space();

@@ -1,52 +1,58 @@
+#include "common/base/text.h"
 #include "spec/unit/elf.h"
-#include "spec/unit/recipe.h"
 #include "spec/unit/unit.h"
 
 namespace tunefarm {
 namespace {
 
-bool occurs_in(std::string_view word, const Source& source, std::span<const Variant> variants) {
-  const auto holds = [&](std::string_view text) { return text.find(word) != std::string_view::npos; };
-  const auto in_variant = [&](const Variant& variant) {
-    return std::ranges::any_of(variant.macros, holds, &Macro::value) ||
-           std::ranges::any_of(variant.entries, holds, &EntryPoint::name);
-  };
-  return holds(source.text.data) || std::ranges::any_of(source.options, holds) ||
-         std::ranges::any_of(variants, in_variant);
-}
-
-std::string gpu_prelude(Language language) {
-  return fmt::format("{}{}", embedded_preludes().at("spec/prelude/hip_and_cuda.h"),
-                     embedded_preludes().at(language == Language::hip ? "spec/prelude/hip.h" : "spec/prelude/cuda.h"));
-}
-
-template <Language language>
-Hash gpu_prelude_hash(const DeviceLimits& /*limits*/) {
-  return hash_of(gpu_prelude(language));
-}
-
-Recipe hip_recipe(const Source& source, std::span<const Variant> variants, const Target& target) {
-  Recipe recipe{.text = assemble_unit(gpu_prelude(Language::hip), source, variants),
-                .options = {"--offload-arch=" + target.processor(), "-O3", "-nostdinc"}};
-  std::ranges::move(translate_options(source.options, Language::hip), std::back_inserter(recipe.options));
+Recipe hip_recipe(const Source& source, const Variant& variant, const Target& target, Approach approach) {
+  const Options options = translate_options(source.options, Language::hip);
+  const bool is_quick = approach.compiler == Compiler::quick;
+  const std::string prelude = (is_quick ? "" : "#define TUNEFARM_OFFLINE\n#include <hip/hip_runtime.h>\n") +
+                              prelude_of({"standard", "portable", "hip", "cuda_intrinsics"}, approach.compiler);
+  Recipe recipe{
+      .text = assemble_unit(prelude, options, code_for(source, variant, options, Language::hip, approach), variant),
+      .options = {"--offload-arch=" + target.processor(), "-O3"}};
+  if (is_quick) recipe.options.emplace_back("-nostdinc");
+  std::ranges::copy(options.arguments, std::back_inserter(recipe.options));
   return recipe;
 }
 
-Recipe cuda_recipe(const Source& source, std::span<const Variant> variants, const Target& target) {
-  Recipe recipe{.text = assemble_unit(gpu_prelude(Language::cuda), source, variants),
-                .options = translate_options(source.options, Language::cuda)};
-  recipe.options.insert(recipe.options.end(),
-                        {"--gpu-architecture=" + target.processor(), "--device-as-default-execution-space"});
-  // These headers would lengthen every compile, and a node may have NVRTC without them.
-  const bool bf16 = occurs_in("bfloat16", source, variants);
-  recipe.needs_cuda_headers = bf16 || occurs_in("half", source, variants);
-  if (bf16) recipe.options.emplace_back("-DTUNEFARM_BF16");
-  if (recipe.needs_cuda_headers) recipe.options.emplace_back("-DTUNEFARM_FP16");
-  for (std::size_t at = 0; at < variants.size(); ++at) {
-    for (std::size_t entry = 0; entry < variants[at].entries.size(); ++entry) {
-      recipe.name_expressions.push_back(variant_namespace(at, variants.size()) + "::" + export_name(at, entry));
-    }
+// From sm_90 on, some instructions need the suffix. Code that has it runs only on that very processor, which is all
+// that a DB serves it to.
+std::string with_all_instructions(const std::string& processor) {
+  return parse_number<int>(split(processor, '_').back()) >= 90 ? processor + 'a' : processor;
+}
+
+// See spec/prelude/cuda.h.
+std::string with_masked_warp_calls(std::string code) {
+  for (const std::string_view name :
+       names("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all")) {
+    for (std::size_t at = 0; (at = find_word(code, name, at)) != std::string::npos;) code.insert(at, "tunefarm");
   }
+  return code;
+}
+
+Recipe cuda_recipe(const Source& source, const Variant& variant, const Target& target, Approach approach) {
+  const Options options = translate_options(source.options, Language::cuda);
+  const bool is_quick = approach.compiler == Compiler::quick;
+  const std::string rest = assemble_unit(
+      "", options, with_masked_warp_calls(code_for(source, variant, options, Language::cuda, approach)), variant);
+  const std::string_view own = std::string_view{rest}.substr(rest.find("\"tunefarm-macros\""));
+  const auto mentions_any = [&](std::span<const std::string_view> parts) {
+    return std::ranges::any_of(parts, [&](std::string_view part) { return own.find(part) != std::string_view::npos; });
+  };
+  // The headers of the 16-bit types would lengthen every compile, and a node may have NVRTC without them.
+  const bool has_bf16 = mentions_any(names("bfloat16", "#include"));
+  Recipe recipe{.text = fmt::format("{}{}{}{}{}", is_quick ? "" : "#define TUNEFARM_OFFLINE\n",
+                                    has_bf16 || mentions_any(names("half")) ? "#define TUNEFARM_FP16\n" : "",
+                                    has_bf16 ? "#define TUNEFARM_BF16\n" : "",
+                                    prelude_of({"standard", "portable", "cuda"}, approach.compiler), rest),
+                .options = options.arguments};
+  recipe.options.push_back("--gpu-architecture=" + with_all_instructions(target.processor()));
+  if (!is_quick) return recipe;
+  recipe.options.emplace_back("--device-as-default-execution-space");
+  for (std::size_t at = 0; at < variant.entries.size(); ++at) recipe.name_expressions.push_back(export_name(at));
   return recipe;
 }
 
@@ -56,7 +62,7 @@ std::string find_amd_symbol(std::string_view object, const std::string& export_n
 
 }  // namespace
 
-const Dialect hip_dialect{hip_recipe, gpu_prelude_hash<Language::hip>, find_amd_symbol};
-const Dialect cuda_dialect{cuda_recipe, gpu_prelude_hash<Language::cuda>, nullptr};
+const Dialect hip_dialect{hip_recipe, find_amd_symbol};
+const Dialect cuda_dialect{cuda_recipe, nullptr};
 
 }  // namespace tunefarm

@@ -1,6 +1,5 @@
 #include "common/base/text.h"
 #include "spec/unit/elf.h"
-#include "spec/unit/recipe.h"
 #include "spec/unit/unit.h"
 
 namespace tunefarm {
@@ -49,9 +48,8 @@ std::string rewrite_shared_declarations(std::string_view source) {
 }
 
 constexpr auto flags =
-    names("-std=c++17", "-O2", "-w", "-pipe", "-fPIC", "-shared", "-nostdlib", "-Wl,-z,defs", "-fmax-errors=5",
-          "-fno-exceptions", "-fno-asynchronous-unwind-tables", "-fno-threadsafe-statics", "-fno-math-errno",
-          "-fno-trapping-math",
+    names("-O2", "-w", "-pipe", "-fPIC", "-shared", "-nostdlib", "-Wl,-z,defs", "-fmax-errors=5", "-fno-exceptions",
+          "-fno-asynchronous-unwind-tables", "-fno-threadsafe-statics", "-fno-math-errno", "-fno-trapping-math",
           "-fno-schedule-insns2",             // The processor reorders instructions itself.
           "--param=ggc-min-heapsize=524288",  // In KiB. Spares the compiler its garbage collection.
           "-fwhole-program",          // Drops the kernels that are not exported, and keeps every other symbol private.
@@ -60,56 +58,20 @@ constexpr auto flags =
           "-fstack-clash-protection"  // A large frame must hit its stack's guard page.
     );
 
-// A manifest's options, which are written for a GPU's compiler, as far as they mean something here.
-struct Options {
-  std::string definitions;  // They follow the prelude, whose names they could otherwise spoil.
-  std::vector<std::string> arguments;
-};
-
-Options translate(std::span<const std::string> given) {
-  Options options;
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    std::string option = given[i];
-    if ((option == "-D" || option == "-U" || option == "-I") && i + 1 < given.size()) option += given[++i];
-    const std::size_t equals = option.find('=');
-    if (option.starts_with("-D") && option != "-DNDEBUG") {
-      options.definitions += fmt::format("#define {} {}\n", option.substr(0, equals).substr(2),
-                                         equals == nowhere ? "1" : option.substr(equals + 1));
-    } else if (option.starts_with("-U")) {
-      options.definitions += fmt::format("#undef {}\n", option.substr(2));
-    } else if (option == "-DNDEBUG" || option.starts_with("-I") || option.starts_with("-std=c++2")) {
-      options.arguments.push_back(option);
-    }
-  }
-  return options;
-}
-
-std::string host_prelude(int warp_size) {
-  std::string prelude = fmt::format("#define TUNEFARM_WARP_SIZE {}\n", warp_size);
-  for (const std::string_view part :
-       {"host_abi.h", "host.h", "host_math.h", "hip_and_cuda.h", "host_intrinsics.h", "host_types.h", "host_warp.h"}) {
-    prelude +=
-        fmt::format("#line 1 \"tunefarm-{}\"\n{}", part, embedded_preludes().at(fmt::format("spec/prelude/{}", part)));
-  }
-  return prelude;
-}
-
-Recipe host_recipe(const Source& source, std::span<const Variant> variants, const Target& target) {
-  const Options options = translate(source.options);
-  Recipe recipe{.text = assemble_unit(host_prelude(target.limits.warp_size) + options.definitions,
-                                      {.text = {rewrite_shared_declarations(source.text.data)}}, variants),
-                .options = {flags.begin(), flags.end()}};
+Recipe host_recipe(const Source& source, const Variant& variant, const Target& target, Approach approach) {
+  const Options options = translate_options(source.options, Language::cpp);
+  const bool is_quick = approach.compiler == Compiler::quick;
+  const std::string prelude = fmt::format(
+      "#define TUNEFARM_WARP_SIZE {}\n{}{}", source.warp_size.value_or(target.limits.warp_size),
+      is_quick ? prelude_of({"host_abi", "host", "host_math", "standard"}, approach.compiler)
+               : prelude_of({"standard", "host_abi", "host"}, approach.compiler),
+      prelude_of({"portable", "host_intrinsics", "host_types", "host_warp", "cuda_intrinsics"}, approach.compiler));
+  const std::string code = rewrite_shared_declarations(code_for(source, variant, options, Language::cpp, approach));
+  Recipe recipe{.text = assemble_unit(prelude, options, code, variant), .options = {flags.begin(), flags.end()}};
   if (target.arch.starts_with("x86-64")) recipe.options.push_back("-march=" + target.processor());
-  recipe.options.insert(recipe.options.end(), options.arguments.begin(), options.arguments.end());
+  std::ranges::copy(options.arguments, std::back_inserter(recipe.options));
   recipe.options.insert(recipe.options.end(), {"-lm", "-lc", "-lgcc"});
   return recipe;
-}
-
-Hash host_prelude_hash(const DeviceLimits& limits) {
-  Hasher hasher;
-  hasher.add(host_prelude(limits.warp_size));
-  for (const std::string_view flag : flags) hasher.add(flag);
-  return hasher.finish();
 }
 
 std::string find_dynamic_symbol(std::string_view object, const std::string& name) {
@@ -118,6 +80,6 @@ std::string find_dynamic_symbol(std::string_view object, const std::string& name
 
 }  // namespace
 
-const Dialect cpp_dialect{host_recipe, host_prelude_hash, find_dynamic_symbol};
+const Dialect cpp_dialect{host_recipe, find_dynamic_symbol};
 
 }  // namespace tunefarm

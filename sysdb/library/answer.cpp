@@ -31,6 +31,7 @@ Answer::Answer(const Catalog& catalog, std::string key, Choice choice)
   for (const Launch& launch : launches) argument_count += launch.arguments.size();
   // Pointers into these are taken as they fill.
   arguments_.reserve(argument_count);
+  if (std::ranges::any_of(launches, &Launch::is_cooperative)) parameter_offsets_.reserve(argument_count);
   kernels_.reserve(launches.size());
   for (std::size_t at = 0; at < launches.size(); ++at) add_kernel(launches[at], choice.program.variant.entries[at]);
   for (const auto& [symbol, tensor] : known_.solver.program.constants) {
@@ -58,13 +59,16 @@ void Answer::add_kernel(const Launch& launch, const EntryPoint& entry) {
       .symbol = code_ ? code_->build.kernels.at(kernels_.size()).symbol.c_str() : nullptr,
       .shared_bytes = static_cast<std::size_t>(launch.shared_bytes),
       .arguments = arguments_.data() + arguments_.size(),
-      .argument_count = launch.arguments.size()};
+      .argument_count = launch.arguments.size(),
+      .cooperative = launch.is_cooperative ? 1 : 0,
+      .parameter_offsets = parameter_offsets_.data() + parameter_offsets_.size()};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     kernel.grid[axis] = static_cast<std::uint32_t>(launch.grid.at(axis));
     kernel.block[axis] = static_cast<std::uint32_t>(launch.block.at(axis));
+    kernel.cluster[axis] = static_cast<std::uint32_t>(launch.cluster.at(axis));
   }
   std::uint32_t end = 0;
-  for (const auto& [buffer, scalar, value_bytes] : launch.arguments) {
+  for (const auto& [buffer, scalar, value_bytes, place] : launch.arguments) {
     const std::size_t buffer_bytes = value_bytes > 0 ? value_bytes : sizeof(void*);
     const auto size = static_cast<std::uint32_t>(buffer.empty() ? scalar.data.size() : buffer_bytes);
     tunefarm_argument argument{.buffer = buffer.empty() ? nullptr : stable_name(known_.solver, buffer),
@@ -74,6 +78,9 @@ void Answer::add_kernel(const Launch& launch, const EntryPoint& entry) {
     scalar.data.copy(reinterpret_cast<char*>(&argument.scalar), sizeof argument.scalar);
     end = argument.offset + size;
     arguments_.push_back(argument);
+    if (!launch.is_cooperative || place != Place::start) continue;
+    parameter_offsets_.push_back(argument.offset);
+    ++kernel.parameter_count;
   }
   kernel.argument_bytes = end;
   kernel_pointers_.push_back(&kernels_.emplace_back(kernel));
@@ -85,7 +92,7 @@ Answer::CompileInputs& Answer::compile_inputs() const {
   const Target& target = catalog_.target();
   const Program program = Instance{known_.bound.solver(), Problem::from_key(key_), target}.program(
       *known_.bound.parse_config(perf_config_));
-  Recipe recipe = dialect_of(target.backend).recipe(program.source, {&program.variant, 1}, target);
+  Recipe recipe = dialect_of(target.backend).recipe(program.source, program.variant, target, {});
   const std::size_t option_count = recipe.options.size();
   auto made = std::make_unique<CompileInputs>(CompileInputs{std::move(recipe.text), std::move(recipe.options)});
   const bool needs_names = !recipe.name_expressions.empty();
@@ -125,7 +132,7 @@ const char* Answer::find_symbol(std::size_t kernel, std::string_view compiled) c
   if (find == nullptr) throw InputError{"for NVRTC, a kernel's symbol is the lowered name of its name expression"};
   std::string symbol;
   try {
-    symbol = find(compiled, export_name(0, kernel));
+    symbol = find(compiled, export_name(kernel));
     if (kernel >= kernel_count || symbol.empty()) throw Error{"it has no such kernel"};
   } catch (const Error& error) {
     throw InputError{"cannot find kernel {} of {} in the compiled code: {}", kernel, solver, error.what()};

@@ -89,7 +89,8 @@ DeviceMatch match_device(const Device& described, std::span<const Target> target
   const Target& ours = match.target;
   for (std::size_t at = 0; at < targets.size(); ++at) {
     const Target& theirs = targets[at];
-    if (theirs.backend != ours.backend || theirs.processor() != ours.processor() || theirs.limits != ours.limits)
+    if (theirs.backend != ours.backend || theirs.processor() != ours.processor() ||
+        theirs.limits.warp_size != ours.limits.warp_size)
       continue;
     match.order.push_back(at);
   }

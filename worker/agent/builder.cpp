@@ -1,20 +1,9 @@
 #include "worker/agent/builder.h"
 
 #include "common/base/log.h"
-#include "worker/agent/policy.h"
 #include "worker/agent/steps.h"
 
 namespace tunefarm::worker {
-namespace {
-
-Hash source_key(const Source& source, const Target& target) {
-  Hasher hasher;
-  hasher.add(target.processor()).add(source.text.data);
-  for (const std::string& option : source.options) hasher.add(option);
-  return hasher.finish();
-}
-
-}  // namespace
 
 Builder::Builder(BackendChoice backend, fs::path scratch, Toolchain toolchain, BuildMemory& memory, Outbox& outbox)
     : backend_{std::move(backend)},
@@ -45,10 +34,12 @@ void Builder::build(const HeldJob& held, std::span<Buildable* const> programs) {
   fetch(held, needs);
   std::erase_if(needs, is_met);
   for (const Need& need : needs) {
-    if (need.code->pinned) need.code->rejection = {Fault::cannot_launch, "the store has no sound copy of its code"};
+    if (need.code->pinned) {
+      need.code->rejection = {Fault::cannot_launch, "the store has no sound copy of its code"};
+    } else {
+      compile_one(held, need);
+    }
   }
-  std::erase_if(needs, [](const Need& need) { return need.code->pinned.has_value(); });
-  compile_missing(held, needs);
 
   for (const auto& [twin, first] : twins) {
     twin->rejection = first->rejection;
@@ -99,60 +90,23 @@ std::shared_ptr<const Bytes> Builder::fetch_object(const Hash& hash) {
   }
 }
 
-void Builder::compile_missing(const HeldJob& held, const Needs& needs) {
-  Needs batchable;
-  std::vector<const Source*> sources;
-  for (const Need& need : needs) {
-    if (need.code->program.constants.empty()) {
-      batchable.push_back(need);
-      sources.push_back(&need.code->program.source);
-    } else {
-      // In a batch's namespaces a constant would lose the name that it is found by.
-      compile_batch(held, {&need, 1});
-    }
-  }
-  for (const std::vector<std::size_t>& positions : plan_batches(sources)) {
-    Needs batch;
-    for (const std::size_t position : positions) batch.push_back(batchable[position]);
-    compile_batch(held, batch);
-  }
-}
-
-void Builder::compile_batch(const HeldJob& held, std::span<const Need> batch) {
-  const Hash source = source_key(batch[0].code->program.source, held.job.target);
-  const bool try_together = batch.size() > 1 && !memory_.unbatchable_sources.find(source);
-  if (try_together && !compile_together(held, batch)) return;
-  for (const Need& need : batch) need.code->rejection = compile_together(held, {&need, 1});
-  if (try_together && std::ranges::none_of(batch, [](const Need& need) { return need.code->rejection.has_value(); })) {
-    memory_.unbatchable_sources.insert(source, std::make_shared<const std::monostate>());
-  }
-}
-
-// Gives every program of the batch its build, or none of them.
-std::optional<Rejection> Builder::compile_together(const HeldJob& held, std::span<const Need> batch) {
-  executor::Compile request{.target = held.job.target, .source = batch[0].code->program.source};
-  for (const Need& need : batch) request.variants.push_back(need.code->program.variant);
-  if (batch[0].code->python) request.python = *batch[0].code->python;
+void Builder::compile_one(const HeldJob& held, const Need& need) {
+  Buildable& code = *need.code;
+  executor::Compile request{held.job.target, code.program.source, code.program.variant};
+  if (code.python) request.python = *code.python;
   const auto start = Clock::now();
-  auto result = compile(executor_for(*batch[0].code), request, held.job.compile_timeout, held.abandoned);
-  const Millis share = Millis{Clock::now() - start} / static_cast<double>(batch.size());
-  for (const Need& need : batch) need.code->spent += share;
-  if (auto* rejection = std::get_if<Rejection>(&result)) return std::move(*rejection);
-
+  auto result = compile(executor_for(code), request, held.job.compile_timeout, held.abandoned);
+  code.spent += Clock::now() - start;
+  if (auto* rejection = std::get_if<Rejection>(&result)) {
+    code.rejection = std::move(*rejection);
+    return;
+  }
   auto& compiled = std::get<executor::Compiled>(result);
-  const auto object = std::make_shared<const Bytes>(std::move(compiled.object));
-  const Hash hash = hash_of(object->data);
-  message::StoreObject store{.compressed = compress(*object)};
-  for (std::size_t i = 0; i < batch.size(); ++i) {
-    batch[i].code->build = store.builds.emplace_back(Build{batch[i].key, hash, std::move(compiled.kernels[i])});
-    batch[i].code->object = object;
-  }
+  code.object = std::make_shared<const Bytes>(std::move(compiled.object));
+  code.build = Build{need.key, hash_of(code.object->data), std::move(compiled.kernels)};
   // Post first: once a build is remembered, another thread's report may name it.
-  outbox_.post(std::move(store));
-  if (held.job.kind != message::JobKind::compile) {
-    for (const Need& need : batch) remember(*need.code);
-  }
-  return std::nullopt;
+  outbox_.post(message::StoreObject{compress(*code.object), {*code.build}});
+  if (held.job.kind != message::JobKind::compile) remember(code);
 }
 
 ExecutorProcess& Builder::executor_for(const Buildable& code) {

@@ -17,7 +17,6 @@ struct BuildMemory {
   Cache<Build> builds{32768};
   Cache<Solver> solvers{256};
   Cache<std::vector<Tensor>> tensors{std::size_t{256} << 20};  // Computing their content can take seconds.
-  Cache<std::monostate> unbatchable_sources{1024};  // A batch failed although each of its configs compiles alone.
 };
 
 // Finds code objects in the worker's memory, else in the store, else compiles and stores them. For one thread.
@@ -38,9 +37,7 @@ class Builder {
   void recall(const Needs& needs);
   void fetch(const HeldJob& held, const Needs& needs);
   std::shared_ptr<const Bytes> fetch_object(const Hash& hash);
-  void compile_missing(const HeldJob& held, const Needs& needs);
-  void compile_batch(const HeldJob& held, std::span<const Need> batch);
-  std::optional<Rejection> compile_together(const HeldJob& held, std::span<const Need> batch);
+  void compile_one(const HeldJob& held, const Need& need);
   ExecutorProcess& executor_for(const Buildable& code);
   void remember(const Buildable& code);
 

@@ -165,9 +165,18 @@ class ExecutorProcess::Child {
   std::string printed_;  // During the request in flight.
 };
 
+std::string visible_devices(Backend backend, const char* variable) {
+  const char* outer = traits_of(backend).outer_visibility_variable;
+  return within_outer_list(environment(variable), outer == nullptr ? "" : environment(outer));
+}
+
 Command executor_command(const BackendChoice& choice, const fs::path& scratch) {
   Command command{.arguments = {program_folder() / fmt::format("tunefarm-exec-{}", name_of(choice.backend))},
                   .environment = {"TMPDIR=" + scratch.string()}};
+  for (const char* variable : traits_of(choice.backend).visibility_variables) {
+    if (variable != nullptr && !environment(variable).empty())
+      command.environment.push_back(fmt::format("{}={}", variable, visible_devices(choice.backend, variable)));
+  }
   if (!choice.recording.empty()) command.arguments.push_back(choice.recording);
   return command;
 }

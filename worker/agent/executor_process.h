@@ -29,6 +29,9 @@ Kind* reply_as(Answer& answer) {
   return std::get_if<Kind>(std::get_if<executor::Reply>(&answer));
 }
 
+// The value of one of the back end's visibility variables, as its executors get it.
+std::string visible_devices(Backend backend, const char* variable);
+
 // The command that starts the back end's executor, with `scratch` for its temporary files.
 Command executor_command(const BackendChoice& choice, const fs::path& scratch);
 

@@ -40,17 +40,6 @@ bool has_room(const Capacity& capacity, std::span<const Load> loads, std::size_t
 // The first wait is short, since the model often has the next configs within milliseconds.
 Millis next_idle_wait(Millis previous) { return std::clamp<Millis>(2 * previous, 2ms, 250ms); }
 
-std::vector<std::vector<std::size_t>> plan_batches(std::span<const Source* const> sources) {
-  std::vector<std::vector<std::size_t>> batches;
-  for (std::size_t position = 0; position < sources.size(); ++position) {
-    const auto open = std::ranges::find_if(batches, [&](const std::vector<std::size_t>& batch) {
-      return batch.size() < largest_batch && *sources[batch[0]] == *sources[position];
-    });
-    (open == batches.end() ? batches.emplace_back() : *open).push_back(position);
-  }
-  return batches;
-}
-
 std::optional<Rejection> check_launches(const Program& program, std::span<const CompiledKernel> kernels,
                                         const Target& target) {
   for (std::size_t i = 0; i < program.launches.size(); ++i) {

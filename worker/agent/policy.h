@@ -12,8 +12,6 @@
 // The worker's decisions, as plain functions.
 namespace tunefarm::worker {
 
-inline constexpr std::size_t largest_batch = 16;
-
 // How many jobs a worker holds, and who works on them.
 struct Capacity {
   message::Wish wish = message::Wish::measure;
@@ -36,9 +34,6 @@ bool has_room(const Capacity& capacity, std::span<const Load> loads, std::size_t
 
 // How long to wait after one more Idle, given the wait before it (0 for none).
 Millis next_idle_wait(Millis previous);
-
-// Groups positions in `sources` into compiles: only equal sources share one.
-std::vector<std::vector<std::size_t>> plan_batches(std::span<const Source* const> sources);
 
 // Why one of the program's launches cannot start. `kernels` is empty before it is compiled.
 std::optional<Rejection> check_launches(const Program& program, std::span<const CompiledKernel> kernels,

@@ -25,7 +25,7 @@ struct Probe {
   }
 
   OrRejection<executor::Compiled> build(const Program& program, const Target& target) {
-    return compile(process, {target, program.source, {program.variant}}, patience, never);
+    return compile(process, {target, program.source, program.variant}, patience, never);
   }
 
   ScratchFolder scratch;
@@ -111,7 +111,7 @@ void check_compiles_for(const BackendChoice& choice, const Target& target, const
   // With no function, all that runs is the executor's own check of its compiler.
   const PythonCode code{.packages = solver.python.value().packages, .uses_triton = solver.is_compiled_for(target)};
   const executor::Compile request{
-      .target = target, .variants = {{.entries = {{}}}}, .python = {{code, target, {}, {}, patience}}};
+      .target = target, .variant = {.entries = {{}}}, .python = {{code, target, {}, {}, patience}}};
   try {
     expect(compile(process, request, patience, never), "starting Python");
   } catch (const Error& error) {
@@ -131,7 +131,7 @@ Millis self_test(const BackendChoice& choice, int device) {
   const auto runnable = [&](std::string_view formula) {
     const Program program = elementwise(formula);
     const auto compiled = expect(probe.build(program, description.devices[device].target), "compiling");
-    return make_runnable(program, compiled.object, compiled.kernels[0]);
+    return make_runnable(program, compiled.object, compiled.kernels);
   };
   constexpr std::int64_t size = test_blocks * test_threads;
   executor::Prepare problem{.device = device,

@@ -54,11 +54,11 @@ class Repeater {
     const message::Job& job = held_.job;
     if (auto rejection = check_launches(program, {}, job.target)) return std::move(*rejection);
     if (!code) {
-      const executor::Compile request{job.target, program.source, {program.variant}};
+      const executor::Compile request{job.target, program.source, program.variant};
       auto result = compile(runner_.process, noted(request), job.compile_timeout, held_.abandoned);
       if (auto* rejection = std::get_if<Rejection>(&result)) return std::move(*rejection);
       auto& compiled = std::get<executor::Compiled>(result);
-      code = {std::move(compiled.object), std::move(compiled.kernels[0])};
+      code = {std::move(compiled.object), std::move(compiled.kernels)};
     }
     object = code->object;
     if (auto rejection = check_launches(program, code->kernels, job.target)) return std::move(*rejection);

@@ -25,13 +25,12 @@ Command command_for(const BackendChoice& backend, const SolverKind& kind, int po
 
 }  // namespace
 
-// ROCR_VISIBLE_DEVICES stays as it is, because HIP's variables count within it.
 std::vector<std::string> settings_for_device(Backend backend, int position) {
   std::vector<std::string> settings;
   std::string list;
   for (const char* variable : traits_of(backend).visibility_variables) {
     if (variable == nullptr) continue;
-    if (list.empty()) list = environment(variable);
+    if (list.empty()) list = visible_devices(backend, variable);
     settings.push_back(fmt::format("{}=", variable));
   }
   for (std::string& setting : settings) setting += entry_at(list, position);

@@ -41,10 +41,7 @@ OrRejection<executor::Compiled> compile(ExecutorProcess& process, const executor
     return Rejection{Fault::compile_failed, fmt::format("the code object has {} bytes, over the limit of {}",
                                                         compiled->object.data.size(), largest_code_object)};
   }
-  const auto complete = [](const auto& kernels, const Variant& variant) {
-    return kernels.size() == variant.entries.size();
-  };
-  if (!std::ranges::equal(compiled->kernels, request.variants, complete)) {
+  if (compiled->kernels.size() != request.variant.entries.size()) {
     throw Error{"the executor did not give one kernel for each entry point"};
   }
   return result;

@@ -10,7 +10,7 @@ namespace tunefarm::worker {
 template <class Result>
 using OrRejection = std::variant<Result, Rejection>;
 
-// A result has one kernel for each entry point of each variant.
+// A result has one kernel for each entry point.
 OrRejection<executor::Compiled> compile(ExecutorProcess& process, const executor::Compile& request, Millis patience,
                                         const std::atomic<bool>& abandon);
 

@@ -29,8 +29,9 @@ class Buffer {
   virtual void write(std::size_t offset, std::span<const std::byte> data) = 0;
   virtual void read(std::size_t offset, std::span<std::byte> data) const = 0;
   virtual void fill(std::size_t offset, std::size_t size, std::byte value) = 0;
-  // Where a device can tell that an access beyond this buffer is what ends the process, it prints `line` first.
-  virtual void explain_overruns(const std::string& /*line*/) {}
+  // Where a device can tell that an access beyond this buffer is what ends the process, it first prints the line for
+  // that side.
+  virtual void explain_faults(const std::string& /*before*/, const std::string& /*after*/) {}
 };
 
 // The part of a buffer from `offset`, a multiple of 256, to its end. The buffer is of the device that runs the kernel.
@@ -42,19 +43,32 @@ struct BufferArgument {
 // A scalar is as the kernel reads it: 1, 2, 4 or 8 bytes.
 using KernelArgument = std::variant<Bytes, BufferArgument>;
 
-// For a device whose kernels take pointers, and whose class of buffers has `address()`: the bytes of each argument.
+// Arguments as a kernel finds them: each aligned to its size, with no padding after the last.
+struct PackedArguments {
+  std::string bytes;
+  std::vector<std::size_t> offsets;
+
+  void add(std::string_view value) {
+    if (value.empty()) throw LaunchError{"a kernel argument is empty"};
+    bytes.resize((bytes.size() + value.size() - 1) / value.size() * value.size());
+    offsets.push_back(bytes.size());
+    bytes += value;
+  }
+};
+
+// For a device whose kernels take pointers, and whose class of buffers has `address()`.
 template <class DeviceBuffer>
-std::vector<Bytes> with_addresses(std::span<const KernelArgument> arguments) {
-  std::vector<Bytes> all;
+PackedArguments pack_arguments(std::span<const KernelArgument> arguments) {
+  PackedArguments packed;
   for (const KernelArgument& argument : arguments) {
     if (const auto* part = std::get_if<BufferArgument>(&argument)) {
       const std::uint64_t address = static_cast<const DeviceBuffer*>(part->buffer)->address() + part->offset;
-      all.push_back({{reinterpret_cast<const char*>(&address), sizeof address}});
+      packed.add({reinterpret_cast<const char*>(&address), sizeof address});
     } else {
-      all.push_back(std::get<Bytes>(argument));
+      packed.add(std::get<Bytes>(argument).data);
     }
   }
-  return all;
+  return packed;
 }
 
 struct KernelCall {
@@ -63,6 +77,9 @@ struct KernelCall {
   Extent block{};
   std::int64_t shared_bytes = 0;
   std::vector<KernelArgument> arguments;
+  Extent cluster{1, 1, 1};
+  bool is_cooperative = false;
+  std::vector<std::size_t> parameter_starts;  // Among the arguments. A cooperative launch needs them.
 };
 
 enum class ThreadOrder { ascending, descending };

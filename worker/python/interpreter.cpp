@@ -213,7 +213,7 @@ Reply Interpreter::compile(const PythonPlan& plan, const std::string& config) {
   if (const auto obstacle = reply.at("obstacle").get<std::optional<std::string>>())
     return Rejected{{Fault::cannot_launch, *obstacle}};
   const CompiledKernel kernel{reply.at("symbol"), {.shared_bytes = reply.at("shared_bytes")}};
-  return Compiled{reply.at("code").get<Bytes>(), {{kernel}}};
+  return Compiled{reply.at("code").get<Bytes>(), {kernel}};
 }
 
 std::vector<Tensor> Interpreter::prepare(const Prepare& request) {

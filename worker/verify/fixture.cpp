@@ -9,7 +9,8 @@ namespace tunefarm::executor {
 Fixture::Fixture(Device& device, std::span<const Tensor> tensors, const Pulse& pulse)
     : tensors_{tensors}, pulse_{pulse}, workspace_{device, tensors.size()}, inputs_(tensors.size()) {
   require_memory(device, "the problem's tensors need", footprint(tensors));
-  for (const Tensor& tensor : tensors) buffers_.emplace_back(device, tensor.bytes(), tensor.type, buffers_.size());
+  for (const Tensor& tensor : tensors)
+    buffers_.emplace_back(device, tensor.bytes(), tensor.type, buffers_.size()).explain_faults(tensor.name);
 }
 
 double Fixture::footprint(std::span<const Tensor> tensors) {
@@ -34,8 +35,15 @@ std::vector<KernelCall> Fixture::bind(const Runnable& program) {
   workspace_.resize(static_cast<std::size_t>(program.workspace_bytes));
   std::vector<KernelCall> calls;
   for (const Launch& launch : program.launches) {
-    KernelCall call{program.symbols.at(calls.size()), launch.grid, launch.block, launch.shared_bytes};
+    KernelCall call{program.symbols.at(calls.size()),
+                    launch.grid,
+                    launch.block,
+                    launch.shared_bytes,
+                    {},
+                    launch.cluster,
+                    launch.is_cooperative};
     for (const Argument& argument : launch.arguments) {
+      if (argument.place == Place::start) call.parameter_starts.push_back(call.arguments.size());
       if (argument.buffer.empty()) {
         call.arguments.emplace_back(argument.scalar);
       } else if (argument.value_bytes > 0) {

@@ -42,6 +42,13 @@ GuardedBuffer::GuardedBuffer(Device& device, std::size_t size, DataType type, st
   write_bands();
 }
 
+void GuardedBuffer::explain_faults(std::string_view name, std::string_view advice) {
+  const auto line = [&](std::string_view side) {
+    return fmt::format("an access went far {} of '{}' ({} bytes)", side, name, size_);
+  };
+  buffer_->explain_faults(line("before the start"), fmt::format("{}{}", line("past the end"), advice));
+}
+
 void GuardedBuffer::poison_bands(Poison poison) {
   if (std::exchange(poison_, poison) == poison) return;
   band_ = band_for(poison, type_, number_);

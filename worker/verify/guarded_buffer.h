@@ -23,7 +23,9 @@ class GuardedBuffer {
   void write(std::size_t offset, std::span<const std::byte> data) { buffer_->write(band_bytes + offset, data); }
   void read(std::size_t offset, std::span<std::byte> data) const { buffer_->read(band_bytes + offset, data); }
   void fill(std::byte value) { buffer_->fill(band_bytes, size_, value); }
-  void explain_overruns(const std::string& line) { buffer_->explain_overruns(line); }
+  // Has the device name this buffer, if it can, when an access beyond the bands ends the process. `advice` is for the
+  // end.
+  void explain_faults(std::string_view name, std::string_view advice = "");
 
   // They start with Poison::nan. Damage that was not taken is lost if the poison changes.
   void poison_bands(Poison poison);

@@ -12,8 +12,7 @@ void Workspace::resize(std::size_t size) {
   buffer_.reset();
   require_memory(device_, "the workspace needs", static_cast<double>(GuardedBuffer::footprint(size)));
   buffer_ = std::make_unique<GuardedBuffer>(device_, size, DataType::u8, number_);
-  buffer_->explain_overruns(fmt::format("an access went far past the end of '{}' ({} bytes): {}", workspace_name, size,
-                                        too_little_workspace));
+  buffer_->explain_faults(workspace_name, fmt::format(": {}", too_little_workspace));
 }
 
 void Workspace::reset(Poison poison) {

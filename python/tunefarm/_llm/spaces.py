@@ -7,8 +7,6 @@ vendors: a 0 leaves an option out of the launch and of the exported file.
 from __future__ import annotations
 
 _IS_AMD = "device.backend == 'hip'"
-# What the largest of NVIDIA's GPUs allow a block.
-_MOST_SHARED_BYTES = 227 << 10
 
 _COMMON_CONSTRAINTS = [
     f"{_IS_AMD} or (BLOCK_SIZE_N >= 32 and num_warps >= 4 and GROUP_SIZE_M != 4)",
@@ -24,7 +22,7 @@ _COMMON_CONSTRAINTS = [
     # The sums must fit in registers, and all but one of the stages in shared memory.
     "BLOCK_SIZE_M * BLOCK_SIZE_N <= 256 * max(32, device.warp_size) * num_warps",
     "(BLOCK_SIZE_M + BLOCK_SIZE_N) * BLOCK_SIZE_K * (2 if weights == 'plain' else 1) * (num_stages - 1) <= "
-    f"(device.shared_bytes if {_IS_AMD} else {_MOST_SHARED_BYTES})",
+    "device.shared_bytes",
 ]
 
 

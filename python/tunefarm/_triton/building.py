@@ -15,8 +15,6 @@ from typing import Any
 from .._executor.errors import Error
 from . import site
 
-# The shared memory that a block may ask for, in KiB. NVIDIA's later GPUs are taken to be like sm_90.
-_NVIDIA_SHARED = {70: 96, 72: 96, 75: 64, 80: 163, 86: 99, 87: 163, 89: 99, 120: 99, 121: 99}
 _MOST_THREADS = 1024
 _MOST_TENSOR_MEMORY = 512
 
@@ -102,9 +100,8 @@ def build(call: Callable[[], object]) -> Built:
 def _obstacle(kernel: Any) -> str | None:
     """Triton itself finds these only when it loads the kernel."""
     target, facts = site.target(), kernel.metadata
-    shared = _NVIDIA_SHARED.get(_capability(target), 227) << 10 if target.backend == "cuda" else target.shared_bytes
     for needed, limit, what in (
-        (facts.shared, shared, "bytes of shared memory"),
+        (facts.shared, target.shared_bytes, "bytes of shared memory"),
         (facts.num_warps * target.warp_size, _MOST_THREADS, "threads in a block"),
         (getattr(facts, "tmem_size", None) or 0, _MOST_TENSOR_MEMORY, "columns of tensor memory"),
     ):

@@ -16,8 +16,8 @@ void read_kernel_part(const Toml& document, const Names& names, const ManifestFi
   const Toml& kernels = document.at("kernels");
   if (kernels.list().empty()) kernels.fail("add at least one [[kernels]] table");
   for (const Toml& kernel : kernels.list()) {
-    kernel.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "when", "problem_size", "grid_div_x",
-                       "grid_div_y", "grid_div_z"});
+    kernel.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "cluster", "cooperative", "when",
+                       "problem_size", "grid_div_x", "grid_div_y", "grid_div_z"});
   }
   solver.program = read_program(document, kernels.list(), names, place);
   if (!solver.dynamic) inherit_macros(solver.primitive, document, names, solver.program);

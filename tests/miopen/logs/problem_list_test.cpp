@@ -183,3 +183,22 @@ TEST_CASE("a dash reads standard input") {
   CHECK_CONTAINS(refusal, "standard input:2: -n has no value");
   CHECK(shown(list) == fmt::format("1 {}", small_key));
 }
+
+TEST_CASE("the gemms that rocBLAS, hipBLASLt and TunableOp log become row-major problems") {
+  for (const std::string_view line :
+       {"[rank 0] ./rocblas-bench -f gemm_strided_batched_ex --transposeA T --transposeB N -m 5 -n 6 -k 7 --alpha 1 "
+        "--a_type bf16_r --lda 7 --b_type bf16_r --beta 0 --c_type bf16_r --d_type bf16_r --batch_count 3",
+        "hipblaslt-bench --api_method c -m 5 -n 6 -k 7  --alpha 1.000000 --beta 0.000000 --transA T --transB N "
+        "--batch_count=3 --any_stride -r bf16_r --activation_type none \r",
+        "GemmStridedBatchedTunableOp_BFloat16_TN,tn_5_6_7_B_3_ld_7_7_5,Gemm_Rocblas_12,0.01"}) {
+    CHECK(shown(list_of(line)) == "1 gemm batch=3 m=6 n=5 k=7 trans_a=0 trans_b=1 alpha=1 beta=0 dtype=bf16");
+  }
+  const ProblemList mixed = list_of(
+      "Validator,PT_VERSION,2.4.0\nGemmTunableOp_float_NN,nn_1_2_3\nScaledGemmTunableOp_Float8_e4m3fn_TN,tn_1_2_3\n"
+      "rocblas-bench -f gemv -m 1 -n 2\nrocblas-bench -f gemm -m 0 -n 2 -k 3\n"
+      "hipblaslt-bench -m 1 -n 2 -k 3 --a_type f16_r --d_type f32_r\n");
+  CHECK(mixed.problems().size() == 1);
+  CHECK_CONTAINS(mixed.summary(),
+                 "1 BLAS call of empty matrices, 2 BLAS call that is no plain gemm, 1 BLAS call with mixed");
+  CHECK_CONTAINS(list_refusal_of("rocblas-bench -f gemm -m 4x -n 2 -k 3"), "app.log:1: m is '4x'");
+}

@@ -87,12 +87,11 @@ TEST_CASE("Kernel Tuner's conventions give the block, the grid and their macros"
   }
 }
 
-TEST_CASE("a Kernel Tuner kernel runs unchanged, and its unroll factors above 0 share a source") {
+TEST_CASE("a Kernel Tuner kernel runs unchanged, with any unroll factor") {
   Example example;
   test::SolverRunner runner;
   const Instance instance{use_kernel_tuner(example).load(), Problem::from_key("twice n=500"), runner.target()};
   const std::vector<Config> unrolled{{48, 3, 3}, {64, 1, 1}};
-  CHECK(instance.program(unrolled[0]).source == instance.program(unrolled[1]).source);
   CHECK(runner.verify(instance, unrolled) == std::vector<std::string>{"ok", "ok"});
   const Config rolled{64, 3, 0};
   CHECK(!test::contains(instance.program(rolled).source.text.data, "pragma unroll"));

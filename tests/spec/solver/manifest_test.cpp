@@ -45,7 +45,7 @@ TEST_CASE("an obstacle says why a solver does not apply") {
   CHECK_CONTAINS(example.on("colsum rows=1 cols=64").obstacle().value(), "rowsum, not colsum");
   CHECK_CONTAINS(example.on("rowsum rows=1 cols=64 dtype=fp16").obstacle().value(), "the fields rows, cols");
   CHECK_CONTAINS(example.edit("<= cols", "> cols").on("rowsum rows=1 cols=9999").obstacle().value(),
-                 "no config is valid");
+                 "no config is valid: none meets \"");
 }
 
 TEST_CASE("a derived name may have no value where the solver does not apply") {

@@ -165,4 +165,34 @@ TEST_CASE("space suggests a built-in solver for an unknown id") {
   CHECK_CONTAINS(result.err, "did you mean 'ConvImplicitGemm'?");
 }
 
+TEST_CASE("init turns a T1 file into a manifest that tunes the same problem") {
+  Site site;
+  const fs::path file = T1File{}
+                            .with(R"("Budget": [])", R"("Budget": [{"Type": "TuningDuration", "BudgetValue": 90.5}])")
+                            .write(site.folder());
+  REQUIRE(site.run({"init", file}).status == 0);
+  run_on_host(site, {"run", site.folder() / "axpy-campaign.toml"});
+  check_all_pass(site, 2);
+  CHECK(site.table({"best"}).at(0).at("problem") + '\n' == site.run({"problems", file}).out);
+}
+
+TEST_CASE("MemType Constant fills the variable, whether or not the kernel takes the argument too") {
+  for (const std::string_view parameters : {"float given, const float* also, ", ""}) {
+    Site site;
+    const fs::path file = T1File{}
+                              .with(R"("Name": "a",)", R"("Name": "a", "MemType": "Constant",)")
+                              .with(R"("Name": "x",)", R"("Name": "x", "MemType": "Constant",)")
+                              .write(site.folder());
+    write_file(site.folder() / "axpy.cu", fmt::format(R"(static __constant__ float a;
+__constant__ const float x[200] = {{}};
+__global__ void axpy({}float* y, int n) {{
+  const int i = blockIdx.x * BLOCK + threadIdx.x;
+  if (i < n) y[i] += a * x[i];
+}})",
+                                                      parameters));
+    run_on_host(site, {"run", file});
+    check_all_pass(site, 2);
+  }
+}
+
 }  // namespace tunefarm::test

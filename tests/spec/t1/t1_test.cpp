@@ -236,4 +236,33 @@ TEST_CASE("a sum that ties every axis of a huge space is counted in few steps") 
         10'000'000'000);
 }
 
+TEST_CASE("the grid is Kernel Tuner's for an empty list of divisors, and for divisors with a fraction") {
+  const auto grid_with = [](const std::string& divisors) {
+    const Instance instance = instance_of(
+        load(T1File{}
+                 .with(R"("Name": "FLAW", "Type": "int", "Values": "[0]"})",
+                       R"("Name": "FLAW", "Values": "[0]"}, {"Name": "block_size_x", "Values": "[10]"})")
+                 .with(R"("LocalSize")", R"("ProblemSize": [100], "GridDivX": )" + divisors + R"(, "LocalSize")")));
+    return instance.program(instance.default_config().value()).launches.at(0).grid[0];
+  };
+  CHECK(grid_with("[]") == 10);
+  CHECK(grid_with(R"(["block_size_x / 4", "2"])") == 25);
+}
+
+TEST_CASE("time steps count as work, and a T1 file with no valid config names the conditions at fault") {
+  const Instance stencil = instance_of(load(T1File{}.with(
+      R"({"Name": "FLAW")", R"({"Name": "temporal_tiling_factor", "Values": "[4, 1]"}, {"Name": "FLAW")")));
+  CHECK(stencil.program(stencil.default_config().value()).work == 4);
+  const Instance named = instance_of(load(T1File{}.with(R"("Stream")", R"("Work": "BLOCK", "Stream")")));
+  CHECK(named.program(named.default_config().value()).work == 64);
+  const auto refusal = [](const std::string& conditions) {
+    return message_of<InputError>(
+        [&] { load(T1File{}.with(R"("Parameters": []})", R"("Parameters": []}, )" + conditions)); });
+  };
+  CHECK_CONTAINS(refusal(R"({"Expression": "BLOCK > 64"})"),
+                 R"(Conditions[1].Expression: no config meets "BLOCK > 64";)");
+  CHECK_CONTAINS(refusal(R"({"Expression": "BLOCK > 32"}, {"Expression": "BLOCK < 64"})"),
+                 R"(no config meets "BLOCK < 64" together with "BLOCK > 32";)");
+}
+
 }  // namespace tunefarm::test

@@ -146,29 +146,13 @@ TEST_CASE("a config that hangs is timed out and the next is measured") {
   worker.stop();
 }
 
-TEST_CASE("a compile error in a batch rejects that config alone, and later batches are still tried") {
+TEST_CASE("a compile error rejects that config alone") {
   Farm farm;
   RunningWorker worker{farm.coordinator, host};
   farm.finish(farm.offer({"0", does_not_compile}));
   CHECK(farm.status("0") == "ok");
   CHECK_CONTAINS(farm.status(does_not_compile), "compile_failed");
   CHECK_CONTAINS(farm.status(does_not_compile), "this mode is broken");
-  farm.finish(farm.offer({"1", "2"}));
-  CHECK(farm.coordinator.heard<message::StoreObject>().back().builds.size() == 2);
-  worker.stop();
-}
-
-TEST_CASE("a source whose batch failed although each config compiles is not batched again") {
-  // In a batch each copy has a namespace, so mode 1 finds nothing in the global one.
-  const std::string needs_global_scope = "#if MODE == 1\nconstexpr int one = 1;\nstatic_assert(::one == 1);\n#endif\n";
-  Farm farm{good_reference, needs_global_scope + std::string{kernel}};
-  RunningWorker worker{farm.coordinator, host};
-  farm.finish(farm.offer({"0", "1"}));
-  CHECK(farm.status("0") == "ok");
-  CHECK(farm.status("1") == "ok");
-  farm.finish(farm.offer({"2", is_wrong}));
-  CHECK(farm.status("2") == "ok");
-  CHECK(farm.coordinator.heard<message::StoreObject>().size() == 5);
   worker.stop();
 }
 

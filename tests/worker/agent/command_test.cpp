@@ -84,6 +84,16 @@ TEST_CASE("a command sees its measurer's device among those that the worker inhe
   CHECK(settings(Backend::hip, "4,4,6", "2,3") == Settings{"HIP_VISIBLE_DEVICES=6", "CUDA_VISIBLE_DEVICES=6"});
   CHECK(settings(Backend::hip, "", "2,3") == Settings{"HIP_VISIBLE_DEVICES=3", "CUDA_VISIBLE_DEVICES=3"});
   CHECK(settings(Backend::host, "4,5", "2,3").empty());
+
+  // As Slurm sets them.
+  setenv("ROCR_VISIBLE_DEVICES", "2,3", 1);
+  CHECK(settings(Backend::hip, "", "2,3") == Settings{"HIP_VISIBLE_DEVICES=1", "CUDA_VISIBLE_DEVICES=1"});
+  CHECK(settings(Backend::hip, "1,0", "") == Settings{"HIP_VISIBLE_DEVICES=0", "CUDA_VISIBLE_DEVICES=0"});
+  CHECK(settings(Backend::cuda, "", "2,3") == Settings{"CUDA_VISIBLE_DEVICES=3"});
+  setenv("CUDA_VISIBLE_DEVICES", "2,3", 1);
+  CHECK(worker::executor_command({Backend::hip}, "/").environment.back() == "CUDA_VISIBLE_DEVICES=0,1");
+  unsetenv("CUDA_VISIBLE_DEVICES");
+  unsetenv("ROCR_VISIBLE_DEVICES");
 }
 
 TEST_CASE("only a worker that allows commands runs one, and divides its time by its work") {

@@ -137,25 +137,6 @@ TEST_CASE("the number of jobs held follows from duty, devices and cores") {
   CHECK(has_room({.shared_jobs = 2}, mixed, 1));
 }
 
-TEST_CASE("batches hold every config once, with one source each, and are as few as can be") {
-  const std::array<Source, 3> kinds{{{{"a"}}, {{"b"}}, {{"a"}, {"-O1"}}}};
-  for (std::uint64_t seed = 0; seed < 50; ++seed) {
-    Random random{seed};
-    std::vector<const Source*> sources(random.below(100));
-    for (const Source*& source : sources) source = &kinds.at(random.below(kinds.size()));
-    std::multiset<std::size_t> seen;
-    std::set<const Source*> with_short_batch;
-    for (const auto& batch : plan_batches(sources)) {
-      seen.insert(batch.begin(), batch.end());
-      REQUIRE(batch.size() <= largest_batch);
-      REQUIRE((batch.size() == largest_batch || with_short_batch.insert(sources[batch[0]]).second));
-      REQUIRE(std::ranges::all_of(batch, [&](std::size_t i) { return sources[i] == sources[batch[0]]; }));
-    }
-    REQUIRE(seen.size() == sources.size());
-    for (std::size_t i = 0; i < sources.size(); ++i) REQUIRE(seen.contains(i));
-  }
-}
-
 TEST_CASE("deadlines and waits scale within their bounds") {
   CHECK(run_deadline(SolverKind{}, {}, 1ms, {}) == 5s);
   CHECK(run_deadline(SolverKind{}, {}, 1s, 100ms) == 20s);

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <set>
 
-#include "spec/unit/unit.h"
+#include "spec/unit/arguments.h"
 #include "tests/support/test.h"
 #include "worker/measure/device_executor.h"
 #include "worker/verify/comparison.h"
@@ -249,23 +249,6 @@ TEST_CASE("memory need is checked before anything is allocated, and large tensor
   CHECK(pulses >= 8);
   CHECK_CONTAINS(test::message_of([&] { executor.evaluate({.program = {.workspace_bytes = 1 << 30}}, [] {}); }),
                  "the workspace needs");
-}
-
-TEST_CASE("only the includes that a prelude stands in for are blanked, and lines stay") {
-  const Source source{{"a\n # include <hip/hip_fp16.h> /* b\n*/\n#include \"cuda.h\"\n#include <vector>\n#include\nc"}};
-  const std::string unit = assemble_unit("PRELUDE", source, std::vector<Variant>(1));
-  CHECK(unit.starts_with("PRELUDE"));
-  CHECK_CONTAINS(unit, "\na\n /* b\n*/\n\n#include <vector>\n#include\nc\n");
-  CHECK(!contains(unit, "tunefarm_variant"));
-}
-
-TEST_CASE("a batch takes C linkage from definitions, but not from what it only declares") {
-  const Source source{
-      {"extern \"C\" __global__ void k();\nextern \"C\" float f(float);\nextern \"C\"\n{}\nauto s = \"C\";{}"}};
-  const std::string unit = assemble_unit("", source, std::vector<Variant>(2));
-  CHECK_CONTAINS(
-      unit, "\n           __global__ void k();\nextern \"C\" float f(float);\nextern \"C++\"\n{}\nauto s = \"C\";");
-  CHECK_CONTAINS(unit, "namespace " + variant_namespace(1, 2));
 }
 
 TEST_CASE("a check that a compiler only quotes is not taken for a failed one") {

@@ -2,18 +2,38 @@
 
 #include <fmt/ranges.h>
 
+#include "worker/backends/device.h"
+
 namespace tunefarm::gpu {
 namespace {
 
-// Of CUdevice_attribute. `shared_bytes` is what a kernel gets without opting in to more: 48 KiB.
+// Of CUdevice_attribute. `shared_bytes` is the most that a kernel can opt in to.
 enum class Attribute {
   max_threads = 1,
-  shared_bytes = 8,
   warp_size = 10,
   compute_units = 16,
   l2_bytes = 38,
   major = 75,
   minor = 76,
+  shared_bytes = 97,
+};
+
+// Of CUfunction_attribute.
+enum class Permission { dynamic_shared_bytes = 8, large_clusters = 14 };
+
+// CUlaunchAttribute.
+struct LaunchAttribute {
+  enum Kind : std::uint64_t { cooperative = 2, cluster = 4 } kind;
+  std::array<unsigned, 16> value;
+};
+
+// CUlaunchConfig.
+struct LaunchConfig {
+  std::array<unsigned, 3> grid, block;
+  unsigned shared_bytes;
+  Handle stream;
+  const LaunchAttribute* attributes;
+  unsigned attribute_count;
 };
 
 using Uuid = std::array<unsigned char, 16>;
@@ -79,7 +99,27 @@ class CudaRuntime final : public Runtime {
     call(set_context_, context);
   }
 
+  void allow(Handle function, unsigned shared_bytes, const Extent& cluster) const override {
+    constexpr std::int64_t largest_portable_cluster = 8;
+    if (shared_bytes > 0)
+      call<Suspect::kernel>(permit_, function, Permission::dynamic_shared_bytes, static_cast<int>(shared_bytes));
+    if (cluster[0] * cluster[1] * cluster[2] > largest_portable_cluster)
+      call<Suspect::kernel>(permit_, function, Permission::large_clusters, 1);
+  }
+
  private:
+  void launch_jointly(const GpuLaunch& launch) const override {
+    if (launch_with_.address == nullptr)
+      throw executor::LaunchError{"this launch needs the driver of CUDA 11.8 or later"};
+    std::vector<LaunchAttribute> attributes;
+    if (launch.is_cooperative) attributes.push_back({LaunchAttribute::cooperative, {1}});
+    if (const auto [x, y, z] = launch.cluster; x * y * z > 1)
+      attributes.push_back({LaunchAttribute::cluster, {x, y, z}});
+    const LaunchConfig config{launch.grid,   launch.block,      launch.shared_bytes,
+                              launch.stream, attributes.data(), static_cast<unsigned>(attributes.size())};
+    call<Suspect::kernel>(launch_with_, &config, launch.function, launch.parameters, launch.options);
+  }
+
   // The names without _v2 take 32-bit sizes and addresses.
   void bind_shared_calls(const Library& library) {
     library.bind(api_.memory_info, "cuMemGetInfo_v2");
@@ -118,6 +158,8 @@ class CudaRuntime final : public Runtime {
     library.bind(release_context_, "cuDevicePrimaryCtxRelease_v2");
     library.bind(set_context_, "cuCtxSetCurrent");
     library.bind(error_name_, "cuGetErrorName");
+    library.bind(permit_, "cuFuncSetAttribute");
+    if (library.has("cuLaunchKernelEx")) library.bind(launch_with_, "cuLaunchKernelEx");
   }
 
   [[nodiscard]] int device_at(int position) const {
@@ -148,6 +190,8 @@ class CudaRuntime final : public Runtime {
   Function<int> release_context_;
   Function<Handle> set_context_;
   Function<int, const char**> error_name_;
+  Function<Handle, Permission, int> permit_;
+  Function<const LaunchConfig*, Handle, void**, void**> launch_with_;
   std::string file_version_;
   int api_version_ = 0;  // 12040 is 12.4.
   int device_count_ = 0;

@@ -12,7 +12,6 @@ using executor::KernelCall;
 using executor::LaunchError;
 
 constexpr unsigned non_blocking_stream = 1;
-constexpr unsigned timing_event = 0;
 constexpr std::uintptr_t argument_buffer_option = 1;
 constexpr std::uintptr_t argument_size_option = 2;
 constexpr Millis longest_hold{100};
@@ -46,8 +45,8 @@ struct Stream {
       : runtime{owner},
         api{owner.api()},
         handle{owner, api.destroy_stream, api.create_stream, non_blocking_stream},
-        start{owner, api.destroy_event, api.create_event, timing_event},
-        stop{owner, api.destroy_event, api.create_event, timing_event},
+        start{owner, api.destroy_event, api.create_event, api.timing_event_flags},
+        stop{owner, api.destroy_event, api.create_event, api.timing_event_flags},
         // Twice the cache, since replacement is not strictly by age.
         flush_bytes{2 * cache_bytes},
         flush_buffer{owner, api.free, api.allocate, flush_bytes} {}
@@ -185,6 +184,14 @@ class GpuModule final : public executor::Module {
       stream_.runtime.call<Suspect::kernel>(stream_.api.find_function, &function, module_.get(), call.symbol.c_str());
       functions_.emplace(call.symbol, function);
     }
+    for (const KernelCall& call : calls) {
+      // Two launches of one kernel may need different amounts, and what is allowed must cover both.
+      std::int64_t& allowed = shared_bytes_[call.symbol];
+      if (call.shared_bytes > allowed || functions_.size() > known) {
+        allowed = std::max(allowed, call.shared_bytes);
+        stream_.runtime.allow(functions_.at(call.symbol), launch_number(allowed), call.cluster);
+      }
+    }
     return functions_.size() > known;
   }
 
@@ -193,22 +200,32 @@ class GpuModule final : public executor::Module {
   }
 
   void launch(const KernelCall& call) const {
-    std::string arguments = pack_arguments(executor::with_addresses<GpuBuffer>(call.arguments));
-    std::size_t size = arguments.size();
-    std::array<void*, 5> options{launch_option(argument_buffer_option), arguments.data(),
+    executor::PackedArguments packed = executor::pack_arguments<GpuBuffer>(call.arguments);
+    std::size_t size = packed.bytes.size();
+    std::array<void*, 5> options{launch_option(argument_buffer_option), packed.bytes.data(),
                                  launch_option(argument_size_option), &size,
                                  launch_option(stream_.api.end_of_launch_options)};
-    stream_.runtime.call<Suspect::kernel>(stream_.api.launch, functions_.at(call.symbol), launch_number(call.grid[0]),
-                                          launch_number(call.grid[1]), launch_number(call.grid[2]),
-                                          launch_number(call.block[0]), launch_number(call.block[1]),
-                                          launch_number(call.block[2]), launch_number(call.shared_bytes),
-                                          stream_.handle.get(), nullptr, arguments.empty() ? nullptr : options.data());
+    std::vector<void*> parameters;
+    for (const std::size_t at : call.parameter_starts) parameters.push_back(&packed.bytes[packed.offsets[at]]);
+    const auto numbers = [](const Extent& sizes) {
+      return std::array{launch_number(sizes[0]), launch_number(sizes[1]), launch_number(sizes[2])};
+    };
+    stream_.runtime.launch({.function = functions_.at(call.symbol),
+                            .grid = numbers(call.grid),
+                            .block = numbers(call.block),
+                            .cluster = numbers(call.cluster),
+                            .shared_bytes = launch_number(call.shared_bytes),
+                            .is_cooperative = call.is_cooperative,
+                            .stream = stream_.handle.get(),
+                            .parameters = call.is_cooperative ? parameters.data() : nullptr,
+                            .options = call.is_cooperative || size == 0 ? nullptr : options.data()});
   }
 
   const Stream& stream_;
   Bytes object_;  // A runtime that loads lazily may still read it.
   Owned<Handle, Suspect::kernel> module_;
   std::map<std::string, Handle> functions_;
+  std::map<std::string, std::int64_t> shared_bytes_;
 };
 
 class GpuDevice final : public executor::Device {
@@ -251,17 +268,6 @@ std::unique_ptr<executor::Device> open_device(std::shared_ptr<Runtime> runtime, 
   }
   runtime->select(position);
   return std::make_unique<GpuDevice>(std::move(runtime), position);
-}
-
-std::string pack_arguments(std::span<const Bytes> arguments) {
-  std::string packed;
-  for (const Bytes& argument : arguments) {
-    const std::size_t size = argument.data.size();
-    if (size == 0) throw LaunchError{"a kernel argument is empty"};
-    packed.resize((packed.size() + size - 1) / size * size);
-    packed += argument.data;
-  }
-  return packed;
 }
 
 }  // namespace tunefarm::gpu

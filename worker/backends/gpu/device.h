@@ -11,7 +11,4 @@ namespace tunefarm::gpu {
 // Selects the device at `position` and sets aside the memory that flushes its cache.
 std::unique_ptr<executor::Device> open_device(std::shared_ptr<Runtime> runtime, int position);
 
-// Arguments as a kernel finds them: each aligned to its size, with no padding after the last.
-std::string pack_arguments(std::span<const Bytes> arguments);
-
 }  // namespace tunefarm::gpu

@@ -22,7 +22,7 @@ executor::Description describe_devices(std::string compiler, const std::function
 }  // namespace
 
 executor::Description GpuExecutor::describe() {
-  return describe_devices(fmt::format("{} prelude {:.8}", compiler_name(), dialect_.prelude_hash({}).hex),
+  return describe_devices(fmt::format("{} prelude {:.8}", compiler_name(), prelude_hash({backend_}).hex),
                           [this] { return runtime(); });
 }
 

@@ -11,15 +11,19 @@
 
 namespace tunefarm::gpu {
 
+inline executor::Rejected refuse_entry(const EntryPoint& entry) {
+  return {{Fault::compile_failed, fmt::format("{} is not a __global__ function with a body", entry.name)}};
+}
+
 // What `hip` and `cuda` share. The runtime is opened only when asked for, so compiling needs no driver.
 class GpuExecutor : public executor::DeviceExecutor {
  public:
   executor::Description describe() final;
 
  protected:
-  explicit GpuExecutor(const Dialect& dialect) : dialect_{dialect} {}
+  explicit GpuExecutor(Backend backend) : backend_{backend} {}
 
-  // With its version: "hiprtc 6.3.42134".
+  // With its version: "hiprtc 6.3.42134 and hipcc".
   [[nodiscard]] virtual std::string compiler_name() const = 0;
   // Throws Error, with what to do, if there is no runtime, driver or device.
   [[nodiscard]] virtual std::unique_ptr<Runtime> open_runtime() const = 0;
@@ -32,7 +36,7 @@ class GpuExecutor : public executor::DeviceExecutor {
   std::unique_ptr<executor::Device> open_device(int position) final;
   const std::shared_ptr<Runtime>& runtime();
 
-  const Dialect& dialect_;
+  Backend backend_;
   std::shared_ptr<Runtime> runtime_;
 };
 

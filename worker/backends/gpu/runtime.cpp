@@ -66,6 +66,13 @@ bool blames_kernel(int status, Suspect suspect) {
   }
 }
 
+void Runtime::launch(const GpuLaunch& launch) const {
+  const auto& [function, grid, block, cluster, shared_bytes, is_cooperative, stream, parameters, options] = launch;
+  if (is_cooperative || cluster != std::array{1U, 1U, 1U}) return launch_jointly(launch);
+  call<Suspect::kernel>(api_.launch, function, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes,
+                        stream, parameters, options);
+}
+
 std::string Runtime::failure(const char* function, int status) const {
   return fmt::format("{} failed: {} ({})", function, status_name(status), status);
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <type_traits>
 
-#include "common/domain/target.h"
+#include "common/domain/plan.h"
 #include "worker/backends/gpu/library.h"
 
 namespace tunefarm::gpu {
@@ -35,6 +35,17 @@ struct Api {
   Function<Address*, std::size_t*, Handle, const char*> find_variable;
   Function<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**, void**> launch;
   std::uintptr_t end_of_launch_options = 0;
+  unsigned timing_event_flags = 0;
+};
+
+struct GpuLaunch {
+  Handle function = nullptr;
+  std::array<unsigned, 3> grid{}, block{}, cluster{};
+  unsigned shared_bytes = 0;
+  bool is_cooperative = false;
+  Handle stream = nullptr;
+  void** parameters = nullptr;  // A cooperative launch takes its arguments so, and any other through `options`.
+  void** options = nullptr;
 };
 
 // Who is at fault when a status does not tell.
@@ -57,6 +68,11 @@ class Runtime {
   // Directs the calls of `api` to a device. Call once.
   virtual void select(int position) = 0;
 
+  // Lets a function have so much dynamic shared memory, and such clusters.
+  virtual void allow(Handle /*function*/, unsigned /*shared_bytes*/, const Extent& /*cluster*/) const {}
+  // Queues it. Throws as `call` does.
+  void launch(const GpuLaunch& launch) const;
+
   [[nodiscard]] const Api& api() const { return api_; }
 
   // Throws LaunchError or Error if the call fails, and Error if a release has failed before.
@@ -74,6 +90,8 @@ class Runtime {
 
  protected:
   [[nodiscard]] virtual std::string status_name(int status) const = 0;
+  // For a cooperative launch, or one with clusters.
+  virtual void launch_jointly(const GpuLaunch& launch) const = 0;
 
   Api api_;
 

@@ -1,12 +1,14 @@
 #include <cstdlib>
 
 #include "common/base/text.h"
-#include "spec/unit/recipe.h"
+#include "spec/unit/arguments.h"
 #include "spec/unit/unit.h"
 #include "worker/backends/gpu/code_object.h"
 #include "worker/backends/gpu/executor.h"
+#include "worker/backends/gpu/offline.h"
 #include "worker/backends/gpu/rtc.h"
 #include "worker/backends/hip/runtime.h"
+#include "worker/measure/compiling.h"
 
 namespace tunefarm::gpu {
 namespace {
@@ -60,43 +62,56 @@ std::vector<std::string> known_processors(const Library& comgr) {
   return processors;
 }
 
-executor::Reply find_kernels(Bytes object, std::span<const Variant> variants) {
+executor::Reply find_kernels(Bytes object, const Variant& variant) {
   const std::map<std::string, CompiledKernel> exported = amd_exported_kernels(object.data);
   executor::Compiled compiled{.object = std::move(object)};
-  for (std::size_t v = 0; v < variants.size(); ++v) {
-    std::vector<CompiledKernel>& kernels = compiled.kernels.emplace_back();
-    for (std::size_t e = 0; e < variants[v].entries.size(); ++e) {
-      const auto found = exported.find(export_name(v, e));
-      if (found == exported.end()) {
-        return executor::Rejected{{Fault::compile_failed, fmt::format("{} is not a __global__ function with a body",
-                                                                      variants[v].entries[e].name)}};
-      }
-      kernels.push_back(found->second);
-    }
+  for (const EntryPoint& entry : variant.entries) {
+    const auto found = exported.find(export_name(compiled.kernels.size()));
+    if (found == exported.end()) return refuse_entry(entry);
+    compiled.kernels.push_back(found->second);
   }
   return compiled;
 }
 
 class HipExecutor final : public GpuExecutor {
  public:
-  HipExecutor() : GpuExecutor{hip_dialect} {}
+  HipExecutor() : GpuExecutor{Backend::hip} {}
 
   executor::Reply compile(const executor::Compile& request) override {
     // hiprtc ends the process on a target that it does not know.
     if (const auto refusal = refuse_unknown(request.target.processor(), processors_)) return *refusal;
-    const Recipe recipe = hip_dialect.recipe(request.source, request.variants, request.target);
-    RtcProgram program{api_, recipe.text};
-    if (!program.compile(recipe.options)) return executor::Rejected{explain_compile_failure(program.log())};
-    return find_kernels(program.code(), request.variants);
+    executor::Compilers compilers{
+        .quick = [&](const Recipe& recipe) { return with_hiprtc(recipe, request.variant); },
+        .advice = "\nhipcc, which takes all standard and ROCm headers, is not installed with hiprtc."};
+    if (hipcc_) compilers.offline = [&](const Recipe& recipe) { return with_hipcc(recipe, request.variant); };
+    return compile_with(compilers, request);
   }
 
  private:
-  [[nodiscard]] std::string compiler_name() const override { return "hiprtc " + hiprtc_.version(); }
+  [[nodiscard]] executor::Reply with_hiprtc(const Recipe& recipe, const Variant& variant) const {
+    RtcProgram program{api_, recipe.text};
+    if (!program.compile(recipe.options)) return executor::Rejected{explain_compile_failure(program.log())};
+    return find_kernels(program.code(), variant);
+  }
+
+  [[nodiscard]] executor::Reply with_hipcc(const Recipe& recipe, const Variant& variant) const {
+    OfflineCompile hipcc{*hipcc_, recipe.options};
+    if (auto rejection =
+            hipcc.run(recipe.text, "hip", {"--cuda-device-only", "--no-gpu-bundle-output", "-c", "-w", "-x", "hip"}))
+      return executor::Rejected{std::move(*rejection)};
+    return find_kernels({hipcc.output()}, variant);
+  }
+
+  // ROCm's parts have one version, and asking hipcc for its own would slow every start.
+  [[nodiscard]] std::string compiler_name() const override {
+    return fmt::format("hiprtc {}{}", hiprtc_.version(), hipcc_ ? " and hipcc" : "");
+  }
   [[nodiscard]] std::unique_ptr<Runtime> open_runtime() const override {
     return open_hip_runtime(hiprtc_.path().parent_path());
   }
 
   Library hiprtc_ = find_hiprtc();
+  std::optional<fs::path> hipcc_ = find_in_toolkit(hiprtc_.path(), "hipcc");
   RtcApi api_ = bind_hiprtc(hiprtc_);
   std::vector<std::string> processors_ = known_processors(load_comgr(hiprtc_));
 };

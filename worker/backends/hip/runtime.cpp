@@ -1,5 +1,7 @@
 #include "worker/backends/hip/runtime.h"
 
+#include "worker/backends/device.h"
+
 namespace tunefarm::gpu {
 namespace {
 
@@ -61,6 +63,15 @@ class HipRuntime final : public Runtime {
   void select(int position) override { call(set_device_, position); }
 
  private:
+  // No AMD GPU has clusters, so such a launch does not get here.
+  void launch_jointly(const GpuLaunch& launch) const override {
+    if (launch_cooperative_.address == nullptr)
+      throw executor::LaunchError{"a cooperative launch needs ROCm 5.5 or later"};
+    call<Suspect::kernel>(launch_cooperative_, launch.function, launch.grid[0], launch.grid[1], launch.grid[2],
+                          launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes, launch.stream,
+                          launch.parameters);
+  }
+
   void bind_shared_calls(const Library& library) {
     library.bind(api_.memory_info, "hipMemGetInfo");
     library.bind(api_.allocate, "hipMalloc");
@@ -94,6 +105,10 @@ class HipRuntime final : public Runtime {
     const bool since_6 = library.has("hipGetDevicePropertiesR0600");
     library.bind(get_properties_, since_6 ? "hipGetDevicePropertiesR0600" : "hipGetDeviceProperties");
     arch_offset_ = since_6 ? 1160 : 396;
+    // hipEventDisableSystemFence. Without it, writing the caches back to the host is timed too.
+    if (since_6) api_.timing_event_flags = 0x20000000;
+    if (library.has("hipModuleLaunchCooperativeKernel"))
+      library.bind(launch_cooperative_, "hipModuleLaunchCooperativeKernel");
     error_name_ = reinterpret_cast<decltype(error_name_)>(library.address_of("hipGetErrorName"));
   }
 
@@ -111,6 +126,8 @@ class HipRuntime final : public Runtime {
   Function<int*, Attribute, int> get_attribute_;
   Function<char*, int, int> get_pci_address_;
   Function<Properties*, int> get_properties_;
+  Function<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**>
+      launch_cooperative_;
   const char* (*error_name_)(int) = nullptr;
   std::size_t arch_offset_ = 0;  // Of gcnArchName.
   std::string version_;

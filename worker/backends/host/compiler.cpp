@@ -3,17 +3,16 @@
 #include "common/base/process.h"
 #include "common/base/text.h"
 #include "common/protocol/serve.h"
+#include "spec/unit/arguments.h"
 #include "spec/unit/recipe.h"
 #include "spec/unit/unit.h"
 #include "worker/backends/host/device/shared_memory.h"
+#include "worker/measure/compiling.h"
 
 namespace tunefarm::host {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
-
-// The worker's deadline comes first. This ends a compiler that has lost its worker.
-constexpr unsigned most_cpu_seconds = 600;
 
 Finished run_compiler(std::vector<std::string> arguments, std::vector<std::string> settings = {}) {
   const std::string chosen = environment("TUNEFARM_HOST_CXX");
@@ -23,7 +22,7 @@ Finished run_compiler(std::vector<std::string> arguments, std::vector<std::strin
     return run_to_end({.arguments = std::move(arguments),
                        .environment = std::move(settings),
                        .own_group = false,
-                       .cpu_seconds = most_cpu_seconds});
+                       .cpu_seconds = executor::most_compiler_seconds});
   } catch (const Error& error) {
     throw Error{"{}; the host back end needs g++ 12 or later, on PATH or in TUNEFARM_HOST_CXX", error.what()};
   }
@@ -31,8 +30,8 @@ Finished run_compiler(std::vector<std::string> arguments, std::vector<std::strin
 
 // What only a GPU has, if that is what the compiler stumbled on. The log is asked, and not the source, because such
 // code is often behind an #if.
-std::optional<std::string_view> gpu_only_feature(std::string_view log) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 17> signs{{
+std::optional<std::string> gpu_only_feature(std::string_view log) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 24> signs{{
       {"_mfma_", "matrix instructions"},
       {"wmma", "matrix instructions"},
       {"mma.h", "matrix instructions"},
@@ -49,13 +48,25 @@ std::optional<std::string_view> gpu_only_feature(std::string_view log) {
       {"unknown mnemonic", "inline GPU assembly"},
       {"invalid character", "inline GPU assembly"},
       {"__builtin_amdgcn_", "a GPU's built-in functions"},
-      {"cooperative_groups", "cooperative groups"},
+      {"tunefarm_grid_barrier", "a barrier across the grid"},
+      {"this_cluster", "clusters of blocks"},
+      {"coalesced_", "coalesced groups"},
+      {"'cub'", "CUB"},
+      {"'hipcub'", "hipCUB"},
+      {"'rocprim'", "rocPRIM"},
+      {"'cuda'", "libcu++"},
+      {"'thrust'", "Thrust"},
   }};
   for (const std::string_view line : split(log, '\n')) {
     const std::size_t message = line.find("rror: ");
+    if (message == none) continue;
     for (const auto& [sign, feature] : signs) {
-      if (message != none && line.find(sign, message) != none) return feature;
+      if (line.find(sign, message) != none) return std::string{feature};
     }
+    const std::vector<std::string_view> parts = split(line.substr(message), '\'');
+    const bool is_undeclared = line.find("not declared") != none || line.find("must be available") != none;
+    if (is_undeclared && parts.size() > 2 && parts[1].starts_with("__"))
+      return fmt::format("the intrinsic {}", parts[1]);
   }
   return std::nullopt;
 }
@@ -92,31 +103,15 @@ std::int64_t static_shared_bytes(std::span<const SharedVariable> variables, cons
   return bytes;
 }
 
-executor::Compiled describe_object(Bytes object, std::span<const Variant> variants) {
+executor::Compiled describe_object(Bytes object, const Variant& variant) {
   executor::Compiled compiled{.object = std::move(object)};
-  for (std::size_t v = 0; v < variants.size(); ++v) {
-    const std::vector<SharedVariable> variables = shared_variables(compiled.object, export_name(v, 0));
-    std::vector<CompiledKernel>& kernels = compiled.kernels.emplace_back();
-    for (std::size_t e = 0; e < variants[v].entries.size(); ++e) {
-      kernels.push_back({export_name(v, e), {.shared_bytes = static_shared_bytes(variables, variants[v], e)}});
-    }
-  }
+  const std::vector<SharedVariable> variables = shared_variables(compiled.object);
+  for (std::size_t at = 0; at < variant.entries.size(); ++at)
+    compiled.kernels.push_back({export_name(at), {.shared_bytes = static_shared_bytes(variables, variant, at)}});
   return compiled;
 }
 
-}  // namespace
-
-std::string compiler_identity(int warp_size) {
-  const Finished version = run_compiler({"-dumpfullversion"});
-  if (!version.status.ok()) {
-    throw Error{"the host compiler {} when asked for its version; TUNEFARM_HOST_CXX must name g++ 12 or later",
-                version.status.describe()};
-  }
-  return fmt::format("g++ {} prelude {}", trim(version.output), cpp_dialect.prelude_hash({warp_size}).hex.substr(0, 8));
-}
-
-executor::Reply compile(const executor::Compile& request) {
-  const Recipe recipe = cpp_dialect.recipe(request.source, request.variants, request.target);
+executor::Reply compile_recipe(const Recipe& recipe, const Variant& variant) {
   const ScratchFolder folder;
   const fs::path unit = folder.path() / "unit.cpp";
   const fs::path object = folder.path() / "unit.so";
@@ -131,7 +126,23 @@ executor::Reply compile(const executor::Compile& request) {
     return executor::Rejected{
         {Fault::compile_failed, fmt::format("the code object is over the limit of {} bytes", largest_code_object)}};
   }
-  return describe_object({read_file(object, largest_code_object)}, request.variants);
+  return describe_object({read_file(object, largest_code_object)}, variant);
+}
+
+}  // namespace
+
+std::string compiler_identity(int warp_size) {
+  const Finished version = run_compiler({"-dumpfullversion"});
+  if (!version.status.ok()) {
+    throw Error{"the host compiler {} when asked for its version; TUNEFARM_HOST_CXX must name g++ 12 or later",
+                version.status.describe()};
+  }
+  return fmt::format("g++ {} prelude {}", trim(version.output), prelude_hash({.limits = {warp_size}}).hex.substr(0, 8));
+}
+
+executor::Reply compile(const executor::Compile& request) {
+  const auto with_gcc = [&](const Recipe& recipe) { return compile_recipe(recipe, request.variant); };
+  return executor::compile_with({with_gcc, with_gcc}, request);
 }
 
 }  // namespace tunefarm::host

@@ -24,26 +24,21 @@ class ReplayExecutor final : public Executor {
   }
 
   Reply compile(const Compile& request) override {
+    const Variant& variant = request.variant;
+    // What has no row compiles at once.
+    if (const Row* row = row_of(variant.macros)) {
+      std::this_thread::sleep_for(row->compile_time);
+      if (row->status == Status::compile_failed)
+        return reject(Fault::compile_failed, "records a failed compile for", variant.macros);
+    }
     Compiled compiled;
     Hasher content;
     content.add(request.source.text.data);
-    Millis duration{};
-    const Variant* failed = nullptr;
-    for (const Variant& variant : request.variants) {
-      // What has no row compiles at once.
-      if (const Row* row = row_of(variant.macros)) {
-        duration += row->compile_time;
-        if (row->status == Status::compile_failed) failed = &variant;
-      }
-      for (const Macro& macro : variant.macros) content.add(macro.name).add(macro.value);
-      std::vector<CompiledKernel>& kernels = compiled.kernels.emplace_back();
-      for (const EntryPoint& entry : variant.entries) {
-        kernels.push_back({entry.name});
-        content.add(entry.name);
-      }
+    for (const Macro& macro : variant.macros) content.add(macro.name).add(macro.value);
+    for (const EntryPoint& entry : variant.entries) {
+      compiled.kernels.push_back({entry.name});
+      content.add(entry.name);
     }
-    std::this_thread::sleep_for(duration);
-    if (failed != nullptr) return reject(Fault::compile_failed, "records a failed compile for", failed->macros);
     compiled.object = {"replay " + content.finish().hex};
     return compiled;
   }

@@ -91,10 +91,15 @@ typedef struct tunefarm_kernel {
   const char* symbol; /* In the answer's code object; null if it has none. */
   uint32_t grid[3];   /* In blocks. */
   uint32_t block[3];
-  size_t shared_bytes; /* Dynamic shared memory. */
-  const tunefarm_argument* arguments;
+  size_t shared_bytes; /* Dynamic shared memory. On CUDA, allow the function that much: see launch.hpp. */
+  const tunefarm_argument* arguments; /* A struct is there as its members, and its padding as bytes of 0. */
   size_t argument_count;
   size_t argument_bytes; /* When packed. */
+  uint32_t cluster[3];   /* In blocks; all 1 if the launch has no clusters. */
+  /* If not 0, the launch is cooperative. It then takes pointers to these offsets among the packed arguments. */
+  int cooperative;
+  const uint32_t* parameter_offsets;
+  size_t parameter_count;
 } tunefarm_kernel;
 
 typedef enum tunefarm_value_kind {
@@ -178,7 +183,7 @@ typedef struct tunefarm_buffer {
 tunefarm_status tunefarm_pack_arguments(const tunefarm_kernel* kernel, const tunefarm_buffer* buffers,
                                         size_t buffer_count, void* packed, size_t capacity);
 
-/* What the farm would give hiprtc, NVRTC or g++. Lives as long as its library. */
+/* What the farm would give hiprtc, NVRTC or g++ first. Lives as long as its library. */
 typedef struct tunefarm_source {
   const char* text; /* The whole translation unit, with its prelude and macros. */
   const char* const* options;

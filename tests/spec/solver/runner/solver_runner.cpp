@@ -45,44 +45,34 @@ Target SolverRunner::target() {
   return *target_;
 }
 
-executor::Compiled SolverRunner::compile(std::span<const Program> programs, const Target& target) {
-  executor::Compile request{.target = target, .source = programs.front().source};
-  for (const Program& program : programs) request.variants.push_back(program.variant);
-  return expect<executor::Compiled>(request);
+executor::Compiled SolverRunner::compile(const Program& program, const Target& target) {
+  return expect<executor::Compiled>(executor::Compile{target, program.source, program.variant});
 }
 
-std::vector<executor::Runnable> SolverRunner::build(std::span<const Program> programs) {
-  const executor::Compiled compiled = compile(programs, target());
-  std::vector<executor::Runnable> runnables;
-  for (const Program& program : programs) {
-    executor::Runnable runnable{.object = compiled.object,
-                                .launches = program.launches,
-                                .workspace_bytes = program.workspace_bytes,
-                                .macros = program.variant.macros};
-    for (const CompiledKernel& kernel : compiled.kernels.at(runnables.size()))
-      runnable.symbols.push_back(kernel.symbol);
-    runnables.push_back(std::move(runnable));
-  }
-  return runnables;
+executor::Runnable SolverRunner::build(const Program& program) {
+  const executor::Compiled compiled = compile(program, target());
+  return {.object = compiled.object,
+          .symbols = strings_of(compiled.kernels, &CompiledKernel::symbol),
+          .launches = program.launches,
+          .workspace_bytes = program.workspace_bytes,
+          .macros = program.variant.macros,
+          .constants = program.constants};
 }
 
 executor::Reply SolverRunner::prepare(const Instance& instance, const Program& reference) {
-  return ask(executor::Prepare{.tensors = instance.tensors(),
-                               .reference = build({&reference, 1}).front(),
-                               .seed = 1,
-                               .checks = instance.checks()});
+  return ask(executor::Prepare{
+      .tensors = instance.tensors(), .reference = build(reference), .seed = 1, .checks = instance.checks()});
 }
 
 std::vector<std::string> SolverRunner::verify(const Instance& instance, std::span<const Config> configs) {
   const executor::Reply prepared = prepare(instance, instance.reference({}).value());
   if (!std::holds_alternative<executor::Prepared>(prepared))
     throw Error{"the executor answered {}", executor::encode(prepared)};
-  std::vector<Program> programs;
-  for (const Config& config : configs) programs.push_back(instance.program(config));
   const Verification level =
       instance.checks().exact_pass && instance.tolerance().exact ? Verification::exact : Verification::reference;
   std::vector<std::string> verdicts;
-  for (const executor::Runnable& program : build(programs)) {
+  for (const Config& config : configs) {
+    const executor::Runnable program = build(instance.program(config));
     const executor::Reply reply = ask(executor::Evaluate{
         .program = program, .tolerance = instance.tolerance(), .timing_mode = TimingMode::warm, .race = {1}});
     if (const auto* rejected = std::get_if<executor::Rejected>(&reply)) {

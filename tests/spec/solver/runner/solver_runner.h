@@ -19,8 +19,8 @@ class SolverRunner {
   // Of the first device.
   [[nodiscard]] Target target();
 
-  // As one unit. Needs no device.
-  executor::Compiled compile(std::span<const Program> programs, const Target& target);
+  // Needs no device.
+  executor::Compiled compile(const Program& program, const Target& target);
 
   // The answer to preparing the problem with `reference` in place of its own.
   executor::Reply prepare(const Instance& instance, const Program& reference);
@@ -32,7 +32,7 @@ class SolverRunner {
   executor::Reply ask(const executor::Request& request);
   template <class Expected>
   Expected expect(const executor::Request& request);
-  std::vector<executor::Runnable> build(std::span<const Program> programs);
+  executor::Runnable build(const Program& program);
 
   Pipe requests_;
   Pipe replies_;

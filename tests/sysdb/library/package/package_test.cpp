@@ -140,3 +140,28 @@ TEST_CASE("the example application runs what the farm exported, and its misses b
   const std::string calls = read_file(app / "calls", 1 << 20);
   CHECK(std::ranges::count(words(calls), "hipModuleLaunchKernel") == 2);
 }
+
+TEST_CASE("launch.hpp opts in to shared memory, and launches clusters and cooperative grids on CUDA") {
+  const fs::path fake = build_folder / "fake_cuda" / "libcuda.so.1";
+  if (skipped_unless(fs::exists(fake), "CUDA is not installed")) return;
+  if (skipped_unless(!is_sanitized, "a plain program cannot link a sanitized library")) return;
+  const ScratchFolder folder;
+  write_file(folder.path() / "main.cpp", R"(#include <cuda.h>
+#include <tunefarm/launch.hpp>
+int main() {
+  CUdevice device; CUcontext context; CUstream stream; CUmodule module; CUfunction function;
+  const char image[64] = "\177ELF";
+  if (cuInit(0) || cuDeviceGet(&device, 0) || cuDevicePrimaryCtxRetain(&context, device) || cuCtxSetCurrent(context) ||
+      cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) || cuModuleLoadData(&module, image) ||
+      cuModuleGetFunction(&function, module, "ELF")) return 2;
+  const uint32_t offsets[] = {0, 8, 16, 24};
+  for (const int cooperative : {0, 1}) {
+    const tunefarm_kernel kernel{"", "", {16, 1, 1}, {1, 1, 1}, 200 << 10, nullptr, 0, 32, {16, 1, 1}, cooperative, offsets, 4};
+    if (tunefarm::api::launch(kernel, function, std::vector<char>(32), stream)) return 3;
+  }
+  return cuStreamSynchronize(stream) || cuModuleUnload(module) || cuStreamDestroy(stream) || cuDevicePrimaryCtxRelease(device);
+})");
+  output_of({{"g++", "-std=c++17", "-Wall", "-Wextra", "-Werror", "-isystem", CUDA_HEADERS, "-I",
+              source_path("sysdb/library/include"), folder.path() / "main.cpp", fake, "-o", folder.path() / "main"}});
+  output_of({{folder.path() / "main"}, {"LD_LIBRARY_PATH=" + fake.parent_path().string()}});
+}

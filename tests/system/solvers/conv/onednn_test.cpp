@@ -10,6 +10,7 @@
 #include "tests/spec/solver/runner/solver_runner.h"
 #include "tests/support/test.h"
 #include "tests/system/solvers/conv/shapes.h"
+#include "worker/backends/device.h"
 #include "worker/verify/elements.h"
 
 namespace tunefarm {
@@ -24,24 +25,24 @@ using Three = std::array<T, 3>;
 
 // Executors never hand out a tensor, so this calls the reference's host code itself. It has no barrier to serve.
 void run_reference(test::SolverRunner& runner, const Program& program, Three<std::vector<std::byte>>& tensors) {
-  const executor::Compiled compiled = runner.compile(std::array{program}, runner.target());
+  const executor::Compiled compiled = runner.compile(program, runner.target());
   const ScratchFolder folder;
   write_file(folder.path() / "reference.so", compiled.object.data);
   const std::unique_ptr<void, int (*)(void*)> library{dlopen((folder.path() / "reference.so").c_str(), RTLD_NOW),
                                                       dlclose};
   REQUIRE(library);
-  const auto* kernel =
-      static_cast<const TunefarmKernel*>(dlsym(library.get(), compiled.kernels.at(0).at(0).symbol.c_str()));
+  const auto* kernel = static_cast<const TunefarmKernel*>(dlsym(library.get(), compiled.kernels.at(0).symbol.c_str()));
   REQUIRE(kernel != nullptr);
 
   const Three<std::byte*> pointers{tensors[0].data(), tensors[1].data(), tensors[2].data()};
-  std::vector<const void*> arguments;
+  executor::PackedArguments packed;
   for (const Argument& argument : program.launches.at(0).arguments) {
-    const void* scalar = argument.scalar.data.data();
-    arguments.push_back(argument.buffer.empty()
-                            ? scalar
-                            : static_cast<const void*>(&pointers.at(std::string_view{"xwy"}.find(argument.buffer))));
+    const auto* pointer =
+        argument.buffer.empty() ? nullptr : &pointers.at(std::string_view{"xwy"}.find(argument.buffer));
+    packed.add(pointer == nullptr ? argument.scalar.data
+                                  : std::string{reinterpret_cast<const char*>(pointer), sizeof *pointer});
   }
+  const std::array<const void*, 1> arguments{packed.bytes.data()};
   // The kernel strides over the grid, so one thread does it all.
   const std::array<TunefarmIndex, 1> threads{};
   TunefarmBlock block{.extent = {1, 1, 1}, .grid = {1, 1, 1}, .arguments = arguments.data()};

@@ -186,9 +186,9 @@ TEST_CASE("hiprtc compiles the default of every conv solver, with its sums in re
     CAPTURE(subject.id);
     const Instance instance{test::builtin_solver(subject.id), driver_problem(subject.large), target};
     const Program program = instance.program(instance.default_config().value());
-    const executor::Compiled compiled = runner.compile(std::array{program}, target);
+    const executor::Compiled compiled = runner.compile(program, target);
     for (std::size_t i = 0; i < program.launches.size(); ++i) {
-      const Resources& used = compiled.kernels.at(0).at(i).resources;
+      const Resources& used = compiled.kernels.at(i).resources;
       CHECK(used.scratch_bytes == 0);
       CHECK(launch_obstacle(program.launches[i], used, target).value_or("none") == "none");
     }

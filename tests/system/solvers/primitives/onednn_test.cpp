@@ -38,9 +38,9 @@ class Reference {
     const Instance applied = instance(problem);
     const Program program = applied.reference(applied.default_config().value()).value();
     auto [built, is_new] = compiled_.try_emplace(build_key(program, runner_.target(), {}).hex);
-    if (is_new) built->second = runner_.compile({&program, 1}, runner_.target());
+    if (is_new) built->second = runner_.compile(program, runner_.target());
     const Launch& launch = program.launches.at(0);
-    executor::KernelCall call{built->second.kernels.at(0).at(0).symbol, launch.grid, launch.block};
+    executor::KernelCall call{built->second.kernels.at(0).symbol, launch.grid, launch.block};
     for (const Argument& argument : launch.arguments) {
       // The host device's addresses are this process's.
       const float* data = argument.buffer.empty() ? nullptr : tensors.at(argument.buffer).data();

@@ -4,7 +4,6 @@
 
 #include "common/base/process.h"
 #include "common/base/text.h"
-#include "spec/unit/recipe.h"
 #include "tests/worker/backends/gpu/gpu_test.h"
 #include "worker/backends/gpu/code_object.h"
 #include "worker/backends/gpu/device.h"
@@ -85,8 +84,8 @@ Variant variant_of(int block) {
           .entries = {{"reverse<T, BLOCK / 2 * 2>", scale_parameters()}, {"spill", scale_parameters()}}};
 }
 
-Compile request_for(std::string_view target, std::vector<Variant> variants, std::string text = kernels) {
-  return {named_target(target), {.text = {std::move(text)}}, std::move(variants)};
+Compile request_for(std::string_view target, Variant variant, std::string text = kernels) {
+  return {named_target(target), {.text = {std::move(text)}}, std::move(variant)};
 }
 
 void check_resources(const std::vector<CompiledKernel>& found, int block) {
@@ -106,30 +105,45 @@ void check_compiles(const Setup& setup, std::string_view target) {
   CAPTURE(target);
   const Variant ordinary{.entries = {{"ordinary", std::vector<Parameter>(5)}}};
   Compile common_use =
-      request_for(target, {ordinary, ordinary}, read_file(source_path("tests/worker/backends/gpu/ordinary.hip"), 9999));
-  common_use.source.options = {"-O3", "-std=c++11", "-Wall", "-lineinfo", "-maxrregcount", "64", "--use_fast_math"};
-  const Transcript transcript = converse(setup, {request_for(target, {variant_of(64)}),
-                                                 request_for(target, {variant_of(128), variant_of(256)}), common_use});
-  const auto alone = reply_at<Compiled>(transcript, 0);
-  check_resources(alone.kernels.at(0), 64);
-  CHECK(alone.kernels[0][1].symbol == "spill");
-  const auto batch = reply_at<Compiled>(transcript, 1);
-  check_resources(batch.kernels.at(0), 128);
-  check_resources(batch.kernels.at(1), 256);
-  CHECK(batch.kernels[0][1].symbol != batch.kernels[1][1].symbol);
-  CHECK(reply_at<Compiled>(transcript, 2).kernels.at(1).at(0).resources.max_threads == 256);
+      request_for(target, ordinary, read_file(source_path("tests/worker/backends/gpu/ordinary.hip"), 9999));
+  common_use.source.options = {"-O3",
+                               "-std=c++11",
+                               "-Wall",
+                               "-lineinfo",
+                               "-maxrregcount",
+                               "64",
+                               "--use_fast_math",
+                               "-use_fast_math",
+                               "-default-device",
+                               "--maxrregcount=64",
+                               "-Xptxas",
+                               "-v"};
+  // This needs the offline compiler.
+  const std::string with_tuple =
+      std::string{"#include <tuple>\n"} + kernels + "static_assert(std::tuple_size_v<std::tuple<int>>);";
+  const Transcript transcript = converse(
+      setup, {request_for(target, variant_of(64)), common_use, request_for(target, variant_of(128), with_tuple)});
+  const auto plain = reply_at<Compiled>(transcript, 0);
+  check_resources(plain.kernels, 64);
+  CHECK(plain.kernels[1].symbol == "spill");
+  CHECK(reply_at<Compiled>(transcript, 1).kernels.at(0).resources.max_threads == 256);
+  if (contains(ask<Description>(setup, Describe{}).toolchain.compiler, " and ")) {
+    check_resources(reply_at<Compiled>(transcript, 2).kernels, 128);
+  } else {
+    CHECK_CONTAINS(reply_at<Rejected>(transcript, 2).rejection.log, "is not installed with");
+  }
 }
 
 void check_refusals(const Setup& setup, std::string_view target, std::string_view unknown_target) {
   Variant mismatched = variant_of(64);
   mismatched.entries[1].parameters[3].scalar = DataType::i32;
-  Compile bad_option = request_for(target, {variant_of(64)});
+  Compile bad_option = request_for(target, variant_of(64));
   bad_option.source.options = {"--no-such-option"};
   const Variant helper{.entries = {{"helper", {}}}};
   const Transcript transcript =
-      converse(setup, {request_for(unknown_target, {variant_of(64)}), request_for(target, {mismatched}),
-                       request_for(target, {variant_of(64)}, std::string{kernels} + "int broken = undeclared_name;"),
-                       bad_option, request_for(target, {helper}, "__device__ void helper() {}")});
+      converse(setup, {request_for(unknown_target, variant_of(64)), request_for(target, mismatched),
+                       request_for(target, variant_of(64), std::string{kernels} + "static_assert(undeclared_name);"),
+                       bad_option, request_for(target, helper, "__device__ void helper() {}")});
 
   CHECK_CONTAINS(reply_at<Rejected>(transcript, 0).rejection.log, fmt::format("does not know {}", unknown_target));
   CHECK_CONTAINS(reply_at<Rejected>(transcript, 0).rejection.log, target);
@@ -141,7 +155,7 @@ void check_refusals(const Setup& setup, std::string_view target, std::string_vie
   for (std::size_t i = 2; i < 5; ++i) CHECK(reply_at<Rejected>(transcript, i).rejection.fault == Fault::compile_failed);
 }
 
-TEST_CASE("hiprtc builds kernels for gfx90a and gfx1030, alone and batched, and their resources are read") {
+TEST_CASE("hiprtc builds kernels for gfx90a and gfx1030, and their resources are read") {
   if (skipped_unless(has_compiler(hip), "hiprtc is not installed")) return;
   check_compiles(hip, "gfx90a");
   check_compiles(hip, "gfx1030");
@@ -179,7 +193,7 @@ TEST_CASE("a named prefix is the only place where a compiler is looked for") {
 
 TEST_CASE("a damaged code object is an error or is read within its bounds") {
   if (skipped_unless(has_compiler(hip), "hiprtc is not installed")) return;
-  const std::string object = ask<Compiled>(hip, request_for("gfx90a", {variant_of(64)})).object.data;
+  const std::string object = ask<Compiled>(hip, request_for("gfx90a", variant_of(64))).object.data;
   REQUIRE(gpu::amd_exported_kernels(object).size() == 2);
   std::mt19937 random{7};
   int refused = 0;
@@ -196,21 +210,11 @@ TEST_CASE("a damaged code object is an error or is read within its bounds") {
   CHECK(refused > 0);
 }
 
-TEST_CASE("options written for one vendor are translated for the other") {
-  using Options = std::vector<std::string>;
-  const Options given{"-O2",    "-std=c++14", "-ffast-math", "-DN=1",         "-arch", "sm_80",
-                      "-mllvm", "-amdgpu-x",  "-fmad=false", "-maxrregcount", "32"};
-  CHECK(translate_options(given, Language::hip) ==
-        Options{"-std=c++17", "-O2", "-ffast-math", "-DN=1", "-mllvm", "-amdgpu-x"});
-  CHECK(translate_options(given, Language::cuda) ==
-        Options{"-std=c++17", "--use_fast_math", "-DN=1", "-fmad=false", "-maxrregcount=32"});
-  CHECK(translate_options(Options{"--std=c++20", "-use_fast_math"}, Language::hip) ==
-        Options{"-std=c++20", "-ffast-math"});
-}
-
 TEST_CASE("arguments are packed at their natural alignment") {
-  const std::vector<Bytes> arguments{{"a"}, {"bb"}, {"c"}, {"dddddddd"}, {"eeee"}};
-  CHECK(gpu::pack_arguments(arguments) == std::string{"a\0bbc\0\0\0ddddddddeeee", 20});
+  PackedArguments packed;
+  for (const std::string_view each : {"a", "bb", "c", "dddddddd", "eeee"}) packed.add(each);
+  CHECK(packed.bytes == std::string{"a\0bbc\0\0\0ddddddddeeee", 20});
+  CHECK(packed.offsets == std::vector<std::size_t>{0, 2, 4, 8, 16});
 }
 
 }  // namespace

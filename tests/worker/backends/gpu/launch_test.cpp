@@ -37,24 +37,24 @@ class Bench {
   Bench(Setup fake, std::string_view target_name) : setup{std::move(fake)}, target{named_target(target_name)} {
     const Variant variant{.entries = {{"scale", scale_parameters()}, {"fault", {}}, {"weigh", scale_parameters()}},
                           .constants = {"weights"}};
-    compiled_ = ask<Compiled>(setup, Compile{target, {.text = {launch_source}}, {variant}});
+    compiled_ = ask<Compiled>(setup, Compile{target, {.text = {launch_source}}, variant});
   }
 
   [[nodiscard]] Runnable scale(std::int64_t block, float factor = 2) const {
     const Launch launch{.grid = {(elements + block - 1) / block, 1, 1},
                         .block = {block, 1, 1},
                         .arguments = {{"x"}, scalar(factor), {"y"}, scalar(elements)}};
-    return {compiled_.object, {compiled_.kernels[0][0].symbol}, {launch}};
+    return {compiled_.object, {compiled_.kernels[0].symbol}, {launch}};
   }
 
   [[nodiscard]] Runnable weigh(ConstantBinding binding) const {
     Runnable program = scale(128, 0.5);
-    program.symbols = {compiled_.kernels[0][2].symbol};
+    program.symbols = {compiled_.kernels[2].symbol};
     program.constants = {std::move(binding)};
     return program;
   }
 
-  [[nodiscard]] Runnable fault() const { return {compiled_.object, {compiled_.kernels[0][1].symbol}, {Launch{}}}; }
+  [[nodiscard]] Runnable fault() const { return {compiled_.object, {compiled_.kernels[1].symbol}, {Launch{}}}; }
 
   [[nodiscard]] Prepare prepare(int device = 0) const {
     return {
@@ -209,6 +209,23 @@ void check_failed_release(const Bench& bench) {
   CHECK_CONTAINS(reply_at<Trouble>(converse(failing, {bench.prepare(), evaluate, evaluate}), 2).message, unload);
 }
 
+// The fake refuses what the driver would: more shared memory or a larger cluster than the function was allowed.
+void check_special_launches(const Bench& bench) {
+  const auto steps_of = [&](const std::function<void(Launch&)>& change) {
+    Runnable program = bench.scale(64);
+    change(program.launches[0]);
+    const Traced traced = trace(bench.setup, {bench.prepare(), Evaluate{program}});
+    reply_at<Measured>(traced.transcript, 1);
+    return join(traced.calls, " ");
+  };
+  CHECK_CONTAINS(steps_of([](Launch& launch) { launch.shared_bytes = 200 << 10; }), "cuFuncSetAttribute");
+  CHECK_CONTAINS(steps_of([](Launch& launch) { launch.cluster = {16, 1, 1}; }), "cuLaunchKernelEx");
+  CHECK_CONTAINS(steps_of([](Launch& launch) { launch.is_cooperative = true; }), "cuLaunchKernelEx");
+  Runnable too_much = bench.scale(64);
+  too_much.launches[0].shared_bytes = 228 << 10;
+  CHECK(bench.outcome<Rejected>({too_much}).rejection.fault == Fault::launch_failed);
+}
+
 void on_fake_hip(void (*check)(const Bench&)) {
   const fs::path prefix = program_folder() / "../fake_rocm";
   if (skipped_unless(fs::exists(prefix / "lib/libamdhip64.so.5"), "HIP's headers are not installed")) return;
@@ -234,6 +251,9 @@ TEST_CASE("cuda times kernels between events, behind a gate, and flushes only wh
   on_fake_cuda(check_timing);
 }
 TEST_CASE("cuda tells a kernel's faults from the machine's") { on_fake_cuda(check_blame); }
+TEST_CASE("cuda opts in to shared memory, and launches clusters and cooperative grids") {
+  on_fake_cuda(check_special_launches);
+}
 TEST_CASE("cuda fills constant memory that is large enough") { on_fake_cuda(check_constants); }
 TEST_CASE("cuda reports the failure of any driver call and leaks nothing") { on_fake_cuda(check_every_failure); }
 

@@ -25,20 +25,19 @@ struct OneThreadProblem {
                   .macros = {{"BODY", std::string{reference}}},
                   .block = {1, 1, 1},
                   .workspace_bytes = 4};
-    std::vector<Variant> variants{kernel.variant()};
+    HostProcess host;
+    const Runnable right = host.build(kernel);
+    std::vector<Runnable> programs;
     for (const Finalist& finalist : finalists) {
       kernel.macros = {{"BODY", std::string{finalist.body}}};
-      variants.push_back(kernel.variant());
+      programs.push_back(host.build(kernel));
     }
-    HostProcess host;
-    const auto compiled = expect<Compiled>(host.compile(kernel, variants));
     for (std::uint64_t seed = 0; seed < seeds; ++seed) {
-      expect<Prepared>(host.ask(Prepare{
-          .tensors = {x, y}, .reference = kernel.runnable(compiled), .seed = seed, .checks = {.other_inputs = true}}));
+      expect<Prepared>(
+          host.ask(Prepare{.tensors = {x, y}, .reference = right, .seed = seed, .checks = {.other_inputs = true}}));
       for (std::size_t at = 0; const auto& [body, verdict] : finalists) {
         CAPTURE(body, seed);
-        const Reply reply =
-            host.ask(Evaluate{.program = kernel.runnable(compiled, ++at), .race = {1}, .scrutiny = Scrutiny::thorough});
+        const Reply reply = host.ask(Evaluate{.program = programs[at++], .race = {1}, .scrutiny = Scrutiny::thorough});
         CHECK_CONTAINS(std::holds_alternative<Measured>(reply) ? "passed" : rejection_of(reply), verdict);
       }
     }

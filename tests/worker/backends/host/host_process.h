@@ -31,13 +31,13 @@ struct Kernel {
     return {macros, {entry}};
   }
 
-  [[nodiscard]] Runnable runnable(const Compiled& compiled, std::size_t position = 0) const {
+  [[nodiscard]] Runnable runnable(const Compiled& compiled) const {
     Launch launch{grid, block, shared_bytes};
     for (const std::string& buffer : buffers) launch.arguments.push_back({buffer});
     for (const std::int32_t& number : numbers) {
       launch.arguments.push_back({"", {std::string{reinterpret_cast<const char*>(&number), sizeof number}}});
     }
-    return {compiled.object, {compiled.kernels.at(position).at(0).symbol}, {launch}, workspace_bytes};
+    return {compiled.object, {compiled.kernels.at(0).symbol}, {launch}, workspace_bytes};
   }
 };
 
@@ -88,10 +88,10 @@ class HostProcess {
     if (!target_) target_ = expect<Description>(ask(Describe{})).devices.at(0).target;
     return *target_;
   }
-  Reply compile(const Kernel& kernel, const std::vector<Variant>& variants) {
-    return ask(Compile{target(), {{kernel.source}, kernel.options}, variants});
+  Reply compile(const Kernel& kernel, const Variant& variant) {
+    return ask(Compile{target(), {{kernel.source}, kernel.options}, variant});
   }
-  Reply compile(const Kernel& kernel) { return compile(kernel, {kernel.variant()}); }
+  Reply compile(const Kernel& kernel) { return compile(kernel, kernel.variant()); }
   Runnable build(const Kernel& kernel) { return kernel.runnable(expect<Compiled>(compile(kernel))); }
   Reply prepare(const std::vector<Tensor>& tensors, const Kernel& reference) {
     return ask(Prepare{.tensors = tensors, .reference = build(reference), .seed = 7});

@@ -57,28 +57,18 @@ void run_self_check(HostProcess& host, const std::string& name, Extent block, st
 
 }  // namespace
 
-TEST_CASE("configs give the same answers batched and alone, and no macro leaks between them") {
+TEST_CASE("each config gets its own macros, and none that another had") {
   HostProcess host;
   expect<Prepared>(host.prepare(x_and_y(64000, 64), {.source = std::string{plain_sums}}));
-  std::vector<Kernel> kernels;
-  std::vector<Variant> variants;
-  for (const int n : {32, 1024, 1, 64}) {
+  for (const int n : {32, 1024, 1}) {
     Kernel kernel{.source = std::string{tree_sums},
                   .macros = {{"N", std::to_string(n)}, {"T", "float"}, {"Args", "?"}, {"value", "v"}},
                   .grid = {64, 1, 1},
                   .block = {n, 1, 1}};
     if (n == 32) kernel.macros.push_back({"SPOIL", "1"});
-    kernels.push_back(kernel);
-    variants.push_back(kernel.variant());
-  }
-  const auto batch = expect<Compiled>(host.compile(kernels[0], variants));
-  CHECK_CONTAINS(rejection_of(host.evaluate(kernels[0].runnable(batch, 0))), "wrong_output");
-  CHECK(batch.kernels[1][0].resources.shared_bytes == 4096);
-  for (std::size_t i = 1; i < kernels.size(); ++i) {
-    const auto alone = expect<Compiled>(host.compile(kernels[i]));
-    CHECK(alone.kernels[0][0].resources == batch.kernels[i][0].resources);
-    CHECK(expect<Measured>(host.evaluate(kernels[i].runnable(batch, i))).timing.error ==
-          expect<Measured>(host.evaluate(kernels[i].runnable(alone))).timing.error);
+    const auto compiled = expect<Compiled>(host.compile(kernel));
+    CHECK(compiled.kernels[0].resources.shared_bytes == 4 * n);
+    CHECK(std::holds_alternative<Measured>(host.evaluate(kernel.runnable(compiled))) == (n != 32));
   }
 }
 
@@ -100,11 +90,11 @@ __global__ void finish(const float* w, float* y) { y[63 - threadIdx.x] = SCALE *
   Variant variant = first.variant();
   variant.entries.push_back(second.variant().entries[0]);
   HostProcess host;
-  const auto compiled = expect<Compiled>(host.compile(first, {variant}));
-  CHECK(compiled.kernels[0][0].resources.shared_bytes == 256);
-  CHECK(compiled.kernels[0][1].resources.shared_bytes == 0);
+  const auto compiled = expect<Compiled>(host.compile(first, variant));
+  CHECK(compiled.kernels[0].resources.shared_bytes == 256);
+  CHECK(compiled.kernels[1].resources.shared_bytes == 0);
   Runnable program = first.runnable(compiled);
-  program.symbols.push_back(compiled.kernels[0][1].symbol);
+  program.symbols.push_back(compiled.kernels[1].symbol);
   program.launches.push_back(second.runnable(compiled).launches[0]);
   const Kernel reference{.source =
                              "__global__ void kernel(float* x, float* y) { y[threadIdx.x] = 3 * x[threadIdx.x]; }"};
@@ -116,7 +106,7 @@ TEST_CASE("arguments that are not the kernel's get one plain sentence") {
   HostProcess host;
   const auto passing = [&](std::string_view parameters, std::vector<Parameter> passed) {
     const Kernel kernel{.source = fmt::format("enum Mode {{ a }};\n__global__ void rowsum({}) {{}}", parameters)};
-    return host.compile(kernel, {{.entries = {{"rowsum", std::move(passed)}}}});
+    return host.compile(kernel, {.entries = {{"rowsum", std::move(passed)}}});
   };
   const Parameter x{std::nullopt, "x"};
   const Parameter rows{DataType::i64, "rows"};
@@ -135,8 +125,9 @@ TEST_CASE("arguments that are not the kernel's get one plain sentence") {
 
 TEST_CASE("a compile error names the source's own file and line") {
   HostProcess host;
-  const std::string log = rejection_of(host.compile(
-      {.source = "#line 1 \"mine.hip\"\n#include <cstdint>\nextern __shared__ float s[];\nint broken = nothing;\n"}));
+  const std::string log =
+      rejection_of(host.compile({.source = "#line 1 \"mine.hip\"\n#include <cstdint>\nextern __shared__ float "
+                                           "s[];\n__global__ void kernel(float*, float*) { nothing; }\n"}));
   CHECK(log.starts_with("compile_failed"));
   CHECK_CONTAINS(log, "mine.hip:3:");
   const Kernel undefined{.source = "float absent();\n__global__ void kernel(float*, float* y) { *y = absent(); }"};
@@ -150,6 +141,8 @@ TEST_CASE("what only a GPU can run is named as such") {
   };
   for (const auto& [body, feature] : std::vector<std::pair<std::string_view, std::string>>{
            {"*y = __builtin_amdgcn_mfma_f32_4x4x1f32(*x, *x, *y, 0, 0, 0);", "matrix instructions"},
+           {"*y = __fns(1, 2, 3);", "the intrinsic __fns"},
+           {"cub::WarpReduce<float> sums;", "CUB"},
            {"hipTextureObject_t t; *y = tex2D<float>(t, 0, 0);", "textures"},
            {R"(asm volatile("s_sleep 1");)", "inline GPU assembly"},
            {R"(asm("v_mov_b32 %0, %1" : "=v"(*y) : "v"(*x));)", "inline GPU assembly"},

@@ -52,17 +52,9 @@ TEST_CASE("kernels that are wrong are rejected for the right reason, and leave n
   expect<Prepared>(host.prepare(x_and_y(250, 250), elementwise(doubling)));
   const Runnable right = host.build(elementwise("if (i < n) w[i] = x[i], y[i] = w[i] + x[i];"));
 
-  // One compile for all: BODY is each variant's own.
-  Kernel wrong = elementwise("BODY");
-  std::vector<Variant> variants;
   for (const auto& [body, reason] : cases) {
-    wrong.macros = {{"BODY", std::string{body}}};
-    variants.push_back(wrong.variant());
-  }
-  const auto compiled = expect<Compiled>(host.compile(wrong, variants));
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    INFO(cases[i].first);
-    CHECK_CONTAINS(rejection_of(host.evaluate(wrong.runnable(compiled, i))), cases[i].second);
+    INFO(body);
+    CHECK_CONTAINS(rejection_of(host.evaluate(elementwise(body))), reason);
     const Timing timing = expect<Measured>(host.evaluate(right)).timing;
     CHECK(timing.verification == Verification::reference);
     CHECK(timing.samples.size() == 2);

@@ -13,23 +13,24 @@ namespace {
 
 constexpr std::size_t fence_bytes = 64 << 20;
 
-struct Overrun {
-  std::uint64_t from = 0;
-  std::uint64_t to = 0;
+struct Fence {
+  const HostBuffer* owner = nullptr;
+  const std::byte* start = nullptr;
   std::string line;
 };
 
-Overrun& watched_overrun() {
-  static Overrun overrun;
-  return overrun;
+// Only an executor has any, and it uses them from one thread.
+std::vector<Fence>& explained_fences() {
+  static std::vector<Fence> fences;
+  return fences;
 }
 
 // The handler is reset as it is called, so raising the signal again ends the process.
 void explain_fault(int number, siginfo_t* fault, void* /*context*/) {
-  const Overrun& overrun = watched_overrun();
-  const auto address = reinterpret_cast<std::uint64_t>(fault->si_addr);
-  if (address >= overrun.from && address < overrun.to) {
-    std::ignore = ::write(STDERR_FILENO, overrun.line.data(), overrun.line.size());
+  const auto* const address = static_cast<const std::byte*>(fault->si_addr);
+  for (const Fence& fence : explained_fences()) {
+    if (address >= fence.start && address < fence.start + fence_bytes)
+      std::ignore = ::write(STDERR_FILENO, fence.line.data(), fence.line.size());
   }
   std::raise(number);
 }
@@ -47,7 +48,7 @@ HostBuffer::HostBuffer(std::size_t size)
 }
 
 HostBuffer::~HostBuffer() {
-  if (watched_overrun().from == address()) watched_overrun() = {};
+  std::erase_if(explained_fences(), [this](const Fence& fence) { return fence.owner == this; });
   munmap(start_, mapped_);
 }
 
@@ -63,8 +64,9 @@ void HostBuffer::fill(std::size_t offset, std::size_t size, std::byte value) {
   std::memset(data() + offset, std::to_integer<int>(value), size);
 }
 
-void HostBuffer::explain_overruns(const std::string& line) {
-  watched_overrun() = {address(), address() + mapped_ - fence_bytes, line + '\n'};
+void HostBuffer::explain_faults(const std::string& before, const std::string& after) {
+  explained_fences().push_back({this, start_, before + '\n'});
+  explained_fences().push_back({this, start_ + mapped_ - fence_bytes, after + '\n'});
   struct sigaction action{};
   action.sa_sigaction = explain_fault;
   action.sa_flags = static_cast<int>(SA_SIGINFO | SA_RESETHAND);

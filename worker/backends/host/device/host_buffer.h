@@ -16,8 +16,7 @@ class HostBuffer final : public executor::Buffer {
   void write(std::size_t offset, std::span<const std::byte> bytes) override;
   void read(std::size_t offset, std::span<std::byte> bytes) const override;
   void fill(std::size_t offset, std::size_t size, std::byte value) override;
-  // Only the latest buffer to ask is explained.
-  void explain_overruns(const std::string& line) override;
+  void explain_faults(const std::string& before, const std::string& after) override;
 
  private:
   [[nodiscard]] std::byte* data() const;

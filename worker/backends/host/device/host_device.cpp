@@ -137,7 +137,7 @@ class HostModule final : public executor::Module {
       throw executor::LaunchError{"the code object has no kernel {}", symbol};
     }
     auto* const base = static_cast<std::byte*>(place.dli_fbase);
-    const std::vector<SharedVariable> variables = shared_variables(object_, symbol);
+    const std::vector<SharedVariable> variables = shared_variables(object_);
     for (const SharedVariable& each : variables) kernel.static_shared.emplace_back(base + each.offset, each.size);
     for (const ByteRange& each : surroundings_of(object_, variables)) {
       kernel.around_shared.emplace_back(base + each.offset, each.size);

@@ -59,9 +59,9 @@ void Scheduler::run(const TunefarmKernel& kernel, const executor::KernelCall& ca
     throw executor::LaunchError{"{} bytes of dynamic shared memory are over the limit of {}", call.shared_bytes,
                                 TunefarmKernel::shared_capacity};
   }
-  const std::vector<Bytes> values = executor::with_addresses<HostBuffer>(call.arguments);
+  const executor::PackedArguments packed = executor::pack_arguments<HostBuffer>(call.arguments);
   std::vector<const void*> arguments;
-  for (const Bytes& argument : values) arguments.push_back(argument.data.data());
+  for (const std::size_t offset : packed.offsets) arguments.push_back(&packed.bytes[offset]);
   kernel_ = &kernel;
   block_ = {
       .extent = index_of(call.block),

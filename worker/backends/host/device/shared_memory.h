@@ -16,8 +16,8 @@ struct SharedVariable {
   std::uint64_t size = 0;
 };
 
-// The `__shared__` variables of the variant that `exported` belongs to. Throws Error if `object` is malformed.
-std::vector<SharedVariable> shared_variables(const Bytes& object, std::string_view exported);
+// The `__shared__` variables of all its kernels. Throws Error if `object` is malformed.
+std::vector<SharedVariable> shared_variables(const Bytes& object);
 
 // Source that puts unused memory before and after all of a unit's `__shared__` variables.
 std::string shared_margins();

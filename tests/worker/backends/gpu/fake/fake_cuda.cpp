@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdio>
+#include <span>
 
 #include "tests/worker/backends/gpu/fake/fake_gpu.h"
 
@@ -15,7 +16,44 @@ namespace {
 // Unlike positions, so that passing one for the other is noticed.
 constexpr CUdevice first_device = 40;
 
+constexpr int most_shared_bytes = 227 << 10;
+
 std::array<char, 64> contexts;
+
+// What a function may have.
+struct Allowance {
+  int shared_bytes = 48 << 10;
+  unsigned cluster = 8;
+};
+std::map<CUfunction, Allowance> allowances;
+
+int launch_if_allowed(const CUlaunchConfig& config, CUfunction function, void** parameters, void** extra) {
+  if (static_cast<int>(config.sharedMemBytes) > allowances[function].shared_bytes) return CUDA_ERROR_INVALID_VALUE;
+  std::string packed;
+  for (const CUlaunchAttribute& attribute : std::span{config.attrs, config.numAttrs}) {
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+      const auto [x, y, z] = attribute.value.clusterDim;
+      if (x * y * z > allowances[function].cluster || config.gridDimX % x != 0) return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+      continue;
+    }
+    require(attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute.value.cooperative == 1,
+            "the attribute is known");
+    require(parameters != nullptr && extra == nullptr, "a cooperative launch has a pointer for each parameter");
+    // Those of `scale`.
+    for (const std::size_t size : {8, 4, 8, 8})
+      packed.append(static_cast<char*>(*parameters++), size).append(8 - size, '\0');
+  }
+  const std::array tags{CU_LAUNCH_PARAM_BUFFER_POINTER, CU_LAUNCH_PARAM_BUFFER_SIZE, CU_LAUNCH_PARAM_END};
+  std::size_t size = packed.size();
+  std::array<void*, 5> own{tags[0], packed.data(), tags[1], &size, tags[2]};
+  return gpu().launch({function,
+                       {config.gridDimX, config.gridDimY, config.gridDimZ},
+                       {config.blockDimX, config.blockDimY, config.blockDimZ},
+                       config.hStream,
+                       packed.empty() ? parameters : nullptr,
+                       packed.empty() ? extra : own.data(),
+                       tags});
+}
 
 int position_of(CUdevice device) {
   gpu().check_device(device - first_device);
@@ -46,9 +84,12 @@ CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   const std::map<CUdevice_attribute, int> values{
-      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 104},          {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
-      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 49152}, {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
-      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, cache_bytes},         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 104},
+      {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, most_shared_bytes},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, cache_bytes},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0}};
   ANSWER({
     position_of(device);
@@ -110,10 +151,29 @@ CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule module, 
   ANSWER(return gpu().find_variable(reinterpret_cast<void**>(address), size, module, name));
 }
 
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  ANSWER({
+    if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
+      allowances[function].cluster = 16;
+      return CUDA_SUCCESS;
+    }
+    require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, "the attribute is known");
+    if (value > most_shared_bytes) return CUDA_ERROR_INVALID_VALUE;
+    allowances[function].shared_bytes = value;
+    return CUDA_SUCCESS;
+  });
+}
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
+  require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, "the attribute is known");
+  ANSWER(*value = allowances[function].shared_bytes);
+}
+
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                        unsigned block_y, unsigned block_z, unsigned /*shared_bytes*/, CUstream stream,
-                        void** parameters, void** extra) {
-  const std::array tags{CU_LAUNCH_PARAM_BUFFER_POINTER, CU_LAUNCH_PARAM_BUFFER_SIZE, CU_LAUNCH_PARAM_END};
-  const Launch launch{function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, stream, parameters, extra, tags};
-  ANSWER(return gpu().launch(launch));
+                        unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void** parameters,
+                        void** extra) {
+  const CUlaunchConfig config{grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream, nullptr, 0};
+  ANSWER(return launch_if_allowed(config, function, parameters, extra));
+}
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** parameters, void** extra) {
+  ANSWER(return launch_if_allowed(*config, function, parameters, extra));
 }

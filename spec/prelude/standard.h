@@ -1,4 +1,4 @@
-// What kernels expect from the C and C++ headers, which hiprtc and NVRTC lack. hip.h or cuda.h follows.
+// What kernels expect from the C and C++ headers, which hiprtc and NVRTC lack and g++ is slow to read.
 
 typedef signed char int8_t;
 typedef unsigned char uint8_t;
@@ -8,13 +8,15 @@ typedef int int32_t;
 typedef unsigned int uint32_t;
 typedef long long int64_t;
 typedef unsigned long long uint64_t;
+#ifdef __CUDACC_RTC__
+// As the toolkit's headers have them.
+typedef long long intptr_t;
+typedef unsigned long long uintptr_t;
+#else
 typedef long intptr_t;
 typedef unsigned long uintptr_t;
+#endif
 typedef long ptrdiff_t;
-typedef unsigned char uchar;
-typedef unsigned short ushort;
-typedef unsigned int uint;
-typedef unsigned long ulong;
 
 #define CHAR_BIT 8
 #define SCHAR_MIN (-128)
@@ -80,22 +82,6 @@ typedef unsigned long ulong;
 
 #ifndef NULL
 #define NULL nullptr
-#endif
-
-#define hipThreadIdx_x (threadIdx.x)
-#define hipThreadIdx_y (threadIdx.y)
-#define hipThreadIdx_z (threadIdx.z)
-#define hipBlockIdx_x (blockIdx.x)
-#define hipBlockIdx_y (blockIdx.y)
-#define hipBlockIdx_z (blockIdx.z)
-#define hipBlockDim_x (blockDim.x)
-#define hipBlockDim_y (blockDim.y)
-#define hipBlockDim_z (blockDim.z)
-#define hipGridDim_x (gridDim.x)
-#define hipGridDim_y (gridDim.y)
-#define hipGridDim_z (gridDim.z)
-#ifndef HIP_DYNAMIC_SHARED
-#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #endif
 
 // Each compiler version declares a different part of std. A qualified name is looked up here only if std itself
@@ -170,9 +156,8 @@ constexpr bool tunefarm_is_among = (is_same_v<remove_cv_t<T>, Choices> || ...);
 TUNEFARM_TRAIT(is_floating_point, tunefarm_is_among<T, float, double, long double>);
 TUNEFARM_TRAIT(is_signed, is_floating_point_v<T> || tunefarm_is_among<T, int8_t, int16_t, int, long, int64_t> ||
                               (tunefarm_is_among<T, char> && static_cast<char>(-1) < 0));
-TUNEFARM_TRAIT(
-    is_integral,
-    tunefarm_is_among<T, bool, char, int8_t, int16_t, int, long, int64_t, uchar, ushort, uint, ulong, uint64_t>);
+TUNEFARM_TRAIT(is_integral, tunefarm_is_among<T, bool, char, int8_t, int16_t, int, long, int64_t, uint8_t, uint16_t,
+                                              uint32_t, unsigned long, uint64_t>);
 TUNEFARM_TRAIT(is_unsigned, is_integral_v<T> && !is_signed_v<T>);
 TUNEFARM_TRAIT(is_arithmetic, is_integral_v<T> || is_floating_point_v<T>);
 #undef TUNEFARM_TRAIT
