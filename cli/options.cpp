@@ -18,7 +18,8 @@ void declare(Subcommand& command, client::InputOptions& options) {
       .option("--run-timeout TIME", options.run_timeout, parse_duration, "Reject a config whose one run takes longer")
       .option("--priority", options.priority, "Campaigns with a higher one are served first (default: 0)", INT64_MIN)
       .option("--target TARGET", options.targets,
-              "Tune for this target, such as gfx942, gfx90a:104 or miopen; may be repeated")
+              "Tune for this target, such as gfx942, gfx90a:104 (compute units; on RDNA, work-group processors) or "
+              "miopen; may be repeated")
       .option("--tag TAG", options.selection.tags, "Only the problems with this tag; may be repeated")
       .option("--miopen-solver NAME", options.selection.miopen_solvers,
               "Tune just this one of MIOpen's solvers; may be repeated")

@@ -62,13 +62,13 @@ std::optional<BlasCall> read_tunable_op(std::string_view line) {
   const bool is_batched = operation[0].starts_with("GemmStridedBatched");
   if (operation.size() < 3 || shape.size() < (is_batched ? 6U : 4U) || shape[0].size() != 2)
     throw InputError{"this is not as TunableOp writes it, such as GemmTunableOp_Half_TN,tn_40_24_56_ld_56_56_40"};
-  return BlasCall{.m{shape[1]},
-                  .n{shape[2]},
-                  .k{shape[3]},
-                  .batch{is_batched ? shape[5] : "1"},
-                  .trans_a{shape[0].substr(0, 1)},
-                  .trans_b{shape[0].substr(1)},
-                  .types{std::string{operation[1]}}};
+  return BlasCall{.m = std::string{shape[1]},
+                  .n = std::string{shape[2]},
+                  .k = std::string{shape[3]},
+                  .batch = std::string{is_batched ? shape[5] : "1"},
+                  .trans_a = {shape[0][0]},
+                  .trans_b = {shape[0][1]},
+                  .types = {std::string{operation[1]}}};
 }
 
 Value number_of(std::string_view name, const std::string& text) {

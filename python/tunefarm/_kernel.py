@@ -67,9 +67,7 @@ def signature_of(problem: Problem, order: Sequence[str]) -> Signature:
         scalar = _C_TYPES[type(value)](value) if type(value) in _C_TYPES else value
         element = TYPES.get(scalar.dtype.name, "") if isinstance(scalar, np.generic) else ""
         if not element or "complex" in str(type(scalar)) or (element[0] not in "iu" and element not in _CASTS):
-            raise InputError(
-                f"a kernel cannot take {name}={value!r}; give an array, an integer, a float or None"
-            )
+            raise InputError(f"a kernel cannot take {name}={value!r}; give an array, an integer, a float or None")
         cast = _CASTS.get(element, element)
         if name not in problem.fields:
             signature.args.append(f"{cast}(*{name})")

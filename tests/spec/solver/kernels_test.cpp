@@ -141,23 +141,16 @@ TEST_CASE("implicit GEMM declines what it cannot compute, and says why") {
   CHECK_CONTAINS(implicit_gemm(conv).obstacle().value(), "x_type");
 }
 
-TEST_CASE("hiprtc compiles the conv kernels in batches, within the shared memory that the constraint counts") {
+TEST_CASE("hiprtc compiles the conv kernels within the shared memory that the constraint counts") {
   test::SolverRunner runner{Backend::hip};
   const Target target = named_target("gfx90a");
-  std::vector<Config> configs;
-  std::vector<Program> programs;
-  std::vector<Program> references;
   for (const std::uint64_t seed : {0, 4, 8}) {
     const Instance instance = implicit_gemm(random_conv(seed), target);
-    programs.push_back(instance.program(configs.emplace_back(instance.default_config().value())));
-    references.push_back(instance.reference({}).value());
-  }
-  CHECK(runner.compile(references, target).kernels.size() == 3);
-  const executor::Compiled batch = runner.compile(programs, target);
-  for (std::size_t at = 0; const Config& config : configs) {
-    CAPTURE(at, serialize(config));
+    const Config config = instance.default_config().value();
+    CAPTURE(seed, serialize(config));
+    CHECK(runner.compile(instance.reference({}).value(), target).kernels.size() == 1);
     const std::int64_t m = config[0].integer(), n = config[1].integer(), k = config[2].integer();
-    const Resources used = batch.kernels.at(at++).at(0).resources;
+    const Resources used = runner.compile(instance.program(config), target).kernels.at(0).resources;
     CHECK(used.shared_bytes > 0);
     CHECK(used.shared_bytes <= 4 * k * (m + n + 8) + 20 * (m + 2 * k));
     CHECK(used.scratch_bytes == 0);

@@ -150,7 +150,8 @@ TEST_CASE("launch.hpp opts in to shared memory, and launches clusters and cooper
 #include <tunefarm/launch.hpp>
 int main() {
   CUdevice device; CUcontext context; CUstream stream; CUmodule module; CUfunction function;
-  const char image[64] = "\177ELF";
+  char image[64] = "\177ELF";
+  image[40] = 64;  // Its length.
   if (cuInit(0) || cuDeviceGet(&device, 0) || cuDevicePrimaryCtxRetain(&context, device) || cuCtxSetCurrent(context) ||
       cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING) || cuModuleLoadData(&module, image) ||
       cuModuleGetFunction(&function, module, "ELF")) return 2;
