@@ -43,7 +43,7 @@ int write(const Draft& draft) {
   std::error_code error;
   for (const auto& [path, content] : draft.files) {
     if (fs::exists(fs::symlink_status(path, error))) {
-      throw InputError{"{} exists, so nothing was written; move it away, or name another folder", path.string()};
+      throw InputError{"{} exists, so nothing was written; move it away first", path.string()};
     }
   }
   const fs::path folder = draft.campaign.parent_path();
@@ -66,7 +66,7 @@ void add_init(CommandLine& command_line) {
   command_line.add("init", "Write a manifest and a campaign to start from")
       .option("PATH", options->place,
               "A .cu, .hip or T1 file to write them beside, or a folder for a working example; no file is overwritten")
-      .option("--kernel", options->kernel, "The kernel, if the file has several")
+      .option("--kernel NAME", options->kernel, "The kernel, if the file has several")
       .example("tunefarm init softmax.cu")
       .run([options] { return write(options->draft()); });
 }

@@ -15,10 +15,15 @@ namespace tunefarm::client {
 namespace {
 
 std::atomic<pid_t> running_program{0};
+std::atomic<int> early_signal{0};  // It came while the program was starting.
 
 // What the terminal sends, such as Ctrl-C, has reached the program already.
 void pass_signal_on(int number, siginfo_t* origin, void* /*context*/) {
-  if (origin->si_code != SI_KERNEL && running_program > 0) kill(running_program, number);
+  if (running_program == 0) {
+    early_signal = number;
+  } else if (origin->si_code != SI_KERNEL) {
+    kill(running_program, number);
+  }
 }
 
 int run_in_foreground(Command command) {
@@ -27,6 +32,10 @@ int run_in_foreground(Command command) {
   command.orphan_signal = SIGTERM;
   // A signal that is ignored here would be ignored in the program.
   const auto on_broken_pipe = std::signal(SIGPIPE, SIG_DFL);
+  struct sigaction action{};
+  action.sa_sigaction = pass_signal_on;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) sigaction(number, &action, nullptr);
   std::optional<Process> program;
   try {
     running_program = program.emplace(command).id();
@@ -34,10 +43,7 @@ int run_in_foreground(Command command) {
     throw InputError{"{}", error.what()};
   }
   std::ignore = std::signal(SIGPIPE, on_broken_pipe);
-  struct sigaction action{};
-  action.sa_sigaction = pass_signal_on;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) sigaction(number, &action, nullptr);
+  if (const int number = early_signal.exchange(0)) program->signal(number);
   const int status = program->wait().code();
   running_program = 0;
   return status;

@@ -22,6 +22,7 @@ Hash build_key(const Program& program, const Target& target, const Toolchain& to
     }
   }
   for (const std::string& symbol : program.variant.constants) hasher.add("constant").add(symbol);
+  for (const std::string& name : program.variant.borrowed) hasher.add("borrowed").add(name);
   return hasher.finish();
 }
 

@@ -49,6 +49,7 @@ struct Variant {
   std::vector<Macro> macros;
   std::vector<EntryPoint> entries;
   std::vector<std::string> constants;  // The __constant__ symbols that are filled after loading.
+  std::vector<std::string> borrowed;   // The macros of another kernel in the file. They replace nothing in the source.
   bool operator==(const Variant&) const = default;
 };
 

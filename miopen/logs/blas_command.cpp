@@ -39,7 +39,9 @@ std::optional<BlasCall> read_bench(std::span<const std::string> words) {
   const std::string function = value_of(names("-f", "--function"), is_rocblas ? "" : "matmul");
   constexpr auto gemms = names("matmul", "gemm", "gemm_ex", "gemm_batched", "gemm_batched_ex", "gemm_strided_batched",
                                "gemm_strided_batched_ex");
-  if (std::ranges::count(gemms, function) == 0) return std::nullopt;
+  // Sizes are repeated for a group of products, or where two processes wrote into one line.
+  const bool is_several = std::ranges::count(words, "-m") > 1 || std::ranges::count(words, "--grouped_gemm") > 0;
+  if (std::ranges::count(gemms, function) == 0 || is_several) return std::nullopt;
   BlasCall call{.m = value_of(names("-m", "--sizem"), ""),
                 .n = value_of(names("-n", "--sizen"), ""),
                 .k = value_of(names("-k", "--sizek"), ""),

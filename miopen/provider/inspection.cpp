@@ -48,7 +48,8 @@ Words minimal_environment(const Variables& inside, const executor::MiopenProgram
     }
   }
   Words path{kept.contains("PATH") ? kept["PATH"] : "/usr/bin:/bin"};
-  if (const fs::path driver{programs.driver}; driver.has_parent_path()) path.push_back(driver.parent_path());
+  // The rocminfo beside the driver is of its ROCm, and another on the path may not be.
+  if (const fs::path driver{programs.driver}; driver.has_parent_path()) path.insert(path.begin(), driver.parent_path());
   path.push_back((kept.contains("ROCM_PATH") ? kept["ROCM_PATH"] : "/opt/rocm") + "/bin");
   kept["PATH"] = join(path, ":");
   Words settings;

@@ -1,5 +1,4 @@
-// CUDA's cooperative groups for hip and host: blocks, tiles of a warp, and the grid. It replaces their #include,
-// where a config's macros are defined already, so its own names have a prefix.
+// CUDA's cooperative groups for hip and host: blocks, tiles of a warp, and the grid. It replaces their #include.
 #ifndef TUNEFARM_GROUPS
 #define TUNEFARM_GROUPS
 
@@ -40,28 +39,28 @@ struct grid_group {
 #endif
 };
 
-template <unsigned tunefarm_lanes, class tunefarm_parent = void>
+template <unsigned lanes, class Parent = void>
 struct thread_block_tile {
-  unsigned tunefarm_parent_size;
+  unsigned parent_size;
 
-  __device__ static unsigned thread_rank() { return thread_block::thread_rank() % tunefarm_lanes; }
-  __device__ static constexpr unsigned size() { return tunefarm_lanes; }
-  __device__ static constexpr unsigned num_threads() { return tunefarm_lanes; }
-  __device__ unsigned meta_group_rank() const { return thread_block::thread_rank() % tunefarm_parent_size / size(); }
-  __device__ unsigned meta_group_size() const { return (tunefarm_parent_size + size() - 1) / size(); }
-  __device__ static unsigned tunefarm_first() { return thread_block::thread_rank() % warpSize - thread_rank(); }
-  __device__ static uint64_t tunefarm_mask() { return ~0ULL >> (64 - size()) << tunefarm_first(); }
+  __device__ static unsigned thread_rank() { return thread_block::thread_rank() % lanes; }
+  __device__ static constexpr unsigned size() { return lanes; }
+  __device__ static constexpr unsigned num_threads() { return lanes; }
+  __device__ unsigned meta_group_rank() const { return thread_block::thread_rank() % parent_size / size(); }
+  __device__ unsigned meta_group_size() const { return (parent_size + size() - 1) / size(); }
+  __device__ static unsigned first_lane() { return thread_block::thread_rank() % warpSize - thread_rank(); }
+  __device__ static uint64_t lane_mask() { return ~0ULL >> (64 - size()) << first_lane(); }
 
-  __device__ static void sync() { __syncwarp(tunefarm_mask()); }
-  __device__ static uint64_t ballot(int tunefarm_vote) {
-    return (__ballot_sync(tunefarm_mask(), tunefarm_vote) & tunefarm_mask()) >> tunefarm_first();
+  __device__ static void sync() { __syncwarp(lane_mask()); }
+  __device__ static uint64_t ballot(int vote) {
+    return (__ballot_sync(lane_mask(), vote) & lane_mask()) >> first_lane();
   }
-  __device__ static int any(int tunefarm_vote) { return ballot(tunefarm_vote) != 0; }
-  __device__ static int all(int tunefarm_vote) { return ballot(!tunefarm_vote) == 0; }
-#define TUNEFARM_SHUFFLE(name)                                                              \
-  template <class tunefarm_type>                                                            \
-  __device__ static tunefarm_type name(tunefarm_type tunefarm_value, int tunefarm_lane) {   \
-    return __##name##_sync(tunefarm_mask(), tunefarm_value, tunefarm_lane, tunefarm_lanes); \
+  __device__ static int any(int vote) { return ballot(vote) != 0; }
+  __device__ static int all(int vote) { return ballot(!vote) == 0; }
+#define TUNEFARM_SHUFFLE(name)                               \
+  template <class T>                                         \
+  __device__ static T name(T value, int lane) {              \
+    return __##name##_sync(lane_mask(), value, lane, lanes); \
   }
   TUNEFARM_SHUFFLE(shfl)
   TUNEFARM_SHUFFLE(shfl_up)
@@ -73,54 +72,49 @@ struct thread_block_tile {
 __device__ inline thread_block this_thread_block() { return {}; }
 __device__ inline grid_group this_grid() { return {}; }
 
-template <unsigned tunefarm_lanes, class tunefarm_group>
-__device__ thread_block_tile<tunefarm_lanes> tiled_partition(const tunefarm_group& tunefarm_parent) {
-  static_assert(tunefarm_lanes <= warpSize, "here, a tile is no larger than a warp");
-  return {tunefarm_parent.size()};
+template <unsigned lanes, class Group>
+__device__ thread_block_tile<lanes> tiled_partition(const Group& parent) {
+  static_assert(lanes <= warpSize, "here, a tile is no larger than a warp");
+  return {parent.size()};
 }
 
-template <class tunefarm_group>
-__device__ void sync(const tunefarm_group& tunefarm_threads) {
-  tunefarm_threads.sync();
+template <class Group>
+__device__ void sync(const Group& threads) {
+  threads.sync();
 }
 
-#define TUNEFARM_OPERATION(name, result)                                                                             \
-  template <class tunefarm_type>                                                                                     \
-  struct name {                                                                                                      \
-    __device__ tunefarm_type operator()(tunefarm_type tunefarm_a, tunefarm_type tunefarm_b) const { return result; } \
+#define TUNEFARM_OPERATION(name, result)                       \
+  template <class T>                                           \
+  struct name {                                                \
+    __device__ T operator()(T a, T b) const { return result; } \
   }
-TUNEFARM_OPERATION(plus, tunefarm_a + tunefarm_b);
-TUNEFARM_OPERATION(less, tunefarm_b < tunefarm_a ? tunefarm_b : tunefarm_a);
-TUNEFARM_OPERATION(greater, tunefarm_a < tunefarm_b ? tunefarm_b : tunefarm_a);
-TUNEFARM_OPERATION(bit_and, (tunefarm_a & tunefarm_b));
-TUNEFARM_OPERATION(bit_or, tunefarm_a | tunefarm_b);
-TUNEFARM_OPERATION(bit_xor, tunefarm_a ^ tunefarm_b);
+TUNEFARM_OPERATION(plus, a + b);
+TUNEFARM_OPERATION(less, b < a ? b : a);
+TUNEFARM_OPERATION(greater, a < b ? b : a);
+TUNEFARM_OPERATION(bit_and, (a & b));
+TUNEFARM_OPERATION(bit_or, a | b);
+TUNEFARM_OPERATION(bit_xor, a ^ b);
 #undef TUNEFARM_OPERATION
 
-template <class tunefarm_tile, class tunefarm_type, class tunefarm_operation>
-__device__ tunefarm_type reduce(const tunefarm_tile& tunefarm_group, tunefarm_type tunefarm_value,
-                                tunefarm_operation tunefarm_join) {
-  for (int tunefarm_step = tunefarm_group.size() / 2; tunefarm_step > 0; tunefarm_step /= 2)
-    tunefarm_value = tunefarm_join(tunefarm_value, tunefarm_group.shfl_xor(tunefarm_value, tunefarm_step));
-  return tunefarm_value;
+template <class Tile, class T, class Operation>
+__device__ T reduce(const Tile& group, T value, Operation join) {
+  for (int step = group.size() / 2; step > 0; step /= 2) value = join(value, group.shfl_xor(value, step));
+  return value;
 }
 
-template <class tunefarm_tile, class tunefarm_type, class tunefarm_operation = plus<tunefarm_type>>
-__device__ tunefarm_type inclusive_scan(const tunefarm_tile& tunefarm_group, tunefarm_type tunefarm_value,
-                                        tunefarm_operation tunefarm_join = {}) {
-  for (unsigned tunefarm_step = 1; tunefarm_step < tunefarm_group.size(); tunefarm_step *= 2) {
-    const tunefarm_type tunefarm_before = tunefarm_group.shfl_up(tunefarm_value, tunefarm_step);
-    if (tunefarm_group.thread_rank() >= tunefarm_step) tunefarm_value = tunefarm_join(tunefarm_before, tunefarm_value);
+template <class Tile, class T, class Operation = plus<T>>
+__device__ T inclusive_scan(const Tile& group, T value, Operation join = {}) {
+  for (unsigned step = 1; step < group.size(); step *= 2) {
+    const T before = group.shfl_up(value, step);
+    if (group.thread_rank() >= step) value = join(before, value);
   }
-  return tunefarm_value;
+  return value;
 }
 
-template <class tunefarm_tile, class tunefarm_type, class tunefarm_operation = plus<tunefarm_type>>
-__device__ tunefarm_type exclusive_scan(const tunefarm_tile& tunefarm_group, tunefarm_type tunefarm_value,
-                                        tunefarm_operation tunefarm_join = {}) {
-  const tunefarm_type tunefarm_before =
-      tunefarm_group.shfl_up(inclusive_scan(tunefarm_group, tunefarm_value, tunefarm_join), 1);
-  return tunefarm_group.thread_rank() == 0 ? tunefarm_type{} : tunefarm_before;
+template <class Tile, class T, class Operation = plus<T>>
+__device__ T exclusive_scan(const Tile& group, T value, Operation join = {}) {
+  const T before = group.shfl_up(inclusive_scan(group, value, join), 1);
+  return group.thread_rank() == 0 ? T{} : before;
 }
 
 }  // namespace cooperative_groups

@@ -190,7 +190,9 @@ std::optional<Program> Instance::reference(const Config& config) const {
   const Program neighbour = evaluate_kernels(*solver_, scope_with(config_with(pinned)));
   std::vector<Macro>& macros = reference.variant.macros;
   for (const Macro& macro : neighbour.variant.macros) {
-    if (std::ranges::find(macros, macro.name, &Macro::name) == macros.end()) macros.push_back(macro);
+    if (std::ranges::count(macros, macro.name, &Macro::name) > 0) continue;
+    macros.push_back(macro);
+    reference.variant.borrowed.push_back(macro.name);
   }
   std::vector<std::string>& options = reference.source.options;
   options.insert(options.begin(), neighbour.source.options.begin(), neighbour.source.options.end());

@@ -34,7 +34,7 @@ class Slicer {
       part.is_host = !part.is_marked && (part.words.contains("<<<") || declaration.names.contains("main") ||
                                          std::ranges::any_of(part.words, is_runtime_name));
     }
-    // A file with host code is written for nvcc or hipcc, whose kernels cannot call an unmarked function.
+    // A file with host code is written for nvcc or hipcc, whose kernels cannot use an unmarked function or variable.
     const bool has_host_code = std::ranges::any_of(parts_, &Part::is_host);
     for (std::size_t at = 0; at < parts_.size(); ++at) {
       Part& part = parts_[at];
@@ -56,7 +56,9 @@ class Slicer {
       if (!needed.insert(word).second) continue;
       for (const std::size_t at : declaring_[word]) keep(parts_[at]);
       // A pasted name could be any.
-      if (word == "##") std::ranges::for_each(parts_, [&](Part& part) { keep(part); });
+      for (Part& part : std::span{parts_}.first(word == "##" ? parts_.size() : 0)) {
+        if (part.is_marked || std::ranges::none_of(part.words, is_runtime_name)) keep(part);
+      }
     }
   }
 
@@ -89,7 +91,11 @@ class Slicer {
     if (part.is_marked) return false;
     // Such a macro only instantiates or calls host code, unless it gives a type or a namespace.
     if (declaration.is_macro_call) return part.words.contains("void") && !has_any(part.words, names("struct", "class"));
-    if (!declaration.is_function) return false;
+    if (!declaration.is_function) {
+      constexpr auto no_variable =
+          names("const", "constexpr", "typedef", "using", "namespace", "struct", "class", "union", "enum", "template");
+      return !declaration.names.empty() && !has_any(part.words, no_variable);
+    }
     // A macro from a header that is not in view may stand for __device__.
     const auto parameters = std::ranges::find(declaration.tokens, "(", &Token::text);
     const Words head = outline_.expanded({declaration.tokens.begin(), parameters});

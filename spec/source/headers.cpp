@@ -21,7 +21,7 @@ constexpr auto standard_headers = names(
     "typeinfo", "unordered_map", "unordered_set", "utility", "valarray", "variant", "vector");
 
 // The starts of names. The first that fits counts.
-constexpr std::array<std::pair<HeaderKind, std::string_view>, 11> starts{{
+constexpr std::array<std::pair<HeaderKind, std::string_view>, 12> starts{{
     {HeaderKind::standard, "sys/ bits/"},
     {HeaderKind::cuda_groups, "cooperative_groups.h cooperative_groups/"},
     {HeaderKind::hip_groups, "hip/hip_cooperative_groups.h"},
@@ -33,12 +33,14 @@ constexpr std::array<std::pair<HeaderKind, std::string_view>, 11> starts{{
                           "hip/hip_ext.h hip/math_functions.h"},
     {HeaderKind::host, "omp.h mpi.h nccl.h rccl/ cublas cudnn.h cufft cusolver cusparse curand.h cuda_profiler_api.h "
                        "nvml.h nvToolsExt nvtx3/ helper_cuda.h helper_functions.h helper_string.h helper_timer.h "
-                       "hipblas rocblas hipfft hipsparse miopen/ roctracer/ torch/ ATen/ c10/ pybind11/ Python.h"},
+                       "hipblas rocblas hipfft hipsparse miopen/ roctracer/ pybind11/ Python.h"},
+    {HeaderKind::torch, "torch/ ATen/ c10/"},
     {HeaderKind::thrust, "thrust/"},
     {HeaderKind::whole_cub, "cub/cub.cuh cub/device/ cub/util_allocator.cuh"},
-    {HeaderKind::cuda_only, "mma.h cub/ cuda/ nv/ crt/ cuda_pipeline cuda_awbarrier cuda_fp cuComplex.h "
+    {HeaderKind::cuda_only, "mma.h cub/ nv/target crt/ cuda_pipeline cuda_awbarrier cuda_fp cuComplex.h "
                             "curand_kernel.h math_constants.h"},
-    {HeaderKind::hip_only, "hip/"}}};
+    {HeaderKind::hip_only, "hip/hip_ hip/amd_detail/ hip/hcc_detail/ hip/channel_descriptor.h hip/driver_types.h "
+                           "hip/library_types.h hip/texture_types.h hip/surface_types.h"}}};
 // clang-format on
 
 }  // namespace
@@ -48,7 +50,9 @@ HeaderKind kind_of_header(std::string_view name) {
   for (const auto& [kind, list] : starts) {
     if (starts_with_any(name, words(list))) return kind;
   }
-  return HeaderKind::other;
+  // Those of libcu++ have no ending.
+  return name.starts_with("cuda/") && name.find('.') == std::string_view::npos ? HeaderKind::cuda_only
+                                                                               : HeaderKind::other;
 }
 
 std::optional<std::string_view> header_of(const Token& directive) {

@@ -9,8 +9,9 @@ namespace tunefarm {
 
 // What a header from outside the user's files is for.
 enum class HeaderKind {
-  standard,     // C's, C++'s or the system's.
-  runtime,      // What every prelude supplies: the vendors' built-in variables, functions, vectors and 16-bit types.
+  standard,  // C's, C++'s or the system's.
+  runtime,   // What every prelude supplies: the vendors' built-in variables, functions, vectors and 16-bit types.
+  torch,
   host,         // A library that only host code calls.
   cuda_groups,  // CUDA's cooperative groups.
   hip_groups,

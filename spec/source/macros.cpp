@@ -1,52 +1,76 @@
 #include "spec/source/macros.h"
 
 #include "common/base/text.h"
+#include "spec/source/headers.h"
 #include "spec/source/outline.h"
 
 namespace tunefarm {
 namespace {
 
-// A value cannot stand between a type and one of these signs, so a name there is being declared. That holds however the
-// rest of a template's header is written.
-bool is_declared_at(std::span<const Token> tokens, std::size_t at) {
-  if (at == 0 || at + 1 == tokens.size() || std::ranges::count(names(",", ">", "="), tokens[at + 1].text) == 0)
-    return false;
-  while (at > 1 && (tokens[at - 1] == "const" || tokens[at - 1] == "volatile")) --at;
-  constexpr auto start_values = names("return", "case", "else", "do", "sizeof", "new", "throw", "not", "and", "or");
-  return tokens[at - 1] == "..." ||
-         (tokens[at - 1].is_word() && std::ranges::count(start_values, tokens[at - 1].text) == 0);
+using Tokens = std::span<const Token>;
+
+bool is_one_of(const Token& token, std::span<const std::string_view> texts) {
+  return std::ranges::count(texts, token.text) > 0;
 }
 
 // Whether one of the words stands earlier in the same statement.
-bool follows(std::span<const Token> tokens, std::size_t at, std::span<const std::string_view> words) {
-  while (at-- > 0 && tokens[at] != ";" && tokens[at] != "{" && tokens[at] != "}") {
-    if (std::ranges::count(words, tokens[at].text) > 0) return true;
+bool follows(Tokens tokens, std::size_t at, std::span<const std::string_view> words) {
+  while (at-- > 0 && !is_one_of(tokens[at], names(";", "{", "}"))) {
+    if (is_one_of(tokens[at], words)) return true;
   }
   return false;
 }
 
-bool is_template_parameter(std::span<const Token> tokens, std::size_t at) {
-  return is_declared_at(tokens, at) && follows(tokens, at, names("template"));
+// Of a template or a function. A value cannot stand between a type and one of these signs, so a name there is being
+// declared. That holds however the rest of the header is written.
+bool is_parameter(Tokens tokens, std::size_t at) {
+  if (at == 0 || at + 1 == tokens.size() || !is_one_of(tokens[at + 1], names(",", ">", ")", "="))) return false;
+  if (tokens[at + 1] == "=" && !follows(tokens, at, names("template"))) return false;
+  while (at > 1 && is_one_of(tokens[at - 1], names("const", "volatile"))) --at;
+  constexpr auto start_values = names("return", "case", "else", "do", "sizeof", "new", "throw", "not", "and", "or");
+  return tokens[at - 1] == "..." || (tokens[at - 1].is_word() && !is_one_of(tokens[at - 1], start_values));
 }
 
-bool is_plain_constant(std::span<const Token> tokens, std::size_t at) {
-  if (at + 3 >= tokens.size() || tokens[at + 1] != "=" || (tokens[at + 3] != ";" && tokens[at + 3] != ","))
-    return false;
-  const Token& value = tokens[at + 2];
-  return (value.kind == Token::Kind::literal || value == "true" || value == "false") &&
-         follows(tokens, at, names("const", "constexpr"));
+// The text after "NAME =", if that declares a constant; else nothing.
+std::string_view initialiser_at(Tokens tokens, std::size_t at) {
+  if (at + 2 >= tokens.size() || tokens[at + 1] != "=" || !follows(tokens, at, names("const", "constexpr"))) return {};
+  std::size_t end = at + 2;
+  while (end < tokens.size() && !is_one_of(tokens[end], names(";", ",", ")"))) {
+    const bool opens =
+        is_one_of(tokens[end], names("(", "[", "{")) || (tokens[end] == "<" && tokens[end - 1].is_word());
+    end =
+        (opens ? past_brackets(tokens.first(std::min(tokens.size(), end + 256)), end) : std::nullopt).value_or(end + 1);
+  }
+  const Tokens value = tokens.subspan(at + 2, end - at - 2);
+  if (value.empty() || std::ranges::count(value, Token::Kind::directive, &Token::kind) > 0) return {};
+  return {value.front().text.begin(), value.back().text.end()};
+}
+
+// The names whose values an #if or #elif asks for.
+Words values_tested_by(const std::vector<Token>& parts) {
+  Words tested;
+  if (parts.empty() || !is_one_of(parts[0], names("if", "elif"))) return tested;
+  for (std::size_t at = 1; at < parts.size(); ++at) {
+    if (parts[at - 1] != "defined" && (parts[at - 1] != "(" || parts[at - 2] != "defined"))
+      tested.insert(parts[at].text);
+  }
+  return tested;
 }
 
 class Yielder {
  public:
-  Yielder(std::span<const Macro> macros, std::string_view source) : macros_{macros}, outline_{source}, edits_{source} {}
+  Yielder(const Variant& variant, std::string_view source) : variant_{variant}, outline_{source}, edits_{source} {}
 
   std::string run() && {
-    const std::span<const Token> tokens = outline_.tokens();
+    const Tokens tokens = outline_.tokens();
+    for (const Macro& macro : variant_.macros) {
+      if (is_only_for_kernel_name(macro)) hide_from(tokens.front(), macro);
+    }
+    const Words unseen = hidden_;
     for (std::size_t at = 0; at < tokens.size(); ++at) {
       if (tokens[at].kind == Token::Kind::directive) {
-        visit_directive(tokens[at]);
-      } else if (const Macro* macro = macro_called(tokens[at])) {
+        visit_directive(tokens[at], unseen);
+      } else if (const Macro* macro = macro_called(tokens[at]); macro != nullptr && !unseen.contains(macro->name)) {
         visit_name(tokens, at, *macro);
       }
     }
@@ -55,46 +79,104 @@ class Yielder {
 
  private:
   [[nodiscard]] const Macro* macro_called(const Token& token) const {
-    const auto found = std::ranges::find(macros_, token.text, &Macro::name);
-    return found == macros_.end() ? nullptr : &*found;
+    const auto found = std::ranges::find(variant_.macros, token.text, &Macro::name);
+    return found == variant_.macros.end() ? nullptr : &*found;
+  }
+
+  [[nodiscard]] bool is_borrowed(const Macro& macro) const {
+    return std::ranges::count(variant_.borrowed, macro.name) > 0;
+  }
+
+  [[nodiscard]] bool is_only_for_kernel_name(const Macro& macro) const {
+    const auto passes_it = [&](const EntryPoint& entry) { return mentions(entry.name, macro.name); };
+    if (std::ranges::none_of(variant_.entries, passes_it)) return false;
+    const Tokens tokens = outline_.tokens();
+    bool is_declared = false;
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      const Token& token = tokens[at];
+      if (token.kind == Token::Kind::directive && values_tested_by(parts_of(token)).contains(macro.name)) return false;
+      is_declared |= token == macro.name && is_parameter(tokens, at) && follows(tokens, at, names("template"));
+    }
+    return is_declared;
   }
 
   static std::string hiding(const Macro& macro) { return fmt::format("#undef {}\n", macro.name); }
 
-  void visit_directive(const Token& directive) {
+  void hide_from(const Token& token, const Macro& macro) {
+    hidden_.insert(macro.name);
+    edits_.put_before(token, hiding(macro));
+  }
+
+  void visit_directive(const Token& directive, const Words& unseen) {
     const std::vector<Token> parts = parts_of(directive);
-    if (parts.size() < 2 || (parts[0] != "define" && parts[0] != "undef")) return;
-    if (parts[0] == "undef") return static_cast<void>(undefined_.insert(parts[1].text));
-    if (macro_called(parts[1]) != nullptr && !undefined_.contains(parts[1].text))
-      return edits_.replace(directive.text, "");
+    if (parts.empty()) return;
+    if (parts[0].text.starts_with("if")) tested_.emplace_back();
+    if (!tested_.empty()) tested_.back().merge(values_tested_by(parts));
+    if (parts[0] == "endif" && !tested_.empty()) tested_.pop_back();
+    if (const auto header = header_of(directive); header && kind_of_header(*header) != HeaderKind::other)
+      shield(directive);
+    if (parts.size() < 2 || !is_one_of(parts[0], names("define", "undef"))) return;
+    if (const Macro* macro = macro_called(parts[1]); macro != nullptr && !unseen.contains(macro->name)) {
+      // A source that has looked at the value may correct it.
+      const bool is_deliberate =
+          std::ranges::any_of(tested_, [&](const Words& each) { return each.contains(macro->name); });
+      if (!is_deliberate && !is_borrowed(*macro)) return edits_.replace(directive.text, "");
+      hidden_.insert(macro->name);
+    }
     // Where this macro's template ends is not known.
     for (std::size_t at = 2; at < parts.size(); ++at) {
       const Macro* macro = macro_called(parts[at]);
-      if (macro != nullptr && is_template_parameter(parts, at) && hidden_.insert(macro->name).second)
-        edits_.put_before(directive, hiding(*macro));
+      if (macro != nullptr && is_parameter(parts, at) && follows(parts, at, names("template")))
+        hide_from(directive, *macro);
     }
   }
 
-  void visit_name(std::span<const Token> tokens, std::size_t at, const Macro& macro) {
-    if (is_template_parameter(tokens, at)) {
-      edits_.put_before(tokens[at], hiding(macro));
-      const auto around = std::ranges::find_if(outline_.declarations(), [&](const Outline::Declaration& each) {
+  // A vendor's header has uses of its own for names such as T.
+  void shield(const Token& include) {
+    std::string before;
+    std::vector<Macro> visible;
+    for (const Macro& macro : variant_.macros) {
+      if (hidden_.contains(macro.name) || starts_with_any(macro.name, names("_", "CUB_", "CUDA_", "HIP_"))) continue;
+      before += hiding(visible.emplace_back(macro));
+    }
+    if (visible.empty()) return;
+    edits_.put_before(include, before);
+    edits_.put_after(include, definitions_of(visible));
+  }
+
+  void visit_name(Tokens tokens, std::size_t at, const Macro& macro) {
+    const auto around = [&] {
+      return std::ranges::find_if(outline_.declarations(), [&](const Outline::Declaration& each) {
         return &each.tokens.front() <= &tokens[at] && &tokens[at] <= &each.tokens.back();
       });
-      if (around != outline_.declarations().end() && !hidden_.contains(macro.name))
-        edits_.put_after(around->tokens.back(), definitions_of({&macro, 1}));
-    } else if (is_plain_constant(tokens, at)) {
-      hidden_.insert(macro.name);
+    };
+    if (is_parameter(tokens, at)) {
       edits_.put_before(tokens[at], hiding(macro));
-      edits_.replace(tokens[at + 2].text, macro.value);
+      if (around() != outline_.declarations().end() && !hidden_.contains(macro.name))
+        edits_.put_after(around()->tokens.back(), definitions_of({&macro, 1}));
+    } else if (const std::string_view value = initialiser_at(tokens, at); !value.empty()) {
+      hide_from(tokens[at], macro);
+      if (is_borrowed(macro)) return;
+      edits_.replace(value, macro.value);
+      // Outside all functions and classes, two can only be in different branches of an #if.
+      const bool is_local = around() != outline_.declarations().end() && !around()->names.contains(macro.name);
+      const auto& [first, is_first_local] = constants_.try_emplace(macro.name, value, is_local).first->second;
+      if (first != value && (is_local || is_first_local)) {
+        edits_.put_before(tokens[at],
+                          fmt::format("#error the source has two constants called {}, with different values, "
+                                      "so it is not clear which of them is the parameter\n",
+                                      macro.name));
+      }
     }
   }
 
-  std::span<const Macro> macros_;
+  const Variant& variant_;
   Outline outline_;
   SourceEdits edits_;
-  Words hidden_;  // To the end of the source.
-  Words undefined_;
+  Words hidden_;               // To the end of the source.
+  std::vector<Words> tested_;  // By each #if that is open.
+  std::map<std::string_view, std::pair<std::string_view, bool>>
+      constants_;  // The first value, and whether it is local.
 };
 
 }  // namespace
@@ -105,8 +187,6 @@ std::string definitions_of(std::span<const Macro> macros) {
   return text;
 }
 
-std::string yielding_to(std::span<const Macro> macros, std::string_view source) {
-  return Yielder{macros, source}.run();
-}
+std::string yielding_to(const Variant& variant, std::string_view source) { return Yielder{variant, source}.run(); }
 
 }  // namespace tunefarm

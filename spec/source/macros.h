@@ -11,10 +11,12 @@ namespace tunefarm {
 // The directives that give the macros their values, whatever they were before.
 std::string definitions_of(std::span<const Macro> macros);
 
-// `source` as it must be to follow those directives, where it has a use of its own for a macro's name:
-//   #define TILE 16            is dropped, unless an #undef has shown that it is meant to replace the macro
+// `source` as it must be to follow the definitions of the variant's macros, where it has a use of its own for a name:
+//   template <int TILE>        hides the macro from the whole source if a kernel's name passes it, and otherwise, as a
+//                              function's parameter does, to the end of that declaration
+//   #define TILE 16            is dropped, unless it follows a test of the macro's value
 //   constexpr int TILE = 16;   gets the macro's value, and hides the macro from there on
-//   template <int TILE>        hides the macro to the end of that declaration
-std::string yielding_to(std::span<const Macro> macros, std::string_view source);
+// The vendors' and the standard headers see none of the macros.
+std::string yielding_to(const Variant& variant, std::string_view source);
 
 }  // namespace tunefarm

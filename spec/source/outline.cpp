@@ -116,7 +116,8 @@ class Outline::Reader {
     if (token == "}" && !declaration.is_function && body_follows_parameters_ && code_[0] == "template")
       declaration = {.tokens = declaration.tokens, .is_function = true};
     if (token == "}" && (!declaration.is_function || is_among(peek(1), names(",", "{", ";")))) return true;
-    if (code_[0] == "static_assert" || has_word("enum") || (code_[0] == "using" && has_word("namespace")))
+    if (code_[0] == "static_assert" || (has_word("enum") && !declaration.is_function) ||
+        (code_[0] == "using" && has_word("namespace")))
       declaration = {.tokens = declaration.tokens};
     found_.push_back(std::move(declaration));
     code_.clear();

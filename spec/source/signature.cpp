@@ -66,16 +66,17 @@ std::string namespaces_around(std::span<const Token> tokens, const Token* place)
 }
 
 bool looks_like_setting(std::string_view word) {
-  constexpr auto standard = names("FLT_", "DBL_", "INT", "UINT", "M_", "CUDA", "HIP", "NAN", "INFINITY", "NULL", "_");
+  constexpr auto standard =
+      names("FLT_", "DBL_", "INT", "UINT", "M_", "CUDA", "HIP", "NAN", "INFINITY", "NULL", "FILE", "EXIT_", "_");
   return word.starts_with("block_size_") || word.starts_with("tile_size") ||
          (word.size() > 1 && word == to_upper(word) && !starts_with_any(word, standard));
 }
 
-std::vector<Variable> settings_of(std::string_view source, const std::string& kernel) {
-  const std::string code = device_code_of(source, {&kernel, 1});
+std::vector<Variable> settings_of(std::string_view code) {
   const Outline outline{code};
   std::map<std::string_view, std::string> numbers;
   Words declared;
+  Words tested;
   std::vector<Token> used;
   const std::span<const Token> tokens = outline.tokens();
   for (std::size_t at = 0; at < tokens.size(); ++at) {
@@ -88,6 +89,15 @@ std::vector<Variable> settings_of(std::string_view source, const std::string& ke
         for (std::size_t each = 3; each < parts.size() && parts[each] != ")"; ++each) declared.insert(parts[each].text);
       }
       if (!parts.empty() && parts[0] == "pragma") used.push_back(tokens[at]);
+      // A name that is compared, or that counts an unrolling, is a setting however it is spelled.
+      for (std::size_t each = 1; each < parts.size(); ++each) {
+        const bool is_compared = parts[0] == "if" && each + 1 < parts.size() && parts[each + 1] == "==";
+        if (!parts[each].is_word() || parts[each].text.starts_with('_') ||
+            (!is_compared && parts[each - 1] != "unroll"))
+          continue;
+        used.push_back(parts[each]);
+        tested.merge(outline.expanded({&parts[each], 1}));
+      }
       continue;
     }
     used.push_back(tokens[at]);
@@ -104,7 +114,7 @@ std::vector<Variable> settings_of(std::string_view source, const std::string& ke
     const bool is_number = numbers.contains(word);
     const bool is_undefined = is_identifier(word) && !outline.is_macro(word) && !declared.contains(word);
     if ((is_number && (outline.is_macro(word) || looks_like_setting(word) || word.starts_with('k'))) ||
-        (is_undefined && looks_like_setting(word)))
+        (is_undefined && (looks_like_setting(word) || tested.contains(word))))
       settings.push_back({.name = std::string{word}, .initial = is_number ? numbers.at(word) : ""});
   }
   return settings;
@@ -131,12 +141,13 @@ std::vector<Signature> signatures_in(std::string_view source) {
         .name = namespaces_around(outline.tokens(), declaration.tokens.data()) + std::string{head[open - 1].text},
         .parameters = variables_in(head, open)});
     if (head[0] == "template") signature.template_parameters = variables_in(head, 1);
-    signature.settings = settings_of(source, signature.name);
+    const std::string code = device_code_of(source, {&signature.name, 1});
+    signature.settings = settings_of(code);
     std::erase_if(signature.settings, [&](const Variable& each) {
       return std::ranges::count(signature.template_parameters, each.name, &Variable::name) > 0;
     });
-    const Words words = outline.expanded(std::span{head}.subspan(open));
-    signature.has_dynamic_shared_memory = words.contains("extern") || words.contains("HIP_DYNAMIC_SHARED");
+    signature.has_dynamic_shared_memory =
+        code.find("extern __shared__") != std::string::npos || mentions(code, "HIP_DYNAMIC_SHARED");
   }
   return all;
 }

@@ -48,7 +48,7 @@ std::string rewrite_shared_declarations(std::string_view source) {
 }
 
 constexpr auto flags =
-    names("-O2", "-w", "-pipe", "-fPIC", "-shared", "-nostdlib", "-Wl,-z,defs", "-fmax-errors=5", "-fno-exceptions",
+    names("-O2", "-w", "-pipe", "-fPIC", "-shared", "-Wl,-z,defs", "-fmax-errors=5", "-fno-exceptions",
           "-fno-asynchronous-unwind-tables", "-fno-threadsafe-statics", "-fno-math-errno", "-fno-trapping-math",
           "-fno-schedule-insns2",             // The processor reorders instructions itself.
           "--param=ggc-min-heapsize=524288",  // In KiB. Spares the compiler its garbage collection.
@@ -68,6 +68,8 @@ Recipe host_recipe(const Source& source, const Variant& variant, const Target& t
       prelude_of({"portable", "host_intrinsics", "host_types", "host_warp", "cuda_intrinsics"}, approach.compiler));
   const std::string code = rewrite_shared_declarations(code_for(source, variant, options, Language::cpp, approach));
   Recipe recipe{.text = assemble_unit(prelude, options, code, variant), .options = {flags.begin(), flags.end()}};
+  // The standard headers may need their library.
+  if (is_quick) recipe.options.emplace_back("-nostdlib");
   if (target.arch.starts_with("x86-64")) recipe.options.push_back("-march=" + target.processor());
   std::ranges::copy(options.arguments, std::back_inserter(recipe.options));
   recipe.options.insert(recipe.options.end(), {"-lm", "-lc", "-lgcc"});

@@ -32,6 +32,7 @@ std::optional<std::string_view> replacement_for(HeaderKind kind, Language langua
   switch (kind) {
     case HeaderKind::standard: return kept_if(is_offline);
     case HeaderKind::runtime: return "";
+    case HeaderKind::torch:
     case HeaderKind::host: return kept_if(is_offline && approach.is_whole);
     case HeaderKind::cuda_groups: return kept_if(is_cuda, prelude_file("cooperative_groups"));
     case HeaderKind::hip_groups:
@@ -49,14 +50,38 @@ std::optional<std::string_view> replacement_for(HeaderKind kind, Language langua
   return std::nullopt;
 }
 
-std::string with_suitable_includes(std::string_view source, Language language, Approach approach) {
+// `is_application` if the source had host code.
+std::string with_suitable_includes(std::string_view source, Language language, Approach approach, bool is_application) {
   SourceEdits edits{source};
+  const bool names_torch_type = mentions(source, "Half") || mentions(source, "BFloat16");
   for (const Token& token : tokens_of(source)) {
     const std::optional<std::string_view> header = header_of(token);
-    const auto replacement = header ? replacement_for(kind_of_header(*header), language, approach) : std::nullopt;
-    if (!replacement) continue;
-    edits.replace(token.text, "");
-    if (!replacement->empty()) edits.put_after(token, *replacement);
+    if (!header) continue;
+    const HeaderKind kind = kind_of_header(*header);
+    if (std::optional<std::string_view> replacement = replacement_for(kind, language, approach)) {
+      if (kind == HeaderKind::torch && names_torch_type) replacement = prelude_file("torch");
+      edits.replace(token.text, "");
+      if (!replacement->empty()) edits.put_after(token, *replacement);
+    } else if (kind == HeaderKind::other && is_application && parts_of(token)[1] == "<") {
+      // It may be of a library that only the host code uses, and that this machine lacks.
+      edits.put_before(token, fmt::format("#if __has_include(<{}>)\n", *header));
+      edits.put_after(token, "#endif\n");
+    }
+  }
+  return std::move(edits).result();
+}
+
+// For `#ifdef __CUDACC__` before a macro that stands for __device__, as hipify has it.
+std::string with_device_macros_for_hip(std::string_view source) {
+  SourceEdits edits{source};
+  const std::vector<Token> tokens = tokens_of(source);
+  for (std::size_t at = 1; at < tokens.size(); ++at) {
+    const std::string_view condition = tokens[at - 1].text;
+    const std::size_t word =
+        tokens[at - 1].kind == Token::Kind::directive ? find_word(condition, "__CUDACC__") : std::string_view::npos;
+    if (word != std::string_view::npos && tokens[at].kind == Token::Kind::directive &&
+        mentions(tokens[at].text, "__device__"))
+      edits.replace(condition.substr(word, std::string_view{"__CUDACC__"}.size()), "__HIP__");
   }
   return std::move(edits).result();
 }
@@ -78,9 +103,11 @@ std::string code_for(const Source& source, const Variant& variant, const Options
   for (const Macro& macro : variant.macros) roots.push_back(macro.value);
   for (const EntryPoint& entry : variant.entries) roots.push_back(entry.name);
   roots.insert(roots.end(), variant.constants.begin(), variant.constants.end());
-  const std::string code = approach.is_whole ? source.text.data : device_code_of(source.text.data, roots);
-  return with_suitable_includes(yielding_to(variant.macros, with_open_variables(code, variant.constants)), language,
-                                approach);
+  const std::string& text = source.text.data;
+  std::string code = with_open_variables(approach.is_whole ? text : device_code_of(text, roots), variant.constants);
+  if (language == Language::hip) code = with_device_macros_for_hip(code);
+  const bool is_application = text.find("<<<") != std::string::npos || mentions(text, "hipLaunchKernelGGL");
+  return with_suitable_includes(yielding_to(variant, code), language, approach, is_application);
 }
 
 std::string assemble_unit(std::string_view prelude, const Options& options, std::string_view code,

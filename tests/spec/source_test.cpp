@@ -52,11 +52,11 @@ TEST_CASE("what may be needed without being named stays") {
 }
 
 TEST_CASE("host code goes even where a kernel uses its name") {
-  for (const char* each :
-       {"float sum(const std::vector<float>& all) { return all[0]; }", "void sum() { k<<<1, 1>>>(); }",
-        "template void sum<float>(Tensor&);", "PYBIND11_MODULE(sum, m) { m.def(\"k\", &k); }",
-        "std::ostream& operator<<(std::ostream& sum, V v) { return sum; }",
-        "Timer::Timer() : a{1}, sum{2} { go(); }"}) {
+  for (const char* each : {"float sum(const std::vector<float>& all) { return all[0]; }",
+                           "void sum() { k<<<1, 1>>>(); }", "Timer* sum = NULL;", "enum Status sum() { return go(); }",
+                           "template void sum<float>(Tensor&);", "PYBIND11_MODULE(sum, m) { m.def(\"k\", &k); }",
+                           "std::ostream& operator<<(std::ostream& sum, V v) { return sum; }",
+                           "Timer::Timer() : a{1}, sum{2} { go(); }"}) {
     CHECK(!stays(each, "sum"));
   }
   CHECK(kept_of("#define USES twice(1)\nint twice(int a) { return 2 * a; }") ==
@@ -74,14 +74,20 @@ TEST_CASE("branches of the preprocessor may each open or close the same bracket"
 
 TEST_CASE("a macro gives way to a template's parameter, and overrides a plain definition") {
   const auto yielded = [](std::string_view source) {
-    return without_layout(yielding_to(std::vector<Macro>{{"N", "8"}}, source));
+    return without_layout(yielding_to({.macros = {{"N", "8"}}}, source));
   };
   CHECK(yielded("template\n<bool B = (1 > 2),\n int const N = 4> void f() {} int a[N];") ==
         "template <bool B = (1 > 2), int const #undef N #line 3 N = 4> void f() {} #undef N #define N 8 #line 3 int "
         "a[N];");
   CHECK(yielded("#define N 4\nconstexpr int M = 1, N = 2;") == "constexpr int M = 1, #undef N #line 2 N = 8;");
-  for (const char* each :
-       {"template <int M> bool f() { return N > M; }", "Tile<const N, 2> a;", "#undef N\n#define N 4"})
+  CHECK(yielded("#ifdef N\n#undef N\n#endif\n#define N 4") == "#ifdef N #endif");
+  CHECK(yielded("const int N = max<int, 2>(1, 2);") == "const int #undef N #line 1 N = 8;");
+  CHECK(yielded("#include <mma.h>") == "#undef N #line 1 #include <mma.h> #undef N #define N 8 #line 2");
+  CHECK_CONTAINS(yielded("void f() { const int N = 1; } void g() { const int N = 2; }"), "#error the source has two");
+  const std::string_view own = "#define N 4\nconst int N = 2;";
+  CHECK_CONTAINS(yielding_to({.macros = {{"N", "8"}}, .borrowed = {"N"}}, own), "N = 2;");
+  for (const char* each : {"template <int M> bool f() { return N > M; }", "Tile<const N, 2> a;",
+                           "#if N > 4\n#undef N\n#define N 4\n#endif", "#include <mine.h>"})
     CHECK(yielded(each) == without_layout(each));
 }
 
@@ -110,7 +116,7 @@ TEST_CASE("any text can be prepared, and what stays of it keeps its lines") {
       text.append(pieces[random.below(pieces.size())]).append(random.below(2), ' ');
     CAPTURE(text);
     REQUIRE(std::ranges::count(device_code_of(text, {}), '\n') == std::ranges::count(text, '\n'));
-    REQUIRE_NOTHROW(yielding_to(std::vector<Macro>{{"N", "8"}}, text));
+    REQUIRE_NOTHROW(yielding_to({.macros = {{"N", "8"}}}, text));
     REQUIRE_NOTHROW(signatures_in(text));
   }
 }

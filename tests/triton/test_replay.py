@@ -2,6 +2,7 @@
 
 import itertools
 import linecache
+import linecache
 import os
 import random
 
@@ -187,7 +188,7 @@ def test_calls_differ_by_layout_and_specialisation_but_not_by_other_values(captu
     assert sorted(captured.plan().problems.values()) == [1, 1, 1, 1, 2]
 
 
-def test_an_edited_kernel_replaces_the_old_one_and_kernels_of_one_run_stay_apart(captured):
+def test_an_edited_kernel_replaces_the_old_one_and_kernels_of_one_run_stay_apart(captured, monkeypatch):
     def make(factor):
         @triton.autotune(BLOCKS, key=[])
         @triton.heuristics({"FACTOR": lambda _: factor})
@@ -202,6 +203,13 @@ def test_an_edited_kernel_replaces_the_old_one_and_kernels_of_one_run_stay_apart
     assert len({key.split()[0] for key in captured.plan().problems}) == 2
     captured.start_run()
     make(4)
+    assert len(captured.plan().problems) == 3
+
+    # Now its file has other text.
+    size, changed, lines, name = linecache.cache[__file__]
+    monkeypatch.setitem(linecache.cache, __file__, (size, changed, [*lines, "# edited\n"], name))
+    captured.start_run()
+    make(5)
     assert [key.split()[0] for key in captured.plan().problems] == ["made"]
 
 

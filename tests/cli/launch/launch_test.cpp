@@ -77,7 +77,7 @@ TEST_CASE("the script has the user's options, and asks for a GPU only if it need
   CHECK_FALSE(contains(whole, "--array"));
   CHECK_FALSE(contains(node.script({node.campaign, "--out", node.out, "--backend", "host"}), "gres"));
 
-  node.environment.insert(node.environment.begin(), "TUNEFARM_KEY=" + node.key);
+  node.environment.push_back("TUNEFARM_KEY=" + node.key);
   const std::string array = node.script({"--connect", node.endpoint, "--jobs", "20", "--miopen-prefix",
                                          "apptainer exec --rocm x.sif", "--", "--gpus-per-node=8"});
   CHECK_CONTAINS(array, "#SBATCH --array=1-20\n");
@@ -91,8 +91,8 @@ TEST_CASE("sbatch is given no database password") {
   const fs::path sbatch_double = node.folder() / "sbatch";
   write_file(sbatch_double, "#!/bin/sh\necho \"saw [$TUNEFARM_DB$PGPASSWORD] [$OTHER]\"\necho 7\n");
   fs::permissions(sbatch_double, fs::perms::owner_all);
-  node.environment.insert(node.environment.begin(), {"PATH=" + node.folder().string(), "PGPASSWORD=hunter2",
-                                                     "OTHER=kept", "TUNEFARM_DB=postgresql://u:hunter2@/db"});
+  node.environment.insert(node.environment.end(), {"PATH=" + node.folder().string(), "PGPASSWORD=hunter2", "OTHER=kept",
+                                                   "TUNEFARM_DB=postgresql://u:hunter2@/db"});
   const Result result = node.run({"launch", "slurm", "--connect", node.endpoint, "--key", node.key});
   CHECK(result.out == "7\n");
   CHECK_CONTAINS(result.err, "saw [] [kept]");

@@ -184,7 +184,7 @@ TEST_CASE("a page needs the token, from the link, a header or the cookie that th
 TEST_CASE("an operator's token lasts across restarts, and is in no log") {
   OpenSite site;
   const std::string token = "one-token-for-every-start";
-  site.environment.insert(site.environment.begin(), "TUNEFARM_DASHBOARD_TOKEN=" + token);
+  site.environment.push_back("TUNEFARM_DASHBOARD_TOKEN=" + token);
   std::erase(site.environment, "TUNEFARM_DASHBOARD_TOKEN=");
   for (int start = 0; start < 2; ++start) {
     std::string endpoint;

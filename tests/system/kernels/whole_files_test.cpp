@@ -6,6 +6,8 @@
 namespace tunefarm::test {
 namespace {
 
+bool has_cuda() { return !environment("CUDA_PATH").empty() || fs::exists("/usr/local/cuda/include/cuda.h"); }
+
 void check_run(Site& site, Arguments arguments, std::string_view ending) {
   arguments.insert(arguments.begin(), "run");
   const Result run = site.run(arguments);
@@ -70,8 +72,7 @@ std::string scaling(std::string_view parameters, std::string_view factor) {
 }  // namespace
 
 TEST_CASE("ten whole files and the features of NVIDIA's GPUs compile for sm_90") {
-  const bool has_cuda = !environment("CUDA_PATH").empty() || fs::exists("/usr/local/cuda/include/cuda.h");
-  if (skipped_unless(has_cuda, "CUDA is not installed")) return;
+  if (skipped_unless(has_cuda(), "CUDA is not installed")) return;
   check_compiles_for("sm_90", "9 configs compiled, 0 rejected");
 }
 
@@ -105,7 +106,33 @@ TEST_CASE("a parameter reaches the kernel however the source spells its own use 
   CHECK(verdict_on("template <bool B = 1 >= 2,\n int P = (3 > 2)>\n" + kernel, "", "[2]", "k<true, P>") == "ok: ");
   CHECK(verdict_on("template <int P> __device__ int less() { return P - 1; }\n" + scaling("", "less<P + 1>()"), "") ==
         "ok: ");
+  const std::string others = R"(template <int Q> struct Traits { static constexpr int P = Q; };
+__device__ int four(int P) { { constexpr int P = 4; return P; } }
+template <int P>
+)";
+  CHECK(verdict_on(others + scaling("", "four(0) - Traits<P>::P"), "", "[2]", "k<P>") == "ok: ");
   CHECK(verdict_on("enum class E { two = 2 };\n" + scaling("", "int(P)"), "", "['E::two']") == "ok: ");
+}
+
+TEST_CASE("host code's headers and PyTorch's types need no installing, on any back end") {
+  Site site;
+  const fs::path campaign = write_project(site, R"(#include <iostream>
+#include <absent_library.h>
+#include <torch/extension.h>
+#include <cooperative_groups.h>
+#include <array>
+#ifdef __CUDACC__
+#define BOTH __host__ __device__
+#else
+#define BOTH
+#endif
+struct Two { BOTH float get() const { return at::Half(2); } };
+template <class T> __global__ void k(const T* x, T* y) { y[threadIdx.x] = std::array<T, 1>{Two{}.get()}[0] * x[threadIdx.x]; }
+int main() { k<float><<<1, 1>>>(Absent::x(), nullptr); })",
+                                          "['float']", "k<P>", "");
+  check_run(site, {campaign, "--backend", "host"}, "1 config passed");
+  check_run(site, {campaign, "--compile-only", "--target", "gfx90a"}, "1 config compiled");
+  if (has_cuda()) check_run(site, {campaign, "--compile-only", "--target", "sm_90"}, "1 config compiled");
 }
 
 TEST_CASE("an access that crashes names the tensor and the side") {

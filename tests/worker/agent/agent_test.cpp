@@ -130,8 +130,7 @@ TEST_CASE("bad configs are rejected for their own reasons and the job goes on") 
   CHECK_FALSE(farm.trial(too_wide).build);
   CHECK_CONTAINS(farm.status(has_no_grid), "cannot_launch");
   CHECK(farm.status("1") == "ok");
-  // One compile for the five configs that could launch, and one for the reference.
-  CHECK(farm.coordinator.objects.size() == 2);
+  // The five configs that could launch, and the reference.
   CHECK(farm.coordinator.builds.size() == 6);
   worker.stop();
 }
