@@ -102,7 +102,6 @@ Running Site::start_coordinator(std::string& endpoint, const Arguments& more) {
       if (more[i] == "--db" || more[i] == "--state") create.insert(create.end(), {more[i], more[i + 1]});
     }
     if (const Result made = run(create); made.status != 0) throw Error{"no key was made: {}", made.err};
-    std::erase(environment, "TUNEFARM_KEY=");
     environment.push_back("TUNEFARM_KEY=" + key_file().string());
   }
   return coordinator;

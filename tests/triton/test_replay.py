@@ -2,7 +2,6 @@
 
 import itertools
 import linecache
-import linecache
 import os
 import random
 

@@ -9,7 +9,7 @@ namespace {
 // Configs commonly fail in these ways, and an offline compiler takes seconds to say the same.
 bool is_final(const Rejection& rejection) {
   constexpr auto signs = names("static assertion failed", "static_assert failed", "exceeds limit", "uses too much",
-                               "#error", "is not a __global__ function");
+                               "error: #error", "is not a __global__ function");
   // The vendors' headers use the same means to turn a run-time compiler away.
   const auto is_sign = [&](std::string_view line) {
     return line.find("/include/") == std::string_view::npos &&

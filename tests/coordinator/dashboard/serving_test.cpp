@@ -185,7 +185,6 @@ TEST_CASE("an operator's token lasts across restarts, and is in no log") {
   OpenSite site;
   const std::string token = "one-token-for-every-start";
   site.environment.push_back("TUNEFARM_DASHBOARD_TOKEN=" + token);
-  std::erase(site.environment, "TUNEFARM_DASHBOARD_TOKEN=");
   for (int start = 0; start < 2; ++start) {
     std::string endpoint;
     Running coordinator = site.start_coordinator(endpoint, {"--dashboard", "0"});
@@ -196,7 +195,7 @@ TEST_CASE("an operator's token lasts across restarts, and is in no log") {
     coordinator.wait();
     CHECK_FALSE(contains(coordinator.err(), token));
   }
-  site.environment.front() = "TUNEFARM_DASHBOARD_TOKEN=hunter2";
+  site.environment.emplace_back("TUNEFARM_DASHBOARD_TOKEN=hunter2");
   const Result refused = site.run({"run", Toy{}.write(site.folder())});
   CHECK(refused.status == 2);
   CHECK_CONTAINS(refused.err, "TUNEFARM_DASHBOARD_TOKEN: a token has 16 to 256");
