@@ -15,8 +15,8 @@ bool is_one_of(const Token& token, std::span<const std::string_view> texts) {
 
 // Whether one of the words stands earlier in the same statement.
 bool follows(Tokens tokens, std::size_t at, std::span<const std::string_view> words) {
-  while (at-- > 0 && !is_one_of(tokens[at], names(";", "{", "}"))) {
-    if (is_one_of(tokens[at], words)) return true;
+  for (; at > 0 && !is_one_of(tokens[at - 1], names(";", "{", "}")); --at) {
+    if (is_one_of(tokens[at - 1], words)) return true;
   }
   return false;
 }

@@ -14,9 +14,9 @@ void unpack_python_package(const fs::path& folder) {
   fs::create_directory_symlink(program_folder().parent_path(), folder / "tunefarm/_native");
 }
 
-std::string python_program(std::string usual) {
+std::string python_program(const std::string& usual) {
   const std::string chosen = environment("TUNEFARM_PYTHON");
-  return chosen.empty() ? std::move(usual) : chosen;
+  return chosen.empty() ? usual : chosen;
 }
 
 }  // namespace tunefarm

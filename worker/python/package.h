@@ -9,6 +9,6 @@ namespace tunefarm {
 void unpack_python_package(const fs::path& folder);
 
 // TUNEFARM_PYTHON, or else `usual`.
-std::string python_program(std::string usual = "python3");
+std::string python_program(const std::string& usual = "python3");
 
 }  // namespace tunefarm
