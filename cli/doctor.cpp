@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "coordinator/store/schema.h"
-#include "worker/agent/miopen.h"
 
 namespace tunefarm {
 namespace {
@@ -68,6 +67,8 @@ void examine_backend(Examination& exam, const worker::BackendChoice& choice, Dia
                        machine.toolchain.runtime.empty() ? "none" : machine.toolchain.runtime);
   });
   if (!usable) return;
+  if (!machine.why_searched_whole.empty())
+    exam.note(name + " runner", Diagnosis::absent, "each solver will be searched whole: " + machine.why_searched_whole);
   for (const Target& target : targets) {
     if (target.backend == choice.backend) examine_compiler(exam, choice, target);
   }
@@ -81,7 +82,7 @@ void examine_backend(Examination& exam, const worker::BackendChoice& choice, Dia
   for (int position = 0; const DeviceInfo& device : machine.devices) {
     exam.check(fmt::format("{} device {}", name, device.uid), Diagnosis::fault, [&, at = position++] {
       const Millis time =
-          machine.miopen ? worker::test_miopen(*machine.miopen, at, false) : worker::self_test(choice, at);
+          worker::self_test(choice, at);
       return fmt::format("{}: a test kernel compiled, verified and ran in {:.3g} ms", device.target.describe(),
                          time.count());
     });

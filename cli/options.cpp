@@ -57,7 +57,7 @@ void declare(Subcommand& command, client::BackendOptions& options) {
               "The command that MIOpen's programs run behind: 'apptainer exec --rocm IMAGE'")
       .option("--miopen-driver PATH", options.miopen.driver,
               "The driver: a path, or a name on PATH or in ROCm's bin folder")
-      .option("--miopen-fin PATH", options.miopen.fin, "Search with this Fin; the driver still verifies and times")
+      .option("--miopen-fin PATH", options.miopen.fin, "Use this Fin for the solvers that MIOpen must search itself")
       .option("--miopen-fin-compiler PATH", options.miopen.fin_compiler,
               "A Fin built for no GPU, to compile for the other")
       .option("--miopen-env VARIABLE", options.miopen.variables,

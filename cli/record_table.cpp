@@ -23,6 +23,7 @@ std::string remarks_on(const store::StoredRecord& each, const store::SolverRank&
     remarks.push_back(fmt::format("stale: the {} changed", name_of(*each.stale)));
   }
   if (each.record.origin == Origin::imported) remarks.emplace_back("imported");
+  if (each.was_searched_whole) remarks.push_back(fmt::format("searched whole by {}", target.traits().library));
   if (each.record.verification == Verification::none) remarks.emplace_back("unverified");
   if (each.record.verification == Verification::agreement) remarks.emplace_back("checked against other configs");
   if (each.record.repeatable == false) remarks.emplace_back("results vary between runs");
@@ -86,7 +87,8 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                "speed_up_uncertainty",
                "repeatable",
                "parameters",
-               "interpreted"}};
+               "interpreted",
+ "searched_whole"}};
   client::ParameterNames names_of{tx};
   const std::vector<store::SolverRank> standings = store::rank_solvers(records);
   for (auto standing = standings.begin(); const store::StoredRecord& each : records) {
@@ -113,7 +115,8 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                    uncertainty,
                    r.repeatable ? flag(*r.repeatable) : Cell{},
                    names_of(r),
-                   flag(is_interpreted(each.algorithm, name_of_target.target(each.target)))});
+                   flag(is_interpreted(each.algorithm, name_of_target.target(each.target))),
+ flag(each.was_searched_whole)});
     ++standing;
   }
   for (const auto& [target, problem, solver, config] : untimed) {
@@ -137,8 +140,9 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                    cell(Origin::imported),
                    {},
                    {},
-                   {},
-                   {}});
+{},
+{},
+{}});
   }
   format.print(table);
 }

@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/dashboard_option.h"
+#include "cli/dry_run.h"
 #include "cli/options.h"
 #include "cli/outcome.h"
 #include "cli/progress_display.h"
@@ -14,11 +15,17 @@ struct RunArguments : client::RunOptions {
   client::InputOptions input;
   FormatOptions format;
   DashboardOption dashboard;
+  bool dry_run = false;
 };
 
 int run_command(const RunArguments& options) {
   options.dashboard.check();
-  client::Run run{options.input.load(options.machine.backend.asks_for_miopen()), options};
+  Campaign campaign = options.input.load(options.machine.backend.asks_for_miopen());
+  if (options.dry_run) {
+    print_forecast(campaign, client::forecast_campaign(campaign, options.store, &options.machine), options.format);
+    return exit_done;
+  }
+  client::Run run{std::move(campaign), options};
   const auto dashboard = options.dashboard.start(run.store().url());
   if (ProgressDisplay display; !run.work(display)) {
     log::info("interrupted; what was measured is stored, and the same command resumes");
@@ -39,7 +46,8 @@ void add_run(CommandLine& command_line) {
   Subcommand& command = command_line.add("run", "Tune on this machine; running it again resumes");
   declare(command, options->input);
   command.option("--out DIR", options->out, "Export the system DB, or the compiled code, into this folder")
-      .flag("--allow-commands", options->machine.allow_commands, "Run solvers that are programs or have Python");
+      .flag("--allow-commands", options->machine.allow_commands, "Run solvers that are programs or have Python")
+      .flag("--dry-run", options->dry_run, "Tune nothing; count the searches and configs, and estimate the time");
   options->dashboard.declare(command);
   declare(command, options->how);
   declare(command, options->machine,

@@ -61,10 +61,8 @@ int worker_command(const WorkerArguments& options) {
   chosen.idle_exit = options.idle_exit;
   chosen.probe_file = options.probe_file;
   chosen.backend = options.backend.choose(options.targets, !options.allow_commands);
-  if (traits_of(chosen.backend.backend).is_library() && (chosen.duty != worker::Duty::both || options.compilers)) {
-    throw InputError{
-        "MIOpen compiles as it searches, so --compile-only, --measure-only and --compilers do not go with it"};
-  }
+  if (traits_of(chosen.backend.backend).is_library() && chosen.duty != worker::Duty::both)
+    throw InputError{"MIOpen needs a GPU to compile, so --compile-only and --measure-only do not go with it"};
   chosen.allow_commands = options.allow_commands;
   if (options.compilers) chosen.compilers = static_cast<int>(*options.compilers);
   chosen.spool = options.spool ? fs::path{*options.spool} : worker::default_spool_folder();

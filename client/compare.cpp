@@ -5,6 +5,7 @@
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/comparisons.h"
 #include "coordinator/store/results.h"
+#include "spec/solver/manifest.h"
 #include "sysdb/native.h"
 
 namespace tunefarm::client {
@@ -33,10 +34,25 @@ struct CurrentRecords {
   std::vector<store::StoredRecord> records;
 };
 
-CurrentRecords load_today(sql::Connection& connection, const InputOptions& input) {
+// A file names none of a library's solvers, so they are those that have records.
+void add_library_solvers(sql::Transaction& tx, CurrentRecords& today) {
+  std::set<Hash> bundles;
+  store::TargetNames targets{tx};
+  for (const store::StoredRecord& each : today.records) {
+    if (targets.target(each.target).traits().is_library() && bundles.insert(each.record.solver_bundle).second)
+      today.campaign.solvers.push_back(load_solver(store::find_bundle(tx, each.record.solver_bundle).value()));
+  }
+}
+
+CurrentRecords load_today(sql::Connection& connection, const CompareOptions& options) {
+  const InputOptions& input = options.input;
   sql::Transaction tx{connection};
   const bool is_file = input.input == "-" || (fs::exists(input.input) && !fs::is_directory(input.input));
-  if (is_file) return {input.load(), store::get_records(tx, std::nullopt)};
+  if (is_file) {
+    CurrentRecords today{input.load(options.machine.backend.asks_for_miopen()), store::get_records(tx, std::nullopt)};
+    add_library_solvers(tx, today);
+    return today;
+  }
   CampaignId id{};
   try {
     id = store::find_campaign(tx, input.input);
@@ -114,14 +130,7 @@ std::optional<Comparison> compare(const CompareOptions& options, Observer& obser
   std::vector<Pairing>& pairings = comparison.pairings;
   OpenStore store{options.store, IfAbsent::refuse};
   sql::Connection& connection = store.connection();
-  const CurrentRecords today = load_today(connection, options.input);
-  const auto is_miopens = [](const SystemDb& db) { return db.target.traits().is_library(); };
-  if (options.machine.backend.asks_for_miopen() || names_miopen(today.campaign.targets) ||
-      std::ranges::any_of(dbs, is_miopens)) {
-    throw InputError{
-        "compare cannot run MIOpen's solvers; `run --revalidate --find-only` times their records again, and `db diff` "
-        "compares two of MIOpen's files"};
-  }
+  const CurrentRecords today = load_today(connection, options);
   const std::optional<LocalPlan> local = plan_comparison(connection, today.campaign, options, observer);
 
   CampaignId id{};

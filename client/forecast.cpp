@@ -3,11 +3,15 @@
 #include <climits>
 #include <set>
 
+#include "client/local_workers.h"
+#include "client/miopen_spaces.h"
+#include "coordinator/scheduling/miopen.h"
 #include "coordinator/scheduling/planning.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/past_searches.h"
 #include "coordinator/store/schema.h"
 #include "search/allocation.h"
+#include "spec/kinds/miopen/kind.h"
 #include "spec/solver/instance.h"
 
 namespace tunefarm::client {
@@ -26,6 +30,7 @@ struct PastCost {
 struct FarmHistory {
   std::vector<Target> live;
   std::map<std::string, std::vector<PastCost>> costs;  // By solver, newest first.
+  std::vector<store::KnownSpace> miopen_spaces;
 };
 
 FarmHistory read_history(const Campaign& campaign, const StoreOptions& options) {
@@ -38,7 +43,12 @@ FarmHistory read_history(const Campaign& campaign, const StoreOptions& options) 
   FarmHistory history;
   for (const TargetId id : store::live_targets(tx)) history.live.push_back(store::get_target(tx, id));
   std::map<TargetId, Target> targets;
-  for (const auto& solver : campaign.solvers) {
+  auto solvers = campaign.solvers;
+  if (campaign.miopen) history.miopen_spaces = store::known_spaces(tx);
+  for (std::set<std::string> seen; const store::KnownSpace& space : history.miopen_spaces) {
+    if (seen.insert(space.solver).second) solvers.push_back(miopen_solver(space.solver, space.algorithm));
+  }
+  for (const auto& solver : solvers) {
     for (const store::SearchCost& cost : store::search_costs(tx, *solver, campaign.settings.compile_only)) {
       if (!targets.contains(cost.target)) targets[cost.target] = store::get_target(tx, cost.target);
       history.costs[solver->id].push_back(
@@ -103,42 +113,66 @@ std::optional<Millis> nearest_cost(const std::vector<PastCost>& costs, const Pro
   return nearest;
 }
 
+void add_search(std::int64_t configs, std::optional<Millis> cost, const CampaignSettings& settings, Forecast& forecast) {
+  ++forecast.searches;
+  forecast.configs += std::min(configs, INT64_MAX - forecast.configs);
+  if (cost) ++forecast.searches_with_history;
+  const Millis time = cost.value_or(assumed_config_cost) * static_cast<double>(configs);
+  forecast.time += std::min(time, settings.max_time.value_or(time));
+}
+
 // False if the solver gets no search.
 bool forecast_search(const std::shared_ptr<const Solver>& solver, const Problem& problem, const LikelyTarget& target,
                      const CampaignSettings& settings, const std::vector<PastCost>& costs, Forecast& forecast) {
+  if (target.target.traits().is_library()) return false;
   const std::optional<store::NewSearch> search = preview_search(solver, problem, target.target, settings);
   if (!search) return false;
-  ++forecast.searches;
   std::int64_t configs = settings.find_only ? 1 : search->planned.value_or(0);
   if (!search->is_counted) {
     const Space::Index product = Instance{solver, problem, target.target}.space().size();
     configs = std::min(static_cast<std::int64_t>(product), search->planned.value_or(INT64_MAX));
     forecast.why_fewer.insert("a space is too large to count");
   }
-  forecast.configs += std::min(configs, INT64_MAX - forecast.configs);
-  const std::optional<Millis> cost = nearest_cost(costs, problem, target);
-  if (cost) ++forecast.searches_with_history;
-  const Millis time = cost.value_or(assumed_config_cost) * static_cast<double>(configs);
-  forecast.time += std::min(time, settings.max_time.value_or(time));
+  add_search(configs, nearest_cost(costs, problem, target), settings, forecast);
   return true;
+}
+
+// False if the problem gets no search.
+bool forecast_miopen(const MiopenSpaces& spaces, const Problem& problem, const LikelyTarget& target,
+                     const Campaign& campaign, FarmHistory& history, Forecast& forecast) {
+  // Of the solvers that cannot be listed, the largest has about so many.
+  constexpr std::int64_t assumed_unlisted = 2000;
+  if (miopen_obstacle(problem.key)) return false;
+  const std::int64_t before = forecast.searches;
+  const CampaignSettings& settings = campaign.settings;
+  for (const store::KnownSpace& space : spaces.of(problem)) {
+    if (!is_chosen(campaign.miopen.value(), {space.solver, space.algorithm})) continue;
+    if (!space.configs) forecast.why_fewer.insert(fmt::format("a solver that cannot be listed counts as {}", assumed_unlisted));
+    const std::int64_t all = std::min(space.configs.value_or(assumed_unlisted), settings.max_configs.value_or(INT64_MAX));
+    add_search(settings.find_only ? 1 : std::max<std::int64_t>(all, 1),
+               space.configs ? nearest_cost(history.costs[space.solver], problem, target) : std::nullopt, settings, forecast);
+  }
+  if (!spaces.knows(problem)) forecast.why_fewer.insert("some problems count as the most similar one that MIOpen has seen");
+  return forecast.searches > before;
 }
 
 }  // namespace
 
-Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store) {
+Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store, const MachineOptions* machine) {
   FarmHistory history = read_history(campaign, store);
   const CampaignSettings& settings = campaign.settings;
+  MiopenSpaces spaces{std::move(history.miopen_spaces)};
+  if (machine != nullptr) {
+    const LocalPlan plan = plan_local_run(campaign, *machine);
+    history.live = plan.targets;
+    if (plan.targets.at(0).traits().is_library()) spaces.survey_some(campaign, plan.backend, plan.targets[0]);
+  }
   Forecast forecast;
   for (const LikelyTarget& target : likely_targets(campaign, history.live)) {
-    if (target.target.traits().is_library()) {
-      throw InputError{
-          "--dry-run cannot forecast the work on {}: only MIOpen knows its solvers' spaces. max_time and --budget "
-          "bound it",
-          target.name};
-    }
     forecast.targets.push_back(target.name);
     for (const WeightedProblem& each : campaign.problems) {
-      bool has_solver = false;
+      bool has_solver = target.target.traits().is_library() &&
+ forecast_miopen(spaces, each.problem, target, campaign, history, forecast);
       for (const auto& solver : campaign.solvers) {
         has_solver |= forecast_search(solver, each.problem, target, settings, history.costs[solver->id], forecast);
       }

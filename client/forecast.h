@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "client/machine.h"
 #include "client/store.h"
 #include "spec/campaign/campaign.h"
 
@@ -20,7 +21,8 @@ struct Forecast {
   Millis time{};
 };
 
-// How much work the campaign would be. It only reads the store, and does without one that does not exist.
-Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store);
+// How much work the campaign would be. It only reads the store, and does without one that does not exist. With a
+// machine, the targets are its devices', and not the store's workers'.
+Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store, const MachineOptions* machine = nullptr);
 
 }  // namespace tunefarm::client

@@ -125,7 +125,7 @@ Campaign InputOptions::load(bool for_miopen) const {
   overrides.miopen_only = for_miopen;
   Campaign campaign = select(read_input(*this), input, overrides);
   if (compile_only && names_miopen(campaign.targets)) {
-    throw InputError{"--compile-only cannot serve MIOpen's solvers: MIOpen compiles them as it searches, on the GPU"};
+    throw InputError{"--compile-only cannot serve MIOpen's solvers: MIOpen needs a GPU to compile them"};
   }
   if (max_configs) campaign.settings.max_configs = max_configs;
   if (strategy) campaign.settings.strategy = *strategy;

@@ -72,7 +72,8 @@ LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options
     for (const Target& target : targets) worker::check_compiles_for(choice, target, *solver, campaign.environment);
   }
 
-  LocalPlan plan{.worker_arguments = backend_arguments(choice),
+  LocalPlan plan{.backend = choice,
+.worker_arguments = backend_arguments(choice),
                  .environment = campaign.environment,
                  .targets = targets,
                  .verbose = options.verbose};
@@ -88,10 +89,7 @@ LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options
       arguments.insert(arguments.end(), {"--target", target.processor()});
   }
   plan.identity += machine.toolchain.compiler + machine.toolchain.runtime;
-  if (traits_of(choice.backend).is_library()) {
-    if (workers) throw InputError{"--workers does not go with MIOpen, which has one job at a time on each GPU"};
-    plan.identity += join(choice.miopen.variables, " ");
-  }
+  plan.identity += join(choice.miopen.variables, " ");
 
   const std::string_view doing = campaign.settings.compares ? "measuring" : "tuning";
   if (traits_of(choice.backend).hardware == Hardware::cpu && !compile_only) {

@@ -10,6 +10,7 @@ namespace tunefarm::client {
 
 // How a campaign uses this machine.
 struct LocalPlan {
+  worker::BackendChoice backend;
   std::vector<std::string> worker_arguments;
   std::vector<std::string> environment;  // NAME=value, for the workers.
   std::int64_t workers = 1;

@@ -58,7 +58,8 @@ worker::BackendChoice BackendOptions::choose(const std::vector<std::string>& tar
     throw InputError{"--backend replay and --recording FILE go together"};
   }
   check_miopen_programs(miopen, chosen);
-  return {chosen, recording ? fs::absolute(*recording) : fs::path{}, miopen};
+  return {chosen, recording ? fs::absolute(*recording) : fs::path{}, miopen,
+          traits_of(chosen).is_library() ? std::make_shared<const ScratchFolder>() : nullptr};
 }
 
 void check_trusted(const Solver& solver, bool allow_commands) {

@@ -6,9 +6,7 @@
 #include "coordinator/store/builds.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/results.h"
-#include "miopen/logs/commands.h"
 #include "search/racing.h"
-#include "spec/problem/conv_keys.h"
 #include "spec/solver/manifest.h"
 #include "worker/agent/device_lock.h"
 
@@ -43,7 +41,7 @@ void prepare_evidence_folder(const fs::path& folder) {
 
 void keep_evidence(const fs::path& folder, const worker::Repetition& repetition, const worker::Evidence& evidence) {
   write_bundle(repetition.solver->bundle, folder / "solver");
-  if (evidence.program && repetition.solver->kind->is_compiled) {
+  if (evidence.program && repetition.solver->kind->is_compiled && !repetition.solver->kind->is_library()) {
     write_file(folder / "source.hip", evidence.program->source.text.data);
     write_file(folder / "options.txt", options_text(*evidence.program));
   }
@@ -90,12 +88,6 @@ std::pair<store::TrialRecipe, worker::Repetition> load_trial(const ReproduceOpti
                                         .timing_mode = trial->timing_mode,
                                         .run_timeout = settings.run_timeout,
                                         .compile_timeout = settings.compile_timeout}};
-  if (repetition.solver->kind->is_library()) {
-    throw InputError{
-        "reproduce cannot run MIOpen's solvers. With the trial's config, if it has one, in a user perf-db, this runs "
-        "it:\n  MIOPEN_FIND_MODE=1 MIOPEN_DEBUG_FIND_ONLY_SOLVER='{}' MIOpenDriver {} --time 1",
-        repetition.solver->id, join(write_conv_command(from_find_key(trial->problem)), " ")};
-  }
   if (trial->pinned_build) repetition.code = stored_code(tx, *trial->pinned_build);
   return {*trial, std::move(repetition)};
 }

@@ -74,9 +74,6 @@ void check_workers(const LaunchOptions& options) {
 void check_backend(const LaunchOptions& options, const std::vector<std::string>& targets) {
   const worker::BackendChoice choice = options.backend.choose(targets);
   if (traits_of(choice.backend).hardware == Hardware::recording) worker::describe(choice);
-  if (traits_of(choice.backend).is_library() && (options.compilers || options.input.compile_only)) {
-    throw InputError{"MIOpen compiles as it searches, so --compile-only and --compilers do not go with it"};
-  }
   for (const std::string& target : targets) {
     if (options.input.compile_only && traits_of(choice.backend).compiles_by_name())
       parse_option("--target", target, named_target);

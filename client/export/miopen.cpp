@@ -108,7 +108,8 @@ std::vector<miopen::DeviceExport::Record> measured_records(const FileGroup& grou
     for (const Record& record : db.records) records[{record.problem, record.solver}] = &record;
     std::map<std::optional<Hash>, const Bytes*> code;
     for (const Build& build : db.builds) {
-      if (db.objects.contains(build.object)) code[build.key] = &db.objects.at(build.object);
+      // A build of MIOpen's that names no kernel has no kernel db.
+      if (db.objects.contains(build.object) && !build.kernels.at(0).symbol.empty()) code[build.key] = &db.objects.at(build.object);
     }
     for (const miopen::Entry& entry : miopen::entries_of(db)) {
       miopen::DeviceExport::Record& each = measured.emplace_back();

@@ -96,7 +96,8 @@ inline constexpr std::array backend_table{
     BackendTraits{.name = "host", .hardware = Hardware::cpu, .language = Language::cpp,
                   .largest_cluster = [](std::string_view /*processor*/) { return 16; }},
     BackendTraits{.name = "replay", .hardware = Hardware::recording},
-    BackendTraits{.name = "miopen", .hardware = Hardware::gpu, .library = "MIOpen", .processor_prefix = "gfx"}};
+    BackendTraits{.name = "miopen", .hardware = Hardware::gpu, .library = "MIOpen", .code_suffix = "kdb",
+                  .processor_prefix = "gfx"}};
 // clang-format on
 
 // Every machine has it.

@@ -4,13 +4,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
-#include "common/base/enums.h"
-#include "common/base/time.h"
+#include "common/domain/trial.h"
 
-// MIOpen's own solvers, which run on `miopen` targets and nowhere else. MIOpen searches their spaces itself, so their
-// perf configs are opaque. The empty one stands for whatever the install uses with no user db.
+// MIOpen's own solvers, which run on `miopen` targets and nowhere else. Only MIOpen knows which of them apply to a
+// problem, and what their configs are. The empty config stands for whatever the install uses with no user db.
 namespace tunefarm {
 
 inline constexpr auto miopen_algorithms = names("GEMM", "Direct", "FFT", "Winograd", "ImplicitGEMM");
@@ -36,13 +36,39 @@ struct MiopenOffer {
   std::string default_config;
   std::optional<Millis> time;  // Not verified, so it only steers.
   std::int64_t workspace_bytes = 0;
-  bool may_be_tunable = true;
+  std::optional<std::vector<std::string>> configs;  // Nothing if they cannot be listed, so that MIOpen must search.
 };
+
+// Of one solver on one problem. A larger space counts as one that cannot be listed.
+inline constexpr std::size_t most_listed_configs = 50'000;
 
 // Where MIOpen ends one search. Its own defaults apply to what is not given.
 struct MiopenLimits {
   std::optional<std::int64_t> configs;
   std::optional<Millis> time;
+};
+
+// Asks which solvers apply to a problem.
+struct MiopenSurvey {
+  static constexpr std::string_view tag = "survey";
+  std::vector<std::string> solvers;  // None for all.
+  bool dynamic_only = false;
+  bool lists_configs = false;
+};
+
+// Has MIOpen search the whole space of one solver.
+struct MiopenSearch {
+  static constexpr std::string_view tag = "search";
+  std::string solver;
+  MiopenLimits limits;
+};
+
+using MiopenQuestion = std::variant<MiopenSurvey, MiopenSearch>;
+
+struct MiopenAnswer {
+  std::vector<MiopenOffer> offers;   // To a survey.
+  std::optional<std::string> found;  // By a search, unless the solver has nothing to tune.
+  std::optional<Rejection> failure;  // Of a search.
 };
 
 }  // namespace tunefarm

@@ -44,8 +44,8 @@ constexpr auto enum_names(Fault /*tag*/) {
                "raised", "over_memory_limit");
 }
 
-// A pseudo-config that asks a library to run its own search. It is stored in a trial only if that search fails. It
-// cannot clash with a real config, since those hold no colon.
+// The one config of a job in which a library runs its own search, and of the trial that is stored if that search fails.
+// It cannot clash with a real config, since those hold no colon.
 inline constexpr std::string_view library_search = ":search";
 
 inline constexpr std::size_t longest_log = 16384;
@@ -62,6 +62,7 @@ struct Timing {
   double error = 0;                // The largest error of any element, as a share of what the tolerance allows it.
   std::optional<bool> repeatable;  // Whether several runs gave the same bits. Only finals look.
   std::vector<int> rounds;         // How many of the samples each round took, in order. Empty if there was just one.
+  std::optional<std::int64_t> workspace_bytes;  // Of a library's solver, which must run to tell.
 };
 
 using Outcome = std::variant<Timing, Rejection>;

@@ -36,11 +36,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, absolute, relative, reduction_leng
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompiledKernel, symbol, resources)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, key, object, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Race, most_samples, best, rule, noise)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, samples, verification, error, repeatable, rounds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, samples, verification, error, repeatable, rounds, workspace_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rejection, fault, log)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MiopenOffer, solver, algorithm, default_config, time, workspace_bytes,
-                                   may_be_tunable)
+                                   configs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MiopenLimits, configs, time)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MiopenSurvey, solvers, dynamic_only, lists_configs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MiopenSearch, solver, limits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MiopenAnswer, offers, found, failure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, exact_pass, other_inputs, builtin, fields, most_sets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bundle, manifest_name, files)
 

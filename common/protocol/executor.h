@@ -112,15 +112,15 @@ struct Evaluate {
   Scrutiny scrutiny = Scrutiny::normal;
 };
 
-using Request = std::variant<Describe, Compile, Prepare, Evaluate, DriveMiopen>;
+using Request = std::variant<Describe, Compile, Prepare, Evaluate, AskMiopen>;
 
 struct Description {
   static constexpr std::string_view tag = "description";
   Toolchain toolchain;
   std::vector<DeviceInfo> devices;
   std::string why_no_devices;  // With what to do about it; empty if there are some.
-  std::optional<MiopenInstall> miopen;
   std::string why_no_compiler;  // If not empty, only solvers that need none can run.
+  std::string why_searched_whole;  // If not empty, a library's solvers cannot be run one config at a time.
 };
 
 struct Compiled {
@@ -167,8 +167,7 @@ struct Alive {
   std::optional<ReferenceRun> next;  // With this it is sent at once.
 };
 
-using Reply = std::variant<Description, Compiled, Prepared, Measured, Rejected, Trouble, Alive, MiopenSurveyed,
-                           MiopenFound, MiopenTimed>;
+using Reply = std::variant<Description, Compiled, Prepared, Measured, Rejected, Trouble, Alive, MiopenAnswered>;
 
 // One line, without its ending.
 std::string encode(const Request& request);

@@ -53,6 +53,7 @@ struct Claim {
   Wish wish = Wish::measure;
   Target target;
   std::optional<Millis> time_left;  // Until the worker must stop, if it knows. It gets no job that would take longer.
+  bool takes_survey = true;  // Not while it holds one for each device, since a survey may take hours.
 };
 
 // -> SolverBundle.
@@ -88,7 +89,6 @@ struct Trial {
   std::string device;         // The uid of the device it ran on; empty if it reached none.
   Millis spent{};             // The worker's time on it: its share of the compile, verifying and timing.
   bool anchor = false;        // It is of the shard's anchor, which is not one of its configs.
-  std::optional<std::int64_t> workspace_bytes;  // Only MIOpen's solvers must run to tell.
 };
 
 // A config that was compiled and is left for a later benchmark job.
@@ -120,7 +120,7 @@ constexpr auto enum_names(JobEnd /*tag*/) {
 }
 
 struct Survey {
-  std::vector<MiopenOffer> offers;
+  MiopenAnswer answer;
   Millis spent{};
 };
 
@@ -188,14 +188,6 @@ struct Shard {
   std::vector<std::string> probes;   // Those of its configs that, if they pass, are to run on awkward shapes too.
 };
 
-// A survey asks which of MIOpen's solvers apply. A benchmark job with `library_search` among its configs may report,
-// with `done`, one config that it was not given: what the search found.
-struct MiopenOrders {
-  std::vector<std::string> solvers;  // One for each shard. For a survey, those to ask about; none for all.
-  bool dynamic_only = false;         // For a survey.
-  MiopenLimits limits;
-};
-
 struct Job {
   static constexpr std::string_view tag = "job";
   Lease lease;
@@ -209,7 +201,7 @@ struct Job {
   std::optional<Millis> run_timeout;  // For one run of a config; otherwise scaled from the reference's time.
   Millis compile_timeout{};
   bool defer_scratch = false;          // Report configs that use scratch memory as compiled: they are tried last.
-  std::optional<MiopenOrders> miopen;  // On a `miopen` target.
+  std::optional<MiopenQuestion> question;  // Of a survey job.
 };
 
 struct Idle {

@@ -74,7 +74,7 @@ Reply answer(Executor& executor, const Request& request, const Pulse& pulse) {
                                [&](const Compile& compile) { return executor.compile(compile); },
                                [&](const Prepare& prepare) { return executor.prepare(prepare, pulse); },
                                [&](const Evaluate& evaluate) { return executor.evaluate(evaluate, pulse); },
-                               [&](const DriveMiopen& drive) { return executor.drive_miopen(drive, pulse); }},
+                               [&](const AskMiopen& ask) { return executor.ask_miopen(ask, pulse); }},
                     request);
 }
 

@@ -19,7 +19,7 @@ class Executor {
   virtual Reply compile(const Compile& /*request*/) { refuse(Compile::tag); }
   virtual Reply prepare(const Prepare& /*request*/, const Pulse& /*pulse*/) { return Prepared{}; }
   virtual Reply evaluate(const Evaluate& /*request*/, const Pulse& /*pulse*/) { refuse(Evaluate::tag); }
-  virtual Reply drive_miopen(const DriveMiopen& /*request*/, const Pulse& /*pulse*/) { refuse(DriveMiopen::tag); }
+  virtual Reply ask_miopen(const AskMiopen& /*request*/, const Pulse& /*pulse*/) { refuse(AskMiopen::tag); }
 
   // Where a ReferenceRun is sent, at once. Without this call it goes nowhere.
   void announce_to(std::function<void(const ReferenceRun&)> listener) { listener_ = std::move(listener); }

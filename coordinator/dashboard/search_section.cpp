@@ -39,6 +39,7 @@ Html influence_table(const std::vector<Influence>& all) {
 Html search_badge(const reading::SearchOutcome& search) {
   if (search.state == store::SearchState::failed) return badge("failed", Tone::bad);
   if (search.state != store::SearchState::done) return badge(name_of(search.state), Tone::busy);
+  if (search.stop == store::Stop::searched_whole) return badge("searched whole by MIOpen", Tone::good);
   return badge(search.stop.value_or(store::Stop::complete) == store::Stop::complete
                    ? "done"
                    : fmt::format("stopped: {}", name_of(*search.stop)),

@@ -58,12 +58,12 @@ AdviceRequest advice_request(const Context& context, ActiveSearch& search, std::
 }  // namespace
 
 std::unique_ptr<Model> make_model(const std::shared_ptr<const Solver>& solver, const Problem& problem,
-                                  const Target& target, std::uint64_t seed) {
+                                  const Target& target, const Space& space, std::uint64_t seed) {
   const auto instance = std::make_shared<const Instance>(solver, problem, target);
   Model::Describe describe;
-  if (solver->kind->is_compiled)
+  if (!solver->program.kernels.empty())
     describe = [instance](const Config& config) { return launch_figures(*instance, config); };
-  return std::make_unique<Model>(instance->space(), seed, std::move(describe));
+  return std::make_unique<Model>(space, seed, std::move(describe));
 }
 
 bool refill_proposer(const Context& context, ActiveSearch& search, std::size_t count) {

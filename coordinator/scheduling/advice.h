@@ -7,7 +7,7 @@ namespace tunefarm {
 
 // The model shares only the immutable solver, so it may run on another thread.
 std::unique_ptr<Model> make_model(const std::shared_ptr<const Solver>& solver, const Problem& problem,
-                                  const Target& target, std::uint64_t seed);
+                                  const Target& target, const Space& space, std::uint64_t seed);
 
 // Asks the model for configs until the proposer has `count`, or all that are left. False while the answer is pending.
 // Throws InputError if the model does.

@@ -1,6 +1,7 @@
 #include "coordinator/scheduling/cache.h"
 
 #include "coordinator/scheduling/advice.h"
+#include "coordinator/store/miopen.h"
 #include "coordinator/store/rechecks.h"
 #include "coordinator/store/trials.h"
 #include "spec/solver/manifest.h"
@@ -32,23 +33,25 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
   store::Search facts = store::get_search(tx, id);
   CampaignSettings settings = store::get_settings(tx, facts.campaign);
   Instance instance{solver(tx, facts.bundle), Problem::from_key(facts.problem), target(tx, facts.target)};
-  const bool of_library = instance.solver().kind->is_library();
-  // MIOpenDriver cannot flush a cache between runs.
-  if (of_library) settings.timing_mode = TimingMode::warm;
+  const SolverKind& kind = *instance.solver().kind;
+  settings.timing_mode = kind.timing_mode.value_or(settings.timing_mode);
+  const std::vector<std::string> listed = kind.is_library() ? store::listed_configs(tx, id) : std::vector<std::string>{};
+  const Space space = listed.empty() ? instance.space() : space_of(listed);
   // Not the search's id: the same campaign must try the same configs in any store.
   const Hash order = Hasher{}.add(std::to_string(settings.seed)).add(facts.problem).add(instance.solver().id).finish();
-  const bool can_learn = !settings.compile_only && !settings.find_only && instance.solver().tunable();
+  const bool can_learn = !settings.compile_only && !settings.find_only && (instance.solver().tunable() || listed.size() > 1);
   const Strategy strategy = settings.strategy == Strategy::model && !can_learn ? Strategy::random : settings.strategy;
   const Proposer::Plan plan{strategy, seed_from(order), store::first_configs(tx, id),
                             facts.planned ? facts.planned : settings.max_configs};
-  Proposer proposer{instance.space(), plan, of_library ? std::vector<std::string>{} : store::issued_configs(tx, id)};
+  Proposer proposer{space, plan, store::issued_configs(tx, id)};
   Scoreboard board{facts.default_config};
   for (const Observation& observation : store::observations(tx, id)) board.add(observation);
   Advisor advisor{std::bind_front(make_model, solver(tx, facts.bundle), Problem::from_key(facts.problem),
-                                  target(tx, facts.target), plan.seed)};
+                                  target(tx, facts.target), space, plan.seed)};
   ActiveSearch search{std::move(facts),    settings,           std::move(instance),
                       std::move(proposer), plan.first,         store::equivalent_searches(tx, id),
                       std::move(board),    std::move(advisor), store::costs_of(tx, id)};
+  search.is_unlisted = kind.is_library() && listed.empty();
   search.last_use = ++uses_;
   return searches_.emplace(id, std::move(search)).first->second;
 }

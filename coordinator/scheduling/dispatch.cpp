@@ -43,7 +43,8 @@ std::optional<WorkSource> work_source_for(const Context& context, const store::W
                       JobKind::benchmark,
                       claim.wish == Wish::measure,
                       &worker,
-                      devices};
+                      devices,
+                      claim.takes_survey};
   }
   const Target& target = context.target(demand.target);
   if (target.backend != claim.target.backend || target.processor() != claim.target.processor()) return std::nullopt;
@@ -170,7 +171,8 @@ std::optional<message::Job> lease_queued(const Context& context, const Member& m
   sql::Transaction& tx = context.tx;
   if (!context.reads.has_queued_job(source.eligible.demand)) return std::nullopt;
   std::vector kinds{source.kind};
-  if (source.kind == JobKind::benchmark) kinds.insert(kinds.end(), {JobKind::finals, JobKind::survey});
+  if (source.kind == JobKind::benchmark) kinds.push_back(JobKind::finals);
+  if (source.takes_survey) kinds.push_back(JobKind::survey);
   if (source.kind == JobKind::benchmark && source.may_make_jobs) kinds.push_back(JobKind::compile);
   const auto peers = context.roster.peers(source.eligible.demand.target, source.kind == JobKind::compile);
   while (const auto id = store::next_queued_job(tx, source.eligible, kinds, member.worker.id, peers)) {
@@ -220,7 +222,7 @@ std::optional<message::Job> dispatch(const Context& context, Member& member, con
       if (!source->may_make_jobs || shards == shards_for_each_claim) break;
       // New jobs would pile up behind the one that this worker has no time for.
       if (context.reads.has_queued_job(demand) && store::has_job_too_long(context.tx, source->eligible)) break;
-      auto cut = provider_of(claim.target).make_job(context, member, *source);
+      auto cut = cut_shard(context, member, *source);
       if (auto* shard = std::get_if<store::Job>(&cut)) {
         if (auto job = lease_new(context, member, std::move(*shard), source->eligible)) return job;
         continue;

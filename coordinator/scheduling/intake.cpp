@@ -12,7 +12,6 @@
 #include "coordinator/store/budgets.h"
 #include "coordinator/store/builds.h"
 #include "coordinator/store/findings.h"
-#include "coordinator/store/miopen.h"
 #include "coordinator/store/trials.h"
 #include "search/finals.h"
 
@@ -31,7 +30,6 @@ std::optional<std::string> flaw_in(const Context& context, const store::Worker& 
     if (device.target_id == target) devices.push_back(device.info.uid);
   }
   const auto is_valid = [&](const store::Candidate& candidate) {
-    if (candidate.config == library_search) return job.has_library_search();
     return context.search(candidate.search).instance.accepts(candidate.config);
   };
   return find_flaw(report, {job, devices, is_valid});
@@ -43,14 +41,13 @@ void make_records(const Context& context, const store::Job& job, const std::vect
   for (const message::Trial& trial : trials) {
     if (const auto* timing = std::get_if<Timing>(&trial.outcome)) {
       passed[trial.search].emplace_back(trial.config, *timing);
-      workspaces[{trial.search, trial.config}] = trial.workspace_bytes;
+      workspaces[{trial.search, trial.config}] = timing->workspace_bytes;
     }
   }
   for (auto& [id, finalists] : passed) {
     const ActiveSearch& search = context.search(id);
     const auto workspace_of = [&](const Finalist& finalist) {
-      if (!search.instance.solver().kind->is_library()) return search.instance.workspace_bytes();
-      return workspaces.at({search.facts.id, finalist.config}).value_or(0);
+      return workspaces.at({search.facts.id, finalist.config}).value_or(search.instance.workspace_bytes());
     };
     // MIOpen's solvers were admitted by their default's workspace, and another config may need more.
     const auto is_over = [&](const Finalist& each) {
@@ -128,7 +125,6 @@ std::vector<StoredResult> store_trials(const Context& context, const store::Work
                                              toolchains_of(context, worker))) {
     const SearchId search = trials[results.size()].search;
     const std::optional<AnchorCheck> anchor_check = context.search(search).observe(context.tx, seen);
-    if (seen.config == library_search) store::mark_broken_off(context.tx, search);
     results.push_back({search, std::move(seen), anchor_check});
   }
   return results;
@@ -189,14 +185,14 @@ message::Receipt take_report(const Context& context, Member& member, const messa
     if (std::exchange(member.faults, 0) > 0) store::set_faults(tx, worker.id, 0);
   }
   if (report.survey) {
-    take_survey(context, *job, *report.survey);
+    take_survey(context, worker, *job, *report.survey);
     return {Verdict::accepted};
   }
 
   std::vector<message::Trial> trials = report.trials;
   std::erase_if(trials, [&](const message::Trial& trial) {
     const store::Candidate candidate{trial.search, trial.config};
-    if (trial.anchor || job->has_library_search()) return store::has_trial(tx, *job, candidate);
+    if (trial.anchor) return store::has_trial(tx, *job, candidate);
     return std::ranges::count(job->untried, candidate) == 0;
   });
   std::vector<message::Compiled> compiled = report.compiled;

@@ -28,7 +28,6 @@ struct Nominees {
 // The best configs of earlier campaigns, so that a narrower or shorter campaign does not lose them.
 std::vector<std::string> former_leaders(sql::Transaction& tx, const ActiveSearch& search) {
   std::vector<std::string> configs;
-  if (search.instance.solver().kind->is_library()) return configs;
   for (const bool were_records : {true, false}) {
     const std::size_t most = were_records ? 2 : search.settings.find_only ? 0 : configs.size() + 1;
     for (std::string& config :

@@ -110,7 +110,6 @@ void plan_manifests(const Context& context, const store::Unplanned& batch) {
 const Provider& provider_of(const Target& target) {
   static const Provider manifests{.takes = [](const Context&, CampaignId) { return true; },
                                   .plan = plan_manifests,
-                                  .make_job = cut_shard,
                                   .complete_job = [](const Context&, message::Job&) {}};
   return target.traits().is_library() ? miopen_provider : manifests;
 }

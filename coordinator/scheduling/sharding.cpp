@@ -2,6 +2,7 @@
 
 #include "coordinator/scheduling/advice.h"
 #include "coordinator/scheduling/lifecycle.h"
+#include "coordinator/scheduling/miopen.h"
 #include "coordinator/store/trials.h"
 #include "search/allocation.h"
 
@@ -20,14 +21,14 @@ void sort_for(const Roster& roster, const Member& member, std::vector<store::Ope
 }
 
 // Null if every search is waiting for results or for its model.
-ActiveSearch* choose_search(const Context& context, const std::vector<store::OpenSearch>& open, std::size_t consumers) {
+ActiveSearch* choose_search(const Context& context, const std::vector<store::OpenSearch>& open, const WorkSource& source) {
   ActiveSearch* second_best = nullptr;
   for (const store::OpenSearch& each : open) {
     ActiveSearch& search = context.search(each.id);
-    if (search.advisor.is_slow()) continue;
+    if (search.advisor.is_slow() || (search.is_unlisted && !source.takes_survey)) continue;
     const bool learns = search.proposer.strategy() == Strategy::model;
     const std::size_t tried = search.board.tried();
-    const InFlightLimits limits = in_flight_limits(tried, consumers);
+    const InFlightLimits limits = in_flight_limits(tried, source.consumers);
     if ((!learns && !each.value) || search.proposer.issued() < tried + limits.soft) return &search;
     if (second_best == nullptr && (!learns || search.proposer.issued() < tried + limits.hard)) second_best = &search;
   }
@@ -67,9 +68,13 @@ std::variant<store::Job, ShardOutcome> cut_shard(const Context& context, Member&
   std::vector<store::OpenSearch> open = context.reads.open_searches(source.eligible);
   if (open.empty()) return ShardOutcome::nothing;
   sort_for(context.roster, member, open);
-  ActiveSearch* chosen = choose_search(context, open, source.consumers);
+  ActiveSearch* chosen = choose_search(context, open, source);
   if (chosen == nullptr) return ShardOutcome::nothing;
   ActiveSearch& search = *chosen;
+  if (search.is_unlisted) {
+    leave_search_to_miopen(context, search, source.measurer->toolchain_id);
+    return ShardOutcome::advanced;
+  }
   const SearchId id = search.facts.id;
   const FinalsId finals = search.facts.finals;
   context.roster.assign(member, id);

@@ -13,6 +13,7 @@ struct WorkSource {
   bool may_make_jobs = false;
   const store::Worker* measurer = nullptr;  // It has the toolchain of the trials that the work will lead to, if any.
   std::size_t consumers = 0;
+  bool takes_survey = false;
 };
 
 enum class ShardOutcome {
@@ -30,8 +31,6 @@ struct Provider {
   bool (*takes)(const Context& context, CampaignId campaign);
   // Adds the finals of each of the batch's problems, with their searches.
   void (*plan)(const Context& context, const store::Unplanned& batch);
-  // Makes work from an open search, as `cut_shard` does.
-  std::variant<store::Job, ShardOutcome> (*make_job)(const Context& context, Member& member, const WorkSource& source);
   // Adds what else a worker needs to know of a job.
   void (*complete_job)(const Context& context, message::Job& job);
 };

@@ -40,8 +40,7 @@ Flaw flaw_of(const message::Trial& trial, const ReportContext& expected) {
     // Bytes that are not UTF-8 grow threefold on the way.
     return std::get<Rejection>(trial.outcome).log.size() > 3 * longest_log ? Flaw{"its log is too long"} : std::nullopt;
   }
-  if (trial.config == library_search) return "it is no config, and has no time";
-  if (trial.workspace_bytes.value_or(0) < 0) return "its workspace is negative";
+  if (timing->workspace_bytes.value_or(0) < 0) return "its workspace is negative";
   return expected.job.kind == JobKind::compile ? "a compile job measures nothing" : flaw_of(*timing);
 }
 
@@ -60,7 +59,6 @@ bool belongs_to(const store::Job& job, const message::Compiled& compiled) {
 // A later attempt's anchor may be a config that an earlier attempt has tried.
 bool belongs_to(const store::Job& job, const message::Trial& trial) {
   const store::Candidate candidate{trial.search, trial.config};
-  if (job.has_library_search()) return !trial.anchor && trial.search == job.candidates.front().search;
   if (!trial.anchor) return std::ranges::count(job.candidates, candidate) > 0;
   return job.kind == JobKind::benchmark && trial.search == job.candidates.front().search &&
          std::ranges::count(job.wanted, candidate) == 0;
@@ -97,7 +95,7 @@ std::optional<std::string> flaw_in_survey_report(const message::Report& report) 
   }
   if (!report.survey) return std::nullopt;
   if (!is_plausible(report.survey->spent)) return "the time spent on the survey is impossible";
-  return flaw_in_survey(report.survey->offers);
+  return flaw_in_answer(report.survey->answer);
 }
 
 }  // namespace
@@ -127,11 +125,7 @@ std::optional<std::string> find_flaw(const message::Report& report, const Report
   if (job.kind == JobKind::finals && !report.trials.empty() && !(done && is_from_one_device(report.trials))) {
     return "finals must be reported whole, and from one device";
   }
-  if (job.has_library_search() && !report.trials.empty() && (!done || reported.size() > job.untried.size())) {
-    return "MIOpen's search must be reported whole, and finds at most one config";
-  }
   for (const store::Candidate& candidate : job.wanted) {
-    if (candidate.config == library_search) continue;
     if (done && !reported.contains(candidate)) return fmt::format("config '{}' has no result", candidate.config);
   }
   return std::nullopt;

@@ -79,10 +79,12 @@ std::vector<Pairing> pair_up(const Campaign& campaign, std::span<const Record> r
     if (is_new) pairings.push_back({.db = &db, .problem = record.problem, .dropped = true});
     Entrant& old =
         pairings[entry->second].old.emplace_back(Entrant{old_solvers.at(record.solver_bundle), record.config});
-    if (record.build && old_builds.contains(*record.build)) old.build = *old_builds.at(*record.build);
+    // Another version of a library could not use the old one's kernels, so today's compiles the old config.
+    const bool brings_code = old.solver->kind->is_compiled && !old.solver->kind->is_library();
+    if (brings_code && record.build && old_builds.contains(*record.build)) old.build = *old_builds.at(*record.build);
     old.recorded = record.time;
     check_runnable(old, record.problem, db.target);
-    if (!old.build && old.solver->kind->is_compiled) old.trouble = "the DB holds no code for it";
+    if (!old.build && brings_code) old.trouble = "the DB holds no code for it";
   }
   std::erase_if(pairings, [&](const Pairing& pairing) {
     return pairing.today.empty() && pairing.old.empty() &&

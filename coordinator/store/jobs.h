@@ -30,13 +30,11 @@ struct Job {
   std::vector<Candidate> untried;  // The candidates that have no trial from this job.
   std::vector<Candidate> wanted;   // Those of them that have none from its twin either.
 
-  // Whether it asks for MIOpen's search, and so may report a config that it was not given.
-  [[nodiscard]] bool has_library_search() const {
-    return std::ranges::count(untried, library_search, &Candidate::config) > 0;
-  }
+  // Whether it is the survey job in which MIOpen searches a solver whole.
+  [[nodiscard]] bool has_library_search() const { return candidates.front().config == library_search; }
   // Whether its configs could as well be in several jobs.
   [[nodiscard]] bool is_divisible() const {
-    return (kind == message::JobKind::benchmark || kind == message::JobKind::compile) && !has_library_search();
+    return kind == message::JobKind::benchmark || kind == message::JobKind::compile;
   }
 };
 

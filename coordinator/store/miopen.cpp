@@ -15,9 +15,11 @@ constexpr auto end_survey_sql = R"(
   UPDATE finals SET state = $3, reason = $4, over_workspace = $5 WHERE id = $1)";
 
 constexpr auto add_surveyed_sql = R"(
-  WITH listed AS (INSERT INTO campaign_solver (campaign_id, solver_version_id) VALUES ($1, $3) ON CONFLICT DO NOTHING)
-  INSERT INTO search (finals_id, solver_version_id, default_config, best_ms, state, stop, planned)
-  VALUES ($2, $3, $4, $5, $6, $7, $8))";
+  WITH chosen AS (INSERT INTO campaign_solver (campaign_id, solver_version_id) VALUES ($1, $3) ON CONFLICT DO NOTHING),
+  added AS (
+    INSERT INTO search (finals_id, solver_version_id, default_config, best_ms, state, stop, planned)
+    VALUES ($2, $3, $4, $5, $6, $7, $8) RETURNING id)
+  INSERT INTO listed_space (search_id, configs) SELECT id, $9 FROM added WHERE cardinality($9::text[]) > 0)";
 
 // Draining searches keep a share, since their time is not counted yet. A search that is behind gets less.
 constexpr auto budget_share_sql = R"(
@@ -32,9 +34,9 @@ constexpr auto budget_share_sql = R"(
   SELECT (SELECT budget_ms - spent_ms FROM c) * sum(stake) FILTER (WHERE id = $1) / sum(stake)
   FROM stakes WHERE state IN ('open', 'draining'))";
 
-constexpr auto reuse_search_sql = R"(
+constexpr auto earlier_findings_sql = R"(
   WITH earlier AS (
-    SELECT j.id AS job_id, s.id AS search_id
+    SELECT s.id, s.finals_id
     FROM search ours JOIN finals our_f ON our_f.id = ours.finals_id JOIN campaign our_c ON our_c.id = our_f.campaign_id,
          search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
          JOIN job j ON j.finals_id = f.id AND j.search_ids[1] = s.id JOIN worker w ON w.id = j.worker_id
@@ -43,10 +45,19 @@ constexpr auto reuse_search_sql = R"(
       AND (c.max_configs IS NULL OR c.max_configs >= our_c.max_configs)
       AND (c.max_time_ms >= our_c.max_time_ms OR coalesce(c.max_time_ms, our_c.max_time_ms) IS NULL)
       AND NOT EXISTS (SELECT FROM trial t WHERE t.search_id = s.id AND (t.status <> 'ok' OR t.voided_at IS NOT NULL))
-    ORDER BY j.id DESC LIMIT 1),
-  found AS (SELECT t.* FROM earlier JOIN trial t USING (job_id, search_id)),
-  linked AS (INSERT INTO reused_trial (search_id, trial_id) SELECT $1, id FROM found)
-  SELECT count(*), min(time_ms) FROM found)";
+    ORDER BY j.id DESC LIMIT 1)
+  SELECT DISTINCT unnest(j.configs) FROM earlier s JOIN job j USING (finals_id)
+  WHERE j.kind = 'benchmark' AND j.search_ids[1] = s.id ORDER BY 1)";
+
+constexpr auto known_spaces_sql = R"(
+  WITH surveyed AS (
+    SELECT DISTINCT ON (f.problem_id) f.id, f.problem_id
+    FROM finals f JOIN campaign c ON c.id = f.campaign_id JOIN job j ON j.finals_id = f.id
+    WHERE j.kind = 'survey' AND j.state = 'done' AND NOT (c.find_only OR c.pruned) ORDER BY f.problem_id, f.id DESC)
+  SELECT p.key, v.solver, v.algorithm,
+         coalesce(cardinality(l.configs), CASE WHEN s.stop IN ('complete', 'behind') THEN 0 END)
+  FROM surveyed f JOIN problem p ON p.id = f.problem_id JOIN search s ON s.finals_id = f.id
+       JOIN solver_version v ON v.id = s.solver_version_id LEFT JOIN listed_space l ON l.search_id = s.id)";
 
 constexpr auto past_miopen_records_sql = R"(
   SELECT r.target_id, p.key, r.solver, nullif(r.config, ''), r.time_ms, c.compiler,
@@ -74,9 +85,8 @@ void end_survey(sql::Transaction& tx, const Search& survey, const SurveyOutcome&
   tx.run(end_survey_sql, survey.finals, survey.id, solved ? FinalsState::pending : FinalsState::no_solver,
          solved ? sql::Text{} : join(outcome.obstacles, "; "), outcome.over_workspace);
   for (const SurveyedSearch& search : outcome.searches) {
-    // A search has two trials: of the default, and of what MIOpen finds.
     tx.run(add_surveyed_sql, survey.campaign, survey.finals, search.solver, search.default_config, search.default_time,
-           search.stop ? SearchState::done : SearchState::open, search.stop, search.stop ? 0 : 2);
+           search.stop ? SearchState::done : SearchState::open, search.stop, search.planned, search.configs);
   }
 }
 
@@ -84,12 +94,17 @@ std::optional<Millis> budget_share(sql::Transaction& tx, SearchId search) {
   return tx.first<Millis>(budget_share_sql, search);
 }
 
-bool reuse_miopen_search(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
-                         ToolchainId toolchain) {
-  ProgressDelta delta;
-  tx.run(reuse_search_sql, search, equivalents, toolchain, library_search).at(0).read(delta.passed, delta.best);
-  if (delta.passed > 0) add_progress(tx, search, delta);
-  return delta.passed > 0;
+std::vector<std::string> listed_configs(sql::Transaction& tx, SearchId search) {
+  return tx.values<std::string>("SELECT unnest(configs) FROM listed_space WHERE search_id = $1", search);
+}
+
+std::vector<KnownSpace> known_spaces(sql::Transaction& tx) {
+  return tx.run(known_spaces_sql).as(&KnownSpace::problem, &KnownSpace::solver, &KnownSpace::algorithm, &KnownSpace::configs);
+}
+
+std::vector<std::string> earlier_findings(sql::Transaction& tx, SearchId search,
+                                          const std::vector<SearchId>& equivalents, ToolchainId toolchain) {
+  return tx.values<std::string>(earlier_findings_sql, search, equivalents, toolchain, library_search);
 }
 
 void mark_broken_off(sql::Transaction& tx, SearchId search) {

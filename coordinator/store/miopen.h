@@ -17,6 +17,8 @@ struct SurveyedSearch {
   std::string default_config;
   std::optional<Millis> default_time;
   std::optional<Stop> stop;  // Why it is not to be tuned.
+  std::int64_t planned = 0;
+  std::vector<std::string> configs;  // If they were listed.
 };
 
 struct SurveyOutcome {
@@ -32,10 +34,22 @@ void end_survey(sql::Transaction& tx, const Search& survey, const SurveyOutcome&
 // is no budget.
 std::optional<Millis> budget_share(sql::Transaction& tx, SearchId search);
 
-// Counts for `search` the trials of an earlier one that MIOpen completed with this toolchain, under limits that were no
-// tighter. False if there is none.
-bool reuse_miopen_search(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
-                         ToolchainId toolchain);
+// None unless a survey listed them.
+std::vector<std::string> listed_configs(sql::Transaction& tx, SearchId search);
+
+struct KnownSpace {
+  std::string problem;
+  std::string solver;
+  std::string algorithm;
+  std::optional<std::int64_t> configs;  // Nothing if MIOpen must search it. 0 if it had nothing worth tuning.
+};
+// What the last survey of each problem found, among those that listed configs.
+std::vector<KnownSpace> known_spaces(sql::Transaction& tx);
+
+// The configs that came of an earlier search which MIOpen completed with this toolchain, under limits that were no
+// tighter. None if there was none.
+std::vector<std::string> earlier_findings(sql::Transaction& tx, SearchId search,
+                                          const std::vector<SearchId>& equivalents, ToolchainId toolchain);
 
 // Its other configs still go to the finals, but its campaign fails.
 void mark_broken_off(sql::Transaction& tx, SearchId search);

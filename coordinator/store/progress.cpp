@@ -18,7 +18,7 @@ constexpr auto progress_sql = R"(
   s AS (
     SELECT campaign_id, sum(searches) AS searches, sum(done) AS done, sum(failed) AS failed, sum(passed) AS passed,
            sum(rejected) AS rejected, sum(searches) = sum(sized) AS all_sized, sum(planned) AS planned,
-           string_agg(searches || ' ' || stop, ', ' ORDER BY stop) FILTER (WHERE stop <> 'complete') AS early_stops
+           string_agg(searches || ' ' || stop, ', ' ORDER BY stop) FILTER (WHERE stop NOT IN ('complete', 'searched_whole')) AS early_stops
     FROM by_stop GROUP BY 1)
   SELECT c.id, c.name, c.state, c.compile_only, array_to_string(c.waiting_for, ' '), listed.problems,
          f.no_solver, f.pending, coalesce(s.searches, 0), coalesce(s.done, 0),
@@ -63,7 +63,7 @@ constexpr auto unserved_sql = R"(
 
 constexpr auto set_aside_jobs_sql = R"(
   SELECT j.id, p.key, f.target_id,
-         CASE WHEN j.kind IN ('finals', 'survey') THEN j.kind WHEN $2 = ANY(j.configs) THEN 'the search of ' || v.solver
+         CASE WHEN $2 = ANY(j.configs) THEN 'the search of ' || v.solver WHEN j.kind IN ('finals', 'survey') THEN j.kind
               ELSE 'config ' || array_to_string(j.configs, ' ') || ' of ' || v.solver END, j.failures, j.reason
   FROM job j JOIN finals f ON f.id = j.finals_id JOIN campaign c ON c.id = f.campaign_id
        JOIN problem p ON p.id = f.problem_id JOIN search s ON s.id = j.search_ids[1]

@@ -38,6 +38,10 @@ constexpr auto prune_jobs_sql = R"(
   WHERE f.id = j.finals_id AND f.campaign_id = ANY($1::bigint[]) AND j.state IN ('done', 'cancelled')
     AND NOT EXISTS (SELECT FROM trial WHERE job_id = j.id))";
 
+constexpr auto prune_lists_sql = R"(
+  DELETE FROM listed_space l USING search s JOIN finals f ON f.id = s.finals_id
+  WHERE s.id = l.search_id AND f.campaign_id = ANY($1::bigint[]))";
+
 }  // namespace
 
 std::int64_t prune_trials(sql::Transaction& tx, Millis age) {
@@ -46,6 +50,7 @@ std::int64_t prune_trials(sql::Transaction& tx, Millis age) {
   const auto campaigns = tx.values<std::int64_t>(mark_pruned_sql, age);
   const auto deleted = tx.one<std::int64_t>(prune_trials_sql, campaigns);
   tx.run(prune_jobs_sql, campaigns);
+  tx.run(prune_lists_sql, campaigns);
   return deleted;
 }
 

@@ -46,7 +46,7 @@ constexpr auto records_sql = R"(
          (SELECT left(md5(host || ' ' || uid), 12) FROM device WHERE id = t.device_id),
          EXISTS (SELECT FROM search rival JOIN standing_record other ON other.search_id = rival.id
                  WHERE rival.finals_id = f.id AND rival.id <> s.id AND other.time_ms < r.time_ms), t.repeatable,
-         v.project, r.speed_up_margin
+         v.project, r.speed_up_margin, coalesce(s.stop IN ('searched_whole', 'broke_off'), false)
   FROM record r JOIN problem p ON p.id = r.problem_id JOIN trial t ON t.id = r.trial_id
        JOIN toolchain c ON c.id = t.toolchain_id JOIN search s ON s.id = r.search_id
        JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
@@ -126,11 +126,11 @@ std::vector<StoredRecord> get_records_in(sql::Transaction& tx, const RecordScope
                                          const std::vector<std::string>& tags) {
   std::vector<StoredRecord> records;
   for (sql::Row& row : tx.run(records_sql, scope.campaign, tags, scope.release)) {
-    auto& [target, weight, algorithm, optimal, r, stale, speed_up_margin] = records.emplace_back();
+    auto& [target, weight, algorithm, optimal, r, stale, speed_up_margin, was_searched_whole] = records.emplace_back();
     row.read(target, weight, algorithm, optimal, r.problem, r.solver, r.config, r.solver_bundle, r.time,
              r.default_config, r.default_time, r.workspace_bytes, r.origin, r.verification, r.timing_mode,
              r.toolchain.compiler, r.toolchain.runtime, r.measured_at, r.build, stale, r.device, r.was_beaten,
-             r.repeatable, r.project, speed_up_margin);
+             r.repeatable, r.project, speed_up_margin, was_searched_whole);
   }
   for (auto first = records.begin(); first != records.end();) {
     const auto end = std::find_if_not(first, records.end(), std::bind_front(are_rivals, std::cref(*first)));

@@ -70,6 +70,7 @@ struct StoredRecord {
   Record record;
   std::optional<Staleness> stale;
   std::optional<double> speed_up_margin;
+  bool was_searched_whole = false;  // By a library, whose other configs the farm never saw.
 };
 
 // One campaign's records, or else all current ones. They come by target, then by problem in the campaign's order,

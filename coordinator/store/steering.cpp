@@ -29,12 +29,10 @@ constexpr auto retrying_sql = R"(
 constexpr auto retried_finals_sql = R"(
   SELECT DISTINCT finals_id FROM retriable_search WHERE campaign_id = $1 AND finals_id > $2 ORDER BY 1 LIMIT $3)";
 
-// MIOpen's search is one job, which is run whole or not at all.
+// A survey that did not end well is all that its search has to repeat.
 constexpr auto retried_searches_sql = R"(
-  SELECT s.id, CASE WHEN bool_or(j.kind = 'survey') THEN 'survey' WHEN c.compile_only THEN 'compile' ELSE 'benchmark' END,
-         coalesce(bool_or($2 = ANY(j.configs)), false),
-         NOT coalesce(bool_or($2 = ANY(j.configs) AND j.state = 'done'), false)
-           OR s.stop IS NOT DISTINCT FROM 'broke_off' OR s.passed = 0, s.default_config
+  SELECT s.id, c.compile_only, min(j.configs[1]) FILTER (WHERE j.kind = 'survey'),
+         s.stop IS NOT DISTINCT FROM 'broke_off' OR NOT coalesce(bool_or(j.kind = 'survey' AND j.state = 'done'), false)
   FROM retriable_search r JOIN search s ON s.id = r.search_id JOIN campaign c ON c.id = r.campaign_id
        LEFT JOIN job j ON j.finals_id = s.finals_id AND j.search_ids[1] = s.id
   WHERE r.finals_id = $1 GROUP BY s.id, c.id ORDER BY s.id)";
@@ -50,7 +48,7 @@ constexpr auto void_rejections_sql = R"(
 constexpr auto lost_configs_sql = R"(
   WITH jobs AS (
     SELECT j.state, unnest(j.configs) AS config FROM search s JOIN job j USING (finals_id)
-    WHERE s.id = $1 AND j.kind <> 'finals' AND j.search_ids[1] = s.id)
+    WHERE s.id = $1 AND j.kind IN ('compile', 'benchmark') AND j.search_ids[1] = s.id)
   SELECT config FROM jobs
   UNION SELECT t.config FROM reused_trial r JOIN trial t ON t.id = r.trial_id
         WHERE r.search_id = $1 AND (t.purpose = 'search' OR t.status <> 'ok')
@@ -65,7 +63,7 @@ constexpr auto reopen_search_sql = R"(
            count(*) FILTER (WHERE status <> 'ok') AS rejected
     FROM search_trial WHERE for_search_id = $1 AND (purpose = 'search' OR (reused AND status <> 'ok')))
   UPDATE search SET state = CASE WHEN stop IS NULL AND planned IS DISTINCT FROM 0 AND NOT $2 THEN 'open' ELSE 'draining' END,
-                    reason = NULL, value = NULL, stop = CASE stop WHEN 'broke_off' THEN 'complete' ELSE stop END,
+                    reason = NULL, value = NULL, stop = CASE stop WHEN 'broke_off' THEN 'searched_whole' ELSE stop END,
                     passed = counts.passed, rejected = counts.rejected
   FROM counts WHERE id = $1)";
 
@@ -79,17 +77,15 @@ constexpr auto reopen_finals_sql = R"(
 
 RetriedSearch reopen_search(sql::Transaction& tx, sql::Row& row) {
   RetriedSearch retried;
-  bool of_library = false;
+  bool compile_only = false;
+  std::optional<std::string> survey;
   bool is_unfinished = false;
-  std::optional<std::string> default_config;
-  row.read(retried.search, retried.kind, of_library, is_unfinished, default_config);
-  const bool is_survey = retried.kind == message::JobKind::survey;
-  tx.run(void_rejections_sql, retried.search, of_library && is_unfinished);
-  if (!of_library) {
-    retried.configs = tx.values<std::string>(lost_configs_sql, retried.search);
-  } else if (is_unfinished) {
-    retried.configs = {default_config.value(), std::string{library_search}};
-  }
+  row.read(retried.search, compile_only, survey, is_unfinished);
+  const bool is_survey = survey && is_unfinished;
+  using message::JobKind;
+  retried.kind = is_survey ? JobKind::survey : compile_only ? JobKind::compile : JobKind::benchmark;
+  tx.run(void_rejections_sql, retried.search, is_survey);
+  retried.configs = is_survey ? std::vector{*survey} : tx.values<std::string>(lost_configs_sql, retried.search);
   tx.run(reopen_search_sql, retried.search, is_survey);
   return retried;
 }
@@ -143,7 +139,7 @@ std::optional<std::vector<FinalsId>> take_retried_finals(sql::Transaction& tx, O
 
 std::vector<RetriedSearch> reopen_for_retry(sql::Transaction& tx, FinalsId finals) {
   std::vector<RetriedSearch> retried;
-  for (sql::Row& row : tx.run(retried_searches_sql, finals, library_search)) retried.push_back(reopen_search(tx, row));
+  for (sql::Row& row : tx.run(retried_searches_sql, finals)) retried.push_back(reopen_search(tx, row));
   tx.run(reopen_finals_sql, finals);
   return retried;
 }

@@ -1,6 +1,7 @@
 
 #include "common/base/text.h"
 #include "miopen/provider/fin_files.h"
+#include "miopen/provider/log_reading.h"
 #include "miopen/provider/tasks.h"
 #include "spec/problem/conv_keys.h"
 
@@ -23,7 +24,8 @@ FinAnswer ask_fin(const Launcher& launcher, const std::string& program, const Fi
   write_file(input, write_fin_job(job));
   write_file(output, "");
   Words settings = limits ? search_settings(*limits) : Words{};
-  settings.emplace_back("MIOPEN_DEBUG_IMPLICIT_GEMM_FIND_ALL_SOLUTIONS=1");
+  // Fin empties the kernel cache.
+  settings.insert(settings.end(), {"MIOPEN_DEBUG_IMPLICIT_GEMM_FIND_ALL_SOLUTIONS=1", launcher.own_cache()});
   FinAnswer answer{.printed = launcher.run({program, "-i", input, "-o", output}, settings,
                                            limits ? search_time(*limits) : Millis{})};
   answer.printed.check_status();
@@ -33,20 +35,20 @@ FinAnswer ask_fin(const Launcher& launcher, const std::string& program, const Fi
     answer.printed.fail(Fault::launch_failed,
                         fmt::format("exited with status 0, but its output cannot be used: {}", error.what()));
   }
-  if (const std::string& key = answer.result.key; !key.empty() && key != launcher.request().problem) {
-    answer.printed.fail(Fault::launch_failed, fmt::format("calls this problem {}; tune that key instead", key));
+  if (const std::string& key = answer.result.key; !key.empty() && key != launcher.problem()) {
+    answer.printed.fail(Fault::launch_failed, fmt::format("calls this problem {}", key));
   }
   return answer;
 }
 
 FinJob job_for(const Launcher& launcher, FinStep step) {
-  return {step, from_find_key(launcher.request().problem), launcher.device().arch, launcher.device().compute_units};
+  return {step, from_find_key(launcher.problem()), launcher.gpu().info.target.arch, launcher.gpu().info.target.compute_units};
 }
 
 // A solver that the compile step fails on, as it does on some old ones, is left for the eval step to compile.
 FinAnswer compile_and_evaluate(const Launcher& launcher, FinStep compile, FinJob job,
                                const std::optional<MiopenLimits>& limits = {}) {
-  if (const std::string& compiler = launcher.programs().fin_compiler; !compiler.empty()) {
+  if (const std::string& compiler = launcher.install().programs.fin_compiler; !compiler.empty()) {
     FinJob compiling = job;
     compiling.step = compile;
     FinAnswer compiled = ask_fin(launcher, compiler, compiling, limits);
@@ -55,7 +57,7 @@ FinAnswer compile_and_evaluate(const Launcher& launcher, FinStep compile, FinJob
       if (entry.succeeded && asked != job.entries.end()) *asked = std::move(entry);
     }
   }
-  return ask_fin(launcher, launcher.programs().fin, job, limits);
+  return ask_fin(launcher, launcher.install().programs.fin, job, limits);
 }
 
 void check_names(const FinAnswer& list, const std::vector<std::string>& asked) {
@@ -66,30 +68,37 @@ void check_names(const FinAnswer& list, const std::vector<std::string>& asked) {
   }
 }
 
-executor::MiopenSurveyed with_tunability(executor::MiopenSurveyed surveyed, const std::vector<FinSolver>& solvers) {
-  for (MiopenOffer& offer : surveyed.offers) {
+std::vector<MiopenOffer> with_tunability(std::vector<MiopenOffer> offers, const std::vector<FinSolver>& solvers) {
+  for (MiopenOffer& offer : offers) {
     const auto solver = std::ranges::find(solvers, offer.solver, &FinSolver::name);
-    offer.may_be_tunable = solver != solvers.end() && solver->tunable;
+    if (solver == solvers.end() || !solver->tunable) offer.configs.emplace();
   }
-  return surveyed;
+  return offers;
 }
 
 }  // namespace
 
 void check_fin(const Launcher& launcher) {
-  for (const std::string& program : {launcher.programs().fin, launcher.programs().fin_compiler}) {
+  for (const std::string& program : {launcher.install().programs.fin, launcher.install().programs.fin_compiler}) {
     if (program.empty()) continue;
     const FinAnswer list = ask_fin(launcher, program, {FinStep::get_solvers});
     if (list.result.solvers.empty()) list.printed.fail(Fault::launch_failed, "lists no solver");
   }
+  if (launcher.install().programs.fin.empty()) return;
+  // Fin refuses a job for another architecture than its GPU's, and a build may lack this one's kernels.
+  FinJob job = job_for(launcher, FinStep::find_eval);
+  job.entries = {{std::string{executor::miopen_test_solver}}};
+  const auto [result, printed] = compile_and_evaluate(launcher, FinStep::find_compile, job);
+  if (std::ranges::none_of(result.entries, &FinEntry::succeeded))
+    printed.fail(Fault::launch_failed, "cannot time a tiny convolution on " + job.arch);
 }
 
-executor::MiopenSurveyed survey_with_fin(const Launcher& launcher, const executor::MiopenSurvey& task) {
-  const FinAnswer list = ask_fin(launcher, launcher.programs().fin, {FinStep::get_solvers});
+std::vector<MiopenOffer> survey_with_fin(const Launcher& launcher, const MiopenSurvey& task) {
+  const FinAnswer list = ask_fin(launcher, launcher.install().programs.fin, {FinStep::get_solvers});
   check_names(list, task.solvers);
-  const std::string& compiler = launcher.programs().fin_compiler;
+  const std::string& compiler = launcher.install().programs.fin_compiler;
   // The build for a GPU cannot tell which solvers apply, and aborts on one that does not.
-  if (compiler.empty()) return with_tunability(survey_with_driver(launcher, task), list.result.solvers);
+  if (compiler.empty()) return with_tunability(survey_with_find(launcher, task), list.result.solvers);
   const Words applicable = ask_fin(launcher, compiler, job_for(launcher, FinStep::applicability)).result.applicable;
   FinJob job = job_for(launcher, FinStep::find_eval);
   job.dynamic_only = task.dynamic_only;
@@ -103,27 +112,26 @@ executor::MiopenSurveyed survey_with_fin(const Launcher& launcher, const executo
 
   const FinAnswer evaluated = compile_and_evaluate(launcher, FinStep::find_compile, job);
   constexpr auto no_solution = names("Not Applicable", "Not Dynamic", "Empty Solver", "Skip Fused");
-  executor::MiopenSurveyed surveyed;
+  std::vector<MiopenOffer> offers;
   for (const FinEntry& entry : evaluated.result.entries) {
     if (entry.algorithm.empty() || std::ranges::count(no_solution, entry.reason) > 0) continue;
-    // One that Fin could not time stays in, so that the driver's verdict on it is stored.
+    // One that Fin could not time stays in, so that the verdict on its default is stored.
     const bool knows_config = entry.succeeded && is_miopen_config(entry.config);
-    surveyed.offers.push_back(
+    offers.push_back(
         {entry.solver, entry.algorithm, knows_config ? entry.config : "", entry.time, entry.workspace_bytes});
   }
-  return with_tunability(std::move(surveyed), list.result.solvers);
+  return with_tunability(std::move(offers), list.result.solvers);
 }
 
-executor::MiopenFound search_with_fin(const Launcher& launcher, const executor::MiopenSearch& task) {
+std::optional<std::string> search_with_fin(const Launcher& launcher, const MiopenSearch& task) {
   FinJob job = job_for(launcher, FinStep::perf_eval);
   job.entries = {{task.solver}};
   const auto [result, printed] = compile_and_evaluate(launcher, FinStep::perf_compile, job, task.limits);
   const auto entry = std::ranges::find(result.entries, task.solver, &FinEntry::solver);
   if (entry == result.entries.end()) printed.fail(Fault::launch_failed, "has no result for " + task.solver);
   if (!entry->succeeded) printed.fail(Fault::launch_failed, "did not tune it: " + entry->reason);
-  if (const auto line = printed.find("Search failed for:"))
-    printed.fail(Fault::launch_failed, fmt::format("says: {}", *line));
-  return {entry->config.empty() ? std::nullopt : std::optional{entry->config}};
+  check_search(printed, task.solver);
+  return entry->config.empty() ? std::nullopt : std::optional{entry->config};
 }
 
 }  // namespace tunefarm::miopen

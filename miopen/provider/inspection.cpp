@@ -16,7 +16,7 @@ constexpr auto allow_list = names("PATH", "LD_LIBRARY_PATH", "ROCM_PATH", "HIP_P
                                   "HIP_DEVICE_LIB_PATH", "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK");
 
 Variables variables_behind_prefix(const Launcher& launcher) {
-  const ProgramOutput printed = launcher.run_in_prefix_environment({"env", "-0"}, "env");
+  const ProgramOutput printed = launcher.run_in_prefix_environment({"env", "-0"});
   // Checked without the output, which may hold secrets.
   ProgramOutput{"`env` behind the prefix", printed.status, "", printed.errors}.check_status();
   Variables variables;
@@ -120,15 +120,13 @@ std::string uid_of(const RocmGpu& gpu) {
 }
 
 // The name of the db that MIOpen writes tells its build, and how it counts this GPU's compute units.
-void learn_from_test_run(const executor::DriveMiopen& request, const executor::Pulse& pulse,
-                         executor::MiopenDevice& device) {
-  const Launcher launcher{request, pulse};
-  std::ignore = survey_with_driver(launcher, {{std::string{executor::miopen_test_solver}}});
-  const std::optional<fs::path> file = user_find_db(launcher);
-  if (!file) throw Error{"MIOpen has no solver for a tiny convolution"};
-  device.user_db = file->stem().stem();
-  const std::optional<Target> named = target_of(device.user_db.substr(0, device.user_db.find('.')));
-  if (named && named->compute_units > 0) device.compute_units = named->compute_units;
+void learn_from_test_run(Install& install, const executor::Pulse& pulse) {
+  const Launcher launcher{install, test_request(static_cast<int>(install.gpus.size()) - 1), pulse};
+  Gpu& gpu = install.gpus.back();
+  gpu.user_db = user_db_after_test(launcher);
+  const std::optional<Target> named = target_of(gpu.base_name());
+  if (named && named->compute_units > 0) gpu.info.target.compute_units = named->compute_units;
+  check_fin(launcher);
 }
 
 // "gfx90a68.HIP.3_3_0_2d1fd997" is of "MIOpen 3.3.0.2d1fd997".
@@ -139,9 +137,41 @@ std::string version_in(std::string_view user_db) {
   return "MIOpen " + version;
 }
 
-executor::Description describe_install(executor::DriveMiopen& request, const executor::Pulse& pulse) {
-  executor::MiopenInstall& install = request.install;
-  const Launcher launcher{request, pulse};
+void add_gpus(Install& install, const Variables& inside, const std::vector<RocmGpu>& gpus,
+              const executor::Pulse& pulse) {
+  std::vector<Target> kinds;
+  for (const std::size_t position : visible_positions(inside, gpus)) {
+    const Target& kind = gpus[position].target;
+    const auto twin = static_cast<std::size_t>(std::ranges::find(kinds, kind) - kinds.begin());
+    const bool is_known = twin < kinds.size();
+    kinds.push_back(kind);
+    Gpu gpu = is_known ? install.gpus[twin] : Gpu{{kind}};
+    gpu.info.uid = uid_of(gpus[position]);
+    gpu.visible_as = std::to_string(position);
+    install.gpus.push_back(std::move(gpu));
+    if (!is_known) learn_from_test_run(install, pulse);
+  }
+  if (!install.gpus.empty()) return;
+  install.why_no_gpus = gpus.empty()
+                            ? "rocminfo lists no GPU; a container must be given them, as by `apptainer exec --rocm`"
+                            : "HIP_VISIBLE_DEVICES names none of the GPUs that rocminfo lists";
+}
+
+// All that bears on a trial besides MIOpen's version: HSA's, what checks and times it, and MIOpen's own variables.
+std::string runtime_of(const Install& install, const ProgramOutput& rocminfo) {
+  Words parts;
+  if (const auto line = rocminfo.find("Runtime Version:")) parts.push_back(fmt::format("HSA {}", words(*line).back()));
+  parts.emplace_back(install.solver_numbers.empty() ? "MIOpenDriver" : "runner");
+  std::ranges::copy_if(install.environment, std::back_inserter(parts),
+                       [](const std::string& setting) { return setting.starts_with("MIOPEN_"); });
+  return join(parts, "; ");
+}
+
+}  // namespace
+
+void inspect(Install& install) {
+  const executor::Pulse pulse = [] {};
+  const Launcher launcher{install, test_request(0), pulse};
   const Variables inside = variables_behind_prefix(launcher);
   install.environment = minimal_environment(inside, install.programs);
   if (!launcher.run({"test", "-w", launcher.user_dbs()}).status.ok()) {
@@ -154,49 +184,10 @@ executor::Description describe_install(executor::DriveMiopen& request, const exe
   version.check_status();
   const ProgramOutput rocminfo = launcher.run({"rocminfo"});
   rocminfo.check_status();
-  check_fin(launcher);
-
-  executor::Description description{.toolchain = {.compiler = std::string{trim(version.output)}}};
-  if (const auto line = rocminfo.find("Runtime Version:"))
-    description.toolchain.runtime = fmt::format("HSA {}", words(*line).back());
-  const std::vector<RocmGpu> gpus = read_rocminfo(rocminfo.output);
-  std::vector<Target> kinds;
-  request.problem = executor::miopen_test_problem;
-  for (const std::size_t position : visible_positions(inside, gpus)) {
-    Target target = gpus[position].target;
-    const auto twin = static_cast<std::size_t>(std::ranges::find(kinds, target) - kinds.begin());
-    request.device = static_cast<int>(kinds.size());
-    kinds.push_back(target);
-    const bool is_known = twin < install.devices.size();
-    install.devices.push_back(is_known ? install.devices[twin]
-                                       : executor::MiopenDevice{"", target.arch, target.compute_units});
-    executor::MiopenDevice& device = install.devices.back();
-    device.visible_as = std::to_string(position);
-    if (!is_known) learn_from_test_run(request, pulse, device);
-    target.compute_units = device.compute_units;
-    description.devices.push_back({target, uid_of(gpus[position])});
-    description.toolchain.compiler = version_in(device.user_db);
-  }
-  if (description.devices.empty()) {
-    description.why_no_devices = gpus.empty() ? "rocminfo lists no GPU; a container must be given them, as by "
-                                                "`apptainer exec --rocm`"
-                                              : "HIP_VISIBLE_DEVICES names none of the GPUs that rocminfo lists";
-  }
-  description.miopen = install;
-  return description;
-}
-
-}  // namespace
-
-executor::Description inspect(executor::DriveMiopen request, const executor::Pulse& pulse) {
-  try {
-    return describe_install(request, pulse);
-  } catch (const Failure& failure) {
-    throw Error{
-        "MIOpen cannot be used: {}\n--miopen-driver names the driver, and --miopen-prefix the command that "
-        "enters its container",
-        failure.what()};
-  }
+  add_gpus(install, inside, read_rocminfo(rocminfo.output), pulse);
+  if (!install.gpus.empty()) build_runner(install);
+  install.toolchain = {install.gpus.empty() ? std::string{trim(version.output)} : version_in(install.gpus[0].user_db),
+                       runtime_of(install, rocminfo)};
 }
 
 }  // namespace tunefarm::miopen

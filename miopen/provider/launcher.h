@@ -1,12 +1,15 @@
 #pragma once
 
 #include "common/base/process.h"
-#include "common/protocol/serve.h"
+#include "miopen/provider/install.h"
 
 // Starting MIOpen's programs, behind the prefix and in an environment of their own.
 namespace tunefarm::miopen {
 
 using Words = std::vector<std::string>;
+
+// Of one program. A listing logs some kilobytes for each config.
+inline constexpr std::size_t most_printed = 512 << 20;
 
 // One of MIOpen's programs failed or gave an unusable result. It becomes a Rejected reply.
 class Failure : public Error {
@@ -24,7 +27,9 @@ struct ProgramOutput {
 
   // The first line of either stream that holds `text`, from there on.
   [[nodiscard]] std::optional<std::string_view> find(std::string_view text) const;
-  // Throws Failure, with the end of both streams in its log. `what` continues a sentence about the program.
+  // With the end of both streams. `what` continues a sentence about the program.
+  [[nodiscard]] std::string explain(std::string_view what) const;
+  // Throws Failure with that log.
   [[noreturn]] void fail(Fault fault, std::string_view what) const;
   // Exit status 0 proves nothing, but any other is a failure.
   void check_status() const;
@@ -33,32 +38,39 @@ struct ProgramOutput {
 // The private folders of one request, and the programs that are run in them.
 class Launcher {
  public:
-  // Both must outlive it.
-  Launcher(const executor::DriveMiopen& request, const executor::Pulse& pulse);
+  // The install and the pulse must outlive it. The request's question is not read.
+  Launcher(const Install& install, executor::AskMiopen request, const executor::Pulse& pulse);
 
-  [[nodiscard]] const executor::DriveMiopen& request() const { return request_; }
-  [[nodiscard]] const executor::MiopenPrograms& programs() const { return request_.install.programs; }
-  [[nodiscard]] const executor::MiopenDevice& device() const { return request_.install.devices.at(request_.device); }
+  [[nodiscard]] const Install& install() const { return install_; }
+  [[nodiscard]] const std::string& problem() const { return request_.problem; }
+  [[nodiscard]] const Gpu& gpu() const { return install_.gpus.at(request_.device); }
   [[nodiscard]] const fs::path& folder() const { return scratch_.path(); }
   [[nodiscard]] fs::path user_dbs() const { return folder() / "db"; }
-  [[nodiscard]] fs::path cache() const {
-    return request_.cache.empty() ? folder() / "cache" : fs::path{request_.cache};
-  }
+  // The setting that keeps a program out of the worker's kernel cache.
+  [[nodiscard]] std::string own_cache() const { return "MIOPEN_CUSTOM_CACHE_DIR=" + (folder() / "cache").string(); }
+
+  // What `run` starts.
+  [[nodiscard]] Words arguments(const Words& command, const Words& settings) const;
 
   // Runs `command` with the install's environment, the private folders, the device if the install has any, and
   // `settings`. Throws Failure if it is silent for the request's patience, takes far longer than `expected` or prints
   // without end.
   [[nodiscard]] ProgramOutput run(const Words& command, const Words& settings = {}, Millis expected = {}) const;
 
-  // The same, but in the prefix's own environment. `program` names it in messages.
-  [[nodiscard]] ProgramOutput run_in_prefix_environment(const Words& command, const fs::path& program,
-                                                        Millis expected = {}) const;
+  // The same, but in the prefix's own environment.
+  [[nodiscard]] ProgramOutput run_in_prefix_environment(const Words& command) const;
 
  private:
-  const executor::DriveMiopen& request_;
+  [[nodiscard]] ProgramOutput watch(const Words& arguments, const fs::path& program, Millis expected) const;
+
+  const Install& install_;
+  executor::AskMiopen request_;
   const executor::Pulse& pulse_;
   ScratchFolder scratch_;
 };
+
+// For the tiny convolution that shows that a device works.
+executor::AskMiopen test_request(int device);
 
 // The variables that bound a search, and how long it is then expected to take.
 Words search_settings(const MiopenLimits& limits);

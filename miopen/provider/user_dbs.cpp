@@ -1,8 +1,8 @@
 #include "miopen/provider/user_dbs.h"
 
 #include "miopen/files/files.h"
-#include "miopen/files/kernels.h"
 #include "miopen/files/names.h"
+#include "miopen/provider/tasks.h"
 #include "spec/problem/conv_keys.h"
 
 namespace tunefarm::miopen {
@@ -40,16 +40,16 @@ std::vector<FindItem> found_items(const Launcher& launcher, const ProgramOutput&
   const std::optional<fs::path> file = user_find_db(launcher);
   const FindDb db = file ? read_user_db(read_find_db, *file, printed) : FindDb{};
   if (db.empty()) printed.fail(Fault::launch_failed, "left no record in its user find-db");
-  const auto record = db.find(launcher.request().problem);
+  const auto record = db.find(launcher.problem());
   if (record == db.end()) {
-    printed.fail(Fault::launch_failed, fmt::format("calls this problem {}; tune that key instead", db.begin()->first));
+    printed.fail(Fault::launch_failed, fmt::format("calls this problem {}", db.begin()->first));
   }
   return record->second;
 }
 
 std::optional<std::string> tuned_config(const Launcher& launcher, const ProgramOutput& printed,
                                         const std::string& solver) {
-  const std::string key = perf_key(from_find_key(launcher.request().problem));
+  const std::string key = perf_key(from_find_key(launcher.problem()));
   for (const fs::path& file : files_in(launcher.user_dbs(), {Format::perf_text, Format::perf_sqlite})) {
     const PerfDb db = read_user_db(read_perf_db, file, printed);
     if (const PerfItem* item = find_item(db, key, solver)) return item->config;
@@ -60,30 +60,21 @@ std::optional<std::string> tuned_config(const Launcher& launcher, const ProgramO
   return std::nullopt;
 }
 
-void seed_config(const Launcher& launcher, const std::string& solver, const std::string& config) {
-  const PerfDb db{{perf_key(from_find_key(launcher.request().problem)), {{solver, config}}}};
-  const std::string& name = launcher.device().user_db;
-  write_perf_db(db, launcher.user_dbs() / (name + ".udb.txt"));
-  write_perf_db(db, launcher.user_dbs() / (name.substr(0, name.find('.')) + "_1.1.0.udb"));
+void seed_config(const Launcher& launcher, const MiopenCall& call) {
+  PerfDb db;
+  if (!call.config.empty()) db[perf_key(from_find_key(call.problem))] = {{call.solver, call.config}};
+  const fs::path text = launcher.user_dbs() / (launcher.gpu().user_db + ".udb.txt");
+  write_perf_db(db, text);
+  // A running MIOpen reads the file again if this time is later than its last reading.
+  write_file(text.string() + ".time", std::to_string(INT64_MAX / 2));
+  write_perf_db(db, launcher.user_dbs() / (launcher.gpu().base_name() + "_1.1.0.udb"));
 }
 
-std::optional<executor::MiopenKernels> cached_kernels(const Launcher& launcher) {
-  const std::vector<fs::path> caches = files_in(launcher.cache(), {Format::kernels});
-  if (caches.empty()) return std::nullopt;
-  const fs::path file = launcher.folder() / "kernels.kdb";
-  executor::MiopenKernels kernels;
-  write_kernel_db(file, [&](const VisitKernel& write) {
-    for (const fs::path& cache : caches) {
-      read_kernel_db(cache, FlawLog{}.reporter(), [&](const Kernel& kernel) {
-        kernels.names.push_back(kernel.name);
-        write(kernel);
-      });
-    }
-  });
-  // Without them, the application only has to compile them once more.
-  if (kernels.names.empty() || fs::file_size(file) > largest_code_object) return std::nullopt;
-  kernels.db = {read_file(file, largest_code_object)};
-  return kernels;
+std::string user_db_after_test(const Launcher& launcher) {
+  std::ignore = survey_with_find(launcher, {{std::string{executor::miopen_test_solver}}});
+  const std::optional<fs::path> file = user_find_db(launcher);
+  if (!file) throw Failure{Fault::launch_failed, "it has no solver for a tiny convolution"};
+  return file->stem().stem();
 }
 
 }  // namespace tunefarm::miopen

@@ -2,6 +2,7 @@
 
 #include "miopen/files/tables.h"
 #include "miopen/provider/launcher.h"
+#include "spec/kinds/miopen/kind.h"
 
 // The files in which MIOpen leaves its results. The readers throw Failure for a file that is damaged.
 namespace tunefarm::miopen {
@@ -16,10 +17,10 @@ std::vector<FindItem> found_items(const Launcher& launcher, const ProgramOutput&
 std::optional<std::string> tuned_config(const Launcher& launcher, const ProgramOutput& printed,
                                         const std::string& solver);
 
-// Puts the config in a user perf-db of each format, since a build of MIOpen reads only one.
-void seed_config(const Launcher& launcher, const std::string& solver, const std::string& config);
+// Puts the config, and nothing else, in a user perf-db of each format, since a build of MIOpen reads only one.
+void seed_config(const Launcher& launcher, const MiopenCall& call);
 
-// Nothing if MIOpen compiled none.
-std::optional<executor::MiopenKernels> cached_kernels(const Launcher& launcher);
+// Surveys the test problem, and returns the name of the db that MIOpen wrote, as in Gpu::user_db.
+std::string user_db_after_test(const Launcher& launcher);
 
 }  // namespace tunefarm::miopen

@@ -51,13 +51,15 @@ Instance::Instance(std::shared_ptr<const Solver> solver, const Problem& problem,
   const auto is_given = [&](const std::string& field) { return problem.fields.contains(field); };
   if (problem.primitive != primitive.name) {
     obstacle_ = fmt::format("it computes {}, not {}", primitive.name, problem.primitive);
-  } else if (const std::string_view library = solver_->kind->library; !library.empty()) {
-    obstacle_ = target.traits().library == library ? find_obstacle() : fmt::format("only {} can run it", library);
+  } else if (solver_->kind->is_library() && target.traits().library != solver_->kind->library) {
+    obstacle_ = fmt::format("only {} can run it", solver_->kind->library);
   } else if (problem.fields.size() != primitive.fields.size() || !std::ranges::all_of(primitive.fields, is_given)) {
     obstacle_ = fmt::format("its {} has exactly the fields {}", primitive.name, join(primitive.fields, ", "));
   } else {
     scope_ = problem.fields;
     scope_.merge(device_scope(target));
+    if (solver_->kind->is_library()) scope_.emplace(problem_key_name, problem.key);
+    is_checked_ = solver_->kind->is_checked && (solver_->kind->can_check == nullptr || solver_->kind->can_check(problem));
     obstacle_ = find_obstacle();
   }
 }
@@ -89,6 +91,7 @@ Space Instance::make_space(bool with_spare) const {
 Scope Instance::scope_with(const Config& config) const {
   Scope scope = scope_;
   for (std::size_t at = 0; const ParamSpec& param : solver_->params) scope.emplace(param.name, config.at(at++));
+  if (solver_->kind->is_library()) scope.emplace(perf_config_name, serialize(config));
   return scope;
 }
 
@@ -108,18 +111,16 @@ std::optional<Config> Instance::default_config() const {
 }
 
 std::optional<Config> Instance::parse_config(std::string_view perf_config) const {
+  if (solver_->kind->is_library()) {
+    return solver_->kind->accepts(perf_config) ? std::optional{Config{perf_config}} : std::nullopt;
+  }
   const std::optional<Space::Index> index = full_space_.value().find(perf_config);
   if (!index || !full_space_->is_valid(*index)) return std::nullopt;
   return full_space_->at(*index);
 }
 
-bool Instance::accepts(std::string_view perf_config) const {
-  return solver_->kind->is_library() ? solver_->kind->accepts(perf_config) : parse_config(perf_config).has_value();
-}
-
 Program Instance::program(const Config& config) const {
   const Scope scope = scope_with(config);
-  if (solver_->kind->is_library()) throw InputError{"only {} can build {}", solver_->kind->library, solver_->id};
   Program program = solver_->kind->program(*solver_, scope);
   program.workspace_bytes = workspace_bytes();
   ScopeEvaluator values{scope};
@@ -143,7 +144,7 @@ std::optional<CostShape> Instance::cost(const Config& config) const {
 }
 
 std::vector<Tensor> Instance::tensors() const {
-  if (!solver_->kind->is_checked) return {};
+  if (!is_checked_) return {};
   const std::vector<TensorSpec>& specs = solver_->primitive.tensors;
   std::vector<Tensor> tensors;
   for (const TensorSpec& spec : specs) tensors.push_back(evaluate_tensor(spec, scope_));
@@ -177,7 +178,7 @@ Config Instance::config_with(const Scope& pinned) const {
 
 std::optional<Program> Instance::reference(const Config& config) const {
   const Primitive& primitive = solver_->primitive;
-  if (!solver_->kind->is_checked || !primitive.reference) return std::nullopt;
+  if (!is_checked_ || !primitive.reference) return std::nullopt;
   Scope pinned;
   for (const std::string& name : primitive.depends_on) pinned.emplace(name, scope_with(config).at(name));
   Scope scope = scope_;

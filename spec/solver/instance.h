@@ -24,16 +24,19 @@ class Instance {
   // Why the solver does not apply; nothing if it does. The calls below are only for a solver that applies.
   [[nodiscard]] const std::optional<std::string>& obstacle() const { return obstacle_; }
 
+  // Whether the farm has tensors for it, and checks them.
+  [[nodiscard]] bool is_checked() const { return is_checked_; }
+
   // The main set, or the spare set if the main one has no valid config.
   [[nodiscard]] Space space() const;
 
   // Nothing if the defaults are not valid for this problem.
   [[nodiscard]] std::optional<Config> default_config() const;
 
-  // Nothing unless the perf config parses, has main or spare values, and meets the constraints.
+  // Nothing unless the perf config parses, has main or spare values, and meets the constraints. A library's, which only
+  // it can judge, need only have the right form, and gives one value: its text.
   [[nodiscard]] std::optional<Config> parse_config(std::string_view perf_config) const;
-  // Whether it parses. A library's perf configs, which only it can judge, need only have the right form.
-  [[nodiscard]] bool accepts(std::string_view perf_config) const;
+  [[nodiscard]] bool accepts(std::string_view perf_config) const { return parse_config(perf_config).has_value(); }
 
   [[nodiscard]] Program program(const Config& config) const;
   [[nodiscard]] std::int64_t workspace_bytes() const;
@@ -65,6 +68,7 @@ class Instance {
   std::optional<std::string> obstacle_;
   std::optional<Space> full_space_;
   bool main_is_empty_ = false;
+  bool is_checked_ = false;
 };
 
 }  // namespace tunefarm

@@ -1,10 +1,42 @@
 #include "spec/space/space.h"
 
 #include <algorithm>
+#include <set>
 
 #include "common/base/text.h"
 
 namespace tunefarm {
+namespace {
+
+// At most `count`, of which the last has the rest of the text.
+std::vector<std::string_view> fields_of(std::string_view perf_config, std::size_t count) {
+  std::vector<std::string_view> fields = split(perf_config, ',');
+  if (fields.size() <= count) return fields;
+  fields.resize(count);
+  fields.back() = {fields.back().begin(), perf_config.end()};
+  return fields;
+}
+
+std::vector<Axis> axes_of(const std::vector<std::string>& perf_configs, std::size_t count) {
+  std::vector<std::set<std::string_view>> columns(count);
+  for (const std::string& config : perf_configs) {
+    for (std::size_t at = 0; const std::string_view field : fields_of(config, count)) columns[at++].insert(field);
+  }
+  const auto is_number = [](std::string_view text) {
+    const auto number = parse_number<std::int64_t>(text);
+    return number && std::to_string(*number) == text;
+  };
+  std::vector<Axis> axes;
+  for (const std::set<std::string_view>& column : columns) {
+    std::vector<Value>& values = axes.emplace_back(fmt::format("field_{}", axes.size())).values;
+    const bool has_numbers = std::ranges::all_of(column, is_number);
+    for (const std::string_view text : column) values.push_back(has_numbers ? Value::parse(text) : Value{text});
+    if (has_numbers) std::ranges::sort(values, {}, &Value::integer);
+  }
+  return axes;
+}
+
+}  // namespace
 
 Space::Space(std::vector<Axis> axes, const std::vector<Expression>& constraints, const Scope& fixed)
     : axes_{std::move(axes)}, strides_(axes_.size()), point_(axes_.size()) {
@@ -83,7 +115,7 @@ std::optional<Config> Space::first_valid(std::uint64_t max_steps) const {
 
 std::optional<Space::Index> Space::find(std::string_view perf_config) const {
   if (axes_.empty()) return perf_config.empty() ? std::optional<Index>{0} : std::nullopt;
-  const std::vector<std::string_view> fields = split(perf_config, ',');
+  const std::vector<std::string_view> fields = fields_of(perf_config, axes_.size());
   if (fields.size() != axes_.size()) return std::nullopt;
   Index index = 0;
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
@@ -93,6 +125,22 @@ std::optional<Space::Index> Space::find(std::string_view perf_config) const {
     index += static_cast<Index>(found - values.begin()) * strides_[axis];
   }
   return index;
+}
+
+Space space_of(const std::vector<std::string>& perf_configs) {
+  std::size_t count = SIZE_MAX;
+  for (const std::string& config : perf_configs) count = std::min<std::size_t>(count, std::ranges::count(config, ',') + 1);
+  const auto is_too_large = [](const std::vector<Axis>& axes) {
+    double points = 1;
+    for (const Axis& axis : axes) points *= static_cast<double>(axis.values.size());
+    return points > 0x1p62;
+  };
+  std::vector<Axis> axes = axes_of(perf_configs, count);
+  while (is_too_large(axes)) axes = axes_of(perf_configs, --count);
+  const Space product{std::move(axes), {}, {}};
+  std::vector<Space::Index> points;
+  for (const std::string& config : perf_configs) points.push_back(product.find(config).value());
+  return product.only(std::move(points));
 }
 
 std::vector<std::size_t> conflicting_constraints(const std::vector<Axis>& axes,

@@ -89,6 +89,10 @@ class Space {
   std::shared_ptr<const std::vector<Index>> listed_;
 };
 
+// The space of exactly these perf configs, of which there is at least one. Its axes are their fields. Where configs
+// differ in their number of fields, or the product would be too large, the last axis takes in the rest of the text.
+Space space_of(const std::vector<std::string>& perf_configs);
+
 // For an empty space: the positions of some constraints that leave no point between them, and of which none can be
 // spared. One that takes over `max_steps` to judge is kept.
 std::vector<std::size_t> conflicting_constraints(const std::vector<Axis>& axes,

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t longest_problem = 4096;
 
 // An application can launch kernels, and call a function with a config.
-bool is_usable(const Solver& solver) { return solver.kind->is_checked; }
+bool is_usable(const Solver& solver) { return solver.kind->is_checked && !solver.kind->is_library(); }
 
 bool has_id(const Solver& solver, std::string_view id) {
   return solver.id == id || std::ranges::count(solver.former_ids, id) > 0;

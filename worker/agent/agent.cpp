@@ -185,8 +185,12 @@ class Agent {
   }
 
   void claim(std::size_t lane) {
-    auto reply =
-        connection_.call(message::Claim{capacity_.wish, site_.lanes[lane].target, limits_.time_left()}, give_up_);
+    const auto surveys = std::ranges::count_if(held_, [&](const auto& entry) {
+      return entry.second->lane == lane && entry.second->job.kind == message::JobKind::survey;
+    });
+    const Lane& its = site_.lanes[lane];
+    auto reply = connection_.call(
+        message::Claim{capacity_.wish, its.target, limits_.time_left(), surveys < std::ssize(its.slots)}, give_up_);
     if (!reply) return;
     if (auto* job = std::get_if<message::Job>(&*reply)) {
       const auto held = std::make_shared<HeldJob>(std::move(*job), lane);
@@ -273,7 +277,7 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
   const Capacity capacity = plan_capacity(options, static_cast<int>(devices.size()), usable_cores());
   for (const Lane& lane : site.lanes) {
     try {
-      if (!should_stop() && !site.miopen && site.why_no_kernels.empty())
+      if (!should_stop() && !lane.target.traits().is_library() && site.why_no_kernels.empty())
         check_compiles_for(options.backend, lane.target);
     } catch (const InputError& error) {
       if (!options.allow_commands) throw;
@@ -281,6 +285,9 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
     }
   }
   if (!site.why_no_kernels.empty()) log::info("this worker cannot run kernels: {}", site.why_no_kernels);
+
+  if (!description.why_searched_whole.empty())
+    log::warn("MIOpen will search each solver whole, as the runner cannot be used: {}", description.why_searched_whole);
 
   const std::string name = options.name.empty() ? host_name() : options.name;
   const message::Hello hello{name, host_name(), site.toolchain, devices, options.allow_commands};

@@ -178,6 +178,14 @@ Command executor_command(const BackendChoice& choice, const fs::path& scratch) {
       command.environment.push_back(fmt::format("{}={}", variable, visible_devices(choice.backend, variable)));
   }
   if (!choice.recording.empty()) command.arguments.push_back(choice.recording);
+  if (!choice.folder) return command;
+  command.arguments.insert(command.arguments.end(), {choice.folder->path(), encode(choice.miopen)});
+  command.orphan_signal = SIGTERM;  // So that it can take the library's programs along.
+  // The prefix starts a container, and the executor looks up what --miopen-env names.
+  std::vector<std::string> more = choice.miopen.variables;
+  more.insert(more.end(), {"APPTAINER*", "SINGULARITY*", "DOCKER_*", "CONTAINER_*", "CONTAINERS_*", "ENROOT_*", "XDG_*",
+                           "DBUS_SESSION_BUS_ADDRESS"});
+  command.base_environment = executor_environment(more);
   return command;
 }
 

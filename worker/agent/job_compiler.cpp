@@ -142,7 +142,7 @@ std::shared_ptr<const std::vector<Tensor>> JobCompiler::tensors_for(const BuiltJ
   const message::Job& job = built.held->job;
   if (job.kind == message::JobKind::compile) return nullptr;
   // The cache is by primitive, and would give it those of another solver.
-  if (!instance.solver().kind->is_checked) return std::make_shared<const std::vector<Tensor>>();
+  if (!instance.is_checked()) return std::make_shared<const std::vector<Tensor>>();
   const Hash key =
       Hasher{}.add(built.problem.key).add(instance.solver().primitive.hash.hex).add(job.target.describe()).finish();
   if (auto tensors = memory_.tensors.find(key)) return tensors;

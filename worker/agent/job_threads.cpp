@@ -3,7 +3,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "worker/agent/job_compiler.h"
-#include "worker/agent/miopen.h"
+#include "worker/agent/survey.h"
 
 namespace tunefarm::worker {
 namespace {
@@ -21,7 +21,6 @@ JobThreads::JobThreads(const WorkerOptions& options, const Site& site, int compi
       toolchain_{site.toolchain},
       why_no_kernels_{site.why_no_kernels},
       allow_commands_{options.allow_commands},
-      miopen_{site.miopen},
       backend_{options.backend},
       memory_{options.cache_bytes},
       built_(site.lanes.size()) {
@@ -40,7 +39,7 @@ JobThreads::JobThreads(const WorkerOptions& options, const Site& site, int compi
 JobThreads::~JobThreads() { stop(); }
 
 void JobThreads::start(std::shared_ptr<HeldJob> held) {
-  if (!miopen_) return claimed_.push(std::move(held));
+  if (held->job.kind != message::JobKind::survey) return claimed_.push(std::move(held));
   Queue<BuiltJob>& waiting = built_[held->lane];
   waiting.push({std::move(held)});
 }
@@ -72,9 +71,11 @@ void JobThreads::measure_jobs(const std::stop_token& stop, std::size_t lane, con
   while (auto built = built_[lane].pop(stop)) {
     const std::shared_ptr<HeldJob> held = built->held;
     guard(*held, stop, [&] {
-      if (!miopen_) return measurer.run(std::move(*built));
+      if (held->job.kind != message::JobKind::survey) return measurer.run(std::move(*built));
       const auto start = Clock::now();
-      run_miopen_job(*miopen_, slot, *held, outbox_);
+      measurer.leave_device();
+      message::Survey found = survey(backend_, slot.position, held->job, held->abandoned);
+      outbox_.post(message::Report{.lease = held->job.lease, .end = message::JobEnd::done, .survey = std::move(found)});
       busy.add(start, Clock::now());
     });
   }

@@ -36,7 +36,6 @@ class JobThreads {
   Toolchain toolchain_;
   std::string why_no_kernels_;
   bool allow_commands_;
-  std::optional<executor::MiopenInstall> miopen_;
   ScratchFolder scratch_;
   BackendChoice backend_;
   BuildMemory memory_;

@@ -33,6 +33,8 @@ class Measurer {
 
   // Reports every candidate, then `done`. Throws Impossible, Abandoned, or Error where the worker is at fault.
   void run(BuiltJob built);
+  // Frees the device's memory.
+  void leave_device() { runner_.reset(); }
 
  private:
   void benchmark(BuiltJob& built);

@@ -16,15 +16,16 @@ Capacity plan_capacity(const WorkerOptions& options, int devices, int cores) {
     throw InputError{"this worker cannot have {} compilers; choose from {} to {}", *options.compilers, fewest,
                      most_compilers};
   }
-  // MIOpen compiles as it searches, and a job that waited behind another might wait for hours.
-  if (traits_of(options.backend.backend).is_library()) return {.compile_threads = 0};
   if (options.duty == Duty::measure_only) {
     return {.wish = message::Wish::measure_compiled, .jobs_for_each_device = 3, .compile_threads = devices};
   }
   // On the host, a compile would disturb the timings that share its cores.
   const bool measures_on_cores =
       options.duty == Duty::both && traits_of(options.backend.backend).hardware == Hardware::cpu;
-  const int compilers = options.compilers.value_or(measures_on_cores ? 0 : std::max(1, cores - devices));
+  // Each of a library's compilers holds a GPU's context, and too many of those make the driver take turns.
+  const int most_by_default = traits_of(options.backend.backend).is_library() ? 6 : most_compilers;
+  const int compilers =
+      options.compilers.value_or(measures_on_cores ? 0 : std::clamp(cores - devices, 1, most_by_default));
   return {.wish = options.duty == Duty::both ? message::Wish::measure : message::Wish::compile,
           .shared_jobs = compilers,
           .compile_threads = std::max(1, compilers)};

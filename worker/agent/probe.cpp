@@ -2,8 +2,8 @@
 
 #include "common/base/statistics.h"
 #include "common/base/text.h"
-#include "spec/solver/solver.h"
-#include "worker/agent/miopen.h"
+#include "spec/kinds/miopen/kind.h"
+#include "worker/agent/reproduce.h"
 #include "worker/agent/steps.h"
 
 namespace tunefarm::worker {
@@ -17,8 +17,8 @@ const std::atomic<bool> never{false};
 struct Probe {
   explicit Probe(const BackendChoice& choice) : process{executor_command(choice, scratch.path())} {}
 
-  executor::Description describe() {
-    Answer answer = process.ask(executor::Describe{}, patience, never);
+  executor::Description describe(Millis limit = patience) {
+    Answer answer = process.ask(executor::Describe{}, limit, never);
     if (auto* description = reply_as<executor::Description>(answer)) return std::move(*description);
     const auto* death = std::get_if<Death>(&answer);
     throw Error{"the back end could not describe itself: {}", death ? death->log : "its reply is of another kind"};
@@ -55,6 +55,18 @@ Program elementwise(std::string_view formula) {
           .launches = {{.grid = {test_blocks, 1, 1}, .block = {test_threads, 1, 1}, .arguments = {{"x"}, {"y"}}}}};
 }
 
+Millis test_library(const BackendChoice& choice, int device, const Target& target) {
+  Evidence unused;
+  const Repetition test{.backend = choice,
+                        .device = device,
+                        .solver = miopen_solver(std::string{executor::miopen_test_solver}, "Direct"),
+                        .job = {.problem = std::string{executor::miopen_test_problem},
+                                .target = target,
+                                .timing_mode = TimingMode::warm,
+                                .compile_timeout = patience}};
+  return median(expect<Timing>(repeat(test, unused).value(), "verifying and timing").samples);
+}
+
 }  // namespace
 
 executor::Description describe(const BackendChoice& choice, bool needs_compiler) {
@@ -68,7 +80,7 @@ executor::Description describe(const BackendChoice& choice, bool needs_compiler)
     throw InputError{"the {} back end needs a recording; name its file", traits.name};
   }
   try {
-    return traits.is_library() ? describe_miopen(choice.miopen) : Probe{choice}.describe();
+    return Probe{choice}.describe(traits.is_library() ? executor::miopen_patience : patience);
   } catch (const Error& error) {
     // All that these depend on is what the user named.
     throw InputError{"{}", error.what()};
@@ -120,7 +132,7 @@ void check_compiles_for(const BackendChoice& choice, const Target& target, const
 }
 
 Millis self_test(const BackendChoice& choice, int device) {
-  if (!traits_of(choice.backend).runs_kernels()) {
+  if (traits_of(choice.backend).hardware == Hardware::recording) {
     throw InputError{"the {} back end runs no kernels, so it has no self-test", name_of(choice.backend)};
   }
   Probe probe{choice};
@@ -128,6 +140,7 @@ Millis self_test(const BackendChoice& choice, int device) {
   if (device < 0 || device >= std::ssize(description.devices)) {
     throw Error{"there is no {} device {}. {}", name_of(choice.backend), device, description.why_no_devices};
   }
+  if (traits_of(choice.backend).is_library()) return test_library(choice, device, description.devices[device].target);
   const auto runnable = [&](std::string_view formula) {
     const Program program = elementwise(formula);
     const auto compiled = expect(probe.build(program, description.devices[device].target), "compiling");

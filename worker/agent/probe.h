@@ -17,6 +17,7 @@ struct BackendChoice {
   Backend backend = fallback_backend;
   fs::path recording;  // For replay alone.
   executor::MiopenPrograms miopen;
+  std::shared_ptr<const ScratchFolder> folder;  // For a library's executors to share.
 };
 
 // Throws Error, with the executor's advice, if the back end cannot be used.

@@ -19,7 +19,6 @@ struct Site {
   std::string why_no_kernels;  // If not empty, only solvers that need no compiler of the back end's can run.
   std::vector<Lane> lanes;
   std::vector<Descriptor> device_locks;
-  std::optional<executor::MiopenInstall> miopen;
 
   [[nodiscard]] std::vector<DeviceInfo> devices() const;
 };

@@ -94,10 +94,12 @@ class Module {
   virtual Millis run(std::span<const KernelCall> calls, TimingMode mode) = 0;
   // Whether the next run may spend its time compiling.
   [[nodiscard]] virtual bool may_compile() const { return false; }
+  // For a library's solver that has run: the workspace that it took for itself.
+  [[nodiscard]] virtual std::optional<std::int64_t> workspace_bytes() const { return std::nullopt; }
   // For later runs, on a device that runs a block's threads one after another. Any other returns false.
   virtual bool order_threads(ThreadOrder /*order*/) { return false; }
-  // For later runs, on a device that can set what a block's shared memory starts as.
-  virtual void poison_shared_memory(Poison /*poison*/) {}
+  // For later runs: what the module's own memory starts as, where that can be set, such as a block's shared memory.
+  virtual void poison_own_memory(Poison /*poison*/) {}
 
  protected:
   static void check_constant(const std::string& symbol, std::size_t size, std::size_t needed) {

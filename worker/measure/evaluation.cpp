@@ -40,6 +40,7 @@ class Evaluation {
       if (Verdict verdict = check()) return verdict;
     }
     const Millis first_run = program_.run(Poison::nan);
+    timing_.workspace_bytes = program_.workspace_bytes();
     if (Verdict verdict = is_light ? std::nullopt : check()) return verdict;
     if (request_.scrutiny == Scrutiny::normal && is_loser(first_run)) {
       timing_.samples = {first_run};

@@ -48,13 +48,14 @@ struct Window {
 };
 
 Formula define_conv(Operands& o) {
+  const ConvGeometry conv{o};
+  const Shape& xs = conv.x;
+  const Shape& ws = conv.w;
+  const Shape& ys = conv.y;
   const std::int64_t n = o.integer("n");
-  const std::int64_t group_c = o.integer("c") / o.integer("groups");
+  const std::int64_t group_c = ws.extents[1];
   const std::int64_t group_k = o.integer("k") / o.integer("groups");
-  const Shape xs{spatial_fields(o, "in_", n, o.integer("c")), o.text("x_layout")};
-  const Shape ws{spatial_fields(o, "fil_", o.integer("k"), group_c), o.text("w_layout")};
-  const Shape ys{spatial_fields(o, "out_", n, o.integer("k")), o.text("y_layout")};
-  const Window window{spatial_fields(o, "stride_"), spatial_fields(o, "pad_"), spatial_fields(o, "dilation_")};
+  const Window window{conv.stride, conv.pad, conv.dilation};
   const Input x = o.input("x", xs);
   const Input w = o.input("w", ws);
   const Input y = o.input("y", ys);
@@ -242,6 +243,14 @@ Formula define_activ(Operands& o) {
 }
 
 }  // namespace
+
+ConvGeometry::ConvGeometry(const Operands& o)
+    : x{spatial_fields(o, "in_", o.integer("n"), o.integer("c")), o.text("x_layout")},
+      w{spatial_fields(o, "fil_", o.integer("k"), o.integer("c") / o.integer("groups")), o.text("w_layout")},
+      y{spatial_fields(o, "out_", o.integer("n"), o.integer("k")), o.text("y_layout")},
+      stride{spatial_fields(o, "stride_")},
+      pad{spatial_fields(o, "pad_")},
+      dilation{spatial_fields(o, "dilation_")} {}
 
 std::vector<Formula> define(std::string_view primitive, Operands& operands) {
   if (primitive == "conv") return {define_conv(operands)};

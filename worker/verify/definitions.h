@@ -48,6 +48,18 @@ class Operands {
   std::int64_t reads_ = 0;
 };
 
+// A convolution's tensors, and how its filter slides. The last three have values for the spatial axes alone.
+struct ConvGeometry {
+  explicit ConvGeometry(const Operands& operands);
+
+  Shape x;
+  Shape w;
+  Shape y;
+  Point stride;
+  Point pad;
+  Point dilation;
+};
+
 struct Formula {
   std::string output;
   Shape shape;

@@ -13,6 +13,7 @@ class LoadedProgram {
   }
 
   [[nodiscard]] bool may_compile() const { return module_->may_compile(); }
+  [[nodiscard]] std::optional<std::int64_t> workspace_bytes() const { return module_->workspace_bytes(); }
   // See Module::order_threads.
   bool order_threads(ThreadOrder order) { return module_->order_threads(order); }
 
@@ -21,7 +22,7 @@ class LoadedProgram {
   Millis run(Poison poison, TimingMode mode = TimingMode::warm, const std::function<void()>& before_launch = {}) {
     if (bound_ != fixture_.version()) bind();
     fixture_.reset(poison);
-    module_->poison_shared_memory(poison);
+    module_->poison_own_memory(poison);
     if (before_launch) before_launch();
     const Millis time = module_->run(calls_, mode);
     pulse_();

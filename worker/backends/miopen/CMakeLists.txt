@@ -1,1 +1,1 @@
-tunefarm_executor(miopen tunefarm_miopen)
+tunefarm_executor(miopen tunefarm_executor tunefarm_miopen)

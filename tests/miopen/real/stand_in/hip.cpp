@@ -5,7 +5,7 @@
 #include <hip/hip_runtime_api.h>
 #include <malloc.h>
 
-#include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <sstream>
@@ -45,6 +45,8 @@ void launch(hipFunction_t handle, std::size_t threads) {
   const std::size_t id = hash(function->name + std::to_string(function->code) + " " + std::to_string(threads));
   // As on a GPU, the plainest kernels are the slowest.
   clock_ms += (function->name.starts_with("naive") ? 5 : 0.1) + static_cast<double>(id % 4000) * 1e-4;
+  // So that some configs crash.
+  if (const char* every = getenv("STAND_IN_CRASHES"); every != nullptr && id % std::stoul(every) == 0) std::abort();
   if (const char* log = getenv("STAND_IN_LAUNCHES")) {
     std::ofstream{log, std::ios::app} << function->name << ' ' << id << '\n';
   }

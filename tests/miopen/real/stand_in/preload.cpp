@@ -6,9 +6,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -44,6 +47,17 @@ struct Tensor {
     use(static_cast<float*>(data));
   }
 
+  [[nodiscard]] std::string_view content() const {
+    std::size_t width = 0;
+    visit([&](auto* elements) { width = sizeof *elements; });
+    return {static_cast<const char*>(data), size() * width};
+  }
+  [[nodiscard]] std::string fingerprint(bool with_content) const {
+    std::string text = std::to_string(with_content ? std::hash<std::string_view>{}(content()) + type : static_cast<std::size_t>(type));
+    for (int i = 0; i < 5; ++i) text += " " + std::to_string(lengths[i]) + " " + std::to_string(strides[i]);
+    return text;
+  }
+
   void* data;
   miopenDataType_t type{};
   Index lengths{};
@@ -65,6 +79,14 @@ void convolve(miopenConvolutionDescriptor_t descriptor, const std::array<Tensor,
                                    &mode);
   miopenGetConvolutionGroupCount(descriptor, &groups);
   if (mode == miopenTranspose) return;
+
+  // A search runs many configs on the same inputs.
+  static std::map<std::size_t, std::string> known;
+  std::string problem{reinterpret_cast<const char*>(&written), sizeof written};
+  for (const auto& numbers : {pad, stride, dilation}) problem.append(reinterpret_cast<const char*>(&numbers), sizeof numbers);
+  for (const Written each : {x, w, y}) problem += tensors[each].fingerprint(each != written);
+  std::string& result = known[std::hash<std::string>{}(problem)];
+  if (!result.empty()) return static_cast<void>(result.copy(static_cast<char*>(tensors[written].data), result.size()));
 
   std::array<std::vector<double>, 3> values;
   for (const Written each : {x, w, y}) {
@@ -96,8 +118,9 @@ void convolve(miopenConvolutionDescriptor_t descriptor, const std::array<Tensor,
     } while (next(tap, tensors[w].lengths, 1));
   } while (next(out, tensors[y].lengths, 0));
   tensors[written].visit([&]<class T>(T* data) {
-    for (const double value : values[written]) *data++ = static_cast<T>(value);
+    for (const double value : values[written]) *data++ = std::is_integral_v<T> ? static_cast<T>(std::llround(value)) : static_cast<T>(value);
   });
+  result = tensors[written].content();
 }
 
 template <class Function>

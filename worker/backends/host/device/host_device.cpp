@@ -100,7 +100,7 @@ class HostModule final : public executor::Module {
     return true;
   }
 
-  void poison_shared_memory(executor::Poison poison) override { poison_ = poison; }
+  void poison_own_memory(executor::Poison poison) override { poison_ = poison; }
 
   Millis run(std::span<const executor::KernelCall> calls, TimingMode mode) override {
     for (const executor::KernelCall& call : calls) {
