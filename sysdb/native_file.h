@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "sysdb/contents.h"
 #include "sysdb/sqlite.h"
+#include "sysdb/streamed.h"
 
 namespace tunefarm {
 
@@ -51,8 +51,15 @@ class NativeFile {
   // These read every record. The winners are the distinct configs, those of the most records first.
   [[nodiscard]] std::vector<Winner> winners() const;
   [[nodiscard]] SystemDb contents() const;
+  // See stream_native. The result keeps the file open.
+  static StreamedDb stream(const std::shared_ptr<const NativeFile>& file,
+                           const std::function<void(const Record&)>& visit);
 
  private:
+  // All but the records, builds and objects.
+  [[nodiscard]] SystemDb outline() const;
+  template <class Read>
+  static auto rows_of(std::shared_ptr<const NativeFile> file, std::string query, Read read);
   template <class Read>
   auto guarded(const Read& read) const;
   [[nodiscard]] Record read_record(const sqlite::Statement& row) const;

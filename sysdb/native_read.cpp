@@ -275,12 +275,17 @@ std::vector<NativeFile::Winner> NativeFile::winners() const {
   });
 }
 
-SystemDb NativeFile::contents() const {
+SystemDb NativeFile::outline() const {
   SystemDb db{.target = target_, .rejected = rejected(), .probed = probed()};
   for (const auto& [id, version] : versions_) db.solvers.push_back(solver(id));
   std::ranges::stable_sort(db.solvers, {}, &Solver::id);
+  db.models = guarded([&] { return read_models(*file_, OnDamage::refuse); });
+  return db;
+}
+
+SystemDb NativeFile::contents() const {
+  SystemDb db = outline();
   guarded([&] {
-    db.models = read_models(*file_, OnDamage::refuse);
     for (auto row = file_->prepare(fmt::format("{}ORDER BY problem, solver", select_records)); row.next();) {
       db.records.push_back(read_record(row));
     }
@@ -293,6 +298,50 @@ SystemDb NativeFile::contents() const {
     }
   });
   return db;
+}
+
+template <class Read>
+auto NativeFile::rows_of(std::shared_ptr<const NativeFile> file, std::string query, Read read) {
+  using Row = std::invoke_result_t<Read, const sqlite::Statement&>;
+  return RowSource<Row>{[file = std::move(file), query = std::move(query), read]() -> Cursor<Row> {
+    const auto rows = file->guarded([&] { return std::make_shared<sqlite::Statement>(file->file_->prepare(query)); });
+    return [&file, &read, rows, row = std::optional<Row>{}]() mutable {
+      return file->guarded([&] { return rows->next() ? &row.emplace(read(*rows)) : nullptr; });
+    };
+  }};
+}
+
+StreamedDb NativeFile::stream(const std::shared_ptr<const NativeFile>& file,
+                              const std::function<void(const Record&)>& visit) {
+  const auto read_object = [](const sqlite::Statement& row) { return CompressedObject{{row.text(0)}, row.bytes(1)}; };
+  StreamedDb db{.outline = file->outline(),
+                .records = rows_of(file, fmt::format("{}ORDER BY problem, solver", select_records),
+                                   [&self = *file](const sqlite::Statement& row) { return self.read_record(row); }),
+                .builds = rows_of(file, fmt::format("{}ORDER BY key", select_builds), read_build),
+                .objects = rows_of(file, "SELECT hash, zstd FROM code_object ORDER BY hash", read_object)};
+  // SQLite trusts the order of a page's keys, and a merge trusts ours.
+  const auto check_order = [&](auto& last, const auto& key, std::string_view what) {
+    if (last && key <= *last) file->guarded([&] { throw Error{"its {} are out of order", what}; });
+    last = key;
+  };
+  std::optional<std::tuple<std::string, std::string>> last_record;
+  for_each_row(db.records, [&](const Record& record) {
+    check_order(last_record, record_order(record), "records");
+    db.summary.add(record);
+    if (visit) visit(record);
+  });
+  std::optional<Hash> last_build;
+  for_each_row(db.builds, [&](const Build& build) { check_order(last_build, build.key, "builds"); });
+  std::optional<Hash> last_object;
+  for_each_row(db.objects, [&](const CompressedObject& object) {
+    check_order(last_object, object.first, "code objects");
+    file->guarded([&] { unpack_object(object.first, object.second); });
+  });
+  return db;
+}
+
+StreamedDb stream_native(const fs::path& path, const std::function<void(const Record&)>& visit) {
+  return NativeFile::stream(std::make_shared<const NativeFile>(path), visit);
 }
 
 SystemDb read_native(const fs::path& path) { return NativeFile{path}.contents(); }

@@ -1,7 +1,3 @@
-
-#include <algorithm>
-#include <tuple>
-
 #include "common/base/text.h"
 #include "sysdb/native.h"
 #include "sysdb/native_format.h"
@@ -23,11 +19,11 @@ void write_target(const sqlite::Database& file, const Target& target) {
             target.limits.shared_bytes, target.limits.max_threads, native_format::checksum(target)});
 }
 
-SolverVersions write_solvers(const sqlite::Database& file, const SystemDb& db) {
+SolverVersions write_solvers(const sqlite::Database& file, const StreamedDb& db) {
   sqlite::Statement add_version = file.prepare("INSERT INTO solver_version VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
   sqlite::Statement add_file = file.prepare("INSERT INTO solver_file VALUES (?, ?, ?)");
   SolverVersions versions;
-  for (const auto& solver : newest_first({&db, 1})) {
+  for (const auto& solver : newest_first(std::span{&db, 1})) {
     const Hash bundle = solver->bundle.hash();
     const std::int64_t id = std::ssize(versions) + 1;
     versions.emplace(bundle, id);
@@ -40,55 +36,48 @@ SolverVersions write_solvers(const sqlite::Database& file, const SystemDb& db) {
   return versions;
 }
 
-Toolchains write_toolchains(const sqlite::Database& file, const SystemDb& db) {
+Toolchains write_toolchains(const sqlite::Database& file, const RecordSummary& records) {
   Toolchains toolchains;
-  for (const Record& record : db.records) toolchains[{record.toolchain.compiler, record.toolchain.runtime}];
   sqlite::Statement add = file.prepare("INSERT INTO toolchain VALUES (?, ?, ?)");
-  std::int64_t count = 0;
-  for (auto& [toolchain, id] : toolchains) {
-    id = ++count;
-    add.run({id, toolchain.first, toolchain.second});
+  for (const auto& [compiler, runtimes] : records.toolchains) {
+    for (const std::string& runtime : runtimes) {
+      const std::int64_t id = std::ssize(toolchains) + 1;
+      toolchains.emplace(std::pair{compiler, runtime}, id);
+      add.run({id, compiler, runtime});
+    }
   }
   return toolchains;
 }
 
-void write_records(const sqlite::Database& file, const SystemDb& db) {
+void write_records(const sqlite::Database& file, const StreamedDb& db) {
   const SolverVersions versions = write_solvers(file, db);
-  const Toolchains toolchains = write_toolchains(file, db);
-  std::vector<const Record*> records;
-  for (const Record& record : db.records) records.push_back(&record);
-  std::ranges::sort(records, {}, [](const Record* record) { return std::tie(record->problem, record->solver); });
-  const auto twice = std::ranges::adjacent_find(
-      records, {}, [](const Record* record) { return std::tie(record->problem, record->solver); });
-  if (twice != records.end()) throw Error{"{} has two records for {}", (*twice)->solver, (*twice)->problem};
-
+  const Toolchains toolchains = write_toolchains(file, db.summary);
   sqlite::Statement add =
       file.prepare("INSERT INTO record VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-  for (const Record* record : records) {
-    const auto version = versions.find(record->solver_bundle);
+  for_each_row(db.records, [&](const Record& record) {
+    const auto version = versions.find(record.solver_bundle);
     if (version == versions.end()) {
-      throw Error{"the record of {} for {} comes without its solver", record->solver, record->problem};
+      throw Error{"the record of {} for {} comes without its solver", record.solver, record.problem};
     }
-    const auto default_ms = record->default_time ? std::optional{record->default_time->count()} : std::nullopt;
-    add.run({record->problem, record->time.count(), record->solver, record->config, version->second,
-             record->default_config, default_ms, record->workspace_bytes, name_of(record->origin),
-             name_of(record->verification), name_of(record->timing_mode),
-             toolchains.at({record->toolchain.compiler, record->toolchain.runtime}), record->measured_at, record->build,
-             record->device, record->was_beaten, record->repeatable, record->project,
-             native_format::checksum(*record)});
-  }
+    const auto default_ms = record.default_time ? std::optional{record.default_time->count()} : std::nullopt;
+    add.run({record.problem, record.time.count(), record.solver, record.config, version->second, record.default_config,
+             default_ms, record.workspace_bytes, name_of(record.origin), name_of(record.verification),
+             name_of(record.timing_mode), toolchains.at({record.toolchain.compiler, record.toolchain.runtime}),
+             record.measured_at, record.build, record.device, record.was_beaten, record.repeatable, record.project,
+             native_format::checksum(record)});
+  });
 }
 
-void write_code(const sqlite::Database& file, const SystemDb& db) {
-  std::map<Hash, const Build*> by_key;
-  for (const Build& build : db.builds) by_key.emplace(build.key, &build);
+void write_code(const sqlite::Database& file, const StreamedDb& db) {
+  std::set<Hash> objects;
+  for_each_row(db.objects, [&](const CompressedObject& object) { objects.insert(objects.end(), object.first); });
   sqlite::Statement add_build = file.prepare("INSERT INTO build VALUES (?, ?, ?, ?, ?)");
-  for (const auto& [key, build] : by_key) {
-    add_build.run({key, build->object, db.objects.contains(build->object), native_format::kernels_text(build->kernels),
-                   native_format::checksum(*build)});
-  }
+  for_each_row(db.builds, [&](const Build& build) {
+    add_build.run({build.key, build.object, objects.contains(build.object), native_format::kernels_text(build.kernels),
+                   native_format::checksum(build)});
+  });
   sqlite::Statement add_object = file.prepare("INSERT INTO code_object VALUES (?, ?)");
-  for (const auto& [hash, compressed] : db.objects) add_object.run({hash, compressed});
+  for_each_row(db.objects, [&](const CompressedObject& object) { add_object.run({object.first, object.second}); });
 }
 
 void write_models(sqlite::Database& file, const std::vector<SolverModel>& models) {
@@ -139,17 +128,19 @@ std::string native_file_name(const Target& target) {
   return join(parts, "-") + ".tfdb";
 }
 
-void write_native(const SystemDb& db, const fs::path& path) {
+void write_native(const SystemDb& db, const fs::path& path) { write_native(stream_of(db), path); }
+
+void write_native(const StreamedDb& db, const fs::path& path) {
   try {
     replace_file(path, [&](const fs::path& draft) {
       sqlite::Database file = sqlite::Database::create(draft);
       file.execute(fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
                                native_format::application_id, native_format::version, native_format::schema));
-      write_target(file, db.target);
+      write_target(file, db.outline.target);
       write_records(file, db);
-      write_findings(file, db);
+      write_findings(file, db.outline);
       write_code(file, db);
-      write_models(file, db.models);
+      write_models(file, db.outline.models);
       file.execute("COMMIT");
     });
   } catch (const std::runtime_error& error) {

@@ -7,28 +7,45 @@
 namespace tunefarm {
 namespace {
 
-// Drops the builds and code objects that only `removed` used.
-void drop_code(SystemDb& db, const std::vector<Record>& removed) {
-  std::set<std::optional<Hash>> builds;
-  for (const Record& record : removed) {
-    // A model may choose a config that no record has.
-    if (std::ranges::count(db.models, record.solver_bundle, &SolverModel::solver_bundle) == 0)
-      builds.insert(record.build);
-  }
-  for (const Record& record : db.records) builds.erase(record.build);
+struct UnusedCode {
+  std::set<Hash> builds;
   std::set<Hash> objects;
-  for (const Build& build : db.builds) {
-    if (builds.contains(build.key)) objects.insert(build.object);
+};
+
+UnusedCode unused_code(AbandonedBuilds abandoned, const RowSource<Record>& records, const RowSource<Build>& builds) {
+  UnusedCode unused{std::move(abandoned.keys)};
+  if (unused.builds.empty()) return unused;
+  for_each_row(records, [&](const Record& record) {
+    if (record.build) unused.builds.erase(*record.build);
+  });
+  for_each_row(builds, [&](const Build& build) {
+    if (unused.builds.contains(build.key)) unused.objects.insert(build.object);
+  });
+  for_each_row(builds, [&](const Build& build) {
+    if (!unused.builds.contains(build.key)) unused.objects.erase(build.object);
+  });
+  return unused;
+}
+
+// Each bundle once, by its latest record. `summaries` has one for each DB.
+SolverList by_latest_record(const SolversByBundle& all, const std::vector<RecordSummary>& summaries) {
+  using Age = std::pair<std::string_view, std::size_t>;
+  std::map<Hash, Age> ages;
+  for (std::size_t at = 0; at < summaries.size(); ++at) {
+    for (const auto& [bundle, version] : summaries[at].versions)
+      ages[bundle] = std::max(ages[bundle], Age{version.last_measured_at, at});
   }
-  std::erase_if(db.builds, [&](const Build& build) { return builds.contains(build.key); });
-  for (const Build& build : db.builds) objects.erase(build.object);
-  for (const Hash& object : objects) db.objects.erase(object);
+  std::multimap<Age, std::shared_ptr<const Solver>, std::greater<>> dated;
+  for (const auto& [bundle, solver] : all) dated.emplace(ages[bundle], solver);
+  SolverList solvers;
+  for (const auto& [age, solver] : dated) solvers.push_back(solver);
+  return solvers;
 }
 
 // Rejections stay, so that they still count when an older file is merged in.
-void drop_unused_solvers(SystemDb& db) {
+void drop_unused_solvers(SystemDb& db, const RecordSummary& records) {
   std::set<Hash> used;
-  for (const Record& record : db.records) used.insert(record.solver_bundle);
+  for (const auto& [bundle, version] : records.versions) used.insert(bundle);
   for (const SolverModel& model : db.models) used.insert(model.solver_bundle);
   std::erase_if(db.solvers, [&](const auto& solver) { return !used.contains(solver->bundle.hash()); });
   std::erase_if(db.probed, [&](const ProbedConfig& probed) {
@@ -74,9 +91,9 @@ const Solver* CurrentSolvers::try_add(const std::shared_ptr<const Solver>& solve
   return nullptr;
 }
 
-void ProjectIndex::add(const SystemDb& db) {
-  for (const Record& record : db.records) {
-    if (record.project) projects_[record.solver_bundle].insert(*record.project);
+void ProjectIndex::add(const RecordSummary& records) {
+  for (const auto& [bundle, version] : records.versions) {
+    for (const std::string& project : version.projects) projects_[bundle].insert(project);
   }
 }
 
@@ -109,21 +126,23 @@ CurrentSolvers newest_solvers(const SolverList& newest_to_oldest) {
 }
 
 SolverList newest_first(std::span<const SystemDb> dbs) {
-  using Age = std::pair<std::string_view, std::size_t>;
   SolversByBundle all;
-  std::map<Hash, Age> ages;
-  for (std::size_t at = 0; at < dbs.size(); ++at) {
-    all.merge(by_bundle(dbs[at]));
-    for (const Record& record : dbs[at].records) {
-      Age& age = ages[record.solver_bundle];
-      age = std::max(age, Age{record.measured_at, at});
-    }
+  std::vector<RecordSummary> summaries;
+  for (const SystemDb& db : dbs) {
+    all.merge(by_bundle(db));
+    summaries.push_back(summary_of(db.records));
   }
-  std::multimap<Age, std::shared_ptr<const Solver>, std::greater<>> dated;
-  for (const auto& [bundle, solver] : all) dated.emplace(ages[bundle], solver);
-  SolverList solvers;
-  for (const auto& [age, solver] : dated) solvers.push_back(solver);
-  return solvers;
+  return by_latest_record(all, summaries);
+}
+
+SolverList newest_first(std::span<const StreamedDb> dbs) {
+  SolversByBundle all;
+  std::vector<RecordSummary> summaries;
+  for (const StreamedDb& db : dbs) {
+    all.merge(by_bundle(db.outline));
+    summaries.push_back(db.summary);
+  }
+  return by_latest_record(all, summaries);
 }
 
 bool is_refuted(const Record& record, const Solver& solver, const std::set<RejectedConfig>& rejected) {
@@ -137,6 +156,21 @@ bool is_refuted(const Record& record, const Solver& solver, const std::set<Rejec
   return false;
 }
 
+void AbandonedBuilds::add(const Record& removed, const SystemDb& db) {
+  // A model may choose a config that no record has.
+  if (removed.build && std::ranges::count(db.models, removed.solver_bundle, &SolverModel::solver_bundle) == 0)
+    keys.insert(*removed.build);
+}
+
+void drop_unused(StreamedDb& db, AbandonedBuilds abandoned) {
+  const auto unused = std::make_shared<const UnusedCode>(unused_code(std::move(abandoned), db.records, db.builds));
+  db.builds =
+      rows_where(std::move(db.builds), [unused](const Build& build) { return !unused->builds.contains(build.key); });
+  db.objects = rows_where(std::move(db.objects),
+                          [unused](const CompressedObject& object) { return !unused->objects.contains(object.first); });
+  drop_unused_solvers(db.outline, db.summary);
+}
+
 std::vector<Record> remove_records(SystemDb& db,
                                    const std::function<bool(const Record&, const Solver&)>& should_remove) {
   const auto solvers = by_bundle(db);
@@ -145,17 +179,25 @@ std::vector<Record> remove_records(SystemDb& db,
     const bool is_gone = should_remove(record, *solvers.at(record.solver_bundle));
     (is_gone ? removed : db.records).push_back(std::move(record));
   }
-  drop_code(db, removed);
-  drop_unused_solvers(db);
+  AbandonedBuilds abandoned;
+  for (const Record& record : removed) abandoned.add(record, db);
+  const UnusedCode unused = unused_code(std::move(abandoned), rows_in(db.records), rows_in(db.builds));
+  std::erase_if(db.builds, [&](const Build& build) { return unused.builds.contains(build.key); });
+  for (const Hash& object : unused.objects) db.objects.erase(object);
+  drop_unused_solvers(db, summary_of(db.records));
   return removed;
 }
 
-std::vector<Record> remove_outdated(SystemDb& db, const CurrentSolvers& current) {
+void remove_outdated_models(SystemDb& db, const CurrentSolvers& current) {
   const auto solvers = by_bundle(db);
   std::erase_if(db.models, [&](const SolverModel& model) {
     const auto found = solvers.find(model.solver_bundle);
     return found == solvers.end() || current.conflicting_with(*found->second) != nullptr;
   });
+}
+
+std::vector<Record> remove_outdated(SystemDb& db, const CurrentSolvers& current) {
+  remove_outdated_models(db, current);
   return remove_records(db, [&](const Record& record, const Solver& solver) {
     return current.conflicting_with(solver) != nullptr || is_refuted(record, solver, db.rejected);
   });

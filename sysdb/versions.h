@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "sysdb/contents.h"
+#include "sysdb/streamed.h"
 
 // What may stand together in a system DB: one version of each solver, one definition of each primitive, and no config
 // that was found wrong. Exports, merges, checks and the library all decide that here.
@@ -37,7 +37,7 @@ class CurrentSolvers {
 // Tells a new version of a solver from another project's solver of the same name, by the project tokens in records.
 class ProjectIndex {
  public:
-  void add(const SystemDb& db);
+  void add(const RecordSummary& records);
 
   // True if they share their kernels, their primitive's definition or a project token. Nothing if only the tokens could
   // tell, and one solver has none.
@@ -56,14 +56,29 @@ CurrentSolvers newest_solvers(const SolverList& newest_to_oldest);
 
 // Each bundle once, in the order of their latest records. Of two as recent, that of the later DB goes first.
 SolverList newest_first(std::span<const SystemDb> dbs);
+SolverList newest_first(std::span<const StreamedDb> dbs);
 
 // Whether the record's config was found wrong for the record's own problem: since then, or with the same compiler.
 bool is_refuted(const Record& record, const Solver& solver, const std::set<RejectedConfig>& rejected);
+
+// The builds of records that were taken out of a DB. Those that no other record uses are no longer needed.
+struct AbandonedBuilds {
+  std::set<Hash> keys;
+
+  // `db` is consulted only for its models.
+  void add(const Record& removed, const SystemDb& db);
+};
+
+// For a DB that has lost records: drops the solvers, code and probes that nothing else needs.
+void drop_unused(StreamedDb& db, AbandonedBuilds abandoned);
 
 // Removes and returns the records that `should_remove` picks; it is called once for each, in order. Solvers, code and
 // probes that nothing else needs go too.
 std::vector<Record> remove_records(SystemDb& db,
                                    const std::function<bool(const Record&, const Solver&)>& should_remove);
+
+// Removes the models of solvers that conflict with `current`.
+void remove_outdated_models(SystemDb& db, const CurrentSolvers& current);
 
 // Removes the records and models of solvers that conflict with `current`, and the records that are refuted.
 std::vector<Record> remove_outdated(SystemDb& db, const CurrentSolvers& current);

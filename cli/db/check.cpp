@@ -43,7 +43,7 @@ struct Checker {
     std::vector<fs::path> natives;
     std::ranges::copy_if(files, std::back_inserter(natives), client::is_native_name);
     client::remove_faulty_records(db, solvers, library::audit_records(file, natives, manifests), file, report);
-    if (output) output->write(file, all, std::move(db));
+    if (output) output->write(file, all, db);
     return count;
   }
 

@@ -1,9 +1,10 @@
 #include "cli/db/commands.h"
+#include "cli/db/long_table.h"
 #include "cli/db/values.h"
-#include "client/db/item.h"
+#include "client/db/listing.h"
 #include "client/db/parts.h"
 #include "common/base/log.h"
-#include "sysdb/native.h"
+#include "sysdb/streamed.h"
 
 namespace tunefarm {
 namespace {
@@ -57,17 +58,24 @@ std::vector<PartPair> pairs_to_compare(const fs::path& before, const fs::path& a
 client::Listing listing_of(const client::Part& part, const client::Part& other, const miopen::ReportFlaw& report) {
   client::Listing listing;
   const bool converted = part.native && !other.native && (other.find || other.perf);
-  if (part.native && !converted) client::list_items(read_native(*part.native), listing);
-  if (converted || part.find || part.perf) {
-    miopen::Tables tables = client::read_tables(part, report);
-    if (converted && !other.find) tables.find.clear();
-    if (converted && !other.perf) tables.perf.clear();
-    client::list_items(tables, listing);
-  }
-  if (part.kernels) {
-    miopen::read_kernel_db(*part.kernels, report, [&](const miopen::Kernel& kernel) {
-      listing[{client::ItemKind::kernel, kernel.name, kernel.arguments}] = client::value_of(kernel);
+  if (part.native && !converted) {
+    stream_native(*part.native, [&](const Record& record) {
+      listing.add({{client::ItemKind::record, record.problem, record.solver}, client::value_of(record)});
     });
+  }
+  if (converted && !part.find && !part.perf) {
+    const miopen::Tables tables = client::read_tables(part, report);
+    if (other.find) listing.add(tables.find);
+    if (other.perf) listing.add(tables.perf);
+  }
+  if (part.find && (!converted || other.find)) listing.add(client::read_tables({.find = part.find}, report).find);
+  if (part.perf && (!converted || other.perf)) listing.add(client::read_tables({.perf = part.perf}, report).perf);
+  if (part.kernels) {
+    std::map<client::ItemId, client::ItemValue> kernels;
+    miopen::read_kernel_db(*part.kernels, report, [&](const miopen::Kernel& kernel) {
+      kernels[{client::ItemKind::kernel, kernel.name, kernel.arguments}] = client::value_of(kernel);
+    });
+    for (const auto& [id, value] : kernels) listing.add({id, value});
   }
   return listing;
 }
@@ -75,25 +83,25 @@ client::Listing listing_of(const client::Part& part, const client::Part& other, 
 int db_diff_command(const DbDiffArguments& options) {
   std::vector<std::string> columns{"change", "base", "kind", "key", "solver"};
   for (const char* const side : {"old", "new"}) add_value_columns(columns, side, options.format);
-  Table table{columns};
+  LongTable table{columns, options.format};
   std::map<client::Change, std::int64_t> counts;
   miopen::FlawLog flaws;
   for (const auto& [before, after] : pairs_to_compare(options.before, options.after)) {
     const client::Listing old_items = listing_of(before, after, flaws.reporter());
     const client::Listing new_items = listing_of(after, before, flaws.reporter());
-    for (const client::Difference& found : client::differences(old_items, new_items)) {
+    client::for_each_difference(old_items, new_items, [&](const client::Difference& found) {
       std::vector<Cell> row{cell(found.change), after.base.empty() ? before.base : after.base, cell(found.id.kind),
                             found.id.key, found.id.solver};
       add_value_cells(row, found.before, options.format);
       add_value_cells(row, found.after, options.format);
       table.add_row(std::move(row));
       ++counts[found.change];
-    }
+    });
   }
-  if (!table.empty() || !options.format.for_people()) options.format.print(table);
+  table.print();
   log::info("items: {} added, {} removed, {} changed", counts[client::Change::added], counts[client::Change::removed],
             counts[client::Change::changed]);
-  return table.empty() ? exit_done : exit_faults;
+  return table.size() == 0 ? exit_done : exit_faults;
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "cli/db/commands.h"
+#include "cli/db/long_table.h"
 #include "cli/db/values.h"
 #include "client/db/combine.h"
 #include "common/base/log.h"
@@ -21,21 +22,18 @@ int db_merge_command(const DbMergeArguments& options) {
     add_value_columns(columns, side, options.format);
     columns.push_back(side + "_from");
   }
-  Table table{columns};
-  std::int64_t count = 0;
-  for (const client::Combined& combined : client::combine_databases(options.inputs, options.out, rule)) {
-    for (const auto& [id, kept, dropped] : combined.conflicts) {
-      std::vector<Cell> row{cell(id.kind), id.key, id.solver};
-      for (const client::InputValue* offer : {&kept, &dropped}) {
-        add_value_cells(row, offer->value, options.format);
-        row.emplace_back(combined.inputs.at(offer->input).string());
-      }
-      table.add_row(std::move(row));
-      ++count;
+  LongTable table{columns, options.format};
+  const auto list = [&](const client::Combined& combined, const client::Conflict& conflict) {
+    std::vector<Cell> row{cell(conflict.id.kind), conflict.id.key, conflict.id.solver};
+    for (const client::InputValue* offer : {&conflict.kept, &conflict.dropped}) {
+      add_value_cells(row, offer->value, options.format);
+      row.emplace_back(combined.inputs.at(offer->input).string());
     }
-  }
-  if (count > 0 || !options.format.for_people()) options.format.print(table);
-  log::info("{}", counted(count, "conflict"));
+    table.add_row(std::move(row));
+  };
+  client::combine_databases(options.inputs, options.out, rule, list);
+  table.print();
+  log::info("{}", counted(table.size(), "conflict"));
   return exit_done;
 }
 

@@ -26,12 +26,15 @@ void CleanedCopies::write(const fs::path& file, const miopen::Tables& all, miope
     remove_shared_items(held->perf, all.perf);
     for (const miopen::Unread& unread : all.find_unread) held->find_unread.erase(unread);
     for (const miopen::Unread& unread : all.perf_unread) held->perf_unread.erase(unread);
-    cleaned = merge_tables({std::move(*held), std::move(cleaned)}, MergeRule::newest, result);
+    TableMerger merger{table_kind_of(path)};
+    merger.add(std::move(*held));
+    merger.add(std::move(cleaned));
+    cleaned = merger.finish(MergeRule::newest, [&](const Conflict& conflict) { result.count(conflict); });
   }
   miopen::rewrite_file(cleaned, draft);
 }
 
-void CleanedCopies::write(const fs::path& file, const std::vector<Record>& all, SystemDb cleaned) {
+void CleanedCopies::write(const fs::path& file, const std::vector<Record>& all, const SystemDb& cleaned) {
   const DbOutput::File copy = output_.claim(file.filename());
   Combined& result = results_.emplace_back(Combined{copy.path, {copy.path, file}});
   if (has_contents(copy.path)) {
@@ -42,7 +45,10 @@ void CleanedCopies::write(const fs::path& file, const std::vector<Record>& all, 
       const auto rival = checked.find({record.problem, record.solver});
       return rival != checked.end() && *rival->second == record;
     });
-    cleaned = merge_natives({std::move(held), std::move(cleaned)}, MergeRule::newest, result);
+    std::vector<StreamedDb> inputs{stream_of(held), stream_of(cleaned)};
+    check_one_target(inputs, result);
+    const auto count = [&](const Conflict& conflict) { result.count(conflict); };
+    return write_native(merge_native(std::move(inputs), MergeRule::newest, count), copy.draft);
   }
   write_native(cleaned, copy.draft);
 }

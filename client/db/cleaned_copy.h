@@ -14,7 +14,7 @@ class CleanedCopies {
 
   // The copy gets the name of `file`. `all` is what the file had before it was cleaned.
   void write(const fs::path& file, const miopen::Tables& all, miopen::Tables cleaned);
-  void write(const fs::path& file, const std::vector<Record>& all, SystemDb cleaned);
+  void write(const fs::path& file, const std::vector<Record>& all, const SystemDb& cleaned);
   // Reads the kernel db, and returns the number of its sound kernels.
   std::int64_t write_kernels(const fs::path& file, const miopen::ReportFlaw& report);
 

@@ -11,7 +11,6 @@
 #include "miopen/files/entries.h"
 #include "miopen/files/rewrite.h"
 #include "spec/problem/conv_keys.h"
-#include "sysdb/native.h"
 #include "sysdb/versions.h"
 
 namespace tunefarm::client {
@@ -32,23 +31,26 @@ std::string size_in_words(const miopen::Table<Item>& table, const miopen::Unread
 }
 
 miopen::Tables convert_native(const fs::path& file) {
-  const SystemDb db = read_native(file);
-  const auto is_other = [](const Record& record) { return !perf_key_for(record.problem); };
-  if (const auto other = std::ranges::find_if(db.records, is_other); other != db.records.end()) {
+  std::int64_t others = 0;
+  std::string first_other;
+  const StreamedDb db = stream_native(file, [&](const Record& record) {
+    if (!perf_key_for(record.problem) && others++ == 0) first_other = record.problem;
+  });
+  if (others > 0) {
     throw InputError{"MIOpen's formats hold only convolutions, and {} has {}, such as that for {}", file.string(),
-                     counted(std::ranges::count_if(db.records, is_other), "other record"), other->problem};
+                     counted(others, "other record"), first_other};
   }
   return miopen::tables_of(db);
 }
 
 // A newer version of a solver replaces an older one, but another project's solver of the same name must not. Files of
 // format 1 name no project. For them the newer solver wins, unless it would displace records of the existing output.
-void check_projects(std::span<const SystemDb> inputs, const Combined& result) {
+void check_projects(std::span<const StreamedDb> inputs, const Combined& result) {
   const CurrentSolvers current = newest_solvers(newest_first(inputs));
   ProjectIndex projects;
-  for (const SystemDb& input : inputs) projects.add(input);
+  for (const StreamedDb& input : inputs) projects.add(input.summary);
   for (std::size_t at = 0; at < inputs.size(); ++at) {
-    for (const auto& solver : inputs[at].solvers) {
+    for (const auto& solver : inputs[at].outline.solvers) {
       const Solver* rival = current.conflicting_with(*solver);
       if (rival == nullptr || projects.same_project(*solver, *rival).value_or(result.inputs[at] != result.file))
         continue;
@@ -63,7 +65,7 @@ void check_projects(std::span<const SystemDb> inputs, const Combined& result) {
 // Writes the files of one command, all or none.
 class Combiner {
  public:
-  Combiner(DbOutput& output, MergeRule rule) : output_{output}, rule_{rule} {}
+  Combiner(DbOutput& output, MergeRule rule, const ListConflict& list) : output_{output}, rule_{rule}, list_{list} {}
 
   // Each part has a file in `role`, or else is native. `second_format` marks the second file of a perf-db that is kept
   // both as text and as SQLite.
@@ -91,25 +93,43 @@ class Combiner {
     return input == result.file ? reading_existing_output(read) : read();
   }
 
-  miopen::Tables read_tables(const fs::path& file, bool with_times) {
+  ReportConflict reporter_for(Combined& result) const {
+    return [&](const Conflict& conflict) {
+      result.count(conflict);
+      if (list_) list_(result, conflict);
+    };
+  }
+
+  miopen::Tables read_tables(const fs::path& file) {
     if (is_native_name(file)) return convert_native(file);
     miopen::Tables tables = miopen::read_for_rewrite(file, flaws_.reporter());
     if (tables.find.empty() && tables.perf.empty()) log::warn("{} has no records that can be read", file.string());
-    if (const auto partner = with_times ? partner_of(file) : std::nullopt) read_partner(*partner, tables);
     return tables;
+  }
+
+  miopen::Tables merge_tables(Combined& result, bool several) {
+    if (result.inputs.size() == 1) return read_tables(result.inputs[0]);
+    const ItemKind kind = table_kind_of(result.file);
+    // Perf configs are judged by the times beside them.
+    const bool with_times = kind == ItemKind::perf && (several || rule_ == MergeRule::fastest);
+    TableMerger merger{kind};
+    for (const fs::path& input : result.inputs) {
+      read_input(result, input, [&] {
+        merger.add(read_tables(input));
+        const std::optional<fs::path> partner = with_times ? partner_of(input) : std::nullopt;
+        if (!partner) return;
+        miopen::Tables beside;
+        read_partner(*partner, beside);
+        merger.add_times(beside.find);
+      });
+    }
+    return merger.finish(rule_, reporter_for(result));
   }
 
   std::string write_tables(Combined& result, const fs::path& draft, bool several, bool second_format) {
     const miopen::Format format = miopen::file_name_of(result.file).format;
-    // Perf configs are judged by the times beside them.
-    const bool with_times =
-        is_perf_db(format) && (several || (result.inputs.size() > 1 && rule_ == MergeRule::fastest));
-    std::vector<miopen::Tables> inputs;
-    for (const fs::path& input : result.inputs) {
-      inputs.push_back(read_input(result, input, [&] { return read_tables(input, with_times); }));
-    }
-    miopen::Tables tables = merge_tables(std::move(inputs), rule_, result);
-    if (second_format) tables = miopen::tables_for_format(format, tables);
+    miopen::Tables tables = merge_tables(result, several);
+    if (second_format) tables = miopen::tables_for_format(format, std::move(tables));
     miopen::rewrite_file(tables, draft);
     return is_perf_db(format) ? size_in_words(tables.perf, tables.perf_unread)
                               : size_in_words(tables.find, tables.find_unread);
@@ -118,13 +138,14 @@ class Combiner {
   // A kernel has no time, so the newest wins.
   std::string write_kernels(Combined& result, const fs::path& draft) {
     std::map<ItemId, InputValue> kept;
+    const ReportConflict report = reporter_for(result);
     const auto produce = [&](const miopen::VisitKernel& write) {
       std::vector<miopen::Kernel> damaged;
       for (std::size_t i = result.inputs.size(); i-- > 0;) {
         const auto add = [&](const miopen::Kernel& kernel) {
           const InputValue offer{i, value_of(kernel)};
           const auto& [id, first] = *kept.try_emplace({ItemKind::kernel, kernel.name, kernel.arguments}, offer).first;
-          if (first.value != offer.value) result.conflicts.push_back({id, first, offer});
+          if (first.value != offer.value) report({id, first, offer});
           write(kernel);
         };
         const fs::path& input = result.inputs[i];
@@ -136,17 +157,19 @@ class Combiner {
   }
 
   std::string write_natives(Combined& result, const fs::path& draft) const {
-    std::vector<SystemDb> inputs;
+    std::vector<StreamedDb> inputs;
     for (const fs::path& input : result.inputs)
-      inputs.push_back(read_input(result, input, [&] { return read_native(input); }));
+      inputs.push_back(read_input(result, input, [&] { return stream_native(input); }));
     check_projects(inputs, result);
-    const SystemDb db = merge_natives(std::move(inputs), rule_, result);
+    check_one_target(inputs, result);
+    const StreamedDb db = merge_native(std::move(inputs), rule_, reporter_for(result));
     write_native(db, draft);
-    return counted(std::ssize(db.records), "record");
+    return counted(db.summary.count, "record");
   }
 
   DbOutput& output_;
   MergeRule rule_;
+  const ListConflict& list_;
   miopen::FlawLog flaws_{miopen::FlawLog::Fate::kept};
   std::vector<Combined> results_;
   std::vector<std::string> messages_;
@@ -218,41 +241,30 @@ void combine_into_folder(const std::vector<std::string>& inputs, DbOutput& outpu
 
 }  // namespace
 
-miopen::Tables merge_tables(std::vector<miopen::Tables> inputs, MergeRule rule, Combined& result) {
-  const bool alone = inputs.size() == 1;
-  miopen::Tables merged;
-  if (is_perf_db(miopen::file_name_of(result.file).format)) {
-    merged.perf = alone ? std::move(inputs[0].perf) : merge_perf(inputs, rule, result.conflicts);
-  } else {
-    merged.find = alone ? std::move(inputs[0].find) : merge_find(inputs, rule, result.conflicts);
-  }
-  for (miopen::Tables& input : inputs) {
-    merged.find_unread.merge(input.find_unread);
-    merged.perf_unread.merge(input.perf_unread);
-  }
-  return merged;
+ItemKind table_kind_of(const fs::path& file) {
+  return is_perf_db(miopen::file_name_of(file).format) ? ItemKind::perf : ItemKind::find;
 }
 
-SystemDb merge_natives(std::vector<SystemDb> inputs, MergeRule rule, Combined& result) {
+void check_one_target(std::span<const StreamedDb> inputs, const Combined& result) {
+  const Target& first = inputs.front().outline.target;
   for (std::size_t i = 1; i < inputs.size(); ++i) {
-    if (inputs[i].target == inputs[0].target) continue;
-    throw InputError{"{} is for {}, but {} is for another target, {}", result.inputs[0].string(),
-                     inputs[0].target.describe(), result.inputs[i].string(), inputs[i].target.describe()};
+    if (inputs[i].outline.target == first) continue;
+    throw InputError{"{} is for {}, but {} is for another target, {}", result.inputs[0].string(), first.describe(),
+                     result.inputs[i].string(), inputs[i].outline.target.describe()};
   }
-  return merge_native(std::move(inputs), rule, result.conflicts);
 }
 
 void warn_of_conflicts(const Combined& combined) {
-  if (combined.conflicts.empty()) return;
-  const auto& [id, kept, dropped] = combined.conflicts.front();
+  if (!combined.first_conflict) return;
+  const auto& [id, kept, dropped] = *combined.first_conflict;
   log::warn("{} had other values for {}; of {} for {}, it now has {} and not {}", combined.file.string(),
-            counted(std::ssize(combined.conflicts), "item"), id.solver, id.key, kept.value.describe(),
-            dropped.value.describe());
+            counted(combined.conflicts, "item"), id.solver, id.key, kept.value.describe(), dropped.value.describe());
 }
 
-std::vector<Combined> combine_databases(const std::vector<std::string>& inputs, const fs::path& out, MergeRule rule) {
+std::vector<Combined> combine_databases(const std::vector<std::string>& inputs, const fs::path& out, MergeRule rule,
+                                        const ListConflict& list) {
   DbOutput output{out, inputs};
-  Combiner combiner{output, rule};
+  Combiner combiner{output, rule, list};
   if (output.is_folder()) {
     combine_into_folder(inputs, output, combiner);
   } else {

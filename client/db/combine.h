@@ -8,22 +8,31 @@
 
 namespace tunefarm::client {
 
-// One written file, with the conflicts between its inputs.
+// One written file.
 struct Combined {
   fs::path file;
   std::vector<fs::path> inputs;  // InputValue::input is an index into these.
-  std::vector<Conflict> conflicts;
+  std::int64_t conflicts = 0;
+  std::optional<Conflict> first_conflict;
+
+  void count(const Conflict& conflict) {
+    if (conflicts++ == 0) first_conflict = conflict;
+  }
 };
 
-// Merges files or folders, oldest first, into a file or a folder. With one input, that converts it. What the output has
-// already is the oldest input of all. The inputs' flaws and what was written are logged.
-std::vector<Combined> combine_databases(const std::vector<std::string>& inputs, const fs::path& out, MergeRule rule);
+using ListConflict = std::function<void(const Combined&, const Conflict&)>;
 
-// Merges the find-dbs or the perf-dbs, whichever belong in `result.file`, and their remainders.
-miopen::Tables merge_tables(std::vector<miopen::Tables> inputs, MergeRule rule, Combined& result);
+// Merges files or folders, oldest first, into a file or a folder. With one input, that converts it. What the output has
+// already is the oldest input of all. The inputs' flaws and what was written are logged. `list` gets each conflict
+// before anything is committed.
+std::vector<Combined> combine_databases(const std::vector<std::string>& inputs, const fs::path& out, MergeRule rule,
+                                        const ListConflict& list = {});
+
+// The kind of item in a find-db or perf-db of this name.
+ItemKind table_kind_of(const fs::path& file);
 
 // Throws InputError unless all have one target. `result.inputs` names them.
-SystemDb merge_natives(std::vector<SystemDb> inputs, MergeRule rule, Combined& result);
+void check_one_target(std::span<const StreamedDb> inputs, const Combined& result);
 
 // For a command that does not list conflicts.
 void warn_of_conflicts(const Combined& combined);

@@ -8,7 +8,7 @@
 #include "miopen/files/entries.h"
 #include "miopen/files/files.h"
 #include "miopen/files/names.h"
-#include "sysdb/native.h"
+#include "sysdb/streamed.h"
 
 namespace tunefarm::client {
 namespace {
@@ -103,7 +103,7 @@ std::optional<fs::path> partner_of(const fs::path& file) {
 }
 
 miopen::Tables read_tables(const Part& part, const miopen::ReportFlaw& report) {
-  if (part.native && !part.find && !part.perf) return miopen::tables_of(read_native(*part.native));
+  if (part.native && !part.find && !part.perf) return miopen::tables_of(stream_native(*part.native));
   miopen::Tables tables;
   if (part.find) tables.find = miopen::read_find_db(*part.find, report);
   if (part.perf) tables.perf = miopen::read_perf_db(*part.perf, report);

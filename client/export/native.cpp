@@ -42,7 +42,7 @@ class Reviser {
   Reviser(sql::Transaction& tx, const std::vector<SystemDb>& fresh) : tx_{tx}, current_solvers_{newest_first(fresh)} {
     for (const SystemDb& db : fresh) {
       note_dates(db, fresh_dates_);
-      projects_.add(db);
+      projects_.add(summary_of(db.records));
     }
   }
 
@@ -74,12 +74,11 @@ class Reviser {
       if (!slots.contains({record.problem, record.solver})) ++revision.stale;
       if (!known.contains({record.problem, record.solver_bundle})) revision.drops_foreign_record = true;
     }
-    std::vector<Conflict> conflicts;
-    revision.db = merge_native({std::move(old), std::move(fresh)}, MergeRule::fastest, conflicts);
-    for (const Conflict& each : conflicts) {
+    const auto note = [&](const Conflict& each) {
       if (each.dropped.input == 0 && each.dropped.value.config != each.kept.value.config)
         revision.drops_foreign_record = true;
-    }
+    };
+    revision.db = contents_of(merge_native({stream_of(old), stream_of(fresh)}, MergeRule::fastest, note));
     return revision;
   }
 
@@ -103,7 +102,7 @@ class Reviser {
                       const std::map<store::RecordKey, store::RecordStatus>& known) {
     Dates old_dates;
     note_dates(old, old_dates);
-    projects_.add(old);
+    projects_.add(summary_of(old.records));
     for (const auto& solver : old.solvers) {
       const Solver* rival = current_solvers_.conflicting_with(*solver);
       if (rival == nullptr) continue;

@@ -21,6 +21,36 @@ Algorithm nearest_algorithm(std::string_view word) {
   return Algorithm::direct;
 }
 
+// Gives the entries of the conv records, whose solvers and target are those of `db`.
+void convert_records(const SystemDb& db, const RowSource<Record>& records, const std::function<void(Entry)>& visit) {
+  const SolversByBundle solvers = by_bundle(db);
+  std::int64_t others = 0;
+  bool has_entries = false;
+  for_each_row(records, [&](const Record& record) {
+    const auto solver = solvers.find(record.solver_bundle);
+    if (solver == solvers.end()) {
+      throw Error{"the record of {} for {} comes without its solver", record.solver, record.problem};
+    }
+    if (solver->second->primitive.name != conv_name) {
+      ++others;
+      return;
+    }
+    has_entries = true;
+    const Algorithm algorithm = nearest_algorithm(solver->second->algorithm);
+    visit({record.problem, record.solver, Entry::Found{to_six_digits(record.time), record.workspace_bytes, algorithm},
+           record.config.empty() ? std::nullopt : std::optional{record.config}, Origin::measured});
+  });
+  if (others > 0) {
+    log::warn("MIOpen's formats hold only convolutions: left out {} for {}", counted(others, "record"),
+              db.target.describe());
+  }
+  if (has_entries && !db.target.traits().is_library()) {
+    log::warn(
+        "MIOpen ignores the farm's own solvers, so these records will not make it faster. They are for tools that read "
+        "its formats; `--backend miopen` tunes MIOpen's own");
+  }
+}
+
 }  // namespace
 
 std::string config_key_of(const Entry& entry) { return perf_key_for(entry.problem).value_or(entry.problem); }
@@ -46,28 +76,8 @@ void for_each_entry(const Tables& tables, const std::function<void(const Entry&)
 }
 
 std::vector<Entry> entries_of(const SystemDb& db) {
-  const SolversByBundle solvers = by_bundle(db);
   std::vector<Entry> entries;
-  for (const Record& record : db.records) {
-    const auto solver = solvers.find(record.solver_bundle);
-    if (solver == solvers.end()) {
-      throw Error{"the record of {} for {} comes without its solver", record.solver, record.problem};
-    }
-    if (solver->second->primitive.name != conv_name) continue;
-    const Algorithm algorithm = nearest_algorithm(solver->second->algorithm);
-    entries.push_back({record.problem, record.solver,
-                       Entry::Found{to_six_digits(record.time), record.workspace_bytes, algorithm},
-                       record.config.empty() ? std::nullopt : std::optional{record.config}, Origin::measured});
-  }
-  if (const auto others = std::ssize(db.records) - std::ssize(entries); others > 0) {
-    log::warn("MIOpen's formats hold only convolutions: left out {} for {}", counted(others, "record"),
-              db.target.describe());
-  }
-  if (!entries.empty() && !db.target.traits().is_library()) {
-    log::warn(
-        "MIOpen ignores the farm's own solvers, so these records will not make it faster. They are for tools that read "
-        "its formats; `--backend miopen` tunes MIOpen's own");
-  }
+  convert_records(db, rows_in(db.records), [&](Entry entry) { entries.push_back(std::move(entry)); });
   return entries;
 }
 
@@ -110,9 +120,9 @@ Tables TableBuilder::finish() {
   return std::move(tables_);
 }
 
-Tables tables_of(const SystemDb& db) {
+Tables tables_of(const StreamedDb& db) {
   TableBuilder builder;
-  for (const Entry& entry : entries_of(db)) builder.add(entry);
+  convert_records(db.outline, db.records, [&](const Entry& entry) { builder.add(entry); });
   return builder.finish();
 }
 

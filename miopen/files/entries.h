@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "miopen/files/tables.h"
-#include "sysdb/contents.h"
+#include "sysdb/streamed.h"
 
 // Converts between records and MIOpen's tables, which keep a record's time and perf config under two different keys.
 namespace tunefarm::miopen {
@@ -64,6 +64,6 @@ class TableBuilder {
 };
 
 // The tables of a system DB alone.
-Tables tables_of(const SystemDb& db);
+Tables tables_of(const StreamedDb& db);
 
 }  // namespace tunefarm::miopen

@@ -23,11 +23,6 @@ FileName perf_db_name_of(const fs::path& path) {
   return name;
 }
 
-PerfDb read_perf_as(const fs::path& path, const FileName& name, const ReportFlaw& report) {
-  if (name.format == Format::perf_text) return read_perf_text(path, name, report);
-  return (name.format == Format::perf_sqlite ? read_perf_sqlite : read_perf_legacy)(path, name, report);
-}
-
 void check_writable(const PerfDb& db) {
   for (const auto& [key, record] : db) {
     if (!is_plain_word(key)) throw InputError{"a perf-db cannot hold the key '{}'", shorten(key, 160)};
@@ -39,14 +34,25 @@ void check_writable(const PerfDb& db) {
   }
 }
 
-// Compares the table that was read back with the one that was written. With unread lines in the file, it may have extra
-// items: a line that was once a duplicate is now read if the table has lost its key.
-template <class Item>
-bool is_as_written(Table<Item> read, const Table<Item>& written, const UnreadSet& rest) {
-  if (!rest.empty()) {
-    remove_items(read, [&](const auto& key, const Item& item) { return !find_item(written, key, item.solver); });
-  }
-  return read == written;
+// Whether `scan` gives the table's items, in the order in which they were written. With unread lines in the file it may
+// give more, since a line that was once a duplicate is now read, but none may come so early that it hides one of ours.
+template <class Item, class Scan>
+bool is_as_written(const Scan& scan, const fs::path& draft, const FileName& name, const Table<Item>& written,
+                   const UnreadSet& rest) {
+  auto record = written.begin();
+  std::size_t at = 0;
+  bool is_sound = true;
+  scan(draft, name, [&](std::string_view key, const Item& item) {
+    const Item* const due = record != written.end() && at < record->second.size() ? &record->second[at] : nullptr;
+    if (due == nullptr || key != record->first || item != *due) {
+      const bool is_late = due == nullptr || std::tie(key, item.solver) < std::tie(record->first, due->solver);
+      is_sound = is_sound && is_late && !rest.empty();
+    } else if (++at == record->second.size()) {
+      ++record;
+      at = 0;
+    }
+  });
+  return is_sound && record == written.end();
 }
 
 }  // namespace
@@ -56,14 +62,16 @@ FindDb read_find_db(const fs::path& path, const ReportFlaw& report) {
 }
 
 PerfDb read_perf_db(const fs::path& path, const ReportFlaw& report) {
-  return read_perf_as(path, perf_db_name_of(path), report);
+  const FileName name = perf_db_name_of(path);
+  if (name.format == Format::perf_text) return read_perf_text(path, name, report);
+  return (name.format == Format::perf_sqlite ? read_perf_sqlite : read_perf_legacy)(path, name, report);
 }
 
 void write_find_db(const FindDb& db, const fs::path& path, const UnreadSet& rest) {
   const FileName name = find_db_name_of(path);
   write_checked(
       path, name, [&](const fs::path& plain) { write_find_text(db, rest, plain); },
-      [&](const fs::path& draft) { return is_as_written(read_find_text(draft, name, ignore_flaw), db, rest); });
+      [&](const fs::path& draft) { return is_as_written(scan_find_text, draft, name, db, rest); });
 }
 
 void write_perf_db(const PerfDb& db, const fs::path& path, const UnreadSet& rest) {
@@ -73,9 +81,10 @@ void write_perf_db(const PerfDb& db, const fs::path& path, const UnreadSet& rest
   }
   check_writable(db);
   const auto write = name.format == Format::perf_text ? write_perf_text : write_perf_sqlite;
+  const auto scan = name.format == Format::perf_text ? scan_perf_text : scan_perf_sqlite;
   write_checked(
       path, name, [&](const fs::path& plain) { write(db, rest, plain); },
-      [&](const fs::path& draft) { return is_as_written(read_perf_as(draft, name, ignore_flaw), db, rest); });
+      [&](const fs::path& draft) { return is_as_written(scan, draft, name, db, rest); });
 }
 
 }  // namespace tunefarm::miopen

@@ -12,6 +12,13 @@ FindDb read_find_text(const fs::path& path, const FileName& name, const ReportFl
 PerfDb read_perf_text(const fs::path& path, const FileName& name, const ReportFlaw& report);
 PerfDb read_perf_legacy(const fs::path& path, const FileName& name, const ReportFlaw& report);
 
+// These give the items in the file's order, repeats included, and hold none. Flaws are passed over.
+template <class Item>
+using VisitItem = std::function<void(std::string_view key, const Item&)>;
+void scan_find_text(const fs::path& path, const FileName& name, const VisitItem<FindItem>& visit);
+void scan_perf_text(const fs::path& path, const FileName& name, const VisitItem<PerfItem>& visit);
+void scan_perf_sqlite(const fs::path& path, const FileName& name, const VisitItem<PerfItem>& visit);
+
 // A value, or an item's text. The formats have no way to quote.
 bool text_can_hold(std::string_view text);
 bool text_can_hold(const Unread& unread);

@@ -49,33 +49,48 @@ bool is_plain_integer(std::string_view text) {
   return number && std::to_string(*number) == text;
 }
 
-}  // namespace
-
-PerfDb read_perf_sqlite(const fs::path& path, const FileName& name, const ReportFlaw& report) {
+// Gives each row whose key and item can be read.
+void for_each_perf_row(const fs::path& path, const FileName& name, const ReportFlaw& report,
+                       const std::function<void(const ReadPosition&, const PerfItem&)>& visit) {
   PlainFile plain{path, name};
-  PerfDb db;
   try {
     const sqlite::Database database = plain.open_sqlite({"config", "perf_db"});
+    std::optional<std::string> sound_key;  // A key's rows usually stand together, so it is checked once.
     for (sqlite::Statement rows = database.prepare(perf_rows_sql()); rows.next();) {
       const std::string key = rows.is_null(1) ? "" : rows.text(1);
       const ReadPosition place{report, path, rows.integer(0), key};
       const std::string solver = rows.text(2);
       const std::string config = rows.text(3);
-      const bool is_new = !db.contains(key);
-      if (is_new && !(is_plain_word(key) && sqlite_can_hold(key))) {
+      if (key != sound_key && !(is_plain_word(key) && sqlite_can_hold(key))) {
         place.skip_item(Flaw::Kind::malformed,
                         key.empty() ? "the table config has no complete row for this entry"
                                     : fmt::format("'{}' is not a key", shorten(key, 160)),
                         fmt::format("{}:{}", solver, config));
-      } else if (auto item = read_perf_item(solver, config, place)) {
-        if (is_new) report_if_unknown(place);
-        add_first_item(db[key], std::move(*item), solver, config, place);
+        continue;
       }
+      sound_key = key;
+      if (const auto item = read_perf_item(solver, config, place)) visit(place, *item);
     }
   } catch (const Error& error) {
     throw InputError{"{}: it cannot be read as an SQLite perf-db: {}", path.string(), error.what()};
   }
+}
+
+}  // namespace
+
+PerfDb read_perf_sqlite(const fs::path& path, const FileName& name, const ReportFlaw& report) {
+  PerfDb db;
+  for_each_perf_row(path, name, report, [&](const ReadPosition& place, const PerfItem& item) {
+    const auto [record, is_new] = db.try_emplace(std::string{place.key});
+    if (is_new) report_if_unknown(place);
+    add_first_item(record->second, item, item.solver, item.config, place);
+  });
   return db;
+}
+
+void scan_perf_sqlite(const fs::path& path, const FileName& name, const VisitItem<PerfItem>& visit) {
+  for_each_perf_row(path, name, ignore_flaw,
+                    [&](const ReadPosition& place, const PerfItem& item) { visit(place.key, item); });
 }
 
 bool sqlite_can_hold(std::string_view key) {

@@ -108,18 +108,17 @@ std::optional<Tables> read_output(const fs::path& output, const ReportFlaw& repo
   return reading_existing_output([&] { return read_for_rewrite(output, report); });
 }
 
-Tables tables_for_format(Format format, const Tables& tables) {
+Tables tables_for_format(Format format, Tables tables) {
   const auto is_left = [&](bool in_text, bool in_sqlite) {
     return format == Format::perf_text ? !in_text && in_sqlite : !in_sqlite && in_text;
   };
-  Tables share{.perf = tables.perf, .perf_unread = tables.perf_unread};
-  remove_items(share.perf, [&](const std::string& key, const PerfItem& item) {
-    return is_left(text_can_hold(item.config), sqlite_can_hold(key));
-  });
-  std::erase_if(share.perf_unread, [&](const Unread& unread) {
+  std::erase_if(tables.perf_unread, [&](const Unread& unread) {
     return is_left(text_can_hold(unread), sqlite_can_hold(unread, tables.perf));
   });
-  return share;
+  remove_items(tables.perf, [&](const std::string& key, const PerfItem& item) {
+    return is_left(text_can_hold(item.config), sqlite_can_hold(key));
+  });
+  return tables;
 }
 
 }  // namespace tunefarm::miopen

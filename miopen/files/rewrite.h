@@ -27,6 +27,6 @@ bool needs_merge(const fs::path& output);
 std::optional<Tables> read_output(const fs::path& output, const ReportFlaw& report);
 
 // For a perf-db that is written both as text and as SQLite: without what only the other file can hold.
-Tables tables_for_format(Format format, const Tables& tables);
+Tables tables_for_format(Format format, Tables tables);
 
 }  // namespace tunefarm::miopen

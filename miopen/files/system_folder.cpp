@@ -1,10 +1,9 @@
-#include "miopen/files/system_folder.h"
-
 #include <ranges>
 
 #include "common/domain/plan.h"
 #include "miopen/files/rewrite.h"
 #include "miopen/files/storage.h"
+#include "miopen/files/system_folder.h"
 
 namespace tunefarm::miopen {
 namespace {
@@ -121,7 +120,7 @@ std::vector<fs::path> SystemFolder::write_tables(const std::string& name, const 
     if (is_find) {
       rewrite_file(tables, draft_of(file));
     } else {
-      rewrite_file(tables_for_format(format, tables), draft_of(file));
+      rewrite_file(tables_for_format(format, {.perf = tables.perf, .perf_unread = tables.perf_unread}), draft_of(file));
     }
     written.push_back(folder_ / file);
   }

@@ -172,15 +172,25 @@ class RecordSorter {
   std::vector<PendingRecord> lines_;
 };
 
+// Empty if nothing in the line can be read.
+std::vector<FindItem> read_find_record(const ReadPosition& place, std::string_view items) {
+  if (!has_readable_record(place, KeyKind::find, /*needs_direction=*/true)) return {};
+  const Direction direction = direction_of(place.key).value();
+  const auto read = [&](auto id, auto values) { return read_find_item(id, values, direction, place); };
+  return read_items<FindItem>(items, place, read);
+}
+
+std::vector<PerfItem> read_perf_record(const FileName& name, const ReadPosition& place, std::string_view items) {
+  if (!name.batch_norm && !has_readable_record(place, KeyKind::perf)) return {};
+  return read_perf_items(items, place);
+}
+
 }  // namespace
 
 FindDb read_find_text(const fs::path& path, const FileName& name, const ReportFlaw& report) {
   RecordSorter<FindItem> records;
   for_each_record_line(path, name, report, [&](const ReadPosition& place, std::string_view items) {
-    if (!has_readable_record(place, KeyKind::find, /*needs_direction=*/true)) return;
-    const Direction direction = direction_of(place.key).value();
-    const auto read = [&](auto id, auto values) { return read_find_item(id, values, direction, place); };
-    records.add(read_items<FindItem>(items, place, read), place);
+    records.add(read_find_record(place, items), place);
   });
   return records.finish(path, name, report);
 }
@@ -188,9 +198,21 @@ FindDb read_find_text(const fs::path& path, const FileName& name, const ReportFl
 PerfDb read_perf_text(const fs::path& path, const FileName& name, const ReportFlaw& report) {
   RecordSorter<PerfItem> records;
   for_each_record_line(path, name, report, [&](const ReadPosition& place, std::string_view items) {
-    if (name.batch_norm || has_readable_record(place, KeyKind::perf)) records.add(read_perf_items(items, place), place);
+    records.add(read_perf_record(name, place, items), place);
   });
   return records.finish(path, name, report);
+}
+
+void scan_find_text(const fs::path& path, const FileName& name, const VisitItem<FindItem>& visit) {
+  for_each_record_line(path, name, ignore_flaw, [&](const ReadPosition& place, std::string_view items) {
+    for (const FindItem& item : read_find_record(place, items)) visit(place.key, item);
+  });
+}
+
+void scan_perf_text(const fs::path& path, const FileName& name, const VisitItem<PerfItem>& visit) {
+  for_each_record_line(path, name, ignore_flaw, [&](const ReadPosition& place, std::string_view items) {
+    for (const PerfItem& item : read_perf_record(name, place, items)) visit(place.key, item);
+  });
 }
 
 PerfDb read_perf_legacy(const fs::path& path, const FileName& name, const ReportFlaw& report) {

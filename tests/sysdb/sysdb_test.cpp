@@ -77,7 +77,7 @@ SystemDb sample() {
 std::string bytes_of(const fs::path& path) { return read_file(path, 1 << 24); }
 
 std::vector<fs::path> write_miopen_text(const SystemDb& db, const fs::path& folder) {
-  const miopen::Tables tables = miopen::tables_of(db);
+  const miopen::Tables tables = miopen::tables_of(stream_of(db));
   miopen::write_perf_db(tables.perf, folder / "gfx90a68.db.txt");
   miopen::write_find_db(tables.find, folder / "gfx90a68.HIP.fdb.txt");
   return {folder / "gfx90a68.HIP.fdb.txt", folder / "gfx90a68.db.txt"};
@@ -117,7 +117,7 @@ TEST_CASE("a native DB gives back all that was written") {
 
 TEST_CASE("a native DB with no records can be read") {
   const ScratchFolder folder;
-  write_native({}, folder.path() / "empty.tfdb");
+  write_native(SystemDb{}, folder.path() / "empty.tfdb");
   CHECK(read_native(folder.path() / "empty.tfdb").records.empty());
 }
 
@@ -274,5 +274,5 @@ TEST_CASE("no MIOpen file is written for what it cannot hold") {
   CHECK_CONTAINS(message_of<InputError>([&] { write_miopen_text(db, folder.path()); }), "a;b");
   CHECK(fs::is_empty(folder.path()));
   db.records = {db.records.back()};
-  CHECK(miopen::tables_of(db).find.empty());
+  CHECK(miopen::tables_of(stream_of(db)).find.empty());
 }

@@ -95,8 +95,9 @@ TEST_CASE("a merge drops a record that another input has found wrong, and holds 
     return SystemDb{.records = {record}, .solvers = {solver}};
   };
   const auto winner = [](const SystemDb& older, const SystemDb& newer) {
-    std::vector<client::Conflict> conflicts;
-    return merge_native({older, newer}, client::MergeRule::fastest, conflicts).records.at(0).config;
+    const auto ignore = [](const client::Conflict& /*conflict*/) {};
+    const StreamedDb merged = merge_native({stream_of(older), stream_of(newer)}, client::MergeRule::fastest, ignore);
+    return contents_of(merged).records.at(0).config;
   };
   const SystemDb fast = db_with("16", 1, "one", "2020");
   SystemDb slow = db_with("32", 2, "one", "2021");
