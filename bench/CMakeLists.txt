@@ -8,10 +8,12 @@ function(tunefarm_benchmark name)
   add_dependencies(benchmarks bench-${name})
 endfunction()
 
-foreach(name compile-rate dashboard log miopen-files noise predict-host predict-miopen spaces token-sweep)
+foreach(name compile-rate dashboard log noise predict-host predict-miopen spaces token-sweep)
   string(REPLACE - _ file ${name})
   tunefarm_benchmark(${name} ${file}.cpp)
 endforeach()
+tunefarm_benchmark(db-commands db_commands.cpp made_up_dbs.cpp)
+tunefarm_benchmark(miopen-files miopen_files.cpp made_up_dbs.cpp)
 tunefarm_benchmark(search search.cpp plot.cpp)
 tunefarm_benchmark(scale scale/main.cpp scale/stores.cpp scale/swarm.cpp)
 
