@@ -1,9 +1,11 @@
+#include "miopen/files/system_folder.h"
+
 #include <ranges>
 
 #include "common/domain/plan.h"
+#include "miopen/files/kernel_options.h"
 #include "miopen/files/rewrite.h"
 #include "miopen/files/storage.h"
-#include "miopen/files/system_folder.h"
 
 namespace tunefarm::miopen {
 namespace {
@@ -136,9 +138,12 @@ bool SystemFolder::write_kernels(const DeviceExport& exported, ExportMerger& mer
     const ScratchFolder scratch;
     for (const DeviceExport::Record& record : exported.measured | std::views::reverse | std::views::filter(has_code)) {
       write_file(scratch.path() / "record.kdb", decompress(*record.kernel_db, largest_code_object).data);
-      read_kernel_db(scratch.path() / "record.kdb", report_, [&](const Kernel& kernel) {
-        merger.note_measured(record.measurement, kernel);
-        add(kernel);
+      read_kernel_db(scratch.path() / "record.kdb", report_, [&](Kernel kernel) {
+        for (std::string& options : spellings_of_options(kernel.arguments)) {
+          kernel.arguments = std::move(options);
+          merger.note_measured(record.measurement, kernel);
+          add(kernel);
+        }
       });
     }
     if (exported.imported_kernels) exported.imported_kernels(add);
