@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "common/domain/plan.h"
+#include "miopen/files/kernel_options.h"
 #include "miopen/files/rewrite.h"
 #include "miopen/files/storage.h"
 
@@ -121,7 +122,7 @@ std::vector<fs::path> SystemFolder::write_tables(const std::string& name, const 
     if (is_find) {
       rewrite_file(tables, draft_of(file));
     } else {
-      rewrite_file(tables_for_format(format, tables), draft_of(file));
+      rewrite_file(tables_for_format(format, {.perf = tables.perf, .perf_unread = tables.perf_unread}), draft_of(file));
     }
     written.push_back(folder_ / file);
   }
@@ -137,9 +138,12 @@ bool SystemFolder::write_kernels(const DeviceExport& exported, ExportMerger& mer
     const ScratchFolder scratch;
     for (const DeviceExport::Record& record : exported.measured | std::views::reverse | std::views::filter(has_code)) {
       write_file(scratch.path() / "record.kdb", decompress(*record.kernel_db, largest_code_object).data);
-      read_kernel_db(scratch.path() / "record.kdb", report_, [&](const Kernel& kernel) {
-        merger.note_measured(record.measurement, kernel);
-        add(kernel);
+      read_kernel_db(scratch.path() / "record.kdb", report_, [&](Kernel kernel) {
+        for (std::string& options : spellings_of_options(kernel.arguments)) {
+          kernel.arguments = std::move(options);
+          merger.note_measured(record.measurement, kernel);
+          add(kernel);
+        }
       });
     }
     if (exported.imported_kernels) exported.imported_kernels(add);
