@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "common/base/csv.h"
 #include "common/base/text.h"
 
 namespace tunefarm {
@@ -11,13 +12,21 @@ struct ProblemsArguments {
 };
 
 int problems_command(const ProblemsArguments& options) {
-  const Campaign campaign = options.input.load();
-  Table table{{"problem", "primitive", "weight", "tags"}};
-  for (const auto& [problem, weight, tags] : campaign.problems) {
-    table.add_row({problem.key, problem.primitive, weight, join(tags, " ")});
-    if (options.format.for_people()) fmt::print("{}\n", problem.key);
+  Campaign campaign = options.input.outline();
+  const std::vector<std::string> columns{"problem", "primitive", "weight", "tags"};
+  // There may be millions, so only JSON is gathered in a table.
+  Table table{columns};
+  if (options.format.csv) fmt::print("{}", csv_line(columns));
+  for (auto& [problem, weight, tags] : campaign.problems) {
+    if (options.format.csv) {
+      fmt::print("{}", csv_line(std::array{problem.key, problem.primitive, std::to_string(weight), join(tags, " ")}));
+    } else if (options.format.json) {
+      table.add_row({std::exchange(problem.key, {}), problem.primitive, weight, join(tags, " ")});
+    } else {
+      fmt::print("{}\n", problem.key);
+    }
   }
-  if (!options.format.for_people()) options.format.print(table);
+  if (!table.empty()) table.print_json();
   return exit_done;
 }
 

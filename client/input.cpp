@@ -25,19 +25,28 @@ ProblemList list_problems(const CampaignFile& file, std::optional<std::int64_t> 
   return list;
 }
 
-void take_problems(CampaignFile& file, const ProblemList& list) {
+void take_problems(CampaignFile& file, ProblemList list) {
+  file.campaign.summary = list.summary();
   try {
-    file.campaign.problems = list.problems();
+    file.campaign.problems = list.take_outlines();
   } catch (const InputError& error) {
     throw InputError{"{}{}{}", file.origin, file.origin.empty() ? "" : ": ", error.what()};
   }
-  file.campaign.summary = list.summary();
 }
 
-void try_solvers(const Campaign& campaign) {
+Problem with_fields(const Problem& problem) {
+  return problem.fields.empty() ? Problem::from_key(problem.key) : problem;
+}
+
+// Tries either the built-in solvers or the others.
+void try_solvers(const Campaign& campaign, bool builtin) {
+  auto solvers = campaign.solvers;
+  std::erase_if(solvers,
+                [&](const auto& solver) { return (std::ranges::count(builtin_solvers(), solver) > 0) != builtin; });
+  if (solvers.empty()) return;
   for (const WeightedProblem& each : campaign.problems) {
-    const Problem& problem = each.problem;
-    for (const auto& solver : campaign.solvers) {
+    const Problem problem = with_fields(each.problem);
+    for (const auto& solver : solvers) {
       if (solver->primitive.name != problem.primitive) continue;
       try {
         const Instance instance{solver, problem, Target{}};
@@ -49,6 +58,12 @@ void try_solvers(const Campaign& campaign) {
   }
 }
 
+Campaign completed(Campaign outline) {
+  for (WeightedProblem& each : outline.problems) each.problem = with_fields(each.problem);
+  try_solvers(outline, /*builtin=*/true);
+  return outline;
+}
+
 Campaign select(CampaignFile file, const fs::path& input, const Selection& overrides) {
   file.selection.override_with(overrides);
   try {
@@ -56,7 +71,7 @@ Campaign select(CampaignFile file, const fs::path& input, const Selection& overr
   } catch (const InputError& error) {
     throw InputError{"{}: {}", input.string(), error.what()};
   }
-  try_solvers(file.campaign);
+  try_solvers(file.campaign, /*builtin=*/false);
   return std::move(file.campaign);
 }
 
@@ -86,14 +101,14 @@ CampaignFile read_input(const InputOptions& options) {
 
   CampaignFile file = is_campaign ? read_campaign_file(input) : campaign_for_list(input);
   std::set<std::string> of_server;
-  const ProblemList list = list_problems(file, options.problem_batch, [&](std::string_view line) {
+  ProblemList list = list_problems(file, options.problem_batch, [&](std::string_view line) {
     constexpr std::size_t most_lines = 1 << 16;
     if (!is_campaign && of_server.size() < most_lines && asks_for_config_file(line)) of_server.emplace(line);
   });
   if (!of_server.empty() && (list.empty() || options.model != ModelOptions{}))
     return {.campaign = plan_server_log(input, of_server, options.model)};
   refuse_model_options(options);
-  take_problems(file, list);
+  take_problems(file, std::move(list));
   return file;
 }
 
@@ -115,10 +130,12 @@ ProblemList problem_list_for(const std::vector<std::shared_ptr<const Solver>>& s
 Campaign campaign_for(const std::shared_ptr<const Solver>& solver, std::string_view text, const std::string& origin) {
   CampaignFile file = read_campaign_text(text, origin, {solver});
   take_problems(file, list_problems(file, std::nullopt));
-  return select(std::move(file), origin, {});
+  return completed(select(std::move(file), origin, {}));
 }
 
-Campaign InputOptions::load(bool for_miopen) const {
+Campaign InputOptions::load(bool for_miopen) const { return completed(outline(for_miopen)); }
+
+Campaign InputOptions::outline(bool for_miopen) const {
   for (const std::string& target : targets) parse_option("--target", target, check_target_pattern);
   Selection overrides = selection;
   overrides.targets = targets;
@@ -141,7 +158,7 @@ Campaign InputOptions::load(bool for_miopen) const {
   if (compile_only && campaign.settings.revalidate) throw InputError{"a compile-only campaign cannot revalidate"};
   log::info("{}", campaign.summary);
   const auto has_batch = [](const WeightedProblem& each) {
-    return each.problem.primitive == "conv" || each.problem.fields.contains("batch");
+    return each.problem.primitive == "conv" || each.problem.key.find(" batch=") != std::string::npos;
   };
   if (problem_batch && std::ranges::none_of(campaign.problems, has_batch)) {
     log::warn("--problem-batch changes nothing: no problem has a field called batch");

@@ -36,6 +36,8 @@ struct InputOptions {
   // problem, so that whatever can be known to be wrong is an InputError now, before anything is enqueued.
   // With `for_miopen`, its target patterns match only MIOpen's targets.
   [[nodiscard]] Campaign load(bool for_miopen = false) const;
+  // The same for millions of problems: they may lack their fields, and only the user's solvers are tried.
+  [[nodiscard]] Campaign outline(bool for_miopen = false) const;
 };
 
 }  // namespace tunefarm::client

@@ -56,6 +56,8 @@ std::int64_t read_length(const FlagValues& flags, std::string_view name, std::in
   return flags.integer(name, least, largest_length);
 }
 
+std::int64_t read_extent(const FlagValues& flags, std::string_view name) { return flags.length(name, largest_length); }
+
 Value read_real(const FlagValues& flags, std::string_view name) {
   const Value value = Value::parse(flags.text(name));
   if (value.is_string()) flags.refuse(name, "write a number");
@@ -79,10 +81,10 @@ std::optional<std::string_view> find_layout(std::string_view text) {
 }
 
 ParsedCommand read_gemm(const FlagValues& flags) {
-  Scope fields{{"batch", read_length(flags, "batch_count")},
-               {"m", read_length(flags, "a_h")},
-               {"n", read_length(flags, "b_w")},
-               {"k", read_length(flags, "a_w")},
+  Scope fields{{"batch", read_extent(flags, "batch_count")},
+               {"m", read_extent(flags, "a_h")},
+               {"n", read_extent(flags, "b_w")},
+               {"k", read_extent(flags, "a_w")},
                {"trans_a", flags.integer("transA", 0, 1)},
                {"trans_b", flags.integer("transB", 0, 1)},
                {"alpha", read_real(flags, "alpha")},
@@ -100,11 +102,11 @@ ParsedCommand read_bnorm(const FlagValues& flags) {
   const std::optional<std::string_view> layout = find_layout(flags.text("layout"));
   if (!layout) flags.refuse("layout", "write NCHW, NHWC, NCDHW or NDHWC");
   const std::string_view mode = flags.text("logged_mode").empty() ? "mode" : "logged_mode";
-  ParsedCommand reading{.fields = {{"batch", read_length(flags, "batchsize")},
-                                   {"c", read_length(flags, "in_channels")},
+  ParsedCommand reading{.fields = {{"batch", read_extent(flags, "batchsize")},
+                                   {"c", read_extent(flags, "in_channels")},
                                    {"d", std::max<std::int64_t>(1, read_length(flags, "in_d", 0))},
-                                   {"h", read_length(flags, "in_h")},
-                                   {"w", read_length(flags, "in_w")},
+                                   {"h", read_extent(flags, "in_h")},
+                                   {"w", read_extent(flags, "in_w")},
                                    {"layout", *layout},
                                    {"mode", flags.integer(mode, 0, 1) == 1 ? "spatial" : "per_activation"}}};
   const std::int64_t forward = flags.integer("forw", 0, 2);
@@ -150,12 +152,13 @@ struct PoolInput {
 
 PoolInput read_old_pool_input(const FlagValues& flags) {
   const auto length = [&](std::string_view name, std::int64_t fallback) {
-    return flags.text(name).empty() ? fallback : read_length(flags, name);
+    return flags.text(name).empty() ? fallback : read_extent(flags, name);
   };
   PerAxis lengths{length("batchsize", 100), length("in_channels", 3), length("in_h", 32),
                   length("in_w", length("input", 32))};
   if (flags.integer("spatial_dim", 2, 3) == 3) lengths.insert(lengths.begin() + 2, length("in_d", 32));
-  if (lengths.size() == 4 && length("in_d", 1) > 1) flags.refuse("in_d", "a depth needs --spatial_dim 3");
+  if (lengths.size() == 4 && !flags.text("in_d").empty() && read_length(flags, "in_d", 0) > 1)
+    flags.refuse("in_d", "a depth needs --spatial_dim 3");
   return {lengths};
 }
 
@@ -194,10 +197,10 @@ ParsedCommand read_pool(const FlagValues& flags) {
 }
 
 ParsedCommand read_activ(const FlagValues& flags) {
-  return {.fields = {{"batch", read_length(flags, "batchsize")},
-                     {"c", read_length(flags, "in_channels")},
-                     {"h", read_length(flags, "in_h")},
-                     {"w", read_length(flags, "in_w")},
+  return {.fields = {{"batch", read_extent(flags, "batchsize")},
+                     {"c", read_extent(flags, "in_channels")},
+                     {"h", read_extent(flags, "in_h")},
+                     {"w", read_extent(flags, "in_w")},
                      {"mode", activ_modes()[flags.integer("mode", 0, std::ssize(activ_modes()) - 1)]},
                      {"alpha", read_real(flags, "alpha")},
                      {"beta", read_real(flags, "beta")},
@@ -238,9 +241,10 @@ std::optional<TypedFamily> find_family(std::string_view name) {
 
 bool is_builtin_operation(std::string_view operation) { return find_family(operation).has_value(); }
 
-bool is_flag_of(std::string_view operation, std::string_view word) {
+FlagTable flags_of(std::string_view operation) {
+  if (is_conv_operation(operation)) return conv_flags();
   const std::optional<TypedFamily> found = find_family(operation);
-  return found && find_flag(found->family.flags, word) != nullptr;
+  return found ? found->family.flags : FlagTable{};
 }
 
 CommandProblems read_builtin_command(std::span<const std::string> command, std::optional<std::int64_t> batch) {

@@ -12,13 +12,35 @@
 // MIOpenDriver's command lines.
 namespace tunefarm {
 
+enum class Author { person, library };
+
 FlagTable conv_flags();
+
+// Whether `operation` is meant as a convolution, even if it is misspelt.
+bool is_conv_operation(std::string_view operation);
+
+// None for an operation that cannot be tuned. `operation` may be any text.
+FlagTable flags_of(std::string_view operation);
 
 // The problems that MIOpenDriver would run, one for each direction. `command` is the operation ("convfp16") and its
 // arguments, and `batch` stands in for -n. Throws InputError.
 std::vector<ConvProblem> read_conv_command(std::span<const std::string> command, std::optional<std::int64_t> batch);
 
-// The command that read_conv_command reads as exactly this problem. Throws InputError if there is none.
+struct LoggedConv {
+  ConvProblem conv;  // With no output padding.
+  bool may_have_output_padding = false;
+};
+
+// The calls for which the library logs `command`. That is not always what MIOpenDriver would run: a transposed one has
+// the -k of one group and no output padding, and each layout already has MIOpen's name for it.
+std::vector<LoggedConv> read_logged_conv(std::span<const std::string> command, std::optional<std::int64_t> batch);
+
+// These two take the mirror of a transposed convolution. Output padding mostly serves to make each output exactly the
+// stride times as long as its input. The second gives nothing unless the most that the strides allow does that.
+ConvProblem without_output_padding(ConvProblem conv);
+std::optional<ConvProblem> with_usual_output_padding(ConvProblem conv);
+
+// The command for which MIOpenDriver looks up exactly this problem's key. Throws InputError if there is none.
 std::vector<std::string> write_conv_command(const ConvProblem& conv);
 
 // The rest is for gemm, bnorm, pool and activ.
@@ -30,9 +52,6 @@ struct CommandProblems {
 
 // Whether `operation` is one of these primitives in a type that it has, as "poolfp16" is.
 bool is_builtin_operation(std::string_view operation);
-
-// Whether `word` is a flag of `operation`, which may be any text.
-bool is_flag_of(std::string_view operation, std::string_view word);
 
 // `command` is such an operation and its arguments, and `batch` stands in for its batch size. Throws InputError.
 CommandProblems read_builtin_command(std::span<const std::string> command, std::optional<std::int64_t> batch);

@@ -29,16 +29,21 @@ constexpr auto flag_table = std::to_array<Flag>({
 
 struct Operation {
   std::string_view name;
-  ConvType inputs;
-  ConvType output;
+  ConvType type;
 };
 
-constexpr auto operations = std::to_array<Operation>({{"conv", ConvType::fp32, ConvType::fp32},
-                                                      {"convfp16", ConvType::fp16, ConvType::fp16},
-                                                      {"convbfp16", ConvType::bf16, ConvType::bf16},
-                                                      {"convint8", ConvType::i8, ConvType::i32},
-                                                      {"convfp8", ConvType::fp8, ConvType::fp8},
-                                                      {"convbfp8", ConvType::bf8, ConvType::bf8}});
+constexpr auto operations = std::to_array<Operation>({{"conv", ConvType::fp32},
+                                                      {"convfp16", ConvType::fp16},
+                                                      {"convbfp16", ConvType::bf16},
+                                                      {"convint8", ConvType::i8},
+                                                      {"convfp8", ConvType::fp8},
+                                                      {"convbfp8", ConvType::bf8}});
+
+// MIOpenDriver 3.4 refuses its own names for FP8, and runs INT8 only forward.
+bool driver_runs(ConvType type, Direction direction) {
+  if (type == ConvType::i8) return direction == Direction::forward;
+  return type == ConvType::fp32 || type == ConvType::fp16 || type == ConvType::bf16;
+}
 
 enum class PadMode { given, same, valid };
 constexpr auto pad_modes = names("default", "same", "valid");
@@ -58,7 +63,7 @@ std::string axis_flag(std::string_view start, std::size_t axis) { return fmt::fo
 
 void read_axes(const FlagValues& flags, ConvProblem& conv) {
   for (std::size_t i = conv.first_axis(); i < 3; ++i) {
-    conv.axes.at(i) = {.in = read_size(flags, axis_flag("in", i)),
+    conv.axes.at(i) = {.in = flags.length(axis_flag("in", i), largest_conv_number),
                        .filter = read_size(flags, axis_flag("fil", i)),
                        .pad = read_size(flags, axis_flag("pad", i), 0),
                        .stride = read_size(flags, axis_flag("conv_stride", i)),
@@ -76,21 +81,40 @@ void apply_pad_mode(PadMode mode, ConvProblem& conv) {
   }
 }
 
-bool is_vectorised(const FlagValues& flags) {
+// 1 for tensors that are not vectorised.
+std::int64_t read_vector_length(const FlagValues& flags) {
   const bool vectorised = flags.integer("tensor_vect", 0, 1) == 1;
   const std::int64_t length = read_size(flags, "vector_length");
   if (vectorised ? length != 4 && length != 8 : length != 1) {
     flags.refuse("vector_length", "write 4 or 8 with -Z 1, and 1 otherwise");
   }
-  return vectorised;
+  return length;
 }
 
-Layout read_layout(const FlagValues& flags, std::string_view name, std::int64_t spatial_dim) {
-  std::string text = to_upper(flags.text(name));
-  if (text.empty()) text = spatial_dim == 2 ? "NCHW" : "NCDHW";
-  const bool vectorised = is_vectorised(flags);
-  if (const auto layout = find_enum<Layout>(vectorised ? text + 'c' : text)) return *layout;
-  flags.refuse(name, vectorised ? "with -Z 1, write NCHW or CHWN" : "write NCHW, NHWC, CHWN, NCDHW or NDHWC");
+// A key counts the channels of a vectorised tensor in vectors.
+std::int64_t read_channels(const FlagValues& flags, std::string_view name) {
+  const std::int64_t channels = flags.length(name, largest_conv_number);
+  const std::int64_t vector_length = read_vector_length(flags);
+  if (channels % vector_length != 0) flags.refuse(name, "write a multiple of the vector length");
+  return channels / vector_length;
+}
+
+Layout default_layout(const ConvProblem& conv) { return conv.spatial_dim == 2 ? Layout::nchw : Layout::ncdhw; }
+
+std::string read_layout(const FlagValues& flags, std::string_view name, const ConvProblem& conv) {
+  const std::string_view text = flags.text(name);
+  const std::string_view plain = name_of(default_layout(conv));
+  if (text.size() == plain.size() + 1 && find_enum<Layout>(text) && text.ends_with('c')) {
+    throw Untunable{"with vectors of unknown length",
+                    "a log does not give the length of a vectorised layout; write -Z 1 and -L"};
+  }
+  const std::string layout = to_upper(text.empty() ? plain : text);
+  if (read_vector_length(flags) > 1) {
+    if (!find_enum<Layout>(layout + 'c')) flags.refuse(name, "with -Z 1, write NCHW or CHWN");
+    return layout + 'c';
+  }
+  if (find_enum<Layout>(layout) || std::ranges::is_permutation(layout, plain)) return layout;
+  flags.refuse(name, "write NCHW, NHWC, CHWN, NCDHW or NDHWC");
 }
 
 std::string cast_suffix(const FlagValues& flags, std::string_view name, std::string_view label) {
@@ -123,33 +147,44 @@ void write_casts(const ConvProblem& conv, std::vector<std::string>& command) {
   }
 }
 
-}  // namespace
+bool is_transposed_mode(const FlagValues& flags) { return flags.choice("mode", names("conv", "trans")) == 1; }
 
-FlagTable conv_flags() { return flag_table; }
-
-std::vector<ConvProblem> read_conv_command(std::span<const std::string> command, std::optional<std::int64_t> batch) {
-  const Operation& operation = find_operation(command.front());
-  const FlagValues flags{flag_table, command.subspan(1)};
-  ConvProblem conv{.n = batch.value_or(read_size(flags, "batchsize")),
-                   .c = read_size(flags, "in_channels"),
-                   .k = read_size(flags, "out_channels"),
+// All but the direction and the casts.
+ConvProblem read_shape(const Operation& operation, const FlagValues& flags, Author author,
+                       std::optional<std::int64_t> batch) {
+  ConvProblem conv{.n = flags.length("batchsize", largest_conv_number),
+                   .c = read_channels(flags, "in_channels"),
+                   .k = read_channels(flags, "out_channels"),
                    .groups = std::max<std::int64_t>(1, read_size(flags, "group_count", -largest_conv_number)),
-                   .spatial_dim = flags.integer("spatial_dim", 2, 3)};
-  conv.x = {operation.inputs, read_layout(flags, "in_layout", conv.spatial_dim)};
-  conv.w = {operation.inputs, read_layout(flags, "fil_layout", conv.spatial_dim)};
-  conv.y = {operation.output, read_layout(flags, "out_layout", conv.spatial_dim)};
+                   .spatial_dim = flags.integer("spatial_dim", 2, 3),
+                   .x = {operation.type},
+                   .w = {operation.type},
+                   .y = {operation.type}};
+  // A log names only the input's type. Applications sum INT8 into INT32, which the driver cannot.
+  if (author == Author::library && operation.type == ConvType::i8) conv.y.type = ConvType::i32;
+  std::string x_layout = read_layout(flags, "in_layout", conv);
+  const std::string w_layout = read_layout(flags, "fil_layout", conv);
+  std::string y_layout = read_layout(flags, "out_layout", conv);
   read_axes(flags, conv);
-
-  const bool transposed = flags.choice("mode", names("conv", "trans")) == 1;
   const auto pad_mode = static_cast<PadMode>(flags.choice("pad_mode", pad_modes));
-  if (transposed) {
+  if (is_transposed_mode(flags)) {
+    if (author == Author::library) conv.k *= conv.groups;
     mirror(flags, conv);
+    std::swap(x_layout, y_layout);
   } else {
     apply_pad_mode(pad_mode, conv);
   }
+  // An alias holds for the batch size that it came with.
+  set_layouts(conv, {x_layout, w_layout, y_layout});
+  conv.n = batch.value_or(conv.n);
   check_conv(conv);
+  if (author == Author::person) name_layouts_by_strides(conv);
   infer_layouts(conv);
+  return conv;
+}
 
+std::vector<ConvProblem> in_each_direction(ConvProblem conv, const FlagValues& flags) {
+  const bool transposed = is_transposed_mode(flags);
   std::array directions{Direction::forward, Direction::backward_data, Direction::backward_weights};
   if (transposed) std::swap(directions[0], directions[1]);
   const std::int64_t wanted = flags.integer("forw", 0, 7);
@@ -166,9 +201,9 @@ std::vector<ConvProblem> read_conv_command(std::span<const std::string> command,
   return problems;
 }
 
-std::vector<std::string> write_conv_command(const ConvProblem& conv) {
-  const auto* const operation = std::ranges::find(operations, conv.x.type, &Operation::inputs);
-  std::vector<std::string> command{std::string{(operation == operations.end() ? operations[0] : *operation).name}};
+// `layouts` are those of x, w and y.
+std::vector<std::string> command_with(const ConvProblem& conv, const std::array<Layout, 3>& layouts) {
+  std::vector<std::string> command{std::string{std::ranges::find(operations, conv.x.type, &Operation::type)->name}};
   const auto add = [&](std::string_view name, const auto& value) {
     command.insert(command.end(), {fmt::format("--{}", name), fmt::format("{}", value)});
   };
@@ -185,20 +220,85 @@ std::vector<std::string> write_conv_command(const ConvProblem& conv) {
     add(axis_flag("conv_stride", i), axis.stride);
     add(axis_flag("dilation", i), axis.dilation);
   }
-  for (const auto& [name, tensor] : {std::pair{"in_layout", conv.x}, {"fil_layout", conv.w}, {"out_layout", conv.y}}) {
-    if (tensor.layout != Layout::nchw && tensor.layout != Layout::ncdhw) add(name, name_of(tensor.layout));
+  constexpr auto layout_flags = names("in_layout", "fil_layout", "out_layout");
+  for (std::size_t i = 0; i < layouts.size(); ++i) {
+    if (layouts.at(i) != default_layout(conv)) add(layout_flags.at(i), name_of(layouts.at(i)));
   }
   write_casts(conv, command);
   add("forw", 1 << static_cast<int>(conv.direction));
-  const auto says_the_same = [&] {
-    try {
-      return read_conv_command(command, std::nullopt) == std::vector{conv};
-    } catch (const InputError&) {
-      return false;
-    }
-  };
-  if (!says_the_same()) throw InputError{"no command of MIOpenDriver has these types, layouts and suffixes"};
   return command;
+}
+
+bool runs_exactly(std::span<const std::string> command, const std::string& key) {
+  try {
+    return find_key(read_conv_command(command, std::nullopt).at(0)) == key;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+FlagTable conv_flags() { return flag_table; }
+
+bool is_conv_operation(std::string_view operation) {
+  return to_lower(operation.substr(0, conv_name.size())) == conv_name;
+}
+
+std::vector<ConvProblem> read_conv_command(std::span<const std::string> command, std::optional<std::int64_t> batch) {
+  const Operation& operation = find_operation(command.front());
+  const FlagValues flags{flag_table, command.subspan(1)};
+  return in_each_direction(read_shape(operation, flags, Author::person, batch), flags);
+}
+
+std::vector<LoggedConv> read_logged_conv(std::span<const std::string> command, std::optional<std::int64_t> batch) {
+  const Operation& operation = find_operation(command.front());
+  const FlagValues flags{flag_table, command.subspan(1)};
+  const ConvProblem shape = read_shape(operation, flags, Author::library, batch);
+  // The library never logs these flags, so whoever added one knows the padding.
+  const bool is_told = std::ranges::any_of(command, [](const std::string& word) {
+    const Flag* flag = find_flag(flag_table, word);
+    return flag != nullptr && flag->name.starts_with("trans_output_pad");
+  });
+  const bool has_room = std::ranges::any_of(shape.axes, [](const ConvAxis& axis) { return axis.stride > 1; });
+  std::vector<LoggedConv> calls;
+  for (ConvProblem& conv : in_each_direction(shape, flags))
+    calls.push_back({std::move(conv), is_transposed_mode(flags) && has_room && !is_told});
+  return calls;
+}
+
+ConvProblem without_output_padding(ConvProblem conv) {
+  for (ConvAxis& axis : conv.axes) axis.in = std::max<std::int64_t>(1, axis.shortest_in_for(axis.out()));
+  return conv;
+}
+
+std::optional<ConvProblem> with_usual_output_padding(ConvProblem conv) {
+  for (ConvAxis& axis : conv.axes) {
+    const std::int64_t length = axis.out();
+    axis.in = axis.shortest_in_for(length) + axis.stride - 1;
+    if (axis.in != length * axis.stride) return std::nullopt;
+  }
+  return conv;
+}
+
+std::vector<std::string> write_conv_command(const ConvProblem& conv) {
+  constexpr std::string_view refusal = "no command of MIOpenDriver has these types, layouts and suffixes";
+  if (!driver_runs(conv.x.type, conv.direction)) throw InputError{"{}", refusal};
+  const std::string key = find_key(conv);
+  // The layouts in a key need not be those that make the driver look it up, so others are tried after them.
+  const auto choices = [&](const ConvTensor& tensor) {
+    return conv.spatial_dim == 2 ? std::vector{tensor.layout, Layout::nchw, Layout::nhwc, Layout::chwn}
+                                 : std::vector{tensor.layout, Layout::ncdhw, Layout::ndhwc};
+  };
+  for (const Layout x : choices(conv.x)) {
+    for (const Layout w : choices(conv.w)) {
+      for (const Layout y : choices(conv.y)) {
+        if (std::vector<std::string> command = command_with(conv, {x, w, y}); runs_exactly(command, key))
+          return command;
+      }
+    }
+  }
+  throw InputError{"{}", refusal};
 }
 
 }  // namespace tunefarm

@@ -9,6 +9,10 @@
 namespace tunefarm {
 namespace {
 
+// Newer drivers give these to any operation, and none changes the problem. Releases differ on a letter.
+constexpr auto common_flags =
+    std::to_array<Flag>({{'~', "gpubuffer_check"}, {'Q', "use_hip_graph"}, {'J', "use_hip_graph"}});
+
 [[noreturn]] void refuse_word(FlagTable table, std::string_view word) {
   const std::string shown = shorten(word, 80);
   if (!word.starts_with('-')) {
@@ -22,7 +26,11 @@ namespace {
     }
   }
   const auto known = strings_of(table, [](const Flag& flag) { return fmt::format("--{}", flag.name); });
-  throw InputError{"'{}' is not a flag of this operation; {}", shown, suggest(before_equals, known)};
+  const std::string advice = suggest(before_equals, known);
+  const std::string message = fmt::format("'{}' is not a flag of this operation; {}", shown, advice);
+  const bool is_well_formed = word.size() == 2 || (word.starts_with("--") && is_identifier(word.substr(2)));
+  if (!is_well_formed || advice.starts_with("did you mean")) throw InputError{"{}", message};
+  throw Untunable{fmt::format("with the unknown flag {}", shown), message};
 }
 
 }  // namespace
@@ -39,11 +47,11 @@ FlagValues::FlagValues(FlagTable table, std::span<const std::string> arguments) 
   for (const Flag& flag : table) values_.push_back(flag.fallback);
   for (std::size_t i = 0; i < arguments.size(); i += 2) {
     const Flag* flag = find_flag(table, arguments[i]);
-    if (flag == nullptr) refuse_word(table, arguments[i]);
+    if (flag == nullptr && find_flag(common_flags, arguments[i]) == nullptr) refuse_word(table, arguments[i]);
     if (i + 1 == arguments.size() || find_flag(table, arguments[i + 1]) != nullptr) {
       throw InputError{"{} has no value; put one after it", arguments[i]};
     }
-    values_[flag - table.data()] = arguments[i + 1];
+    if (flag != nullptr) values_[flag - table.data()] = arguments[i + 1];
   }
 }
 
@@ -57,6 +65,12 @@ std::int64_t FlagValues::integer(std::string_view name, std::int64_t least, std:
     refuse(name, fmt::format("write a whole number from {} to {}", least, most));
   }
   return *value;
+}
+
+std::int64_t FlagValues::length(std::string_view name, std::int64_t most) const {
+  if (text(name) == "0")
+    throw Untunable{std::string{of_empty_tensor}, fmt::format("--{} is 0, so there is nothing to tune", name)};
+  return integer(name, 1, most);
 }
 
 std::size_t FlagValues::choice(std::string_view name, std::span<const std::string_view> choices) const {

@@ -10,7 +10,6 @@
 namespace tunefarm {
 namespace {
 
-constexpr std::string_view program = "MIOpenDriver";
 constexpr std::string_view quotes = "\"'`";
 constexpr auto npos = std::string_view::npos;
 
@@ -48,8 +47,8 @@ bool is_operation(std::string_view word) {
 
 // What follows the program's name, where that is an operation; else nothing.
 std::string_view after_program(std::string_view line) {
-  for (std::size_t at = line.find(program); at != npos; at = line.find(program, at + 1)) {
-    std::string_view rest = line.substr(at + program.size());
+  for (std::size_t at = line.find(driver_program); at != npos; at = line.find(driver_program, at + 1)) {
+    std::string_view rest = line.substr(at + driver_program.size());
     if (rest.starts_with(".exe")) rest.remove_prefix(4);
     rest = without_leading(rest, "\"':");
     if (rest.empty() || !is_space(rest[0])) continue;
@@ -105,18 +104,6 @@ bool is_assignments(const FirstWord& first, const FieldsByPrimitive& primitives)
   });
 }
 
-bool has_several_conv_flags(std::string_view line) {
-  int flags = 0;
-  for (std::size_t at = line.find('-'); at != npos; at = line.find('-', at + 1)) {
-    if (at > 0 && !is_space(line[at - 1])) continue;
-    if (!starts_with_conv_flag(line.substr(at))) continue;
-    const std::string_view before = trim(line.substr(0, at));
-    const std::string_view previous = before.substr(before.find_last_of(" \t") + 1);
-    if (++flags == 3 || previous.starts_with(conv_name) || previous.ends_with(program)) return true;
-  }
-  return false;
-}
-
 // The primitive that has every field of `text`, if all of it is `field=value ...`.
 const std::string* owner_of_fields(std::string_view text, const FieldsByPrimitive& primitives) {
   if (primitives.empty() || FirstWord{text}.word.find('=') == npos) return nullptr;
@@ -140,7 +127,53 @@ std::size_t redirection_length(std::string_view text, bool value_is_due) {
   return text.size() - without_leading(arrows, "<>&").size();
 }
 
+struct LookAlike {
+  std::string_view plain;
+  std::string_view characters;  // In UTF-8, in which no character is a part of others.
+};
+
+constexpr auto look_alikes = std::to_array<LookAlike>({
+    {" ", "\u00A0\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200A\u202F\u205F\u3000"},
+    {"", "\u00AD\u200B\u200C\u200D\u200E\u200F\u2060\uFEFF"},
+    {"-", "\u2010\u2011\u2012\u2013\u2014\u2015\u2212\uFE63\uFF0D"},
+    {"'", "\u2018\u2019"},
+    {"\"", "\u201C\u201D"},
+});
+
+bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
+
+// Editors make one dash of "--", and some make one of "-" too. Only the flag's name tells which it was.
+std::string_view dashes_before(std::string_view rest) {
+  const std::string_view name = FirstWord{rest}.word;
+  return name.size() > 2 && is_identifier(name) ? "--" : "-";
+}
+
 }  // namespace
+
+std::optional<std::string> in_plain_ascii(std::string_view line) {
+  if (std::ranges::all_of(line, is_ascii)) return std::nullopt;
+  std::string plain;
+  std::vector<std::size_t> leading_dashes;
+  while (!line.empty()) {
+    const auto first = static_cast<unsigned char>(line[0]);
+    const std::size_t size = first >= 0xE0 ? 3 : 2;
+    const auto* const alike = std::ranges::find_if(look_alikes, [&](const LookAlike& each) {
+      return first >= 0xC0 && line.size() >= size && each.characters.find(line.substr(0, size)) != npos;
+    });
+    const bool is_kept = alike == look_alikes.end();
+    if (!is_kept && alike->plain == "-" && (plain.empty() || is_space(plain.back())))
+      leading_dashes.push_back(plain.size());
+    plain += is_kept ? line.substr(0, 1) : alike->plain;
+    line.remove_prefix(is_kept ? 1 : size);
+  }
+  std::string mended;
+  std::size_t done = 0;
+  for (const std::size_t dash : leading_dashes) {
+    mended.append(plain, done, dash - done).append(dashes_before(std::string_view{plain}.substr(dash + 1)));
+    done = dash + 1;
+  }
+  return mended.append(plain, done);
+}
 
 Line classify(std::string_view line, const FieldsByPrimitive& primitives) {
   line = trim(line);
@@ -162,7 +195,10 @@ std::optional<std::string> near_miss(std::string_view line, const FieldsByPrimit
   if (has_several_conv_flags(line)) {
     return "it has convolution flags, but no operation is recognised; start it with 'MIOpenDriver conv'";
   }
-  if (line.find("-0-N") != npos) return "it holds a find key after other text; start the line with the key";
+  // MIOpen's own messages are full of keys.
+  const bool is_from_library = line.find("MIOpen") != npos && line.find(": Info") != npos;
+  if (line.find("-0-N") != npos && !is_from_library)
+    return "it holds a find key after other text; start the line with the key";
   if (word.size() > 40 && is_digit(word[0]) && std::ranges::count(word, 'x') >= 20) {
     return "a perf key does not identify a problem; give the find key or the MIOpenDriver command";
   }
@@ -180,7 +216,17 @@ std::optional<std::string> near_miss(std::string_view line, const FieldsByPrimit
   return std::nullopt;
 }
 
-bool starts_with_conv_flag(std::string_view line) { return find_flag(conv_flags(), FirstWord{line}.word) != nullptr; }
+bool has_several_conv_flags(std::string_view line) {
+  int flags = 0;
+  for (std::size_t at = line.find('-'); at != npos; at = line.find('-', at + 1)) {
+    if (at > 0 && !is_space(line[at - 1])) continue;
+    if (find_flag(conv_flags(), FirstWord{line.substr(at)}.word) == nullptr) continue;
+    const std::string_view before = trim(line.substr(0, at));
+    const std::string_view previous = before.substr(before.find_last_of(" \t") + 1);
+    if (++flags == 3 || previous.starts_with(conv_name) || previous.ends_with(driver_program)) return true;
+  }
+  return false;
+}
 
 std::vector<std::string> shell_words(std::string_view text) {
   if (!after_program(text.substr(0, text.find(" #"))).empty()) {

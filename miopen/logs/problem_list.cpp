@@ -20,6 +20,8 @@ constexpr std::int64_t most_warnings = 5;
 
 constexpr std::string_view forms = "an MIOpenDriver command, a find key, a logged BLAS call, or name field=value ...";
 
+constexpr std::string_view cut_or_mixed = "a logged call is cut short, or mixed with other output";
+
 constexpr auto command_separators = names(";", "&&");
 
 // Like for_each_line, but joins lines that end in a backslash, under the number of the first. Where the break falls
@@ -29,12 +31,8 @@ void for_each_joined_line(const fs::path& path, std::string_view name,
   std::string joined;
   long first = 0;
   for_each_line(path, [&](std::string_view line, long number) {
-    if (line.find('\0') != std::string_view::npos) {
-      throw InputError{
-          "{}:{}: it holds NUL bytes, so it is not plain text; decompress it, or if it is UTF-16 (as from PowerShell) "
-          "convert it with: iconv -f UTF-16 -t UTF-8",
-          name, number};
-    }
+    const std::optional<std::string> plain = in_plain_ascii(line);
+    if (plain) line = *plain;
     line = trim(line);
     bool continues = line.ends_with('\\') && !line.starts_with('#');
     if (continues) line = trim(line.substr(0, line.size() - 1));
@@ -58,10 +56,35 @@ void for_each_joined_line(const fs::path& path, std::string_view name,
 
 std::string_view first_word(std::string_view text) { return text.substr(0, text.find_first_of(" \t\"'`;")); }
 
-bool is_conv(std::string_view operation) { return to_lower(operation.substr(0, conv_name.size())) == conv_name; }
+// A crash, or several writers on a network file system, leave runs of NUL bytes in a log.
+void check_is_text(std::string_view line, const LogScreen& screen) {
+  if (screen.is_log() || line.find('\0') == std::string_view::npos ||
+      line.find(driver_program) != std::string_view::npos)
+    return;
+  throw InputError{
+      "it holds NUL bytes, so it is not plain text; decompress it, or if it is UTF-16 (as from PowerShell) convert it "
+      "with: iconv -f UTF-16 -t UTF-8"};
+}
 
-bool starts_with_flag_of(std::string_view operation, std::string_view line) {
-  return is_conv(operation) ? starts_with_conv_flag(line) : is_flag_of(operation, first_word(line));
+void check_not_empty_tensor(const Scope& fields) {
+  for (const std::string_view name : names("batch", "m", "n", "k", "c", "d", "h", "w")) {
+    if (const auto field = fields.find(name); field != fields.end() && field->second == 0)
+      throw Untunable{std::string{of_empty_tensor}, fmt::format("{} is 0, so there is nothing to tune", name)};
+  }
+}
+
+WeightedProblem outline_of(std::string key, std::int64_t weight, std::vector<std::string> tags) {
+  std::string primitive{is_identifier(first_word(key)) ? first_word(key) : conv_name};
+  return {{std::move(primitive), std::move(key)}, weight, std::move(tags)};
+}
+
+// The entries of `seen`, in order of first appearance.
+auto in_order(auto& seen) {
+  std::vector<decltype(seen.begin())> entries;
+  entries.reserve(seen.size());
+  for (auto entry = seen.begin(); entry != seen.end(); ++entry) entries.push_back(entry);
+  std::ranges::sort(entries, {}, [](const auto& entry) { return std::tie(entry->second.first, entry->first); });
+  return entries;
 }
 
 std::vector<std::string> checked_tags(std::span<const std::string> given, std::span<const std::string_view> more = {}) {
@@ -103,25 +126,38 @@ void ProblemList::add_file(const fs::path& path, std::span<const std::string> ta
   tags_ = checked_tags(tags);
   const std::string name = path == "-" ? "standard input" : path.string();
   files_.push_back(name);
+  LogScreen screen;
   std::string operation_above;  // Empty unless the last line was a command.
   for_each_joined_line(path, name, [&](std::string_view text, long number) {
+    const auto place = [&] { return fmt::format("{}:{}", name, number); };
+    const Line line = classify(text, fields_by_primitive_);
     try {
+      check_is_text(text, screen);
       if (const auto listed = tags_listed_in(text)) tags_ = checked_tags(tags, *listed);
-      const Line line = classify(text, fields_by_primitive_);
-      if (line.kind != LineKind::other_text) {
+      if (const std::optional<LoggedCalls> calls = screen.screen(text, line, ++line_)) {
+        if (calls->is_damaged) skip_damage(place(), cut_or_mixed);
+        for (const std::string_view command : calls->whole) read_command(command, Author::library);
+      } else if (line.kind != LineKind::other_text) {
         read(line);
-      } else if (starts_with_flag_of(operation_above, line.text)) {
+      } else if (find_flag(flags_of(operation_above), first_word(line.text)) != nullptr) {
         // Skipping it would leave the command above with defaults in place of these flags.
         throw InputError{"these flags belong to no command; end the line above with a backslash"};
       } else {
         skip(line.text, name, number);
+        if (!unsettled_.empty()) note_lookup(key_looked_up_in(text));
         if (see_other_text) see_other_text(text);
       }
-      if (line.kind != LineKind::blank) operation_above = line.kind == LineKind::command ? first_word(line.text) : "";
+    } catch (const Untunable& error) {
+      skip_operation(fmt::format("{} {}", first_word(line.text), error.obstacle()));
     } catch (const InputError& error) {
-      throw InputError{"{}:{}: {}", name, number, error.what()};
+      if (!screen.is_log()) throw InputError{"{}: {}", place(), error.what()};
+      screen.note_damage();
+      skip_damage(place(), error.what());
     }
+    if (line.kind != LineKind::blank) operation_above = line.kind == LineKind::command ? first_word(line.text) : "";
   });
+  drop_doubted(screen);
+  settle();
 }
 
 void ProblemList::add_line(std::string_view line, std::string_view origin, std::span<const std::string> tags) {
@@ -130,7 +166,13 @@ void ProblemList::add_line(std::string_view line, std::string_view origin, std::
     if (trim(line).find_first_of("\r\n") != std::string_view::npos) {
       throw InputError{"the text has several lines; give one problem, on one line"};
     }
-    const Line found = classify(line, fields_by_primitive_);
+    const std::string plain = in_plain_ascii(line).value_or(std::string{line});
+    const Line found = classify(plain, fields_by_primitive_);
+    if (const std::optional<LoggedCalls> calls = LogScreen{}.screen(plain, found, ++line_)) {
+      if (calls->is_damaged) throw InputError{"{}", cut_or_mixed};
+      for (const std::string_view command : calls->whole) read_command(command, Author::library);
+      return settle();
+    }
     if (found.kind != LineKind::other_text) return read(found);
     if (const auto reason = near_miss(found.text, fields_by_primitive_)) throw InputError{"{}", *reason};
     if (found.text.find('=') == std::string_view::npos) {
@@ -147,44 +189,48 @@ void ProblemList::add_line(std::string_view line, std::string_view origin, std::
 
 void ProblemList::read(const Line& line) {
   switch (line.kind) {
-    case LineKind::command: read_command(line.text); break;
+    case LineKind::command: read_command(line.text, Author::person); break;
     case LineKind::blas_call: read_blas(line.text); break;
-    case LineKind::find_key: add({read_find_key(line.text)}); break;
-    case LineKind::assignments: add({read_assignments(line.text)}); break;
+    case LineKind::find_key: add({{read_find_key(line.text)}}); break;
+    case LineKind::assignments: add({{read_assignments(line.text)}}); break;
     case LineKind::commented_out: ++tally_.commented_out; break;
     case LineKind::blank:
     case LineKind::other_text: break;
   }
 }
 
-void ProblemList::read_command(std::string_view command) {
+void ProblemList::read_command(std::string_view command, Author author) {
   const std::string_view operation = first_word(command);
-  if (!is_conv(operation) && !is_builtin_operation(operation)) return skip_operation(shorten(operation, 40));
-  if (const auto known = recent_commands_.find(command); known != recent_commands_.end()) {
-    for (const std::size_t position : known->second) count(position);
+  if (flags_of(operation).empty()) return skip_operation(shorten(operation, 40));
+  auto& recent = recent_commands_.at(static_cast<std::size_t>(author));
+  if (const auto known = recent.find(command); known != recent.end()) {
+    for (Seen* seen : known->second) seen->add(1, tags_);
     ++tally_.repeated;
     return;
   }
   const std::vector<std::string> parts = shell_words(command);
-  CommandProblems found;
-  if (is_conv(operation)) {
-    for (const ConvProblem& conv : read_conv_command(parts, batch_)) found.problems.push_back(to_problem(conv));
+  std::vector<Found> found;
+  if (!is_conv_operation(operation)) {
+    CommandProblems builtin = read_builtin_command(parts, batch_);
+    if (builtin.problems.empty()) return skip_operation(fmt::format("{} {}", operation, builtin.obstacle));
+    for (Problem& problem : builtin.problems) found.push_back({std::move(problem.key)});
+  } else if (author == Author::library) {
+    for (const auto& [conv, is_open] : read_logged_conv(parts, batch_)) found.push_back({find_key(conv), !is_open});
   } else {
-    found = read_builtin_command(parts, batch_);
+    for (const ConvProblem& conv : read_conv_command(parts, batch_)) found.push_back({find_key(conv)});
   }
-  if (found.problems.empty()) return skip_operation(fmt::format("{} {}", operation, found.obstacle));
-  std::vector<std::size_t> positions = add(std::move(found.problems));
-  if (recent_commands_.size() == most_recent_commands) recent_commands_.clear();
-  if (command.size() <= longest_recent_command) recent_commands_.emplace(command, std::move(positions));
+  std::vector<Seen*> entries = add(std::move(found));
+  if (recent.size() == most_recent_commands) recent.clear();
+  if (command.size() <= longest_recent_command) recent.emplace(command, std::move(entries));
 }
 
 void ProblemList::read_blas(std::string_view text) {
   CommandProblems found = read_blas_call(text, batch_);
   if (found.problems.empty()) return skip_operation(fmt::format("BLAS call {}", found.obstacle));
-  add(std::move(found.problems));
+  add({{std::move(found.problems.front().key)}});
 }
 
-Problem ProblemList::read_find_key(std::string_view text) const {
+std::string ProblemList::read_find_key(std::string_view text) const {
   // A find-db's record is its key, '=' and the solvers.
   const std::vector<std::string> parts = shell_words(text.substr(0, text.find('=')));
   if (parts.size() > 1) throw InputError{"'{}' follows the find key; put a # before it", shorten(parts[1], 80)};
@@ -194,40 +240,94 @@ Problem ProblemList::read_find_key(std::string_view text) const {
     check_conv(conv);
     infer_layouts(conv);
   }
-  return to_problem(conv);
+  return find_key(conv);
 }
 
-Problem ProblemList::read_assignments(std::string_view text) const {
+std::string ProblemList::read_assignments(std::string_view text) const {
   const std::vector<std::string> parts = shell_words(text);
   const std::vector<std::string_view> assignments{parts.begin() + 1, parts.end()};
   Scope fields = read_fields(assignments);
   const bool builtin = is_builtin(parts[0], fields_by_primitive_);
+  if (builtin) check_not_empty_tensor(fields);
   if (batch_ && (builtin || fields.contains("batch"))) fields["batch"] = *batch_;
-  if (builtin) return make_builtin_problem(parts[0], std::move(fields));
-  if (make_) return make_(parts[0], std::move(fields));
-  return make_problem(parts[0], fields_by_primitive_.at(parts[0]), std::move(fields));
+  if (builtin) return make_builtin_problem(parts[0], std::move(fields)).key;
+  if (make_) return make_(parts[0], std::move(fields)).key;
+  return make_problem(parts[0], fields_by_primitive_.at(parts[0]), std::move(fields)).key;
 }
 
-std::vector<std::size_t> ProblemList::add(std::vector<Problem> found) {
-  const std::size_t known = problems_.size();
-  std::vector<std::size_t> positions;
-  for (Problem& problem : found) {
-    const auto [entry, is_new] = position_by_key_.emplace(problem.key, problems_.size());
-    if (is_new) problems_.push_back({.problem = std::move(problem), .weight = 0});
-    count(entry->second);
-    positions.push_back(entry->second);
+void ProblemList::note_lookup(std::string_view key) {
+  if (!direction_of(key)) return;
+  try {
+    ConvProblem conv = from_find_key(key);
+    conv.n = batch_.value_or(conv.n);
+    const auto call = unsettled_.find(find_key(without_output_padding(conv)));
+    if (call != unsettled_.end()) call->second.keys_looked_up.insert(find_key(conv));
+  } catch (const InputError&) {
+    return;  // It is damaged, or of another version, and so settles nothing.
   }
-  ++(problems_.size() > known ? tally_.used : tally_.repeated);
-  return positions;
 }
 
-void ProblemList::count(std::size_t position) {
-  WeightedProblem& entry = problems_[position];
-  ++entry.weight;
-  for (const std::string& tag : tags_) {
-    const auto place = std::ranges::lower_bound(entry.tags, tag);
-    if (place == entry.tags.end() || *place != tag) entry.tags.insert(place, tag);
+std::vector<ProblemList::Seen*> ProblemList::add(std::vector<Found> found) {
+  std::vector<Seen*> entries;
+  bool is_new = false;
+  for (Found& each : found) {
+    each.key.shrink_to_fit();
+    Seen& seen = each.is_settled ? seen_[std::move(each.key)] : unsettled_[std::move(each.key)].seen;
+    if (seen.weight == 0) seen.first = {line_, problems_found_++};
+    is_new = is_new || seen.weight == 0;
+    seen.add(1, tags_);
+    entries.push_back(&seen);
   }
+  ++(is_new ? tally_.used : tally_.repeated);
+  return entries;
+}
+
+void ProblemList::Seen::add(std::int64_t calls, std::span<const std::string> more_tags) {
+  weight += calls;
+  for (const std::string& tag : more_tags) {
+    const auto place = std::ranges::lower_bound(tags, tag);
+    if (place == tags.end() || *place != tag) tags.insert(place, tag);
+  }
+}
+
+// An application repeats its calls, and chance does not repeat a splice.
+void ProblemList::drop_doubted(const LogScreen& screen) {
+  std::set<std::int64_t> lines;
+  const auto drop = [&](const Seen& seen) {
+    const bool is_dropped = seen.weight == 1 && screen.doubts(seen.first.line);
+    if (is_dropped) lines.insert(seen.first.line);
+    return is_dropped;
+  };
+  std::erase_if(seen_, [&](const auto& entry) { return drop(entry.second); });
+  std::erase_if(unsettled_, [&](const auto& entry) { return drop(entry.second.seen); });
+  if (lines.empty()) return;
+  tally_.used -= std::ssize(lines);
+  tally_.damaged += std::ssize(lines);
+  log::warn("{}: skipped {} that came only once, amid damage; give each process its own log", files_.back(),
+            counted(std::ssize(lines), "call"));
+}
+
+void ProblemList::settle() {
+  for (auto& recent : recent_commands_) recent.clear();
+  std::int64_t guessed = 0;
+  for (auto& [plain_key, call] : std::exchange(unsettled_, {})) {
+    std::set<std::string>& keys = call.keys_looked_up;
+    if (keys.empty()) {
+      ++guessed;
+      keys.insert(plain_key);
+      if (const auto padded = with_usual_output_padding(from_find_key(plain_key))) keys.insert(find_key(*padded));
+    }
+    for (const std::string& key : keys) {
+      Seen& seen = seen_[key];
+      seen.first = seen.weight == 0 ? call.seen.first : std::min(seen.first, call.seen.first);
+      seen.add(call.seen.weight, call.seen.tags);
+    }
+  }
+  if (guessed == 0) return;
+  log::warn(
+      "the output padding of {} is a guess, since MIOpen does not log it; to be sure, log with MIOPEN_LOG_LEVEL=6, or "
+      "add -Y and -X to the line",
+      counted(guessed, "transposed convolution"));
 }
 
 void ProblemList::skip_operation(std::string operation) {
@@ -236,14 +336,37 @@ void ProblemList::skip_operation(std::string operation) {
   ++counts[operation];
 }
 
+void ProblemList::skip_damage(std::string_view place, std::string_view reason) {
+  if (++tally_.damaged <= most_warnings) log::warn("{}: skipped: {}", place, reason);
+}
+
 void ProblemList::skip(std::string_view text, std::string_view file, long number) {
   const std::optional<std::string> reason = near_miss(text, fields_by_primitive_);
   ++(reason ? tally_.near_misses : tally_.other_text);
   if (reason && tally_.near_misses <= most_warnings) log::warn("{}:{}: skipped: {}", file, number, *reason);
 }
 
-const std::vector<WeightedProblem>& ProblemList::problems() const {
-  if (!problems_.empty()) return problems_;
+std::vector<WeightedProblem> ProblemList::problems() const {
+  check_not_empty();
+  std::vector<WeightedProblem> problems;
+  for (const auto& entry : in_order(seen_))
+    problems.push_back({Problem::from_key(entry->first), entry->second.weight, entry->second.tags});
+  return problems;
+}
+
+std::vector<WeightedProblem> ProblemList::take_outlines() {
+  check_not_empty();
+  std::vector<WeightedProblem> outlines;
+  outlines.reserve(seen_.size());
+  for (const auto& entry : in_order(seen_)) {
+    auto node = seen_.extract(entry);
+    outlines.push_back(outline_of(std::move(node.key()), node.mapped().weight, std::move(node.mapped().tags)));
+  }
+  return outlines;
+}
+
+void ProblemList::check_not_empty() const {
+  if (!empty()) return;
   throw InputError{
       "{}{}{}. A problem is {} with a campaign that names the primitive's solver. An application logs its commands "
       "under MIOPEN_ENABLE_LOGGING_CMD=1",
@@ -264,11 +387,12 @@ std::string ProblemList::summary() const {
     for_operations += count;
   }
   note(for_operations, fmt::format("for operations that are not tuned: {}", join(operations, ", ")));
+  note(tally_.damaged, "damaged");
   note(tally_.near_misses, "resembling a problem");
   note(tally_.commented_out, "commented out");
   note(tally_.other_text, "of other text");
   return fmt::format("{} from {}: {} used, {} repeated, {} skipped{}",
-                     problems_.empty() ? "no problem" : counted(std::ssize(problems_), "problem"),
+                     empty() ? "no problem" : counted(std::ssize(seen_), "problem"),
                      counted(tally_.used + tally_.repeated + skipped, "line"), tally_.used, tally_.repeated, skipped,
                      reasons.empty() ? "" : fmt::format(" ({})", join(reasons, "; ")));
 }

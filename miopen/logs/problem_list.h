@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,13 +11,14 @@
 #include <vector>
 
 #include "common/base/files.h"
-#include "miopen/logs/line.h"
+#include "miopen/logs/commands.h"
+#include "miopen/logs/screen.h"
 #include "spec/problem/problem.h"
 
 namespace tunefarm {
 
 // Gathers problems from lists and application logs, in memory that depends only on the distinct ones. A faulty problem
-// is an InputError that names the file and the line.
+// is an InputError that names the file and the line, but in a log it is damage, which is skipped and counted.
 class ProblemList {
  public:
   // Makes the problem of a primitive that is not built in. Without one, the fields stay as they are written.
@@ -25,6 +27,8 @@ class ProblemList {
   // The built-in primitives are always known, unless one given here takes such a name with other fields. `batch`
   // replaces the n of a conv, and any field called batch.
   ProblemList(FieldsByPrimitive fields_by_primitive, std::optional<std::int64_t> batch, MakeProblem make = {});
+  ProblemList(ProblemList&&) = default;
+  ProblemList& operator=(ProblemList&&) = default;
 
   // "-" is standard input. Other text is counted and skipped, with a warning where it resembles a problem.
   // Its problems get `tags`, and those of the last `# tag: a, b` line above them. A tag is 1 to 64 letters, digits and
@@ -36,9 +40,11 @@ class ProblemList {
   // Here other text is an error. `origin` starts each message, as in "campaign.toml:3".
   void add_line(std::string_view line, std::string_view origin, std::span<const std::string> tags = {});
 
-  [[nodiscard]] bool empty() const { return problems_.empty(); }
+  [[nodiscard]] bool empty() const { return seen_.empty(); }
   // In order of first appearance, each weighted by its number of lines. Throws InputError if there is none.
-  [[nodiscard]] const std::vector<WeightedProblem>& problems() const;
+  [[nodiscard]] std::vector<WeightedProblem> problems() const;
+  // The same without their fields, which are many times larger than a key. It leaves the list empty.
+  [[nodiscard]] std::vector<WeightedProblem> take_outlines();
 
   // How many lines were used, repeated and skipped, and why.
   [[nodiscard]] std::string summary() const;
@@ -48,6 +54,7 @@ class ProblemList {
     std::int64_t used = 0;
     std::int64_t repeated = 0;
     std::int64_t commented_out = 0;
+    std::int64_t damaged = 0;
     std::int64_t near_misses = 0;
     std::int64_t other_text = 0;
     std::map<std::string, std::int64_t> other_operations;
@@ -59,24 +66,52 @@ class ProblemList {
   template <class T>
   using ByText = std::unordered_map<std::string, T, TextHash, std::equal_to<>>;
 
+  struct Appearance {
+    std::int64_t line = 0;
+    std::int64_t problem = 0;
+    auto operator<=>(const Appearance&) const = default;
+  };
+  struct Seen {
+    Appearance first;
+    std::int64_t weight = 0;
+    std::vector<std::string> tags;
+
+    void add(std::int64_t calls, std::span<const std::string> more_tags);
+  };
+  // A logged transposed convolution, whose output padding only the rest of the log can tell.
+  struct Unsettled {
+    Seen seen;
+    std::set<std::string> keys_looked_up;
+  };
+  struct Found {
+    std::string key;
+    bool is_settled = true;
+  };
+
   void read(const Line& line);
-  void read_command(std::string_view command);
+  void read_command(std::string_view command, Author author);
   void read_blas(std::string_view text);
-  [[nodiscard]] Problem read_find_key(std::string_view text) const;
-  [[nodiscard]] Problem read_assignments(std::string_view text) const;
+  [[nodiscard]] std::string read_find_key(std::string_view text) const;
+  [[nodiscard]] std::string read_assignments(std::string_view text) const;
+  void note_lookup(std::string_view key);
   // Counts one line, and returns where its problems are.
-  std::vector<std::size_t> add(std::vector<Problem> found);
-  void count(std::size_t position);
+  std::vector<Seen*> add(std::vector<Found> found);
+  void drop_doubted(const LogScreen& screen);
+  void settle();
   void skip_operation(std::string operation);
+  void skip_damage(std::string_view place, std::string_view reason);
   void skip(std::string_view text, std::string_view file, long number);
+  void check_not_empty() const;
 
   FieldsByPrimitive fields_by_primitive_;  // Without conv.
   std::optional<std::int64_t> batch_;
   MakeProblem make_;
-  std::vector<WeightedProblem> problems_;
-  ByText<std::size_t> position_by_key_;
-  ByText<std::vector<std::size_t>> recent_commands_;  // A log repeats few commands many times. Bounded.
+  ByText<Seen> seen_;                                          // By key.
+  std::map<std::string, Unsettled> unsettled_;                 // By the key with no output padding.
+  std::array<ByText<std::vector<Seen*>>, 2> recent_commands_;  // By author. A log repeats few many times. Bounded.
   std::vector<std::string> files_;
+  std::int64_t line_ = 0;  // Counted over all files.
+  std::int64_t problems_found_ = 0;
   std::vector<std::string> tags_;  // Of the line being read.
   Tally tally_;
 };

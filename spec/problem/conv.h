@@ -25,7 +25,11 @@ constexpr auto enum_names(ConvType /*tag*/) { return names("fp32", "fp16", "bf16
 struct ConvTensor {
   ConvType type = ConvType::fp32;
   Layout layout = Layout::nchw;
+  // Where lengths are 1, MIOpen may name the same memory otherwise, as "NDHCW". Empty if it uses the layout's name.
+  std::string alias;
   bool operator==(const ConvTensor&) const = default;
+
+  [[nodiscard]] std::string_view layout_in_keys() const { return alias.empty() ? name_of(layout) : alias; }
 };
 
 // Depth, height or width. The defaults are the depth of a 2-D problem.
@@ -67,8 +71,17 @@ inline constexpr std::int64_t largest_conv_number = 0x7FFFFFFF;
 // Throws InputError unless MIOpen could run the problem, and every tensor has at most 2^48 elements.
 void check_conv(const ConvProblem& conv);
 
-// MIOpen sees strides, not the names of layouts. Where one layout describes the memory of all three tensors, which
-// lengths of 1 make possible, its key names that one. No element moves.
+// The next three follow MIOpen 3.4 from the tensors to the layouts in its key. No element moves.
+
+// Takes MIOpen's names for the layouts of x, w and y, which may be aliases. Throws what check_conv would, and
+// InputError if a name describes the memory of no Layout.
+void set_layouts(ConvProblem& conv, const std::array<std::string_view, 3>& names);
+
+// Names each layout as MIOpen does when it is given strides, as by MIOpenDriver and PyTorch.
+void name_layouts_by_strides(ConvProblem& conv);
+
+// Where the strides of all three tensors fall in the order of one layout, the key names that one. An alias that no
+// longer fits the lengths is dropped.
 void infer_layouts(ConvProblem& conv);
 
 Problem to_problem(const ConvProblem& conv);

@@ -20,10 +20,18 @@ constexpr std::size_t usual_key_size = 71;
 
 using Parts = std::span<const std::string_view>;
 
+// A tensor as a key spells it.
+struct Spelling {
+  ConvType type = ConvType::fp32;
+  std::string_view layout;
+};
+
+Spelling spelling_of(const ConvTensor& tensor) { return {tensor.type, tensor.layout_in_keys()}; }
+
 struct Side {
   std::int64_t channels = 1;
   std::array<std::int64_t, 3> lengths{1, 1, 1};
-  ConvTensor tensor;
+  Spelling tensor;
 };
 
 // (x, y) as (in, out), and the other way round.
@@ -33,19 +41,20 @@ std::pair<Side, Side> in_key_order(Direction direction, const Side& first, const
 
 std::pair<Side, Side> in_and_out(const ConvProblem& conv) {
   const auto& [depth, height, width] = conv.axes;
-  return in_key_order(conv.direction, {conv.c, {depth.in, height.in, width.in}, conv.x},
-                      {conv.k, {depth.out(), height.out(), width.out()}, conv.y});
+  return in_key_order(conv.direction, {conv.c, {depth.in, height.in, width.in}, spelling_of(conv.x)},
+                      {conv.k, {depth.out(), height.out(), width.out()}, spelling_of(conv.y)});
 }
 
-// Completes `conv`, which has all that does not swap with the direction.
-void set_sides(ConvProblem& conv, const Side& in, const Side& out) {
+// Completes `conv`, which has the numbers that do not swap with the direction.
+void set_tensors(ConvProblem& conv, const Side& in, const Spelling& weights, const Side& out) {
   const auto [x, y] = in_key_order(conv.direction, in, out);
   conv.c = x.channels;
   conv.k = y.channels;
-  conv.x = x.tensor;
-  conv.y = y.tensor;
+  conv.x.type = x.tensor.type;
+  conv.w.type = weights.type;
+  conv.y.type = y.tensor.type;
   for (std::size_t i = 0; i < 3; ++i) conv.axes.at(i).in = x.lengths.at(i);
-  check_conv(conv);
+  set_layouts(conv, {x.tensor.layout, weights.layout, y.tensor.layout});
   for (std::size_t i = 0; i < 3; ++i) {
     if (conv.axes.at(i).out() == y.lengths.at(i)) continue;
     throw InputError{"an input length of {} gives an output length of {}, not {}", x.lengths.at(i),
@@ -69,10 +78,10 @@ void append_axes(std::string& key, const ConvProblem& conv, std::int64_t ConvAxi
   for (std::size_t i = conv.first_axis(); i < 3; ++i) append_number(key, conv.axes.at(i).*member, i < 2 ? 'x' : '-');
 }
 
-void append_layouts(std::string& key, Layout in, Layout weights, Layout out) {
-  key.append(name_of(in)).push_back('-');
-  if (in == weights && in == out && (in == Layout::nchw || in == Layout::ncdhw)) return;
-  for (const Layout layout : {weights, out}) key.append(name_of(layout)).push_back('-');
+void append_layouts(std::string& key, std::string_view in, std::string_view weights, std::string_view out) {
+  key.append(in).push_back('-');
+  if (in == weights && in == out && (in == name_of(Layout::nchw) || in == name_of(Layout::ncdhw))) return;
+  for (const std::string_view layout : {weights, out}) key.append(layout).push_back('-');
 }
 
 void append_types(std::string& key, ConvType in, ConvType weights, ConvType out, char separator) {
@@ -103,7 +112,7 @@ void read_axes(ConvProblem& conv, std::int64_t ConvAxis::* member, std::string_v
 }
 
 // Of in, weights and out.
-std::array<ConvTensor, 3> read_tensors(Parts layouts, std::string_view types_field) {
+std::array<Spelling, 3> read_tensors(Parts layouts, std::string_view types_field) {
   std::vector<ConvType> types;
   for (std::string_view rest = types_field; !rest.empty();) {
     const auto found = std::ranges::find_if(type_names, [&](std::string_view name) { return rest.starts_with(name); });
@@ -112,9 +121,9 @@ std::array<ConvTensor, 3> read_tensors(Parts layouts, std::string_view types_fie
     rest.remove_prefix(found->size());
   }
   if (types.size() != 1 && types.size() != 3) throw InputError{"'{}' should name one type or three", types_field};
-  std::array<ConvTensor, 3> tensors;
+  std::array<Spelling, 3> tensors;
   for (std::size_t i = 0; i < 3; ++i) {
-    tensors.at(i) = {types[i % types.size()], parse_enum<Layout>(layouts[i % layouts.size()])};
+    tensors.at(i) = {types[i % types.size()], layouts[i % layouts.size()]};
   }
   return tensors;
 }
@@ -154,10 +163,11 @@ ConvProblem read_find_key(std::string_view key) {
   }
   if (take(1)[0] != "0") throw InputError{"the bias field, which stands before the layout, must be 0"};
   const Parts layouts = take(rest.size() - 2);
-  std::tie(in.tensor, conv.w, out.tensor) = std::tuple_cat(read_tensors(layouts, take(1)[0]));
+  Spelling weights;
+  std::tie(in.tensor, weights, out.tensor) = std::tuple_cat(read_tensors(layouts, take(1)[0]));
   conv.direction = parse_enum<Direction>(take(1)[0]);
   read_suffixes(conv, key.substr(suffixes));
-  set_sides(conv, in, out);
+  set_tensors(conv, in, weights, out);
   return conv;
 }
 
@@ -177,7 +187,12 @@ ConvProblem read_perf_key(std::string_view key) {
   conv.direction = parse_enum<Direction>(parts[23]);
   Side in{.channels = number(1)};
   Side out{.channels = number(8)};
-  std::tie(in.tensor, conv.w, out.tensor) = std::tuple_cat(read_tensors(Parts{parts}.subspan(21, 1), parts[22]));
+  // An alias holds only for the lengths of its own tensor.
+  const std::string_view channels_last = name_of(conv.spatial_dim == 2 ? Layout::nhwc : Layout::ndhwc);
+  const std::string_view others = find_enum<Layout>(parts[21]) ? parts[21] : channels_last;
+  Spelling weights;
+  std::tie(in.tensor, weights, out.tensor) =
+      std::tuple_cat(read_tensors(std::array{parts[21], others, others}, parts[22]));
   for (std::size_t i = conv.first_axis(); i < 3; ++i) {
     const std::size_t at = (i + 2) % 3;  // Depth comes last here.
     ConvAxis& axis = conv.axes.at(i);
@@ -187,7 +202,7 @@ ConvProblem read_perf_key(std::string_view key) {
     const std::int64_t shortest_x = axis.in == 1 ? 1 : std::max<std::int64_t>(1, axis.shortest_in_for(axis.in));
     out.lengths.at(i) = conv.direction == Direction::forward ? axis.out() : shortest_x;
   }
-  set_sides(conv, in, out);
+  set_tensors(conv, in, weights, out);
   return conv;
 }
 
@@ -219,7 +234,7 @@ std::string find_key(const ConvProblem& conv) {
   append_number(key, conv.n, '-');
   for (const auto member : {&ConvAxis::pad, &ConvAxis::stride, &ConvAxis::dilation}) append_axes(key, conv, member);
   key += "0-";  // The bias.
-  append_layouts(key, in.tensor.layout, conv.w.layout, out.tensor.layout);
+  append_layouts(key, in.tensor.layout, conv.w.layout_in_keys(), out.tensor.layout);
   append_types(key, in.tensor.type, conv.w.type, out.tensor.type, '-');
   key += name_of(conv.direction);
   if (conv.groups != 1) key += fmt::format("_g{}", conv.groups);
@@ -238,7 +253,7 @@ std::string perf_key(const ConvProblem& conv) {
   std::string key;
   key.reserve(usual_key_size);
   for (const std::int64_t number : numbers) append_number(key, number, 'x');
-  key.append(name_of(in.tensor.layout)).push_back('x');
+  key.append(in.tensor.layout).push_back('x');
   append_types(key, in.tensor.type, conv.w.type, out.tensor.type, 'x');
   key += name_of(conv.direction);
   if (conv.suffix.find(tf32_suffix) != std::string::npos) key += tf32_field;

@@ -122,9 +122,9 @@ TEST_CASE("db coverage weighs hits and misses by their calls") {
   Site site;
   const std::string call =
       "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv -n 4 -c 8 -H 14 -W 14 -k 16 "
-      "-y 1 -x 1 -u 2 -v 2 -F ";
-  const fs::path log =
-      saved(site.folder() / "app.log", fmt::format("{0}1\n{0}2\n{0}1\n{0}1\nMIOpenDriver gemm -m 8\n", call));
+      "-y 1 -x 1 -p 0 -q 0 -u 2 -v 2 -l 1 -j 1 -m conv -g 1 -F ";
+  const fs::path log = saved(site.folder() / "app.log",
+                             fmt::format("{0}1 -t 1\n{0}2 -t 1\n{0}1 -t 1\n{0}1 -t 1\nMIOpenDriver gemm -m 8\n", call));
   const fs::path folder = site.folder() / "db";
   saved(folder / "a.fdb.txt", forward_key + "=" + forward_item("Zero", "0") + ";" + forward_item("A", "2"));
   const fs::path perf = saved(folder / "a.db.txt", forward_perf_key + "=A:7\n" + backward_perf_key + "=A:1");

@@ -158,13 +158,11 @@ TEST_CASE("every problem of a log has a command of the driver, and others are re
     return std::data(choices)[random() % choices.size()];
   };
   for (int i = 0; i < 300; ++i) {
-    const std::string line =
-        fmt::format("{} -c 8 -k 4 -n {} -g {} -H {} -y {} -u {} -l {} -q {} -m {} {} {}",
-                    pick({"conv", "convfp16", "convbfp16", "convint8"}), pick({"1", "5"}), pick({"1", "4"}),
-                    pick({"1", "13", "14"}), pick({"1", "3"}), pick({"1", "2"}), pick({"1", "2"}), pick({"0", "1"}),
-                    pick({"conv", "conv", "trans"}), pick({"", "-O NHWC", "-I NHWC -f NHWC -O NHWC", "-_ 3 -! 5"}),
-                    pick({"", "-U fp8", "-R bf8 -T fp16"}));
-    if (line.starts_with("convint8") && test::contains(line, "trans")) continue;
+    const std::string line = fmt::format(
+        "{} -c 8 -k 4 -n {} -g {} -H {} -y {} -u {} -l {} -q {} -m {} {} {}", pick({"conv", "convfp16", "convbfp16"}),
+        pick({"1", "5"}), pick({"1", "4"}), pick({"1", "13", "14"}), pick({"1", "3"}), pick({"1", "2"}),
+        pick({"1", "2"}), pick({"0", "1"}), pick({"conv", "conv", "trans"}),
+        pick({"", "-O NHWC", "-I NHWC -f NHWC -O NHWC", "-_ 3 -! 5"}), pick({"", "-U fp8", "-R bf8 -T fp16"}));
     CAPTURE(line);
     for (const ConvProblem& conv : read_conv_command(quoted_words(line), std::nullopt)) {
       const std::vector<ConvProblem> again =
@@ -173,7 +171,7 @@ TEST_CASE("every problem of a log has a command of the driver, and others are re
       CHECK(find_key(again[0]) == find_key(conv));
     }
   }
-  for (const char* ending : {"INT8-F", "FP64-F", "FP32-F_cxTF32"}) {
+  for (const char* ending : {"INT8INT8INT32-F", "INT8-B", "FP8-F", "FP64-F", "FP32-F_cxTF32"}) {
     const ConvProblem conv = from_find_key(std::string{"4-8-8-3x3-4-6-6-1-0x0-1x1-1x1-0-NCHW-"} + ending);
     CHECK_CONTAINS(message_of<InputError>([&] { write_conv_command(conv); }), "no command of MIOpenDriver");
   }
