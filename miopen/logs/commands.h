@@ -27,18 +27,16 @@ FlagTable flags_of(std::string_view operation);
 std::vector<ConvProblem> read_conv_command(std::span<const std::string> command, std::optional<std::int64_t> batch);
 
 struct LoggedConv {
-  ConvProblem conv;  // With no output padding.
+  ConvProblem conv;  // With the layouts as they were logged, before any is inferred.
   bool may_have_output_padding = false;
 };
 
 // The calls for which the library logs `command`. That is not always what MIOpenDriver would run: a transposed one has
 // the -k of one group and no output padding, and each layout already has MIOpen's name for it.
-std::vector<LoggedConv> read_logged_conv(std::span<const std::string> command, std::optional<std::int64_t> batch);
+std::vector<LoggedConv> read_logged_conv(std::span<const std::string> command);
 
-// These two take the mirror of a transposed convolution. Output padding mostly serves to make each output exactly the
-// stride times as long as its input. The second gives nothing unless the most that the strides allow does that.
-ConvProblem without_output_padding(ConvProblem conv);
-std::optional<ConvProblem> with_usual_output_padding(ConvProblem conv);
+// The key that MIOpen looks up for tensors whose layouts it names as in `conv`, with `batch` in place of n.
+std::string key_for_call(ConvProblem conv, std::optional<std::int64_t> batch);
 
 // The command for which MIOpenDriver looks up exactly this problem's key. Throws InputError if there is none.
 std::vector<std::string> write_conv_command(const ConvProblem& conv);

@@ -149,9 +149,8 @@ void write_casts(const ConvProblem& conv, std::vector<std::string>& command) {
 
 bool is_transposed_mode(const FlagValues& flags) { return flags.choice("mode", names("conv", "trans")) == 1; }
 
-// All but the direction and the casts.
-ConvProblem read_shape(const Operation& operation, const FlagValues& flags, Author author,
-                       std::optional<std::int64_t> batch) {
+// All but the direction and the casts, with the layouts as they are written.
+ConvProblem read_shape(const Operation& operation, const FlagValues& flags, Author author) {
   ConvProblem conv{.n = flags.length("batchsize", largest_conv_number),
                    .c = read_channels(flags, "in_channels"),
                    .k = read_channels(flags, "out_channels"),
@@ -174,12 +173,7 @@ ConvProblem read_shape(const Operation& operation, const FlagValues& flags, Auth
   } else {
     apply_pad_mode(pad_mode, conv);
   }
-  // An alias holds for the batch size that it came with.
   set_layouts(conv, {x_layout, w_layout, y_layout});
-  conv.n = batch.value_or(conv.n);
-  check_conv(conv);
-  if (author == Author::person) name_layouts_by_strides(conv);
-  infer_layouts(conv);
   return conv;
 }
 
@@ -248,13 +242,18 @@ bool is_conv_operation(std::string_view operation) {
 std::vector<ConvProblem> read_conv_command(std::span<const std::string> command, std::optional<std::int64_t> batch) {
   const Operation& operation = find_operation(command.front());
   const FlagValues flags{flag_table, command.subspan(1)};
-  return in_each_direction(read_shape(operation, flags, Author::person, batch), flags);
+  ConvProblem conv = read_shape(operation, flags, Author::person);
+  conv.n = batch.value_or(conv.n);
+  check_conv(conv);
+  name_layouts_by_strides(conv);
+  infer_layouts(conv);
+  return in_each_direction(std::move(conv), flags);
 }
 
-std::vector<LoggedConv> read_logged_conv(std::span<const std::string> command, std::optional<std::int64_t> batch) {
+std::vector<LoggedConv> read_logged_conv(std::span<const std::string> command) {
   const Operation& operation = find_operation(command.front());
   const FlagValues flags{flag_table, command.subspan(1)};
-  const ConvProblem shape = read_shape(operation, flags, Author::library, batch);
+  const ConvProblem shape = read_shape(operation, flags, Author::library);
   // The library never logs these flags, so whoever added one knows the padding.
   const bool is_told = std::ranges::any_of(command, [](const std::string& word) {
     const Flag* flag = find_flag(flag_table, word);
@@ -267,18 +266,11 @@ std::vector<LoggedConv> read_logged_conv(std::span<const std::string> command, s
   return calls;
 }
 
-ConvProblem without_output_padding(ConvProblem conv) {
-  for (ConvAxis& axis : conv.axes) axis.in = std::max<std::int64_t>(1, axis.shortest_in_for(axis.out()));
-  return conv;
-}
-
-std::optional<ConvProblem> with_usual_output_padding(ConvProblem conv) {
-  for (ConvAxis& axis : conv.axes) {
-    const std::int64_t length = axis.out();
-    axis.in = axis.shortest_in_for(length) + axis.stride - 1;
-    if (axis.in != length * axis.stride) return std::nullopt;
-  }
-  return conv;
+std::string key_for_call(ConvProblem conv, std::optional<std::int64_t> batch) {
+  conv.n = batch.value_or(conv.n);
+  check_conv(conv);
+  infer_layouts(conv);
+  return find_key(conv);
 }
 
 std::vector<std::string> write_conv_command(const ConvProblem& conv) {
@@ -291,6 +283,9 @@ std::vector<std::string> write_conv_command(const ConvProblem& conv) {
                                  : std::vector{tensor.layout, Layout::ncdhw, Layout::ndhwc};
   };
   for (const Layout x : choices(conv.x)) {
+    ConvProblem given = conv;
+    given.x.layout = x;
+    if (!miopen_can_shape_output(given)) continue;
     for (const Layout w : choices(conv.w)) {
       for (const Layout y : choices(conv.y)) {
         if (std::vector<std::string> command = command_with(conv, {x, w, y}); runs_exactly(command, key))

@@ -1,6 +1,7 @@
 #include "miopen/logs/problem_list.h"
 
 #include <algorithm>
+#include <set>
 
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -144,7 +145,7 @@ void ProblemList::add_file(const fs::path& path, std::span<const std::string> ta
         throw InputError{"these flags belong to no command; end the line above with a backslash"};
       } else {
         skip(line.text, name, number);
-        if (!unsettled_.empty()) note_lookup(key_looked_up_in(text));
+        paddings_.see(text);
         if (see_other_text) see_other_text(text);
       }
     } catch (const Untunable& error) {
@@ -210,12 +211,17 @@ void ProblemList::read_command(std::string_view command, Author author) {
   }
   const std::vector<std::string> parts = shell_words(command);
   std::vector<Found> found;
+  std::vector<LoggedConv> logged;
   if (!is_conv_operation(operation)) {
     CommandProblems builtin = read_builtin_command(parts, batch_);
     if (builtin.problems.empty()) return skip_operation(fmt::format("{} {}", operation, builtin.obstacle));
     for (Problem& problem : builtin.problems) found.push_back({std::move(problem.key)});
   } else if (author == Author::library) {
-    for (const auto& [conv, is_open] : read_logged_conv(parts, batch_)) found.push_back({find_key(conv), !is_open});
+    logged = read_logged_conv(parts);
+    for (const auto& [conv, is_unsettled] : logged) {
+      const Found settled{key_for_call(conv, batch_)};
+      found.push_back(is_unsettled ? Found{find_key(conv), &conv} : settled);
+    }
   } else {
     for (const ConvProblem& conv : read_conv_command(parts, batch_)) found.push_back({find_key(conv)});
   }
@@ -234,13 +240,8 @@ std::string ProblemList::read_find_key(std::string_view text) const {
   // A find-db's record is its key, '=' and the solvers.
   const std::vector<std::string> parts = shell_words(text.substr(0, text.find('=')));
   if (parts.size() > 1) throw InputError{"'{}' follows the find key; put a # before it", shorten(parts[1], 80)};
-  ConvProblem conv = from_find_key(parts.empty() ? text : parts[0]);
-  if (batch_ && *batch_ != conv.n) {
-    conv.n = *batch_;
-    check_conv(conv);
-    infer_layouts(conv);
-  }
-  return find_key(conv);
+  const ConvProblem conv = from_find_key(parts.empty() ? text : parts[0]);
+  return batch_ && *batch_ != conv.n ? key_for_call(conv, batch_) : find_key(conv);
 }
 
 std::string ProblemList::read_assignments(std::string_view text) const {
@@ -255,24 +256,15 @@ std::string ProblemList::read_assignments(std::string_view text) const {
   return make_problem(parts[0], fields_by_primitive_.at(parts[0]), std::move(fields)).key;
 }
 
-void ProblemList::note_lookup(std::string_view key) {
-  if (!direction_of(key)) return;
-  try {
-    ConvProblem conv = from_find_key(key);
-    conv.n = batch_.value_or(conv.n);
-    const auto call = unsettled_.find(find_key(without_output_padding(conv)));
-    if (call != unsettled_.end()) call->second.keys_looked_up.insert(find_key(conv));
-  } catch (const InputError&) {
-    return;  // It is damaged, or of another version, and so settles nothing.
-  }
-}
-
 std::vector<ProblemList::Seen*> ProblemList::add(std::vector<Found> found) {
   std::vector<Seen*> entries;
   bool is_new = false;
   for (Found& each : found) {
     each.key.shrink_to_fit();
-    Seen& seen = each.is_settled ? seen_[std::move(each.key)] : unsettled_[std::move(each.key)].seen;
+    if (each.unsettled != nullptr) paddings_.expect(*each.unsettled);
+    Seen& seen = each.unsettled == nullptr
+                     ? seen_[std::move(each.key)]
+                     : unsettled_.try_emplace(each.key, Unsettled{.call = *each.unsettled}).first->second.seen;
     if (seen.weight == 0) seen.first = {line_, problems_found_++};
     is_new = is_new || seen.weight == 0;
     seen.add(1, tags_);
@@ -310,17 +302,13 @@ void ProblemList::drop_doubted(const LogScreen& screen) {
 void ProblemList::settle() {
   for (auto& recent : recent_commands_) recent.clear();
   std::int64_t guessed = 0;
-  for (auto& [plain_key, call] : std::exchange(unsettled_, {})) {
-    std::set<std::string>& keys = call.keys_looked_up;
-    if (keys.empty()) {
-      ++guessed;
-      keys.insert(plain_key);
-      if (const auto padded = with_usual_output_padding(from_find_key(plain_key))) keys.insert(find_key(*padded));
-    }
-    for (const std::string& key : keys) {
-      Seen& seen = seen_[key];
-      seen.first = seen.weight == 0 ? call.seen.first : std::min(seen.first, call.seen.first);
-      seen.add(call.seen.weight, call.seen.tags);
+  for (const auto& [logged_key, logged] : std::exchange(unsettled_, {})) {
+    const std::vector<ConvProblem> known = paddings_.looked_up(logged.call);
+    guessed += known.empty() ? 1 : 0;
+    for (const ConvProblem& call : known.empty() ? OutputPaddings::likely(logged.call) : known) {
+      Seen& seen = seen_[key_for_call(call, batch_)];
+      seen.first = seen.weight == 0 ? logged.seen.first : std::min(seen.first, logged.seen.first);
+      seen.add(logged.seen.weight, logged.seen.tags);
     }
   }
   if (guessed == 0) return;

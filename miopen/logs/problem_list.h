@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +11,7 @@
 
 #include "common/base/files.h"
 #include "miopen/logs/commands.h"
+#include "miopen/logs/output_padding.h"
 #include "miopen/logs/screen.h"
 #include "spec/problem/problem.h"
 
@@ -81,11 +81,11 @@ class ProblemList {
   // A logged transposed convolution, whose output padding only the rest of the log can tell.
   struct Unsettled {
     Seen seen;
-    std::set<std::string> keys_looked_up;
+    ConvProblem call;
   };
   struct Found {
     std::string key;
-    bool is_settled = true;
+    const ConvProblem* unsettled = nullptr;
   };
 
   void read(const Line& line);
@@ -93,7 +93,6 @@ class ProblemList {
   void read_blas(std::string_view text);
   [[nodiscard]] std::string read_find_key(std::string_view text) const;
   [[nodiscard]] std::string read_assignments(std::string_view text) const;
-  void note_lookup(std::string_view key);
   // Counts one line, and returns where its problems are.
   std::vector<Seen*> add(std::vector<Found> found);
   void drop_doubted(const LogScreen& screen);
@@ -106,8 +105,9 @@ class ProblemList {
   FieldsByPrimitive fields_by_primitive_;  // Without conv.
   std::optional<std::int64_t> batch_;
   MakeProblem make_;
-  ByText<Seen> seen_;                                          // By key.
-  std::map<std::string, Unsettled> unsettled_;                 // By the key with no output padding.
+  ByText<Seen> seen_;                           // By key.
+  std::map<std::string, Unsettled> unsettled_;  // By the key as it was logged.
+  OutputPaddings paddings_;
   std::array<ByText<std::vector<Seen*>>, 2> recent_commands_;  // By author. A log repeats few many times. Bounded.
   std::vector<std::string> files_;
   std::int64_t line_ = 0;  // Counted over all files.

@@ -159,11 +159,12 @@ LoggedCalls LogScreen::screen_commands(std::string_view text, std::int64_t numbe
   const bool gives_direction = holds(before, logging_function);
   is_log_ = is_log_ || gives_direction || holds(before, ": Command [") || has_old_prefix(before);
   LoggedCalls calls;
-  std::int64_t begun = 0;
+  std::int64_t begun =
+      std::max<std::int64_t>(0, occurrences(text, logging_function) - occurrences(text, driver_program));
   std::int64_t ended = endings_in(before);
   // After a call that has not ended, the rest of the line may belong to either.
   bool is_open = ended == 0 && has_several_conv_flags(before);
-  calls.is_damaged = is_open || ended > 0 || occurrences(text, logging_function) > occurrences(text, driver_program);
+  calls.is_damaged = is_open || ended > 0 || begun > 0;
   while (at < text.size()) {
     const std::size_t start = at + driver_program.size();
     at = std::min(text.find(driver_program, start), text.size());
@@ -213,9 +214,14 @@ bool LogScreen::breaks_habit(std::string_view kind, bool has_ending, std::int64_
 // A call that never ends, as when its process was killed, casts no doubt.
 void LogScreen::count_open_calls(std::int64_t begun, std::int64_t ended, std::int64_t number) {
   for (; begun > 0 && open_calls_.size() < most_open_calls; --begun) open_calls_.push_back(number);
-  for (; ended > 0 && !open_calls_.empty(); --ended) {
-    if (open_calls_.back() < number) doubt(open_calls_.back() + 1, number);
-    open_calls_.pop_back();
+  for (; ended > 0; --ended) {
+    const bool is_next_to_start = !open_calls_.empty() && open_calls_.back() + 1 >= number;
+    if (!open_calls_.empty()) {
+      oldest_open_ = open_calls_.front();
+      open_calls_.pop_back();
+    }
+    // Any other end may be that of any open call. With none open, damage has hidden a start from the count.
+    if (!is_next_to_start && oldest_open_ > 0) doubt(oldest_open_ + 1, number);
   }
 }
 
@@ -228,15 +234,6 @@ void LogScreen::doubt(std::int64_t first, std::int64_t last) {
 bool LogScreen::doubts(std::int64_t number) const {
   const auto after = doubted_.upper_bound(number);
   return after != doubted_.begin() && std::prev(after)->second >= number;
-}
-
-std::string_view key_looked_up_in(std::string_view line) {
-  constexpr std::string_view lead = "] Looking for key ";
-  const std::size_t at = line.find(lead);
-  if (at == std::string_view::npos) return {};
-  std::string_view rest = line.substr(at + lead.size());
-  const std::string_view key = take_field(rest, ' ');
-  return rest.starts_with("in ") ? key : "";
 }
 
 }  // namespace tunefarm

@@ -52,10 +52,8 @@ class LogScreen {
   bool has_fragments_ = false;  // From then on, what looks typed may be the end of a logged line.
   std::map<std::string_view, Habit> habits_;
   std::vector<std::int64_t> open_calls_;          // The lines in which calls began that have not ended.
+  std::int64_t oldest_open_ = 0;                  // The first of those, when a call last ended.
   std::map<std::int64_t, std::int64_t> doubted_;  // First and last lines. No range ends before an earlier one.
 };
-
-// The key in a line in which MIOpen, at log level 6, says that it looks one up; else nothing.
-std::string_view key_looked_up_in(std::string_view line);
 
 }  // namespace tunefarm

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::array<std::string_view, 3> axis_names{"depth", "height", "width"};
 
+constexpr std::array plain_layouts{Layout::nchw, Layout::nhwc, Layout::chwn, Layout::ncdhw, Layout::ndhwc};
+
 // A tensor's lengths along N, C, D, H and W.
 using Lengths = std::array<std::int64_t, 5>;
 
@@ -46,6 +48,11 @@ Lengths packed_strides(std::string_view layout, const Lengths& lengths) {
   return strides;
 }
 
+bool fall_in_order(const Lengths& strides, Layout layout) {
+  return std::ranges::is_sorted(name_of(layout), std::greater{},
+                                [&](char letter) { return strides.at(dimension_of(letter)); });
+}
+
 // The dimensions by falling stride, then by falling length, then as in NCDHW.
 std::string name_by_strides(Layout layout, const Lengths& lengths) {
   const Lengths strides = packed_strides(name_of(layout), lengths);
@@ -59,7 +66,7 @@ std::string name_by_strides(Layout layout, const Lengths& lengths) {
 
 Layout layout_with_alias(std::string_view alias, const Lengths& lengths) {
   std::optional<Layout> found;
-  for (const Layout layout : {Layout::nchw, Layout::nhwc, Layout::chwn, Layout::ncdhw, Layout::ndhwc}) {
+  for (const Layout layout : plain_layouts) {
     if (!std::ranges::is_permutation(alias, name_of(layout))) continue;
     if (name_by_strides(layout, lengths) == alias) return layout;
     if (!found && memory_order(name_of(layout), lengths) == memory_order(alias, lengths)) found = layout;
@@ -154,12 +161,21 @@ void infer_layouts(ConvProblem& conv) {
   // MIOpen does not try NDHWC.
   for (const Layout layout : {Layout::nchw, Layout::nhwc, Layout::chwn, Layout::ncdhw}) {
     const std::string_view name = name_of(layout);
-    const auto fall = [&](const Lengths& each) {
-      return std::ranges::is_sorted(name, std::greater{}, [&](char letter) { return each.at(dimension_of(letter)); });
-    };
+    const auto fall = [&](const Lengths& each) { return fall_in_order(each, layout); };
     if (spatial_dim_of(layout) == conv.spatial_dim && std::ranges::all_of(strides, fall))
       return set_layouts(conv, {name, name, name});
   }
+}
+
+bool miopen_can_shape_output(const ConvProblem& conv) {
+  if (has_vectors(&conv.x)) return true;
+  const auto [x, w, y] = lengths_of(conv);
+  const std::string name = name_by_strides(conv.x.layout, x);
+  for (const Layout layout : plain_layouts) {
+    if (spatial_dim_of(layout) == conv.spatial_dim && fall_in_order(packed_strides(name, x), layout))
+      return fall_in_order(packed_strides(name, y), layout);
+  }
+  return false;
 }
 
 Problem to_problem(const ConvProblem& conv) {

@@ -84,6 +84,10 @@ void name_layouts_by_strides(ConvProblem& conv);
 // longer fits the lengths is dropped.
 void infer_layouts(ConvProblem& conv);
 
+// Whether MIOpen can work out the output's shape, as MIOpenDriver has it do. It lays the output out by the name of x,
+// and fails unless the strides then suit the first layout that those of x suit.
+bool miopen_can_shape_output(const ConvProblem& conv);
+
 Problem to_problem(const ConvProblem& conv);
 
 }  // namespace tunefarm

@@ -42,8 +42,14 @@ std::string list_refusal_of(std::string_view text) {
 
 TEST_CASE("a command is read however it was pasted") {
   for (const std::string_view text : {
-           "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv -n 4 -F 1 -t 1",
-           "[rank3]: 14017 MIOpen(HIP) 12.5: Command [LogCmdFindConvolution] ./bin/MIOpenDriver conv -n 4 -F 1 -S 85",
+           "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv -n 4 -c 3 -H 32 -W 32 -k 32 -y 3 -x 3 "
+           "-p 0 -q 0 -u 1 -v 1 -l 1 -j 1 -m conv -g 1 -F 1 -t 1",
+           "[rank3]: 14017 MIOpen(HIP) 12.5: Command [LogCmdFindConvolution] ./bin/MIOpenDriver conv -n 4 -c 3 -H 32 "
+           "-W 32 -k 32 -y 3 -x 3 -p 0 -q 0 -u 1 -v 1 -l 1 -j 1 -m conv -g 1 -F 1 -t 1 -S 85",
+           "MIOpenDriver\u00A0conv\u00A0\u2013n\u202F4 \u2212F 1\u00A0",
+           "\u201Cconv \u2014batchsize 4 \u2013\u2013forw 1 -\u2013in_h 32 \u2011c\u200B 3\u201D",
+           "3\u201132\u201132-3x3-32-30-30-4-0x0-1x1-1x1-0\u2013NCHW-FP32-F",
+           "conv -n 4 -F 1 --use_hip_graph 1 --gpubuffer_check 2 -~ 1",
            "MIOPEN_FIND_ENFORCE=4 NOTE=\"a b\" /opt/MIOpenDriver/bin/MIOpenDriver conv -n 4 -F 1",
            "MIOPEN_FIND_ENFORCE=4 conv -n 4 -F 1",
            "PS C:\\> \"C:\\Program Files\\MIOpenDriver.exe\" conv -n 4 -F 1",
@@ -101,6 +107,15 @@ TEST_CASE("the summary says why lines were skipped") {
       list.summary() ==
       "1 problem from 10 lines: 1 used, 0 repeated, 9 skipped (3 for operations that are not tuned: 1 lrn, 2 softmax; "
       "1 commented out; 5 of other text)");
+}
+
+TEST_CASE("empty tensors and flags of unknown meaning are counted, and do not stop a list") {
+  const ProblemList list = list_of("gemm m=0 n=2 k=2\nconv -n 0\nbnorm -H 0\nconv --quantum 1\nconv -n 4 -F 1\n");
+  CHECK(shown(list) == fmt::format("1 {}", small_key));
+  CHECK_CONTAINS(
+      list.summary(),
+      "1 bnorm of an empty tensor, 1 conv of an empty tensor, 1 conv with the unknown flag --quantum, 1 gemm of");
+  CHECK_CONTAINS(message_of<InputError>([] { empty_list().add_line("gemm m=0 n=2 k=2", "here"); }), "m is 0");
 }
 
 TEST_CASE("a line that is nearly a problem is reported") {

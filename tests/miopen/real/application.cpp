@@ -27,15 +27,15 @@ enum class Direction { forward, backward_data, backward_weights };
 // MIOpen takes a tensor's layout either by name or as strides, and does not treat the two alike.
 struct Tensor {
   miopenDataType_t type = miopenFloat;
-  Numbers lengths;  // N, C, then the spatial ones.
+  Numbers lengths{};  // N, C, then the spatial ones.
   std::string layout = "NCHW";
   bool by_strides = true;
 };
 
 struct Convolution {
-  Tensor x, w, y;
-  Numbers pads, strides, dilations;
-  Numbers output_pads;  // Only for a transposed one.
+  Tensor x{}, w{}, y{};
+  Numbers pads{}, strides{}, dilations{};
+  Numbers output_pads{};  // Only for a transposed one.
   int groups = 1;
 };
 

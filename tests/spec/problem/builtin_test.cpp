@@ -71,7 +71,7 @@ TEST_CASE("gemm, bnorm, pool and activ commands mean what MIOpenDriver runs") {
 
 TEST_CASE("values that a built-in primitive does not define are refused") {
   for (const auto& [line, reason] : {
-           std::pair{"gemm m=0 n=1 k=1", "app.log:1: m is '0'; write a whole number from 1"},
+           std::pair{"gemm m=-1 n=1 k=1", "app.log:1: m is '-1'; write a whole number from 1"},
            {"gemm m=1.5 n=1 k=1", "m is '1.5'"},
            {"gemm m=1 n=1", "needs the field 'k'"},
            {"gemm m=1 n=1 k=1 transa=1", "did you mean 'trans_a'?"},

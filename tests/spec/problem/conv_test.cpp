@@ -91,17 +91,36 @@ TEST_CASE("a transposed convolution has the keys of its mirror") {
 }
 
 TEST_CASE("types, layouts and casts move with their tensors") {
-  CHECK_CONTAINS(keys_of("convint8 -F 1 -O NHWC -U fp16 -R bf8"), "-0-NCHW-NCHW-NHWC-INT8INT8INT32-F_ciFP16_cwBF8");
-  CHECK_CONTAINS(keys_of("convint8 -F 2 -O NHWC -U fp16 -c 4 -g 2"), "-0-NHWC-NCHW-NCHW-INT32INT8INT8-B_g2_coFP16");
-  CHECK_CONTAINS(keys_of("convfp16 -F 1 -c 8 -Z 1 -L 4 -f CHWN"), "-0-NCHWc-CHWNc-NCHWc-FP16-F");
+  CHECK_CONTAINS(keys_of("convint8 -F 1 -O NHWC -U fp16 -R bf8"), "-0-NCHW-NCHW-NHWC-INT8-F_ciFP16_cwBF8");
+  CHECK_CONTAINS(keys_of("convint8 -F 2 -O NHWC -U fp16 -c 4 -g 2"), "-0-NHWC-NCHW-NCHW-INT8-B_g2_coFP16");
+  CHECK(keys_of("convfp16 -F 1 -n 2 -c 8 -Z 1 -L 4") == "2-32-32-3x3-8-30-30-2-0x0-1x1-1x1-0-NCHWc-NCHWc-NCHWc-FP16-F");
 }
 
-TEST_CASE("the first layout that fits all three tensors is in the key") {
+TEST_CASE("the first layout in whose order all strides fall is in the key") {
+  CHECK_CONTAINS(keys_of("conv -F 1 -y 1 -x 1 -I NHWC -f NHWC -O NHWC"), "-0-NHWC-NHWC-NHWC-FP32");
   CHECK_CONTAINS(keys_of("conv -F 1 -y 1 -x 1 -I NHWC -O NHWC"), "-0-NHWC-NHWC-NHWC-FP32");
   CHECK_CONTAINS(keys_of("conv -F 1 -I NHWC -O NHWC"), "-0-NHWC-NCHW-NHWC-FP32");
-  CHECK_CONTAINS(keys_of("conv -F 1 -H 1 -W 1 -y 1 -x 1 -I NHWC -f NHWC -O NHWC"), "-0-NCHW-FP32");
-  CHECK_CONTAINS(keys_of("conv -F 1 -n 1 -f CHWN"), "-0-CHWN-CHWN-CHWN-FP32");
-  CHECK_CONTAINS(keys_of("conv -F 1 -_ 3 -c 1 -I NDHWC"), "-0-NCDHW-FP32");
+  CHECK_CONTAINS(keys_of("conv -F 1 -H 1 -W 1 -y 1 -x 1 -f NHWC"), "-0-NHWC-NHWC-NHWC-FP32");
+  CHECK_CONTAINS(keys_of("conv -F 1 -n 1 -f CHWN"), "-0-NCHW-CHWN-NCHW-FP32");
+}
+
+TEST_CASE("a layout that MIOpen names otherwise stays in the key, and solvers see the usual name") {
+  const std::string key = "4-3-32-32-3x3x1-4-1-30-32-2-0x0x0-1x1x1-1x1x1-0-NDHWC-NDHCW-NDHWC-FP16-F_g4";
+  CHECK(keys_of("convfp16 -n 2 -_ 3 -! 3 -x 1 -c 4 -k 4 -g 4 -I NDHWC -f NDHWC -O NDHWC -F 1") == key);
+  CHECK(Problem::from_key(key).key == key);
+  CHECK(Problem::from_key(key).fields.at("w_layout") == Value{"NDHWC"});
+  CHECK_CONTAINS(refusal_of("conv -I NHCW"), "nor the same memory as one");
+}
+
+TEST_CASE("a command is written only if MIOpenDriver would look up its key") {
+  const auto command_for_key = [](std::string_view key) { return join(write_conv_command(from_find_key(key)), " "); };
+  // The driver gives strides, so it would name this filter NCDHW; and it aborts on that input.
+  for (const std::string_view key : {"4-3-3-3-1x1x1-4-3-3-3-2-0x0x0-1x1x1-1x1x1-0-NDHWC-NDHWC-NDHWC-FP32-F_g4",
+                                     "1-6-1-1x1-2-6-1-7-0x0-1x1-1x1-0-NHCW-NCHW-CHWN-FP32-F"}) {
+    CHECK_CONTAINS(message_of<InputError>([&] { command_for_key(key); }), "no command of MIOpenDriver");
+  }
+  const std::string key = "8-1-1-1x1-16-1-1-4-0x0-1x1-1x1-0-NHWC-NHWC-NHWC-FP32-B";
+  CHECK(keys_of(command_for_key(key)) == key);
 }
 
 TEST_CASE("a pad mode replaces the pads unless the filter is dilated") {
@@ -158,6 +177,7 @@ TEST_CASE("random convolutions survive their keys and their commands") {
     ConvProblem conv = random_conv(random);
     const std::string command = command_for(conv);
     CAPTURE(command);
+    name_layouts_by_strides(conv);
     infer_layouts(conv);
     REQUIRE(read_conv_command(shell_words(command), {}) == std::vector{conv});
 
