@@ -56,10 +56,8 @@ void add_reproduce(CommandLine& command_line) {
   command.argument("TRIAL", options->trial, "Its number, as `tunefarm trials` prints it")
       .option("--out DIR", options->out,
               "Leave the source, code object and requests in this new folder, for a debugger")
-      .option("--backend", options->backend.backend, "hip, cuda, host or replay (default: the trial's)")
-      .option("--recording FILE", options->backend.recording,
-              "The recorded space that the replay back end answers from")
       .flag("--allow-commands", options->allow_commands, "Run a solver that is a program");
+  declare(command, options->backend);
   declare(command, options->store);
   declare(command, options->format);
   command.example("tunefarm reproduce 1234 --out crash").run([options] { return reproduce_command(*options); });

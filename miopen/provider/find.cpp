@@ -1,4 +1,5 @@
 #include "common/base/text.h"
+#include "miopen/provider/kernel_cache.h"
 #include "miopen/provider/log_reading.h"
 #include "miopen/provider/runner_process.h"
 #include "miopen/provider/tasks.h"
@@ -23,7 +24,7 @@ std::string only_solvers(std::span<const std::string> solvers) {
 }
 
 std::vector<MiopenOffer> survey_with_find(const Launcher& launcher, const MiopenSurvey& task) {
-  Words settings;
+  Words settings{"MIOPEN_LOG_LEVEL=6"};
   if (!task.solvers.empty()) settings.push_back(only_solvers(task.solvers));
   if (task.dynamic_only) {
     // With no system find-db to answer from, this mode times exactly the dynamic solvers.
@@ -36,6 +37,9 @@ std::vector<MiopenOffer> survey_with_find(const Launcher& launcher, const Miopen
   if (printed.find("No suitable algorithm was found") && !printed.find("Error [EvaluateInvokers]")) return {};
   printed.check_status();
   std::vector<FindItem> items = found_items(launcher, printed);
+  // Immediate mode asks for the same kernels under other options, and would compile them again.
+  give_kernels(launcher.install(), launcher.gpu(),
+               take_kernels(launcher.install(), launcher.gpu(), printed.errors).object);
   // Some versions record only the fastest solver of each algorithm. A slower one may win once tuned, so it is run
   // alone.
   for (const std::string& solver : evaluated_solvers(printed.errors)) {
@@ -60,10 +64,9 @@ void list_configs(const Launcher& launcher, std::vector<MiopenOffer>& offers) {
   // If kernels are compiled in a way that the library does not stop, the time limit leaves the list unfinished.
   constexpr Millis longest = std::chrono::minutes{3};
   Words settings = search_settings({.configs = most_listed_configs + 1, .time = longest});
-  settings.insert(settings.end(),
-                  {"MIOPEN_FIND_ENFORCE=4", "MIOPEN_LOG_LEVEL=6", "MIOPEN_DISABLE_CACHE=1", launcher.own_cache(),
-                   "LD_PRELOAD=" + launcher.install().no_kernels().string(),
-                   only_solvers(strings_of(offers, &MiopenOffer::solver))});
+  settings.insert(settings.end(), {"MIOPEN_FIND_ENFORCE=4", "MIOPEN_LOG_LEVEL=6", "MIOPEN_DISABLE_CACHE=1",
+                                   launcher.own_cache(), "LD_PRELOAD=" + launcher.install().no_kernels().string(),
+                                   only_solvers(strings_of(offers, &MiopenOffer::solver))});
   try {
     // Find fails in the end, for want of kernels. A crash before that costs the lists that it had not finished.
     auto listed = listed_configs(run_find(launcher, settings, longest * std::ssize(offers)).errors);

@@ -1,6 +1,7 @@
 #include "miopen/provider/kernel_cache.h"
 
 #include "common/base/text.h"
+#include "miopen/files/kernel_options.h"
 #include "miopen/files/kernels.h"
 #include "miopen/provider/log_reading.h"
 #include "sysdb/sqlite.h"
@@ -49,7 +50,8 @@ void give_kernels(const Install& install, const Gpu& gpu, const Bytes& object) {
   const fs::path file = scratch.path() / "kernels.kdb";
   write_file(file, object.data);
   read_kernel_db(file, ignore_flaw, [&](const Kernel& kernel) {
-    cache->prepare(cache_kernel_sql).run({kernel.name, kernel.arguments, kernel.blob, kernel.md5, kernel.uncompressed_size});
+    for (const std::string& options : spellings_of_options(kernel.arguments))
+      cache->prepare(cache_kernel_sql).run({kernel.name, options, kernel.blob, kernel.md5, kernel.uncompressed_size});
   });
 }
 

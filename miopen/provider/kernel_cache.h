@@ -8,7 +8,7 @@ namespace tunefarm::miopen {
 // Those that the log names and the cache has. The object is empty if there are none, as for rocBLAS's kernels.
 executor::Compiled take_kernels(const Install& install, const Gpu& gpu, std::string_view log);
 
-// Adds them to the cache, so that MIOpen need not compile them.
+// Adds them to the cache, under each text of their options, so that MIOpen need not compile them.
 void give_kernels(const Install& install, const Gpu& gpu, const Bytes& object);
 
 }  // namespace tunefarm::miopen

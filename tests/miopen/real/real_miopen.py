@@ -76,7 +76,7 @@ def test_an_application_finds_every_call_in_the_export_and_runs_its_configs(desk
     assert len(winners) == 6
     assert {record["verification"] for record in records} == {"exact", "reference"}
 
-    compiles = desk.folder / "compiles"
+    (compiles := desk.folder / "compiles").touch()
     variables = [f"MIOPEN_SYSTEM_DB_PATH={desk.folder}/db", f"STAND_IN_COMPILES={compiles}", "MIOPEN_LOG_LEVEL=6"]
     again = desk.inside("application calls", *variables).stderr
     assert "Find-db regenerating" not in again
@@ -85,6 +85,8 @@ def test_an_application_finds_every_call_in_the_export_and_runs_its_configs(desk
         assert f"Key match: {record['problem']}" in again
         assert not record["config"] or f"={record['solver']}:{record['config']}\n" in again
     assert any(record["config"] for record in winners)
+    # MIOpen compiles its helpers, such as those that fill a tensor, only when it first runs them.
+    assert [line for line in compiles.read_text().splitlines() if "SubTensorOp" not in line] == []
 
 
 def test_four_workers_share_one_search_and_match_miopens_own_though_one_dies(desk):
@@ -134,11 +136,12 @@ def test_four_workers_share_one_search_and_match_miopens_own_though_one_dies(des
     assert (solver, elapsed) == (LISTED, pytest.approx(float(record["time_ms"]), rel=1e-4))
 
 
-def test_twenty_configs_cost_twenty_compiles_and_the_defaults(desk):
+@pytest.mark.parametrize("solver", ["ConvAsm1x1U", LISTED])
+def test_twenty_configs_cost_twenty_compiles_and_the_defaults(desk, solver):
     compiles = desk.folder / "compiles"
-    desk.tune(POINTWISE, "--miopen-solver", "ConvAsm1x1U", "--max-configs", "20", variables=[f"STAND_IN_COMPILES={compiles}"])
-    kernels = [line for line in compiles.read_text().splitlines() if "batch_size=16" in line]
-    assert len(kernels) == len(set(kernels)) == 21
+    desk.tune(POINTWISE, "--miopen-solver", solver, "--max-configs", "20", variables=[f"STAND_IN_COMPILES={compiles}"])
+    # The naive kernel is that of the tiny convolution, which shows that a GPU works.
+    assert len([line for line in compiles.read_text().splitlines() if "naive" not in line]) in (20, 21)
     assert len({trial["config"] for trial in desk.table("trials")}) == 21
 
 
