@@ -113,6 +113,27 @@ void write_findings(const sqlite::Database& file, const SystemDb& db) {
   }
 }
 
+// What `open` throws is a failure to write too.
+template <class Open>
+void write_stream(const Open& open, const fs::path& path) {
+  try {
+    const StreamedDb& db = open();
+    replace_file(path, [&](const fs::path& draft) {
+      sqlite::Database file = sqlite::Database::create(draft);
+      file.execute(fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
+                               native_format::application_id, native_format::version, native_format::schema));
+      write_target(file, db.outline.target);
+      write_records(file, db);
+      write_findings(file, db.outline);
+      write_code(file, db);
+      write_models(file, db.outline.models);
+      file.execute("COMMIT");
+    });
+  } catch (const std::runtime_error& error) {
+    throw Error{"cannot write {}: {}", path.string(), error.what()};
+  }
+}
+
 }  // namespace
 
 std::string native_file_name(const Target& target) {
@@ -128,24 +149,12 @@ std::string native_file_name(const Target& target) {
   return join(parts, "-") + ".tfdb";
 }
 
-void write_native(const SystemDb& db, const fs::path& path) { write_native(stream_of(db), path); }
+void write_native(const SystemDb& db, const fs::path& path) {
+  write_stream([&] { return stream_of(db); }, path);
+}
 
 void write_native(const StreamedDb& db, const fs::path& path) {
-  try {
-    replace_file(path, [&](const fs::path& draft) {
-      sqlite::Database file = sqlite::Database::create(draft);
-      file.execute(fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
-                               native_format::application_id, native_format::version, native_format::schema));
-      write_target(file, db.outline.target);
-      write_records(file, db);
-      write_findings(file, db.outline);
-      write_code(file, db);
-      write_models(file, db.outline.models);
-      file.execute("COMMIT");
-    });
-  } catch (const std::runtime_error& error) {
-    throw Error{"cannot write {}: {}", path.string(), error.what()};
-  }
+  write_stream([&]() -> const StreamedDb& { return db; }, path);
 }
 
 }  // namespace tunefarm
