@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstring>
 #include <memory>
 #include <optional>
 #include <string>
@@ -65,12 +64,12 @@ void unpack(std::string_view& bytes, T& value) {
     if (!is_present) return value.reset();
     unpack(bytes, value ? *value : value.emplace());
   } else if constexpr (std::is_trivially_copyable_v<T>) {
-    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     bytes.remove_prefix(sizeof value);
   } else if constexpr (std::is_same_v<T, std::string>) {
     std::uint32_t size = 0;
     unpack(bytes, size);
-    value.assign(bytes.data(), size);
+    value.assign(bytes.substr(0, size));
     bytes.remove_prefix(size);
   } else {
     std::apply([&](auto&... members) { (unpack(bytes, members), ...); }, SpooledMembers<T>::of(value));
