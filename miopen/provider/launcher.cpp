@@ -1,6 +1,7 @@
 #include "miopen/provider/launcher.h"
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -9,10 +10,15 @@
 namespace tunefarm::miopen {
 namespace {
 
-std::string_view log_tail(std::string_view text) {
+// Without the many lines in which MIOpen says that all is well.
+std::string log_tail(std::string_view text) {
   constexpr std::size_t kept = longest_log / 3;
-  text = trim(text);
-  return text.substr(text.size() - std::min(text.size(), kept));
+  std::vector<std::string_view> lines = split(trim(text), '\n');
+  std::erase_if(lines, [](std::string_view line) {
+    return line.starts_with("MIOpen(") && line.substr(0, line.find('[')).find(" Info") != std::string_view::npos;
+  });
+  const std::string rest = fmt::to_string(fmt::join(lines, "\n"));
+  return rest.substr(rest.size() - std::min(rest.size(), kept));
 }
 
 Words behind_prefix(const Install& install, const Words& command) {
@@ -33,7 +39,7 @@ std::optional<std::string_view> ProgramOutput::find(std::string_view text) const
 
 std::string ProgramOutput::explain(std::string_view what) const {
   std::string log = fmt::format("{} {}", program, shorten(what, 1000));
-  for (const std::string_view stream : {log_tail(output), log_tail(errors)}) {
+  for (const std::string& stream : {log_tail(output), log_tail(errors)}) {
     if (!stream.empty()) log += fmt::format("\n{}", stream);
   }
   return log;
@@ -57,6 +63,7 @@ Words Launcher::arguments(const Words& command, const Words& settings) const {
   // Below level 5, a search is silent for hours, and MIOpen does not say which config it read.
   all.insert(all.end(), {"HOME=" + folder().string(), "TMPDIR=" + folder().string(), "MIOPEN_LOG_LEVEL=5",
                          "MIOPEN_USER_DB_PATH=" + user_dbs().string(), "MIOPEN_FIND_MODE=1", "MIOPEN_FIND_ENFORCE=1",
+                         "MIOPEN_FIND_CONV_INSUFFICIENT_WORKSPACE_ALLOW_FINDDB_UPDATE=1",
                          "MIOPEN_CUSTOM_CACHE_DIR=" + install_.cache().string()});
   if (!install_.gpus.empty()) all.push_back("HIP_VISIBLE_DEVICES=" + gpu().visible_as);
   all.insert(all.end(), settings.begin(), settings.end());
@@ -90,7 +97,9 @@ ProgramOutput Launcher::watch(const Words& arguments, const fs::path& program, M
   for (std::uintmax_t seen = 0; overrun.empty() && !process.wait_for(Millis{50});) {
     pulse_();
     const std::uintmax_t size = fs::file_size(output.proc_path()) + fs::file_size(errors.proc_path());
-    if (size > most_printed) throw Failure{Fault::too_much_output, fmt::format("{} printed more than {} MiB", program.string(), most_printed >> 20)};
+    if (size > most_printed)
+      throw Failure{Fault::too_much_output,
+                    fmt::format("{} printed more than {} MiB", program.string(), most_printed >> 20)};
     if (std::exchange(seen, size) != size) deadline = after(request_.patience);
     if (Clock::now() > deadline) overrun = "printed nothing for " + format_duration(request_.patience);
     if (Clock::now() > end) overrun = "was still running after " + format_duration(longest);

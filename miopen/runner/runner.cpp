@@ -12,6 +12,7 @@
 #include <miopen/miopen.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <iostream>
@@ -46,6 +47,29 @@ std::vector<int> next_list(std::istream& words, int count) {
 
 char* next_address(std::istream& words) { return reinterpret_cast<char*>(next<std::uintptr_t>(words)); }
 
+std::size_t free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(hipMemGetInfo(&free, &total));
+  return free;
+}
+
+// For questions to which MIOpen says no by printing an error.
+struct Quiet {
+  Quiet() { std::cerr.setstate(std::ios::failbit); }
+  ~Quiet() { std::cerr.clear(); }
+};
+
+std::vector<std::uint64_t> all_solvers() {
+  std::vector<std::uint64_t> solvers;
+  miopenConvAlgorithm_t algorithm{};
+  const Quiet quiet;
+  for (std::uint64_t solver = 1; solver < 1000; ++solver) {
+    if (miopenGetSolverIdConvAlgorithm(solver, &algorithm) == miopenStatusSuccess) solvers.push_back(solver);
+  }
+  return solvers;
+}
+
 // With a handle of its own, because a handle runs again whichever kernel it first had for a problem and a solver.
 class Convolution {
  public:
@@ -77,16 +101,23 @@ class Convolution {
     miopenDestroy(handle_);
   }
 
+  // Find 2.0 would allocate for itself, but gives some solvers too little workspace, and then records nothing.
   void find() const {
-    miopenProblem_t problem{};
-    check(miopenCreateConvProblem(&problem, conv_, direction_));
-    check(miopenSetProblemTensorDescriptor(problem, miopenTensorConvolutionX, x_));
-    check(miopenSetProblemTensorDescriptor(problem, miopenTensorConvolutionW, w_));
-    check(miopenSetProblemTensorDescriptor(problem, miopenTensorConvolutionY, y_));
-    miopenSolution_t best{};
-    std::size_t count = 0;
-    check(miopenFindSolutions(handle_, problem, nullptr, &best, &count, 1));
-    if (count == 0) throw std::runtime_error{"No suitable algorithm was found"};
+    void* const x = allocate(x_);
+    void* const w = allocate(w_);
+    void* const y = allocate(y_);
+    const std::size_t bytes = largest_workspace();
+    void* const space = allocate(bytes);
+    miopenConvAlgoPerf_t best{};
+    int count = 0;
+    check(direction_ == miopenProblemDirectionForward
+              ? miopenFindConvolutionForwardAlgorithm(handle_, x_, x, w_, w, conv_, y_, y, 1, &count, &best, space,
+                                                      bytes, false)
+          : direction_ == miopenProblemDirectionBackward
+              ? miopenFindConvolutionBackwardDataAlgorithm(handle_, y_, y, w_, w, conv_, x_, x, 1, &count, &best, space,
+                                                           bytes, false)
+              : miopenFindConvolutionBackwardWeightsAlgorithm(handle_, y_, y, x_, x, conv_, w_, w, 1, &count, &best,
+                                                              space, bytes, false));
   }
 
   miopenStatus_t ask_workspace(std::uint64_t solver, std::size_t& bytes) const {
@@ -128,6 +159,30 @@ class Convolution {
   }
 
  private:
+  static void* allocate(std::size_t bytes) {
+    void* address = nullptr;
+    if (bytes > 0) check(hipMalloc(&address, bytes));
+    return address;
+  }
+
+  static void* allocate(miopenTensorDescriptor_t tensor) {
+    std::size_t bytes = 0;
+    check(miopenGetTensorNumBytes(tensor, &bytes));
+    return allocate(bytes);
+  }
+
+  // Of those that fit in the GPU.
+  [[nodiscard]] std::size_t largest_workspace() const {
+    const std::size_t room = free_bytes() / 10 * 9;
+    std::size_t largest = 0;
+    const Quiet quiet;
+    for (const std::uint64_t solver : all_solvers()) {
+      std::size_t bytes = 0;
+      if (ask_workspace(solver, bytes) == miopenStatusSuccess && bytes <= room) largest = std::max(largest, bytes);
+    }
+    return largest;
+  }
+
   miopenProblemDirection_t direction_;
   miopenHandle_t handle_{};
   miopenConvolutionDescriptor_t conv_{};
@@ -140,9 +195,7 @@ class Convolution {
 
 // The public API knows solvers by number alone, and the log by name alone.
 void name_solvers(const Convolution& convolution) {
-  for (std::uint64_t solver = 1; solver < 1000; ++solver) {
-    miopenConvAlgorithm_t algorithm{};
-    if (miopenGetSolverIdConvAlgorithm(solver, &algorithm) != miopenStatusSuccess) continue;
+  for (const std::uint64_t solver : all_solvers()) {
     std::cerr << "solver number " << solver << '\n';
     std::size_t bytes = 0;
     convolution.ask_workspace(solver, bytes);
@@ -164,10 +217,7 @@ class Server {
     } else if (verb == "run") {
       value << chosen_->run(words);
     } else if (verb == "memory") {
-      std::size_t free = 0;
-      std::size_t total = 0;
-      check(hipMemGetInfo(&free, &total));
-      value << free;
+      value << free_bytes();
     } else if (verb == "allocate") {
       void* address = nullptr;
       check(hipMalloc(&address, next<std::size_t>(words)));
