@@ -28,22 +28,26 @@ std::optional<ConvProblem> with_axes(const ConvProblem& call, const std::array<C
 
 }  // namespace
 
-void OutputPaddings::expect(const ConvProblem& call) { keys_by_shape_.try_emplace(unpadded_shape(call)); }
+void OutputPaddings::expect(const ConvProblem& call) {
+  expected_.insert(std::hash<std::string>{}(unpadded_shape(call)));
+}
 
 void OutputPaddings::see(std::string_view line) {
   constexpr std::string_view lead = "] Looking for key ";
-  const std::size_t at = keys_by_shape_.empty() ? std::string_view::npos : line.find(lead);
+  const std::size_t at = expected_.empty() ? std::string_view::npos : line.find(lead);
   if (at == std::string_view::npos) return;
   line.remove_prefix(at + lead.size());
   const std::string_view key = take_field(line, ' ');
   if (!line.starts_with("in ") || !direction_of(key) || !perf_key_for(key)) return;
-  const auto shape = keys_by_shape_.find(unpadded_shape(from_find_key(key)));
-  if (shape != keys_by_shape_.end()) shape->second.emplace(key);
+  const std::string shape = unpadded_shape(from_find_key(key));
+  if (expected_.contains(std::hash<std::string>{}(shape))) keys_by_shape_[shape].emplace(key);
 }
 
 std::vector<ConvProblem> OutputPaddings::looked_up(const ConvProblem& call) const {
   std::vector<ConvProblem> found;
-  for (const std::string& key : keys_by_shape_.at(unpadded_shape(call))) {
+  const auto shape = keys_by_shape_.find(unpadded_shape(call));
+  if (shape == keys_by_shape_.end()) return found;
+  for (const std::string& key : shape->second) {
     const std::optional<ConvProblem> padded = with_axes(call, from_find_key(key).axes);
     if (padded && key_for_call(*padded, std::nullopt) == key) found.push_back(*padded);
   }

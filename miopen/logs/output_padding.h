@@ -1,10 +1,10 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "spec/problem/conv.h"
@@ -28,6 +28,7 @@ class OutputPaddings {
   [[nodiscard]] static std::vector<ConvProblem> likely(const ConvProblem& call);
 
  private:
+  std::unordered_set<std::size_t> expected_;  // Hashes of shapes, as there may be millions.
   std::map<std::string, std::set<std::string>> keys_by_shape_;
 };
 

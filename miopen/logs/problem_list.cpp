@@ -211,16 +211,15 @@ void ProblemList::read_command(std::string_view command, Author author) {
   }
   const std::vector<std::string> parts = shell_words(command);
   std::vector<Found> found;
-  std::vector<LoggedConv> logged;
   if (!is_conv_operation(operation)) {
     CommandProblems builtin = read_builtin_command(parts, batch_);
     if (builtin.problems.empty()) return skip_operation(fmt::format("{} {}", operation, builtin.obstacle));
     for (Problem& problem : builtin.problems) found.push_back({std::move(problem.key)});
   } else if (author == Author::library) {
-    logged = read_logged_conv(parts);
-    for (const auto& [conv, is_unsettled] : logged) {
+    for (const auto& [conv, is_unsettled] : read_logged_conv(parts)) {
       const Found settled{key_for_call(conv, batch_)};
-      found.push_back(is_unsettled ? Found{find_key(conv), &conv} : settled);
+      if (is_unsettled) paddings_.expect(conv);
+      found.push_back(is_unsettled ? Found{find_key(conv), false} : settled);
     }
   } else {
     for (const ConvProblem& conv : read_conv_command(parts, batch_)) found.push_back({find_key(conv)});
@@ -261,10 +260,7 @@ std::vector<ProblemList::Seen*> ProblemList::add(std::vector<Found> found) {
   bool is_new = false;
   for (Found& each : found) {
     each.key.shrink_to_fit();
-    if (each.unsettled != nullptr) paddings_.expect(*each.unsettled);
-    Seen& seen = each.unsettled == nullptr
-                     ? seen_[std::move(each.key)]
-                     : unsettled_.try_emplace(each.key, Unsettled{.call = *each.unsettled}).first->second.seen;
+    Seen& seen = (each.is_settled ? seen_ : unsettled_)[std::move(each.key)];
     if (seen.weight == 0) seen.first = {line_, problems_found_++};
     is_new = is_new || seen.weight == 0;
     seen.add(1, tags_);
@@ -285,13 +281,14 @@ void ProblemList::Seen::add(std::int64_t calls, std::span<const std::string> mor
 // An application repeats its calls, and chance does not repeat a splice.
 void ProblemList::drop_doubted(const LogScreen& screen) {
   std::set<std::int64_t> lines;
-  const auto drop = [&](const Seen& seen) {
+  const auto drop = [&](const auto& entry) {
+    const Seen& seen = entry.second;
     const bool is_dropped = seen.weight == 1 && screen.doubts(seen.first.line);
     if (is_dropped) lines.insert(seen.first.line);
     return is_dropped;
   };
-  std::erase_if(seen_, [&](const auto& entry) { return drop(entry.second); });
-  std::erase_if(unsettled_, [&](const auto& entry) { return drop(entry.second.seen); });
+  std::erase_if(seen_, drop);
+  std::erase_if(unsettled_, drop);
   if (lines.empty()) return;
   tally_.used -= std::ssize(lines);
   tally_.damaged += std::ssize(lines);
@@ -302,13 +299,16 @@ void ProblemList::drop_doubted(const LogScreen& screen) {
 void ProblemList::settle() {
   for (auto& recent : recent_commands_) recent.clear();
   std::int64_t guessed = 0;
-  for (const auto& [logged_key, logged] : std::exchange(unsettled_, {})) {
-    const std::vector<ConvProblem> known = paddings_.looked_up(logged.call);
+  while (!unsettled_.empty()) {
+    const auto node = unsettled_.extract(unsettled_.begin());
+    const Seen& logged = node.mapped();
+    const ConvProblem call = from_find_key(node.key());
+    const std::vector<ConvProblem> known = paddings_.looked_up(call);
     guessed += known.empty() ? 1 : 0;
-    for (const ConvProblem& call : known.empty() ? OutputPaddings::likely(logged.call) : known) {
-      Seen& seen = seen_[key_for_call(call, batch_)];
-      seen.first = seen.weight == 0 ? logged.seen.first : std::min(seen.first, logged.seen.first);
-      seen.add(logged.seen.weight, logged.seen.tags);
+    for (const ConvProblem& padded : known.empty() ? OutputPaddings::likely(call) : known) {
+      Seen& seen = seen_[key_for_call(padded, batch_)];
+      seen.first = seen.weight == 0 ? logged.first : std::min(seen.first, logged.first);
+      seen.add(logged.weight, logged.tags);
     }
   }
   if (guessed == 0) return;

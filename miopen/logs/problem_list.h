@@ -78,14 +78,9 @@ class ProblemList {
 
     void add(std::int64_t calls, std::span<const std::string> more_tags);
   };
-  // A logged transposed convolution, whose output padding only the rest of the log can tell.
-  struct Unsettled {
-    Seen seen;
-    ConvProblem call;
-  };
   struct Found {
     std::string key;
-    const ConvProblem* unsettled = nullptr;
+    bool is_settled = true;
   };
 
   void read(const Line& line);
@@ -105,8 +100,8 @@ class ProblemList {
   FieldsByPrimitive fields_by_primitive_;  // Without conv.
   std::optional<std::int64_t> batch_;
   MakeProblem make_;
-  ByText<Seen> seen_;                           // By key.
-  std::map<std::string, Unsettled> unsettled_;  // By the key as it was logged.
+  ByText<Seen> seen_;       // By key.
+  ByText<Seen> unsettled_;  // Transposed calls as logged, whose padding the rest of the log may tell.
   OutputPaddings paddings_;
   std::array<ByText<std::vector<Seen*>>, 2> recent_commands_;  // By author. A log repeats few many times. Bounded.
   std::vector<std::string> files_;

@@ -27,6 +27,7 @@ constexpr auto logged_endings = names("-t 1", "--layout ", " -G ");
 constexpr std::string_view logged_folder = "./bin/";
 constexpr std::string_view logging_function = "[LogCmd";
 constexpr std::size_t most_open_calls = 4096;
+constexpr std::size_t most_whole_convs = 4096;
 
 bool holds(std::string_view text, auto part) { return text.find(part) != std::string_view::npos; }
 
@@ -170,6 +171,10 @@ LoggedCalls LogScreen::screen_commands(std::string_view text, std::int64_t numbe
     at = std::min(text.find(driver_program, start), text.size());
     std::string_view part = text.substr(start, at - start);
     if (part.starts_with(".exe")) part.remove_prefix(4);
+    if (!is_open && whole_convs_.contains(trim(part))) {
+      calls.whole.push_back(trim(part));
+      continue;
+    }
     const FlagRun run{part};
     const bool is_other_operation = run.form == nullptr && is_identifier(run.operation) && run.has_arguments;
     const bool is_whole = run.is_whole() && (!run.is_conv() || !gives_direction || run.has('F')) &&
@@ -177,6 +182,7 @@ LoggedCalls LogScreen::screen_commands(std::string_view text, std::int64_t numbe
     if (!is_open && (is_whole || is_other_operation)) {
       calls.whole.push_back(is_whole ? run.command : trim(part));
       has_whole_conv_ = has_whole_conv_ || run.is_conv();
+      if (run.is_conv() && run.has('F') && whole_convs_.size() < most_whole_convs) whole_convs_.emplace(run.command);
       if (is_whole) ended += endings_in({run.command.end(), part.end()});
     } else {
       is_open = calls.is_damaged = true;
@@ -185,6 +191,8 @@ LoggedCalls LogScreen::screen_commands(std::string_view text, std::int64_t numbe
     }
   }
   has_fragments_ = has_fragments_ || calls.is_damaged;
+  // A message that breaks in may be cut before it names a function.
+  if (calls.is_damaged) begun = std::max(begun, occurrences(text, "MIOpen(") - std::ssize(calls.whole));
   count_open_calls(begun, ended, number);
   return calls;
 }
@@ -213,6 +221,8 @@ bool LogScreen::breaks_habit(std::string_view kind, bool has_ending, std::int64_
 
 // A call that never ends, as when its process was killed, casts no doubt.
 void LogScreen::count_open_calls(std::int64_t begun, std::int64_t ended, std::int64_t number) {
+  // A start with an end that does not fit it: the end may be that of a call which was open before.
+  if (begun > 0 && ended >= begun && !open_calls_.empty()) doubt(open_calls_.front() + 1, number);
   for (; begun > 0 && open_calls_.size() < most_open_calls; --begun) open_calls_.push_back(number);
   for (; ended > 0; --ended) {
     const bool is_next_to_start = !open_calls_.empty() && open_calls_.back() + 1 >= number;

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -49,7 +51,8 @@ class LogScreen {
 
   bool is_log_ = false;
   bool has_whole_conv_ = false;
-  bool has_fragments_ = false;  // From then on, what looks typed may be the end of a logged line.
+  bool has_fragments_ = false;                      // From then on, what looks typed may be the end of a logged line.
+  std::set<std::string, std::less<>> whole_convs_;  // The first few, since a log repeats them.
   std::map<std::string_view, Habit> habits_;
   std::vector<std::int64_t> open_calls_;          // The lines in which calls began that have not ended.
   std::int64_t oldest_open_ = 0;                  // The first of those, when a call last ended.
