@@ -108,7 +108,7 @@ std::string read_layout(const FlagValues& flags, std::string_view name, const Co
     throw Untunable{"with vectors of unknown length",
                     "a log does not give the length of a vectorised layout; write -Z 1 and -L"};
   }
-  const std::string layout = to_upper(text.empty() ? plain : text);
+  std::string layout = to_upper(text.empty() ? plain : text);
   if (read_vector_length(flags) > 1) {
     if (!find_enum<Layout>(layout + 'c')) flags.refuse(name, "with -Z 1, write NCHW or CHWN");
     return layout + 'c';

@@ -20,8 +20,7 @@ class MiopenSite : public Site {
  public:
   fs::path write_log(const Arguments& commands) {
     std::string text;
-    for (const std::string& command : commands)
-      text += "MIOpen(HIP): Command [Log] ./bin/MIOpenDriver " + command + "\n";
+    for (const std::string& command : commands) text += "MIOpenDriver " + command + "\n";
     write_file(folder() / "app.log", text);
     return folder() / "app.log";
   }

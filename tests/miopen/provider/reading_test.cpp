@@ -171,7 +171,7 @@ TEST_CASE("every problem of a log has a command of the driver, and others are re
       CHECK(find_key(again[0]) == find_key(conv));
     }
   }
-  for (const char* ending : {"INT8INT8INT32-F", "INT8-B", "FP8-F", "FP64-F", "FP32-F_cxTF32"}) {
+  for (const char* ending : {"INT8INT8INT32-F", "FP8-F", "FP64-F", "FP32-F_cxTF32"}) {
     const ConvProblem conv = from_find_key(std::string{"4-8-8-3x3-4-6-6-1-0x0-1x1-1x1-0-NCHW-"} + ending);
     CHECK_CONTAINS(message_of<InputError>([&] { write_conv_command(conv); }), "no command of MIOpenDriver");
   }

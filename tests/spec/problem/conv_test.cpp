@@ -114,9 +114,10 @@ TEST_CASE("a layout that MIOpen names otherwise stays in the key, and solvers se
 
 TEST_CASE("a command is written only if MIOpenDriver would look up its key") {
   const auto command_for_key = [](std::string_view key) { return join(write_conv_command(from_find_key(key)), " "); };
-  // The driver gives strides, so it would name this filter NCDHW; and it aborts on that input.
-  for (const std::string_view key : {"4-3-3-3-1x1x1-4-3-3-3-2-0x0x0-1x1x1-1x1x1-0-NDHWC-NDHWC-NDHWC-FP32-F_g4",
-                                     "1-6-1-1x1-2-6-1-7-0x0-1x1-1x1-0-NHCW-NCHW-CHWN-FP32-F"}) {
+  // The driver gives strides, so it would name the first filter NCDHW. It aborts on the second, and refuses the third.
+  for (const std::string_view key :
+       {"4-3-3-3-1x1x1-4-3-3-3-2-0x0x0-1x1x1-1x1x1-0-NDHWC-NDHWC-NDHWC-FP32-F_g4",
+        "1-6-1-1x1-2-6-1-7-0x0-1x1-1x1-0-NHCW-NCHW-CHWN-FP32-F", "4-8-8-1x1-4-8-8-1-0x0-1x1-1x1-0-NCHW-INT8-B"}) {
     CHECK_CONTAINS(message_of<InputError>([&] { command_for_key(key); }), "no command of MIOpenDriver");
   }
   const std::string key = "8-1-1-1x1-16-1-1-4-0x0-1x1-1x1-0-NHWC-NHWC-NHWC-FP32-B";
