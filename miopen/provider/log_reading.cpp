@@ -29,8 +29,8 @@ std::string_view word_after(std::string_view line, std::string_view mark) {
 
 void check_config_was_used(const ProgramOutput& printed, const MiopenCall& call) {
   if (call.config.empty()) return;
-  for (const std::string& sign :
-       {"Invalid config loaded from Perf Db: " + call.solver + ":", std::string{"Perf db record is obsolete or corrupt"}}) {
+  for (const std::string& sign : {"Invalid config loaded from Perf Db: " + call.solver + ":",
+                                  std::string{"Perf db record is obsolete or corrupt"}}) {
     if (const auto line = printed.find(sign))
       throw Failure{Fault::cannot_launch, fmt::format("MIOpen did not use the config: {}", *line)};
   }
@@ -63,7 +63,8 @@ std::map<std::string, std::vector<std::string>> listed_configs(std::string_view 
   std::string solver;
   std::size_t left = 0;
   std::set<std::string> configs;
-  for (const std::string_view line : split(log, '\n')) {
+  // A crash may have cut the last line short.
+  for (const std::string_view line : split(log.substr(0, log.rfind('\n') + 1), '\n')) {
     if (line.ends_with(untunable)) {
       listed[solver_before(line, untunable)] = {};
     } else if (const auto size = text_after(line, size_mark)) {

@@ -25,7 +25,14 @@ int type_number(ConvType type) {
   return numbers.at(static_cast<std::size_t>(type));
 }
 
-// "TYPE LENGTHS STRIDES", for lengths along N, C and the spatial axes.
+// miopenTensorLayout_t. Where lengths are 1, strides fit several layouts, and MIOpen might name another in the key.
+int layout_number(std::string_view layout) {
+  constexpr auto known = names("NCHW", "NHWC", "CHWN", "", "", "", "", "NCDHW", "NDHWC");
+  const auto* const found = std::ranges::find(known, layout);
+  return found == known.end() ? -1 : static_cast<int>(found - known.begin());
+}
+
+// "TYPE LAYOUT LENGTHS STRIDES", for lengths along N, C and the spatial axes.
 std::string tensor_for_runner(const ConvTensor& tensor, const std::vector<std::int64_t>& lengths) {
   const std::string_view axes = lengths.size() == 4 ? "NCHW" : "NCDHW";
   const std::string_view layout = name_of(tensor.layout);
@@ -35,7 +42,8 @@ std::string tensor_for_runner(const ConvTensor& tensor, const std::vector<std::i
     strides.at(axes.find(*letter)) = stride;
     stride *= lengths.at(axes.find(*letter));
   }
-  return fmt::format("{} {} {}", type_number(tensor.type), fmt::join(lengths, " "), fmt::join(strides, " "));
+  return fmt::format("{} {} {} {}", type_number(tensor.type), layout_number(tensor.layout_in_keys()), fmt::join(lengths, " "),
+                     fmt::join(strides, " "));
 }
 
 }  // namespace
@@ -43,7 +51,8 @@ std::string tensor_for_runner(const ConvTensor& tensor, const std::vector<std::i
 std::string problem_for_runner(const std::string& key) {
   const ConvProblem conv = from_find_key(key);
   const auto along_axes = [&](auto member, std::vector<std::int64_t> numbers = {}) {
-    for (const ConvAxis& axis : std::span{conv.axes}.subspan(conv.first_axis())) numbers.push_back(std::invoke(member, axis));
+    for (const ConvAxis& axis : std::span{conv.axes}.subspan(conv.first_axis()))
+      numbers.push_back(std::invoke(member, axis));
     return numbers;
   };
   return fmt::format("{} {} {} {} {} {} {} {} {}", static_cast<int>(conv.direction), conv.spatial_dim, conv.groups,
@@ -104,7 +113,9 @@ void RunnerProcess::fill(std::uint64_t address, std::size_t size, std::byte valu
   ask(fmt::format("fill {} {} {}", address, size, std::to_integer<int>(value)));
 }
 
-std::uint64_t RunnerProcess::number(std::string_view request) { return parse_number<std::uint64_t>(ask(request)).value(); }
+std::uint64_t RunnerProcess::number(std::string_view request) {
+  return parse_number<std::uint64_t>(ask(request)).value();
+}
 
 std::string RunnerProcess::ask(std::string_view request, std::string_view data, Fault fault, Millis patience) {
   const std::string whole = fmt::format("{}\n{}", request, data);

@@ -5,7 +5,7 @@
 //   runner serve LOG      answers each line of standard input with "ok VALUE" or "failed REASON"
 //
 // A problem is numbers: the direction, the rank, the group count, the pads, strides and dilations, and for each of x, w
-// and y its type, lengths and strides. miopen/provider/runner_process.cpp is the other side.
+// and y its type, its layout or -1, its lengths and its strides. miopen/provider/runner_process.cpp is the other side.
 
 #include <fcntl.h>
 #include <hip/hip_runtime_api.h>
@@ -87,10 +87,13 @@ class Convolution {
     check(miopenSetConvolutionGroupCount(conv_, groups));
     for (miopenTensorDescriptor_t* tensor : {&x_, &w_, &y_}) {
       const auto type = static_cast<miopenDataType_t>(next(words));
+      const int layout = next(words);
       std::vector<int> lengths = next_list(words, rank + 2);
       std::vector<int> steps = next_list(words, rank + 2);
       check(miopenCreateTensorDescriptor(tensor));
-      check(miopenSetTensorDescriptor(*tensor, type, rank + 2, lengths.data(), steps.data()));
+      check(layout < 0 ? miopenSetTensorDescriptor(*tensor, type, rank + 2, lengths.data(), steps.data())
+                       : miopenSetNdTensorDescriptorWithLayout(*tensor, type, static_cast<miopenTensorLayout_t>(layout),
+                                                               lengths.data(), rank + 2));
     }
   }
   Convolution(const Convolution&) = delete;
@@ -175,8 +178,9 @@ class Convolution {
   [[nodiscard]] std::size_t largest_workspace() const {
     const std::size_t room = free_bytes() / 10 * 9;
     std::size_t largest = 0;
+    const std::vector<std::uint64_t> solvers = all_solvers();
     const Quiet quiet;
-    for (const std::uint64_t solver : all_solvers()) {
+    for (const std::uint64_t solver : solvers) {
       std::size_t bytes = 0;
       if (ask_workspace(solver, bytes) == miopenStatusSuccess && bytes <= room) largest = std::max(largest, bytes);
     }

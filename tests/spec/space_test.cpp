@@ -1,6 +1,7 @@
 #include "spec/space/space.h"
 
 #include <algorithm>
+#include <set>
 
 #include "common/base/random.h"
 #include "tests/support/test.h"
@@ -101,6 +102,31 @@ TEST_CASE("a space has nothing past its end and finds only its own spellings") {
   CHECK(space.skip_invalid(2) == 2);
   CHECK(space.find("2.5,x") == 1);
   for (const char* other : {"", "1", "1,x,", "1.0,x", " 1,x", "3,x"}) CHECK(!space.find(other));
+}
+
+TEST_CASE("a list of any texts is a space of exactly those") {
+  const std::vector<std::string> fields{"1", "16", "-2", "01", "1.0", " 4", "", "Xdl<256", "8> Pad0"};
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    Random random{seed};
+    // Forty fields would make a product of more than 2^62.
+    const std::size_t fewest = seed % 2 == 0 ? 1 + random.below(4) : 40;
+    std::set<std::string> configs;
+    for (std::size_t left = 1 + random.below(30); left > 0; --left) {
+      std::string config = "7";
+      for (std::size_t more = fewest - 1 + random.below(1 + seed % 3); more > 0; --more)
+        config += "," + fields[random.below(fields.size())];
+      configs.insert(config);
+    }
+    const Space space = space_of({configs.begin(), configs.end()});
+    std::set<std::string> found;
+    for (const Space::Index index : space.listed()) found.insert(serialize(space.at(index)));
+    CHECK(found == configs);
+    CHECK(space.count(UINT64_MAX, 1000) == configs.size());
+  }
+  const Space numbers = space_of({"16,a", "4,b", "128,a"});
+  CHECK(numbers.axes().at(0).values == std::vector<Value>{4, 16, 128});
+  CHECK(!numbers.is_valid(numbers.find("4,a").value()));
 }
 
 TEST_CASE("a space refuses too many points and unknown names") {

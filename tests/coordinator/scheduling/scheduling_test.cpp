@@ -2,6 +2,7 @@
 
 #include "client/input.h"
 #include "coordinator/store/steering.h"
+#include "coordinator/store/schema.h"
 #include "tests/coordinator/scheduling/test_farm.h"
 #include "tests/support/test.h"
 
@@ -36,7 +37,7 @@ std::optional<Job> start_miopen(TestFarm& farm, std::optional<Millis> max_time) 
   farm.enqueue(campaign);
   farm.join("a");
   const Job survey = farm.claim("a").value();
-  farm.send("a", {.lease = survey.lease, .end = JobEnd::done, .survey = Survey{{{"Conv", "Direct", "1", Millis{1}}}}});
+  farm.send("a", {.lease = survey.lease, .end = JobEnd::done, .survey = Survey{{.offers = {{"Conv", "Direct", "1", Millis{1}}}}}});
   return farm.claim("a");
 }
 
@@ -119,8 +120,10 @@ TEST_CASE("MIOpen's search waits for a worker with time for it, and the status s
 TEST_CASE("retry runs MIOpen's search again if it broke off or was set aside") {
   TestFarm farm;
   std::optional<Job> job = start_miopen(farm, {});
-  const auto broken = [](const std::string& config) { return config == "1" ? TestFarm::took(1) : Rejection{}; };
-  SECTION("it broke off") { farm.send("a", TestFarm::results("a", job.value(), broken)); }
+  const auto answer = [&](const MiopenAnswer& given) {
+    return farm.send("a", {.lease = job.value().lease, .end = JobEnd::done, .survey = Survey{given}});
+  };
+  SECTION("it broke off") { answer({.failure = Rejection{}}); }
   SECTION("it was set aside") {
     for (; job.value().kind != JobKind::finals; job = farm.claim("a")) farm.expire_leases();
     farm.expire_leases();
@@ -129,13 +132,32 @@ TEST_CASE("retry runs MIOpen's search again if it broke off or was set aside") {
   CHECK(farm.read(store::get_progress).state == store::CampaignState::failed);
   farm.steer(store::CampaignCommand::retry);
   job = farm.claim("a");
-  REQUIRE(job.value().shards.at(0).configs == std::vector<std::string>{"1", std::string{library_search}});
-  job->shards[0].configs[1] = "0.5";
-  CHECK(farm.send("a", TestFarm::results("a", *job)) == Verdict::accepted);
+  REQUIRE(std::get<MiopenSearch>(job.value().question.value()).solver == "Conv");
+  CHECK(answer({.found = "0.5"}) == Verdict::accepted);
   farm.work("a");
   CHECK(farm.read(store::get_progress).state == store::CampaignState::done);
   CHECK(farm.records().at(0).record.config == "0.5");
+  CHECK(farm.records().at(0).was_searched_whole);
   CHECK(farm.trials().size() == 2);
+}
+
+TEST_CASE("a search of MIOpen's that release 0.1.0 had queued goes on after the upgrade") {
+  TestFarm farm;
+  farm.send("a", {.lease = start_miopen(farm, {}).value().lease, .end = JobEnd::handed_back});
+  farm.execute(R"(
+    DROP TABLE listed_space;
+    UPDATE search SET stop = 'complete';
+    UPDATE job SET kind = 'benchmark', configs = '{1,:search}', search_ids = search_ids || search_ids
+    WHERE state = 'queued')");
+  farm.execute(std::string{embedded_migrations().at("schema/0006_listed_spaces.sql")});
+  farm.restart();
+  farm.join("a");
+  const Job job = farm.claim("a").value();
+  REQUIRE(std::holds_alternative<MiopenSearch>(job.question.value()));
+  farm.send("a", {.lease = job.lease, .end = JobEnd::done, .survey = Survey{{.found = "0.5"}}});
+  farm.work("a");
+  CHECK(farm.records().at(0).record.config == "0.5");
+  CHECK(farm.records().at(0).was_searched_whole);
 }
 
 TEST_CASE("a straggler is duplicated, each config counts once, and the loser is called off") {

@@ -49,7 +49,7 @@ Seeds message_seeds() {
                 .problem = "rowsum rows=8 cols=64",
                 .target = target,
                 .shards = {{SearchId{3}, hash, {"64,1"}, Millis{1}, 0.02, Anchor{"32,1", Millis{2}}, 5, {"32,1"}}},
-                .miopen = MiopenOrders{{"ConvDirectNaiveConvFwd"}, true, {10, Millis{100}}}};
+                .question = MiopenSearch{"ConvDirectNaiveConvFwd", {10, Millis{100}}}};
   Seeds seeds;
   for (const Request::Body& body : std::vector<Request::Body>{
            Hello{"name", "host", {"compiler", "runtime"}, {{target, "0"}}}, Claim{Wish::compile, target, Millis{5}},

@@ -216,7 +216,7 @@ TEST_CASE("a survey in which every solver fails to launch is a failure with its 
   CHECK_CONTAINS(run.err, "unspecified launch failure");
 }
 
-TEST_CASE("a record has the kernels of its own config, with a SQLite perf-db too, but the farm cannot run them") {
+TEST_CASE("a record has the kernels of its own config, with a SQLite perf-db too") {
   MiopenSite site;
   REQUIRE(site.tune_one("", {"--miopen-env", "STAND_IN_SQLITE=1"}).status == 0);
   const Result exported = site.run({"export", "--format", "native", "--out", site.folder() / "out"});
@@ -230,12 +230,8 @@ TEST_CASE("a record has the kernels of its own config, with a SQLite perf-db too
   miopen::read_kernel_db(
       site.folder() / "record.kdb", [](const miopen::Flaw& flaw) { FAIL_CHECK(flaw.describe()); },
       [&](const miopen::Kernel& kernel) { kernels.push_back(kernel.name + kernel.arguments); });
-  const Result reproduced = site.run({"reproduce", site.table({"trials"}).at(0).at("trial")});
-  CHECK(reproduced.status == 2);
-  CHECK_CONTAINS(reproduced.err, "'ConvAsm1x1U' MIOpenDriver conv --batchsize 8");
-  const Result compared = site.run({"compare", "one", "--against", site.folder() / "out"});
-  CHECK(compared.status == 2);
-  CHECK_CONTAINS(compared.err, "compare cannot run MIOpen's solvers");
+  const Result reproduced = site.run(with_stand_in_driver({"reproduce", site.table({"trials"}).at(0).at("trial")}));
+  CHECK(reproduced.status == 0);
   CHECK(kernels == Arguments{"ConvAsm1x1U.s.o -DCONFIG=4,8,8,64 -mcpu=gfx90a"});
 }
 
@@ -372,6 +368,18 @@ TEST_CASE("the doctor tries each GPU that is visible") {
   CHECK_CONTAINS(doctor.out, "verified and ran in 40 ms");
   CHECK(!site.runs(R"("HIP_VISIBLE_DEVICES": "1")").empty());
   CHECK(site.runs(R"("HIP_VISIBLE_DEVICES": "0")").empty());
+  CHECK_CONTAINS(doctor.out, "each solver will be searched whole");
+}
+
+TEST_CASE("the doctor trusts neither a reference on the GPU nor a Fin for another") {
+  MiopenSite site;
+  const Result broken = site.run(with_stand_in_driver({"doctor", "--miopen-env", "STAND_IN_TRAPS=wrong@*@default"}));
+  CHECK(broken.status == 1);
+  CHECK_CONTAINS(broken.out, "Forward Convolution FAILED");
+  const Result other = site.run(
+      with_stand_in_driver({"doctor", "--miopen-fin", stand_in("fin"), "--miopen-env", "STAND_IN_FIN_ARCH=gfx942"}));
+  CHECK(other.status == 1);
+  CHECK_CONTAINS(other.out, "Invalid device name");
 }
 
 TEST_CASE("what cannot serve MIOpen's solvers says so") {
@@ -388,7 +396,7 @@ TEST_CASE("what cannot serve MIOpen's solvers says so") {
       {{"run", source_path("examples/rowsum/campaign.toml"), "--backend", "miopen"}, "MIOpen runs only its own"},
       {{"submit", log, "--skip-algorithm", "Winograd"}, "no solver has the algorithm"},
       {{"submit", log, "--miopen-solver", "A;B"}, "cannot be one of MIOpen's solvers"},
-      {{"submit", log, "--target", "miopen", "--dry-run"}, "--dry-run cannot forecast"},
+      {{"submit", log, "--target", "miopen", "--dry-run"}, "use `tunefarm run --dry-run`"},
       {{"worker", "--connect", "ipc://none", "--backend", "miopen", "--compile-only"}, "do not go with it"},
   };
   for (const auto& [arguments, message] : cases) {

@@ -15,6 +15,8 @@ using test::message_of;
 
 constexpr auto model_problem = "2048-7-7-1x1-1024-14-14-128-0x0-2x2-1x1-0-NCHW-FP32-B";
 
+constexpr auto weights_problem = "4-6-6-3x3-4-8-8-1-0x0-1x1-1x1-0-NCHW-FP32-W";
+
 bool lacks_samples() { return test::skipped_without(test::shared_data("miopen/fin")); }
 
 std::string sample(std::string_view name) {
@@ -44,7 +46,7 @@ std::string eval_output(std::string_view fields) {
 
 std::optional<Fault> fault_in(const std::string& output, const std::string& errors = "", int raw_status = 0) {
   try {
-    read_run({"MIOpenDriver", ExitStatus{raw_status}, output, errors}, Direction::backward_weights, {"Conv<2>", "1,2"});
+    read_run({"MIOpenDriver", ExitStatus{raw_status}, output, errors}, {"Conv<2>", weights_problem}, true);
     return std::nullopt;
   } catch (const Failure& failure) {
     return failure.fault;
@@ -122,17 +124,16 @@ TEST_CASE("an output of Fin that is cut short or of another step is refused, wit
   }
 }
 
-TEST_CASE("a run of the driver counts only if that solver and config were timed and verified") {
+TEST_CASE("a run of the driver counts only if that solver was timed and verified") {
   const std::string ran = "MIOpen Backward Weights Conv. Algorithm: 5, Solution: 52/Conv<2>\n";
   const std::string timed = "GPU Kernel Time Backward Weights Conv. Elapsed: 0.250000 ms (average)\n";
   const std::string verified = "Backward Convolution Weights Verifies OK on CPU reference (1e-07 < 4e-07)\n";
   const std::string good = ran + timed + verified;
-  const Timing timing = read_run({.output = good}, Direction::backward_weights, {"Conv<2>", "1,2"});
+  const Timing timing = read_run({.output = good}, {"Conv<2>", weights_problem}, true);
   CHECK(timing.samples == std::vector{Millis{0.25}});
   CHECK(timing.verification == Verification::reference);
   CHECK(timing.error == 0.25);
-  CHECK(read_run({.output = ran + timed}, Direction::backward_weights, {"Conv<2>", "", false}).verification ==
-        Verification::none);
+  CHECK(read_run({.output = ran + timed}, {"Conv<2>", weights_problem}, false).verification == Verification::none);
 
   CHECK(fault_in("Input Flag: x Not Found !\n") == Fault::launch_failed);
   CHECK(fault_in(good, "", SIGSEGV) == Fault::crashed);
@@ -146,10 +147,8 @@ TEST_CASE("a run of the driver counts only if that solver and config were timed 
     CHECK(fault_in(fmt::format("{}GPU Kernel Time Backward Weights Conv. Elapsed: {} ms\n{}", ran, time, verified)) ==
           Fault::launch_failed);
   }
-  CHECK(fault_in(good, "Invalid config loaded from Perf Db: Conv<2>: 1,2\n") == Fault::cannot_launch);
-  CHECK(fault_in(good, "Perf db record is obsolete or corrupt: 1,2\n") == Fault::cannot_launch);
-  CHECK(fault_in(good, "Perf Db: record not found for: Conv<2>\n") == Fault::cannot_launch);
-  CHECK(fault_in(good, "Perf Db: record not found for: Conv<2>x\n") == std::nullopt);
+  CHECK(fault_in("MIOpen Backward Weights Conv. Algorithm: 5, Solution: 0/UNKNOWN\n" + timed + verified) ==
+        std::nullopt);
 }
 
 TEST_CASE("every problem of a log has a command of the driver, and others are refused") {

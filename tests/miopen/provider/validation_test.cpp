@@ -15,25 +15,19 @@ std::string flaw_for(message::JobKind kind, const std::vector<std::string>& conf
 
 }  // namespace
 
-TEST_CASE("only a job with MIOpen's search may report a config that it was not given, and only one") {
-  const auto flaw = [](const std::vector<std::string>& given, const std::vector<std::string>& reported) {
-    message::Report report{.end = message::JobEnd::done};
-    for (const std::string& config : reported)
-      report.trials.push_back({SearchId{1}, config, Timing{{Millis{1}}}, {}, "gpu"});
-    return flaw_for(message::JobKind::benchmark, given, report);
+TEST_CASE("MIOpen's search reports a config that a perf-db can hold, and no trial") {
+  const auto flaw = [](const std::string& found, const std::vector<message::Trial>& trials = {}) {
+    return flaw_for(message::JobKind::survey, {std::string{library_search}},
+                    {.trials = trials, .end = message::JobEnd::done, .survey = message::Survey{{.found = found}}});
   };
-  const std::string search{library_search};
-  CHECK(flaw({"", search}, {""}) == "none");
-  CHECK(flaw({"", search}, {"", "a"}) == "none");
-  CHECK_CONTAINS(flaw({"", search}, {"", "a", "b"}), "at most one config");
-  CHECK_CONTAINS(flaw({"", search}, {"a"}), "has no result");
-  CHECK_CONTAINS(flaw({"", search}, {"", search}), "it is no config");
-  CHECK_CONTAINS(flaw({""}, {"", "a"}), "not in the job");
+  CHECK(flaw("1,2") == "none");
+  CHECK_CONTAINS(flaw("1;2"), "no perf-db can hold");
+  CHECK_CONTAINS(flaw("1,2", {{SearchId{1}, "1,2", Timing{{Millis{1}}}, {}, "gpu"}}), "with nothing else");
 }
 
 TEST_CASE("a survey is refused if MIOpen's files could not hold it") {
   const auto flaw = [](const std::vector<MiopenOffer>& offers, message::JobKind kind = message::JobKind::survey) {
-    return flaw_for(kind, {""}, {.end = message::JobEnd::done, .survey = message::Survey{offers}});
+    return flaw_for(kind, {""}, {.end = message::JobEnd::done, .survey = message::Survey{{offers}}});
   };
   const MiopenOffer good{"Conv<2-3>", "Winograd", "1, 2", Millis{1}};
   CHECK(flaw({good}) == "none");
@@ -43,6 +37,9 @@ TEST_CASE("a survey is refused if MIOpen's files could not hold it") {
   CHECK_CONTAINS(flaw({{"A", "Magic"}}), "no such algorithm");
   CHECK_CONTAINS(flaw({{"A", "Direct", "1;2"}}), "impossible");
   CHECK_CONTAINS(flaw({{"A", "Direct", "", Millis{0}}}), "impossible");
+  using Configs = std::vector<std::string>;
+  for (const Configs& configs : {Configs{"1", "1"}, Configs{""}, Configs{"1=2"}})
+    CHECK_CONTAINS(flaw({{.solver = "A", .algorithm = "Direct", .configs = configs}}), "impossible");
   CHECK_CONTAINS(flaw_for(message::JobKind::survey, {""}, {.end = message::JobEnd::done}), "when it is done");
 }
 

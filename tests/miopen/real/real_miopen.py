@@ -192,9 +192,9 @@ def test_a_longer_search_is_compared_with_a_shorter_and_forecast(desk):
 
 
 def test_the_default_of_every_solver_passes_our_reference_on_awkward_calls(desk):
-    log = desk.inside("application random 5 40", "MIOPEN_ENABLE_LOGGING_CMD=1").stderr
+    log = desk.inside("application random 5 120", "MIOPEN_ENABLE_LOGGING_CMD=1").stderr
     (desk.folder / "calls.txt").write_text(log)
-    done = desk.tunefarm("run", "calls.txt", "--find-only", "--dashboard", "off", *desk.state, *miopen())
+    done = desk.tunefarm("run", "calls.txt", "--max-configs", "1", "--dashboard", "off", *desk.state, *miopen())
     assert "failed:" not in done.stderr
     assert {trial["status"] for trial in desk.table("trials")} == {"ok"}
     solved = {record["problem"] for record in desk.table("best")}

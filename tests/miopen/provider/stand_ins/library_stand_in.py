@@ -94,7 +94,7 @@ def note_run(job_as_json: str = "null") -> None:
 
 def log(level: int, message: str, function: str = "FindSolutionImpl") -> None:
     if int(os.environ.get("MIOPEN_LOG_LEVEL", "4")) >= level:
-        print(f"MIOpen(HIP): {['Error', 'Warning', 'Info'][level - 3]} [{function}] {message}", file=sys.stderr)
+        print(f"MIOpen(HIP): {['Error', 'Warning', 'Info', 'Info2'][level - 3]} [{function}] {message}", file=sys.stderr)
 
 
 def trapped(trap: str, solver: Solver, when: str) -> bool:
@@ -160,13 +160,16 @@ def choose_config(problem: Problem, solver: Solver, search: bool) -> tuple[str, 
             return best, "search"
         return solver.default, "search"
     config = stored_config(problem, solver)
+    if config is not None:
+        log(5, f"{problem.perf_key}={solver.name}:{config}", "GetValues")
     if config is None and solver.default:
         log(5, f"Perf Db: record not found for: {solver.name}")
     elif config is not None and (config not in solver.times or trapped("rejects", solver, "tuned")):
         log(5, f"Invalid config loaded from Perf Db: {solver.name}: {config}. Performance may degrade.")
         config = None
     when = "default" if config in (None, solver.default) else "tuned"
-    spring_fatal_traps(solver, when)
+    if "MIOPEN_DEBUG_COMPILE_ONLY" not in os.environ:
+        spring_fatal_traps(solver, when)
     return config or solver.default, when
 
 
@@ -182,6 +185,7 @@ def kernel_of(name: str, config: str) -> tuple[str, str, bytes, str, int]:
 
 
 def compile_kernel(name: str, config: str) -> None:
+    log(6, 'Loading binary for: "{}"; args: {}'.format(*kernel_of(name, config)), "LoadBinary")
     with sqlite3.connect(os.path.join(os.environ["MIOPEN_CUSTOM_CACHE_DIR"], f"{BASE}.ukdb")) as db:
         db.execute("PRAGMA synchronous = OFF")
         db.execute(

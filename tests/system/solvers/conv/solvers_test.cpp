@@ -83,6 +83,18 @@ TEST_CASE("ConvImplicitGemmSplitK agrees with the reference") { check_against_re
 TEST_CASE("ConvNaive agrees with the reference") { check_against_reference("ConvNaive"); }
 TEST_CASE("ConvWinograd agrees with the reference") { check_against_reference("ConvWinograd"); }
 
+TEST_CASE("the reference on the CPU agrees with ConvNaive") {
+  auto solver = std::make_shared<Solver>(*test::builtin_solver("ConvNaive"));
+  solver->primitive.reference.reset();
+  test::SolverRunner runner;
+  for (std::uint64_t seed = 0; seed < test::shapes_to_try(9); ++seed) {
+    const Problem problem = random_problem({"ConvNaive", directions}, seed, runner.target());
+    CAPTURE(problem.key);
+    const Instance instance{solver, problem, runner.target()};
+    CHECK(runner.verify(instance, std::vector{instance.default_config().value()}).at(0) == "ok");
+  }
+}
+
 // The ids of the solvers that apply, each checked to have a default that can launch.
 std::set<std::string> solvers_for(const Problem& problem, const Target& target = named_target("sm_90")) {
   std::set<std::string> ids;
