@@ -81,8 +81,7 @@ void examine_backend(Examination& exam, const worker::BackendChoice& choice, Dia
   if (traits_of(choice.backend).hardware == Hardware::recording) return;
   for (int position = 0; const DeviceInfo& device : machine.devices) {
     exam.check(fmt::format("{} device {}", name, device.uid), Diagnosis::fault, [&, at = position++] {
-      const Millis time =
-          worker::self_test(choice, at);
+      const Millis time = worker::self_test(choice, at);
       return fmt::format("{}: a test kernel compiled, verified and ran in {:.3g} ms", device.target.describe(),
                          time.count());
     });

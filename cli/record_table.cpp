@@ -88,7 +88,7 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                "repeatable",
                "parameters",
                "interpreted",
- "searched_whole"}};
+               "searched_whole"}};
   client::ParameterNames names_of{tx};
   const std::vector<store::SolverRank> standings = store::rank_solvers(records);
   for (auto standing = standings.begin(); const store::StoredRecord& each : records) {
@@ -116,7 +116,7 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                    r.repeatable ? flag(*r.repeatable) : Cell{},
                    names_of(r),
                    flag(is_interpreted(each.algorithm, name_of_target.target(each.target))),
- flag(each.was_searched_whole)});
+                   flag(each.was_searched_whole)});
     ++standing;
   }
   for (const auto& [target, problem, solver, config] : untimed) {
@@ -140,9 +140,9 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                    cell(Origin::imported),
                    {},
                    {},
-{},
-{},
-{}});
+                   {},
+                   {},
+                   {}});
   }
   format.print(table);
 }

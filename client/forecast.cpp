@@ -113,7 +113,8 @@ std::optional<Millis> nearest_cost(const std::vector<PastCost>& costs, const Pro
   return nearest;
 }
 
-void add_search(std::int64_t configs, std::optional<Millis> cost, const CampaignSettings& settings, Forecast& forecast) {
+void add_search(std::int64_t configs, std::optional<Millis> cost, const CampaignSettings& settings,
+                Forecast& forecast) {
   ++forecast.searches;
   forecast.configs += std::min(configs, INT64_MAX - forecast.configs);
   if (cost) ++forecast.searches_with_history;
@@ -147,12 +148,16 @@ bool forecast_miopen(const MiopenSpaces& spaces, const Problem& problem, const L
   const CampaignSettings& settings = campaign.settings;
   for (const store::KnownSpace& space : spaces.of(problem)) {
     if (!is_chosen(campaign.miopen.value(), {space.solver, space.algorithm})) continue;
-    if (!space.configs) forecast.why_fewer.insert(fmt::format("a solver that cannot be listed counts as {}", assumed_unlisted));
-    const std::int64_t all = std::min(space.configs.value_or(assumed_unlisted), settings.max_configs.value_or(INT64_MAX));
+    if (!space.configs)
+      forecast.why_fewer.insert(fmt::format("a solver that cannot be listed counts as {}", assumed_unlisted));
+    const std::int64_t all =
+        std::min(space.configs.value_or(assumed_unlisted), settings.max_configs.value_or(INT64_MAX));
     add_search(settings.find_only ? 1 : std::max<std::int64_t>(all, 1),
-               space.configs ? nearest_cost(history.costs[space.solver], problem, target) : std::nullopt, settings, forecast);
+               space.configs ? nearest_cost(history.costs[space.solver], problem, target) : std::nullopt, settings,
+               forecast);
   }
-  if (!spaces.knows(problem)) forecast.why_fewer.insert("some problems count as the most similar one that MIOpen has seen");
+  if (!spaces.knows(problem))
+    forecast.why_fewer.insert("some problems count as the most similar one that MIOpen has seen");
   return forecast.searches > before;
 }
 
@@ -172,7 +177,7 @@ Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store, 
     forecast.targets.push_back(target.name);
     for (const WeightedProblem& each : campaign.problems) {
       bool has_solver = target.target.traits().is_library() &&
- forecast_miopen(spaces, each.problem, target, campaign, history, forecast);
+                        forecast_miopen(spaces, each.problem, target, campaign, history, forecast);
       for (const auto& solver : campaign.solvers) {
         has_solver |= forecast_search(solver, each.problem, target, settings, history.costs[solver->id], forecast);
       }

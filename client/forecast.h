@@ -23,6 +23,7 @@ struct Forecast {
 
 // How much work the campaign would be. It only reads the store, and does without one that does not exist. With a
 // machine, the targets are its devices', and not the store's workers'.
-Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store, const MachineOptions* machine = nullptr);
+Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store,
+                           const MachineOptions* machine = nullptr);
 
 }  // namespace tunefarm::client

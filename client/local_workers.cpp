@@ -73,7 +73,7 @@ LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options
   }
 
   LocalPlan plan{.backend = choice,
-.worker_arguments = backend_arguments(choice),
+                 .worker_arguments = backend_arguments(choice),
                  .environment = campaign.environment,
                  .targets = targets,
                  .verbose = options.verbose};

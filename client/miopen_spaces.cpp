@@ -45,7 +45,8 @@ void MiopenSpaces::survey_some(const Campaign& campaign, const worker::BackendCh
   const std::atomic<bool> never{false};
   for (std::size_t i = 0; i < count; ++i) {
     // A log has each layer's directions in turn, so even steps might meet only one of them.
-    const std::string& key = unknown[std::min(i * (unknown.size() / count) + (unknown.size() > 3 * count ? i % 3 : 0), unknown.size() - 1)];
+    const std::string& key =
+        unknown[std::min(i * (unknown.size() / count) + (unknown.size() > 3 * count ? i % 3 : 0), unknown.size() - 1)];
     const message::Job job{.problem = key,
                            .run_timeout = campaign.settings.run_timeout,
                            .question = MiopenSurvey{campaign.miopen->solvers, campaign.miopen->dynamic_only, true}};
@@ -64,9 +65,9 @@ const std::vector<store::KnownSpace>& MiopenSpaces::of(const Problem& problem) c
         "only MIOpen knows its solvers' configs, and the store has none of its lists yet; use `tunefarm run --dry-run` "
         "on a machine that has MIOpen"};
   }
-  return std::ranges::max_element(known_, {}, [&](const auto& each) {
-           return closeness(problem, each.second.problem, true, true);
-         })->second.spaces;
+  return std::ranges::max_element(known_, {},
+                                  [&](const auto& each) { return closeness(problem, each.second.problem, true, true); })
+      ->second.spaces;
 }
 
 }  // namespace tunefarm::client

@@ -109,7 +109,8 @@ std::vector<miopen::DeviceExport::Record> measured_records(const FileGroup& grou
     std::map<std::optional<Hash>, const Bytes*> code;
     for (const Build& build : db.builds) {
       // A build of MIOpen's that names no kernel has no kernel db.
-      if (db.objects.contains(build.object) && !build.kernels.at(0).symbol.empty()) code[build.key] = &db.objects.at(build.object);
+      if (db.objects.contains(build.object) && !build.kernels.at(0).symbol.empty())
+        code[build.key] = &db.objects.at(build.object);
     }
     for (const miopen::Entry& entry : miopen::entries_of(db)) {
       miopen::DeviceExport::Record& each = measured.emplace_back();

@@ -118,8 +118,8 @@ struct Description {
   static constexpr std::string_view tag = "description";
   Toolchain toolchain;
   std::vector<DeviceInfo> devices;
-  std::string why_no_devices;  // With what to do about it; empty if there are some.
-  std::string why_no_compiler;  // If not empty, only solvers that need none can run.
+  std::string why_no_devices;      // With what to do about it; empty if there are some.
+  std::string why_no_compiler;     // If not empty, only solvers that need none can run.
   std::string why_searched_whole;  // If not empty, a library's solvers cannot be run one config at a time.
 };
 

@@ -53,7 +53,7 @@ struct Claim {
   Wish wish = Wish::measure;
   Target target;
   std::optional<Millis> time_left;  // Until the worker must stop, if it knows. It gets no job that would take longer.
-  bool takes_survey = true;  // Not while it holds one for each device, since a survey may take hours.
+  bool takes_survey = true;         // Not while it holds one for each device, since a survey may take hours.
 };
 
 // -> SolverBundle.
@@ -200,7 +200,7 @@ struct Job {
   Racing racing = Racing::confidence;
   std::optional<Millis> run_timeout;  // For one run of a config; otherwise scaled from the reference's time.
   Millis compile_timeout{};
-  bool defer_scratch = false;          // Report configs that use scratch memory as compiled: they are tried last.
+  bool defer_scratch = false;              // Report configs that use scratch memory as compiled: they are tried last.
   std::optional<MiopenQuestion> question;  // Of a survey job.
 };
 

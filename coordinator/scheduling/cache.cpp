@@ -35,11 +35,13 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
   Instance instance{solver(tx, facts.bundle), Problem::from_key(facts.problem), target(tx, facts.target)};
   const SolverKind& kind = *instance.solver().kind;
   settings.timing_mode = kind.timing_mode.value_or(settings.timing_mode);
-  const std::vector<std::string> listed = kind.is_library() ? store::listed_configs(tx, id) : std::vector<std::string>{};
+  const std::vector<std::string> listed =
+      kind.is_library() ? store::listed_configs(tx, id) : std::vector<std::string>{};
   const Space space = listed.empty() ? instance.space() : space_of(listed);
   // Not the search's id: the same campaign must try the same configs in any store.
   const Hash order = Hasher{}.add(std::to_string(settings.seed)).add(facts.problem).add(instance.solver().id).finish();
-  const bool can_learn = !settings.compile_only && !settings.find_only && (instance.solver().tunable() || listed.size() > 1);
+  const bool can_learn =
+      !settings.compile_only && !settings.find_only && (instance.solver().tunable() || listed.size() > 1);
   const Strategy strategy = settings.strategy == Strategy::model && !can_learn ? Strategy::random : settings.strategy;
   const Proposer::Plan plan{strategy, seed_from(order), store::first_configs(tx, id),
                             facts.planned ? facts.planned : settings.max_configs};

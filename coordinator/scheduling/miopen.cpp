@@ -81,7 +81,8 @@ void add_question(const Context& context, message::Job& job) {
 
 // They are measured like any other configs, and the default with them, in case what MIOpen found is rejected.
 void queue_findings(sql::Transaction& tx, const store::Search& search, std::vector<std::string> configs) {
-  if (std::ranges::count(configs, search.default_config) == 0) configs.insert(configs.begin(), search.default_config.value());
+  if (std::ranges::count(configs, search.default_config) == 0)
+    configs.insert(configs.begin(), search.default_config.value());
   store::queue_in_batches(tx, search.finals, search.id, message::JobKind::benchmark, configs);
 }
 

@@ -22,7 +22,8 @@ std::optional<std::string> flaw_in_answer(const MiopenAnswer& answer);
 void leave_search_to_miopen(const Context& context, const ActiveSearch& search, ToolchainId toolchain);
 
 // Takes in a survey job that is done. It may forget the cache entries of its searches.
-void take_survey(const Context& context, const store::Worker& worker, const store::Job& job, const message::Survey& survey);
+void take_survey(const Context& context, const store::Worker& worker, const store::Job& job,
+                 const message::Survey& survey);
 
 // The limits for a search that starts now.
 MiopenLimits miopen_limits(const Context& context, const ActiveSearch& search);

@@ -21,7 +21,8 @@ void sort_for(const Roster& roster, const Member& member, std::vector<store::Ope
 }
 
 // Null if every search is waiting for results or for its model.
-ActiveSearch* choose_search(const Context& context, const std::vector<store::OpenSearch>& open, const WorkSource& source) {
+ActiveSearch* choose_search(const Context& context, const std::vector<store::OpenSearch>& open,
+                            const WorkSource& source) {
   ActiveSearch* second_best = nullptr;
   for (const store::OpenSearch& each : open) {
     ActiveSearch& search = context.search(each.id);

@@ -99,7 +99,8 @@ std::vector<std::string> listed_configs(sql::Transaction& tx, SearchId search) {
 }
 
 std::vector<KnownSpace> known_spaces(sql::Transaction& tx) {
-  return tx.run(known_spaces_sql).as(&KnownSpace::problem, &KnownSpace::solver, &KnownSpace::algorithm, &KnownSpace::configs);
+  return tx.run(known_spaces_sql)
+      .as(&KnownSpace::problem, &KnownSpace::solver, &KnownSpace::algorithm, &KnownSpace::configs);
 }
 
 std::vector<std::string> earlier_findings(sql::Transaction& tx, SearchId search,

@@ -32,8 +32,8 @@ Words driver_command(const Launcher& launcher, bool verify, int iterations) {
   try {
     command = write_conv_command(from_find_key(launcher.problem()));
   } catch (const InputError& error) {
-    throw Failure{Fault::cannot_launch, fmt::format("{}, and the runner cannot be used: {}", error.what(),
-                                                    launcher.install().why_no_runner)};
+    throw Failure{Fault::cannot_launch,
+                  fmt::format("{}, and the runner cannot be used: {}", error.what(), launcher.install().why_no_runner)};
   }
   command.insert(command.begin(), launcher.install().programs.driver);
   command.insert(command.end(), {"--time", "1", "--verify", verify ? "1" : "0", "--iter", std::to_string(iterations)});

@@ -42,7 +42,8 @@ FinAnswer ask_fin(const Launcher& launcher, const std::string& program, const Fi
 }
 
 FinJob job_for(const Launcher& launcher, FinStep step) {
-  return {step, from_find_key(launcher.problem()), launcher.gpu().info.target.arch, launcher.gpu().info.target.compute_units};
+  return {step, from_find_key(launcher.problem()), launcher.gpu().info.target.arch,
+          launcher.gpu().info.target.compute_units};
 }
 
 // A solver that the compile step fails on, as it does on some old ones, is left for the eval step to compile.

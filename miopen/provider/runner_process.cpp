@@ -42,8 +42,8 @@ std::string tensor_for_runner(const ConvTensor& tensor, const std::vector<std::i
     strides.at(axes.find(*letter)) = stride;
     stride *= lengths.at(axes.find(*letter));
   }
-  return fmt::format("{} {} {} {}", type_number(tensor.type), layout_number(tensor.layout_in_keys()), fmt::join(lengths, " "),
-                     fmt::join(strides, " "));
+  return fmt::format("{} {} {} {}", type_number(tensor.type), layout_number(tensor.layout_in_keys()),
+                     fmt::join(lengths, " "), fmt::join(strides, " "));
 }
 
 }  // namespace

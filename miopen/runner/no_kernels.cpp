@@ -33,7 +33,8 @@ extern "C" {
 std::FILE* popen(const char* command, const char* mode) {
   const char* const option = std::strstr(command, " -o ");
   // With no output, MIOpen is asking what its tools can do.
-  if (option == nullptr || std::strstr(option, "/dev/null") != nullptr) return from_library<decltype(popen)>("popen")(command, mode);
+  if (option == nullptr || std::strstr(option, "/dev/null") != nullptr)
+    return from_library<decltype(popen)>("popen")(command, mode);
   std::string output;
   std::istringstream{option + 4} >> output;
   if (output.front() == '"') output = output.substr(1, output.size() - 2);

@@ -59,7 +59,8 @@ Instance::Instance(std::shared_ptr<const Solver> solver, const Problem& problem,
     scope_ = problem.fields;
     scope_.merge(device_scope(target));
     if (solver_->kind->is_library()) scope_.emplace(problem_key_name, problem.key);
-    is_checked_ = solver_->kind->is_checked && (solver_->kind->can_check == nullptr || solver_->kind->can_check(problem));
+    is_checked_ =
+        solver_->kind->is_checked && (solver_->kind->can_check == nullptr || solver_->kind->can_check(problem));
     obstacle_ = find_obstacle();
   }
 }

@@ -129,7 +129,8 @@ std::optional<Space::Index> Space::find(std::string_view perf_config) const {
 
 Space space_of(const std::vector<std::string>& perf_configs) {
   std::size_t count = SIZE_MAX;
-  for (const std::string& config : perf_configs) count = std::min<std::size_t>(count, std::ranges::count(config, ',') + 1);
+  for (const std::string& config : perf_configs)
+    count = std::min<std::size_t>(count, std::ranges::count(config, ',') + 1);
   const auto is_too_large = [](const std::vector<Axis>& axes) {
     double points = 1;
     for (const Axis& axis : axes) points *= static_cast<double>(axis.values.size());

@@ -62,8 +62,7 @@ std::vector<DeviceInfo> Site::devices() const {
 }
 
 Site occupy_site(const WorkerOptions& options, const executor::Description& description, const fs::path& lock_folder) {
-  Site site{
-      .toolchain = description.toolchain, .why_no_kernels = description.why_no_compiler};
+  Site site{.toolchain = description.toolchain, .why_no_kernels = description.why_no_compiler};
   if (options.duty == Duty::compile_only) {
     take_targets(site, options, description);
   } else if (options.targets.empty()) {

@@ -13,10 +13,10 @@ namespace {
 // and Winograd and FFT transform their operands. These shares of an output's usual size cover that.
 void set_tolerance(Solver& solver) {
   const bool transforms = solver.algorithm == "Winograd" || solver.algorithm == "FFT";
-  solver.tolerance.absolute = Expression{
-      fmt::format("(2**-4 if x_type == 'bf16' else 2**-5 if x_type == 'fp16' else 2**{} + 2**-20 * reduction_length**0.5)"
-                  " * reduction_length**0.5 / 3",
-                  transforms ? -11 : -14)};
+  solver.tolerance.absolute = Expression{fmt::format(
+      "(2**-4 if x_type == 'bf16' else 2**-5 if x_type == 'fp16' else 2**{} + 2**-20 * reduction_length**0.5)"
+      " * reduction_length**0.5 / 3",
+      transforms ? -11 : -14)};
   solver.exact = Expression{transforms ? "False" : "x_type not in ('fp16', 'bf16') or reduction_length <= 256"};
 }
 

@@ -1,8 +1,8 @@
 #include "search/scheduling.h"
 
 #include "client/input.h"
-#include "coordinator/store/steering.h"
 #include "coordinator/store/schema.h"
+#include "coordinator/store/steering.h"
 #include "tests/coordinator/scheduling/test_farm.h"
 #include "tests/support/test.h"
 
@@ -37,7 +37,9 @@ std::optional<Job> start_miopen(TestFarm& farm, std::optional<Millis> max_time) 
   farm.enqueue(campaign);
   farm.join("a");
   const Job survey = farm.claim("a").value();
-  farm.send("a", {.lease = survey.lease, .end = JobEnd::done, .survey = Survey{{.offers = {{"Conv", "Direct", "1", Millis{1}}}}}});
+  farm.send(
+      "a",
+      {.lease = survey.lease, .end = JobEnd::done, .survey = Survey{{.offers = {{"Conv", "Direct", "1", Millis{1}}}}}});
   return farm.claim("a");
 }
 

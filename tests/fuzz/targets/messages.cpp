@@ -44,7 +44,7 @@ Seeds message_seeds() {
       .trials = {{SearchId{3}, "64,1", Timing{{Millis{0.5}}, Verification::exact, 0.25, true}, hash, "0", Millis{9}},
                  {SearchId{3}, "32,8", Rejection{Fault::crashed, "log"}}},
       .compiled = {{SearchId{3}, "32,2", hash}},
-      .survey = Survey{{{"ConvDirectNaiveConvFwd", "Direct", "", Millis{2}}}}};
+      .survey = Survey{{{{"ConvDirectNaiveConvFwd", "Direct", "", Millis{2}}}}}};
   const Job job{.lease = lease,
                 .problem = "rowsum rows=8 cols=64",
                 .target = target,

@@ -99,15 +99,14 @@ TEST_CASE("MIOpen's solvers get the model, reuse, a forecast and a comparison") 
   const Arguments of_store{"submit", site.calls(), "--target", "miopen", "--dry-run", "--algorithm", "implicit_gemm"};
   CHECK_CONTAINS(site.run(of_store).err, "run --dry-run");
 
-  site.tune({"--miopen-solver", listed_solver, "--max-configs", "1"});
-  CHECK(forecast(of_store) == "64");
+  site.tune({"--miopen-solver", listed_solver, "--find-only"});
   REQUIRE(site.run({"export", "--format", "native", "--out", site.folder() / "old"}).status == 0);
-  // A random 20 of the 64 would have one of the four best only three times in four.
   const auto records = site.tune({"--miopen-solver", listed_solver, "--max-configs", "20"});
   CHECK(parse_number<double>(records.at(listed_solver).at("time_ms")) <= 1.88);
-  const auto trials = site.searched();
-  CHECK(trials.size() == 20);
-  CHECK(std::ranges::count(trials, "1", [](const auto& each) { return each.second.at("reused"); }) == 1);
+  CHECK(site.searched().size() == 20);
+  CHECK(forecast(of_store) == "64");
+  site.tune({"--miopen-solver", listed_solver, "--strategy", "exhaustive"});
+  CHECK(std::ranges::count(site.searched(), "1", [](const auto& each) { return each.second.at("reused"); }) == 20);
   const auto compared =
       site.table(RunnerSite::with_runner({"compare", site.calls(), "--against", site.folder() / "old"}));
   CHECK(compared.at(0).at("verdict") == "faster");

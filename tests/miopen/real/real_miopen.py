@@ -205,6 +205,8 @@ def test_the_default_of_every_solver_passes_our_reference_on_awkward_calls(desk)
 def test_kernels_from_the_real_compiler_are_tuned_and_served(desk):
     real = "STAND_IN_REAL_COMPILER=1"
     command = "conv -n 16 -c 16 -H 28 -W 28 -k 16 -y 5 -x 5 -p 2 -q 2 -F 4"
-    [record] = desk.tune(command, "--miopen-solver", "ConvOclBwdWrW2<1>", "--max-configs", "4", "--out", "db", variables=[real])
+    [record] = desk.tune(
+        command, "--miopen-solver", "ConvOclBwdWrW2<1>", "--max-configs", "4", "--out", "db", variables=[real]
+    )
     served = desk.drive(command, real, f"MIOPEN_SYSTEM_DB_PATH={desk.folder}/db")
     assert served == (record["solver"], pytest.approx(float(record["time_ms"]), rel=1e-4))

@@ -166,8 +166,7 @@ class GpuModule final : public executor::Module {
     try {
       stream_.runtime.call<Suspect::kernel>(stream_.api.find_variable, &address, &size, module_.get(), symbol.c_str());
     } catch (const LaunchError& error) {
-      throw LaunchError{"{}; '{}' must be a __constant__ variable outside any namespace",
-                        error.what(), symbol};
+      throw LaunchError{"{}; '{}' must be a __constant__ variable outside any namespace", error.what(), symbol};
     }
     check_constant(symbol, size, data.size());
     if (!data.empty()) stream_.enqueue(stream_.api.copy_in, address, data.data(), data.size());

@@ -91,7 +91,9 @@ class MiopenExecutor final : public Executor {
     Pulsing(MiopenExecutor& executor, const Pulse& pulse) : pulse_{executor.pulse_ = pulse} {}
     Pulsing(const Pulsing&) = delete;
     Pulsing& operator=(const Pulsing&) = delete;
-    ~Pulsing() { pulse_ = [] {}; }
+    ~Pulsing() {
+      pulse_ = [] {};
+    }
 
    private:
     Pulse& pulse_;

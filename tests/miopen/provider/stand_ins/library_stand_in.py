@@ -94,7 +94,9 @@ def note_run(job_as_json: str = "null") -> None:
 
 def log(level: int, message: str, function: str = "FindSolutionImpl") -> None:
     if int(os.environ.get("MIOPEN_LOG_LEVEL", "4")) >= level:
-        print(f"MIOpen(HIP): {['Error', 'Warning', 'Info', 'Info2'][level - 3]} [{function}] {message}", file=sys.stderr)
+        print(
+            f"MIOpen(HIP): {['Error', 'Warning', 'Info', 'Info2'][level - 3]} [{function}] {message}", file=sys.stderr
+        )
 
 
 def trapped(trap: str, solver: Solver, when: str) -> bool:

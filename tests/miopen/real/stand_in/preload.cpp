@@ -53,7 +53,8 @@ struct Tensor {
     return {static_cast<const char*>(data), size() * width};
   }
   [[nodiscard]] std::string fingerprint(bool with_content) const {
-    std::string text = std::to_string(with_content ? std::hash<std::string_view>{}(content()) + type : static_cast<std::size_t>(type));
+    std::string text =
+        std::to_string(with_content ? std::hash<std::string_view>{}(content()) + type : static_cast<std::size_t>(type));
     for (int i = 0; i < 5; ++i) text += " " + std::to_string(lengths[i]) + " " + std::to_string(strides[i]);
     return text;
   }
@@ -83,7 +84,8 @@ void convolve(miopenConvolutionDescriptor_t descriptor, const std::array<Tensor,
   // A search runs many configs on the same inputs.
   static std::map<std::size_t, std::string> known;
   std::string problem{reinterpret_cast<const char*>(&written), sizeof written};
-  for (const auto& numbers : {pad, stride, dilation}) problem.append(reinterpret_cast<const char*>(&numbers), sizeof numbers);
+  for (const auto& numbers : {pad, stride, dilation})
+    problem.append(reinterpret_cast<const char*>(&numbers), sizeof numbers);
   for (const Written each : {x, w, y}) problem += tensors[each].fingerprint(each != written);
   std::string& result = known[std::hash<std::string>{}(problem)];
   if (!result.empty()) return static_cast<void>(result.copy(static_cast<char*>(tensors[written].data), result.size()));
@@ -118,7 +120,8 @@ void convolve(miopenConvolutionDescriptor_t descriptor, const std::array<Tensor,
     } while (next(tap, tensors[w].lengths, 1));
   } while (next(out, tensors[y].lengths, 0));
   tensors[written].visit([&]<class T>(T* data) {
-    for (const double value : values[written]) *data++ = std::is_integral_v<T> ? static_cast<T>(std::llround(value)) : static_cast<T>(value);
+    for (const double value : values[written])
+      *data++ = std::is_integral_v<T> ? static_cast<T>(std::llround(value)) : static_cast<T>(value);
   });
   result = tensors[written].content();
 }
@@ -134,20 +137,21 @@ using Described = miopenTensorDescriptor_t;
 using Conv = miopenConvolutionDescriptor_t;
 
 // Each direction has two entry points, which read the tensors a and b and write c.
-#define STAND_IN(NAME, ALGORITHM, WRITTEN, IMMEDIATE_TENSORS, ...)                                                     \
-  miopenStatus_t NAME##Immediate(miopenHandle_t handle, Described ad, const void* a, Described bd, const void* b,      \
-                                 Conv conv, Described cd, void* c, void* space, size_t bytes, uint64_t id) {           \
-    const auto status =                                                                                                \
-        original(NAME##Immediate, #NAME "Immediate")(handle, ad, a, bd, b, conv, cd, c, space, bytes, id);             \
-    if (status == miopenStatusSuccess) convolve(conv, IMMEDIATE_TENSORS, WRITTEN);                                     \
-    return status;                                                                                                     \
-  }                                                                                                                    \
-  miopenStatus_t NAME(miopenHandle_t handle, const void* alpha, Described ad, const void* a, Described bd,             \
-                      const void* b, Conv conv, ALGORITHM algorithm, const void* beta, Described cd, void* c,          \
-                      void* space, size_t bytes) {                                                                     \
-    const auto status = original(NAME, #NAME)(handle, alpha, ad, a, bd, b, conv, algorithm, beta, cd, c, space, bytes); \
-    if (status == miopenStatusSuccess) convolve(conv, __VA_ARGS__, WRITTEN);                                           \
-    return status;                                                                                                     \
+#define STAND_IN(NAME, ALGORITHM, WRITTEN, IMMEDIATE_TENSORS, ...)                                                \
+  miopenStatus_t NAME##Immediate(miopenHandle_t handle, Described ad, const void* a, Described bd, const void* b, \
+                                 Conv conv, Described cd, void* c, void* space, size_t bytes, uint64_t id) {      \
+    const auto status =                                                                                           \
+        original(NAME##Immediate, #NAME "Immediate")(handle, ad, a, bd, b, conv, cd, c, space, bytes, id);        \
+    if (status == miopenStatusSuccess) convolve(conv, IMMEDIATE_TENSORS, WRITTEN);                                \
+    return status;                                                                                                \
+  }                                                                                                               \
+  miopenStatus_t NAME(miopenHandle_t handle, const void* alpha, Described ad, const void* a, Described bd,        \
+                      const void* b, Conv conv, ALGORITHM algorithm, const void* beta, Described cd, void* c,     \
+                      void* space, size_t bytes) {                                                                \
+    const auto status =                                                                                           \
+        original(NAME, #NAME)(handle, alpha, ad, a, bd, b, conv, algorithm, beta, cd, c, space, bytes);           \
+    if (status == miopenStatusSuccess) convolve(conv, __VA_ARGS__, WRITTEN);                                      \
+    return status;                                                                                                \
   }
 #define XWY(X, W, Y) (std::array{Tensor{X##d, X}, Tensor{W##d, W}, Tensor{Y##d, Y}})
 
@@ -168,7 +172,8 @@ std::string_view GetKernelSrc(const std::filesystem::path& name) {  // NOLINT(re
 // Debian turns the system find-db off, by having GetInstalledPath give nothing.
 #define FIND_DB "_ZN6miopen14FindDbRecord_tINS_11MultiFileDbINS_13ReadonlyRamDbENS_5RamDbELb0EEEE"
 #define ARGUMENTS "ERKNS_6HandleERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
-std::filesystem::path installed_path(const void* handle, const void* suffix) asm(FIND_DB "16GetInstalledPath" ARGUMENTS);
+std::filesystem::path installed_path(const void* handle,
+                                     const void* suffix) asm(FIND_DB "16GetInstalledPath" ARGUMENTS);
 std::filesystem::path installed_path(const void* handle, const void* suffix) {
   return original(installed_path, FIND_DB "20GetInstalledPathFile" ARGUMENTS)(handle, suffix);
 }

@@ -59,13 +59,15 @@ executor::Runnable SolverRunner::build(const Program& program) {
           .constants = program.constants};
 }
 
-executor::Reply SolverRunner::prepare(const Instance& instance, const Program& reference) {
-  return ask(executor::Prepare{
-      .tensors = instance.tensors(), .reference = build(reference), .seed = 1, .checks = instance.checks()});
+executor::Reply SolverRunner::prepare(const Instance& instance, const std::optional<Program>& reference) {
+  return ask(executor::Prepare{.tensors = instance.tensors(),
+                               .reference = reference ? std::optional{build(*reference)} : std::nullopt,
+                               .seed = 1,
+                               .checks = instance.checks()});
 }
 
 std::vector<std::string> SolverRunner::verify(const Instance& instance, std::span<const Config> configs) {
-  const executor::Reply prepared = prepare(instance, instance.reference({}).value());
+  const executor::Reply prepared = prepare(instance, instance.reference({}));
   if (!std::holds_alternative<executor::Prepared>(prepared))
     throw Error{"the executor answered {}", executor::encode(prepared)};
   const Verification level =

@@ -23,7 +23,7 @@ class SolverRunner {
   executor::Compiled compile(const Program& program, const Target& target);
 
   // The answer to preparing the problem with `reference` in place of its own.
-  executor::Reply prepare(const Instance& instance, const Program& reference);
+  executor::Reply prepare(const Instance& instance, const std::optional<Program>& reference);
 
   // Runs the reference, then each config against it. Returns "ok", or the fault and its log, for each.
   std::vector<std::string> verify(const Instance& instance, std::span<const Config> configs);

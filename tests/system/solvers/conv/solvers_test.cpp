@@ -91,7 +91,7 @@ TEST_CASE("the reference on the CPU agrees with ConvNaive") {
     const Problem problem = random_problem({"ConvNaive", directions}, seed, runner.target());
     CAPTURE(problem.key);
     const Instance instance{solver, problem, runner.target()};
-    CHECK(runner.verify(instance, std::vector{instance.default_config().value()}).at(0) == "ok");
+    CHECK(runner.verify(instance, std::vector<Config>{instance.default_config().value()}).at(0) == "ok");
   }
 }
 

@@ -66,7 +66,8 @@ void for_each_term(const ConvGeometry& conv, std::int64_t image, const Visit& vi
     Point tap{};
     for (bool has_tap = true; has_tap; has_tap = advance(tap, conv.w.extents)) {
       Point in{image};
-      for (std::size_t a = 2; a < in.size(); ++a) in[a] = out[a] * conv.stride[a] + tap[a] * conv.dilation[a] - conv.pad[a];
+      for (std::size_t a = 2; a < in.size(); ++a)
+        in[a] = out[a] * conv.stride[a] + tap[a] * conv.dilation[a] - conv.pad[a];
       if (conv.x.contains(in)) visit(out, tap, in);
     }
   }
@@ -106,7 +107,9 @@ class ConvOnCpu final : public Reference {
   using Input = ChannelsLast<float>;
   using Sums = ChannelsLast<double>;
 
-  static std::int64_t group_k(const ConvGeometry& conv) { return conv.y.extents[1] / (conv.x.extents[1] / conv.w.extents[1]); }
+  static std::int64_t group_k(const ConvGeometry& conv) {
+    return conv.y.extents[1] / (conv.x.extents[1] / conv.w.extents[1]);
+  }
   static Point of_filter(std::int64_t k, const Point& tap) { return {k, 0, tap[2], tap[3], tap[4]}; }
   static void add_multiple(double* to, double factor, const float* from, std::int64_t count) {
     for (std::int64_t i = 0; i < count; ++i) to[i] += factor * from[i];
