@@ -127,8 +127,7 @@ TEST_CASE("retry runs MIOpen's search again if it broke off or was set aside") {
   };
   SECTION("it broke off") { answer({.failure = Rejection{}}); }
   SECTION("it was set aside") {
-    for (; job.value().kind != JobKind::finals; job = farm.claim("a")) farm.expire_leases();
-    farm.expire_leases();
+    for (; job; job = farm.claim("a")) farm.expire_leases();
   }
   farm.work("a");
   CHECK(farm.read(store::get_progress).state == store::CampaignState::failed);

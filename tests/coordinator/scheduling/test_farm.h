@@ -124,9 +124,9 @@ class TestFarm {
     return steered;
   }
 
-  void execute(std::string_view statement) {
+  void execute(std::string_view statements) {
     sql::Transaction tx{connection};
-    tx.run(statement);
+    tx.script(statements);
     tx.commit();
   }
 

@@ -66,7 +66,7 @@ def desk(tmp_path):
 
 
 def test_the_keys_of_a_thousand_awkward_calls_are_those_that_miopen_looks_up():
-    subprocess.run([HERE / "check-keys", TUNEFARM, "application"], check=True)
+    subprocess.run([HERE / "check-keys", TUNEFARM, "/usr/bin/application"], check=True)
 
 
 def test_an_application_finds_every_call_in_the_export_and_runs_its_configs(desk):
@@ -192,7 +192,7 @@ def test_a_longer_search_is_compared_with_a_shorter_and_forecast(desk):
 
 
 def test_the_default_of_every_solver_passes_our_reference_on_awkward_calls(desk):
-    log = desk.inside("application random 5 120", "MIOPEN_ENABLE_LOGGING_CMD=1").stderr
+    log = desk.inside("application random 6 120", "MIOPEN_ENABLE_LOGGING_CMD=1").stderr
     (desk.folder / "calls.txt").write_text(log)
     done = desk.tunefarm("run", "calls.txt", "--max-configs", "1", "--dashboard", "off", *desk.state, *miopen())
     assert "failed:" not in done.stderr
