@@ -17,7 +17,9 @@ std::vector<SystemDb> read_old_dbs(const fs::path& path) {
   for (const fs::directory_entry& entry : fs::directory_iterator{path}) {
     if (entry.path().extension() == ".tfdb") files.emplace(entry.path(), read_native(entry.path()));
   }
-  if (files.empty()) throw InputError{"the folder '{}' holds no .tfdb file", path.string()};
+  if (files.empty())
+    throw InputError{"the folder '{}' holds no .tfdb file; `tunefarm export --format native` writes one",
+                     path.string()};
   std::vector<SystemDb> dbs;
   for (auto& [file, db] : files) {
     if (std::ranges::count(dbs, db.target, &SystemDb::target) > 0) {

@@ -46,7 +46,7 @@ void MiopenSpaces::survey_some(const Campaign& campaign, const worker::BackendCh
   for (std::size_t i = 0; i < count; ++i) {
     // A log has each layer's directions in turn, so even steps might meet only one of them.
     const std::string& key =
-        unknown[std::min(i * (unknown.size() / count) + (unknown.size() > 3 * count ? i % 3 : 0), unknown.size() - 1)];
+        unknown[std::min(i * unknown.size() / count + (unknown.size() > 3 * count ? i % 3 : 0), unknown.size() - 1)];
     const message::Job job{.problem = key,
                            .run_timeout = campaign.settings.run_timeout,
                            .question = MiopenSurvey{campaign.miopen->solvers, campaign.miopen->dynamic_only, true}};

@@ -90,8 +90,11 @@ int db_diff_command(const DbDiffArguments& options) {
     const client::Listing old_items = listing_of(before, after, flaws.reporter());
     const client::Listing new_items = listing_of(after, before, flaws.reporter());
     client::for_each_difference(old_items, new_items, [&](const client::Difference& found) {
+      // A kernel's options stand in the solver's place, and may fill many screens.
+      constexpr std::size_t widest = 64;
+      const bool is_cut = options.format.for_people() && found.id.solver.size() > widest;
       std::vector<Cell> row{cell(found.change), after.base.empty() ? before.base : after.base, cell(found.id.kind),
-                            found.id.key, found.id.solver};
+                            found.id.key, is_cut ? found.id.solver.substr(0, widest) + "..." : found.id.solver};
       add_value_cells(row, found.before, options.format);
       add_value_cells(row, found.after, options.format);
       table.add_row(std::move(row));

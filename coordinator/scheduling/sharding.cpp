@@ -52,7 +52,8 @@ std::size_t shard_size(const ActiveSearch& search, bool is_shared, const WorkSou
 void drop_reused(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolchain, std::vector<std::string>& configs) {
   std::int64_t passed = 0;
   std::int64_t rejected = 0;
-  for (const Observation& seen : store::reuse_trials(tx, search.facts.id, search.equivalents, toolchain, configs)) {
+  for (const Observation& seen :
+       store::reuse_trials(tx, search.facts.id, search.equivalents, toolchain, search.settings.timing_mode, configs)) {
     search.observe(tx, seen);
     if (seen.purpose == Purpose::anchor) continue;
     std::erase(configs, seen.config);

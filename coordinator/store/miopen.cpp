@@ -53,7 +53,10 @@ constexpr auto known_spaces_sql = R"(
   WITH surveyed AS (
     SELECT DISTINCT ON (f.problem_id) f.id, f.problem_id
     FROM finals f JOIN campaign c ON c.id = f.campaign_id JOIN job j ON j.finals_id = f.id
-    WHERE j.kind = 'survey' AND j.state = 'done' AND NOT (c.find_only OR c.pruned) ORDER BY f.problem_id, f.id DESC)
+         JOIN campaign_miopen m ON m.campaign_id = c.id
+    WHERE j.kind = 'survey' AND j.state = 'done' AND NOT (c.find_only OR c.pruned OR m.dynamic_only)
+      AND c.max_workspace IS NULL AND cardinality(m.solvers || m.algorithms || m.skip_algorithms) = 0
+    ORDER BY f.problem_id, f.id DESC)
   SELECT p.key, v.solver, v.algorithm,
          coalesce(cardinality(l.configs), CASE WHEN s.stop IN ('complete', 'behind') THEN 0 END)
   FROM surveyed f JOIN problem p ON p.id = f.problem_id JOIN search s ON s.finals_id = f.id

@@ -43,7 +43,7 @@ struct KnownSpace {
   std::string algorithm;
   std::optional<std::int64_t> configs;  // Nothing if MIOpen must search it. 0 if it had nothing worth tuning.
 };
-// What the last survey of each problem found, among those that listed configs.
+// What the last survey of each problem found, among those that listed configs and left no solver out.
 std::vector<KnownSpace> known_spaces(sql::Transaction& tx);
 
 // The configs that came of an earlier search which MIOpen completed with this toolchain, under limits that were no

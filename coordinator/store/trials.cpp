@@ -39,7 +39,7 @@ constexpr auto equivalents_sql = R"(
 
 constexpr auto reuse_sql = R"(
   WITH policy AS (
-    SELECT s.id, c.timing_mode, c.run_timeout_ms, c.compile_timeout_ms
+    SELECT s.id, c.run_timeout_ms, c.compile_timeout_ms
     FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
     WHERE s.id = $1 OR s.id = ANY($2::bigint[])),
   found AS (
@@ -47,7 +47,7 @@ constexpr auto reuse_sql = R"(
     FROM trial t JOIN policy theirs ON theirs.id = t.search_id JOIN policy ours ON ours.id = $1
     WHERE t.search_id = ANY($2::bigint[]) AND t.config = ANY($4::text[]) AND (t.purpose = 'search' OR t.status <> 'ok')
       AND t.voided_at IS NULL AND t.toolchain_id = $3 AND t.status <> 'over_memory_limit'
-      AND (t.timing_mode = ours.timing_mode OR is_harmful(t.status))
+      AND (t.timing_mode = $5 OR is_harmful(t.status))
       AND (t.status <> 'timed_out' OR theirs.run_timeout_ms >= ours.run_timeout_ms
            OR coalesce(theirs.run_timeout_ms, ours.run_timeout_ms) IS NULL)
       AND (t.status <> 'compile_timed_out' OR theirs.compile_timeout_ms >= ours.compile_timeout_ms)
@@ -186,9 +186,10 @@ std::vector<SearchId> equivalent_searches(sql::Transaction& tx, SearchId search)
 }
 
 std::vector<Observation> reuse_trials(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
-                                      ToolchainId toolchain, const std::vector<std::string>& configs) {
+                                      ToolchainId toolchain, TimingMode timing_mode,
+                                      const std::vector<std::string>& configs) {
   if (equivalents.empty()) return {};
-  return read_observations(tx.run(reuse_sql, search, equivalents, toolchain, configs));
+  return read_observations(tx.run(reuse_sql, search, equivalents, toolchain, configs, timing_mode));
 }
 
 std::optional<WorkerId> last_finals_worker(sql::Transaction& tx, FinalsId finals) {

@@ -36,7 +36,8 @@ std::vector<SearchId> equivalent_searches(sql::Transaction& tx, SearchId search)
 // jobs' anchors. Returns those that are new to it. A rejection, even in finals, outweighs a pass, and a wrong result
 // counts in any timing mode. A timeout is not reused under a higher limit, and a memory limit never is.
 std::vector<Observation> reuse_trials(sql::Transaction& tx, SearchId search, const std::vector<SearchId>& equivalents,
-                                      ToolchainId toolchain, const std::vector<std::string>& configs);
+                                      ToolchainId toolchain, TimingMode timing_mode,
+                                      const std::vector<std::string>& configs);
 
 // The worker that held the last finals job of these finals, if there was one.
 std::optional<WorkerId> last_finals_worker(sql::Transaction& tx, FinalsId finals);

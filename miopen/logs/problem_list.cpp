@@ -22,6 +22,8 @@ constexpr std::int64_t most_warnings = 5;
 constexpr std::string_view forms = "an MIOpenDriver command, a find key, a logged BLAS call, or name field=value ...";
 
 constexpr std::string_view cut_or_mixed = "a logged call is cut short, or mixed with other output";
+constexpr std::string_view piece_or_typed =
+    "it may be a piece of a damaged call above; keep typed commands in a file of their own";
 
 constexpr auto command_separators = names(";", "&&");
 
@@ -136,7 +138,8 @@ void ProblemList::add_file(const fs::path& path, std::span<const std::string> ta
       check_is_text(text, screen);
       if (const auto listed = tags_listed_in(text)) tags_ = checked_tags(tags, *listed);
       if (const std::optional<LoggedCalls> calls = screen.screen(text, line, ++line_)) {
-        if (calls->is_damaged) skip_damage(place(), cut_or_mixed);
+        const bool looks_typed = line.kind != LineKind::other_text && text.find("MIOpen(") == std::string_view::npos;
+        if (calls->is_damaged) skip_damage(place(), looks_typed ? piece_or_typed : cut_or_mixed);
         for (const std::string_view command : calls->whole) read_command(command, Author::library);
       } else if (line.kind != LineKind::other_text) {
         read(line);

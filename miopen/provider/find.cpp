@@ -49,10 +49,13 @@ std::vector<MiopenOffer> survey_with_find(const Launcher& launcher, const Miopen
     alone.check_status();
     for (FindItem& item : found_items(launcher, alone)) put_item(items, std::move(item));
   }
+  // An export may replace the perf-db that a default came from, so its record must name it.
+  std::map<std::string, std::string> installed = loaded_configs(printed.errors);
   std::vector<MiopenOffer> offers;
   for (const FindItem& item : items) {
     offers.push_back({.solver = item.solver,
                       .algorithm = std::string{name_of(item.algorithm)},
+                      .default_config = installed[item.solver],
                       .time = item.time,
                       .workspace_bytes = item.workspace_bytes});
   }

@@ -57,6 +57,18 @@ std::vector<std::string> evaluated_solvers(std::string_view log) {
   return solvers;
 }
 
+std::map<std::string, std::string> loaded_configs(std::string_view log) {
+  std::map<std::string, std::string> loaded;
+  std::string_view last_read;  // "KEY=SOLVER:CONFIG"
+  for (const std::string_view line : split(log, '\n')) {
+    last_read = text_after(line, "[GetValues] ").value_or(last_read);
+    const std::string_view solver = word_after(line, "Perf Db: record loaded: ");
+    const auto config = solver.empty() ? std::nullopt : text_after(last_read, fmt::format("={}:", solver));
+    if (config && is_miopen_config(*config)) loaded.emplace(solver, *config);
+  }
+  return loaded;
+}
+
 std::map<std::string, std::vector<std::string>> listed_configs(std::string_view log) {
   constexpr std::string_view untunable = " (not searchable)";
   std::map<std::string, std::vector<std::string>> listed;

@@ -20,6 +20,9 @@ void check_search(const ProgramOutput& printed, const std::string& solver);
 // Level 5. The solvers that Find timed.
 std::vector<std::string> evaluated_solvers(std::string_view log);
 
+// Level 6. The configs that MIOpen took from its perf-db, by solver.
+std::map<std::string, std::string> loaded_configs(std::string_view log);
+
 // Level 6, of searches. The configs of each solver that logged all of its own, in a fixed order; none for one that has
 // nothing to tune.
 std::map<std::string, std::vector<std::string>> listed_configs(std::string_view log);

@@ -104,8 +104,9 @@ TEST_CASE("MIOpen's solvers get the model, reuse, a forecast and a comparison") 
   const auto records = site.tune({"--miopen-solver", listed_solver, "--max-configs", "20"});
   CHECK(parse_number<double>(records.at(listed_solver).at("time_ms")) <= 1.88);
   CHECK(site.searched().size() == 20);
+  CHECK_CONTAINS(site.run(of_store).err, "run --dry-run");
+  site.tune({"--strategy", "exhaustive"});
   CHECK(forecast(of_store) == "64");
-  site.tune({"--miopen-solver", listed_solver, "--strategy", "exhaustive"});
   CHECK(std::ranges::count(site.searched(), "1", [](const auto& each) { return each.second.at("reused"); }) == 20);
   const auto compared =
       site.table(RunnerSite::with_runner({"compare", site.calls(), "--against", site.folder() / "old"}));

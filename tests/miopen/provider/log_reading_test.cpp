@@ -60,6 +60,8 @@ TEST_CASE("the log names the solvers and the kernels") {
   const auto numbers = solver_numbers(recorded("names"));
   CHECK(numbers.at("ConvAsm1x1U") == 2);
   CHECK(numbers.at(recorded_solver) == 64);
+  CHECK(loaded_configs(recorded("chosen")).at(recorded_solver) == recorded_call().config);
+  CHECK(loaded_configs(recorded("invalid")).empty());
   CHECK(evaluated_solvers(recorded("survey")).size() == 3);
   const std::vector<KernelName> kernels = wanted_kernels(recorded("chosen"));
   REQUIRE(kernels.size() == 1);

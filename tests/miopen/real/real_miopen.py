@@ -145,6 +145,15 @@ def test_twenty_configs_cost_twenty_compiles_and_the_defaults(desk, solver):
     assert len({trial["config"] for trial in desk.table("trials")}) == 21
 
 
+def test_a_default_from_the_installed_perf_db_is_recorded_by_name(desk):
+    (tuned,) = desk.tune(POINTWISE, "--miopen-solver", LISTED, "--max-configs", "8", "--out", "installed")
+    assert tuned["config"]
+    desk.state = ["--state", desk.folder / "other"]
+    installed = f"MIOPEN_SYSTEM_DB_PATH={desk.folder}/installed"
+    (kept,) = desk.tune(POINTWISE, "--miopen-solver", LISTED, "--max-configs", "1", variables=[installed])
+    assert (kept["config"], kept["time_ms"]) == (tuned["config"], tuned["time_ms"])
+
+
 def test_a_solver_that_cannot_be_listed_is_searched_whole_and_the_record_says_so(desk):
     [record] = desk.tune(POINTWISE, "--miopen-solver", UNLISTED)
     assert (record["searched_whole"], record["verification"]) == ("1", "exact")

@@ -26,6 +26,13 @@ class RunnerExecutor final : public DeviceExecutor {
 };
 
 MiopenAnswer answer(const Launcher& launcher, const MiopenSurvey& task) {
+  const std::vector<std::string> known =
+      strings_of(launcher.install().solver_numbers, [](const auto& each) { return each.first; });
+  for (const std::string& solver : task.solvers) {
+    if (known.empty() || std::ranges::count(known, solver) > 0) continue;
+    throw Failure{Fault::cannot_launch,
+                  fmt::format("this MIOpen has no solver {}; {}", solver, suggest(solver, known))};
+  }
   const bool has_fin = !launcher.install().programs.fin.empty();
   MiopenAnswer answer{.offers = (has_fin ? survey_with_fin : survey_with_find)(launcher, task)};
   if (task.lists_configs) list_configs(launcher, answer.offers);
