@@ -14,6 +14,7 @@ foreach(name compile-rate dashboard log noise predict-host predict-miopen spaces
 endforeach()
 tunefarm_benchmark(db-commands db_commands.cpp made_up_dbs.cpp)
 tunefarm_benchmark(miopen-files miopen_files.cpp made_up_dbs.cpp)
+tunefarm_benchmark(race race.cpp plot.cpp)
 tunefarm_benchmark(search search.cpp plot.cpp)
 tunefarm_benchmark(scale scale/main.cpp scale/stores.cpp scale/swarm.cpp)
 

@@ -77,6 +77,7 @@ void examine_backend(Examination& exam, const worker::BackendChoice& choice, Dia
       examine_compiler(exam, choice, named_target(traits_of(choice.backend).old_processor));
     exam.note(name + " devices", named ? Diagnosis::absent : if_missing, machine.why_no_devices);
   }
+  for (const std::string& other : machine.passed_over) exam.note(name + " device", Diagnosis::absent, other);
   // A recording holds only its own configs, so there is no kernel to try on it.
   if (traits_of(choice.backend).hardware == Hardware::recording) return;
   for (int position = 0; const DeviceInfo& device : machine.devices) {

@@ -31,8 +31,8 @@ struct InitOptions {
   [[nodiscard]] Draft draft() const {
     const fs::path path = place;
     const bool is_source =
-        std::ranges::count(names(".cu", ".cuh", ".hip", ".cpp", ".h"), path.extension().native()) > 0;
-    if (kernel && !is_source) throw InputError{"--kernel goes with a .cu or .hip file"};
+        std::ranges::count(names(".cu", ".cuh", ".hip", ".cl", ".opencl", ".cpp", ".h"), path.extension().native()) > 0;
+    if (kernel && !is_source) throw InputError{"--kernel goes with a .cu, .hip or .cl file"};
     if (fs::is_directory(path) || (!is_source && !is_t1_file(path))) return example_in(path);
     if (!fs::exists(path)) throw InputError{"there is no file {}", place};
     return is_source ? draft_for_source(path, kernel) : draft_for_t1(path);
@@ -64,8 +64,9 @@ int write(const Draft& draft) {
 void add_init(CommandLine& command_line) {
   const auto options = std::make_shared<InitOptions>();
   command_line.add("init", "Write a manifest and a campaign to start from")
-      .option("PATH", options->place,
-              "A .cu, .hip or T1 file to write them beside, or a folder for a working example; no file is overwritten")
+      .option(
+          "PATH", options->place,
+          "A .cu, .hip, .cl or T1 file to write them beside, or a folder for a working example; no file is overwritten")
       .option("--kernel NAME", options->kernel, "The kernel, if the file has several")
       .example("tunefarm init softmax.cu")
       .run([options] { return write(options->draft()); });

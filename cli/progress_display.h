@@ -14,7 +14,10 @@ class ProgressDisplay final : public client::Observer {
   void wait_begins() override;
   void wait_ends() override;
   void show(const store::Progress& progress, const FindLead& find_lead) override;
+  void account(const worker::TimeUse& use) override { time_use = use; }
   bool is_cancelled() override;
+
+  std::optional<worker::TimeUse> time_use;
 
  private:
   [[nodiscard]] std::string counts_and_eta(const store::Progress& progress) const;

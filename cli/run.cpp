@@ -18,16 +18,10 @@ struct RunArguments : client::RunOptions {
   bool dry_run = false;
 };
 
-int run_command(const RunArguments& options) {
-  options.dashboard.check();
-  Campaign campaign = options.input.load(options.machine.backend.asks_for_miopen());
-  if (options.dry_run) {
-    print_forecast(campaign, client::forecast_campaign(campaign, options.store, &options.machine), options.format);
-    return exit_done;
-  }
+int tune(Campaign campaign, const RunArguments& options, ProgressDisplay& display) {
   client::Run run{std::move(campaign), options};
   const auto dashboard = options.dashboard.start(run.store().url());
-  if (ProgressDisplay display; !run.work(display)) {
+  if (!run.work(display)) {
     log::info("interrupted; what was measured is stored, and the same command resumes");
     return exit_interrupted;
   }
@@ -37,6 +31,29 @@ int run_command(const RunArguments& options) {
   for (const fs::path& file : files) log::info("wrote {}", file.string());
   if (files.empty()) log::warn("nothing was exported to {}", *options.out);
   return files.empty() ? exit_faults : status;
+}
+
+void log_time_use(Millis whole, const worker::TimeUse& use) {
+  const auto seconds = [](Millis time) { return std::max(0.0, time.count() / 1e3); };
+  log::info(
+      "took {:.1f} s: {:.1f} s compiling, {:.1f} s running kernels, {:.1f} s preparing and checking, {:.1f} s waiting "
+      "for work, {:.1f} s starting and finishing",
+      seconds(whole), seconds(use.compiling), seconds(use.running), seconds(use.checking), seconds(use.waiting),
+      seconds(whole - use.compiling - use.running - use.checking - use.waiting));
+}
+
+int run_command(const RunArguments& options) {
+  const Clock::time_point start = Clock::now();
+  options.dashboard.check();
+  Campaign campaign = options.input.load(options.machine.backend.asks_for_miopen());
+  if (options.dry_run) {
+    print_forecast(campaign, client::forecast_campaign(campaign, options.store, &options.machine), options.format);
+    return exit_done;
+  }
+  ProgressDisplay display;
+  const int status = tune(std::move(campaign), options, display);
+  if (display.time_use && status != exit_interrupted) log_time_use(Clock::now() - start, *display.time_use);
+  return status;
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ struct WorkerArguments {
   std::optional<Millis> idle_exit;
   std::optional<std::string> spool;
   std::optional<std::string> probe_file;
+  std::optional<std::string> time_sheet;
   std::string name;
   std::vector<std::string> targets;
   std::optional<std::int64_t> compilers;
@@ -60,6 +61,7 @@ int worker_command(const WorkerArguments& options) {
   if (options.time_left) chosen.ends_at = after(*options.time_left);
   chosen.idle_exit = options.idle_exit;
   chosen.probe_file = options.probe_file;
+  chosen.time_sheet = options.time_sheet;
   chosen.backend = options.backend.choose(options.targets, !options.allow_commands);
   if (traits_of(chosen.backend.backend).is_library() && chosen.duty != worker::Duty::both)
     throw InputError{"MIOpen needs a GPU to compile, so --compile-only and --measure-only do not go with it"};
@@ -98,6 +100,8 @@ void add_worker(CommandLine& command_line) {
       .option("--idle-exit TIME", options->idle_exit, parse_duration, "Leave after this long with no job, such as 10m")
       .option("--spool DIR", options->spool, "Keep unacknowledged results here (default: $TMPDIR/tunefarm-spool-UID)")
       .option("--probe-file FILE", options->probe_file, "Touch this file every second while healthy")
+      .option("--time-sheet FILE", options->time_sheet,
+              "At the end, append its milliseconds of compiling, running, checking and waiting")
       .flag("--quiet", options->quiet, "Log only warnings")
       .example("tunefarm worker --connect tcp://head:5555 --key rack7.key")
       .example("tunefarm worker --connect tcp://head:5555 --key rack7.key --compile-only --target gfx90a")

@@ -74,12 +74,16 @@ bool work_until_ended(sql::Connection& connection, CampaignId campaign, const Lo
   const std::string endpoint = fmt::format("ipc:///proc/{}/fd/{}/coordinator", getpid(), handle.get());
   Service service{connection, {.only = campaign, .verbose = plan.verbose}, {endpoint}};
   service.run_for(Millis{0});
-  LocalWorkers workers{plan, endpoint, folder.path() / "spool"};
+  LocalWorkers workers{plan, endpoint, folder.path()};
   auto served_at = Clock::now();
   bool ended = false;
   while (!ended && !observer.is_cancelled()) {
     if (!workers.any_running()) throw Error{"every worker has ended; `tunefarm doctor` may tell why"};
-    service.run_for(Millis{200});
+    // Looking at the progress costs more than serving, so only a campaign's end cuts the interval short.
+    const auto has_none_ended = [&] {
+      return service.coordinator() == nullptr || !service.coordinator()->has_ended_any();
+    };
+    for (const auto next = after(Millis{200}); Clock::now() < next && has_none_ended();) service.run_for(Millis{5});
     if (service.coordinator() == nullptr) {
       if (Clock::now() - served_at < longest_local_outage) continue;
       throw Error{"the store has been away for {}; what was measured is stored", format_duration(longest_local_outage)};
@@ -98,8 +102,9 @@ bool work_until_ended(sql::Connection& connection, CampaignId campaign, const Lo
   // They still deliver the trials that they have finished.
   for (const auto grace = after(std::chrono::seconds{5}); workers.any_running() && Clock::now() < grace;) {
     std::ignore = observer.is_cancelled();  // It may take silence for a frozen store.
-    service.run_for(Millis{10});
+    service.run_for(Millis{2});
   }
+  observer.account(workers.time_use());
   return ended;
 }
 

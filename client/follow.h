@@ -19,6 +19,8 @@ class Observer {
   virtual void wait_ends() {}
   // A few times a second, while the store answers.
   virtual void show(const store::Progress& /*progress*/, const FindLead& /*find_lead*/) {}
+  // After this machine's workers have ended.
+  virtual void account(const worker::TimeUse& /*use*/) {}
   // Asked a few times a second. Cancelling loses nothing that was measured.
   virtual bool is_cancelled() { return false; }
 };

@@ -72,6 +72,10 @@ Campaign select(CampaignFile file, const fs::path& input, const Selection& overr
     throw InputError{"{}: {}", input.string(), error.what()};
   }
   try_solvers(file.campaign, /*builtin=*/false);
+  const auto& solvers = file.campaign.solvers;
+  const auto is_opencl = [](const auto& solver) { return solver->program.is_opencl; };
+  if (file.campaign.targets.empty() && !solvers.empty() && std::ranges::all_of(solvers, is_opencl))
+    file.campaign.targets.emplace_back(name_of(Backend::opencl));
   return std::move(file.campaign);
 }
 

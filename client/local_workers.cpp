@@ -111,10 +111,13 @@ LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options
   return plan;
 }
 
-LocalWorkers::LocalWorkers(const LocalPlan& plan, const std::string& endpoint, const fs::path& spool) {
+LocalWorkers::LocalWorkers(const LocalPlan& plan, const std::string& endpoint, const fs::path& folder)
+    : time_sheet_{folder / "time-sheet"} {
+  write_file(time_sheet_, "");
   for (std::int64_t number = 1; number <= plan.workers; ++number) {
     Command command{.arguments = {program_folder() / "tunefarm", "worker", "--connect", endpoint, "--name",
-                                  fmt::format("{}-{}", host_name(), number), "--spool", spool},
+                                  fmt::format("{}-{}", host_name(), number), "--spool", folder / "spool",
+                                  "--time-sheet", time_sheet_},
                     .environment = without_secrets(),
                     .errors = STDERR_FILENO,
                     .orphan_signal = SIGTERM};
@@ -132,6 +135,8 @@ bool LocalWorkers::any_running() {
   });
   return !processes_.empty();
 }
+
+worker::TimeUse LocalWorkers::time_use() const { return worker::TimeUse::parse(read_file(time_sheet_, 1 << 20)); }
 
 void LocalWorkers::ask_to_stop() {
   for (Process& process : processes_) process.signal(SIGTERM);

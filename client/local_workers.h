@@ -5,6 +5,7 @@
 #include "client/machine.h"
 #include "common/base/process.h"
 #include "spec/campaign/campaign.h"
+#include "worker/agent/time_sheet.h"
 
 namespace tunefarm::client {
 
@@ -26,12 +27,15 @@ LocalPlan plan_local_run(const Campaign& campaign, const MachineOptions& options
 // `tunefarm worker` processes, which end with this one however it ends.
 class LocalWorkers {
  public:
-  LocalWorkers(const LocalPlan& plan, const std::string& endpoint, const fs::path& spool);
+  LocalWorkers(const LocalPlan& plan, const std::string& endpoint, const fs::path& folder);
 
   [[nodiscard]] bool any_running();
   void ask_to_stop();
+  // The mean of those that have ended.
+  [[nodiscard]] worker::TimeUse time_use() const;
 
  private:
+  fs::path time_sheet_;
   std::list<Process> processes_;
 };
 

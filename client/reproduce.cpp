@@ -107,9 +107,8 @@ Descriptor take_device(worker::Repetition& repetition, const store::TrialRecipe&
   for (int position = 0; position < std::ssize(devices); ++position) {
     const DeviceInfo& device = devices[position];
     if (has_same && device.target != target) continue;
-    auto lock = traits_of(backend).hardware == Hardware::gpu
-                    ? worker::try_lock_device(worker::lock_folder(), device.uid)
-                    : Descriptor{};
+    auto lock =
+        traits_of(backend).fills_device() ? worker::try_lock_device(worker::lock_folder(), device.uid) : Descriptor{};
     if (!lock) continue;
     repetition.device = position;
     target = device.target;

@@ -58,6 +58,7 @@ install_for_build() {
 
 install_for_tests() {
   local packages=(catch2 libamdhip64-dev bzip2 sqlite3 libdnnl-dev python3 iproute2 chromium)
+  packages+=(ocl-icd-opencl-dev pocl-opencl-icd)
   has_own_rocm || packages+=(hipcc rocm-device-libs)
   install_for_build "${packages[@]}" "$@"
   install_cuda

@@ -28,6 +28,6 @@ std::optional<Dispute> find_dispute(std::vector<WorkerTime> worker_times) {
   return dispute;
 }
 
-double drift_limit(Backend backend) { return traits_of(backend).hardware == Hardware::cpu ? 4 : 1.25; }
+double drift_limit(Hardware hardware) { return hardware == Hardware::cpu ? 4 : 1.25; }
 
 }  // namespace tunefarm

@@ -31,7 +31,7 @@ struct Dispute {
 std::optional<Dispute> find_dispute(std::vector<WorkerTime> worker_times);
 
 // The factor by which a device's anchor times may drift. A CPU gets more, since other programs share its cores.
-double drift_limit(Backend backend);
+double drift_limit(Hardware hardware);
 
 // A worker is quarantined after this many bad jobs in a row: invalid reports, or rejections of what another accepted.
 inline constexpr int most_strikes = 3;

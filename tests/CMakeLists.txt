@@ -40,7 +40,7 @@ set(skip_pattern "SKIPPED:.*(All tests passed|assertions: - none -)")
 set(slow_programs
   host_tests agent_test private_server_tests gpu_tests users_test upgrades_test t1_test solver_test wrong_test
   coordinator_test records_test conv_test cli_frame_tests package_test miopen_executor_test link_test primitives_test
-  releases_test prediction_test dashboard_test farm_test manual_test chaos_test)
+  releases_test prediction_test dashboard_test opencl_test farm_test manual_test chaos_test)
 
 # One test program from the *.cpp files of the calling folder, linked with ARGN.
 function(tunefarm_test name)

@@ -3,9 +3,10 @@ if(NOT TUNEFARM_PROGRAMS)
   return()
 endif()
 
-tunefarm_part(executor SOURCES measure/*.cpp python/*.cpp verify/*.cpp verify/references/*.cpp verify/references/*/*.cpp
+tunefarm_part(executor SOURCES measure/*.cpp python/*.cpp verify/*.cpp verify/*/*.cpp verify/references/*/*.cpp
   USES search)
 tunefarm_embed(executor embedded_python python/tunefarm/*.py)
+tunefarm_embed(executor embedded_checker worker/verify/on_device/*.hip)
 tunefarm_part(worker SOURCES agent/*.cpp USES executor PACKAGES cppzmq)
 
 add_custom_target(executors)

@@ -20,13 +20,14 @@ struct DeviceLimits {
 };
 
 enum class Hardware {
-  gpu,       // Two workers cannot share one.
+  gpu,
   cpu,       // Other programs share its cores and caches.
+  either,    // A target's arch is "gpu" or "cpu".
   recording  // Nothing runs: the answers come from a file.
 };
 
 // What its compiler reads. spec/unit/recipe.cpp says how a source is prepared for each.
-enum class Language { none, hip, cuda, cpp };
+enum class Language { none, hip, cuda, cpp, opencl };
 
 constexpr DeviceLimits amd_limits(std::string_view processor) {
   return {.warp_size = processor.starts_with("gfx1") ? 32 : 64, .shared_bytes = processor == "gfx950" ? 163840 : 65536};
@@ -72,16 +73,21 @@ struct BackendTraits {
   std::int64_t (*most_blocks)(std::size_t axis, std::int64_t threads) = amd_most_blocks;
   int (*largest_cluster)(std::string_view processor) = [](std::string_view /*processor*/) { return 1; };
   std::int64_t most_static_shared_bytes = INT64_MAX;  // Of the device's, what a kernel may declare.
+  bool compiles_in_driver = false;                    // Its code is then for one product and one version of the driver.
 
   // Whether it compiles and launches kernels, which an application can then launch too.
   [[nodiscard]] constexpr bool runs_kernels() const { return language != Language::none; }
+  // Whether one run takes all of a device, so that two workers cannot share it.
+  [[nodiscard]] constexpr bool fills_device() const {
+    return hardware == Hardware::gpu || hardware == Hardware::either;
+  }
   [[nodiscard]] constexpr bool is_library() const { return !library.empty(); }
   // Whether a processor's name is enough to choose it, and to compile with no device.
   [[nodiscard]] constexpr bool compiles_by_name() const { return runs_kernels() && !processor_prefix.empty(); }
 };
 
-// In the table's order. With no back end given, the first that runs kernels and has a device is used.
-enum class Backend { hip, cuda, host, replay, miopen };
+// In the table's order. With no back end given, the first that compiles by name and has a device is used.
+enum class Backend { hip, cuda, opencl, host, replay, miopen };
 
 // clang-format off
 inline constexpr std::array backend_table{
@@ -93,6 +99,8 @@ inline constexpr std::array backend_table{
                   .processor_prefix = "sm_", .old_processor = "sm_80", .visibility_variables = {"CUDA_VISIBLE_DEVICES"},
                   .limits_of = nvidia_limits, .most_blocks = nvidia_most_blocks,
                   .largest_cluster = nvidia_largest_cluster, .most_static_shared_bytes = 48 << 10},
+    BackendTraits{.name = "opencl", .hardware = Hardware::either, .language = Language::opencl, .code_suffix = "bin",
+                  .compiles_in_driver = true},
     BackendTraits{.name = "host", .hardware = Hardware::cpu, .language = Language::cpp,
                   .largest_cluster = [](std::string_view /*processor*/) { return 16; }},
     BackendTraits{.name = "replay", .hardware = Hardware::recording},

@@ -9,14 +9,17 @@ Hash build_key(const Program& program, const Target& target, const Toolchain& to
   Hasher hasher;
   hasher.add(name_of(target.backend)).add(target.processor()).add(toolchain.compiler).add(program.source.text.data);
   hasher.add(std::to_string(program.source.warp_size.value_or(0)));
+  if (target.traits().compiles_in_driver) hasher.add(target.product);
   for (const std::string& option : program.source.options) hasher.add("option").add(option);
   for (const Macro& macro : program.variant.macros) hasher.add("macro").add(macro.name).add(macro.value);
   for (const EntryPoint& entry : program.variant.entries) {
     hasher.add(entry.needs_struct_lists ? "entry with lists" : "entry").add(entry.name);
     // The compile checks these against the kernel's own.
     for (const Parameter& parameter : entry.parameters) {
-      hasher.add(parameter.is_zero  ? "0"
-                 : parameter.scalar ? name_of(*parameter.scalar)
+      hasher
+          .add(parameter.is_zero    ? "0"
+               : parameter.is_local ? "local"
+               : parameter.scalar   ? name_of(*parameter.scalar)
                                     : "*")
           .add(name_of(parameter.place));
     }

@@ -33,7 +33,8 @@ struct Parameter {
   std::optional<DataType> scalar;  // Nothing for a pointer.
   std::string text;                // As written, for messages.
   Place place = Place::start;
-  bool is_zero = false;  // The plain number 0, which may also be a null pointer.
+  bool is_zero = false;   // The plain number 0, which may also be a null pointer.
+  bool is_local = false;  // A pointer to local memory, whose size is what is passed.
   bool operator==(const Parameter&) const = default;
 };
 
@@ -67,6 +68,8 @@ struct Argument {
   Bytes scalar;                 // As the kernel reads it.
   std::size_t value_bytes = 0;  // If not 0, the kernel takes the tensor's one element, of this size, by value.
   Place place = Place::start;
+  std::size_t struct_bytes = 0;  // Of the list that it starts, if it does.
+  bool is_local = false;         // The scalar is the size of a piece of local memory, in 64 bits.
   bool operator==(const Argument&) const = default;
 };
 
@@ -75,7 +78,7 @@ using Extent = std::array<std::int64_t, 3>;
 struct Launch {
   Extent grid{1, 1, 1};  // In blocks.
   Extent block{1, 1, 1};
-  std::int64_t shared_bytes = 0;  // Dynamic shared memory.
+  std::int64_t shared_bytes = 0;  // Dynamic shared memory, which in OpenCL is that of the local arguments.
   std::vector<Argument> arguments;
   Extent cluster{1, 1, 1};      // In blocks.
   bool is_cooperative = false;  // All its blocks run at once, and may wait for each other.

@@ -51,7 +51,8 @@ void check_target_pattern(std::string_view pattern) {
     return parse_number<int>(part) > 0 || part.ends_with('+') || part.ends_with('-');
   };
   if (!known || !std::all_of(parts.begin() + 1, parts.end(), is_detail)) {
-    throw InputError{"'{}' is not a target; write one such as gfx942, gfx90a:104, sm_90, miopen or host", pattern};
+    throw InputError{"'{}' is not a target; write one such as gfx942, gfx90a:104, sm_90, opencl, miopen or host",
+                     pattern};
   }
 }
 

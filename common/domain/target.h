@@ -23,6 +23,11 @@ struct Target {
   }
 
   [[nodiscard]] const BackendTraits& traits() const { return traits_of(backend); }
+  // Never `either`.
+  [[nodiscard]] Hardware hardware() const {
+    if (traits().hardware != Hardware::either) return traits().hardware;
+    return arch == "cpu" ? Hardware::cpu : Hardware::gpu;
+  }
   // The architecture without its features. Code is compiled for this, and so runs with any of them.
   [[nodiscard]] std::string processor() const { return arch.substr(0, arch.find(':')); }
   // For people: "gfx90a:104 (AMD Instinct MI210)".

@@ -118,9 +118,10 @@ struct Description {
   static constexpr std::string_view tag = "description";
   Toolchain toolchain;
   std::vector<DeviceInfo> devices;
-  std::string why_no_devices;      // With what to do about it; empty if there are some.
-  std::string why_no_compiler;     // If not empty, only solvers that need none can run.
-  std::string why_searched_whole;  // If not empty, a library's solvers cannot be run one config at a time.
+  std::string why_no_devices;            // With what to do about it; empty if there are some.
+  std::string why_no_compiler;           // If not empty, only solvers that need none can run.
+  std::string why_searched_whole;        // If not empty, a library's solvers cannot be run one config at a time.
+  std::vector<std::string> passed_over;  // The back end's other devices, each with how to choose it.
 };
 
 struct Compiled {
@@ -132,11 +133,13 @@ struct Compiled {
 struct Prepared {
   static constexpr std::string_view tag = "prepared";
   Millis reference_time{};  // Of its launches; 0 if there is none.
+  Millis running{};         // As in Measured.
 };
 
 struct Measured {
   static constexpr std::string_view tag = "measured";
   Timing timing;
+  std::optional<Millis> running;  // The part of the request's time that went on loading and running kernels, if known.
 };
 
 struct Rejected {

@@ -76,11 +76,12 @@ std::vector<QuarantineCause> check_time(const Context& context, const StoredResu
   const ActiveSearch& search = context.search(each.search);
   const Observation& seen = each.observation;
   const SolverKind& kind = *search.instance.solver().kind;
+  const Hardware hardware = context.target(search.facts.target).hardware();
   // A function on the CPU is timed by the wall clock, where other programs can slow it by any factor.
-  const bool is_wall_time = !kind.is_compiled && context.target(search.facts.target).traits().hardware == Hardware::cpu;
+  const bool is_wall_time = !kind.is_compiled && hardware == Hardware::cpu;
   if (!kind.is_checked || is_wall_time) return {};
-  if (each.anchor_check && each.anchor_check->drift > drift_limit(context.target(search.facts.target).backend) &&
-      has_replacement(context, search) && !store::was_quarantine_lifted(context.tx, seen.worker, each.search)) {
+  if (each.anchor_check && each.anchor_check->drift > drift_limit(hardware) && has_replacement(context, search) &&
+      !store::was_quarantine_lifted(context.tx, seen.worker, each.search)) {
     return {{seen.worker,
              fmt::format("its times for the anchor {} drifted by a factor of {:.2f}",
                          describe_config(search, seen.config), each.anchor_check->drift),

@@ -55,6 +55,9 @@ std::vector<message::Reply> Coordinator::answer(std::span<const Call> calls, Clo
     std::vector<message::Reply> served = serve(context_for(tx, reads), calls, now);
     // Commit first: a worker drops its copy of a result as soon as it sees the receipt.
     tx.commit();
+    const auto is_idle = [](const message::Reply& each) { return std::holds_alternative<message::Idle>(each.body); };
+    const bool was_idle = std::exchange(has_said_idle_, std::ranges::any_of(served, is_idle));
+    wants_tick_ |= options_.only && has_said_idle_ && !was_idle;
     return served;
   } catch (const sql::Disconnected&) {
     throw;
@@ -128,6 +131,7 @@ void Coordinator::note_outage(const sql::Outage& outage) {
 }
 
 bool Coordinator::tick(Clock::time_point now) {
+  wants_tick_ = false;
   // This process or the store was frozen.
   if (Clock::now() - last_tick_ > options_.lease_term / 2) needs_renewal_ = true;
   last_tick_ = Clock::now();
@@ -170,6 +174,7 @@ bool Coordinator::run_periodic_tasks(Clock::time_point now) {
   const bool planned = plan_some_searches(context);
   const std::vector<store::EndedCampaign> ended = store::end_finished_campaigns(tx);
   tx.commit();
+  has_ended_any_ |= !ended.empty();
   for (const auto& [id, name, state] : ended) {
     if (options_.verbose) log::info("campaign {} ({}): {}", number_of(id), name, name_of(state));
   }

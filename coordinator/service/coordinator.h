@@ -41,6 +41,11 @@ class Coordinator {
   [[nodiscard]] std::optional<KeyId> find_key(const Bytes& public_key) const;
   [[nodiscard]] bool allows(KeyId key) const { return keys_.contains(key); }
 
+  // Whether a tick has ended a campaign since the last call.
+  [[nodiscard]] bool has_ended_any() const { return std::exchange(has_ended_any_, false); }
+  // Whether a local run has just run out of jobs. A tick may plan more or end it, and its user is waiting.
+  [[nodiscard]] bool wants_tick() const { return wants_tick_; }
+
   // False if no worker is connected.
   [[nodiscard]] bool all_are_quarantined() const { return roster_.all_are_barred(); }
 
@@ -55,6 +60,9 @@ class Coordinator {
   Cache cache_;
   Roster roster_;
   std::map<KeyId, Bytes> keys_;
+  mutable bool has_ended_any_ = false;
+  bool has_said_idle_ = false;
+  bool wants_tick_ = false;
   bool needs_dismissal_ = true;  // Workers with a revoked key may hold jobs.
   bool needs_renewal_ = false;   // Workers could not renew their leases, through no fault of theirs.
   Clock::time_point last_tick_ = Clock::now();

@@ -92,7 +92,8 @@ std::string Server::endpoint() const { return sockets_->router.get(zmq::sockopt:
 void Server::serve_for(Millis duration) {
   for (const auto end = after(duration); Clock::now() < end;) {
     if (Clock::now() >= next_sweep_) check_keys_and_connections();
-    if (Clock::now() >= next_tick_) next_tick_ = after(coordinator_.tick(Clock::now()) ? Millis{0} : tick_interval);
+    if (Clock::now() >= next_tick_ || coordinator_.wants_tick())
+      next_tick_ = after(coordinator_.tick(Clock::now()) ? Millis{0} : tick_interval);
     const auto patience = std::chrono::ceil<std::chrono::milliseconds>(std::min(end, next_tick_) - Clock::now());
     std::array<zmq_pollitem_t, 2> items{
         {{sockets_->zap.handle(), 0, ZMQ_POLLIN, 0}, {sockets_->router.handle(), 0, ZMQ_POLLIN, 0}}};

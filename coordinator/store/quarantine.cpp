@@ -117,8 +117,7 @@ void reopen(sql::Transaction& tx, const VoidedWork& voided) {
 }
 
 std::vector<WorkerId> barred_workers(sql::Transaction& tx) {
-  return tx.values<WorkerId>(barred_sql,
-                             backends_where([](const BackendTraits& each) { return each.hardware == Hardware::gpu; }));
+  return tx.values<WorkerId>(barred_sql, backends_where(&BackendTraits::fills_device));
 }
 
 std::vector<Quarantine> quarantines(sql::Transaction& tx) {

@@ -1,4 +1,4 @@
-"""HIP and CUDA source, for `tune`."""
+"""HIP, CUDA and OpenCL source, for `tune`."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _C_TYPES: dict[type, type[np.generic]] = {bool: np.bool_, int: np.int32, float: 
 
 @dataclass(frozen=True)
 class Kernel:
-    """A kernel in a HIP or CUDA file. Each parameter of the space is a macro.
+    """A kernel in a HIP, CUDA or OpenCL (.cl) file. Each parameter of the space is a macro.
 
     Sizes are numbers, or expressions in the parameters and the problem's fields; `grid` is in blocks. The kernel takes
     what `inputs` gives, in that order, unless `args` lists its arguments as a manifest does.

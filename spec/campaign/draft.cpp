@@ -18,11 +18,11 @@ std::optional<DataType> type_of(const Variable& variable) {
   const bool is_unsigned = has_word(variable, "unsigned");
   // clang-format off
   const std::initializer_list<std::pair<DataType, std::string_view>> spellings{
-      {fp16, "half __half half2 __half2 _Float16"}, {fp32, "float float2 float4"}, {fp64, "double double2"},
+      {fp16, "half __half half2 __half2 _Float16"}, {fp32, "float float2 float4 float8 float16"}, {fp64, "double double2"},
       {bf16, "__nv_bfloat16 nv_bfloat16 __nv_bfloat162 hip_bfloat16 __hip_bfloat16"},
       {fp8_e4m3, "__nv_fp8_e4m3 __hip_fp8_e4m3"}, {fp8_e5m2, "__nv_fp8_e5m2 __hip_fp8_e5m2"},
       {u8, "uint8_t bool uchar"}, {i8, "int8_t"}, {u16, "uint16_t ushort"}, {i16, "int16_t"}, {i32, "int32_t int2 int4"},
-      {u32, "uint32_t uint uint2 uint4"}, {u64, "uint64_t size_t"}, {i64, "int64_t ptrdiff_t"},
+      {u32, "uint32_t uint uint2 uint4"}, {u64, "uint64_t size_t ulong"}, {i64, "int64_t ptrdiff_t"},
       {is_unsigned ? u8 : i8, "char"}, {is_unsigned ? u16 : i16, "short"}, {is_unsigned ? u64 : i64, "long"},
       {is_unsigned ? u32 : i32, "int unsigned"}};
   // clang-format on
@@ -112,8 +112,14 @@ grid = ["TODO"]  # In blocks.
     const std::optional<DataType> type = type_of(variable);
     const std::string type_name{type ? name_of(*type) : "TODO"};
     const auto star = std::ranges::find(variable.type, "*");
-    if (star != variable.type.end()) {
-      const bool is_read_only = std::find(variable.type.begin(), star, "const") != star;
+    const auto is_qualified = [&](std::span<const std::string_view> words) {
+      return std::find_first_of(variable.type.begin(), star, words.begin(), words.end()) != star;
+    };
+    if (is_qualified(names("__local", "local"))) {
+      arguments_.push_back(toml_string("local(TODO)"));
+      remarks_.push_back(fmt::format("give the bytes of {}", name));
+    } else if (star != variable.type.end()) {
+      const bool is_read_only = is_qualified(names("const", "__constant", "constant"));
       tensors_ += fmt::format("tensors.{} = {{ type = \"{}\", size = \"TODO\"{}\n", name, type_name,
                               is_read_only ? " }" : ", role = \"output\" }  # Or \"input\" or \"inout\".");
       arguments_.push_back(toml_string(name));
@@ -146,7 +152,7 @@ Draft draft_for_source(const fs::path& source, const std::optional<std::string>&
   BundleBuilder files = BundleBuilder::for_folder(source.parent_path(), "");
   const std::vector<Signature> found = signatures_in(inline_includes(source.filename(), files));
   const std::vector<std::string> names = strings_of(found, &Signature::name);
-  if (found.empty()) throw InputError{"{} defines no __global__ function that can be made out", source.string()};
+  if (found.empty()) throw InputError{"{} defines no kernel that can be made out", source.string()};
   const auto chosen = std::ranges::find_if(found, [&](const Signature& each) {
     return !kernel || each.name == *kernel || each.name.ends_with("::" + *kernel);
   });

@@ -74,7 +74,9 @@ class SpecHasher {
   void put(const DataFile& file) { add(file.type, hash_of(file.elements.data).hex); }
   void put(const ConstantBinding& binding) { add(binding.symbol, binding.tensor); }
   void put(const ToleranceSpec& spec) { add(spec.absolute, spec.relative, spec.reduction_length, spec.exact); }
-  void put(const ArgumentSpec& spec) { add(spec.scalar ? std::string{} : spec.text, spec.scalar, spec.type); }
+  void put(const ArgumentSpec& spec) {
+    add(spec.is_local ? std::string{"local"} : spec.scalar ? std::string{} : spec.text, spec.scalar, spec.type);
+  }
 
   // The symbol is left to the programs that bind it.
   void put(const TensorSpec& spec) {

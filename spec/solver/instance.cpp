@@ -53,6 +53,8 @@ Instance::Instance(std::shared_ptr<const Solver> solver, const Problem& problem,
     obstacle_ = fmt::format("it computes {}, not {}", primitive.name, problem.primitive);
   } else if (solver_->kind->is_library() && target.traits().library != solver_->kind->library) {
     obstacle_ = fmt::format("only {} can run it", solver_->kind->library);
+  } else if (!target.arch.empty() && !solver_->is_in_language_of(target)) {
+    obstacle_ = solver_->program.is_opencl ? "only the opencl back end compiles OpenCL C" : "it is not in OpenCL C";
   } else if (problem.fields.size() != primitive.fields.size() || !std::ranges::all_of(primitive.fields, is_given)) {
     obstacle_ = fmt::format("its {} has exactly the fields {}", primitive.name, join(primitive.fields, ", "));
   } else {

@@ -97,16 +97,16 @@ void define_macros(Program& program) {
   define("kernel_tuner", 1);
 }
 
-void declare_unroll_factors(std::span<const ParamSpec> params, Program& program) {
+void declare_unroll_factors(const Solver& solver, Program& program) {
   std::vector<Macro>& macros = program.variant.macros;
   std::string& source = program.source.text.data;
-  for (const ParamSpec& param : params) {
+  for (const ParamSpec& param : solver.params) {
     const auto macro = std::ranges::find(macros, param.name, &Macro::name);
     if (!is_unroll_factor(param) || macro == macros.end()) continue;
     if (macro->value == "0") {
       macros.erase(macro);
       source = without_pragmas(source, param.name);
-    } else {
+    } else if (!solver.program.is_opencl) {
       // A #line follows.
       source.insert(0, fmt::format("constexpr int {} = {};\n", param.name, macro->value));
       macros.erase(macro);

@@ -20,6 +20,6 @@ void check_param(const Toml& table, const ParamSpec& param);
 void define_macros(Program& program);
 
 // Turns the macro of each unroll factor into a constant, or at 0 removes it with its pragmas. Line numbers are kept.
-void declare_unroll_factors(std::span<const ParamSpec> params, Program& program);
+void declare_unroll_factors(const Solver& solver, Program& program);
 
 }  // namespace tunefarm::kernel_tuner

@@ -26,8 +26,15 @@ void add_kernel(const KernelSpec& kernel, Evaluator& values, Program& program) {
   launch.arguments.reserve(kernel.arguments.size());
   for (const ArgumentSpec& spec : kernel.arguments) {
     Parameter& parameter = entry.parameters.emplace_back(Parameter{spec.type, spec.text, spec.place, spec.text == "0"});
-    Argument& argument = launch.arguments.emplace_back(Argument{.place = spec.place});
-    if (spec.scalar) {
+    Argument& argument =
+        launch.arguments.emplace_back(Argument{.place = spec.place, .struct_bytes = spec.struct_bytes});
+    if (spec.is_local) {
+      // OpenCL has no empty local memory.
+      const std::int64_t bytes = std::clamp<std::int64_t>(values.integer(spec.scalar.value(), 0), 1, INT32_MAX);
+      parameter.is_local = argument.is_local = true;
+      argument.scalar = encode_scalar(*spec.scalar, bytes, DataType::u64);
+      launch.shared_bytes += bytes;
+    } else if (spec.scalar) {
       const Value value = values.of(*spec.scalar);
       parameter.scalar = spec.type.value_or(value.is_integer() ? DataType::i64 : DataType::fp64);
       argument.scalar = encode_scalar(*spec.scalar, value, *parameter.scalar);
@@ -95,8 +102,7 @@ Program evaluate_kernels(const Solver& solver, const Scope& scope) {
 }
 
 void apply_conventions(const Solver& solver, Program& program) {
-  if (solver.program.conventions == Conventions::kernel_tuner)
-    kernel_tuner::declare_unroll_factors(solver.params, program);
+  if (solver.program.conventions == Conventions::kernel_tuner) kernel_tuner::declare_unroll_factors(solver, program);
 }
 
 }  // namespace tunefarm

@@ -20,10 +20,13 @@ ArgumentSpec read_kernel_argument(const Toml& value, const Names& names) {
     Expression{text, value.origin()}.check_names(known);
   }
   const std::size_t open = text.find('(');
-  const auto cast = casts.find(trim(std::string_view{text}.substr(0, open)));
-  if (open == std::string::npos || cast == casts.end()) return {.text = text, .scalar = names.expression(value)};
-  if (!text.ends_with(')')) value.fail(fmt::format("{}(...) must enclose the whole argument", cast->first));
+  const std::string_view call = trim(std::string_view{text}.substr(0, open));
+  const auto cast = casts.find(call);
+  if (open == std::string::npos || (cast == casts.end() && call != "local"))
+    return {.text = text, .scalar = names.expression(value)};
+  if (!text.ends_with(')')) value.fail(fmt::format("{}(...) must enclose the whole argument", call));
   const std::string inside{trim(std::string_view{text}.substr(open + 1, text.size() - open - 2))};
+  if (cast == casts.end()) return {.text = text, .scalar = names.expression(inside, value), .is_local = true};
   if (inside.starts_with('*')) {
     const std::string tensor = inside.substr(1);
     if (!contains(names.buffers(), tensor) || tensor == workspace_name)
@@ -64,7 +67,9 @@ struct Layout {
     const auto first = std::ranges::find(members.arguments, Place::start, &ArgumentSpec::place);
     if (first == members.arguments.end()) where.fail("list the struct's members; for an empty one, write u8(0)");
     for (ArgumentSpec& member : members.arguments) {
+      if (member.is_local) where.fail("local(...) cannot be a member of a struct");
       if (member.place == Place::start && &member != &*first) member.place = Place::member;
+      member.struct_bytes = &member == &*first ? members.end : 0;
     }
     arguments.insert(arguments.end(), members.arguments.begin(), members.arguments.end());
     end += members.end;

@@ -20,8 +20,8 @@ void read_reference(const Toml& table, Names names, const ManifestFile& place, P
     names.make_usable(primitive.depends_on.emplace_back(param.string()));
   }
   const Toml& reference = table.at("reference");
-  reference.allow_keys(
-      {"file", "name", "block", "grid", "args", "shared_bytes", "cluster", "cooperative", "macros", "options"});
+  reference.allow_keys({"file", "name", "block", "grid", "args", "shared_bytes", "cluster", "cooperative", "macros",
+                        "options", "language"});
   ProgramSpec& program = primitive.reference.emplace(read_program(reference, {&reference, 1}, names, place));
   inherit_macros(primitive, reference, names, program);
   bind_constants(primitive.tensors, program);

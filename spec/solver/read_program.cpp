@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "spec/solver/kernel_tuner.h"
 #include "spec/solver/reader.h"
+#include "spec/source/signature.h"
 
 namespace tunefarm::manifest {
 namespace {
@@ -50,6 +51,30 @@ Conventions read_conventions(const Toml& table, std::span<const Toml> kernels) {
   return conventions;
 }
 
+bool is_opencl(const Toml& table, const KernelSpec& kernel) {
+  const Toml* language = table.find("language");
+  if (language == nullptr) return has_opencl_suffix(kernel.file);
+  const std::string name = to_lower(language->string());
+  if (std::ranges::count(names("hip", "cuda", "opencl"), name) == 0) language->fail("write hip, cuda or opencl");
+  return name == "opencl";
+}
+
+void check_language(const Toml& table, const KernelSpec& kernel, bool is_opencl) {
+  const bool has_local = std::ranges::any_of(kernel.arguments, &ArgumentSpec::is_local);
+  if (!is_opencl) {
+    if (has_local) table.at("args").fail("local(...) is for OpenCL; give the bytes as 'shared_bytes'");
+    return;
+  }
+  if (!is_identifier(kernel.name)) table.at("name").fail("an OpenCL kernel has a plain name");
+  if (const Toml* bytes = table.find("shared_bytes")) bytes->fail("in OpenCL, pass local(BYTES) among the 'args'");
+  if (!kernel.cluster.empty() || kernel.is_cooperative) table.fail("OpenCL has no clusters or cooperative launches");
+  const auto is_pointer_in_struct = [](const ArgumentSpec& each) {
+    return !each.scalar && each.by_value.empty() && (each.place == Place::member || each.struct_bytes > 0);
+  };
+  if (std::ranges::any_of(kernel.arguments, is_pointer_in_struct))
+    table.at("args").fail("in OpenCL, a tensor cannot be a member of a struct");
+}
+
 // Macros that a kernel never reads would only keep it from sharing one build between problems.
 bool mentions_name(const ProgramSpec& program, const std::string& macro) {
   return std::ranges::any_of(program.sources, [&](const auto& file) { return mentions(file.second.data, macro); }) ||
@@ -84,6 +109,10 @@ ProgramSpec read_program(const Toml& table, std::span<const Toml> kernels, const
   for (const Toml& kernel : kernels) {
     const std::string& file = program.kernels.emplace_back(read_kernel(kernel, program.conventions, names, place)).file;
     if (!program.sources.contains(file)) program.sources[file] = read_source(kernel.at("file"), place);
+    const bool is_its_opencl = is_opencl(table, program.kernels.back());
+    if (std::exchange(program.is_opencl, is_its_opencl) != is_its_opencl && program.kernels.size() > 1)
+      kernel.at("file").fail("a solver's kernels are either all in OpenCL C or all in HIP or CUDA");
+    check_language(kernel, program.kernels.back(), is_its_opencl);
   }
   return program;
 }
@@ -101,6 +130,8 @@ void inherit_macros(const Primitive& primitive, const Toml& table, const Names& 
 }
 
 void bind_constants(std::span<const TensorSpec> tensors, ProgramSpec& program) {
+  // There, constant memory is passed like any other.
+  if (program.is_opencl) return;
   for (const TensorSpec& tensor : tensors) {
     if (tensor.constant && mentions_name(program, std::string{split(*tensor.constant, ':').back()})) {
       program.constants.push_back({.symbol = *tensor.constant, .tensor = tensor.name});

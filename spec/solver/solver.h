@@ -29,6 +29,8 @@ struct ArgumentSpec {
   std::optional<DataType> type;      // From i32(...) and the like; otherwise 64 bits.
   std::string by_value;              // For i32(*name): the tensor whose one element is passed.
   Place place = Place::start;
+  std::size_t struct_bytes = 0;  // As in an Argument.
+  bool is_local = false;         // For local(BYTES).
 };
 
 struct KernelSpec {
@@ -89,6 +91,7 @@ struct ProgramSpec {
   std::map<std::string, Hash> outside_files;  // The headers that it reads from the worker's disk, by path.
   std::vector<std::string> unseen;            // Includes that could not be followed, such as "the header x.h".
   std::optional<int> warp_size;               // As in Source.
+  bool is_opencl = false;                     // Otherwise it is HIP or CUDA.
 };
 
 struct CommandSpec {
@@ -147,6 +150,8 @@ struct ParamSpec {
   bool is_boolean = false;                  // Its values are 1 and 0, but were written as true and false.
 };
 
+inline constexpr std::string_view triton_algorithm = "triton";
+
 // A parsed manifest. Immutable.
 struct Solver {
   std::string id;
@@ -181,6 +186,12 @@ struct Solver {
   [[nodiscard]] bool is_compiled_for(const Target& target) const {
     return kind->is_compiled || (kind->compiles_itself && target.traits().compiles_by_name());
   }
+  // Whether the target's compiler, if it has one, reads the solver's kernels.
+  [[nodiscard]] bool is_in_language_of(const Target& target) const {
+    const Language language = target.traits().language;
+    const bool has_kernels = kind->is_compiled || algorithm == triton_algorithm;
+    return !has_kernels || language == Language::none || program.is_opencl == (language == Language::opencl);
+  }
   // Whether it runs the user's code on the worker's CPU, which not every worker allows.
   [[nodiscard]] bool needs_trust() const { return kind->needs_trust || python.has_value(); }
   // Whether it depends on something that no hash covers, such as a command's installed packages or an include that
@@ -202,8 +213,6 @@ struct Solver {
                                [](const ParamSpec& param) { return param.values.size() + param.spare.size() > 1; });
   }
 };
-
-inline constexpr std::string_view triton_algorithm = "triton";
 
 // Whether the times of such a solver are those of Triton's interpreter, which say nothing about speed.
 inline bool is_interpreted(std::string_view algorithm, const Target& target) {

@@ -12,7 +12,7 @@ using Variable = Signature::Variable;
 
 bool is_type_word(const Token& word) {
   return std::ranges::count(names("class", "typename", "int", "long", "short", "char", "bool", "float", "double",
-                                  "unsigned", "const", "__restrict__", "__restrict"),
+                                  "unsigned", "const", "__restrict__", "__restrict", "restrict"),
                             word.text) > 0;
 }
 
@@ -66,8 +66,8 @@ std::string namespaces_around(std::span<const Token> tokens, const Token* place)
 }
 
 bool looks_like_setting(std::string_view word) {
-  constexpr auto standard =
-      names("FLT_", "DBL_", "INT", "UINT", "M_", "CUDA", "HIP", "NAN", "INFINITY", "NULL", "FILE", "EXIT_", "_");
+  constexpr auto standard = names("FLT_", "DBL_", "INT", "UINT", "M_", "CUDA", "HIP", "NAN", "INFINITY", "NULL", "FILE",
+                                  "EXIT_", "CLK_", "MAXFLOAT", "_");
   return word.starts_with("block_size_") || word.starts_with("tile_size") ||
          (word.size() > 1 && word == to_upper(word) && !starts_with_any(word, standard));
 }
@@ -122,6 +122,8 @@ std::vector<Variable> settings_of(std::string_view code) {
 
 }  // namespace
 
+bool has_opencl_suffix(std::string_view file) { return file.ends_with(".cl") || file.ends_with(".opencl"); }
+
 std::vector<Signature> signatures_in(std::string_view source) {
   const Outline outline{source};
   std::vector<Signature> all;
@@ -136,12 +138,15 @@ std::vector<Signature> signatures_in(std::string_view source) {
       if (head[at] == "(" && declaration.names.contains(head[at - 1].text)) open = at;
     }
     const bool is_defined = std::ranges::count(head, "{", &Token::text) > 0;
-    if (open == 0 || !is_defined || !outline.expanded(std::span{head}.first(open)).contains("__global__")) continue;
+    if (open == 0 || !is_defined) continue;
+    const Words marks = outline.expanded(std::span{head}.first(open - 1));
+    const bool is_opencl = marks.contains("__kernel") || marks.contains("kernel");
+    if (!is_opencl && !marks.contains("__global__")) continue;
     Signature& signature = all.emplace_back(Signature{
         .name = namespaces_around(outline.tokens(), declaration.tokens.data()) + std::string{head[open - 1].text},
         .parameters = variables_in(head, open)});
     if (head[0] == "template") signature.template_parameters = variables_in(head, 1);
-    const std::string code = device_code_of(source, {&signature.name, 1});
+    const std::string code = is_opencl ? std::string{source} : device_code_of(source, {&signature.name, 1});
     signature.settings = settings_of(code);
     std::erase_if(signature.settings, [&](const Variable& each) {
       return std::ranges::count(signature.template_parameters, each.name, &Variable::name) > 0;

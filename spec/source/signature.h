@@ -6,7 +6,7 @@
 
 namespace tunefarm {
 
-// What a __global__ function's text says of it. It is a first draft for a person, since no compiler reads it.
+// What a kernel's text says of it. It is a first draft for a person, since no compiler reads it.
 struct Signature {
   struct Variable {
     std::string name;               // May be empty.
@@ -20,6 +20,8 @@ struct Signature {
   std::vector<Variable> settings;  // Macros and constants that its code uses, which are a number or are never defined.
   bool has_dynamic_shared_memory = false;
 };
+
+bool has_opencl_suffix(std::string_view file);
 
 // Of the kernels that the source defines, in order.
 std::vector<Signature> signatures_in(std::string_view source);

@@ -65,6 +65,8 @@ SpaceSpec read_space(const Entry& configuration_space);
 
 enum class Dialect { ktt, kernel_tuner };
 
+bool is_opencl(const Entry& kernel);
+
 struct LaunchSpec {
   std::vector<Setting> settings;  // Of the kernel's table.
   Scope problem_size;             // ProblemSize[0] and so on, where they depend on no parameter.
@@ -81,6 +83,8 @@ struct Argument {
   bool is_passed = true;
   bool is_constant = false;       // A tensor that is copied to constant memory.
   bool is_by_value = false;       // Such a tensor may stand for a scalar.
+  std::int64_t components = 1;    // Of a scalar that is one of OpenCL's vectors.
+  std::string local_bytes;        // An expression, if it is local memory.
   Value value;                    // A scalar's value, or a tensor's size in elements of `type`.
   std::vector<Setting> settings;  // Of a tensor's table, but for its size.
 };

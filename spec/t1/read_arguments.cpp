@@ -104,13 +104,22 @@ class ArgumentsReader {
 
   Argument read_argument(const Entry& entry) {
     const auto memory = static_cast<Memory>(entry.at("MemoryType").choice(memory_names));
-    if (memory == Memory::local) {
+    const bool has_locals = is_opencl(kernel_);
+    if (memory == Memory::local && !has_locals)
       entry.at("MemoryType").fail("CUDA and HIP have no Local arguments; give the bytes as SharedMemory");
-    }
+    if (memory == Memory::symbol && has_locals)
+      entry.at("MemoryType").fail("OpenCL has no Symbol arguments; pass this one as a Vector");
     const ElementType element = read_type(entry);
+    if (memory == Memory::local) {
+      const std::int64_t bytes = element.components * static_cast<std::int64_t>(size_of(element.type));
+      return {.entry = entry,
+              .is_scalar = true,
+              .local_bytes = fmt::format("{} * int({})", bytes, entry.at("Size").expression().text())};
+    }
     const std::optional<Entry> name = entry.find("Name");
     const std::optional<Entry> place = entry.find("MemType");
-    const bool is_constant = memory == Memory::symbol || (place && to_lower(place->string()) == "constant");
+    const bool is_constant =
+        memory == Memory::symbol || (!has_locals && place && to_lower(place->string()) == "constant");
     Argument argument{.entry = entry,
                       .name = name ? name->string() : "",
                       .type = element.type,
@@ -119,7 +128,9 @@ class ArgumentsReader {
                       .is_constant = is_constant,
                       .is_by_value = memory == Memory::scalar};
     if (argument.is_scalar) {
-      if (element.components > 1) entry.at("Type").fail("a Scalar is one number; pass this one as a Vector");
+      if (element.components > 1 && !has_locals)
+        entry.at("Type").fail("a Scalar is one number; pass this one as a Vector");
+      argument.components = element.components;
       argument.value = number(entry.at("FillValue"), element.type);
       return argument;
     }

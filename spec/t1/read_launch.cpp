@@ -20,7 +20,7 @@ class LaunchReader {
     } else {
       read_local_and_global_size();
     }
-    if (const auto bytes = kernel_.find("SharedMemory")) {
+    if (const auto bytes = kernel_.find("SharedMemory"); bytes && !is_opencl(kernel_)) {
       launch_.settings.push_back({"shared_bytes", toml_string(at_least(0, *bytes)), *bytes});
     }
     return std::move(launch_);
@@ -104,7 +104,7 @@ class LaunchReader {
 
   void read_local_and_global_size() {
     const std::optional<Entry> unit = kernel_.find("GlobalSizeType");
-    const bool counts_threads = unit && unit->choice(names("OpenCL", "CUDA", "HIP", "Vulkan")) == 0;
+    const bool counts_threads = unit ? unit->choice(names("OpenCL", "CUDA", "HIP", "Vulkan")) == 0 : is_opencl(kernel_);
     std::vector<std::string> block = extent(kernel_.at("LocalSize"));
     std::vector<std::string> grid = extent(kernel_.at("GlobalSize"));
     for (std::size_t axis = 0; axis < axis_keys.size(); ++axis) {

@@ -22,6 +22,8 @@ fs::path find_file(const Entry& entry, const fs::path& folder) {
                          shorten(entry.string(), 200)));
 }
 
+bool is_opencl(const Entry& kernel) { return to_upper(kernel.at("Language").string()) == "OPENCL"; }
+
 namespace {
 
 // Arguments go by position, so their names in a T1 file may be anything.
@@ -47,11 +49,11 @@ class UniqueNames {
 
 void check_can_run(const Entry& kernel, const SpaceSpec& space) {
   const Entry language = kernel.at("Language");
-  if (const std::string name = to_upper(language.string()); name != "CUDA" && name != "HIP") {
-    language.fail(
-        fmt::format("tunefarm runs CUDA and HIP kernels, not {:?}; port the kernel to HIP. `tunefarm space` reads this "
-                    "file as it is",
-                    shorten(language.string(), 80)));
+  if (const std::string name = to_upper(language.string()); name != "CUDA" && name != "HIP" && !is_opencl(kernel)) {
+    language.fail(fmt::format(
+        "tunefarm runs CUDA, HIP and OpenCL kernels, not {:?}; port the kernel. `tunefarm space` reads this "
+        "file as it is",
+        shorten(language.string(), 80)));
   }
   constexpr auto device_settings =
       names("nvml_pwr_limit", "nvml_gr_clock", "nvml_mem_clock", "tegra_gr_clock", "cuda_sm_percentage");
@@ -180,6 +182,7 @@ class Translation {
     manifest_.add({"id", toml_string(kernel_name()), kernel_.at("KernelName")});
     manifest_.add({"algorithm", toml_string("t1"), file_});
     if (dialect_ == Dialect::kernel_tuner) manifest_.add({"conventions", toml_string("kernel_tuner"), kernel_});
+    if (is_opencl(kernel_)) manifest_.add({"language", toml_string("opencl"), kernel_.at("Language")});
     if (work_) manifest_.add({"work", toml_string(*work_), kernel_.find("Work").value_or(kernel_)});
     std::vector<std::string> options;
     for (const Entry& option : kernel_.list("CompilerOptions")) {
@@ -221,8 +224,14 @@ class Translation {
       const std::string name = free.take(argument.name, position);
       const std::string_view type = name_of(argument.type);
       const std::string cast = is_floating(argument.type) ? fmt::format("f{}", type.substr(2)) : std::string{type};
+      if (!argument.local_bytes.empty()) {
+        passed_.emplace_back(toml_string(fmt::format("local({})", argument.local_bytes)), argument.entry);
+        continue;
+      }
       if (argument.is_scalar) {
-        passed_.emplace_back(fmt::format("{}({})", cast, add_field(name, argument.value)), argument.entry);
+        const std::string one = toml_string(fmt::format("{}({})", cast, add_field(name, argument.value)));
+        passed_.emplace_back(argument.components == 1 ? one : toml_list(std::vector(argument.components, one)),
+                             argument.entry);
         continue;
       }
       const auto write = [&](const Setting& setting) {
@@ -234,7 +243,8 @@ class Translation {
              argument.entry});
       std::ranges::for_each(argument.settings, write);
       if (argument.is_passed)
-        passed_.emplace_back(argument.is_by_value ? fmt::format("{}(*{})", cast, name) : name, argument.entry);
+        passed_.emplace_back(toml_string(argument.is_by_value ? fmt::format("{}(*{})", cast, name) : name),
+                             argument.entry);
     }
     manifest_.add({"fields", toml_list(strings_of(field_order_, toml_string)), kernel_});
   }
@@ -245,7 +255,7 @@ class Translation {
     manifest_.add({"name", toml_string(kernel_.at("KernelName").string()), kernel_.at("KernelName")});
     for (const Setting& setting : launch.settings) manifest_.add(setting);
     manifest_.add_line("args = [", kernel_);
-    for (const auto& [text, entry] : passed_) manifest_.add_line(toml_string(text) + ",", entry);
+    for (const auto& [text, entry] : passed_) manifest_.add_line(text + ",", entry);
     manifest_.add_line("]", kernel_);
   }
 
@@ -273,7 +283,7 @@ class Translation {
   ManifestText manifest_;
   Scope fields_;
   std::vector<std::string> field_order_;
-  std::vector<std::pair<std::string, Entry>> passed_;
+  std::vector<std::pair<std::string, Entry>> passed_;  // In TOML.
 };
 
 }  // namespace

@@ -28,8 +28,15 @@ constexpr auto early_macros = names("_", "NDEBUG", "CUDA_NO_", "HIP_");
 
 bool is_dropped(std::string_view option, Language language) {
   if (starts_with_any(option, architecture) || starts_with_any(option, needless)) return true;
+  if (language == Language::opencl)
+    return starts_with_any(option, only_nvidia) || starts_with_any(option, standard) || option.starts_with("-O");
   if (language == Language::cpp) return !starts_with_any(option, names("-D", "-U", "-I", "-std", "--std"));
   return language == Language::cuda ? starts_with_any(option, only_clang) : starts_with_any(option, only_nvidia);
+}
+
+std::string fast_math_of(Language language) {
+  if (language == Language::opencl) return "-cl-fast-relaxed-math";
+  return language == Language::cuda ? "--use_fast_math" : "-ffast-math";
 }
 
 std::string translate_standard(std::string_view option) {
@@ -66,14 +73,15 @@ void add_once(std::string option, std::vector<std::string>& arguments) {
 }  // namespace
 
 Options translate_options(std::span<const std::string> options, Language language) {
-  Options translated{.arguments = {"-std=c++17"}};
+  Options translated;
   std::vector<std::string>& arguments = translated.arguments;
+  if (language != Language::opencl) arguments.emplace_back("-std=c++17");
   for (std::size_t at = 0; at < options.size(); ++at) {
     std::string option = options[at];
     const bool has_value = at + 1 < options.size() && std::ranges::count(take_value, option) > 0;
     if (has_value) option += (option.size() > 2 ? "=" : "") + options[++at];
     if (is_dropped(option, language)) continue;
-    if (starts_with_any(option, fast_math)) option = language == Language::cuda ? "--use_fast_math" : "-ffast-math";
+    if (starts_with_any(option, fast_math)) option = fast_math_of(language);
     if (starts_with_any(option, names("-D", "-U")) && !starts_with_any(option.substr(2), early_macros)) {
       define(option, translated);
     } else if (starts_with_any(option, standard)) {

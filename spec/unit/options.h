@@ -12,7 +12,7 @@ namespace tunefarm {
 struct Options {
   // From -D and -U. They follow the prelude, whose names they could otherwise spoil.
   std::string definitions;
-  // The first names a language standard, C++17 or later. The other vendor's common options are translated or dropped,
+  // For C++, the first names a standard, C++17 or later. The other vendor's common options are translated or dropped,
   // as is any choice of architecture. Of a setting that is given twice, the last stays.
   std::vector<std::string> arguments;
   // The words of the definitions, which a source may have to keep its declarations of.

@@ -9,6 +9,7 @@ const Dialect& dialect_of(Backend backend) {
     case Language::hip: return hip_dialect;
     case Language::cuda: return cuda_dialect;
     case Language::cpp: return cpp_dialect;
+    case Language::opencl: return opencl_dialect;
     case Language::none: break;
   }
   throw Error{"the {} back end compiles no kernels", name_of(backend)};

@@ -32,14 +32,14 @@ struct Recipe {
 struct Dialect {
   Recipe (*recipe)(const Source& source, const Variant& variant, const Target& target, Approach approach);
   // The symbol that `export_name` stands for in a code object; empty if it has none. Throws Error if the object is
-  // damaged. Null if symbols come from name expressions.
+  // damaged. Null if symbols come from name expressions, or are the kernels' names.
   std::string (*find_symbol)(std::string_view object, const std::string& export_name);
 };
 
 // Throws Error for a back end that runs no kernels.
 const Dialect& dialect_of(Backend backend);
 
-extern const Dialect hip_dialect, cuda_dialect, cpp_dialect;
+extern const Dialect hip_dialect, cuda_dialect, cpp_dialect, opencl_dialect;
 
 // Of the text and options that are the same for every source. It belongs to a toolchain's identity.
 Hash prelude_hash(const Target& target);

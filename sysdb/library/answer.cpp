@@ -32,6 +32,7 @@ Answer::Answer(const Catalog& catalog, std::string key, Choice choice)
   // Pointers into these are taken as they fill.
   arguments_.reserve(argument_count);
   if (std::ranges::any_of(launches, &Launch::is_cooperative)) parameter_offsets_.reserve(argument_count);
+  if (known_.solver.program.is_opencl) slots_.reserve(argument_count);
   kernels_.reserve(launches.size());
   for (std::size_t at = 0; at < launches.size(); ++at) add_kernel(launches[at], choice.program.variant.entries[at]);
   for (const auto& [symbol, tensor] : known_.solver.program.constants) {
@@ -61,14 +62,17 @@ void Answer::add_kernel(const Launch& launch, const EntryPoint& entry) {
       .arguments = arguments_.data() + arguments_.size(),
       .argument_count = launch.arguments.size(),
       .cooperative = launch.is_cooperative ? 1 : 0,
-      .parameter_offsets = parameter_offsets_.data() + parameter_offsets_.size()};
+      .parameter_offsets = parameter_offsets_.data() + parameter_offsets_.size(),
+      .slots = slots_.data() + slots_.size()};
+  const bool is_opencl = known_.solver.program.is_opencl;
+  if (is_opencl) kernel.symbol = kernel.name;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     kernel.grid[axis] = static_cast<std::uint32_t>(launch.grid.at(axis));
     kernel.block[axis] = static_cast<std::uint32_t>(launch.block.at(axis));
     kernel.cluster[axis] = static_cast<std::uint32_t>(launch.cluster.at(axis));
   }
   std::uint32_t end = 0;
-  for (const auto& [buffer, scalar, value_bytes, place] : launch.arguments) {
+  for (const auto& [buffer, scalar, value_bytes, place, struct_bytes, is_local] : launch.arguments) {
     const std::size_t buffer_bytes = value_bytes > 0 ? value_bytes : sizeof(void*);
     const auto size = static_cast<std::uint32_t>(buffer.empty() ? scalar.data.size() : buffer_bytes);
     tunefarm_argument argument{.buffer = buffer.empty() ? nullptr : stable_name(known_.solver, buffer),
@@ -78,6 +82,11 @@ void Answer::add_kernel(const Launch& launch, const EntryPoint& entry) {
     scalar.data.copy(reinterpret_cast<char*>(&argument.scalar), sizeof argument.scalar);
     end = argument.offset + size;
     arguments_.push_back(argument);
+    if (is_opencl && place == Place::start) {
+      const std::uint64_t bytes = is_local ? argument.scalar : std::max<std::uint64_t>(struct_bytes, size);
+      slots_.push_back({argument.offset, static_cast<std::uint32_t>(bytes), is_local ? 1 : 0});
+      ++kernel.slot_count;
+    }
     if (!launch.is_cooperative || place != Place::start) continue;
     parameter_offsets_.push_back(argument.offset);
     ++kernel.parameter_count;
@@ -128,6 +137,7 @@ const tunefarm_source& Answer::source() const {
 }
 
 const char* Answer::find_symbol(std::size_t kernel, std::string_view compiled) const {
+  if (known_.solver.program.is_opencl && kernel < kernel_count) return kernels_[kernel].symbol;
   const auto find = dialect_of(catalog_.target().backend).find_symbol;
   if (find == nullptr) throw InputError{"for NVRTC, a kernel's symbol is the lowered name of its name expression"};
   std::string symbol;

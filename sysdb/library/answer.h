@@ -55,6 +55,7 @@ class Answer : public tunefarm_answer {
   std::optional<StoredBuild> code_;
   std::vector<tunefarm_argument> arguments_;
   std::vector<std::uint32_t> parameter_offsets_;
+  std::vector<tunefarm_slot> slots_;
   std::vector<tunefarm_kernel> kernels_;
   std::vector<const tunefarm_kernel*> kernel_pointers_;
   std::vector<tunefarm_constant> constants_;

@@ -48,7 +48,8 @@ Settings read_settings(const tunefarm_options* from) {
     throw InputError{"{} is not a number of compute units", options.compute_units};
   }
   return {read_texts(options.system_dbs, options.system_db_count, "system_dbs"),
-          {text_or_empty(options.arch), text_or_empty(options.product), static_cast<int>(options.compute_units)},
+          {text_or_empty(options.arch), text_or_empty(options.product), static_cast<int>(options.compute_units),
+           text_or_empty(options.driver)},
           read_texts(options.manifests, options.manifest_count, "manifests"),
           text_or_empty(options.user_db),
           text_or_empty(options.miss_log),

@@ -40,8 +40,8 @@ KnownSolver::KnownSolver(std::shared_ptr<const Solver> loaded, const std::deque<
   }
 }
 
-Catalog::Catalog(std::span<const std::string> system_dbs, const Device& device,
-                 std::span<const std::string> manifests) {
+Catalog::Catalog(std::span<const std::string> system_dbs, const Device& device, std::span<const std::string> manifests)
+    : driver_{trim(device.driver)} {
   std::vector<std::unique_ptr<NativeFile>> all = open_system_dbs(system_dbs);
   std::vector<Target> targets;
   for (const auto& file : all) targets.push_back(file->target());
@@ -62,7 +62,9 @@ void Catalog::load_models() const {
     add_models(*file);
     rejected_.merge(file->rejected());
     probed_.merge(file->probed());
-    for (const auto& [id, toolchain] : file->toolchains()) compilers_.insert(toolchain.compiler);
+    for (const auto& [id, toolchain] : file->toolchains()) {
+      if (can_load_code_of(toolchain)) compilers_.insert(toolchain.compiler);
+    }
   }
   has_loaded_models_ = true;
 }
@@ -156,7 +158,7 @@ void Catalog::add_models(const NativeFile& file) const {
     const auto found = by_bundle_.find(model.solver_bundle);
     if (found == by_bundle_.end() || found->second->predictor) continue;
     KnownSolver& known = *found->second;
-    compilers_.insert(model.toolchain.compiler);
+    if (can_load_code_of(model.toolchain)) compilers_.insert(model.toolchain.compiler);
     for (const std::string& config : known.predictor.emplace(std::move(model)).configs()) {
       known.portfolio.push_back(known.bound.parse_config(config));
     }

@@ -84,6 +84,9 @@ class Catalog {
   // Reads a key, with its fields in any order, and with defaults for a built-in primitive's. Throws InputError.
   [[nodiscard]] Problem read_problem(std::string_view text) const;
 
+  [[nodiscard]] bool can_load_code_of(const Toolchain& toolchain) const {
+    return !target_.traits().compiles_in_driver || toolchain.runtime == driver_;
+  }
   // `program` must be the last result of `instance.launches(config)`.
   [[nodiscard]] std::optional<StoredBuild> find_build(const KnownSolver& solver, const Problem& problem,
                                                       BoundInstance& instance, const Config& config,
@@ -96,6 +99,7 @@ class Catalog {
   void add_solvers(const NativeFile& file);
   void add_models(const NativeFile& file) const;
 
+  std::string driver_;
   Target target_;
   Scope device_;
   std::vector<std::unique_ptr<NativeFile>> files_;
@@ -106,7 +110,7 @@ class Catalog {
 
   mutable std::mutex mutex_;  // Guards the lazy loading of the members below.
   mutable std::atomic<bool> has_loaded_models_ = false;
-  mutable std::set<std::string> compilers_;  // Of the records and models.
+  mutable std::set<std::string> compilers_;  // Of the records and models whose code can be loaded.
   mutable std::set<RejectedConfig> rejected_;
   mutable std::set<ProbedConfig> probed_;
   mutable std::optional<std::deque<KnownSolver>> fallback_solvers_;

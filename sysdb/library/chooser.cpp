@@ -48,7 +48,8 @@ class PortfolioAtProblem final : public SolverAtProblem {
 }  // namespace
 
 BoundInstance* Chooser::instance_of(const KnownSolver& known) {
-  if (known.solver.primitive.name != problem_.primitive) return nullptr;
+  if (known.solver.primitive.name != problem_.primitive || !known.solver.is_in_language_of(catalog_.target()))
+    return nullptr;
   const auto [place, is_new] = instances_.try_emplace(&known);
   std::optional<BoundInstance>& instance = place->second;
   if (!is_new) return instance ? &*instance : nullptr;
@@ -69,10 +70,11 @@ BoundInstance* Chooser::instance_of(const KnownSolver& known) {
 
 std::optional<StoredBuild> Chooser::code_for(const Offer& offer, BoundInstance& instance, const Program& program) {
   const KnownSolver& known = *offer.solver;
-  const bool is_recorded = offer.file != nullptr && *offer.build;
+  const bool is_recorded =
+      offer.record != nullptr && offer.record->build && catalog_.can_load_code_of(offer.record->toolchain);
   if (is_recorded &&
       (known.code_serves_siblings || offer.file->target().compute_units == catalog_.target().compute_units)) {
-    if (std::optional<Build> build = offer.file->usable_build(**offer.build)) {
+    if (std::optional<Build> build = offer.file->usable_build(*offer.record->build)) {
       return StoredBuild{offer.file, std::move(*build)};
     }
   }
@@ -133,7 +135,7 @@ void Chooser::take_records(const NativeFile& file) {
     const KnownSolver* known = catalog_.solver_of_bundle(record.solver_bundle);
     std::optional<Config> config = known != nullptr ? known->bound.parse_config(record.config) : std::nullopt;
     if (config && !catalog_.refutes(*known, record) &&
-        take({known, std::move(*config), origin, record.time, &file, &record.build})) {
+        take({known, std::move(*config), origin, record.time, &file, &record})) {
       if (origin == TUNEFARM_FROM_SYSTEM_DB) recorded_at_ = record.measured_at;
     } else if (const auto why = catalog_.why_passed_over(record.solver_bundle); why && why_withheld_.empty()) {
       why_withheld_ = "its record is passed over, as " + *why;
@@ -148,7 +150,7 @@ std::optional<std::string> Chooser::why_unusable(const NativeFile& file, const R
   std::optional<Config> config = known->bound.parse_config(record.config);
   if (!config) return "the solver no longer has its config's values";
   if (instance_of(*known) == nullptr) return "the solver no longer applies";
-  if (make_choice({known, std::move(*config), TUNEFARM_FROM_SYSTEM_DB, record.time, &file, &record.build}))
+  if (make_choice({known, std::move(*config), TUNEFARM_FROM_SYSTEM_DB, record.time, &file, &record}))
     return std::nullopt;
   return "its config breaks a constraint, or cannot be launched on the target";
 }

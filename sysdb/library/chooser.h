@@ -36,8 +36,8 @@ class Chooser {
     Config config;
     tunefarm_origin origin = TUNEFARM_FROM_DEFAULT;
     Millis time{};
-    const NativeFile* file = nullptr;  // Of a record, with the record's build.
-    const std::optional<Hash>* build = nullptr;
+    const NativeFile* file = nullptr;  // That of the record, if it is one.
+    const Record* record = nullptr;
   };
 
   // Null unless the solver applies, within the workspace limit.

@@ -14,7 +14,7 @@ constexpr std::string_view any_cpu = "aarch64";
 bool has_processor(const Device& device, const Target& target) {
   const std::string_view processor = split(device.arch, ':').front();
   return processor.empty() || processor == target.processor() ||
-         (target.backend == fallback_backend && processor == name_of(target.backend));
+         (!target.traits().compiles_by_name() && processor == name_of(target.backend));
 }
 
 bool is_described_by(const Device& device, const Target& target) {
@@ -31,12 +31,15 @@ Target target_without_db(const Device& device, std::span<const Target> targets) 
   Target target{.backend = fallback_backend, .arch = std::string{any_cpu}, .compute_units = 1};
   if (sibling != targets.end()) {
     target = *sibling;
+  } else if (device.arch == name_of(Backend::opencl)) {
+    target = {.backend = Backend::opencl, .arch = "gpu", .compute_units = 1};
   } else if (names_gpu(device.arch)) {
     target = named_target(split(device.arch, ':').front());
   } else if (!device.arch.empty() && device.arch != name_of(fallback_backend) && !device.arch.starts_with(any_cpu)) {
-    throw InputError{"'{}' is not an architecture; write one such as gfx942, sm_90 or host", shorten(device.arch, 80)};
+    throw InputError{"'{}' is not an architecture; write one such as gfx942, sm_90, opencl or host",
+                     shorten(device.arch, 80)};
   }
-  if (!device.arch.empty() && device.arch != name_of(fallback_backend)) target.arch = device.arch;
+  if (!device.arch.empty() && device.arch != name_of(target.backend)) target.arch = device.arch;
   if (device.compute_units > 0) target.compute_units = device.compute_units;
   target.product = device.product;
   return target;
@@ -90,7 +93,8 @@ DeviceMatch match_device(const Device& described, std::span<const Target> target
   for (std::size_t at = 0; at < targets.size(); ++at) {
     const Target& theirs = targets[at];
     if (theirs.backend != ours.backend || theirs.processor() != ours.processor() ||
-        theirs.limits.warp_size != ours.limits.warp_size)
+        theirs.limits.warp_size != ours.limits.warp_size ||
+        (ours.traits().compiles_in_driver && theirs.product != ours.product))
       continue;
     match.order.push_back(at);
   }

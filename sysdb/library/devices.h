@@ -13,6 +13,7 @@ struct Device {
   std::string arch;
   std::string product;
   int compute_units = 0;
+  std::string driver;
 };
 
 struct DeviceMatch {

@@ -135,6 +135,22 @@ def test_a_kernel_with_a_numpy_reference(home):
     assert tunefarm.open("db").lookup("axpy", n=999).config == {"FLAW": 0, "BLOCK": 64}
 
 
+def test_an_opencl_kernel_with_a_numpy_reference(home):
+    (home / "axpy.cl").write_text(
+        "kernel void axpy(global const float* x, global float* y, float a) {"
+        "  y[get_global_id(0)] += a * x[get_global_id(0)] + FLAW; }"
+    )
+    run = tune(
+        tunefarm.Kernel("axpy.cl", "axpy", block=1, grid="n"),
+        {"FLAW": [0, 1]},
+        inputs=lambda rng, n: {"x": rng.random(n, dtype="float32"), "y": np.ones(n, "float32"), "a": np.float32(3)},
+        reference=lambda x, y, a: {"y": y + a * x},
+        backend=None,
+        out="db",
+    )
+    assert statuses(run) == {0: "ok", 1: "wrong_output"}
+
+
 def test_a_manifest_names_python_functions(home):
     (home / "axpy.cu").write_text(SOURCE)
     (home / "data.py").write_text(

@@ -1,5 +1,6 @@
 #include "worker/agent/agent.h"
 
+#include <fstream>
 #include <map>
 
 #include "common/base/log.h"
@@ -94,6 +95,8 @@ class Agent {
     }
     if (const std::string busy = threads_.describe_busy_times(); !busy.empty()) log::info("{}", busy);
   }
+
+  [[nodiscard]] TimeUse time_use() const { return threads_.time_use(); }
 
  private:
   struct Backoff {
@@ -274,10 +277,10 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
   const executor::Description description = describe(options.backend, !options.allow_commands);
   Site site = occupy_site(options, description, lock_folder());
   const std::vector<DeviceInfo> devices = site.devices();
-  const Capacity capacity = plan_capacity(options, static_cast<int>(devices.size()), usable_cores());
+  const Capacity capacity = plan_capacity(options, devices, usable_cores());
   for (const Lane& lane : site.lanes) {
     try {
-      if (!should_stop() && !lane.target.traits().is_library() && site.why_no_kernels.empty())
+      if (!should_stop() && lane.target.traits().compiles_by_name() && site.why_no_kernels.empty())
         check_compiles_for(options.backend, lane.target);
     } catch (const InputError& error) {
       if (!options.allow_commands) throw;
@@ -298,6 +301,7 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
   Agent agent{options, site, capacity, connection, limits, spool ? &*spool : nullptr};
   agent.work(is_stopped);
   agent.leave();
+  if (options.time_sheet) std::ofstream{*options.time_sheet, std::ios::app} << agent.time_use().text();
 }
 
 }  // namespace tunefarm::worker

@@ -27,6 +27,7 @@ struct WorkerOptions {
   bool allow_commands = false;  // Whether to run the programs of command solvers, which can do all that this user can.
   std::optional<fs::path> spool;  // With none, unacknowledged results are only in memory.
   std::optional<fs::path> probe_file;
+  std::optional<fs::path> time_sheet;        // Where it appends its TimeUse as it leaves.
   std::optional<Clock::time_point> ends_at;  // It has left by then.
   std::optional<Millis> idle_exit;
 };

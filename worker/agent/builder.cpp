@@ -5,12 +5,14 @@
 
 namespace tunefarm::worker {
 
-Builder::Builder(BackendChoice backend, fs::path scratch, Toolchain toolchain, BuildMemory& memory, Outbox& outbox)
+Builder::Builder(BackendChoice backend, fs::path scratch, Toolchain toolchain, BuildMemory& memory, TimeSheet& sheet,
+                 Outbox& outbox)
     : backend_{std::move(backend)},
       scratch_{std::move(scratch)},
       executor_{executor_command(backend_, scratch_)},
       toolchain_{std::move(toolchain)},
       memory_{memory},
+      sheet_{sheet},
       outbox_{outbox} {}
 
 void Builder::build(const HeldJob& held, std::span<Buildable* const> programs) {
@@ -94,6 +96,7 @@ void Builder::compile_one(const HeldJob& held, const Need& need) {
   Buildable& code = *need.code;
   executor::Compile request{held.job.target, code.program.source, code.program.variant};
   if (code.python) request.python = *code.python;
+  const TimeSheet::Entry entry{sheet_, TimeSheet::Work::compiling};
   const auto start = Clock::now();
   auto result = compile(executor_for(code), request, held.job.compile_timeout, held.abandoned);
   code.spent += Clock::now() - start;

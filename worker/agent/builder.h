@@ -6,6 +6,7 @@
 #include "worker/agent/executor_process.h"
 #include "worker/agent/job.h"
 #include "worker/agent/outbox.h"
+#include "worker/agent/time_sheet.h"
 
 namespace tunefarm::worker {
 
@@ -22,7 +23,8 @@ struct BuildMemory {
 // Finds code objects in the worker's memory, else in the store, else compiles and stores them. For one thread.
 class Builder {
  public:
-  Builder(BackendChoice backend, fs::path scratch, Toolchain toolchain, BuildMemory& memory, Outbox& outbox);
+  Builder(BackendChoice backend, fs::path scratch, Toolchain toolchain, BuildMemory& memory, TimeSheet& sheet,
+          Outbox& outbox);
 
   // Gives each program a build or a rejection. Throws Abandoned, or Error where the worker is at fault.
   void build(const HeldJob& held, std::span<Buildable* const> programs);
@@ -47,6 +49,7 @@ class Builder {
   std::map<const SolverKind*, ExecutorProcess> own_executors_;  // Of the kinds that compile for themselves.
   Toolchain toolchain_;
   BuildMemory& memory_;
+  TimeSheet& sheet_;
   Outbox& outbox_;
 };
 

@@ -20,6 +20,8 @@ constexpr auto passed_variables = names(
     "ROCM_*", "ROCR_*", "ROC_*", "HIP_*", "HIPRTC_*", "HSA_*", "AMD_*", "GPU_*", "DEVICE_LIB_PATH", "LLVM_PATH",
     // CUDA
     "CUDA_*", "NVRTC_*", "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES", "NVIDIA_TF32_OVERRIDE",
+    // OpenCL's loaders and drivers
+    "OCL_ICD_*", "OPENCL_*", "POCL_*", "RUSTICL_*", "IGC_*", "ZE_*", "TUNEFARM_OPENCL_DEVICES",
     // Compilers, and the interpreters of command solvers
     "CC", "CXX", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX",
     "OMP_*", "ASAN_OPTIONS", "UBSAN_OPTIONS", "PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX", "TRITON_*",
@@ -27,7 +29,7 @@ constexpr auto passed_variables = names(
     "TUNEFARM_PYTHON", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "NUMBA_*", "CUPY_*", "TORCH_*", "PYTORCH_*",
     "TORCHINDUCTOR_*", "OPENBLAS_*", "MKL_*",
     // Slurm, which selects devices through CUDA_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES and GPU_DEVICE_ORDINAL
-    "SLURM_JOB_ID", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "TUNEFARM_HOST_*");
+    "SLURM_JOB_ID", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "TUNEFARM_HOST_*", "TUNEFARM_CHECK_ON");
 
 constexpr auto secret_variables = names("TUNEFARM_DB", "TUNEFARM_KEY", "TUNEFARM_DASHBOARD_TOKEN", "PG*");
 

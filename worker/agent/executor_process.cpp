@@ -210,7 +210,11 @@ Answer ExecutorProcess::ask(const executor::Request& request, Millis patience, c
   // The child is kept only if the exchange ends in a sound reply.
   std::unique_ptr<Child> child = std::move(child_);
   last_run_.reset();
+  const Clock::time_point start = Clock::now();
   Answer answer = child->ask(request, patience, abandon, last_run_);
+  if (const auto* prepared = reply_as<executor::Prepared>(answer)) running_time_ += prepared->running;
+  if (const auto* measured = reply_as<executor::Measured>(answer))
+    running_time_ += measured->running.value_or(Clock::now() - start);
   if (const auto* trouble = reply_as<executor::Trouble>(answer)) throw Error{"{}", trouble->message};
   if (!std::holds_alternative<Death>(answer)) child_ = std::move(child);
   return answer;

@@ -52,6 +52,9 @@ class ExecutorProcess {
   // The last that was announced during the last request, if any.
   [[nodiscard]] const std::optional<executor::ReferenceRun>& last_run() const { return last_run_; }
 
+  // The time that it has spent loading and running kernels since the last call, as far as that is known.
+  Millis take_running_time() { return std::exchange(running_time_, {}); }
+
   // False if the next request will start a new one, which has no problem prepared.
   [[nodiscard]] bool running() const;
   void kill();
@@ -63,6 +66,7 @@ class ExecutorProcess {
   std::int64_t most_memory_;
   std::unique_ptr<Child> child_;
   std::optional<executor::ReferenceRun> last_run_;
+  Millis running_time_{};
 };
 
 }  // namespace tunefarm::worker

@@ -23,7 +23,8 @@ JobThreads::JobThreads(const WorkerOptions& options, const Site& site, int compi
       allow_commands_{options.allow_commands},
       backend_{options.backend},
       memory_{options.cache_bytes},
-      built_(site.lanes.size()) {
+      built_(site.lanes.size()),
+      sheet_{site.devices().size()} {
   for (int i = 0; i < compile_threads; ++i) {
     threads_.emplace_back([this](const std::stop_token& stop) { compile_jobs(stop); });
   }
@@ -57,7 +58,7 @@ std::string JobThreads::describe_busy_times() const {
 }
 
 void JobThreads::compile_jobs(const std::stop_token& stop) {
-  Builder builder{backend_, scratch_.path(), toolchain_, memory_, outbox_};
+  Builder builder{backend_, scratch_.path(), toolchain_, memory_, sheet_, outbox_};
   JobCompiler compiler{builder, why_no_kernels_, allow_commands_, memory_, outbox_};
   while (const auto held = claimed_.pop(stop)) {
     guard(**held, stop, [&] {
@@ -67,16 +68,18 @@ void JobThreads::compile_jobs(const std::stop_token& stop) {
 }
 
 void JobThreads::measure_jobs(const std::stop_token& stop, std::size_t lane, const DeviceSlot& slot, BusyTime& busy) {
-  Measurer measurer{backend_, slot, busy, outbox_};
+  Measurer measurer{backend_, slot, busy, sheet_, outbox_};
   while (auto built = built_[lane].pop(stop)) {
     const std::shared_ptr<HeldJob> held = built->held;
     guard(*held, stop, [&] {
+      const TimeSheet::Entry entry{sheet_, TimeSheet::Work::measuring};
       if (held->job.kind != message::JobKind::survey) return measurer.run(std::move(*built));
       const auto start = Clock::now();
       measurer.leave_device();
       message::Survey found = survey(backend_, slot.position, held->job, held->abandoned);
       outbox_.post(message::Report{.lease = held->job.lease, .end = message::JobEnd::done, .survey = std::move(found)});
       busy.add(start, Clock::now());
+      sheet_.add_running(Clock::now() - start);
     });
   }
 }

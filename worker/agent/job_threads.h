@@ -26,6 +26,7 @@ class JobThreads {
 
   // "device UID: busy 93.1% of 12.3 s", for each device. Only after `stop`.
   [[nodiscard]] std::string describe_busy_times() const;
+  [[nodiscard]] TimeUse time_use() const { return sheet_.use(); }
 
  private:
   void compile_jobs(const std::stop_token& stop);
@@ -42,6 +43,7 @@ class JobThreads {
   Queue<std::shared_ptr<HeldJob>> claimed_;
   std::deque<Queue<BuiltJob>> built_;                        // One for each lane.
   std::deque<std::pair<std::string, BusyTime>> busy_times_;  // By device.
+  TimeSheet sheet_;
   std::vector<std::jthread> threads_;
 };
 

@@ -48,8 +48,8 @@ std::string BusyTime::describe() const {
   return fmt::format("busy {:.1f}% of {:.1f} s", span_ > Millis{} ? 100 * (busy_ / span_) : 0.0, span_.count() / 1000);
 }
 
-Measurer::Measurer(BackendChoice backend, DeviceSlot slot, BusyTime& busy, Outbox& outbox)
-    : backend_{std::move(backend)}, slot_{std::move(slot)}, busy_{busy}, outbox_{outbox} {}
+Measurer::Measurer(BackendChoice backend, DeviceSlot slot, BusyTime& busy, TimeSheet& sheet, Outbox& outbox)
+    : backend_{std::move(backend)}, slot_{std::move(slot)}, busy_{busy}, sheet_{sheet}, outbox_{outbox} {}
 
 void Measurer::run(BuiltJob built) {
   first_good_time_.reset();
@@ -159,6 +159,7 @@ Outcome Measurer::run_config(const BuiltJob& built, const Candidate& candidate, 
     const bool alone = !std::exchange(has_run_config_, true);
     Outcome outcome = reject_impossible_time(evaluate(runner_->process, request, patience, built.held->abandoned),
                                              output_bytes(*setup.tensors));
+    sheet_.add_running(runner_->process.take_running_time());
     if (const auto* timing = std::get_if<Timing>(&outcome); timing != nullptr && !first_good_time_) {
       first_good_time_ = time_of(timing->samples);
     }

@@ -3,6 +3,7 @@
 #include "worker/agent/job.h"
 #include "worker/agent/outbox.h"
 #include "worker/agent/runner.h"
+#include "worker/agent/time_sheet.h"
 #include "worker/measure/pacer.h"
 
 namespace tunefarm::worker {
@@ -29,7 +30,7 @@ class BusyTime {
 // Verifies and times built jobs on one device, never waiting for the network. For one thread.
 class Measurer {
  public:
-  Measurer(BackendChoice backend, DeviceSlot slot, BusyTime& busy, Outbox& outbox);
+  Measurer(BackendChoice backend, DeviceSlot slot, BusyTime& busy, TimeSheet& sheet, Outbox& outbox);
 
   // Reports every candidate, then `done`. Throws Impossible, Abandoned, or Error where the worker is at fault.
   void run(BuiltJob built);
@@ -51,6 +52,7 @@ class Measurer {
   std::optional<Runner> runner_;  // One at a time, so that it has the device to itself.
   DeviceSlot slot_;
   BusyTime& busy_;
+  TimeSheet& sheet_;
   Outbox& outbox_;
   Hash prepared_;                // The identity of the setup that the executor holds, while it runs.
   bool has_run_config_ = false;  // Since the executor started.

@@ -9,7 +9,8 @@ namespace tunefarm::worker {
 
 using namespace std::chrono_literals;
 
-Capacity plan_capacity(const WorkerOptions& options, int devices, int cores) {
+Capacity plan_capacity(const WorkerOptions& options, std::span<const DeviceInfo> devices, int cores) {
+  const auto count = static_cast<int>(devices.size());
   constexpr int most_compilers = 1024;
   const int fewest = options.duty == Duty::compile_only ? 1 : 0;
   if (options.compilers && (*options.compilers < fewest || *options.compilers > most_compilers)) {
@@ -17,15 +18,15 @@ Capacity plan_capacity(const WorkerOptions& options, int devices, int cores) {
                      most_compilers};
   }
   if (options.duty == Duty::measure_only) {
-    return {.wish = message::Wish::measure_compiled, .jobs_for_each_device = 3, .compile_threads = devices};
+    return {.wish = message::Wish::measure_compiled, .jobs_for_each_device = 3, .compile_threads = count};
   }
-  // On the host, a compile would disturb the timings that share its cores.
+  // On a CPU, a compile would disturb the timings that share its cores.
   const bool measures_on_cores =
-      options.duty == Duty::both && traits_of(options.backend.backend).hardware == Hardware::cpu;
+      std::ranges::any_of(devices, [](const DeviceInfo& each) { return each.target.hardware() == Hardware::cpu; });
   // Each of a library's compilers holds a GPU's context, and too many of those make the driver take turns.
   const int most_by_default = traits_of(options.backend.backend).is_library() ? 6 : most_compilers;
   const int compilers =
-      options.compilers.value_or(measures_on_cores ? 0 : std::clamp(cores - devices, 1, most_by_default));
+      options.compilers.value_or(measures_on_cores ? 0 : std::clamp(cores - count, 1, most_by_default));
   return {.wish = options.duty == Duty::both ? message::Wish::measure : message::Wish::compile,
           .shared_jobs = compilers,
           .compile_threads = std::max(1, compilers)};

@@ -20,8 +20,8 @@ struct Capacity {
   int compile_threads = 1;
 };
 
-// `devices` is 0 for a worker that only compiles. Throws InputError for a number of compilers that cannot work.
-Capacity plan_capacity(const WorkerOptions& options, int devices, int cores);
+// `devices` is empty for a worker that only compiles. Throws InputError for a number of compilers that cannot work.
+Capacity plan_capacity(const WorkerOptions& options, std::span<const DeviceInfo> devices, int cores);
 
 // A worker's devices of one target, and the jobs that it holds for them.
 struct Load {

@@ -43,13 +43,13 @@ Result expect(OrRejection<Result> result, std::string_view step) {
 constexpr std::int64_t test_blocks = 4;
 constexpr std::int64_t test_threads = 64;
 
-Program elementwise(std::string_view formula) {
-  const std::string text = fmt::format(R"(extern "C" __global__ void self_test(const float* x, float* y) {{
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  y[i] = {};
-}}
-)",
-                                       formula);
+Program elementwise(std::string_view formula, Language language) {
+  const std::string_view head =
+      language == Language::opencl
+          ? "__kernel void self_test(__global const float* x, __global float* y) { const unsigned i = get_global_id(0);"
+          : "extern \"C\" __global__ void self_test(const float* x, float* y) { "
+            "const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;";
+  const std::string text = fmt::format("{} y[i] = {}; }}\n", head, formula);
   return {.source = {.text = {text}},
           .variant = {.entries = {{"self_test", {{.text = "x"}, {.text = "y"}}}}},
           .launches = {{.grid = {test_blocks, 1, 1}, .block = {test_threads, 1, 1}, .arguments = {{"x"}, {"y"}}}}};
@@ -95,8 +95,8 @@ Backend best_backend(bool needs_compiler) {
       return false;
     }
   };
-  for (const Backend backend : backends_where(&BackendTraits::runs_kernels)) {
-    if (backend != fallback_backend && has_devices(backend)) return backend;
+  for (const Backend backend : backends_where(&BackendTraits::compiles_by_name)) {
+    if (has_devices(backend)) return backend;
   }
   return fallback_backend;
 }
@@ -142,7 +142,7 @@ Millis self_test(const BackendChoice& choice, int device) {
   }
   if (traits_of(choice.backend).is_library()) return test_library(choice, device, description.devices[device].target);
   const auto runnable = [&](std::string_view formula) {
-    const Program program = elementwise(formula);
+    const Program program = elementwise(formula, traits_of(choice.backend).language);
     const auto compiled = expect(probe.build(program, description.devices[device].target), "compiling");
     return make_runnable(program, compiled.object, compiled.kernels);
   };

@@ -23,7 +23,7 @@ struct BackendChoice {
 // Throws Error, with the executor's advice, if the back end cannot be used.
 executor::Description describe(const BackendChoice& choice, bool needs_compiler = true);
 
-// The first that runs kernels and has devices.
+// The first for HIP and CUDA kernels that has devices.
 Backend best_backend(bool needs_compiler = true);
 
 // Compiles an empty kernel. Throws InputError if the installed compiler does not know the target.

@@ -24,6 +24,8 @@ void take_targets(Site& site, const WorkerOptions& options, const executor::Desc
   }
   if (!site.lanes.empty()) return;
   for (const DeviceInfo& device : description.devices) lane_for(site, device.target);
+  if (site.lanes.empty() && !traits_of(backend).compiles_by_name())
+    throw Error{"there is no {} device to compile for: {}", name_of(backend), description.why_no_devices};
   if (site.lanes.empty()) {
     throw InputError{"there is no {} device here to compile for; name a target, such as {}", name_of(backend),
                      traits_of(backend).old_processor};
@@ -35,7 +37,7 @@ void take_devices(Site& site, Backend backend, const executor::Description& desc
     throw Error{"there is no {} device: {}", name_of(backend), description.why_no_devices};
   for (int position = 0; position < std::ssize(description.devices); ++position) {
     const DeviceInfo& device = description.devices[position];
-    if (traits_of(backend).hardware == Hardware::gpu) {
+    if (traits_of(backend).fills_device()) {
       std::optional<Descriptor> lock = try_lock_device(lock_folder, device.uid);
       if (!lock) {
         log::warn("skipping device {}: another worker is measuring on it", device.uid);

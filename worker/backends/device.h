@@ -71,6 +71,13 @@ PackedArguments pack_arguments(std::span<const KernelArgument> arguments) {
   return packed;
 }
 
+// One of a kernel's parameters, which may be several of the call's arguments.
+struct KernelParameter {
+  std::size_t first_argument = 0;
+  std::size_t struct_bytes = 0;  // These two are as in an Argument.
+  bool is_local = false;
+};
+
 struct KernelCall {
   std::string symbol;
   Extent grid{};
@@ -79,7 +86,7 @@ struct KernelCall {
   std::vector<KernelArgument> arguments;
   Extent cluster{1, 1, 1};
   bool is_cooperative = false;
-  std::vector<std::size_t> parameter_starts;  // Among the arguments. A cooperative launch needs them.
+  std::vector<KernelParameter> parameters;  // OpenCL and a cooperative launch need them.
 };
 
 enum class ThreadOrder { ascending, descending };

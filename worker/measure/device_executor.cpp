@@ -1,5 +1,6 @@
 #include "worker/measure/device_executor.h"
 
+#include "common/base/files.h"
 #include "common/base/text.h"
 #include "worker/measure/evaluation.h"
 #include "worker/python/interpreter.h"
@@ -21,7 +22,8 @@ struct DeviceExecutor::State {
   Interpreter python{[this] { (*pulse)(); }};
   std::unique_ptr<Device> device;
   int position = 0;
-  const Pulse* pulse = nullptr;  // That of the request in hand.
+  const Pulse* pulse = nullptr;                     // That of the request in hand.
+  std::optional<std::unique_ptr<Checker>> checker;  // Nothing until one is wanted, and null if it does not work.
   std::unique_ptr<PreparedProblem> problem;
 };
 
@@ -39,14 +41,43 @@ Reply DeviceExecutor::prepare(const Prepare& request, const Pulse& pulse) {
   }
   if (request.device != state.position) throw Error{"this executor keeps to device {}", state.position};
   return rejecting_launch_errors([&] {
+    std::vector<Tensor> tensors = request.python ? state.python.prepare(request) : request.tensors;
+    Checker* checker = checker_for(tensors);
     auto problem = std::make_unique<PreparedProblem>(
-        *state.device, request.python ? state.python.prepare(request) : request.tensors, request.seed,
-        [&state] { (*state.pulse)(); }, [this](const ReferenceRun& run) { announce(run); });
+        *state.device, checker, std::move(tensors), request.seed, [&state] { (*state.pulse)(); },
+        [this](const ReferenceRun& run) { announce(run); });
     Reply reply = problem->find_expectations(request, state.python);
-    if (std::holds_alternative<Prepared>(reply)) state.problem = std::move(problem);
+    if (auto* prepared = std::get_if<Prepared>(&reply)) {
+      prepared->running = problem->take_running_time();
+      state.problem = std::move(problem);
+    }
     return reply;
   });
 }
+
+Checker* DeviceExecutor::checker_for(std::span<const Tensor> tensors) {
+  // Below this, copying back takes no longer than the launches that would save it.
+  constexpr double least_bytes = 4 << 20;
+  const std::string place = environment("TUNEFARM_CHECK_ON");
+  if (!place.empty() && place != "device" && place != "host")
+    throw Error{"TUNEFARM_CHECK_ON is '{}'; write device or host, or unset it", place};
+  if (!can_check_on_device() || place == "host" || (place.empty() && Fixture::footprint(tensors) < least_bytes))
+    return nullptr;
+  std::optional<std::unique_ptr<Checker>>& checker = state_->checker;
+  if (checker) return checker->get();
+  const Target target = describe().devices.at(static_cast<std::size_t>(state_->position)).target;
+  if (place.empty() && target.hardware() != Hardware::gpu) return checker.emplace().get();
+  try {
+    const Reply code = compile(Checker::request_for(target));
+    if (const auto* rejected = std::get_if<Rejected>(&code)) throw Error{"{}", rejected->rejection.log};
+    return checker.emplace(std::make_unique<Checker>(*state_->device, target, std::get<Compiled>(code))).get();
+  } catch (const Error& error) {
+    if (!place.empty()) throw Error{"outputs cannot be checked on the device: {}", error.what()};
+    return checker.emplace().get();
+  }
+}
+
+void DeviceExecutor::pulse() { (*state_->pulse)(); }
 
 Interpreter& DeviceExecutor::python() { return state_->python; }
 

@@ -5,6 +5,7 @@
 
 namespace tunefarm::executor {
 
+class Checker;
 class Interpreter;
 
 // An executor that really runs kernels. Verifying and timing are written here once, over Device.
@@ -20,8 +21,14 @@ class DeviceExecutor : public Executor {
   virtual std::unique_ptr<Device> open_device(int position) = 0;
   // It outlives the device.
   Interpreter& python();
+  // Only during `prepare` and `evaluate`.
+  void pulse();
+  // Whether `compile` and the device take the Checker's kernels.
+  [[nodiscard]] virtual bool can_check_on_device() const { return false; }
 
  private:
+  Checker* checker_for(std::span<const Tensor> tensors);
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -166,9 +166,10 @@ class Evaluation {
 }  // namespace
 
 Reply measure(PreparedProblem& problem, const Evaluate& request) {
+  problem.take_running_time();
   Evaluation evaluation{problem, request};
   if (const Verdict verdict = evaluation.run()) return Rejected{*verdict};
-  return Measured{evaluation.timing()};
+  return Measured{evaluation.timing(), problem.take_running_time()};
 }
 
 }  // namespace tunefarm::executor

@@ -23,6 +23,10 @@ class Expectation {
 
   [[nodiscard]] const Tensor& tensor() const { return *tensor_; }
   [[nodiscard]] std::span<const std::byte> values() const { return values_.bytes(); }
+  // Null unless every element is compared, and with the one in its own place.
+  [[nodiscard]] const Memory* plain_values() const {
+    return unwritten_.empty() && tensor_->any_order <= 1 ? &values_ : nullptr;
+  }
   [[nodiscard]] const Magnitudes& magnitudes() const { return magnitudes_; }
   // Such an element may hold anything.
   [[nodiscard]] bool is_unwritten(std::size_t index) const { return !unwritten_.empty() && unwritten_[index]; }

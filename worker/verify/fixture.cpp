@@ -6,11 +6,12 @@
 
 namespace tunefarm::executor {
 
-Fixture::Fixture(Device& device, std::span<const Tensor> tensors, const Pulse& pulse)
-    : tensors_{tensors}, pulse_{pulse}, workspace_{device, tensors.size()}, inputs_(tensors.size()) {
+Fixture::Fixture(Device& device, Checker* checker, std::span<const Tensor> tensors, const Pulse& pulse)
+    : checker_{checker}, tensors_{tensors}, pulse_{pulse}, workspace_{device, tensors.size()}, inputs_(tensors.size()) {
   require_memory(device, "the problem's tensors need", footprint(tensors));
   for (const Tensor& tensor : tensors)
     buffers_.emplace_back(device, tensor.bytes(), tensor.type, buffers_.size()).explain_faults(tensor.name);
+  if (checker_ != nullptr) checker_->set_budget();
 }
 
 double Fixture::footprint(std::span<const Tensor> tensors) {
@@ -43,7 +44,8 @@ std::vector<KernelCall> Fixture::bind(const Runnable& program) {
                     launch.cluster,
                     launch.is_cooperative};
     for (const Argument& argument : launch.arguments) {
-      if (argument.place == Place::start) call.parameter_starts.push_back(call.arguments.size());
+      if (argument.place == Place::start)
+        call.parameters.push_back({call.arguments.size(), argument.struct_bytes, argument.is_local});
       if (argument.buffer.empty()) {
         call.arguments.emplace_back(argument.scalar);
       } else if (argument.value_bytes > 0) {
@@ -54,7 +56,7 @@ std::vector<KernelCall> Fixture::bind(const Runnable& program) {
         }
         call.arguments.emplace_back(Bytes{{reinterpret_cast<const char*>(value.data()), value.size()}});
       } else if (argument.buffer == workspace_name) {
-        call.arguments.emplace_back(workspace_.argument());
+        call.arguments.emplace_back(workspace_.buffer().argument());
       } else {
         call.arguments.emplace_back(buffers_[position_of(argument.buffer)].argument());
       }
@@ -81,6 +83,7 @@ void Fixture::reset(Poison poison) {
 }
 
 std::optional<Rejection> Fixture::check_memory() {
+  if (checker_ != nullptr && is_intact_on_device()) return std::nullopt;
   std::optional<Rejection> first;
   for (std::size_t at = 0; at < tensors_.size(); ++at) {
     const std::optional<std::string> damage = buffers_[at].take_damage(tensors_[at].name);
@@ -101,6 +104,22 @@ void Fixture::read(std::size_t tensor, Memory& copy) const {
   });
 }
 
+bool Fixture::is_intact_on_device() {
+  std::vector<Checker::Question> questions;
+  std::vector<std::uint64_t> digests;
+  for (std::size_t at = 0; at <= tensors_.size(); ++at) {
+    const GuardedBuffer& buffer = at < tensors_.size() ? buffers_[at] : workspace_.buffer();
+    for (const Stretch& band : buffer.bands()) {
+      questions.push_back({band});
+      digests.push_back(Checker::digest_of(buffer.band(), band.begin));
+    }
+    if (at == tensors_.size() || tensors_[at].role != Role::input) continue;
+    questions.push_back({buffer.content()});
+    digests.push_back(Checker::digest_of(*inputs_[at], pulse_));
+  }
+  return std::ranges::equal(checker_->examine(questions), digests, {}, &Checker::Finding::digest);
+}
+
 std::size_t Fixture::position_of(const std::string& tensor) const {
   const auto found = std::ranges::find(tensors_, tensor, &Tensor::name);
   if (found != tensors_.end()) return static_cast<std::size_t>(found - tensors_.begin());
@@ -108,6 +127,7 @@ std::size_t Fixture::position_of(const std::string& tensor) const {
 }
 
 void Fixture::write(std::size_t tensor) {
+  if (checker_ != nullptr && checker_->restore(stretch_of(tensor), *inputs_[tensor], pulse_)) return;
   for_each_piece(tensors_[tensor].bytes(), pulse_, [&](std::size_t offset, std::size_t size) {
     buffers_[tensor].write(offset, inputs_[tensor]->bytes().subspan(offset, size));
   });

@@ -18,7 +18,8 @@ class Outputs {
 class Fixture final : public Outputs {
  public:
   // The tensors and the pulse must outlive it. Throws Error, before allocating, if the device has too little memory.
-  Fixture(Device& device, std::span<const Tensor> tensors, const Pulse& pulse);
+  // With no checker, all checks are made on the host.
+  Fixture(Device& device, Checker* checker, std::span<const Tensor> tensors, const Pulse& pulse);
 
   // The device memory that these take. A double, because the sizes are the user's and their sum may overflow.
   static double footprint(std::span<const Tensor> tensors);
@@ -42,11 +43,19 @@ class Fixture final : public Outputs {
   std::optional<Rejection> check_memory();
   void read(std::size_t tensor, Memory& copy) const override;
 
+  [[nodiscard]] Checker* checker() const { return checker_; }
+  [[nodiscard]] Stretch stretch_of(std::size_t tensor) const { return buffers_[tensor].content(); }
+
+  // The time that programs have spent loading and running, since someone last set it to 0.
+  Millis running{};
+
  private:
+  bool is_intact_on_device();
   [[nodiscard]] std::size_t position_of(const std::string& tensor) const;
   void write(std::size_t tensor);
   std::optional<std::string> take_changes(std::size_t tensor);
 
+  Checker* checker_;
   std::span<const Tensor> tensors_;
   const Pulse& pulse_;
   Workspace workspace_;

@@ -33,8 +33,9 @@ void require_memory(const Device& device, std::string_view what, double bytes) {
   }
 }
 
+// A checker reads whole words.
 GuardedBuffer::GuardedBuffer(Device& device, std::size_t size, DataType type, std::size_t number)
-    : buffer_{device.allocate_for(number, footprint(size), band_bytes)},
+    : buffer_{device.allocate_for(number, (footprint(size) + 3) / 4 * 4, band_bytes)},
       size_{size},
       type_{type},
       number_{number},

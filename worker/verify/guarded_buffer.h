@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "worker/backends/device.h"
+#include "worker/verify/on_device/checker.h"
 
 namespace tunefarm::executor {
 
@@ -20,6 +20,12 @@ class GuardedBuffer {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] BufferArgument argument() const { return {buffer_.get(), band_bytes}; }
+  [[nodiscard]] Stretch content() const { return {buffer_.get(), band_bytes, band_bytes + size_}; }
+  [[nodiscard]] std::array<Stretch, 2> bands() const {
+    return {{{buffer_.get(), 0, band_bytes}, {buffer_.get(), band_bytes + size_, footprint(size_)}}};
+  }
+  // What each of them must hold.
+  [[nodiscard]] std::span<const std::byte> band() const { return band_; }
   void write(std::size_t offset, std::span<const std::byte> data) { buffer_->write(band_bytes + offset, data); }
   void read(std::size_t offset, std::span<std::byte> data) const { buffer_->read(band_bytes + offset, data); }
   void fill(std::byte value) { buffer_->fill(band_bytes, size_, value); }

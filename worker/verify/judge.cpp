@@ -10,6 +10,25 @@ Judge::Judge(std::span<const Tensor> tensors, const InputSet& plain, const Pulse
   }
 }
 
+std::optional<Checker::Finding> Judge::screen(const InputSet& set, const Tolerance& tolerance,
+                                              const Fixture& fixture) const {
+  Checker* checker = fixture.checker();
+  if (checker == nullptr) return std::nullopt;
+  std::vector<Checker::Question> questions;
+  for (std::size_t at = 0; at < tensors_.size(); ++at) {
+    if (!set.outputs[at]) continue;
+    const Memory* values = set.outputs[at]->plain_values();
+    const Buffer* expected = values != nullptr ? checker->resident(*values, pulse_) : nullptr;
+    if (expected == nullptr) return std::nullopt;
+    questions.push_back({fixture.stretch_of(at), expected, tensors_[at].type, bounds(set, at, tolerance)});
+  }
+  Checker::Finding all{.error = 0};
+  for (const auto& [error, digest] : checker->examine(questions)) {
+    all = {error && all.error ? std::max(error, all.error) : std::nullopt, scramble(all.digest) ^ digest};
+  }
+  return all;
+}
+
 void Judge::collect(const InputSet& set, const Outputs& outputs) {
   for (std::size_t at = 0; at < tensors_.size(); ++at) {
     if (set.outputs[at]) outputs.read(at, outputs_[at]);

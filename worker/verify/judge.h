@@ -13,6 +13,11 @@ class Judge {
   // All of these must outlive it.
   Judge(std::span<const Tensor> tensors, const InputSet& plain, const Pulse& pulse);
 
+  // What the fixture's checker finds for all the outputs of a run that was on `set`; nothing if it cannot compare them.
+  // Its digests are not those of `digest`.
+  [[nodiscard]] std::optional<Checker::Finding> screen(const InputSet& set, const Tolerance& tolerance,
+                                                       const Fixture& fixture) const;
+
   // Copies the outputs of a run that was on `set`. The members below look at that copy.
   void collect(const InputSet& set, const Outputs& outputs);
 

@@ -8,7 +8,10 @@ namespace tunefarm::executor {
 class LoadedProgram {
  public:
   LoadedProgram(Device& device, Fixture& fixture, const Runnable& program, const Pulse& pulse)
-      : fixture_{fixture}, program_{program}, pulse_{pulse}, module_{device.load(program.object)} {
+      : fixture_{fixture}, program_{program}, pulse_{pulse} {
+    const Clock::time_point start = Clock::now();
+    module_ = device.load(program.object);
+    fixture_.running += Clock::now() - start;
     pulse_();
   }
 
@@ -24,7 +27,9 @@ class LoadedProgram {
     fixture_.reset(poison);
     module_->poison_own_memory(poison);
     if (before_launch) before_launch();
+    const Clock::time_point start = Clock::now();
     const Millis time = module_->run(calls_, mode);
+    fixture_.running += Clock::now() - start;
     pulse_();
     return time;
   }

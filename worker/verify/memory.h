@@ -9,6 +9,8 @@
 
 namespace tunefarm::executor {
 
+struct DeviceCopy;
+
 // A tensor's elements in this process. They are not zeroed: for a large tensor that would be long without a pulse.
 class Memory {
  public:
@@ -17,6 +19,9 @@ class Memory {
 
   [[nodiscard]] std::span<std::byte> bytes() { return {bytes_.get(), size_}; }
   [[nodiscard]] std::span<const std::byte> bytes() const { return {bytes_.get(), size_}; }
+
+  // What a Checker keeps of it. Once there is any, the bytes must not change.
+  mutable std::shared_ptr<DeviceCopy> on_device;
 
  private:
   std::unique_ptr<std::byte[]> bytes_;

@@ -4,14 +4,14 @@
 
 namespace tunefarm::executor {
 
-PreparedProblem::PreparedProblem(Device& device, std::vector<Tensor> tensors, std::uint64_t seed, Pulse pulse,
-                                 Announce announce)
+PreparedProblem::PreparedProblem(Device& device, Checker* checker, std::vector<Tensor> tensors, std::uint64_t seed,
+                                 Pulse pulse, Announce announce)
     : device_{device},
       pulse_{std::move(pulse)},
       announce_{std::move(announce)},
       seed_{seed},
       tensors_{std::move(tensors)},
-      fixture_{device, tensors_, pulse_},
+      fixture_{device, checker, tensors_, pulse_},
       plain_{plain_set(tensors_, seed_, pulse_)},
       judge_{tensors_, plain_, pulse_} {
   use(plain_);
@@ -36,9 +36,13 @@ Reply PreparedProblem::find_expectations(const Prepare& request, Interpreter& py
 std::variant<PreparedProblem::Passed, Rejection> PreparedProblem::check(InputSet& set, const Tolerance& tolerance,
                                                                         bool with_digest) {
   if (auto rejection = fixture_.check_memory()) return *rejection;
+  const bool has_own_check = reference_ && reference_->source().has_own_check();
+  const std::optional<Checker::Finding> screened =
+      has_own_check ? std::nullopt : judge_.screen(set, tolerance, fixture_);
+  if (screened && screened->error) return Passed{*screened->error, screened->digest};
   judge_.collect(set, fixture_);
-  const std::uint64_t digest = with_digest ? judge_.digest(set) : 0;
-  if (reference_ && reference_->source().has_own_check()) {
+  const std::uint64_t digest = screened ? screened->digest : with_digest ? judge_.digest(set) : 0;
+  if (reference_ && has_own_check) {
     const std::optional<std::string> refusal = reference_->source().check(set, fixture_);
     if (refusal) return Rejection{Fault::wrong_output, *refusal};
     return Passed{.digest = digest};

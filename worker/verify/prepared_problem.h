@@ -9,7 +9,8 @@ namespace tunefarm::executor {
 class PreparedProblem {
  public:
   // Allocates and fills the tensors. Throws Error if the device has too little memory.
-  PreparedProblem(Device& device, std::vector<Tensor> tensors, std::uint64_t seed, Pulse pulse, Announce announce);
+  PreparedProblem(Device& device, Checker* checker, std::vector<Tensor> tensors, std::uint64_t seed, Pulse pulse,
+                  Announce announce);
   PreparedProblem(const PreparedProblem&) = delete;
   PreparedProblem& operator=(const PreparedProblem&) = delete;
 
@@ -17,6 +18,9 @@ class PreparedProblem {
   Reply find_expectations(const Prepare& request, Interpreter& python);
 
   LoadedProgram load(const Runnable& program) { return {device_, fixture_, program, pulse_}; }
+
+  // The time that programs have spent loading and running since the last call.
+  Millis take_running_time() { return std::exchange(fixture_.running, {}); }
 
   InputSet& plain() { return plain_; }
   // That of the exact pass; null if there is none.
@@ -29,7 +33,7 @@ class PreparedProblem {
 
   struct Passed {
     double error = 0;          // The largest, as a share of what is allowed.
-    std::uint64_t digest = 0;  // Equal for runs whose outputs have the same bits; 0 unless it was asked for.
+    std::uint64_t digest = 0;  // Equal for runs whose outputs have the same bits; may be 0 unless it was asked for.
   };
   // Checks the last run, which was on `set`. This may run the reference, once for each set.
   std::variant<Passed, Rejection> check(InputSet& set, const Tolerance& tolerance, bool with_digest);

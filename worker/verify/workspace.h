@@ -13,7 +13,7 @@ class Workspace {
   // It moves only if the size changes. Throws Error if the device has too little memory.
   void resize(std::size_t size);
 
-  [[nodiscard]] BufferArgument argument() const { return buffer_->argument(); }
+  [[nodiscard]] const GuardedBuffer& buffer() const { return *buffer_; }
   // Poisons it and its guard bands.
   void reset(Poison poison);
   // How the program overstepped it, if it did. Repairs the bands.

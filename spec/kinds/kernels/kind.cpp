@@ -41,8 +41,13 @@ void check_primitive_fits(const Toml& value, const Solver& solver) {
         .fail(fmt::format("the solver has no parameter '{}'; {}", name,
                           params.empty() ? "add it" : suggest(name, params)));
   }
+  if (primitive.reference && primitive.reference->is_opencl != solver.program.is_opencl) {
+    value.fail(fmt::format(
+        "only the {} in OpenCL C; give the primitive a reference in the kernel's language or in Python",
+        solver.program.is_opencl ? "kernel, and not the reference, is" : "reference, and not the kernel, is"));
+  }
   for (const TensorSpec& tensor : primitive.tensors) {
-    if (!tensor.constant || binds(solver.program, tensor)) continue;
+    if (!tensor.constant || solver.program.is_opencl || binds(solver.program, tensor)) continue;
     if (primitive.reference && binds(*primitive.reference, tensor)) continue;
     (value.is_table() ? value.at("tensors").at(tensor.name).at("constant") : value)
         .fail(fmt::format("no source mentions '{}'; name a __constant__ variable", *tensor.constant));
@@ -71,7 +76,7 @@ void read_outside_files(BundleBuilder& files, Solver& solver) {
 
 void read(const Toml& document, const ManifestFile& place, Solver& solver) {
   const Names names = read_primitive_and_space(
-      document, {"kernels", "macros", "options", "conventions", "tolerance", "exact"}, place, solver);
+      document, {"kernels", "macros", "options", "language", "conventions", "tolerance", "exact"}, place, solver);
   read_kernel_part(document, names, place, solver);
   check_primitive_fits(document.at("primitive"), solver);
   read_outside_files(place.files, solver);

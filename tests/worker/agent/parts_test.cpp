@@ -121,7 +121,8 @@ TEST_CASE("the host takes no lock, and targets must suit the worker") {
 TEST_CASE("the number of jobs held follows from duty, devices and cores") {
   const auto most_jobs = [](const WorkerOptions& options, int devices, int cores) {
     std::array loads{Load{.devices = devices}};
-    while (has_room(plan_capacity(options, devices, cores), loads, 0)) ++loads[0].jobs;
+    const std::vector all(static_cast<std::size_t>(devices), DeviceInfo{{options.backend.backend}});
+    while (has_room(plan_capacity(options, all, cores), loads, 0)) ++loads[0].jobs;
     return loads[0].jobs;
   };
   CHECK(most_jobs({.backend = {Backend::hip}}, 2, 16) == 16);
@@ -130,7 +131,7 @@ TEST_CASE("the number of jobs held follows from duty, devices and cores") {
   CHECK(most_jobs({.backend = {Backend::hip}, .duty = Duty::measure_only}, 2, 16) == 6);
   CHECK(most_jobs({.backend = {Backend::host}}, 1, 16) == 1);
   CHECK(most_jobs({.backend = {Backend::host}, .duty = Duty::compile_only}, 0, 16) == 16);
-  CHECK_THROWS_AS(plan_capacity({.duty = Duty::compile_only, .compilers = 0}, 0, 16), InputError);
+  CHECK_THROWS_AS(plan_capacity({.duty = Duty::compile_only, .compilers = 0}, {}, 16), InputError);
 
   const std::array mixed{Load{.devices = 1, .jobs = 3}, Load{.devices = 1}};
   CHECK_FALSE(has_room({.shared_jobs = 2}, mixed, 0));
@@ -162,6 +163,19 @@ TEST_CASE("a cross-section shows every value of every parameter in a few configs
     for (const Config& config : configs) shown.insert(serialize({config[axis]}));
     CHECK(shown.size() == 12);
   }
+}
+
+TEST_CASE("a time sheet gives each moment to one kind of work, as the average device saw it") {
+  using enum TimeSheet::Work;
+  const Clock::time_point start{1h};
+  TimeSheet sheet{2, start};
+  sheet.change(compiling, 1, start + 1s);
+  sheet.change(measuring, 1, start + 3s);
+  sheet.change(compiling, -1, start + 7s);
+  sheet.add_running(5s);
+  sheet.change(measuring, -1, start + 9s);
+  CHECK(sheet.use().text() == "4000 2500 500 2000\n");
+  CHECK(TimeUse::parse(sheet.use().text() + "0 500 500 0\n").text() == "2000 1500 500 1000\n");
 }
 
 TEST_CASE("busy time is a share of the span from the first measurement to the last") {

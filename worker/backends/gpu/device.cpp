@@ -205,7 +205,7 @@ class GpuModule final : public executor::Module {
                                  launch_option(argument_size_option), &size,
                                  launch_option(stream_.api.end_of_launch_options)};
     std::vector<void*> parameters;
-    for (const std::size_t at : call.parameter_starts) parameters.push_back(&packed.bytes[packed.offsets[at]]);
+    for (const auto& each : call.parameters) parameters.push_back(&packed.bytes[packed.offsets[each.first_argument]]);
     const auto numbers = [](const Extent& sizes) {
       return std::array{launch_number(sizes[0]), launch_number(sizes[1]), launch_number(sizes[2])};
     };

@@ -34,6 +34,7 @@ class GpuExecutor : public executor::DeviceExecutor {
 
  private:
   std::unique_ptr<executor::Device> open_device(int position) final;
+  [[nodiscard]] bool can_check_on_device() const final { return true; }
   const std::shared_ptr<Runtime>& runtime();
 
   Backend backend_;

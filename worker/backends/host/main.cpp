@@ -25,6 +25,8 @@ class HostExecutor final : public executor::DeviceExecutor {
     if (position != 0) throw Error{"the host back end has one device, and no device {}", position};
     return open_host_device();
   }
+
+  [[nodiscard]] bool can_check_on_device() const override { return true; }
 };
 
 }  // namespace

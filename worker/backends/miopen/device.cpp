@@ -67,7 +67,8 @@ class ChosenConfig final : public Module {
     const auto tensor = [&](std::size_t at) {
       return RunnerBuffer::address_of(std::get<BufferArgument>(arguments.at(at)));
     };
-    const std::array addresses{tensor(0), tensor(1), tensor(2), RunnerBuffer::address_of(workspace_.argument())};
+    const std::array addresses{tensor(0), tensor(1), tensor(2),
+                               RunnerBuffer::address_of(workspace_.buffer().argument())};
     const Millis time = blaming_config([&] { return runner_.run(addresses, is_first); });
     if (const std::optional<std::string> damage = workspace_.take_damage()) blame_config(Fault::out_of_bounds, *damage);
     return time;

@@ -40,8 +40,8 @@ typedef struct tunefarm_options {
   size_t system_db_count;
 
   /* The device, as its runtime describes it. Each may be left out if the DBs are then for one target. */
-  const char* arch; /* "gfx90a:sramecc+:xnack-", "sm_90", or "host" for a CPU. */
-  const char* product;
+  const char* arch;    /* "gfx90a:sramecc+:xnack-", "sm_90", "opencl", or "host" for a CPU. */
+  const char* product; /* For OpenCL, CL_DEVICE_NAME. */
   int64_t compute_units;
 
   /* The manifests of your solvers as they are now. Records of other versions of their sources are then not used. */
@@ -51,6 +51,9 @@ typedef struct tunefarm_options {
   const char* user_db;     /* Where online tuning keeps its choices. Made when the first is saved. */
   const char* miss_log;    /* Where problems without a record are appended. */
   uint64_t miss_log_bytes; /* The size at which it stops growing; 0 for 16 MiB. */
+
+  /* For OpenCL, CL_DRIVER_VERSION. An answer has a binary only if this very driver built it. */
+  const char* driver;
 } tunefarm_options;
 
 tunefarm_status tunefarm_open(const tunefarm_options* options, tunefarm_library** library);
@@ -86,6 +89,13 @@ typedef struct tunefarm_constant {
   const char* tensor;
 } tunefarm_constant;
 
+/* Fixed. What one call of clSetKernelArg takes. */
+typedef struct tunefarm_slot {
+  uint32_t offset; /* Among the packed arguments. */
+  uint32_t size;
+  int local; /* If not 0, `size` is that of a piece of local memory, and the value is null. */
+} tunefarm_slot;
+
 typedef struct tunefarm_kernel {
   const char* name;   /* As the manifest writes it. */
   const char* symbol; /* In the answer's code object; null if it has none. */
@@ -100,6 +110,8 @@ typedef struct tunefarm_kernel {
   int cooperative;
   const uint32_t* parameter_offsets;
   size_t parameter_count;
+  const tunefarm_slot* slots; /* For OpenCL, one for each of the kernel's parameters. */
+  size_t slot_count;
 } tunefarm_kernel;
 
 typedef enum tunefarm_value_kind {
@@ -123,7 +135,7 @@ typedef struct tunefarm_answer {
   const char* problem; /* The canonical key. */
   const char* solver;
   const char* config;
-  const char* backend;   /* "hip", "cuda" or "host". */
+  const char* backend;   /* "hip", "cuda", "opencl" or "host". */
   const char* arch;      /* The processor that its code is for. */
   const char* code_hash; /* Equal for answers that share a code object; null if there is none. */
   tunefarm_origin origin;
@@ -168,14 +180,14 @@ tunefarm_status tunefarm_get_counts(const tunefarm_library* library, tunefarm_co
 
 /* ---- Launching ---- */
 
-/* For hipModuleLoadData or cuModuleLoadData. It is read, checked and kept at the first call. TUNEFARM_NO_ANSWER if the
- * answer has none. */
+/* For hipModuleLoadData, cuModuleLoadData or clCreateProgramWithBinary. It is read, checked and kept at the first call.
+ * TUNEFARM_NO_ANSWER if the answer has none. */
 tunefarm_status tunefarm_get_code(const tunefarm_answer* answer, const void** code, size_t* size);
 
 /* Fixed. */
 typedef struct tunefarm_buffer {
   const char* name;
-  const void* address; /* As the device sees it; for a tensor that is passed by value, as the host does. */
+  const void* address; /* As the device sees it, or a cl_mem; for a tensor that is passed by value, as the host does. */
 } tunefarm_buffer;
 
 /* Writes `kernel->argument_bytes` bytes, for HIP_LAUNCH_PARAM_BUFFER_POINTER or CU_LAUNCH_PARAM_BUFFER_POINTER. Buffers
@@ -183,7 +195,7 @@ typedef struct tunefarm_buffer {
 tunefarm_status tunefarm_pack_arguments(const tunefarm_kernel* kernel, const tunefarm_buffer* buffers,
                                         size_t buffer_count, void* packed, size_t capacity);
 
-/* What the farm would give hiprtc, NVRTC or g++ first. Lives as long as its library. */
+/* What the farm would give hiprtc, NVRTC, OpenCL or g++ first. Lives as long as its library. */
 typedef struct tunefarm_source {
   const char* text; /* The whole translation unit, with its prelude and macros. */
   const char* const* options;

@@ -54,6 +54,7 @@ struct Options {
   std::string user_db;
   std::string miss_log;
   uint64_t miss_log_bytes = 0;
+  std::string driver;
 };
 
 struct Limits {
@@ -80,6 +81,7 @@ class Library {
     given.user_db = detail::or_null(options.user_db);
     given.miss_log = detail::or_null(options.miss_log);
     given.miss_log_bytes = options.miss_log_bytes;
+    given.driver = detail::or_null(options.driver);
     tunefarm_library* opened = nullptr;
     detail::check(tunefarm_open(&given, &opened));
     handle_.reset(opened);

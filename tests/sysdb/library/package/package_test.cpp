@@ -93,6 +93,23 @@ int main(void) {
   }
 }
 
+TEST_CASE("the OpenCL application gets a binary only from its own driver, and else the source") {
+  if (skipped_unless(!is_sanitized, "a plain program cannot link a sanitized library")) return;
+  Site site;
+  const fs::path app = site.folder() / "app";
+  const fs::path db = site.folder() / "db";
+  output_of(
+      {{CMAKE_PROGRAM, "-G", "Ninja", "-S", source_path("examples/opencl"), "-B", app,
+        "-DCMAKE_PREFIX_PATH=" + install(site.folder()).string(), "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wshadow -Werror"}});
+  output_of({{CMAKE_PROGRAM, "--build", app}});
+  const Row record = site.table({"run", source_path("examples/opencl/campaign.toml"), "--out", db}).at(0);
+  const std::string cache = "POCL_CACHE_DIR=" + (site.folder() / "cache").string();
+  const std::string answer = fmt::format("MatVec {} (system), from its ", record.at("config"));
+  CHECK(output_of({{app / "matvec", db}, {cache}}) == answer + "binary\n256 of 256 elements are right\n");
+  CHECK(output_of({{app / "matvec", db, "99.0"}, {cache}}) == answer + "source\n256 of 256 elements are right\n");
+  CHECK_CONTAINS(run_to_end({{app / "matvec", db}, {cache, "POCL_DEVICES=basic"}}).output, "no solver serves");
+}
+
 TEST_CASE("the example application runs what the farm exported, and its misses become records") {
   if (skipped_unless(!is_sanitized, "a plain program cannot link a sanitized library")) return;
   Site site;

@@ -1,0 +1,2 @@
+tunefarm_test(checker_test tunefarm_host tunefarm_opencl)
+add_dependencies(checker_test executors)
