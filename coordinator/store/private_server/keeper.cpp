@@ -18,7 +18,7 @@ namespace tunefarm::private_server {
 namespace {
 
 constexpr Millis short_poll{5};
-constexpr Millis idle_poll{50};
+constexpr Millis idle_poll{10};  // The last command waits for the server to stop.
 constexpr Millis stop_timeout{60'000};
 
 // A pipe of the starter's that stayed open here would keep its reader waiting.
