@@ -15,6 +15,8 @@ void declare(Subcommand& command, client::InputOptions& options) {
       .option("--strategy", options.strategy, "model (the default), random or exhaustive")
       .option("--budget TIME", options.budget, parse_duration,
               "Workers' time for the whole campaign, such as 2h, spent where it saves most")
+      .option("--deadline TIME", options.deadline, parse_duration,
+              "End within this much wall time, with the best so far")
       .option("--run-timeout TIME", options.run_timeout, parse_duration, "Reject a config whose one run takes longer")
       .option("--priority", options.priority, "Campaigns with a higher one are served first (default: 0)", INT64_MIN)
       .option("--target TARGET", options.targets,

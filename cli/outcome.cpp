@@ -86,6 +86,11 @@ int report_outcome(sql::Connection& connection, CampaignId campaign, const Forma
     log::warn("the finals rejected {} that had passed before; `tunefarm trials` says why",
               counted(finalists, "config"));
   }
+  if (settings.budget && (progress.spent > 1.1 * *settings.budget ||
+                          (progress.passed + progress.rejected == 0 && !progress.early_stops.empty()))) {
+    log::warn("the budget of {} is too small to try and confirm configs; {} gave each problem a record",
+              format_duration(*settings.budget), format_duration(progress.spent));
+  }
   if (!progress.early_stops.empty()) log::info("searches that stopped early: {}", progress.early_stops);
   return outcome.is_success() ? exit_done : exit_faults;
 }

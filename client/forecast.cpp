@@ -191,6 +191,7 @@ Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store, 
   }
   if (settings.max_time) forecast.why_fewer.insert("max_time may end a search");
   if (settings.budget) forecast.why_fewer.insert("the budget may end the campaign");
+  if (settings.deadline) forecast.why_fewer.insert("the deadline may end the campaign");
   return forecast;
 }
 

@@ -151,6 +151,7 @@ Campaign InputOptions::outline(bool for_miopen) const {
   if (max_configs) campaign.settings.max_configs = max_configs;
   if (strategy) campaign.settings.strategy = *strategy;
   if (budget) campaign.settings.budget = budget;
+  if (deadline) campaign.settings.deadline = deadline;
   if (run_timeout) campaign.settings.run_timeout = run_timeout;
   if (priority) campaign.settings.priority = *priority;
   if (max_workspace) campaign.settings.max_workspace = max_workspace;

@@ -20,6 +20,7 @@ struct InputOptions {
   std::optional<std::int64_t> max_configs;
   std::optional<Strategy> strategy;
   std::optional<Millis> budget;
+  std::optional<Millis> deadline;
   std::optional<Millis> run_timeout;
   std::optional<std::int64_t> priority;
   std::vector<std::string> targets;

@@ -18,6 +18,7 @@ Hash fingerprint_of(const Campaign& campaign, const std::string& identity) {
                          name_of(s.timing_mode), s.compile_only, s.find_only, s.max_workspace.value_or(-1)));
   hasher.add(name_of(s.racing)).add(s.revalidate ? "revalidate" : "");
   hasher.add(fmt::format("{} {}", milliseconds(s.budget), s.stop_early));
+  if (s.deadline) hasher.add(fmt::format("within {}", s.deadline->count()));
   if (campaign.miopen) {
     const auto& [solvers, algorithms, skipped, dynamic_only] = *campaign.miopen;
     hasher.add(fmt::format("{}/{}/{}/{}", join(solvers, " "), join(algorithms, " "), join(skipped, " "), dynamic_only));

@@ -24,7 +24,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Anchor, config, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, search, solver, configs, best, noise, anchor, launches, incumbents,
                                    every_round, pinned_build, probes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, lease, kind, problem, target, shards, seed, timing_mode, racing, run_timeout,
-                                   compile_timeout, defer_scratch, question)
+                                   compile_timeout, defer_scratch, question, allowance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SolverBundle, bundle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Builds, builds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeObject, compressed)

@@ -87,7 +87,7 @@ struct Trial {
   Outcome outcome;
   std::optional<Hash> build;  // Its key, if it compiled.
   std::string device;         // The uid of the device it ran on; empty if it reached none.
-  Millis spent{};             // The worker's time on it: its share of the compile, verifying and timing.
+  Millis spent{};             // The worker's time on it: compiling, preparing, verifying and timing.
   bool anchor = false;        // It is of the shard's anchor, which is not one of its configs.
 };
 
@@ -202,6 +202,7 @@ struct Job {
   Millis compile_timeout{};
   bool defer_scratch = false;              // Report configs that use scratch memory as compiled: they are tried last.
   std::optional<MiopenQuestion> question;  // Of a survey job.
+  std::optional<Millis> allowance;         // For finals. They hold one round, and no other that would go past this.
 };
 
 struct Idle {

@@ -77,7 +77,7 @@ bool refill_proposer(const Context& context, ActiveSearch& search, std::size_t c
   }
   const std::optional<Advice> advice = search.advisor.take_answer();
   if (!advice) return false;
-  if (search.settings.budget) store::set_expected_gain(context.tx, search.facts.id, advice->expected_gain);
+  if (search.settings.is_limited()) store::set_expected_gain(context.tx, search.facts.id, advice->expected_gain);
   if (advice->has_converged && search.settings.stop_early && !advice->configs.empty()) {
     search.has_converged = true;
   } else {

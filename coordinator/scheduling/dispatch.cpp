@@ -3,6 +3,7 @@
 #include "coordinator/scheduling/lifecycle.h"
 #include "coordinator/scheduling/miopen.h"
 #include "coordinator/scheduling/sharding.h"
+#include "coordinator/store/budgets.h"
 #include "coordinator/store/comparisons.h"
 #include "coordinator/store/findings.h"
 #include "coordinator/store/jobs.h"
@@ -109,6 +110,9 @@ message::Job describe(const Context& context, const Member& member, const store:
     described.shards.back().configs.push_back(config);
   }
   for (message::Shard& shard : described.shards) complete(context, job.kind, member.worker, shard);
+  if (job.kind == JobKind::finals && first.settings.is_limited())
+    described.allowance =
+        store::ledger_for(context.tx, job.finals).finals_allowance(context.roster.devices_of(first.facts.target));
   provider_of(described.target).complete_job(context, described);
   return described;
 }

@@ -212,6 +212,8 @@ message::Receipt take_report(const Context& context, Member& member, const messa
     return {Verdict::accepted};
   }
   if (job->kind == JobKind::finals) {
+    if (search.settings.is_limited() && !trials.empty())
+      store::note_first_pass(tx, job->finals, time_spent(trials, {}));
     if (!search.settings.compares) make_records(context, *job, trials);
   } else if (is_out_of_time) {
     stop_search(context, search.facts.id, store::Stop::max_time);

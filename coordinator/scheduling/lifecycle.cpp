@@ -40,11 +40,16 @@ std::vector<std::string> former_leaders(sql::Transaction& tx, const ActiveSearch
 }
 
 // False if the search has no finalist.
-bool nominate(sql::Transaction& tx, const ActiveSearch& search, Nominees& nominees) {
+bool nominate(const Context& context, const ActiveSearch& search, Nominees& nominees) {
+  sql::Transaction& tx = context.tx;
+  const std::size_t most = search.settings.is_limited()
+                               ? store::ledger_for(tx, search.facts.finals)
+                                     .affordable_leaders(context.roster.devices_of(search.facts.target))
+                               : SIZE_MAX;
   std::vector<std::string> configs;
   for (const Scoreboard::Score& leader : leaders(search.board)) {
     if (!nominees.fastest || leader.estimate.time < nominees.fastest->estimate.time) nominees.fastest = leader;
-    configs.push_back(leader.config);
+    if (configs.size() < most) configs.push_back(leader.config);
   }
   for (const std::vector<std::string>& others : {incumbents(tx, search), former_leaders(tx, search)}) {
     for (const std::string& config : others) {
@@ -76,14 +81,14 @@ Nominees last_nominees(const Context& context, FinalsId finals, const Statuses& 
     if (status.state != SearchState::done || status.confirmed) continue;
     const ActiveSearch& search = context.search(status.id);
     if (search.settings.compares) return {store::untimed_entrants(tx, finals)};
-    if (!search.settings.compile_only && !nominate(tx, search, nominees)) {
+    if (!search.settings.compile_only && !nominate(context, search, nominees)) {
       store::end_search(tx, status.id, why_nothing_passed(tx, status.id));
     }
   }
   // Those with a record from the first pass run again, so that all solvers are ranked on one device.
   for (const store::SearchStatus& status : searches) {
     if (has_budget && !nominees.finalists.empty() && status.state == SearchState::done && status.confirmed)
-      nominate(tx, context.search(status.id), nominees);
+      nominate(context, context.search(status.id), nominees);
   }
   return nominees;
 }
@@ -91,7 +96,7 @@ Nominees last_nominees(const Context& context, FinalsId finals, const Statuses& 
 Nominees first_nominees(const Context& context, const Statuses& searches) {
   Nominees nominees;
   for (const store::SearchStatus& status : searches) {
-    if (status.state != SearchState::failed) nominate(context.tx, context.search(status.id), nominees);
+    if (status.state != SearchState::failed) nominate(context, context.search(status.id), nominees);
   }
   return nominees;
 }
@@ -188,15 +193,24 @@ void fail_search(const Context& context, FinalsId finals, SearchId search, const
   store::end_search(context.tx, search, sql::without_nul(reason));
 }
 
-bool stop_searches_over_budget(const Context& context) {
-  constexpr int searches_for_each_call = 32;
-  std::set<FinalsId> affected;
-  for (const auto& [finals, search] : store::searches_over_budget(context.tx, context.only, searches_for_each_call)) {
-    stop_search(context, search, store::Stop::budget);
-    affected.insert(finals);
+bool end_overdue_finals(const Context& context) {
+  constexpr int finals_for_each_call = 32;
+  const std::vector<FinalsId> overdue = store::overdue_finals(context.tx, context.only, finals_for_each_call);
+  for (const FinalsId finals : overdue) {
+    const bool has_record = store::finals_status(context.tx, finals).has_record;
+    for (const store::SearchStatus& search : store::searches_of(context.tx, finals)) {
+      store::cancel_jobs(context.tx, finals, search.id);
+      if (search.state == SearchState::open) stop_search(context, search.id, store::Stop::deadline);
+      if (search.state != SearchState::failed) {
+        store::end_search(
+            context.tx, search.id,
+            has_record ? std::nullopt : std::optional<std::string>{"the deadline came before its first record"});
+      }
+      context.cache.forget(search.id);
+    }
+    store::end_finals(context.tx, finals);
   }
-  for (const FinalsId finals : affected) advance_finals(context, finals);
-  return !affected.empty();
+  return !overdue.empty();
 }
 
 void abandon(const Context& context, const store::Job& job, const std::string& reason) {

@@ -21,8 +21,9 @@ std::uint64_t input_seed(const ActiveSearch& search, const store::Job& job);
 void stop_search(const Context& context, SearchId search, store::Stop why);
 void fail_search(const Context& context, FinalsId finals, SearchId search, const std::string& reason);
 
-// Stops some of the searches whose campaigns have used up their budgets. False if there were none.
-bool stop_searches_over_budget(const Context& context);
+// Ends some of the problems whose campaigns have reached their deadlines, with the records that they have. False if
+// there were none.
+bool end_overdue_finals(const Context& context);
 
 // Fails every search that has a config in the job.
 void abandon(const Context& context, const store::Job& job, const std::string& reason);

@@ -176,7 +176,6 @@ std::optional<std::string> flaw_in_answer(const MiopenAnswer& answer) {
 void leave_search_to_miopen(const Context& context, const ActiveSearch& search, ToolchainId toolchain) {
   sql::Transaction& tx = context.tx;
   const store::Search facts = search.facts;
-  // A claim may come before the tick that stops the searches of a spent budget.
   if (store::budget_share(tx, facts.id).value_or(shortest_search) <= Millis{0}) {
     store::drain_search(tx, facts.id, 0, store::Stop::budget);
   } else {

@@ -100,7 +100,7 @@ void plan_manifests(const Context& context, const store::Unplanned& batch) {
     const FinalsId id = store::add_finals(tx, batch, finals);
     if (!settings.compile_only) recheck_records(context, id, Problem::from_key(key), target);
     const auto is_open = [](const store::NewSearch& search) { return search.state == store::SearchState::open; };
-    if (!finals.searches.empty() && (settings.budget || std::ranges::none_of(finals.searches, is_open)))
+    if (!finals.searches.empty() && (settings.is_limited() || std::ranges::none_of(finals.searches, is_open)))
       advance_finals(context, id);
   }
 }

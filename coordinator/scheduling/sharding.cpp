@@ -3,6 +3,7 @@
 #include "coordinator/scheduling/advice.h"
 #include "coordinator/scheduling/lifecycle.h"
 #include "coordinator/scheduling/miopen.h"
+#include "coordinator/store/budgets.h"
 #include "coordinator/store/trials.h"
 #include "search/allocation.h"
 
@@ -39,7 +40,7 @@ ActiveSearch* choose_search(const Context& context, const std::vector<store::Ope
 std::size_t shard_size(const ActiveSearch& search, bool is_shared, const WorkSource& source) {
   const Proposer& proposer = search.proposer;
   // Models and budgets act only between jobs, so their jobs stay small.
-  const bool is_steered = proposer.strategy() == Strategy::model || search.settings.budget;
+  const bool is_steered = proposer.strategy() == Strategy::model || search.settings.is_limited();
   const std::size_t full = std::min(full_job_size(search.costs), is_steered ? usual_job_size : SIZE_MAX);
   const std::size_t fitting = std::max<std::size_t>(1, configs_within(source.eligible.time_left, search.costs));
   const std::size_t size =
@@ -47,6 +48,20 @@ std::size_t shard_size(const ActiveSearch& search, bool is_shared, const WorkSou
   // A model learns most from its first results, so its first jobs are smaller, unless the whole search fits in one.
   const bool is_young = proposer.strategy() == Strategy::model && proposer.issued() < 64;
   return is_young && proposer.issued() + proposer.remaining() > size ? std::min<std::size_t>(size, 4) : size;
+}
+
+// How many configs the campaign's limits leave for the search's next job; nothing while that turns on jobs that are
+// out.
+std::optional<std::size_t> affordable_size(const Context& context, const ActiveSearch& search) {
+  if (!search.settings.is_limited()) return SIZE_MAX;
+  const Ledger ledger = store::ledger_for(context.tx, search.facts.finals);
+  const std::size_t size =
+      ledger.affordable_configs(search.costs.for_each_config(), context.roster.devices_of(search.facts.target));
+  if (size > 0) return size;
+  const bool has_result =
+      ledger.has_record || search.board.best() || (search.settings.compile_only && ledger.awaits_finals);
+  if (!has_result && search.proposer.issued() < store::tries_for_a_record) return 1;
+  return ledger.out > Millis{} ? std::nullopt : std::optional<std::size_t>{0};
 }
 
 void drop_reused(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolchain, std::vector<std::string>& configs) {
@@ -79,9 +94,16 @@ std::variant<store::Job, ShardOutcome> cut_shard(const Context& context, Member&
   }
   const SearchId id = search.facts.id;
   const FinalsId finals = search.facts.finals;
+  const std::optional<std::size_t> affordable = affordable_size(context, search);
+  if (!affordable) return ShardOutcome::nothing;
+  if (affordable == 0) {
+    stop_search(context, id, search.settings.budget ? store::Stop::budget : store::Stop::deadline);
+    advance_finals(context, finals);
+    return ShardOutcome::advanced;
+  }
   context.roster.assign(member, id);
   // With more searches than consumers, there is no need to shrink a search's last jobs.
-  const std::size_t size = shard_size(search, open.size() <= source.consumers, source);
+  const std::size_t size = std::min(*affordable, shard_size(search, open.size() <= source.consumers, source));
   try {
     if (!refill_proposer(context, search, size)) return ShardOutcome::model_pending;
   } catch (const InputError& error) {

@@ -168,7 +168,7 @@ bool Coordinator::run_periodic_tasks(Clock::time_point now) {
     }
   }
   cache_.trim();
-  const bool stopped = stop_searches_over_budget(context);
+  const bool stopped = end_overdue_finals(context);
   bind_offered_targets(context);
   const bool revived = retry_some_searches(context);
   const bool planned = plan_some_searches(context);

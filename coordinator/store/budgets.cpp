@@ -9,19 +9,43 @@ constexpr auto add_spent_time_sql = R"(
   WHERE c.id = spent.id)";
 
 constexpr auto finals_status_sql = R"(
-  SELECT c.budget_ms IS NOT NULL AND NOT c.compile_only, c.strategy = 'model' AND c.stop_early, listed.weight,
-         c.budget_ms IS NOT NULL AND EXISTS (
+  SELECT c.is_limited AND NOT c.compile_only, c.strategy = 'model' AND c.stop_early, listed.weight,
+         c.is_limited AND EXISTS (
            SELECT FROM search s JOIN standing_record r ON r.search_id = s.id WHERE s.finals_id = f.id),
-         c.budget_ms IS NOT NULL AND EXISTS (
+         c.is_limited AND EXISTS (
            SELECT FROM job WHERE finals_id = f.id AND kind = 'finals' AND state IN ('queued', 'leased'))
   FROM finals f JOIN campaign c ON c.id = f.campaign_id
        JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (c.id, f.problem_id)
   WHERE f.id = $1)";
 
-constexpr auto over_budget_sql = R"(
-  SELECT f.id, s.id FROM campaign c JOIN finals f ON f.campaign_id = c.id JOIN search s ON s.finals_id = f.id
-  WHERE c.state = 'running' AND coalesce(c.id = $1, c.fingerprint IS NULL) AND c.spent_ms >= c.budget_ms
-    AND f.state = 'pending' AND s.state = 'open' AND (s.best_ms IS NOT NULL OR s.passed > 0 OR s.rejected >= $3)
+constexpr auto ledger_sql = R"(
+  WITH own AS (SELECT * FROM finals WHERE id = $1),
+  costs AS (
+    SELECT s.id, s.finals_id, f.first_pass_ms, s.spent_ms / (s.passed + s.rejected) AS ms, s.passed > 0 AS has_leader
+    FROM own JOIN finals f USING (campaign_id) JOIN search s ON s.finals_id = f.id
+    WHERE f.state = 'pending' AND s.passed + s.rejected > 0),
+  awaiting AS (
+    SELECT finals_id, max(first_pass_ms) AS first_pass_ms, sum(ms) AS ms FROM costs WHERE has_leader GROUP BY 1),
+  jobs AS (
+    SELECT coalesce(costs.ms, f.first_pass_ms) * (cardinality(j.configs) - CASE WHEN j.has_trials THEN (
+             SELECT count(*) FROM trial WHERE search_id = j.search_ids[1] AND job_id = j.id AND purpose = 'search')
+             ELSE 0 END) AS ms
+    FROM own JOIN finals f USING (campaign_id) JOIN job j ON j.finals_id = f.id
+         LEFT JOIN costs ON costs.id = j.search_ids[1]
+    WHERE f.state = 'pending' AND j.kind IN ('compile', 'benchmark')
+      AND (j.state = 'leased' OR (j.state = 'queued' AND NOT j.deferred)))
+  SELECT c.budget_ms, c.spent_ms, c.deadline_ms, extract(epoch FROM now() - c.submitted_at) * 1000,
+         (SELECT coalesce(sum(ms), 0) FROM jobs), own.first_pass_ms, coalesce(awaiting.ms, 0), every.first_passes, every.ms,
+         awaiting.ms IS NOT NULL,
+         EXISTS (SELECT FROM search s JOIN standing_record r ON r.search_id = s.id WHERE s.finals_id = own.id)
+  FROM own JOIN campaign c ON c.id = own.campaign_id LEFT JOIN awaiting ON awaiting.finals_id = own.id,
+       LATERAL (SELECT coalesce(sum(first_pass_ms), 0) AS first_passes, coalesce(sum(ms), 0) AS ms FROM awaiting
+                WHERE NOT c.compile_only) every)";
+
+constexpr auto overdue_sql = R"(
+  SELECT f.id FROM campaign c JOIN finals f ON f.campaign_id = c.id
+  WHERE c.state = 'running' AND coalesce(c.id = $1, c.fingerprint IS NULL) AND f.state = 'pending'
+    AND extract(epoch FROM now() - c.submitted_at) * 1000 >= c.deadline_ms
   LIMIT $2)";
 
 }  // namespace
@@ -45,8 +69,20 @@ FinalsStatus finals_status(sql::Transaction& tx, FinalsId finals) {
       .at(0);
 }
 
-std::vector<OverBudget> searches_over_budget(sql::Transaction& tx, Only only, int most) {
-  return tx.run(over_budget_sql, only, most, tries_for_a_record).as(&OverBudget::finals, &OverBudget::search);
+void note_first_pass(sql::Transaction& tx, FinalsId finals, Millis spent) {
+  tx.run("UPDATE finals SET first_pass_ms = $2 WHERE id = $1 AND first_pass_ms IS NULL", finals, spent);
+}
+
+Ledger ledger_for(sql::Transaction& tx, FinalsId finals) {
+  using T = Ledger;
+  return tx.run(ledger_sql, finals)
+      .as(&T::budget, &T::spent, &T::deadline, &T::elapsed, &T::out, &T::first_pass, &T::config_costs,
+          &T::all_first_passes, &T::all_config_costs, &T::awaits_finals, &T::has_record)
+      .at(0);
+}
+
+std::vector<FinalsId> overdue_finals(sql::Transaction& tx, Only only, int most) {
+  return tx.values<FinalsId>(overdue_sql, only, most);
 }
 
 }  // namespace tunefarm::store

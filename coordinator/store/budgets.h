@@ -2,6 +2,7 @@
 
 #include "coordinator/store/searches.h"
 #include "search/allocation.h"
+#include "search/budget.h"
 
 // Campaigns' budgets, and the values by which their searches are ordered.
 namespace tunefarm::store {
@@ -16,7 +17,7 @@ void set_value(sql::Transaction& tx, SearchId search, std::optional<double> valu
 
 // Of one problem on one target.
 struct FinalsStatus {
-  bool has_budget = false;
+  bool has_budget = false;  // Or a deadline.
   bool drops_solvers = false;
   std::int64_t weight = 1;
   bool has_record = false;  // From this campaign.
@@ -27,11 +28,12 @@ FinalsStatus finals_status(sql::Transaction& tx, FinalsId finals);
 // How many configs a search may try, whatever its value and the budget, for its problem to get a record.
 inline constexpr std::int64_t tries_for_a_record = 32;
 
-// Some open searches of campaigns that have used up their budgets.
-struct OverBudget {
-  FinalsId finals{};
-  SearchId search{};
-};
-std::vector<OverBudget> searches_over_budget(sql::Transaction& tx, Only only, int most);
+// Only the first call for a problem counts.
+void note_first_pass(sql::Transaction& tx, FinalsId finals, Millis spent);
+
+Ledger ledger_for(sql::Transaction& tx, FinalsId finals);
+
+// Some that are still pending at their campaign's deadline.
+std::vector<FinalsId> overdue_finals(sql::Transaction& tx, Only only, int most);
 
 }  // namespace tunefarm::store

@@ -9,8 +9,9 @@ namespace {
 constexpr auto add_campaign_sql = R"(
   INSERT INTO campaign (name, fingerprint, strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms,
                         timing_mode, compile_only, max_workspace, find_only, target_patterns, waiting_for,
-                        racing, revalidate, compares, budget_ms, priority, stop_early)
-  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14, $15, $16, $17, $18, $19) RETURNING id)";
+                        racing, revalidate, compares, budget_ms, priority, stop_early, deadline_ms)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14, $15, $16, $17, $18, $19, $20)
+  RETURNING id)";
 
 // In order of key, so that two submissions cannot deadlock.
 constexpr auto put_problems_sql = R"(
@@ -37,7 +38,7 @@ constexpr auto find_campaign_sql = R"(
 
 constexpr auto settings_sql = R"(
   SELECT strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms, timing_mode, compile_only,
-         max_workspace, find_only, racing, revalidate, compares, budget_ms, priority, stop_early
+         max_workspace, find_only, racing, revalidate, compares, budget_ms, priority, stop_early, deadline_ms
   FROM campaign WHERE id = $1)";
 
 constexpr auto awaited_sql = R"(
@@ -104,7 +105,7 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
       settings.max_time, settings.run_timeout, settings.compile_timeout, settings.timing_mode, settings.compile_only,
       settings.max_workspace, settings.find_only,
       campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets, settings.racing, settings.revalidate,
-      settings.compares, settings.budget, settings.priority, settings.stop_early);
+      settings.compares, settings.budget, settings.priority, settings.stop_early, settings.deadline);
   const std::string keys = sql::column(campaign.problems, [](const auto& each) { return each.problem.key; });
   tx.run(put_problems_sql, keys,
          sql::column(campaign.problems, [](const auto& each) { return each.problem.primitive; }));
@@ -152,7 +153,7 @@ CampaignSettings get_settings(sql::Transaction& tx, CampaignId campaign) {
       .read(settings.strategy, settings.seed, settings.max_configs, settings.max_time, settings.run_timeout,
             settings.compile_timeout, settings.timing_mode, settings.compile_only, settings.max_workspace,
             settings.find_only, settings.racing, settings.revalidate, settings.compares, settings.budget,
-            settings.priority, settings.stop_early);
+            settings.priority, settings.stop_early, settings.deadline);
   return settings;
 }
 

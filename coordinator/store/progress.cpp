@@ -27,7 +27,7 @@ constexpr auto progress_sql = R"(
            SELECT FROM campaign_target WHERE campaign_id = c.id AND planned_problems < listed.problems)
            THEN least(coalesce(s.planned, 0), 1e18)::bigint END,
          coalesce(s.early_stops, ''), c.spent_ms,
-         coalesce(c.budget_ms, c.max_time_ms) IS NOT NULL
+         c.is_limited OR c.max_time_ms IS NOT NULL
            OR (c.strategy = 'model' AND c.stop_early AND NOT c.compile_only AND coalesce(c.max_configs > 24, true)),
          c.fingerprint IS NOT NULL, c.pruned
   FROM campaign c LEFT JOIN s ON s.campaign_id = c.id,

@@ -47,7 +47,7 @@ constexpr auto add_progress_sql = R"(
 
 constexpr auto finals_to_advance_sql = R"(
   SELECT f.id FROM finals f JOIN campaign c ON c.id = f.campaign_id
-  WHERE f.id = ANY($1::bigint[]) AND (c.budget_ms IS NOT NULL OR (c.strategy = 'model' AND c.stop_early) OR (
+  WHERE f.id = ANY($1::bigint[]) AND (c.is_limited OR (c.strategy = 'model' AND c.stop_early) OR (
     SELECT bool_or(state = 'draining') OR NOT bool_or(state = 'open') FROM search WHERE finals_id = f.id))
   ORDER BY f.id)";
 

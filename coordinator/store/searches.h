@@ -88,9 +88,9 @@ std::vector<FinalsId> finals_to_advance(sql::Transaction& tx, const std::set<Fin
 
 // Why a search hands out no more configs. It is complete at the end of its space or of max_configs. Only MIOpen's
 // own search can break off.
-enum class Stop { complete, max_time, budget, converged, behind, broke_off, searched_whole };
+enum class Stop { complete, max_time, budget, deadline, converged, behind, broke_off, searched_whole };
 constexpr auto enum_names(Stop /*tag*/) {
-  return names("complete", "max_time", "budget", "converged", "behind", "broke_off", "searched_whole");
+  return names("complete", "max_time", "budget", "deadline", "converged", "behind", "broke_off", "searched_whole");
 }
 
 // Does nothing unless the search is open.

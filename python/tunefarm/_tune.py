@@ -28,7 +28,7 @@ __all__ = ["Kernel", "Record", "Run", "Status", "Trial", "TuningError", "tune"]
 _Path: TypeAlias = str | os.PathLike[str]
 
 _SNAPSHOT = "tune.snapshot"
-_DURATIONS = ("max_time", "budget", "run_timeout", "compile_timeout")
+_DURATIONS = ("max_time", "budget", "deadline", "run_timeout", "compile_timeout")
 
 
 def tune(

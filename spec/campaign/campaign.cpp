@@ -108,6 +108,7 @@ CampaignSettings read_settings(const Toml& file) {
   if (const Toml* value = file.find("max_configs")) settings.max_configs = value->integer(1);
   if (const Toml* value = file.find("max_time")) settings.max_time = read_duration(*value);
   if (const Toml* value = file.find("budget")) settings.budget = read_duration(*value);
+  if (const Toml* value = file.find("deadline")) settings.deadline = read_duration(*value);
   if (const Toml* value = file.find("priority")) settings.priority = value->integer();
   if (const Toml* value = file.find("stop_early")) settings.stop_early = value->boolean();
   if (const Toml* value = file.find("run_timeout")) settings.run_timeout = read_duration(*value);
@@ -152,7 +153,7 @@ CampaignFile read_campaign(const Toml& file, const fs::path& path, const Solvers
   refuse_manifest(file, path);
   // clang-format off
   file.allow_keys({"name", "solvers", "problems", "problem_files", "targets", "strategy", "seed", "max_configs",
-                   "max_time", "budget", "priority", "stop_early", "run_timeout", "compile_timeout", "timing", "racing",
+                   "max_time", "budget", "deadline", "priority", "stop_early", "run_timeout", "compile_timeout", "timing", "racing",
                    "algorithms", "skip_algorithms", "dynamic_only", "tags", "max_workspace", "find_only", "revalidate",
                    "miopen_solvers"});
   // clang-format on

@@ -25,6 +25,7 @@ struct CampaignSettings {
   std::optional<std::int64_t> max_configs;  // For each search.
   std::optional<Millis> max_time;           // For each search.
   std::optional<Millis> budget;             // Of workers' time, for the whole campaign.
+  std::optional<Millis> deadline;           // In wall time, from its submission.
   std::int64_t priority = 0;                // A higher one is served first.
   bool stop_early = true;             // A model's search ends when it has converged, or is far behind another solver.
   std::optional<Millis> run_timeout;  // For one run of a config; otherwise scaled from the reference's time.
@@ -36,6 +37,8 @@ struct CampaignSettings {
   bool revalidate = false;                    // Report what became of the old records.
   bool compares = false;                      // Made by `compare` or `model`: it proposes nothing and makes no record.
   bool compile_only = false;                  // A campaign file cannot set it.
+
+  [[nodiscard]] bool is_limited() const { return budget || deadline; }
 };
 
 struct Campaign {

@@ -111,6 +111,9 @@ std::optional<BuiltJob> JobCompiler::run(const std::shared_ptr<HeldJob>& held) {
   }
   group_by_reference(built);
   build(*held, programs_of(built));
+  for (const Setup& setup : built.setups) {
+    if (setup.reference) built.candidates.front().code.spent += setup.reference->spent;
+  }
   refuse_gpu_only_solver(built);
   settle(built);
   for (const Setup& setup : built.setups) {

@@ -87,7 +87,7 @@ void Measurer::finals(BuiltJob& built) {
                           return measure(built, candidate, race, scrutiny);
                         }});
   }
-  std::vector<Outcome> outcomes = hold_finals(job.shards, entrants);
+  std::vector<Outcome> outcomes = hold_finals(job.shards, entrants, job.allowance);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     built.closing.trials.push_back(make_trial(job, built.candidates[i], std::move(outcomes[i]), slot_.device.uid));
   }
@@ -138,13 +138,12 @@ Outcome Measurer::measure(const BuiltJob& built, Candidate& candidate, Race race
   const Program& program = candidate.code.program;
   const auto start = Clock::now();
   ensure_prepared(built, built.setups[candidate.setup]);
-  const auto prepared = Clock::now();
   if (race.best) *race.best *= program.work;
   Outcome outcome = run_config(built, candidate, race, scrutiny);
   if (runner_->kind.runs_alone) runner_.reset();
   const auto end = Clock::now();
   busy_.add(start, end);
-  candidate.code.spent += end - prepared;
+  candidate.code.spent += end - start;
   if (auto* timing = std::get_if<Timing>(&outcome)) divide_by_work(*timing, program.work);
   return outcome;
 }

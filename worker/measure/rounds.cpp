@@ -136,9 +136,17 @@ class Rounds {
 
 }  // namespace
 
-std::vector<Outcome> hold_finals(std::span<const message::Shard> shards, std::span<const Entrant> entrants) {
+std::vector<Outcome> hold_finals(std::span<const message::Shard> shards, std::span<const Entrant> entrants,
+                                 std::optional<Millis> allowance) {
   Rounds rounds{shards, entrants};
-  for (int round = 0; round < most_rounds && rounds.hold(round);) ++round;
+  const Clock::time_point start = Clock::now();
+  for (int round = 0; round < most_rounds; ++round) {
+    const Clock::time_point before = Clock::now();
+    if (!rounds.hold(round)) break;
+    // The first round also prepares and verifies, so the second is shorter.
+    const Millis next = (round == 0 ? 0.5 : 1.0) * (Clock::now() - before);
+    if (allowance && Clock::now() - start + next > *allowance) break;
+  }
   return rounds.take_outcomes();
 }
 

@@ -151,8 +151,7 @@ TEST_CASE("a budget first gives every problem a record, then goes where it saves
     CHECK(counts["twice n=100"] == 0);
     CHECK(counts["twice n=200"] > counts["twice n=300"]);
     CHECK(counts["twice n=300"] > 0);
-    CHECK(farm.trials().size() >= 77);
-    CHECK(farm.trials().size() < 77 + 8);
+    CHECK(farm.read(store::get_progress).spent.count() == Approx(80'000).epsilon(0.1));
     CHECK(farm.read(store::get_progress).state == store::CampaignState::done);
     REQUIRE(farm.records().size() == 3);
     CHECK(farm.records()[0].record.config == "8,0");
@@ -166,7 +165,7 @@ TEST_CASE("a problem whose default fails gets a record even when the budget is g
   farm.submit(plane("budget = '1ms'"));
   farm.work("a", [](const std::string& config) { return config == "8,0" ? Rejection{Fault::crashed} : bowl(config); });
   CHECK(farm.records().size() == 1);
-  CHECK(farm.trials().size() == 8);
+  CHECK(farm.trials().size() == 1);
   CHECK(farm.read(store::get_progress).state == store::CampaignState::done);
 }
 
@@ -179,8 +178,63 @@ TEST_CASE("a problem where nothing passes leaves the budget to the others") {
                 return job->problem == "twice n=100" ? Rejection{Fault::crashed} : bowl(config);
               }));
   }
-  CHECK(trials_by_problem(farm)["twice n=100"] == 33);  // The job that passes 32: one of 8, then of 5.
+  CHECK(trials_by_problem(farm)["twice n=100"] < 32 + 5);  // To the end of the job that passes 32.
   CHECK(trials_by_problem(farm)["twice n=200"] >= 56);
+}
+
+TEST_CASE("a budget covers the finals and the jobs that are out, however many workers there are") {
+  Random random{22};
+  for (int round = 0; round < 6; ++round) {
+    const auto seconds = 60 + random.below(200);
+    const std::size_t count = 1 + random.below(12);
+    CAPTURE(seconds, count);
+    TestFarm farm;
+    farm.submit(
+        plane(fmt::format("strategy = 'random'\nbudget = '{}s'", seconds), R"(["twice n=100", "twice n=200"])"));
+    for (std::size_t worker = 0; worker < count; ++worker) farm.join(std::to_string(worker));
+    for (bool is_busy = true; std::exchange(is_busy, false);) {
+      std::map<std::string, message::Job> out;
+      for (std::size_t worker = 0; worker < count; ++worker) {
+        if (const auto job = farm.claim(std::to_string(worker))) out.emplace(std::to_string(worker), *job);
+      }
+      for (const auto& [worker, job] : out) farm.send(worker, TestFarm::results(worker, job, bowl));
+      is_busy = !out.empty();
+    }
+    farm.tick();
+    const store::Progress progress = farm.read(store::get_progress);
+    CHECK(progress.state == store::CampaignState::done);
+    CHECK(progress.spent.count() == Approx(1000.0 * static_cast<double>(seconds)).epsilon(0.1));
+  }
+}
+
+TEST_CASE("a deadline leaves time for the finals, and then ends the campaign with what is confirmed") {
+  TestFarm farm;
+  farm.join("a");
+  farm.submit(plane("strategy = 'random'\ndeadline = '100s'", R"(["twice n=100", "twice n=200"])"));
+  const auto work = [&](int jobs) {
+    for (std::optional<message::Job> job; jobs-- > 0 && (job = farm.claim("a"));) {
+      const message::Report report = TestFarm::results("a", *job, bowl);
+      farm.execute(fmt::format("UPDATE campaign SET submitted_at = submitted_at - interval '{} s'",
+                               std::ranges::count(report.trials, false, &message::Trial::anchor)));
+      farm.send("a", report);
+    }
+    farm.tick();
+  };
+  SECTION("all goes to plan") {
+    work(1000);
+    CHECK(farm.read(store::get_progress).spent.count() == Approx(88'000).epsilon(0.08));
+    CHECK(farm.read(store::get_progress).early_stops == "2 deadline");
+    for (const auto& each : farm.records()) CHECK(each.record.config != "8,0");
+  }
+  SECTION("a worker is late") {
+    work(4);
+    const message::Job late = farm.claim("a").value();
+    farm.execute("UPDATE campaign SET submitted_at = now() - interval '100 s'");
+    farm.tick();
+    CHECK(farm.send("a", TestFarm::results("a", late, bowl)) == message::Verdict::stale);
+  }
+  CHECK(farm.read(store::get_progress).state == store::CampaignState::done);
+  CHECK(farm.records().size() == 2);
 }
 
 TEST_CASE("a model that thinks for long is passed over, and holds up no other") {
