@@ -4,6 +4,7 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "spec/source/signature.h"
 #include "spec/t1/t1.h"
 
 namespace tunefarm {
@@ -30,8 +31,8 @@ struct InitOptions {
 
   [[nodiscard]] Draft draft() const {
     const fs::path path = place;
-    const bool is_source =
-        std::ranges::count(names(".cu", ".cuh", ".hip", ".cl", ".opencl", ".cpp", ".h"), path.extension().native()) > 0;
+    const bool is_source = has_opencl_suffix(place) || std::ranges::count(names(".cu", ".cuh", ".hip", ".cpp", ".h"),
+                                                                          path.extension().native()) > 0;
     if (kernel && !is_source) throw InputError{"--kernel goes with a .cu, .hip or .cl file"};
     if (fs::is_directory(path) || (!is_source && !is_t1_file(path))) return example_in(path);
     if (!fs::exists(path)) throw InputError{"there is no file {}", place};

@@ -53,7 +53,7 @@ void declare(Subcommand& command, client::InputOptions& options) {
 void declare(Subcommand& command, client::BackendOptions& options) {
   command
       .option("--backend", options.backend,
-              "hip, cuda, host, miopen or replay (default: what the targets and devices imply)")
+              "hip, cuda, opencl, host, miopen or replay (default: what the targets and devices imply)")
       .option("--recording FILE", options.recording, "The recorded space that the replay back end answers from")
       .option("--miopen-prefix COMMAND", options.miopen.prefix,
               "The command that MIOpen's programs run behind: 'apptainer exec --rocm IMAGE'")

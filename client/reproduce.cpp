@@ -42,7 +42,8 @@ void prepare_evidence_folder(const fs::path& folder) {
 void keep_evidence(const fs::path& folder, const worker::Repetition& repetition, const worker::Evidence& evidence) {
   write_bundle(repetition.solver->bundle, folder / "solver");
   if (evidence.program && repetition.solver->kind->is_compiled && !repetition.solver->kind->is_library()) {
-    write_file(folder / "source.hip", evidence.program->source.text.data);
+    write_file(folder / (repetition.solver->program.is_opencl ? "source.cl" : "source.hip"),
+               evidence.program->source.text.data);
     write_file(folder / "options.txt", options_text(*evidence.program));
   }
   if (evidence.object) {

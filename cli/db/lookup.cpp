@@ -48,6 +48,12 @@ int db_lookup_command(DbLookupArguments options) {
   options.settings.system_dbs = {options.database};
   options.settings.device.compute_units =
       static_cast<int>(std::min<std::int64_t>(options.compute_units.value_or(0), INT32_MAX));
+  if (std::string& driver = options.settings.device.driver; driver.empty()) {
+    const library::Catalog catalog{options.settings.system_dbs, options.settings.device, {}};
+    for (const auto& file : std::span{catalog.files()}.first(std::min<std::size_t>(catalog.files().size(), 1))) {
+      for (const auto& [id, toolchain] : file->toolchains()) driver = toolchain.runtime;
+    }
+  }
   library::Library opened{options.settings};
   if (opened.catalog().files().empty()) {
     log::warn("{} has no system DB for {}, so no record is used", options.database,
@@ -83,7 +89,8 @@ void add_db_lookup(CommandLine& command_line) {
       .option("--manifest FILE", options->settings.manifests, "A solver as it is now; may be repeated")
       .option("--arch NAME", options->settings.device.arch, "The device's architecture, such as gfx942 or host")
       .option("--compute-units", options->compute_units, "Its compute units", 1)
-      .option("--product NAME", options->settings.device.product, "Its product name");
+      .option("--product NAME", options->settings.device.product, "Its product name")
+      .option("--driver VERSION", options->settings.device.driver, "For OpenCL, its driver (default: the DB's own)");
   declare(command, options->format);
   command.example("tunefarm db lookup db 'gemm m=512 n=512 k=64'").run([options] {
     return db_lookup_command(*options);

@@ -33,8 +33,9 @@ struct Parameter {
   std::optional<DataType> scalar;  // Nothing for a pointer.
   std::string text;                // As written, for messages.
   Place place = Place::start;
-  bool is_zero = false;   // The plain number 0, which may also be a null pointer.
-  bool is_local = false;  // A pointer to local memory, whose size is what is passed.
+  bool is_zero = false;          // The plain number 0, which may also be a null pointer.
+  bool is_local = false;         // A pointer to local memory, whose size is what is passed.
+  std::size_t struct_bytes = 0;  // As in an Argument.
   bool operator==(const Parameter&) const = default;
 };
 

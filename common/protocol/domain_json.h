@@ -16,7 +16,7 @@ template <>
 inline constexpr std::string_view tag_of<Rejection> = "rejection";
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceLimits, warp_size, shared_bytes, max_threads)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, scalar, text, place, is_zero, is_local)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, scalar, text, place, is_zero, is_local, struct_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntryPoint, name, parameters, needs_struct_lists)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, buffer, scalar, value_bytes, place, struct_bytes, is_local)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Resources, registers, shared_bytes, scratch_bytes, max_threads)

@@ -65,6 +65,8 @@ std::map<std::string, std::string> loaded_configs(std::string_view log) {
     const std::string_view solver = word_after(line, "Perf Db: record loaded: ");
     const auto config = solver.empty() ? std::nullopt : text_after(last_read, fmt::format("={}:", solver));
     if (config && is_miopen_config(*config)) loaded.emplace(solver, *config);
+    const std::string_view refused = word_after(line, "Invalid config loaded from Perf Db: ");
+    loaded.erase(std::string{refused.substr(0, refused.find(':'))});
   }
   return loaded;
 }

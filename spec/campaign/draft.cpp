@@ -32,6 +32,18 @@ std::optional<DataType> type_of(const Variable& variable) {
   return std::nullopt;
 }
 
+// 4 for a float4.
+std::size_t width_of(const Variable& variable) {
+  for (const std::string_view word : variable.type) {
+    for (const std::string_view element : names("half", "float", "double", "int", "uint")) {
+      const auto width =
+          word.starts_with(element) ? parse_number<std::size_t>(word.substr(element.size())) : std::nullopt;
+      if (width) return *width;
+    }
+  }
+  return 1;
+}
+
 class Drafter {
  public:
   explicit Drafter(const Signature& kernel) : kernel_{kernel}, id_{split(kernel.name, ':').back()} {
@@ -126,9 +138,10 @@ grid = ["TODO"]  # In blocks.
     } else if (!type) {
       arguments_.emplace_back("[\"TODO\"]");
       remarks_.push_back(fmt::format("list the members of {}", name));
-    } else if (is_floating(*type)) {
-      arguments_.push_back(
-          toml_string(fmt::format("{}(TODO)", *type == DataType::bf16 ? "bf16" : "f" + type_name.substr(2))));
+    } else if (const std::size_t width = width_of(variable); is_floating(*type) || width > 1) {
+      const bool is_renamed = is_floating(*type) && *type != DataType::bf16;
+      const std::string one = toml_string(fmt::format("{}(TODO)", is_renamed ? "f" + type_name.substr(2) : type_name));
+      arguments_.push_back(width > 1 ? toml_list(std::vector(width, one)) : one);
       remarks_.push_back(fmt::format("give {}", name));
     } else {
       fields_.push_back(name);

@@ -25,13 +25,13 @@ void add_kernel(const KernelSpec& kernel, Evaluator& values, Program& program) {
   entry.parameters.reserve(kernel.arguments.size());
   launch.arguments.reserve(kernel.arguments.size());
   for (const ArgumentSpec& spec : kernel.arguments) {
-    Parameter& parameter = entry.parameters.emplace_back(Parameter{spec.type, spec.text, spec.place, spec.text == "0"});
-    Argument& argument =
-        launch.arguments.emplace_back(Argument{.place = spec.place, .struct_bytes = spec.struct_bytes});
+    Parameter& parameter = entry.parameters.emplace_back(
+        Parameter{spec.type, spec.text, spec.place, spec.text == "0", spec.is_local, spec.struct_bytes});
+    Argument& argument = launch.arguments.emplace_back(
+        Argument{.place = spec.place, .struct_bytes = spec.struct_bytes, .is_local = spec.is_local});
     if (spec.is_local) {
       // OpenCL has no empty local memory.
       const std::int64_t bytes = std::clamp<std::int64_t>(values.integer(spec.scalar.value(), 0), 1, INT32_MAX);
-      parameter.is_local = argument.is_local = true;
       argument.scalar = encode_scalar(*spec.scalar, bytes, DataType::u64);
       launch.shared_bytes += bytes;
     } else if (spec.scalar) {

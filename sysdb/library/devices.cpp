@@ -29,10 +29,10 @@ bool is_described_by(const Device& device, const Target& target) {
 Target target_without_db(const Device& device, std::span<const Target> targets) {
   const auto sibling = std::ranges::find_if(targets, [&](const Target& each) { return has_processor(device, each); });
   Target target{.backend = fallback_backend, .arch = std::string{any_cpu}, .compute_units = 1};
-  if (sibling != targets.end()) {
-    target = *sibling;
-  } else if (device.arch == name_of(Backend::opencl)) {
+  if (device.arch == name_of(Backend::opencl) && (sibling == targets.end() || sibling->product != device.product)) {
     target = {.backend = Backend::opencl, .arch = "gpu", .compute_units = 1};
+  } else if (sibling != targets.end()) {
+    target = *sibling;
   } else if (names_gpu(device.arch)) {
     target = named_target(split(device.arch, ':').front());
   } else if (!device.arch.empty() && device.arch != name_of(fallback_backend) && !device.arch.starts_with(any_cpu)) {

@@ -279,8 +279,9 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
   const std::vector<DeviceInfo> devices = site.devices();
   const Capacity capacity = plan_capacity(options, devices, usable_cores());
   for (const Lane& lane : site.lanes) {
+    const BackendTraits& traits = lane.target.traits();
     try {
-      if (!should_stop() && lane.target.traits().compiles_by_name() && site.why_no_kernels.empty())
+      if (!should_stop() && !traits.is_library() && !traits.compiles_in_driver && site.why_no_kernels.empty())
         check_compiles_for(options.backend, lane.target);
     } catch (const InputError& error) {
       if (!options.allow_commands) throw;

@@ -71,6 +71,8 @@ std::int64_t own_memory(const fs::path& process) {
 }  // namespace
 
 std::vector<std::string> executor_environment(const std::vector<std::string>& more) {
+  if (const std::string place = environment("TUNEFARM_CHECK_ON"); !is_named_in(place, names("", "device", "host")))
+    throw InputError{"TUNEFARM_CHECK_ON is '{}'; write device or host, or unset it", place};
   const std::vector<std::string> chosen = users_variables();
   std::vector<std::string> settings;
   for (char** entry = environ; *entry != nullptr; ++entry) {

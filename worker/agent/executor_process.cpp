@@ -215,6 +215,9 @@ Answer ExecutorProcess::ask(const executor::Request& request, Millis patience, c
   if (const auto* prepared = reply_as<executor::Prepared>(answer)) running_time_ += prepared->running;
   if (const auto* measured = reply_as<executor::Measured>(answer))
     running_time_ += measured->running.value_or(Clock::now() - start);
+  // A kernel that hangs or crashes.
+  if (std::holds_alternative<Death>(answer) && std::holds_alternative<executor::Evaluate>(request))
+    running_time_ += Clock::now() - start;
   if (const auto* trouble = reply_as<executor::Trouble>(answer)) throw Error{"{}", trouble->message};
   if (!std::holds_alternative<Death>(answer)) child_ = std::move(child);
   return answer;

@@ -23,8 +23,9 @@ Capacity plan_capacity(const WorkerOptions& options, std::span<const DeviceInfo>
   // On a CPU, a compile would disturb the timings that share its cores.
   const bool measures_on_cores =
       std::ranges::any_of(devices, [](const DeviceInfo& each) { return each.target.hardware() == Hardware::cpu; });
-  // Each of a library's compilers holds a GPU's context, and too many of those make the driver take turns.
-  const int most_by_default = traits_of(options.backend.backend).is_library() ? 6 : most_compilers;
+  // A library's compiler or a driver's holds a GPU's context, and too many of those make the driver take turns.
+  const BackendTraits& traits = traits_of(options.backend.backend);
+  const int most_by_default = traits.is_library() || traits.compiles_in_driver ? 6 : most_compilers;
   const int compilers =
       options.compilers.value_or(measures_on_cores ? 0 : std::clamp(cores - count, 1, most_by_default));
   return {.wish = options.duty == Duty::both ? message::Wish::measure : message::Wish::compile,

@@ -59,8 +59,6 @@ Checker* DeviceExecutor::checker_for(std::span<const Tensor> tensors) {
   // Below this, copying back takes no longer than the launches that would save it.
   constexpr double least_bytes = 4 << 20;
   const std::string place = environment("TUNEFARM_CHECK_ON");
-  if (!place.empty() && place != "device" && place != "host")
-    throw Error{"TUNEFARM_CHECK_ON is '{}'; write device or host, or unset it", place};
   if (!can_check_on_device() || place == "host" || (place.empty() && Fixture::footprint(tensors) < least_bytes))
     return nullptr;
   std::optional<std::unique_ptr<Checker>>& checker = state_->checker;

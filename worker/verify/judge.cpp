@@ -15,16 +15,23 @@ std::optional<Checker::Finding> Judge::screen(const InputSet& set, const Toleran
   Checker* checker = fixture.checker();
   if (checker == nullptr) return std::nullopt;
   std::vector<Checker::Question> questions;
+  std::vector<std::uint64_t> sound_digests;
   for (std::size_t at = 0; at < tensors_.size(); ++at) {
     if (!set.outputs[at]) continue;
     const Memory* values = set.outputs[at]->plain_values();
     const Buffer* expected = values != nullptr ? checker->resident(*values, pulse_) : nullptr;
     if (expected == nullptr) return std::nullopt;
     questions.push_back({fixture.stretch_of(at), expected, tensors_[at].type, bounds(set, at, tolerance)});
+    // A stray write may have reached the expected values too.
+    questions.push_back({{expected, 0, values->bytes().size()}});
+    sound_digests.push_back(Checker::digest_of(*values, pulse_));
   }
   Checker::Finding all{.error = 0};
-  for (const auto& [error, digest] : checker->examine(questions)) {
-    all = {error && all.error ? std::max(error, all.error) : std::nullopt, scramble(all.digest) ^ digest};
+  const std::vector<Checker::Finding> found = checker->examine(questions);
+  for (std::size_t at = 0; at < sound_digests.size(); ++at) {
+    const auto& [error, digest] = found[2 * at];
+    const bool passes = all.error && error && found[2 * at + 1].digest == sound_digests[at];
+    all = {passes ? std::max(error, all.error) : std::nullopt, scramble(all.digest) ^ digest};
   }
   return all;
 }

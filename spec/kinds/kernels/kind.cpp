@@ -43,7 +43,7 @@ void check_primitive_fits(const Toml& value, const Solver& solver) {
   }
   if (primitive.reference && primitive.reference->is_opencl != solver.program.is_opencl) {
     value.fail(fmt::format(
-        "only the {} in OpenCL C; give the primitive a reference in the kernel's language or in Python",
+        "only the {} in OpenCL C; give the reference its own 'language', or write it in the kernel's or in Python",
         solver.program.is_opencl ? "kernel, and not the reference, is" : "reference, and not the kernel, is"));
   }
   for (const TensorSpec& tensor : primitive.tensors) {

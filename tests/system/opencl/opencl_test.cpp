@@ -11,6 +11,7 @@ fs::path write_project(const Site& site, std::string_view parameters, std::strin
                        std::string_view body = "") {
   write_file(site.folder() / "k.cl", fmt::format(R"(
     kernel void plain(global const float* x, global float* y) {{ y[get_global_id(0)] = 2 * x[get_global_id(0)]; }}
+    typedef float Real;
     typedef struct {{ char tag; float4 pair; }} Both;
     kernel void twice(global const float* x, global float* y{}) {{
       float value = x[get_global_id(0)], factor = 2;
@@ -104,7 +105,9 @@ TEST_CASE("an OpenCL kernel gets vectors, structs, null pointers and local memor
 TEST_CASE("arguments that an OpenCL kernel does not take are named") {
   const auto [parameters, arguments, message] = GENERATE(table<std::string, std::string, std::string>({
       {", int n", R"~(, "f32(1)")~", "argument 3 ('f32(1)') is not of the kernel's type, int; write i32(...)"},
-      {", float4 n", R"~(, ["f32(1)", "f32(1)"])~", "another size than the kernel's parameter"},
+      {", float4 n", R"~(, ["f32(1)", "f32(1)"])~", "has 8 bytes, which is not the size of the kernel's type, float4"},
+      {", Real n", R"(, "2.0")", "argument 3 ('2.0') has 8 bytes, which is not the size of the kernel's type, Real"},
+      {", Both n", R"~(, ["i8(1)"])~", "has 1 byte, which is not the size of the kernel's type, Both"},
       {", local int* n", R"~(, "x")~", "argument 3 ('x') must be local(BYTES)"},
       {", int n", "", "the manifest passes 2 arguments, but the kernel takes 3"},
   }));
@@ -125,6 +128,18 @@ TEST_CASE("a compile at the first launch is neither a sample nor a hang") {
   INFO(run.err);
   REQUIRE(run.status == 0);
   for (const Row& trial : site.table({"trials"})) CHECK(trial.at("status") == "ok");
+}
+
+TEST_CASE("a device that runs a kernel within its launch takes several in a row") {
+  Site site;
+  site.environment = {"POCL_DEVICES=basic", "TUNEFARM_CHECK_ON=device"};
+  REQUIRE(site.run({"run", write_project(site, "", ""), "--out", site.folder() / "db"}).status == 0);
+  const auto code_with = [&](Arguments more) {
+    more.insert(more.begin(), {"db", "lookup", site.folder() / "db", "twice"});
+    return site.table(more).at(0).at("code");
+  };
+  CHECK(code_with({}) == "binary");
+  CHECK(code_with({"--driver", "another"}) == "source");
 }
 
 TEST_CASE("a T1 file in OpenCL is tuned, and its draft is a manifest") {
@@ -154,12 +169,13 @@ TEST_CASE("a T1 file in OpenCL is tuned, and its draft is a manifest") {
 
 TEST_CASE("a kernel and a back end of different languages are told apart") {
   Site site;
-  const fs::path campaign = write_project(site, ", local int* room, constant float* table", "");
+  const fs::path campaign = write_project(site, ", local int* room, constant float* table, float2 by", "");
   CHECK_CONTAINS(site.run({"run", campaign, "--backend", "host"}).err, "the campaign is for opencl");
   CHECK_CONTAINS(site.run({"run", source_path("examples/rowsum/campaign.toml"), "--backend", "opencl"}).err,
                  "it is not in OpenCL C");
   REQUIRE(site.run({"init", site.folder() / "k.cl", "--kernel", "twice"}).status == 0);
-  CHECK_CONTAINS(read_file(site.folder() / "twice.toml", 1 << 20), R"~(args = ["x", "y", "local(TODO)", "table"])~");
+  CHECK_CONTAINS(read_file(site.folder() / "twice.toml", 1 << 20),
+                 R"~(args = ["x", "y", "local(TODO)", "table", ["f32(TODO)", "f32(TODO)"]])~");
 }
 
 TEST_CASE("the doctor lists every OpenCL device, and says how to choose another") {
@@ -170,8 +186,10 @@ TEST_CASE("the doctor lists every OpenCL device, and says how to choose another"
   CHECK_CONTAINS(doctor.out, "a test kernel compiled, verified and ran");
   CHECK_CONTAINS(doctor.out, "of Portable Computing Language");
   CHECK_CONTAINS(doctor.out, "is used only with TUNEFARM_OPENCL_DEVICES=0");
+  site.environment = {"POCL_DEVICES=pthread basic"};
+  CHECK_CONTAINS(site.run({"doctor", "--backend", "opencl"}).out, "is used only with TUNEFARM_OPENCL_DEVICES=");
   site.environment = {"TUNEFARM_OPENCL_DEVICES=7"};
-  CHECK_CONTAINS(site.run({"doctor", "--backend", "opencl"}).out, "list different numbers from 0 to");
+  CHECK_CONTAINS(site.run({"doctor", "--backend", "opencl"}).out, "list different devices from 0 to");
   site.environment = {"OCL_ICD_VENDORS=" + site.folder().string()};
   CHECK_CONTAINS(site.run({"doctor", "--backend", "opencl"}).out, "OpenCL has no device");
 }

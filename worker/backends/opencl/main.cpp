@@ -21,8 +21,7 @@ class ClExecutor final : public executor::DeviceExecutor {
         std::ranges::find(machine_.chosen, request.target, [](const Found& each) { return each.info.target; });
     if (found == machine_.chosen.end())
       throw Error{"OpenCL compiles only for a device that it has, and {} is not here", request.target.describe()};
-    if (!contexts_.contains(found->device)) contexts_.emplace(found->device, found->open_context());
-    return opencl::compile(request, contexts_.at(found->device).get(), found->device);
+    return compilers_.try_emplace(found->device, *found).first->second.compile(request);
   }
 
  private:
@@ -37,7 +36,7 @@ class ClExecutor final : public executor::DeviceExecutor {
   [[nodiscard]] bool can_check_on_device() const override { return true; }
 
   Machine machine_ = find_devices();
-  std::map<Handle, Owned> contexts_;  // By device.
+  std::map<Handle, Compiler> compilers_;  // By device.
 };
 
 }  // namespace

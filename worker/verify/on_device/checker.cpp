@@ -197,10 +197,16 @@ const Buffer* Checker::resident(const Memory& content, const Pulse& pulse) {
   const std::span<const std::byte> bytes = content.bytes();
   // The kernels read whole words.
   const std::size_t size = bytes.size() / 4 * 4 + 4;
-  std::unique_ptr<Buffer> buffer = device_.free_bytes() >= kept_free_ + size ? device_.allocate(size) : nullptr;
-  for_each_piece(buffer ? bytes.size() : 0, pulse,
-                 [&](std::size_t offset, std::size_t part) { buffer->write(offset, bytes.subspan(offset, part)); });
-  return known.emplace(std::move(buffer)).get();
+  known.emplace();
+  if (device_.free_bytes() < kept_free_ + size) return nullptr;
+  try {
+    std::unique_ptr<Buffer> buffer = device_.allocate(size);
+    for_each_piece(bytes.size(), pulse,
+                   [&](std::size_t offset, std::size_t part) { buffer->write(offset, bytes.subspan(offset, part)); });
+    return known.emplace(std::move(buffer)).get();
+  } catch (const Error&) {
+    return nullptr;  // Other programs may have taken the memory. A lost device shows in the next call.
+  }
 }
 
 bool Checker::restore(const Stretch& stretch, const Memory& content, const Pulse& pulse) {

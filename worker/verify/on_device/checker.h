@@ -14,7 +14,7 @@ struct Stretch {
 };
 
 // Checks memory on the device, and copies back only a summary. It can only clear: whatever it doubts is copied back and
-// judged on the host, so a fault here costs time and rejects nothing.
+// judged on the host.
 class Checker {
  public:
   // For the target's compiler.

@@ -174,7 +174,7 @@ int main() {
       cuModuleGetFunction(&function, module, "ELF")) return 2;
   const uint32_t offsets[] = {0, 8, 16, 24};
   for (const int cooperative : {0, 1}) {
-    const tunefarm_kernel kernel{"", "", {16, 1, 1}, {1, 1, 1}, 200 << 10, nullptr, 0, 32, {16, 1, 1}, cooperative, offsets, 4};
+    const tunefarm_kernel kernel{"", "", {16, 1, 1}, {1, 1, 1}, 200 << 10, nullptr, 0, 32, {16, 1, 1}, cooperative, offsets, 4, nullptr, 0};
     if (tunefarm::api::launch(kernel, function, std::vector<char>(32), stream)) return 3;
   }
   return cuStreamSynchronize(stream) || cuModuleUnload(module) || cuStreamDestroy(stream) || cuDevicePrimaryCtxRelease(device);

@@ -97,7 +97,8 @@ class ClModule final : public executor::Module {
 
   std::vector<Owned> launch_all(std::span<const KernelCall> calls) {
     std::optional<Gate> gate;
-    if (calls.size() > 1) gate.emplace(queue_);
+    // A CPU's driver may run a kernel within the call that launches it, and would wait for the gate for ever.
+    if (calls.size() > 1 && queue_.access == Access::copying) gate.emplace(queue_);
     std::vector<Owned> events;
     for (const KernelCall& call : calls) {
       if (!kernels_.contains(call.symbol))

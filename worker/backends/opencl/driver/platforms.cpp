@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <climits>
+
 #include "common/base/text.h"
 
 namespace tunefarm::opencl {
@@ -63,21 +65,27 @@ std::vector<Found> all_devices() {
 
 std::vector<std::size_t> numbers_to_use(const std::vector<Found>& all) {
   std::vector<std::size_t> numbers;
+  const auto is_taken = [&](std::size_t number) {
+    return std::ranges::any_of(numbers, [&](std::size_t taken) { return all[taken].info.uid == all[number].info.uid; });
+  };
   const std::string list = environment(choice_variable);
   if (list.empty()) {
-    const auto gpu =
-        std::ranges::find(all, Hardware::gpu, [](const Found& each) { return each.info.target.hardware(); });
-    const Found& first = gpu != all.end() ? *gpu : all.front();
+    const Found& first = *std::ranges::max_element(all, {}, [](const Found& each) {
+      return each.info.target.hardware() == Hardware::gpu ? INT_MAX : each.info.target.compute_units;
+    });
+    numbers.push_back(static_cast<std::size_t>(&first - all.data()));
     for (std::size_t number = 0; number < all.size(); ++number) {
-      if (all[number].toolchain == first.toolchain && all[number].info.target.arch == first.info.target.arch)
+      if (all[number].toolchain == first.toolchain && all[number].info.target.arch == first.info.target.arch &&
+          !is_taken(number))
         numbers.push_back(number);
     }
     return numbers;
   }
   for (const std::string_view part : split(list, ',')) {
     const std::size_t number = parse_number<std::size_t>(trim(part)).value_or(all.size());
-    if (number >= all.size() || std::ranges::count(numbers, number) > 0)
-      throw Error{"{} is '{}'; list different numbers from 0 to {}", choice_variable, list, all.size() - 1};
+    if (number >= all.size() || is_taken(number))
+      throw Error{"{} is '{}'; list different devices from 0 to {}, and at most one CPU", choice_variable, list,
+                  all.size() - 1};
     if (!numbers.empty() && all[number].toolchain != all[numbers.front()].toolchain)
       throw Error{"{} lists devices of two drivers; start a worker for each", choice_variable};
     numbers.push_back(number);

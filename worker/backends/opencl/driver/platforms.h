@@ -15,7 +15,7 @@ struct Found {
 };
 
 // A worker has one toolchain, so it uses the devices of one driver: those that TUNEFARM_OPENCL_DEVICES numbers, or else
-// that of the first GPU, or else of the first device.
+// that of the first GPU, or else of the CPU with the most cores.
 struct Machine {
   std::vector<Found> chosen;
   std::vector<std::string> passed_over;  // For people.
