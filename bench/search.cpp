@@ -1,5 +1,6 @@
 // How near to the optimum the model strategy comes on recorded spaces, beside Kernel Tuner's strategies, and what it
-// costs. FOLDER holds KERNEL_GPU.csv.gz files and baselines.csv. --longest lets searches run on, to see them converge.
+// costs. FOLDER holds KERNEL_GPU.csv.gz files and baselines.csv, and FOLDER/more may hold others, with no baselines.
+// --longest lets searches run on, to see them converge.
 // usage: bench-search FOLDER [--seeds N] [--plot FILE.svg] [--longest CONFIGS]
 
 #include <cmath>
@@ -160,10 +161,20 @@ void report_scores(const std::vector<Study>& studies, const Baselines& baselines
                           "Kernel Tuner's (KT) best single strategies: {}.",
                           join(winners, ", ")),
               studies, columns);
-  print_table("With the same kernel's other GPUs as priors, and in large batches.", studies,
-              {{"Priors, 25", [](const Study& s) { return s.guided.score(25); }},
-               {"Priors, 50", [](const Study& s) { return s.guided.score(budget_with_priors); }},
-               {"Batches of 32, 200", [](const Study& s) { return s.in_large_batches.score(usual_budget); }}});
+  print_table("In large batches.", studies,
+              {{"Batches of 32, 200", [](const Study& s) { return s.in_large_batches.score(usual_budget); }}});
+}
+
+void report_first_configs(const std::vector<Study>& studies) {
+  std::vector<Column> columns;
+  for (const std::size_t budget : {25, 50})
+    columns.push_back({fmt::format("Alone, {}", budget), [=](const Study& s) { return s.alone.score(budget); }});
+  for (const std::size_t budget : {10, 25, 50})
+    columns.push_back({fmt::format("Priors, {}", budget), [=](const Study& s) { return s.guided.score(budget); }});
+  print_table(
+      "From nothing (targets: 0.93 and 0.975), and with the same kernel's other GPUs as priors (0.98 after 10, and on no\n"
+      "space over 0.02 less than from nothing).",
+      studies, columns);
 }
 
 void report_convergence(const std::vector<Study>& studies, std::size_t longest) {
@@ -260,16 +271,26 @@ Settings parse_settings(std::span<char*> arguments) {
   return settings;
 }
 
-void measure_search(const Settings& settings) {
-  const Baselines baselines{settings.folder / "baselines.csv"};
+std::vector<Recording> recordings_in(const fs::path& folder) {
   std::vector<Recording> spaces;
-  for (const fs::path& path : std::set<fs::path>(fs::directory_iterator{settings.folder}, {})) {
+  std::error_code absent;
+  for (const fs::path& path : std::set<fs::path>(fs::directory_iterator{folder, absent}, {})) {
     if (path.string().ends_with(".csv.gz")) spaces.emplace_back(path);
   }
+  return spaces;
+}
+
+void measure_search(const Settings& settings) {
+  const Baselines baselines{settings.folder / "baselines.csv"};
+  const std::vector<Recording> spaces = recordings_in(settings.folder);
+  const std::vector<Recording> more = recordings_in(settings.folder / "more");
   if (spaces.empty()) throw InputError{"{} has no .csv.gz file", settings.folder.string()};
   std::vector<Study> studies;
   for (const Recording& space : spaces) studies.push_back(study(space, spaces, settings));
   fmt::print("Means over {}.\n\n", counted(static_cast<long long>(settings.seeds), "seed"));
+  std::vector<Study> all = studies;
+  for (const Recording& space : more) all.push_back(study(space, more, settings));
+  report_first_configs(all);
   report_scores(studies, baselines);
   report_convergence(studies, settings.longest);
   print_table("CPU ms for each proposed config.", studies,
