@@ -8,7 +8,7 @@ function(tunefarm_benchmark name)
   add_dependencies(benchmarks bench-${name})
 endfunction()
 
-foreach(name compile-rate dashboard log noise predict-host predict-miopen spaces token-sweep)
+foreach(name compile-rate dashboard log noise predict-host predict-matmuls predict-miopen spaces token-sweep)
   string(REPLACE - _ file ${name})
   tunefarm_benchmark(${name} ${file}.cpp)
 endforeach()

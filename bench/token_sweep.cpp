@@ -3,13 +3,11 @@
 // space, which is searched once with the default budget.
 // usage: bench-token-sweep MATMULS [RECORDING...]
 
-#include <zlib.h>
-
 #include <cmath>
 #include <list>
 #include <map>
 
-#include "common/base/text.h"
+#include "bench/matmuls.h"
 #include "search/allocation.h"
 #include "search/replay.h"
 
@@ -20,7 +18,6 @@ constexpr std::size_t token_counts = 18;
 constexpr std::size_t default_budget = 32;
 // As in the coordinator.
 constexpr std::size_t most_priors = 8;
-constexpr std::size_t problem_columns = 6;
 
 struct Matmul {
   Problem problem;
@@ -31,24 +28,19 @@ struct Matmul {
 using Families = std::map<std::string, std::map<std::pair<long, long>, Matmul>>;
 
 Families read_matmuls(const char* path) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file{gzopen(path, "r"), gzclose};
-  if (!file) throw InputError{"cannot open {}", path};
   Families families;
   std::string header;
-  for (std::array<char, 1024> buffer{}; gzgets(file.get(), buffer.data(), buffer.size()) != nullptr;) {
-    std::string_view rest = buffer.data();
-    std::array<std::string_view, problem_columns> fields;
-    for (std::string_view& field : fields) field = take_field(rest, ',');
+  for_each_matmul_line(path, [&](const MatmulFields& fields, std::string_view rest) {
     const auto [m, n, k, trans_a, trans_b, dtype] = fields;
     if (header.empty()) {
       header = rest;
-      continue;
+      return;
     }
     Matmul& matmul = families[fmt::format("{} {} {} {}", n, trans_a, trans_b, dtype)]
                              [{parse_number<long>(m).value(), parse_number<long>(k).value()}];
     if (matmul.rows.empty()) matmul = {Problem::from_key(fmt::format("mm m={} k={}", m, k)), header};
     matmul.rows += rest;
-  }
+  });
   return families;
 }
 

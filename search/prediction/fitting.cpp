@@ -140,4 +140,32 @@ SolverModel fit_shapes(std::span<const TunedShape> shapes, std::span<const std::
   return fitter.finish();
 }
 
+void add_trees(std::span<const TunedShape> shapes, const std::set<std::string>& banned, SolverModel& model) {
+  constexpr std::size_t fewest_lags = 100;
+  constexpr std::size_t most_lags = 8192;
+  constexpr std::size_t leaders = 10;
+  shapes = shapes.first(std::min(shapes.size(), most_model_shapes));
+  std::vector<Lag> lags;
+  std::multimap<std::size_t, std::string> by_rank;
+  for (const TunedShape& shape : shapes) {
+    const auto ranked = shape.ranking(banned);
+    TreeInputs inputs;
+    inputs.set_problem(place_of(shape.problem));
+    // Of too many, the best half of what fits, and an even spread of the rest.
+    const std::size_t kept = std::min(ranked.size(), most_lags / shapes.size());
+    for (std::size_t at = 0, half = kept / 2; at < kept; ++at) {
+      const auto& [time, config] = ranked[at < half ? at : half + (at - half) * (ranked.size() - half) / (kept - half)];
+      inputs.set_config(inputs_of_config(config), shape.cost(config));
+      lags.push_back({inputs, std::log(time / ranked.front().first), static_cast<std::size_t>(&shape - shapes.data())});
+      if (at < leaders) by_rank.emplace(at, config);
+    }
+  }
+  if (lags.size() < std::max(fewest_lags, 3 * shapes.size())) return;
+  model.trees = fit_trees(lags);
+  for (const auto& [rank, config] : by_rank) {
+    if (model.configs.size() < most_leading_configs && std::ranges::count(model.configs, config) == 0)
+      model.configs.push_back(config);
+  }
+}
+
 }  // namespace tunefarm

@@ -1,6 +1,7 @@
 #include "search/prediction/place.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace tunefarm {
@@ -8,10 +9,6 @@ namespace {
 
 // Another data type is as far away as a size that is four times as large.
 constexpr int kind_gap = 32 * 32;
-
-std::int16_t log_size(double size, double weight = 1) {
-  return static_cast<std::int16_t>(std::min<double>(16 * weight * std::log2(std::max(1.0, size)) + 0.5, farthest_size));
-}
 
 // A user's primitive may have a built-in one's name, and other fields.
 class FieldReader {
@@ -79,6 +76,10 @@ ProblemPlace place_of_any(const Problem& problem) {
 
 }  // namespace
 
+std::int16_t log_size(double size, double weight) {
+  return static_cast<std::int16_t>(std::min<double>(16 * weight * std::log2(std::max(1.0, size)) + 0.5, farthest_size));
+}
+
 ProblemPlace place_of(const Problem& problem) {
   FieldReader field{problem};
   ProblemPlace place = problem.primitive == "conv"   ? place_of_conv(field)
@@ -86,6 +87,11 @@ ProblemPlace place_of(const Problem& problem) {
                                                      : place_of_any(problem);
   if (!field.complete()) place = place_of_any(problem);
   place.work = std::clamp(place.work, 1.0, most_work);
+  for (std::size_t at = 0; const auto& [name, value] : problem.fields) {
+    if (value.is_integer() && at < place.alignments.size())
+      place.alignments.at(at++) =
+          static_cast<std::int16_t>(16 * std::countr_zero(static_cast<std::uint64_t>(value.integer()) | 16));
+  }
   return place;
 }
 

@@ -15,11 +15,13 @@ using ProblemKind = std::vector<Value>;
 // Logarithms of the sizes, in sixteenths of a doubling.
 using LogSizes = std::array<std::int16_t, 16>;
 inline constexpr int farthest_size = 2048;
+std::int16_t log_size(double size, double weight = 1);
 
 struct ProblemPlace {
   ProblemKind kind;
   LogSizes sizes{};
-  double work = 1;  // Multiply-adds for conv and gemm, else the product of the sizes. From 1 to most_work.
+  double work = 1;        // Multiply-adds for conv and gemm, else the product of the sizes. From 1 to most_work.
+  LogSizes alignments{};  // Of the first integer fields: the greatest power of two, up to 16, that divides each.
 };
 inline constexpr double most_work = 1e60;
 

@@ -18,8 +18,9 @@ struct Neighbour {
 
 class Guesser {
  public:
-  Guesser(const SolverModel& model, const ProblemPlace& place, SolverAtProblem& solver, std::size_t most)
-      : model_{model}, place_{place}, solver_{solver}, most_{most} {
+  Guesser(const SolverModel& model, std::span<const LogSizes> config_inputs, const ProblemPlace& place,
+          SolverAtProblem& solver, std::size_t most)
+      : model_{model}, config_inputs_{config_inputs}, place_{place}, solver_{solver}, most_{most} {
     kinds_.reserve(model.kinds.size());
     for (const KindModel& kind : model.kinds) kinds_.emplace_back(distance(kind.fields, place_.kind), kinds_.size());
     std::ranges::sort(kinds_);
@@ -28,6 +29,7 @@ class Guesser {
   std::vector<Guess> run(GuessMethod method) {
     if (method == GuessMethod::efficiency) add_default();
     if (method == GuessMethod::cost_model) add_portfolio();
+    if (method == GuessMethod::trees) add_by_trees();
     add_nearest();
     if (method != GuessMethod::cost_model) add_portfolio();
     add_default();
@@ -66,11 +68,27 @@ class Guesser {
     for (const auto& [time, config] : ranked) add(config, Millis{time / 1e6});
   }
 
+  void add_by_trees() {
+    const std::vector<Neighbour> nearest = neighbours();
+    if (nearest.empty()) return;
+    TreeInputs inputs;
+    inputs.set_problem(place_);
+    std::vector<std::pair<double, std::size_t>> ranked;
+    for (std::size_t config = 0; config < config_inputs_.size(); ++config) {
+      if (!solver_.accepts(config)) continue;
+      inputs.set_config(config_inputs_[config], solver_.cost(config));
+      ranked.emplace_back(predict_lag(model_.trees, inputs), config);
+    }
+    std::ranges::sort(ranked);
+    const Millis time = time_among(nearest);
+    for (const auto& [lag, config] : ranked) add(config, time * std::exp(std::min(lag - ranked.front().first, 10.0)));
+  }
+
   void add_nearest() {
     if (is_full()) return;
     const std::vector<Neighbour> nearest = neighbours();
     if (nearest.empty()) return;
-    const Millis time = time_among(std::span{nearest}.first(std::min(nearest.size(), neighbours_timed)));
+    const Millis time = time_among(nearest);
     for (const auto& [distance, shape] : nearest) {
       if (!is_full() && shape->config && !has(shape->config) && solver_.accepts(*shape->config))
         add(shape->config, time);
@@ -103,7 +121,7 @@ class Guesser {
   [[nodiscard]] Millis time_among(std::span<const Neighbour> nearest) const {
     double sum = 0;
     double weights = 0;
-    for (const auto& [distance, shape] : nearest) {
+    for (const auto& [distance, shape] : nearest.first(std::min(nearest.size(), neighbours_timed))) {
       const double weight = 1.0 / (distance + 16);
       const double of_kind = model_.kinds[kind()].tuned_ms / model_.kinds[shape->kind].tuned_ms;
       sum += weight * (std::log(shape->time.count() * of_kind) + model_.growth * std::log(place_.work / shape->work));
@@ -113,6 +131,7 @@ class Guesser {
   }
 
   const SolverModel& model_;
+  std::span<const LogSizes> config_inputs_;
   const ProblemPlace& place_;
   SolverAtProblem& solver_;
   std::size_t most_;
@@ -122,11 +141,17 @@ class Guesser {
 
 }  // namespace
 
+Predictor::Predictor(SolverModel model) : model_{std::move(model)} {
+  if (model_.trees.empty()) return;
+  for (const std::string& config : model_.configs) config_inputs_.push_back(inputs_of_config(config));
+}
+
 std::vector<Guess> Predictor::guess(const ProblemPlace& place, SolverAtProblem& solver, std::size_t most) const {
   if (model_.kinds.empty()) return {};
-  std::vector<Guess> guesses = Guesser{model_, place, solver, most}.run(model_.method);
+  std::vector<Guess> guesses = Guesser{model_, config_inputs_, place, solver, most}.run(model_.method);
   if (!model_.timed_by || guesses.empty()) return guesses;
-  const double factor = Guesser{model_, place, solver, 1}.run(*model_.timed_by).at(0).time / guesses[0].time;
+  const double factor =
+      Guesser{model_, config_inputs_, place, solver, 1}.run(*model_.timed_by).at(0).time / guesses[0].time;
   for (Guess& guess : guesses) guess.time *= factor;
   return guesses;
 }

@@ -27,12 +27,13 @@ struct Guess {
 // Picks a solver's configs for shapes that were never tuned. Immutable, so any thread may call it.
 class Predictor {
  public:
-  explicit Predictor(SolverModel model) : model_{std::move(model)} {}
+  explicit Predictor(SolverModel model);
 
   // Every perf config that it may guess.
   [[nodiscard]] const std::vector<std::string>& configs() const { return model_.configs; }
 
-  // At most `most`, all accepted, the fastest first. Takes a few microseconds, besides its few calls to `solver`.
+  // At most `most`, all accepted, the fastest first. Takes a few microseconds, or with trees a few for each config,
+  // besides its calls to `solver`.
   [[nodiscard]] std::vector<Guess> guess(const Problem& problem, SolverAtProblem& solver, std::size_t most) const {
     return guess(place_of(problem), solver, most);
   }
@@ -41,6 +42,7 @@ class Predictor {
 
  private:
   SolverModel model_;
+  std::vector<LogSizes> config_inputs_;  // For the trees, if there are any.
 };
 
 }  // namespace tunefarm

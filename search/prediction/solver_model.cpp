@@ -62,6 +62,31 @@ KnownShape decode_shape(const Json& row) {
   return shape;
 }
 
+// One flat list too: three numbers for each question, and then the leaves.
+Json encode_tree(const Tree& tree) {
+  Json row = Json::array();
+  for (const auto& [input, less, threshold] : tree.questions) row.insert(row.end(), {input, less, threshold});
+  for (const std::int16_t leaf : tree.leaves) row.push_back(leaf);
+  return row;
+}
+
+Tree decode_tree(const Json& row) {
+  Tree tree;
+  std::size_t at = 0;
+  const auto take = [&](auto& number, double least, double most) {
+    const auto given = row.at(at++).get<double>();
+    expect_of_model(given >= least && given <= most, "a tree");
+    number = static_cast<std::remove_reference_t<decltype(number)>>(given);
+  };
+  for (auto& [input, less, threshold] : tree.questions) {
+    take(input, 0, TreeInputs::end - 1);
+    take(less, 0, TreeInputs::end - 1);
+    take(threshold, INT16_MIN, INT16_MAX);
+  }
+  for (std::int16_t& leaf : tree.leaves) take(leaf, INT16_MIN, INT16_MAX);
+  return tree;
+}
+
 bool is_factor(double value) { return value > 1e-80 && value < 1e30; }
 
 bool is_sound(const CostCurve& curve) {
@@ -75,7 +100,7 @@ bool is_sound(const CostCurve& curve) {
 
 void check_model(const SolverModel& model) {
   expect_of_model(model.kinds.size() <= most_model_kinds && model.curves.size() <= most_model_curves &&
-                      model.shapes.size() <= most_model_shapes &&
+                      model.shapes.size() <= most_model_shapes && model.trees.size() <= most_trees &&
                       model.configs.size() <= most_model_shapes + most_model_curves,
                   "its size");
   expect_of_model(is_factor(model.scale) && model.growth >= 0 && model.growth <= 1, "its scale or growth");
@@ -104,6 +129,7 @@ std::string encode_model(const SolverModel& model) {
             {"kinds", Json::array()}, {"shapes", Json::array()}};
   for (const KindModel& kind : model.kinds) json["kinds"].push_back(encode_kind(kind));
   for (const KnownShape& shape : model.shapes) json["shapes"].push_back(encode_shape(shape));
+  for (const Tree& tree : model.trees) json["trees"].push_back(encode_tree(tree));
   return dump(json);
 }
 
@@ -121,6 +147,8 @@ void decode_model(std::string_view text, SolverModel& model) {
     for (const Json& kind : json.at("kinds")) model.kinds.push_back(decode_kind(kind));
     model.shapes.clear();
     for (const Json& shape : json.at("shapes")) model.shapes.push_back(decode_shape(shape));
+    model.trees.clear();
+    for (const Json& tree : json.value("trees", Json::array())) model.trees.push_back(decode_tree(tree));
     check_model(model);
   } catch (const std::exception& error) {
     throw Error{"the model of {}: {}", model.solver, error.what()};

@@ -6,8 +6,7 @@
 #include "common/base/bytes.h"
 #include "common/base/time.h"
 #include "common/domain/target.h"
-#include "search/prediction/cost_model.h"
-#include "search/prediction/place.h"
+#include "search/prediction/trees.h"
 
 namespace tunefarm {
 
@@ -15,8 +14,9 @@ enum class GuessMethod {
   cost_model,     // The portfolio's config with the least time by its curve.
   nearest_shape,  // The best config of the nearest tuned shape.
   efficiency,     // The default config, timed by the manifest's `efficiency`.
+  trees,          // Of the configs that led for some shape, the one with the least lag by the trees.
 };
-constexpr auto enum_names(GuessMethod /*tag*/) { return names("cost_model", "nearest_shape", "efficiency"); }
+constexpr auto enum_names(GuessMethod /*tag*/) { return names("cost_model", "nearest_shape", "efficiency", "trees"); }
 
 struct KindModel {
   ProblemKind fields;
@@ -45,6 +45,8 @@ struct KnownShape {
 inline constexpr std::size_t most_model_kinds = 64;
 inline constexpr std::size_t most_model_curves = 16;
 inline constexpr std::size_t most_model_shapes = 1024;
+// Leaders other than the shapes' best are added only while a model has fewer configs.
+inline constexpr std::size_t most_leading_configs = 256;
 
 // What `tunefarm model` learned of one solver on one target. It travels in the system DB.
 struct SolverModel {
@@ -62,6 +64,7 @@ struct SolverModel {
   std::vector<KindModel> kinds;
   std::vector<ConfigCurve> curves;
   std::vector<KnownShape> shapes;  // By kind, then work.
+  std::vector<Tree> trees;
   bool operator==(const SolverModel&) const = default;
 };
 

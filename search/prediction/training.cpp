@@ -43,11 +43,7 @@ Fold fold_of(std::span<const TunedShape> shapes, const ModelPlan& plan, std::siz
 std::set<std::string> leading_configs(std::span<const TunedShape> shapes, const std::set<std::string>& banned) {
   std::set<std::string> leaders;
   for (const TunedShape& shape : shapes) {
-    std::vector<std::pair<Millis, std::string>> ranked;
-    for (const auto& [config, time] : shape.times) {
-      if (!banned.contains(config)) ranked.emplace_back(time, config);
-    }
-    std::ranges::sort(ranked);
+    auto ranked = shape.ranking(banned);
     ranked.resize(std::min(ranked.size(), leaders_of_a_shape));
     for (const auto& [time, config] : ranked) leaders.insert(config);
   }
@@ -121,11 +117,28 @@ ModelPlan plan_model(std::vector<TunedShape> shapes, const std::set<std::string>
     std::ranges::copy_if(plan.portfolio, std::inserter(wanted, wanted.end()), shape.accepts);
     if (shape.default_config) wanted.insert(*shape.default_config);
   }
+  // A config is guessed only once it has run on awkward shapes, which it does when it is measured for a model.
+  SolverModel whole = fit_shapes(shapes, {}, banned, 1);
+  const auto winners = std::ssize(whole.configs);
+  add_trees(shapes, banned, whole);
+  for (const std::string& config : std::span{whole.configs}.subspan(winners)) {
+    const auto is_new_to = [&](const TunedShape& shape) {
+      return !shape.times.contains(config) && shape.accepts(config);
+    };
+    if (const auto shape = std::ranges::find_if(sample, is_new_to); shape != sample.end())
+      plan.wanted[shape->problem.key].insert(config);
+  }
   for (std::size_t number = 0; number < folds; ++number) {
     const Fold fold = fold_of(shapes, plan, number);
-    const Predictor nearest{fit_shapes(fold.seen, {}, banned, 1)};
-    for (const TunedShape* shape : fold.unseen) {
-      if (const auto choice = choose_config(nearest, *shape)) plan.wanted[shape->problem.key].insert(choice->config);
+    SolverModel model = fit_shapes(fold.seen, {}, banned, 1);
+    add_trees(fold.seen, banned, model);
+    for (const GuessMethod method : {GuessMethod::nearest_shape, GuessMethod::trees}) {
+      model.method = method;
+      const Predictor predictor{model};
+      for (const TunedShape* shape : fold.unseen) {
+        if (const auto choice = choose_config(predictor, *shape))
+          plan.wanted[shape->problem.key].insert(choice->config);
+      }
     }
   }
   return plan;
@@ -137,6 +150,9 @@ TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::str
   TrainedModel trained{.model = fit_shapes(shapes, plan.portfolio, banned, compute_units)};
   std::vector<GuessMethod> methods{GuessMethod::nearest_shape, GuessMethod::efficiency};
   if (!trained.model.curves.empty()) methods.insert(methods.begin(), GuessMethod::cost_model);
+  const std::size_t configs_without_trees = trained.model.configs.size();
+  add_trees(shapes, banned, trained.model);
+  if (!trained.model.trees.empty()) methods.push_back(GuessMethod::trees);
 
   for (std::size_t number = 0; number < folds; ++number) {
     const Fold fold = fold_of(shapes, plan, number);
@@ -144,6 +160,7 @@ TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::str
     const std::vector<std::string> portfolio =
         pick_portfolio(fold.seen, {plan.portfolio.begin(), plan.portfolio.end()}, plan.portfolio.size());
     SolverModel model = fit_shapes(fold.seen, portfolio, banned, compute_units);
+    add_trees(fold.seen, banned, model);
     for (const GuessMethod method : methods) {
       model.method = method;
       const Predictor predictor{model};
@@ -159,6 +176,12 @@ TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::str
     if (score.time_error < truest.time_error) truest = score, trained.model.timed_by = method;
   }
   trained.model.scale = truest.scale;
+  if (best.method != GuessMethod::trees) {
+    // They time a shape as the nearest shapes do.
+    if (trained.model.timed_by == GuessMethod::trees) trained.model.timed_by = GuessMethod::nearest_shape;
+    trained.model.trees.clear();
+    trained.model.configs.resize(configs_without_trees);
+  }
   return trained;
 }
 

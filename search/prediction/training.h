@@ -59,6 +59,10 @@ TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::str
 SolverModel fit_shapes(std::span<const TunedShape> shapes, std::span<const std::string> portfolio,
                        const std::set<std::string>& banned, int compute_units);
 
+// Gives a model that `fit_shapes` made its trees, and the shapes' other leaders for them to choose from. Does nothing
+// if the shapes have too few times.
+void add_trees(std::span<const TunedShape> shapes, const std::set<std::string>& banned, SolverModel& model);
+
 // Picks up to `most` of the candidates, one at a time: each is the one that most raises the geometric mean, over the
 // shapes, of the best time over the best time of those picked. It stops when none helps. Where a valid config was not
 // measured, it is taken to lag a little more than it does elsewhere.

@@ -24,6 +24,15 @@ Millis TunedShape::least_time() const {
   return std::ranges::min_element(times, {}, [](const auto& each) { return each.second; })->second;
 }
 
+std::vector<std::pair<Millis, std::string>> TunedShape::ranking(const std::set<std::string>& banned) const {
+  std::vector<std::pair<Millis, std::string>> ranked;
+  for (const auto& [config, time] : times) {
+    if (!banned.contains(config)) ranked.emplace_back(time, config);
+  }
+  std::ranges::sort(ranked);
+  return ranked;
+}
+
 std::optional<TunedShape> untuned_shape(const std::shared_ptr<const Solver>& solver, const Problem& problem,
                                         const Target& target) {
   const auto instance = std::make_shared<const Instance>(solver, problem, target);
@@ -38,13 +47,19 @@ std::optional<TunedShape> untuned_shape(const std::shared_ptr<const Solver>& sol
   return shape;
 }
 
-std::optional<ChosenConfig> choose_config(const Predictor& predictor, const TunedShape& shape) {
+std::vector<ChosenConfig> choose_configs(const Predictor& predictor, const TunedShape& shape, std::size_t most) {
   AtTunedShape solver{predictor, shape};
-  for (const auto& [config, time] : predictor.guess(shape.problem, solver, shape.default_config ? 1 : 2)) {
-    if (config) return ChosenConfig{predictor.configs()[*config], time};
-    if (shape.default_config) return ChosenConfig{*shape.default_config, time};
+  std::vector<ChosenConfig> chosen;
+  for (const auto& [config, time] : predictor.guess(shape.problem, solver, shape.default_config ? most : most + 1)) {
+    if (chosen.size() < most && (config || shape.default_config))
+      chosen.push_back({config ? predictor.configs()[*config] : *shape.default_config, time});
   }
-  return std::nullopt;
+  return chosen;
+}
+
+std::optional<ChosenConfig> choose_config(const Predictor& predictor, const TunedShape& shape) {
+  const std::vector<ChosenConfig> chosen = choose_configs(predictor, shape, 1);
+  return chosen.empty() ? std::nullopt : std::optional{chosen.front()};
 }
 
 }  // namespace tunefarm

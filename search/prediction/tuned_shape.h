@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "search/prediction/predictor.h"
 
@@ -22,6 +23,8 @@ struct TunedShape {
   };
 
   [[nodiscard]] Millis least_time() const;
+  // The fastest first.
+  [[nodiscard]] std::vector<std::pair<Millis, std::string>> ranking(const std::set<std::string>& banned) const;
 };
 
 // A shape with no times yet, or nothing if the solver does not apply. Its copies share state, so they must stay on one
@@ -34,7 +37,8 @@ struct ChosenConfig {
   Millis time{};  // As predicted.
 };
 
-// The predictor's first valid guess, if it has one. It sees none of the shape's times.
+// The predictor's first valid guesses. It sees none of the shape's times.
+std::vector<ChosenConfig> choose_configs(const Predictor& predictor, const TunedShape& shape, std::size_t most);
 std::optional<ChosenConfig> choose_config(const Predictor& predictor, const TunedShape& shape);
 
 }  // namespace tunefarm

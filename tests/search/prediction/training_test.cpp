@@ -101,6 +101,28 @@ TEST_CASE("the nearest shape is chosen where the manifest's cost misleads, and t
   CHECK(trained_on(shapes).model.method == GuessMethod::efficiency);
 }
 
+TEST_CASE("trees learn what nearness cannot, and survive their encoding") {
+  // The widest load that divides n is the fastest, and a wider one is the slowest.
+  std::vector<TunedShape> shapes = invented_shapes(160, 4);
+  for (TunedShape& shape : shapes) {
+    shape = {.problem = shape.problem, .best = "1,plain"};
+    for (const int width : {1, 2, 4, 8}) {
+      const bool fits = shape.problem.fields.at("n").integer() % width == 0;
+      shape.times[fmt::format("{},plain", width)] = Millis{fits ? 1 + 1.0 / width : 3};
+      if (fits) shape.best = fmt::format("{},plain", width);
+    }
+  }
+  const SolverModel trained = trained_on({shapes.begin() + 40, shapes.end()}).model;
+  REQUIRE(trained.method == GuessMethod::trees);
+  SolverModel decoded;
+  decode_model(encode_model(trained), decoded);
+  CHECK(decoded == trained);
+  for (const TunedShape& shape : std::span{shapes}.first(40))
+    CHECK(choose_config(Predictor{decoded}, shape).value().config == shape.best);
+  decoded.trees.back().questions[0].less = TreeInputs::end;
+  CHECK_CONTAINS(message_of<Error>([&] { decode_model(encode_model(decoded), decoded); }), "a tree is out of range");
+}
+
 TEST_CASE("a default that is always best is timed by the cost model, where the efficiency estimate misleads") {
   const auto with_best_default = [](TunedShape shape) {
     shape.default_config = shape.best = shape.problem.key;
