@@ -24,6 +24,7 @@ struct PastCost {
   Problem problem;
   Target target;
   Millis for_each_config{};
+  Millis finals{};
 };
 
 // What the store knows.
@@ -52,7 +53,7 @@ FarmHistory read_history(const Campaign& campaign, const StoreOptions& options) 
     for (const store::SearchCost& cost : store::search_costs(tx, *solver, campaign.settings.compile_only)) {
       if (!targets.contains(cost.target)) targets[cost.target] = store::get_target(tx, cost.target);
       history.costs[solver->id].push_back(
-          {Problem::from_key(cost.problem), targets[cost.target], cost.for_each_config});
+          {Problem::from_key(cost.problem), targets[cost.target], cost.for_each_config, cost.finals});
     }
   }
   return history;
@@ -98,28 +99,27 @@ std::optional<int> target_gap(const LikelyTarget& likely, const Target& past) {
   return target.traits().compiles_by_name() && past.traits().compiles_by_name() ? std::optional{3} : std::nullopt;
 }
 
-std::optional<Millis> nearest_cost(const std::vector<PastCost>& costs, const Problem& problem,
-                                   const LikelyTarget& target) {
-  std::optional<Millis> nearest;
+// Null if there is none.
+const PastCost* nearest_cost(const std::vector<PastCost>& costs, const Problem& problem, const LikelyTarget& target) {
+  const PastCost* nearest = nullptr;
   std::pair least{INT_MAX, 0.0};
   for (const PastCost& cost : costs) {
     const std::optional<int> gap = target_gap(target, cost.target);
     if (!gap || *gap > least.first) continue;
     if (const std::pair both{*gap, -closeness(problem, cost.problem, true, true)}; both < least) {
       least = both;
-      nearest = cost.for_each_config;
+      nearest = &cost;
     }
   }
   return nearest;
 }
 
-void add_search(std::int64_t configs, std::optional<Millis> cost, const CampaignSettings& settings,
-                Forecast& forecast) {
+void add_search(std::int64_t configs, const PastCost* cost, const CampaignSettings& settings, Forecast& forecast) {
   ++forecast.searches;
   forecast.configs += std::min(configs, INT64_MAX - forecast.configs);
-  if (cost) ++forecast.searches_with_history;
-  const Millis time = cost.value_or(assumed_config_cost) * static_cast<double>(configs);
-  forecast.time += std::min(time, settings.max_time.value_or(time));
+  if (cost != nullptr) ++forecast.searches_with_history;
+  const Millis time = (cost != nullptr ? cost->for_each_config : assumed_config_cost) * static_cast<double>(configs);
+  forecast.time += std::min(time, settings.max_time.value_or(time)) + (cost != nullptr ? cost->finals : Millis{});
 }
 
 // False if the solver gets no search.
@@ -153,7 +153,7 @@ bool forecast_miopen(const MiopenSpaces& spaces, const Problem& problem, const L
     const std::int64_t all =
         std::min(space.configs.value_or(assumed_unlisted), settings.max_configs.value_or(INT64_MAX));
     add_search(settings.find_only ? 1 : std::max<std::int64_t>(all, 1),
-               space.configs ? nearest_cost(history.costs[space.solver], problem, target) : std::nullopt, settings,
+               space.configs ? nearest_cost(history.costs[space.solver], problem, target) : nullptr, settings,
                forecast);
   }
   if (!spaces.knows(problem))

@@ -31,6 +31,7 @@ struct SearchCost {
   std::string problem;
   TargetId target{};
   Millis for_each_config{};  // Workers' time. Reused trials do not count.
+  Millis finals{};
 };
 // Of the solver's last thousand searches that compiled only, or that did not; newest first.
 std::vector<SearchCost> search_costs(sql::Transaction& tx, const Solver& solver, bool compile_only);

@@ -165,7 +165,7 @@ TEST_CASE("a problem whose default fails gets a record even when the budget is g
   farm.submit(plane("budget = '1ms'"));
   farm.work("a", [](const std::string& config) { return config == "8,0" ? Rejection{Fault::crashed} : bowl(config); });
   CHECK(farm.records().size() == 1);
-  CHECK(farm.trials().size() == 1);
+  CHECK(farm.trials().size() == 2);
   CHECK(farm.read(store::get_progress).state == store::CampaignState::done);
 }
 

@@ -139,7 +139,9 @@ TEST_CASE("a dry run takes its costs from the nearest search in the store, and a
   CHECK(seconds(64) == small);
   CHECK(seconds(30000) == large);
   toy.flaws = "[0, 1]";
-  CHECK(seconds(16) == 2 * small);
+  // Twice the configs, and the same finals.
+  CHECK(seconds(16) > small);
+  CHECK(seconds(16) < 2 * small);
   CHECK(dry_run_of(site, toy, {"--target", "gfx90a"}).at("searches_with_history") == "0");
   CHECK(site.run({"trials", "--campaign", "2"}).status == 2);
 }
