@@ -2,6 +2,10 @@
 
 #include <zlib.h>
 
+#include <functional>
+#include <memory>
+
+#include "common/base/error.h"
 #include "common/base/text.h"
 
 namespace tunefarm {

@@ -12,7 +12,7 @@ constexpr double most_for_finals = 0.5;
 constexpr double usual_leaders = 3;
 
 // The leaders are verified and timed much as the defaults were in the first pass, but on the same prepared problem.
-Millis finals_cost(Millis first_pass, Millis config_costs) { return 2 * (first_pass + config_costs); }
+Millis finals_cost(Millis first_pass, Millis config_costs) { return 1.5 * (first_pass + config_costs); }
 
 Millis wall_left(const Ledger& ledger) {
   return ledger.deadline ? planned_share_of_deadline * *ledger.deadline - ledger.elapsed : unlimited;
