@@ -172,8 +172,8 @@ void report_first_configs(const std::vector<Study>& studies) {
   for (const std::size_t budget : {10, 25, 50})
     columns.push_back({fmt::format("Priors, {}", budget), [=](const Study& s) { return s.guided.score(budget); }});
   print_table(
-      "From nothing (targets: 0.93 and 0.975), and with the same kernel's other GPUs as priors (0.98 after 10, and on no\n"
-      "space over 0.02 less than from nothing).",
+      "From nothing (targets: 0.93 and 0.975), and with the same kernel's other GPUs as priors (0.98 after 10, and\n"
+      "on no space over 0.02 less than from nothing).",
       studies, columns);
 }
 

@@ -33,7 +33,7 @@ executor::Compiled take_kernels(const Install& install, const Gpu& gpu, std::str
         kernels.push_back({file, arguments, rows.bytes(0), rows.text(1), rows.integer(2)});
     }
   }
-  const executor::Compiled none{.kernels = {{}}};
+  executor::Compiled none{.kernels = {{}}};
   if (kernels.empty()) return none;
   const ScratchFolder scratch;
   const fs::path file = scratch.path() / "kernels.kdb";

@@ -40,7 +40,7 @@ class AxisFeatures {
 
   std::vector<Term> terms_;
   std::vector<Factor> factors_;  // The last term has the product of each two.
-  std::vector<Table> tables_;  // The last axis first.
+  std::vector<Table> tables_;    // The last axis first.
 };
 
 // The logarithms of the quantities from Model::Describe. A compiler's resource figures cannot serve, since they are

@@ -29,8 +29,8 @@ bool read_log(std::string_view input) {
 Seeds log_seeds() {
   Seeds seeds{
       "\xEF\xBB\xBF# tag: a, b\r\nrowsum rows=512 cols=1024 # note\r\nstep 3 loss=0.5\r\n",
-      "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver convfp16 -n 8 -c 4 -H 9 -W 9 -k 6 -y 3 -x 3 -p 1 "
-      "-q 1 -u 2 -v 2 -l 1 -j 1 --fil_layout NHWC -m trans -g 2 -F 1 -t 1\n",
+      ("MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver convfp16 -n 8 -c 4 -H 9 -W 9 -k 6 -y 3 -x 3 -p 1 "
+       "-q 1 -u 2 -v 2 -l 1 -j 1 --fil_layout NHWC -m trans -g 2 -F 1 -t 1\n"),
       "conv\u00A0\u2013n 2\nmiopenConvolutionForward: ./bin/MIOpenDriver conv -n 8 -c 4 -H\n 9 -m conv -g 1 -t 1\n",
       "conv -c 4 -k 6 -p 1 -q 1 -u 2 -v 2 -l 1 -j 1 --in_layout NHWC -m conv -g 2 -F 0 ;\\\nconv -n 2 -F 1\n",
       "$ A=1 MIOpenDriver conv -_ 3 -! 4 -@ 2 -n 1 -c 2 -H 5 -W 5 \\\n> -k 2 -y 1 -x 1 -m trans -F 1 2>&1 | tee log\n",

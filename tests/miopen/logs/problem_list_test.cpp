@@ -42,8 +42,8 @@ std::string list_refusal_of(std::string_view text) {
 
 TEST_CASE("a command is read however it was pasted") {
   for (const std::string_view text : {
-           "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv -n 4 -c 3 -H 32 -W 32 -k 32 -y 3 -x 3 "
-           "-p 0 -q 0 -u 1 -v 1 -l 1 -j 1 -m conv -g 1 -F 1 -t 1",
+           ("MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv -n 4 -c 3 -H 32 -W 32 -k 32 -y 3 -x 3 "
+            "-p 0 -q 0 -u 1 -v 1 -l 1 -j 1 -m conv -g 1 -F 1 -t 1"),
            "[rank3]: 14017 MIOpen(HIP) 12.5: Command [LogCmdFindConvolution] ./bin/MIOpenDriver conv -n 4 -c 3 -H 32 "
            "-W 32 -k 32 -y 3 -x 3 -p 0 -q 0 -u 1 -v 1 -l 1 -j 1 -m conv -g 1 -F 1 -t 1 -S 85",
            "MIOpenDriver\u00A0conv\u00A0\u2013n\u202F4 \u2212F 1\u00A0",

@@ -141,7 +141,8 @@ def test_twenty_configs_cost_twenty_compiles_and_the_defaults(desk, solver):
     compiles = desk.folder / "compiles"
     desk.tune(POINTWISE, "--miopen-solver", solver, "--max-configs", "20", variables=[f"STAND_IN_COMPILES={compiles}"])
     # The naive kernel is that of the tiny convolution, which shows that a GPU works.
-    assert len([line for line in compiles.read_text().splitlines() if "naive" not in line]) in (20, 21)
+    # Some configs differ only in fields that change no kernel.
+    assert 15 <= len([line for line in compiles.read_text().splitlines() if "naive" not in line]) <= 21
     assert len({trial["config"] for trial in desk.table("trials")}) == 21
 
 
@@ -196,8 +197,9 @@ def test_a_longer_search_is_compared_with_a_shorter_and_forecast(desk):
     desk.tunefarm("export", "--format", "native", "--out", "old", *desk.state)
     desk.tune(POINTWISE, "--miopen-solver", LISTED, "--max-configs", "40")
     assert [row["verdict"] for row in desk.table("compare", "calls.txt", "--against", "old", *miopen())] == ["faster"]
-    forecast = desk.table("submit", "calls.txt", "--target", "miopen", "--miopen-solver", LISTED, "--dry-run")
+    forecast = desk.tune(POINTWISE, "--miopen-solver", LISTED, "--dry-run")
     assert (forecast[0]["configs"], forecast[0]["searches_with_history"]) == ("140", "1")
+    assert int(desk.tune(POINTWISE, "--dry-run")[0]["searches"]) > 5
 
 
 def test_the_default_of_every_solver_passes_our_reference_on_awkward_calls(desk):

@@ -161,7 +161,6 @@ TEST_CASE("a fault in a T1 file names the file and its key, never the manifest")
       {R"("Budget": [],)", R"("Budget": [,)", "not valid JSON: parse error at line 6"},
       {"ConfigurationSpace", "cache", "the key 'ConfigurationSpace' is missing"},
       {R"("CUDA")", R"("Vulkan")", "KernelSpecification.Language: tunefarm runs CUDA, HIP and OpenCL"},
-      {R"("CUDA")", R"("Vulkan")", "KernelSpecification.Language: tunefarm runs CUDA and HIP"},
       {"[32, 64]", "__import__('os')", "TuningParameters[0].Values: in "},
       {R"("[0]")", R"("['a,b']")", "TuningParameters[1].Values: \"a,b\" cannot stand in a perf config"},
       {R"("FLAW")", R"("BLOCK")", "TuningParameters[1].Name: 'BLOCK' is listed twice"},

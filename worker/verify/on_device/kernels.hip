@@ -11,7 +11,8 @@ DEVICE unsigned mixed(unsigned bits) {
 DEVICE float from_fp16(unsigned bits) {
   const unsigned exponent = (bits >> 10) & 31u, mantissa = bits & 1023u;
   if (exponent == 31u) return AS_FLOAT(0x7FC00000u);
-  const float size = exponent == 0u ? (float)mantissa / 16777216.0f : AS_FLOAT((exponent + 112u) << 23 | mantissa << 13);
+  const float size =
+      exponent == 0u ? (float)mantissa / 16777216.0f : AS_FLOAT((exponent + 112u) << 23 | mantissa << 13);
   return (bits & 0x8000u) != 0u ? -size : size;
 }
 
@@ -51,7 +52,8 @@ KERNEL void tunefarm_examine(GLOBAL const unsigned* memory, COUNT begin, COUNT e
     if (kind == 2) error = share_of_bits(got, wanted, 0, absolute, relative, summing);
     if (kind == 3 || kind == 4) {
       const float one = share_of_bits(got << 16, wanted << 16, kind == 3, absolute, relative, summing);
-      const float other = share_of_bits(got & 0xFFFF0000u, wanted & 0xFFFF0000u, kind == 3, absolute, relative, summing);
+      const float other =
+          share_of_bits(got & 0xFFFF0000u, wanted & 0xFFFF0000u, kind == 3, absolute, relative, summing);
       error = one > other ? one : other;
     }
 #if HAS_DOUBLE
