@@ -45,9 +45,12 @@ FarmHistory read_history(const Campaign& campaign, const StoreOptions& options) 
   for (const TargetId id : store::live_targets(tx)) history.live.push_back(store::get_target(tx, id));
   std::map<TargetId, Target> targets;
   auto solvers = campaign.solvers;
-  if (campaign.miopen) history.miopen_spaces = store::known_spaces(tx);
-  for (std::set<std::string> seen; const store::KnownSpace& space : history.miopen_spaces) {
-    if (seen.insert(space.solver).second) solvers.push_back(miopen_solver(space.solver, space.algorithm));
+  if (campaign.miopen) {
+    history.miopen_spaces = store::known_spaces(tx);
+    std::set<std::string> names{campaign.miopen->solvers.begin(), campaign.miopen->solvers.end()};
+    for (const store::KnownSpace& space : history.miopen_spaces) names.insert(space.solver);
+    // Costs are looked up by the name alone.
+    for (const std::string& name : names) solvers.push_back(miopen_solver(name, miopen_algorithms[0]));
   }
   for (const auto& solver : solvers) {
     for (const store::SearchCost& cost : store::search_costs(tx, *solver, campaign.settings.compile_only)) {

@@ -15,10 +15,6 @@ constexpr float roundness_weight = 0.15F;
 constexpr float described_weight = 0.4F;
 constexpr float slope_weight = 0.2F;
 constexpr float own_effect_weight = 0.03F;
-// Of all products together. Sizes act through their products and ratios, as in a tile's area, so one that is best large
-// beside a small partner is often best small beside a large one.
-constexpr float products_weight = 0.7F;
-constexpr std::size_t most_factors = 16;
 // Past this many values on an axis, some share a feature.
 constexpr std::size_t most_indicators = 16;
 constexpr std::size_t most_remembered = 16'384;
@@ -49,10 +45,7 @@ AxisFeatures::AxisFeatures(const Space& space) {
     } else {
       add_numbers(axis->values);
     }
-    add_factor(axis->values);
   }
-  if (const std::size_t pairs = factors_.size() * (factors_.size() - 1) / 2; pairs > 0)
-    terms_.push_back({Term::Kind::trend, pairs, products_weight / static_cast<float>(pairs)});
   if (terms_.empty()) {
     tables_.push_back({{0.0F}});
     terms_.emplace_back();
@@ -103,29 +96,11 @@ void AxisFeatures::add_own_effects() {
       {.kind = Term::Kind::trend, .width = add_indicators(tables_.back()), .usual_weight = own_effect_weight});
 }
 
-void AxisFeatures::add_factor(const std::vector<Value>& values) {
-  const auto is_positive = [](const Value& value) { return is_size(value) && value.integer() > 0; };
-  if (factors_.size() == most_factors || !std::ranges::all_of(values, is_positive)) return;
-  std::vector<float> logs;
-  for (const Value& value : values) logs.push_back(static_cast<float>(std::log(value.real())));
-  const auto [least, most] = std::ranges::minmax(logs);
-  if (least == most) return;
-  for (float& log : logs) log = 2 * (log - least) / (most - least) - 1;
-  factors_.push_back({tables_.size() - 1, std::move(logs)});
-}
-
 void AxisFeatures::append(Index index, Rows& rows) const {
-  std::array<float, most_factors> logs{};
-  std::size_t found = 0;
-  for (std::size_t at = 0; at < tables_.size(); index /= tables_[at++].size()) {
-    const std::size_t value = index % tables_[at].size();
-    rows.insert(rows.end(), tables_[at][value].begin(), tables_[at][value].end());
-    if (found == factors_.size() || factors_[found].table != at) continue;
-    logs.at(found) = factors_[found].logs[value];
-    ++found;
-  }
-  for (std::size_t first = 0; first < found; ++first) {
-    for (std::size_t second = first + 1; second < found; ++second) rows.push_back(logs.at(first) * logs.at(second));
+  for (const Table& table : tables_) {
+    const std::vector<float>& features = table[index % table.size()];
+    rows.insert(rows.end(), features.begin(), features.end());
+    index /= table.size();
   }
 }
 

@@ -30,17 +30,9 @@ class AxisFeatures {
   void add_slope();
   // Gives each value an additive effect, independent of the other axes.
   void add_own_effects();
-  // Notes an axis of positive sizes, whose trend may depend on another's.
-  void add_factor(const std::vector<Value>& values);
-
-  struct Factor {
-    std::size_t table = 0;
-    std::vector<float> logs;  // Of each value, scaled to [-1, 1].
-  };
 
   std::vector<Term> terms_;
-  std::vector<Factor> factors_;  // The last term has the product of each two.
-  std::vector<Table> tables_;    // The last axis first.
+  std::vector<Table> tables_;  // The last axis first.
 };
 
 // The logarithms of the quantities from Model::Describe. A compiler's resource figures cannot serve, since they are

@@ -11,7 +11,7 @@ namespace {
 using namespace surrogate;
 
 constexpr std::size_t sample_size = 128;
-constexpr std::size_t initial_without_priors = 4;
+constexpr std::size_t initial_without_priors = 8;
 constexpr std::size_t initial_choices = 12;
 constexpr std::size_t least_to_learn_from = 4;
 constexpr std::size_t least_initial_with_priors = 3;

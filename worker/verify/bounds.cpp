@@ -68,7 +68,7 @@ bool admits_narrow_types(const Tolerance& tolerance, const Tensor& output, doubl
 Bounds exact_bounds(double slack, DataType type) {
   if (slack == 0 || !is_floating(type)) return {};
   // The least difference can tip the rounding to the next value.
-  return is_floating(type) ? Bounds{slack + smallest_subnormal(type), epsilon_of(type)} : Bounds{};
+  return {slack + smallest_subnormal(type), epsilon_of(type)};
 }
 
 bool shows_one_term(double magnitude, double slack, DataType type) {

@@ -223,7 +223,7 @@ std::string format_element(DataType type, std::span<const std::byte> data) {
 
 double smallest_subnormal(DataType type) {
   constexpr std::array<double, 8> smallest{0x1p-24, 0x1p-133, 0x1p-149, 0x1p-1074, 0x1p-9, 0x1p-16, 0x1p-10, 0x1p-17};
-  return smallest.at(static_cast<std::size_t>(type));
+  return is_floating(type) ? smallest.at(static_cast<std::size_t>(type)) : 0;
 }
 
 }  // namespace tunefarm::executor

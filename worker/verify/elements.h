@@ -34,7 +34,7 @@ double element_of(DataType type, std::span<const std::byte> data, std::size_t in
 // The element that `data` starts with, exactly.
 std::string format_element(DataType type, std::span<const std::byte> data);
 
-// Of a floating type.
+// 0 for integers.
 double smallest_subnormal(DataType type);
 
 }  // namespace tunefarm::executor

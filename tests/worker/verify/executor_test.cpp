@@ -143,7 +143,7 @@ TEST_CASE("the default tolerance follows the type and the reduction length") {
   CHECK(bounds_for({}, {"y", DataType::fp64, 1}, 1, 0).relative == 18 * 0x1p-52);
   CHECK(bounds_for({.absolute = 3}, y, 1, 1).absolute == 3);
   CHECK(bounds_for({.absolute = 3}, {"y", DataType::i32, 1}, 1, 1).absolute == 0);
-  CHECK(exact_bounds(0, DataType::i32).allowed(5) == 0);
+  CHECK(smallest_subnormal(DataType::i32) == 0);
 }
 
 TEST_CASE("one wrong element is found wherever it is, and NaN passes no tolerance") {
