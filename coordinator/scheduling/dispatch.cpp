@@ -110,9 +110,11 @@ message::Job describe(const Context& context, const Member& member, const store:
     described.shards.back().configs.push_back(config);
   }
   for (message::Shard& shard : described.shards) complete(context, job.kind, member.worker, shard);
-  if (job.kind == JobKind::finals && first.settings.is_limited())
-    described.allowance =
-        store::ledger_for(context.tx, job.finals).finals_allowance(context.roster.devices_of(first.facts.target));
+  if (job.kind == JobKind::finals && first.settings.is_limited()) {
+    const Ledger ledger = store::ledger_for(context.tx, job.finals);
+    if (ledger.awaits_finals)
+      described.allowance = ledger.finals_allowance(context.roster.devices_of(first.facts.target));
+  }
   provider_of(described.target).complete_job(context, described);
   return described;
 }

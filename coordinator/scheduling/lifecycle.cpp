@@ -198,13 +198,15 @@ bool end_overdue_finals(const Context& context) {
   const std::vector<FinalsId> overdue = store::overdue_finals(context.tx, context.only, finals_for_each_call);
   for (const FinalsId finals : overdue) {
     const bool has_record = store::finals_status(context.tx, finals).has_record;
+    store::note_deadline(context.tx, finals);
     for (const store::SearchStatus& search : store::searches_of(context.tx, finals)) {
+      const bool has_result = has_record || (search.passed > 0 && context.search(search.id).settings.compile_only);
       store::cancel_jobs(context.tx, finals, search.id);
       if (search.state == SearchState::open) stop_search(context, search.id, store::Stop::deadline);
       if (search.state != SearchState::failed) {
         store::end_search(
             context.tx, search.id,
-            has_record ? std::nullopt : std::optional<std::string>{"the deadline came before its first record"});
+            has_result ? std::nullopt : std::optional<std::string>{"the deadline came before its first result"});
       }
       context.cache.forget(search.id);
     }

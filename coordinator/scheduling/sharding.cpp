@@ -54,14 +54,16 @@ std::size_t shard_size(const ActiveSearch& search, bool is_shared, const WorkSou
 // out.
 std::optional<std::size_t> affordable_size(const Context& context, const ActiveSearch& search) {
   if (!search.settings.is_limited()) return SIZE_MAX;
-  const Ledger ledger = store::ledger_for(context.tx, search.facts.finals);
-  const std::size_t size =
-      ledger.affordable_configs(search.costs.for_each_config(), context.roster.devices_of(search.facts.target));
-  if (size > 0) return size;
+  Ledger ledger = store::ledger_for(context.tx, search.facts.finals);
+  const auto affordable = [&] {
+    return ledger.affordable_configs(search.costs.for_each_config(), context.roster.devices_of(search.facts.target));
+  };
+  if (const std::size_t size = affordable(); size > 0) return size;
   const bool has_result =
       ledger.has_record || search.board.best() || (search.settings.compile_only && ledger.awaits_finals);
   if (!has_result && search.proposer.issued() < store::tries_for_a_record) return 1;
-  return ledger.out > Millis{} ? std::nullopt : std::optional<std::size_t>{0};
+  ledger.out = {};
+  return affordable() > 0 ? std::nullopt : std::optional<std::size_t>{0};
 }
 
 void drop_reused(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolchain, std::vector<std::string>& configs) {
@@ -97,6 +99,7 @@ std::variant<store::Job, ShardOutcome> cut_shard(const Context& context, Member&
   const std::optional<std::size_t> affordable = affordable_size(context, search);
   if (!affordable) return ShardOutcome::nothing;
   if (affordable == 0) {
+    if (search.board.best()) store::cancel_deferred_jobs(tx, finals, id);
     stop_search(context, id, search.settings.budget ? store::Stop::budget : store::Stop::deadline);
     advance_finals(context, finals);
     return ShardOutcome::advanced;

@@ -81,6 +81,17 @@ Ledger ledger_for(sql::Transaction& tx, FinalsId finals) {
       .at(0);
 }
 
+void cancel_deferred_jobs(sql::Transaction& tx, FinalsId finals, SearchId search) {
+  tx.run(
+      "UPDATE job SET state = 'cancelled' WHERE finals_id = $1 AND search_ids[1] = $2 AND state = 'queued' AND "
+      "deferred",
+      finals, search);
+}
+
+void note_deadline(sql::Transaction& tx, FinalsId finals) {
+  tx.run("UPDATE search SET stop = 'deadline' WHERE finals_id = $1 AND state <> 'failed' AND NOT confirmed", finals);
+}
+
 std::vector<FinalsId> overdue_finals(sql::Transaction& tx, Only only, int most) {
   return tx.values<FinalsId>(overdue_sql, only, most);
 }

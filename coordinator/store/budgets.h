@@ -33,6 +33,12 @@ void note_first_pass(sql::Transaction& tx, FinalsId finals, Millis spent);
 
 Ledger ledger_for(sql::Transaction& tx, FinalsId finals);
 
+// Those that would start once the search stops, when nothing is left for them.
+void cancel_deferred_jobs(sql::Transaction& tx, FinalsId finals, SearchId search);
+
+// Gives that as the stop of each of the problem's searches that is unfinished or unconfirmed.
+void note_deadline(sql::Transaction& tx, FinalsId finals);
+
 // Some that are still pending at their campaign's deadline.
 std::vector<FinalsId> overdue_finals(sql::Transaction& tx, Only only, int most);
 

@@ -70,11 +70,12 @@ constexpr auto solvers_sql = R"(
 
 constexpr auto end_sql = R"(
   UPDATE campaign c SET ended_at = now(), state = (
-    SELECT CASE WHEN bool_and(s.state = 'done' AND s.stop IS DISTINCT FROM 'broke_off') AND NOT EXISTS (
+    SELECT CASE WHEN c.waiting_for = '{}' AND bool_and(s.state = 'done' AND s.stop IS DISTINCT FROM 'broke_off') AND NOT EXISTS (
       SELECT FROM job j JOIN finals own ON own.id = j.finals_id WHERE own.campaign_id = c.id AND j.state = 'set_aside')
       THEN 'done' ELSE 'failed' END
     FROM search s WHERE s.finals_id = ANY(ARRAY(SELECT id FROM finals WHERE campaign_id = c.id)))
-  WHERE c.state = 'running' AND c.waiting_for = '{}' AND c.retry_after IS NULL
+  WHERE c.state = 'running' AND c.retry_after IS NULL
+    AND (c.waiting_for = '{}' OR extract(epoch FROM now() - c.submitted_at) * 1000 >= c.deadline_ms)
     AND NOT EXISTS (SELECT FROM finals f WHERE f.campaign_id = c.id AND f.state = 'pending')
     AND NOT EXISTS (SELECT FROM campaign_target t JOIN campaign_problem p USING (campaign_id)
                     WHERE t.campaign_id = c.id AND p.position = t.planned_problems + 1)

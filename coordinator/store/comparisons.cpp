@@ -94,6 +94,8 @@ CampaignId add_comparison(sql::Transaction& tx, Campaign campaign, std::vector<P
   campaign.name = "compare " + campaign.name;
   campaign.settings.compares = campaign.settings.find_only = true;
   campaign.settings.revalidate = campaign.settings.compile_only = false;
+  // A verdict needs all its rounds.
+  campaign.settings.budget = campaign.settings.deadline = std::nullopt;
   const CampaignId id = add_campaign(tx, campaign, fingerprint);
   std::map<const Solver*, SolverVersionId> versions;
   std::map<const SystemDb*, TargetId> targets;

@@ -22,16 +22,20 @@ constexpr auto add_surveyed_sql = R"(
   INSERT INTO listed_space (search_id, configs) SELECT id, $9 FROM added WHERE cardinality($9::text[]) > 0)";
 
 // Draining searches keep a share, since their time is not counted yet. A search that is behind gets less.
+// MIOpen looks at the clock only between configs, and what it finds must still be checked and confirmed.
+constexpr double searching_share_of_deadline = 0.7;
+
 constexpr auto budget_share_sql = R"(
   WITH c AS (
     SELECT c.* FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
-    WHERE s.id = $1 AND c.budget_ms IS NOT NULL),
+    WHERE s.id = $1 AND c.is_limited),
   stakes AS (
     SELECT s.id, s.state,
            greatest(listed.weight * power(min(s.best_ms) OVER (PARTITION BY f.id), 2) / s.best_ms, 1e-9) AS stake
     FROM c JOIN finals f ON f.campaign_id = c.id AND f.state = 'pending' JOIN search s ON s.finals_id = f.id
          JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = (c.id, f.problem_id))
-  SELECT (SELECT budget_ms - spent_ms FROM c) * sum(stake) FILTER (WHERE id = $1) / sum(stake)
+  SELECT (SELECT least(budget_ms - spent_ms, $2 * deadline_ms - extract(epoch FROM now() - submitted_at) * 1000) FROM c)
+         * sum(stake) FILTER (WHERE id = $1) / sum(stake)
   FROM stakes WHERE state IN ('open', 'draining'))";
 
 constexpr auto earlier_findings_sql = R"(
@@ -41,7 +45,7 @@ constexpr auto earlier_findings_sql = R"(
          search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
          JOIN job j ON j.finals_id = f.id AND j.search_ids[1] = s.id JOIN worker w ON w.id = j.worker_id
     WHERE ours.id = $1 AND s.id = ANY($2::bigint[]) AND $4 = ANY(j.configs) AND j.state = 'done' AND w.toolchain_id = $3
-      AND s.default_config = ours.default_config AND c.budget_ms IS NULL
+      AND s.default_config = ours.default_config AND NOT c.is_limited
       AND (c.max_configs IS NULL OR c.max_configs >= our_c.max_configs)
       AND (c.max_time_ms >= our_c.max_time_ms OR coalesce(c.max_time_ms, our_c.max_time_ms) IS NULL)
       AND NOT EXISTS (SELECT FROM trial t WHERE t.search_id = s.id AND (t.status <> 'ok' OR t.voided_at IS NOT NULL))
@@ -94,7 +98,7 @@ void end_survey(sql::Transaction& tx, const Search& survey, const SurveyOutcome&
 }
 
 std::optional<Millis> budget_share(sql::Transaction& tx, SearchId search) {
-  return tx.first<Millis>(budget_share_sql, search);
+  return tx.first<Millis>(budget_share_sql, search, searching_share_of_deadline);
 }
 
 std::vector<std::string> listed_configs(sql::Transaction& tx, SearchId search) {

@@ -143,9 +143,8 @@ std::vector<Outcome> hold_finals(std::span<const message::Shard> shards, std::sp
   for (int round = 0; round < most_rounds; ++round) {
     const Clock::time_point before = Clock::now();
     if (!rounds.hold(round)) break;
-    // The first round also prepares and verifies, so the second is shorter.
-    const Millis next = (round == 0 ? 0.5 : 1.0) * (Clock::now() - before);
-    if (allowance && Clock::now() - start + next > *allowance) break;
+    const Millis next = Clock::now() - before;
+    if (allowance && round + 1 >= fewest_rounds && Clock::now() - start + next > *allowance) break;
   }
   return rounds.take_outcomes();
 }

@@ -237,6 +237,16 @@ TEST_CASE("a deadline leaves time for the finals, and then ends the campaign wit
   CHECK(farm.records().size() == 2);
 }
 
+TEST_CASE("a campaign that no worker serves fails at its deadline") {
+  TestFarm farm;
+  farm.submit(plane("deadline = '100s'"));
+  farm.tick();
+  CHECK(farm.read(store::get_progress).state == store::CampaignState::running);
+  farm.execute("UPDATE campaign SET submitted_at = now() - interval '100 s'");
+  farm.tick();
+  CHECK(farm.read(store::get_progress).state == store::CampaignState::failed);
+}
+
 TEST_CASE("a model that thinks for long is passed over, and holds up no other") {
   ModelThreads model_threads{2};
   std::promise<void> release;
