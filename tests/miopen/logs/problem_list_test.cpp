@@ -44,8 +44,8 @@ TEST_CASE("a command is read however it was pasted") {
   for (const std::string_view text : {
            ("MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv -n 4 -c 3 -H 32 -W 32 -k 32 -y 3 -x 3 "
             "-p 0 -q 0 -u 1 -v 1 -l 1 -j 1 -m conv -g 1 -F 1 -t 1"),
-           "[rank3]: 14017 MIOpen(HIP) 12.5: Command [LogCmdFindConvolution] ./bin/MIOpenDriver conv -n 4 -c 3 -H 32 "
-           "-W 32 -k 32 -y 3 -x 3 -p 0 -q 0 -u 1 -v 1 -l 1 -j 1 -m conv -g 1 -F 1 -t 1 -S 85",
+           ("[rank3]: 14017 MIOpen(HIP) 12.5: Command [LogCmdFindConvolution] ./bin/MIOpenDriver conv -n 4 -c 3 -H 32 "
+            "-W 32 -k 32 -y 3 -x 3 -p 0 -q 0 -u 1 -v 1 -l 1 -j 1 -m conv -g 1 -F 1 -t 1 -S 85"),
            "MIOpenDriver\u00A0conv\u00A0\u2013n\u202F4 \u2212F 1\u00A0",
            "\u201Cconv \u2014batchsize 4 \u2013\u2013forw 1 -\u2013in_h 32 \u2011c\u200B 3\u201D",
            "3\u201132\u201132-3x3-32-30-30-4-0x0-1x1-1x1-0\u2013NCHW-FP32-F",
