@@ -143,7 +143,7 @@ SolverModel fit_shapes(std::span<const TunedShape> shapes, std::span<const std::
 void add_trees(std::span<const TunedShape> shapes, const std::set<std::string>& banned, SolverModel& model) {
   constexpr std::size_t fewest_lags = 100;
   constexpr std::size_t most_lags = 8192;
-  constexpr std::size_t leaders = 10;
+  constexpr std::size_t leaders = 32;
   shapes = shapes.first(std::min(shapes.size(), most_model_shapes));
   std::vector<Lag> lags;
   std::multimap<std::size_t, std::string> by_rank;

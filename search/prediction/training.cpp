@@ -95,10 +95,29 @@ std::vector<HeldOut> timed_by(GuessMethod method, std::vector<HeldOut> held_out)
   return held_out;
 }
 
-const MethodScore& best_of(const std::vector<MethodScore>& scores) {
+// Whether `method` was faster than the trees by more than the luck of the shapes would explain.
+bool clearly_beats_trees(GuessMethod method, std::span<const HeldOut> held_out) {
+  constexpr double standard_errors = 2;
+  std::map<std::string, double> leads;
+  for (const HeldOut& each : held_out) {
+    if (each.method == method) leads[each.problem] += std::log(each.speed);
+    if (each.method == GuessMethod::trees) leads[each.problem] -= std::log(each.speed);
+  }
+  const auto count = static_cast<double>(leads.size());
+  double mean = 0;
+  double squares = 0;
+  for (const auto& [problem, lead] : leads) mean += lead / count, squares += lead * lead;
+  return mean > standard_errors * std::sqrt(std::max(0.0, squares / count - mean * mean) / (count - 1));
+}
+
+const MethodScore& best_of(const std::vector<MethodScore>& scores, std::span<const HeldOut> held_out) {
   const MethodScore& fastest = *std::ranges::max_element(scores, {}, &MethodScore::speed);
-  // They gain most from the fifth of the shapes that was held out, so any lead of theirs is understated.
-  if (fastest.method == GuessMethod::trees) return fastest;
+  // Trees gain most from the shapes that were held out, and a few shapes tell methods apart badly. So they are kept
+  // unless a simpler method leaves nothing to gain, or is clearly ahead.
+  if (const auto trees = std::ranges::find(scores, GuessMethod::trees, &MethodScore::method); trees != scores.end()) {
+    if (&fastest == &*trees || (fastest.speed < as_good_as_fastest && !clearly_beats_trees(fastest.method, held_out)))
+      return *trees;
+  }
   return *std::ranges::min_element(scores, {}, [&](const MethodScore& score) {
     return std::pair{score.speed < as_good_as_fastest * fastest.speed, score.time_error};
   });
@@ -170,7 +189,7 @@ TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::str
     }
   }
   for (const GuessMethod method : methods) trained.scores.push_back(score_of(method, trained.held_out));
-  const MethodScore& best = best_of(trained.scores);
+  const MethodScore& best = best_of(trained.scores, trained.held_out);
   trained.model.method = best.method;
   MethodScore truest = best;
   for (const GuessMethod method : methods) {

@@ -49,8 +49,9 @@ struct TrainedModel {
   std::vector<HeldOut> held_out;
 };
 
-// Five-fold cross-validation over the plan's shapes. The method whose choices are fastest wins; of two within 1%, the
-// one that predicts times better. Times rank solvers, so they come from whichever method predicts them best.
+// Five-fold cross-validation over the plan's shapes. Trees win a close case. Else the fastest choices win; of two
+// within 1%, the one that predicts times better. Times rank solvers, so they come from whichever method predicts them
+// best.
 TrainedModel train_model(std::vector<TunedShape> shapes, const std::set<std::string>& banned, const ModelPlan& plan,
                          int compute_units);
 
