@@ -10,6 +10,7 @@
 
 #include "bench/plot.h"
 #include "common/base/text.h"
+#include "search/outlook.h"
 #include "search/replay.h"
 
 namespace tunefarm {
@@ -177,6 +178,24 @@ void report_first_configs(const std::vector<Study>& studies) {
       studies, columns);
 }
 
+void report_outlook(const std::vector<Study>& studies) {
+  std::vector<Column> columns;
+  for (const std::size_t count : {10, 25, 50, 100}) {
+    const auto expected = [=](const Replayed& run) {
+      std::vector<Finding> findings;
+      for (const Recording::Row* row : std::span{run.tried}.first(count)) findings.push_back(finding_of(*row));
+      return gain_from_more(expected_gain(findings, false), static_cast<double>(count), static_cast<double>(count));
+    };
+    const auto found = [=](const Replayed& run) {
+      return run.best(count) == nullptr ? 1 : 1 - run.best(2 * count)->time / run.best(count)->time;
+    };
+    columns.push_back(
+        {fmt::format("Expected, {}", count), [=](const Study& s) { return mean(s.alone.runs, expected); }});
+    columns.push_back({fmt::format("Found, {}", count), [=](const Study& s) { return mean(s.alone.runs, found); }});
+  }
+  print_table("The share of the best time that is saved by trying as many configs again.", studies, columns);
+}
+
 void report_convergence(const std::vector<Study>& studies, std::size_t longest) {
   const auto over_runs = [](auto figure) {
     return [figure](const Study& s) {
@@ -291,9 +310,10 @@ void measure_search(const Settings& settings) {
   std::vector<Study> all = studies;
   for (const Recording& space : more) all.push_back(study(space, more, settings));
   report_first_configs(all);
+  report_outlook(all);
   report_scores(studies, baselines);
   report_convergence(studies, settings.longest);
-  print_table("CPU ms for each proposed config.", studies,
+  print_table("CPU ms for each proposed config.", all,
               {{"From nothing", [](const Study& s) { return s.alone.cpu_for_each_config(); }, 2},
                {"With priors", [](const Study& s) { return s.guided.cpu_for_each_config(); }, 2},
                {"Batches of 32", [](const Study& s) { return s.in_large_batches.cpu_for_each_config(); }, 2}});

@@ -11,7 +11,7 @@ namespace {
 // Bounds the work of a call. Later picks in a batch ignore each other.
 constexpr std::size_t most_pending = 192;
 // Fitted weights and a search's own choice of points both make the predictor too sure, so its variances are raised.
-constexpr float variance_inflation = 1.4F;
+constexpr float variance_inflation = 2.5F;
 
 float score_to_beat(const Predictor& predictor, const Forecast& forecast) {
   return predictor.best_score().value_or(std::ranges::max(forecast.means));

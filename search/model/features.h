@@ -18,19 +18,32 @@ class AxisFeatures {
   [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
   void append(Index index, Rows& rows) const;
 
+  // How many of the point's larger sizes are not powers of two, which hardware tends to punish.
+  [[nodiscard]] int awkward_sizes(Index index) const;
+
  private:
-  // For each value of an axis, its features.
-  using Table = std::vector<std::vector<float>>;
+  struct Level {
+    std::vector<float> features;
+    std::optional<float> doublings;  // From the middle of its axis, if that is one of the sizes that are paired.
+    bool is_awkward = false;
+  };
+  // A level for each value of an axis.
+  using Table = std::vector<Level>;
 
   // These add to the latest table.
   void add_numbers(const std::vector<Value>& values);
+  void add_roundness(const std::vector<Value>& values);
   // Adds a distance feature: each value's mark, scaled to [-0.5, 0.5]. Does nothing if all marks are equal.
-  void add_scale(const std::vector<std::size_t>& marks, float weight);
+  void add_scale(const std::vector<double>& marks, float weight);
+  // Gives each value a feature that is 1 for it alone.
+  void add_indicators(Term::Kind kind, float weight);
   // A trend in the latest feature.
   void add_slope();
-  // Gives each value an additive effect, independent of the other axes.
-  void add_own_effects();
 
+  // Trends in the products and ratios of sizes, such as a block's threads or a thread's share of a tile.
+  void add_pairs();
+
+  std::size_t paired_sizes_ = 0;
   std::vector<Term> terms_;
   std::vector<Table> tables_;  // The last axis first.
 };

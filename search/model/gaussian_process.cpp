@@ -11,13 +11,13 @@ namespace {
 using Matrix = Eigen::MatrixXf;
 using Vector = Eigen::VectorXf;
 
-constexpr float usual_signal = 0.7F;
-constexpr float usual_noise = 0.04F;
+constexpr float usual_signal = 1.0F;
+constexpr float usual_noise = 0.05F;
 // Less would leave the covariance singular in single precision.
 constexpr float least_noise = 0.002F;
 constexpr float offset_variance = 0.3F;
 // The standard deviation of a weight's logarithm before any evidence.
-constexpr float log_weight_deviation = 1.5F;
+constexpr float log_weight_deviation = 1.0F;
 
 Eigen::Index length(const std::vector<float>& values) { return static_cast<Eigen::Index>(values.size()); }
 

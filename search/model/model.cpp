@@ -4,6 +4,7 @@
 
 #include "search/model/acquisition.h"
 #include "search/model/scores.h"
+#include "search/outlook.h"
 
 namespace tunefarm {
 namespace {
@@ -11,11 +12,12 @@ namespace {
 using namespace surrogate;
 
 constexpr std::size_t sample_size = 128;
-constexpr std::size_t initial_without_priors = 8;
-constexpr std::size_t initial_choices = 12;
+constexpr std::size_t initial_without_priors = 6;
+constexpr std::size_t initial_choices = 32;
 constexpr std::size_t least_to_learn_from = 4;
 constexpr std::size_t least_initial_with_priors = 3;
 constexpr std::size_t most_initial_with_priors = 8;
+constexpr std::size_t first_unguided = 5;
 // Screening a point costs more the more observations there are, so their product is limited.
 constexpr std::size_t screening_budget = 80'000;
 constexpr std::size_t least_screened = 512;
@@ -29,6 +31,17 @@ void extend(std::vector<Index>& points, const std::vector<Index>& more) {
   points.insert(points.end(), more.begin(), more.end());
 }
 
+// One way to judge a search's points, and those that it last found promising.
+struct View {
+  View(const Space& space, const AxisFeatures& axes, DescribedFeatures& described, std::span<const Prior> priors,
+       std::span<const Index> sample)
+      : prior_model{space, axes, priors, sample}, predictor{axes, described, prior_model} {}
+
+  PriorModel prior_model;
+  Predictor predictor;
+  std::vector<Index> shortlist;
+};
+
 }  // namespace
 
 struct Model::State {
@@ -41,10 +54,10 @@ struct Model::State {
       IndexSet seen;
       sample = candidates.sample(sample_size, 2, seen);
       described.emplace(space, describe, sample);
+      unguided.emplace(space, axes, *described, std::span<const Prior>{}, sample);
     }
-    if (predictor) return;
-    prior_model.emplace(space, axes, std::exchange(priors, {}), sample);
-    predictor.emplace(axes, *described, *prior_model);
+    if (priors.empty()) return;
+    if (guided.emplace(space, axes, *described, std::exchange(priors, {}), sample).prior_model.empty()) guided.reset();
   }
 
   // Nothing unless the config is a valid point of the space.
@@ -60,9 +73,10 @@ struct Model::State {
   // The first points of a search: the priors' best, or else a spread. They are added to `taken`.
   std::vector<Index> initial_points(std::span<const Observation> ranking, std::size_t count, IndexSet& taken) {
     const auto room = [&](std::size_t size) { return std::min(count, size - std::min(size, taken.size())); };
-    if (!prior_model->empty()) {
+    if (guided) {
       return best_points(
-          room(std::clamp(prior_model->sources() + 1, least_initial_with_priors, most_initial_with_priors)), taken);
+          room(std::clamp(guided->prior_model.sources() + 1, least_initial_with_priors, most_initial_with_priors)),
+          taken);
     }
     std::vector<Index> points = spread(room(initial_without_priors), taken);
     if (ranking.size() < least_to_learn_from || !ranking.front().log_time) {
@@ -74,28 +88,30 @@ struct Model::State {
 
   std::vector<Index> best_points(std::size_t count, IndexSet& taken) const {
     std::vector<Index> points;
-    for (const Index index : prior_model->best_points()) {
+    for (const Index index : guided->prior_model.best_points()) {
       if (points.size() < count && taken.insert(index).second) points.push_back(index);
     }
     return points;
   }
 
-  // With no scores, the predictor picks the points least like those taken. It gets only a few random ones to choose
-  // from, or it would pick the corners of the space.
+  // With no scores, the predictor picks round sizes that are least like those taken. It gets only some random points
+  // to choose from, or it would pick the corners of the space.
   std::vector<Index> spread(std::size_t count, IndexSet& taken) {
     if (count == 0) return {};
     IndexSet seen = taken;
     const std::vector<Index> choice = candidates.sample(initial_choices * count, count, seen);
-    predictor->learn({});
-    std::vector<Index> points = choose_batch(*predictor, choice, std::vector(taken.begin(), taken.end()), count);
+    unguided->predictor.learn({});
+    std::vector<Index> points =
+        choose_batch(unguided->predictor, choice, std::vector(taken.begin(), taken.end()), count);
     taken.insert(points.begin(), points.end());
     return points;
   }
 
   // Screens random points and the neighbours of the best, then climbs a step from the most promising of those.
-  void renew_shortlist(std::span<const Observation> ranking, std::size_t count, IndexSet seen) {
+  void renew_shortlist(View& view, std::span<const Observation> ranking, std::size_t count, IndexSet seen) {
+    std::vector<Index>& shortlist = view.shortlist;
     std::vector<Index> points;
-    extend(shortlist, prior_model->best_points());
+    if (guided) extend(shortlist, guided->prior_model.best_points());
     for (const Index index : shortlist) {
       if (seen.insert(index).second) points.push_back(index);
     }
@@ -105,10 +121,29 @@ struct Model::State {
     const auto lacking = [&](std::size_t size) { return size - std::min(size, points.size()); };
     const std::size_t screened = std::clamp(screening_budget / (ranking.size() + 1), least_screened, most_screened);
     extend(points, candidates.sample(std::max(lacking(screened), least_random) + 2 * count, lacking(count), seen));
-    shortlist = most_promising(*predictor, points, shortlist_size + 8 * count);
+    shortlist = most_promising(view.predictor, points, shortlist_size + 8 * count);
     for (std::size_t i = 0, centres = std::min(shortlist.size(), promising_centres); i < centres; ++i) {
       extend(shortlist, candidates.neighbours(shortlist[i], seen));
     }
+  }
+
+  // Adds so many points to `pending` and to `taken`.
+  void pick(View& view, const std::vector<Observation>& ranking, std::size_t count, std::vector<Index>& pending,
+            IndexSet& taken) {
+    if (count == 0) return;
+    view.predictor.learn(ranking);
+    renew_shortlist(view, ranking, count, taken);
+    const std::vector<Index> batch = choose_batch(view.predictor, view.shortlist, pending, count);
+    extend(pending, batch);
+    taken.insert(batch.begin(), batch.end());
+  }
+
+  // Priors may predict well where they lead, and still hide a better region. So every other point ignores them.
+  [[nodiscard]] std::size_t guided_among(std::size_t first, std::size_t count) const {
+    std::size_t found = 0;
+    for (std::size_t at = first; guided && at < first + count; ++at)
+      found += at < first_unguided || at % 2 == 0 ? 1 : 0;
+    return found;
   }
 
   Space space;
@@ -118,10 +153,9 @@ struct Model::State {
   std::vector<Prior> priors;  // Until the prior model is made from them.
   std::vector<Index> sample;  // Random valid points.
   std::optional<DescribedFeatures> described;
-  std::optional<PriorModel> prior_model;
-  std::optional<Predictor> predictor;
+  std::optional<View> unguided;
+  std::optional<View> guided;  // If there are priors.
   std::unordered_map<std::string, std::optional<Index>> indices;
-  std::vector<Index> shortlist;
 };
 
 Model::Model(Space space, std::uint64_t seed, Describe describe)
@@ -131,7 +165,7 @@ Model::~Model() = default;
 
 void Model::set_priors(std::vector<Prior> priors) {
   state_->priors = std::move(priors);
-  state_->predictor.reset();
+  state_->guided.reset();
 }
 
 Advice Model::advise(std::span<const Finding> findings, std::span<const std::string> pending, std::size_t count) {
@@ -150,20 +184,17 @@ Advice Model::advise(std::span<const Finding> findings, std::span<const std::str
   }
 
   const std::vector<Observation> ranking = ranked(history);
-  std::vector<Index> chosen = state.initial_points(ranking, count, taken);
-  if (const std::size_t more = count - chosen.size(); more > 0) {
-    extend(pending_points, chosen);
-    state.predictor->learn(ranking);
-    state.renew_shortlist(ranking, more, taken);
-    extend(chosen, choose_batch(*state.predictor, state.shortlist, pending_points, more));
-  }
+  const std::size_t first_chosen = pending_points.size();
+  const auto lacking = [&] { return first_chosen + count - pending_points.size(); };
+  extend(pending_points, state.initial_points(ranking, count, taken));
+  if (state.guided)
+    state.pick(*state.guided, ranking, state.guided_among(taken.size(), lacking()), pending_points, taken);
+  state.pick(*state.unguided, ranking, lacking(), pending_points, taken);
 
-  Advice advice{.expected_gain = expected_gain(ranking, !state.prior_model->empty()),
+  Advice advice{.expected_gain = expected_gain(findings, state.guided.has_value()),
                 .has_converged = has_converged(history)};
-  for (const Index index : chosen) {
-    taken.insert(index);
+  for (const Index index : std::span{pending_points}.subspan(first_chosen))
     advice.configs.push_back(serialize(state.space.at(index)));
-  }
   advice.exhausted = state.candidates.all_among(taken);
   return advice;
 }

@@ -12,12 +12,17 @@ constexpr int first_fit_steps = 12;
 constexpr int refit_steps = 6;
 // A search tries the better configs, so an untried one is expected to score this much less than their mean.
 constexpr float pessimism = 0.6F;
-// The initial rise in score from a relative speed of 0 in the priors to one of 1. It is halved after `prior_half_life`
-// observations and then fades, so a misleading prior delays a search but excludes no config.
-constexpr float prior_slope = 6.0F;
-constexpr float prior_half_life = 14.0F;
+// What is believed at first is halved after so many observations and then fades, so it excludes no config.
+constexpr float prior_slope = 16.0F;
+constexpr float prior_half_life = 8.0F;
+constexpr float awkward_size_cost = 2.2F;
+constexpr float awkward_half_life = 60.0F;
 constexpr float component_weight = 0.2F;
 constexpr float component_trend_weight = 1.0F;
+
+float faded(float belief, float half_life, std::size_t observations) {
+  return belief / (1 + std::pow(static_cast<float>(observations) / half_life, 2.0F));
+}
 
 std::vector<Term> all_terms(const AxisFeatures& axes, const DescribedFeatures& described,
                             const PriorModel& prior_model) {
@@ -44,11 +49,12 @@ Predictor::Encoded Predictor::encode(std::span<const Index> points) {
   for (std::size_t i = 0; i < points.size(); ++i) {
     axes_.append(points[i], encoded.rows);
     described_.append(points[i], encoded.rows);
+    encoded.guesses[i] = -awkward_cost_ * static_cast<float>(axes_.awkward_sizes(points[i]));
     for (std::size_t component = 0; component < speeds.size(); ++component) {
       // Once for its distance term, and once for its trend.
       const float lead = speeds[component][i] - 0.5F;
       encoded.rows.insert(encoded.rows.end(), 2, lead);
-      encoded.guesses[i] += slope_ * prior_model_.shares()[component] * lead;
+      encoded.guesses[i] += slopes_[component] * lead;
     }
   }
   return encoded;
@@ -58,7 +64,11 @@ void Predictor::learn(const std::vector<Observation>& ranking) {
   const std::vector<Observation> kept = thinned(ranking, most_learnt);
   std::vector<Index> points;
   for (const Observation& observation : kept) points.push_back(observation.index);
-  slope_ = prior_slope / (1 + std::pow(static_cast<float>(ranking.size()) / prior_half_life, 2.0F));
+  slopes_ = prior_model_.trust(kept);
+  // Priors that hold know better which sizes suit this kernel.
+  awkward_cost_ =
+      faded(awkward_size_cost, awkward_half_life, ranking.size()) * (1 - std::reduce(slopes_.begin(), slopes_.end()));
+  for (float& slope : slopes_) slope *= faded(prior_slope, prior_half_life, ranking.size());
   Encoded encoded = encode(points);
   std::vector<float> scores = scores_of(kept);
   best_score_.reset();

@@ -23,7 +23,7 @@ class Predictor {
  private:
   struct Encoded {
     Rows rows;
-    std::vector<float> guesses;  // The scores that the prior model alone would give.
+    std::vector<float> guesses;  // The scores that are expected before any observation.
   };
 
   Encoded encode(std::span<const Index> points);
@@ -33,7 +33,8 @@ class Predictor {
   const PriorModel& prior_model_;
   GaussianProcess process_;
   std::size_t fitted_at_ = 0;  // How many observations there were when the weights were last fitted.
-  float slope_ = 0;
+  std::vector<float> slopes_;  // The rise in score from a relative speed of 0 in each of the priors to one of 1.
+  float awkward_cost_ = 0;
   float offset_ = 0;
   std::optional<float> best_score_;
 };

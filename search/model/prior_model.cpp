@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "search/model/scores.h"
-
 namespace tunefarm::surrogate {
 namespace {
 
@@ -19,6 +17,20 @@ constexpr float speed_spread = 0.25F;
 // Usual weights of the terms that tell the pooled sources apart.
 constexpr float source_weight = 0.05F;
 constexpr float source_offset_weight = 0.1F;
+// The chance that no prior is of use, before any is put to the test.
+constexpr float chance_of_no_use = 0.2F;
+
+// The log-likelihood of a prediction that missed the logarithms of times by so much, whatever the unit of time.
+double fit_of(const std::vector<double>& misses) {
+  // A search's configs are far from independent, so each counts as a part of one.
+  constexpr double evidence_of_one = 0.4;
+  constexpr double least_variance = 0.01;
+  const auto count = static_cast<double>(misses.size());
+  const double mean = std::reduce(misses.begin(), misses.end()) / count;
+  double variance = least_variance;
+  for (const double miss : misses) variance += (miss - mean) * (miss - mean) / (count - 1);
+  return -evidence_of_one * (count - 1) / 2 * std::log(variance);
+}
 
 }  // namespace
 
@@ -105,6 +117,28 @@ void PriorModel::pool(std::span<const Source> sources) {
   }
   pooled_.emplace(std::move(terms)).observe(std::move(rows), std::move(scores), pooled_fit_steps);
   shares_.push_back(closeness);
+}
+
+std::vector<float> PriorModel::trust(std::span<const Observation> ranking) const {
+  constexpr float least_speed = 0.05F;
+  constexpr double most_log_odds = 30;
+  std::vector<Index> points;
+  std::vector<double> log_times;
+  for (const auto& [index, log_time] : ranking.first(count_timed(ranking))) {
+    points.push_back(index);
+    log_times.push_back(log_time.value());
+  }
+  if (points.size() < 2) return shares_;
+  std::vector<float> weights;
+  for (const std::vector<float>& predicted : speeds(points)) {
+    std::vector<double> misses = log_times;
+    for (std::size_t i = 0; i < misses.size(); ++i) misses[i] += std::log(std::max(predicted[i], least_speed));
+    const double odds = std::exp(std::min(fit_of(misses) - fit_of(log_times), most_log_odds));
+    weights.push_back((1 - chance_of_no_use) * shares_[weights.size()] * static_cast<float>(odds));
+  }
+  const float total = std::reduce(weights.begin(), weights.end(), chance_of_no_use);
+  for (float& weight : weights) weight /= total;
+  return weights;
 }
 
 std::vector<std::vector<float>> PriorModel::speeds(std::span<const Index> points) const {

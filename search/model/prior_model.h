@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "search/model/features.h"
+#include "search/model/scores.h"
 
 namespace tunefarm::surrogate {
 
@@ -25,6 +26,9 @@ class PriorModel {
   [[nodiscard]] std::vector<std::vector<float>> speeds(std::span<const Index> points) const;
   // Each component's initial weight. They add up to 1.
   [[nodiscard]] const std::vector<float>& shares() const { return shares_; }
+  // Their weights by how well each has predicted these ranked observations. What they lack of 1 is the chance that
+  // none is of any use.
+  [[nodiscard]] std::vector<float> trust(std::span<const Observation> ranking) const;
 
  private:
   struct Source;

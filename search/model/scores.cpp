@@ -8,7 +8,7 @@ namespace tunefarm::surrogate {
 namespace {
 
 constexpr float rank_share = 0.7F;
-constexpr float cap_quantile = 0.8F;
+constexpr float cap_quantile = 0.75F;
 
 void standardize(std::vector<float>& values) {
   const auto count = static_cast<float>(values.size());
@@ -64,26 +64,6 @@ std::vector<float> scores_of(std::span<const Observation> ranking) {
   for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i] = std::lerp(leads[i], ranks[i], rank_share);
   standardize(ranks);
   return ranks;
-}
-
-// The predictor's expected improvement is not used, since its units differ between searches. This curve was fitted to
-// the mean gains of replayed searches: it grows with the spread of the times, and falls with the square of their
-// number.
-double expected_gain(std::span<const Observation> ranking, bool has_priors) {
-  constexpr double usual_spread = 0.6;
-  constexpr double usual_spread_weight = 3;  // In observations.
-  constexpr double first_share = 0.17;
-  constexpr double quartered_after = 10;
-
-  double spread = usual_spread;
-  if (const std::size_t timed = count_timed(ranking); timed > 1) {
-    const double seen = 1 - std::exp(*ranking.front().log_time - *ranking[timed / 2].log_time);
-    spread =
-        std::lerp(seen, usual_spread, usual_spread_weight / (usual_spread_weight + static_cast<double>(timed - 1)));
-  }
-  // With priors a search gets as far in about half the configs.
-  const auto progress = static_cast<double>(ranking.size() * (has_priors ? 2 : 1));
-  return spread * first_share / std::pow(1 + progress / quartered_after, 2);
 }
 
 bool has_converged(std::span<const Observation> history) {

@@ -28,9 +28,6 @@ std::vector<Observation> thinned(std::vector<Observation> ranking, std::size_t m
 // all are alike. Scaling the times changes nothing.
 std::vector<float> scores_of(std::span<const Observation> ranking);
 
-// The share of the best time that one more config is expected to save.
-double expected_gain(std::span<const Observation> ranking, bool has_priors);
-
 // Whether the best time has stood for so long that more configs are unlikely to pay. `history` is oldest first.
 bool has_converged(std::span<const Observation> history);
 

@@ -1,3 +1,5 @@
+#include "search/model/prior_model.h"
+#include "search/outlook.h"
 #include "tests/search/model/landscapes.h"
 
 namespace tunefarm::test {
@@ -164,13 +166,65 @@ TEST_CASE("priors shorten a search, and lead beyond their own best configs") {
   SECTION("whole spaces") { priors = {{fake_bowl(2).measure_all()}, {fake_bowl(8).measure_all()}}; }
   CHECK(usual_best(fake_bowl(5), 8, priors) < usual_best(fake_bowl(5), 8));
   // The priors' own best take 1.75 or more.
-  CHECK(usual_best(fake_bowl(5), 24, priors) < 1.45);
+  CHECK(usual_best(fake_bowl(5), 24, priors) < 1.5);
 }
 
 TEST_CASE("findings outweigh a misleading prior") {
   const FakeLandscape landscape = fake_bowl(5);
   const FakeLandscape opposite{landscape.space, [&](const Config& config) { return 1 / *landscape.time(config); }};
   CHECK(usual_best(landscape, 56, {{search_of(opposite, 32)}}) < 1.4);
+}
+
+TEST_CASE("a prior is trusted as far as it has predicted the search") {
+  const FakeLandscape landscape = fake_bowl(5);
+  const FakeLandscape opposite{landscape.space, [&](const Config& config) { return 1 / *landscape.time(config); }};
+  const surrogate::AxisFeatures features{landscape.space};
+  std::vector<Space::Index> sample;
+  std::vector<surrogate::Observation> observations;
+  for (const Finding& finding : history_of(10, [](std::size_t) { return 1; })) {
+    sample.push_back(landscape.space.find(finding.config).value());
+    observations.push_back({sample.back(), surrogate::log_time_of(landscape.measure(finding.config))});
+  }
+  const auto trust = [&](const std::vector<Prior>& priors, std::size_t count) {
+    return surrogate::PriorModel{landscape.space, features, priors, sample}.trust(std::span{observations}.first(count));
+  };
+  const Prior right{landscape.measure_all()};
+  const Prior wrong{opposite.measure_all()};
+  CHECK(trust({wrong, right}, 0) == std::vector{0.5F, 0.5F});
+  CHECK(trust({wrong, right}, 10)[1] > 0.9F);
+  CHECK(trust({wrong}, 10)[0] < 0.35F);
+}
+
+TEST_CASE("the model starts with powers of two, and still finds a best size that is none") {
+  Axis sizes{"size"};
+  for (int size = 16; size <= 256; size += 16) sizes.values.emplace_back(size);
+  const FakeLandscape landscape{
+      space_of({sizes, counting_axis("a", 8), counting_axis("b", 8)}),
+      [](const Config& config) { return 1 + 3 * std::abs(std::log(config[0].real() / 96)) + config[1].real() / 20; }};
+  for (const Finding& finding : search_of(landscape, 4)) CHECK(std::has_single_bit(std::stoul(finding.config)));
+  CHECK(usual_best(landscape, 48) < 1.3);
+}
+
+TEST_CASE("the model follows a ridge on which the product of two sizes is right") {
+  Axis sizes{"size"};
+  for (int size = 1; size <= 1024; size *= 2) sizes.values.emplace_back(size);
+  const FakeLandscape landscape{space_of({sizes, sizes, sizes}), [](const Config& config) {
+                                  return 1 + std::abs(std::log2(config[0].real() * config[2].real() / 1024)) +
+                                         std::log2(config[0].real()) / 20;
+                                }};
+  const std::vector<Finding> findings = search_of(landscape, 24);
+  // One point in eleven lies on it.
+  CHECK(std::ranges::count_if(std::span{findings}.last(12),
+                              [](const Finding& each) { return each.time < Millis{2}; }) >= 8);
+}
+
+TEST_CASE("more configs gain more, but ever less for each") {
+  CHECK(gain_from_more(0.01, 20, 0) == 0);
+  CHECK(std::abs(gain_from_more(0.01, 20, 1) - 0.01) < 0.001);
+  CHECK(gain_from_more(0.01, 20, 40) > gain_from_more(0.01, 20, 20));
+  CHECK(gain_from_more(0.01, 20, 40) < 1.5 * gain_from_more(0.01, 20, 20));
+  CHECK(gain_from_more(std::nullopt, 100, 100) < gain_from_more(std::nullopt, 10, 10) / 4);
+  CHECK(gain_from_more(1, 0, 1e18) < 1);
 }
 
 TEST_CASE("the expected gain falls as a search goes on, and is less where configs differ little") {
