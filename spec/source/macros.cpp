@@ -57,6 +57,9 @@ Words values_tested_by(const std::vector<Token>& parts) {
   return tested;
 }
 
+// The vendors' headers see these.
+bool is_for_vendor(const Macro& macro) { return starts_with_any(macro.name, names("_", "CUB_", "CUDA_", "HIP_")); }
+
 class Yielder {
  public:
   Yielder(const Variant& variant, std::string_view source) : variant_{variant}, outline_{source}, edits_{source} {}
@@ -136,7 +139,7 @@ class Yielder {
     std::string before;
     std::vector<Macro> visible;
     for (const Macro& macro : variant_.macros) {
-      if (hidden_.contains(macro.name) || starts_with_any(macro.name, names("_", "CUB_", "CUDA_", "HIP_"))) continue;
+      if (hidden_.contains(macro.name) || is_for_vendor(macro)) continue;
       before += hiding(visible.emplace_back(macro));
     }
     if (visible.empty()) return;
@@ -179,6 +182,33 @@ class Yielder {
       constants_;  // The first value, and whether it is local.
 };
 
+// All the text that may name one of the program's macros; nothing if a name could come from elsewhere.
+std::optional<std::string> text_that_reads_macros(const Program& program) {
+  std::string source = program.source.text.data;
+  for (const std::string_view splice : names("\\\n", "\\\r\n")) {
+    for (std::size_t at = 0; (at = source.find(splice, at)) != std::string::npos;) source.erase(at, splice.size());
+  }
+  std::vector<std::string> parts = program.variant.constants;
+  for (const Token& token : tokens_of(source)) {
+    parts.emplace_back(token.text);
+    if (token.kind != Token::Kind::directive) continue;
+    const std::vector<Token> directive = parts_of(token);
+    if (directive.empty() || !starts_with_any(directive[0].text, names("include", "import"))) continue;
+    const std::optional<std::string_view> header = header_of(token);
+    if (!header || kind_of_header(*header) == HeaderKind::other) return std::nullopt;
+  }
+  for (const std::string& option : program.source.options) {
+    if (option.find("-include") != std::string::npos || option.find("-imacros") != std::string::npos)
+      return std::nullopt;
+    parts.push_back(option);
+  }
+  for (const EntryPoint& entry : program.variant.entries) parts.push_back(entry.name);
+  for (const Macro& macro : program.variant.macros) parts.push_back(macro.value);
+  std::string text = join(parts, " ");
+  if (text.find("##") != std::string::npos || source.find("%:") != std::string::npos) return std::nullopt;
+  return text;
+}
+
 }  // namespace
 
 std::string definitions_of(std::span<const Macro> macros) {
@@ -188,5 +218,14 @@ std::string definitions_of(std::span<const Macro> macros) {
 }
 
 std::string yielding_to(const Variant& variant, std::string_view source) { return Yielder{variant, source}.run(); }
+
+Variant without_unread_macros(const Program& program) {
+  Variant variant = program.variant;
+  if (const std::optional<std::string> text = text_that_reads_macros(program)) {
+    std::erase_if(variant.macros,
+                  [&](const Macro& macro) { return !is_for_vendor(macro) && !mentions(*text, macro.name); });
+  }
+  return variant;
+}
 
 }  // namespace tunefarm

@@ -19,4 +19,8 @@ std::string definitions_of(std::span<const Macro> macros);
 // The vendors' and the standard headers see none of the macros.
 std::string yielding_to(const Variant& variant, std::string_view source);
 
+// The program's variant without the macros that cannot reach its code, such as a parameter that only sizes the grid.
+// All stay if the source pastes tokens or includes a header that would see them.
+Variant without_unread_macros(const Program& program);
+
 }  // namespace tunefarm

@@ -28,6 +28,27 @@ bool stays(const std::string& declaration, std::string_view name) {
 
 }  // namespace
 
+TEST_CASE("a macro is left out only if nothing can read it") {
+  const auto is_kept = [](
+                           std::string source, const std::function<void(Program&)>& change = [](Program&) {}) {
+    Program program{.source = {.text = {std::move(source)}}, .variant = {.macros = {{"ROWS", "4"}}}};
+    change(program);
+    return without_unread_macros(program) == program.variant;
+  };
+  CHECK_FALSE(is_kept("#include <cstdint>\nint MORE_ROWS;  // ROWS"));
+  for (const char* source :
+       {"int a[ROWS];", "#ifdef ROWS\n#endif", "_Pragma(\"unroll ROWS\")", "int a[RO\\\nWS];", "#define GET(x) x##WS",
+        "%:define GET(x) x%:%:WS", "#include <mine.h>", "#include HEADER"}) {
+    CAPTURE(source);
+    CHECK(is_kept(source));
+  }
+  CHECK(is_kept("", [](Program& program) { program.variant.entries = {{"kernel<ROWS>"}}; }));
+  CHECK(is_kept("", [](Program& program) { program.source.options = {"-DSIZE=ROWS"}; }));
+  CHECK(is_kept("", [](Program& program) { program.source.options = {"-include", "mine.h"}; }));
+  CHECK(is_kept("SIZE", [](Program& program) { program.variant.macros.push_back({"SIZE", "ROWS"}); }));
+  CHECK(is_kept("", [](Program& program) { program.variant.macros[0].name = "HIP_FAST"; }));
+}
+
 TEST_CASE("a declaration stays if and only if a kernel can need it") {
   for (const char* each :
        {"__device__ int it(int a) { return '}'; }", "typedef struct __attribute__((packed)) { int a; } it;",

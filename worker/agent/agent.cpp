@@ -52,6 +52,14 @@ class ExitLimits {
   bool is_over_ = false;
 };
 
+// Workers can speak for each other if they have the same key, or none and the same coordinator.
+Hash farm_of(const WorkerOptions& options) {
+  if (options.key) return hash_of(options.key->own.public_key.data);
+  std::vector<std::string> endpoints = options.endpoints;
+  std::ranges::sort(endpoints);
+  return hash_of(join(endpoints, " "));
+}
+
 // The main thread: claims jobs, keeps their leases and carries the other threads' requests to the coordinator.
 class Agent {
  public:
@@ -63,7 +71,7 @@ class Agent {
         limits_{limits},
         spool_{spool},
         outbox_{spool},
-        threads_{options, site, capacity.compile_threads, outbox_},
+        threads_{options, site, farm_of(options), capacity.compile_threads, outbox_},
         backoffs_(site.lanes.size()) {}
 
   ~Agent() { abandon_all(); }
@@ -138,8 +146,6 @@ class Agent {
       outgoing->reply->set_value(std::move(*reply));
     } else if (report != nullptr) {
       heed_receipt(*report, *reply);
-    } else if (const auto* refusal = std::get_if<message::Refusal>(&*reply)) {
-      log::warn("the coordinator refused a code object: {}", refusal->reason);
     }
     return true;
   }
@@ -241,14 +247,6 @@ class Agent {
   Clock::time_point heartbeat_at_;
   Clock::time_point leftovers_at_;
 };
-
-// Workers can speak for each other if they have the same key, or none and the same coordinator.
-Hash farm_of(const WorkerOptions& options) {
-  if (options.key) return hash_of(options.key->own.public_key.data);
-  std::vector<std::string> endpoints = options.endpoints;
-  std::ranges::sort(endpoints);
-  return hash_of(join(endpoints, " "));
-}
 
 std::string describe_work(const Site& site) {
   std::vector<std::string> parts;

@@ -16,12 +16,14 @@ void rest(const std::stop_token& stop, Millis duration) {
 
 }  // namespace
 
-JobThreads::JobThreads(const WorkerOptions& options, const Site& site, int compile_threads, Outbox& outbox)
+JobThreads::JobThreads(const WorkerOptions& options, const Site& site, Hash farm, int compile_threads, Outbox& outbox)
     : outbox_{outbox},
       toolchain_{site.toolchain},
       why_no_kernels_{site.why_no_kernels},
       allow_commands_{options.allow_commands},
       backend_{options.backend},
+      lock_folder_{options.spool.value_or(scratch_.path())},
+      farm_{std::move(farm)},
       memory_{options.cache_bytes},
       built_(site.lanes.size()),
       sheet_{site.devices().size()} {
@@ -58,7 +60,7 @@ std::string JobThreads::describe_busy_times() const {
 }
 
 void JobThreads::compile_jobs(const std::stop_token& stop) {
-  Builder builder{backend_, scratch_.path(), toolchain_, memory_, sheet_, outbox_};
+  Builder builder{backend_, scratch_.path(), toolchain_, {lock_folder_, farm_}, memory_, sheet_, outbox_};
   JobCompiler compiler{builder, why_no_kernels_, allow_commands_, memory_, outbox_};
   while (const auto held = claimed_.pop(stop)) {
     guard(**held, stop, [&] {

@@ -16,7 +16,7 @@ inline constexpr Millis pause_after_fault{1000};
 // ends in a report in the outbox, unless it is abandoned.
 class JobThreads {
  public:
-  JobThreads(const WorkerOptions& options, const Site& site, int compile_threads, Outbox& outbox);
+  JobThreads(const WorkerOptions& options, const Site& site, Hash farm, int compile_threads, Outbox& outbox);
   ~JobThreads();
 
   void start(std::shared_ptr<HeldJob> held);
@@ -39,6 +39,8 @@ class JobThreads {
   bool allow_commands_;
   ScratchFolder scratch_;
   BackendChoice backend_;
+  fs::path lock_folder_;  // Of builds. The workers that share a spool folder share this too.
+  Hash farm_;
   BuildMemory memory_;
   Queue<std::shared_ptr<HeldJob>> claimed_;
   std::deque<Queue<BuiltJob>> built_;                        // One for each lane.

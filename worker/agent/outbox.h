@@ -24,8 +24,7 @@ class Outbox {
 
   explicit Outbox(Spool* spool = nullptr) : spool_{spool} {}
 
-  // Never waits. A report may join an earlier one of its job that is still here, so a job must post all its objects
-  // before its first report.
+  // Never waits. A report may join an earlier one of its job that is still here.
   void post(message::Request::Body request);
 
   // Waits for the reply. Throws Error for a refusal or a reply of another kind, and Abandoned after `end_calls`.

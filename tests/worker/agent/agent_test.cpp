@@ -1,5 +1,7 @@
 #include "worker/agent/agent.h"
 
+#include <list>
+
 #include "spec/solver/manifest.h"
 #include "tests/support/test.h"
 #include "tests/worker/agent/coordinator_double.h"
@@ -248,6 +250,58 @@ TEST_CASE("what one worker compiled, another fetches and measures") {
   CHECK(farm.trial("0").build == ending.compiled[0].build);
   CHECK(farm.timing("1").samples.size() == 1);  // Far behind the best.
   measurer.stop();
+}
+
+TEST_CASE("configs that differ only in a macro that the code never reads share one compile") {
+  Farm farm{good_reference, R"(extern "C" __global__ void twice(const float* x, float* y) {
+    y[blockIdx.x] = 2 * x[blockIdx.x];  // Whatever MODE is.
+  })"};
+  JobKind kind{};
+  SECTION("to be measured") { kind = JobKind::benchmark; }
+  SECTION("compiled ahead") { kind = JobKind::compile; }
+  RunningWorker worker{farm.coordinator, host};
+  CHECK(farm.finish(farm.offer({"0", "1"}, kind)).end == JobEnd::done);
+  const message::Report ending = farm.finish(farm.offer({"2"}, kind));
+  if (kind == JobKind::compile) CHECK(ending.compiled.at(0).spent == Millis{0});
+  farm.finish(farm.offer({"0", "1", "2"}));
+  CHECK(farm.status("2") == "ok");
+  CHECK(farm.trial("0").build != farm.trial("2").build);
+  // Each config keeps its own key. The other two are of what was compiled, and of the reference.
+  CHECK(farm.coordinator.builds.size() == 5);
+  CHECK(farm.coordinator.objects.size() == 2);
+  worker.stop();
+}
+
+TEST_CASE("a program that two jobs want at the same moment is compiled once") {
+  Farm farm;
+  worker::WorkerOptions options{.backend = {Backend::host}, .duty = Duty::compile_only, .compilers = 2};
+  std::list<RunningWorker> workers;
+  SECTION("in one worker") {}
+  SECTION("in two with one spool folder") {
+    options.compilers = 1;
+    options.spool = farm.folder.path() / "spool";
+    workers.emplace_back(farm.coordinator, options);
+  }
+  workers.emplace_back(farm.coordinator, options);
+  farm.coordinator.serve_until([&] { return farm.coordinator.heard<message::Hello>().size() == workers.size(); });
+  for (const char* problem : {"twice n=8", "twice n=16"})
+    farm.offer({"0", "1", "2", is_wrong, unrecorded}, JobKind::compile).problem = problem;
+  farm.coordinator.serve_until([&] { return farm.coordinator.endings.size() == 2; });
+  for (const auto& [lease, ending] : farm.coordinator.endings) CHECK(ending.compiled.size() == 5);
+  CHECK(farm.coordinator.heard<message::StoreObject>().size() == 6);
+  for (RunningWorker& worker : workers) worker.stop();
+}
+
+TEST_CASE("a program that has twice failed to compile is not compiled for other problems") {
+  Farm farm;
+  RunningWorker worker{farm.coordinator, host};
+  for (const int n : {8, 16, 32}) {
+    farm.offer({"0", does_not_compile}).problem = fmt::format("twice n={}", n);
+    farm.finish(farm.coordinator.jobs.back());
+    CHECK_CONTAINS(farm.status(does_not_compile), "this mode is broken");
+    CHECK((farm.trial(does_not_compile).spent == Millis{0}) == (n == 32));
+  }
+  worker.stop();
 }
 
 TEST_CASE("the replay back end gives recorded times and failures") {
