@@ -5,8 +5,23 @@
 #include "coordinator/store/rechecks.h"
 #include "coordinator/store/trials.h"
 #include "spec/solver/manifest.h"
+#include "spec/source/macros.h"
 
 namespace tunefarm {
+namespace {
+
+// As much of the problem as goes into the code. Problems that agree in it can share builds, so they get one order of
+// configs. The others gain more from trying different configs, as they learn from each other.
+std::string problem_as_compiled(const Instance& instance, const Space& space, const store::Search& facts) {
+  if (!instance.solver().kind->is_compiled || instance.solver().is_opaque()) return facts.problem;
+  try {
+    return definitions_of(without_unread_macros(instance.program(space.at(0))).macros);
+  } catch (const InputError&) {
+    return facts.problem;
+  }
+}
+
+}  // namespace
 
 std::optional<AnchorCheck> ActiveSearch::observe(sql::Transaction& tx, const Observation& seen) {
   if (!seen.estimate && std::ranges::count(first_configs, seen.config) > 0)
@@ -39,7 +54,11 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
       kind.is_library() ? store::listed_configs(tx, id) : std::vector<std::string>{};
   const Space space = listed.empty() ? instance.space() : space_of(listed);
   // Not the search's id: the same campaign must try the same configs in any store.
-  const Hash order = Hasher{}.add(std::to_string(settings.seed)).add(facts.problem).add(instance.solver().id).finish();
+  const Hash order = Hasher{}
+                         .add(std::to_string(settings.seed))
+                         .add(problem_as_compiled(instance, space, facts))
+                         .add(instance.solver().id)
+                         .finish();
   const bool can_learn =
       !settings.compile_only && !settings.find_only && (instance.solver().tunable() || listed.size() > 1);
   const Strategy strategy = settings.strategy == Strategy::model && !can_learn ? Strategy::random : settings.strategy;

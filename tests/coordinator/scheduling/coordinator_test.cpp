@@ -364,6 +364,26 @@ TEST_CASE("a compile-only campaign measures nothing") {
   CHECK(farm.trials().empty());
 }
 
+TEST_CASE("problems try their configs in one order unless their code differs") {
+  TestFarm farm;
+  Toy toy{.flaws = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]",
+          .problems = R"(["twice n=256", "twice n=512"])",
+          .settings = "max_configs = 8"};
+  SECTION("the code does not read the size") {}
+  SECTION("it does") { toy.epilogue = "static_assert(SIZE > 0);"; }
+  const fs::path campaign = toy.write(farm.folder());
+  const fs::path manifest = farm.folder() / "twice.toml";
+  write_file(manifest, "macros.SIZE = 'n'" + read_file(manifest, 1 << 20));
+  Campaign loaded = client::InputOptions{.input = campaign}.load();
+  loaded.settings.strategy = Strategy::random;
+  farm.enqueue(loaded);
+  farm.join("a");
+  farm.work("a");
+  std::set<std::string> configs;
+  for (const store::StoredTrial& trial : farm.trials()) configs.insert(trial.config);
+  CHECK((configs.size() == 8) == toy.epilogue.empty());
+}
+
 TEST_CASE("code objects are checked, stored once, and pruned unless a record needs them") {
   TestFarm farm;
   farm.submit({});
