@@ -10,8 +10,7 @@
 namespace tunefarm {
 namespace {
 
-// As much of the problem as goes into the code. Problems that agree in it can share builds, so they get one order of
-// configs. The others gain more from trying different configs, as they learn from each other.
+// As much of the problem as goes into the code. Problems that agree in it can share builds.
 std::string problem_as_compiled(const Instance& instance, const Space& space, const store::Search& facts) {
   if (!instance.solver().kind->is_compiled || instance.solver().is_opaque()) return facts.problem;
   try {
@@ -53,15 +52,15 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
   const std::vector<std::string> listed =
       kind.is_library() ? store::listed_configs(tx, id) : std::vector<std::string>{};
   const Space space = listed.empty() ? instance.space() : space_of(listed);
-  // Not the search's id: the same campaign must try the same configs in any store.
-  const Hash order = Hasher{}
-                         .add(std::to_string(settings.seed))
-                         .add(problem_as_compiled(instance, space, facts))
-                         .add(instance.solver().id)
-                         .finish();
   const bool can_learn =
       !settings.compile_only && !settings.find_only && (instance.solver().tunable() || listed.size() > 1);
   const Strategy strategy = settings.strategy == Strategy::model && !can_learn ? Strategy::random : settings.strategy;
+  // A random search loses nothing by taking the order of those that share its builds. Models learn more from each other
+  // if they start apart, and then meet at each other's best configs.
+  const std::string subject =
+      strategy == Strategy::random ? problem_as_compiled(instance, space, facts) : facts.problem;
+  // Not the search's id: the same campaign must try the same configs in any store.
+  const Hash order = Hasher{}.add(std::to_string(settings.seed)).add(subject).add(instance.solver().id).finish();
   const Proposer::Plan plan{strategy, seed_from(order), store::first_configs(tx, id),
                             facts.planned ? facts.planned : settings.max_configs};
   Proposer proposer{space, plan, store::issued_configs(tx, id)};

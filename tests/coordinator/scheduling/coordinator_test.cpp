@@ -364,7 +364,7 @@ TEST_CASE("a compile-only campaign measures nothing") {
   CHECK(farm.trials().empty());
 }
 
-TEST_CASE("problems try their configs in one order unless their code differs") {
+TEST_CASE("random searches try their configs in one order unless their code differs") {
   TestFarm farm;
   Toy toy{.flaws = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]",
           .problems = R"(["twice n=256", "twice n=512"])",
