@@ -9,8 +9,6 @@
 namespace tunefarm::worker {
 namespace {
 
-// A lock's holder may be frozen or cut off. A thread with nothing else to compile loses little by doing the same work.
-constexpr Millis longest_wait_for_a_build = std::chrono::seconds{10};
 constexpr Millis between_tries_for_a_lock{5};
 
 }  // namespace
@@ -120,14 +118,15 @@ std::shared_ptr<const Bytes> Builder::fetch_object(const Hash& hash) {
 void Builder::make_all(const HeldJob& held, std::deque<Missing> waiting) {
   if (waiting.empty()) return;
   const TimeSheet::Entry entry{sheet_, TimeSheet::Work::compiling};
-  auto patience_ends = after(longest_wait_for_a_build);
+  // A holder that takes longer than a compile may is frozen or cut off.
+  auto patience_ends = after(held.job.compile_timeout);
   for (std::size_t refused = 0; !waiting.empty(); waiting.pop_front()) {
     if (held.abandoned) throw Abandoned{};
     const std::optional<BuildLocks::Lock> lock = locks_.try_lock(waiting.front().compiled_key);
     if (lock || (refused >= waiting.size() && Clock::now() > patience_ends)) {
       make(held, waiting.front());
       refused = 0;
-      patience_ends = after(longest_wait_for_a_build);
+      patience_ends = after(held.job.compile_timeout);
     } else {
       waiting.push_back(std::move(waiting.front()));
       if (++refused % (waiting.size() - 1) == 0) std::this_thread::sleep_for(between_tries_for_a_lock);

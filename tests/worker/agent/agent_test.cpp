@@ -1,5 +1,7 @@
 #include "worker/agent/agent.h"
 
+#include <fcntl.h>
+
 #include <list>
 
 #include "spec/solver/manifest.h"
@@ -290,6 +292,21 @@ TEST_CASE("a program that two jobs want at the same moment is compiled once") {
   for (const auto& [lease, ending] : farm.coordinator.endings) CHECK(ending.compiled.size() == 5);
   CHECK(farm.coordinator.heard<message::StoreObject>().size() == 6);
   for (RunningWorker& worker : workers) worker.stop();
+}
+
+TEST_CASE("a build whose lock is never released is compiled all the same") {
+  Farm farm;
+  worker::WorkerOptions options = farm.replay();
+  options.spool = farm.folder.path() / "spool";
+  fs::create_directory(*options.spool);
+  const Descriptor frozen{*options.spool / "builds.lock", O_RDWR | O_CREAT};
+  const struct flock every_build{.l_type = F_WRLCK};
+  REQUIRE(fcntl(frozen.get(), F_OFD_SETLK, &every_build) == 0);
+  RunningWorker worker{farm.coordinator, options};
+  farm.offer({"0"}).compile_timeout = 2s;
+  farm.finish(farm.coordinator.jobs.back());
+  CHECK(farm.status("0") == "ok");
+  worker.stop();
 }
 
 TEST_CASE("a program that has twice failed to compile is not compiled for other problems") {
