@@ -5,8 +5,22 @@
 #include "coordinator/store/rechecks.h"
 #include "coordinator/store/trials.h"
 #include "spec/solver/manifest.h"
+#include "spec/source/macros.h"
 
 namespace tunefarm {
+namespace {
+
+// As much of the problem as goes into the code. Problems that agree in it can share builds.
+std::string problem_as_compiled(const Instance& instance, const Space& space, const store::Search& facts) {
+  if (!instance.solver().kind->is_compiled || instance.solver().is_opaque()) return facts.problem;
+  try {
+    return definitions_of(without_unread_macros(instance.program(space.at(0))).macros);
+  } catch (const InputError&) {
+    return facts.problem;
+  }
+}
+
+}  // namespace
 
 std::optional<AnchorCheck> ActiveSearch::observe(sql::Transaction& tx, const Observation& seen) {
   if (!seen.estimate && std::ranges::count(first_configs, seen.config) > 0)
@@ -38,11 +52,15 @@ ActiveSearch& Cache::search(sql::Transaction& tx, SearchId id) {
   const std::vector<std::string> listed =
       kind.is_library() ? store::listed_configs(tx, id) : std::vector<std::string>{};
   const Space space = listed.empty() ? instance.space() : space_of(listed);
-  // Not the search's id: the same campaign must try the same configs in any store.
-  const Hash order = Hasher{}.add(std::to_string(settings.seed)).add(facts.problem).add(instance.solver().id).finish();
   const bool can_learn =
       !settings.compile_only && !settings.find_only && (instance.solver().tunable() || listed.size() > 1);
   const Strategy strategy = settings.strategy == Strategy::model && !can_learn ? Strategy::random : settings.strategy;
+  // A random search loses nothing by taking the order of those that share its builds. Models learn more from each other
+  // if they start apart, and then meet at each other's best configs.
+  const std::string subject =
+      strategy == Strategy::random ? problem_as_compiled(instance, space, facts) : facts.problem;
+  // Not the search's id: the same campaign must try the same configs in any store.
+  const Hash order = Hasher{}.add(std::to_string(settings.seed)).add(subject).add(instance.solver().id).finish();
   const Proposer::Plan plan{strategy, seed_from(order), store::first_configs(tx, id),
                             facts.planned ? facts.planned : settings.max_configs};
   Proposer proposer{space, plan, store::issued_configs(tx, id)};
