@@ -122,7 +122,7 @@ void watch_status(sql::Connection& connection, const StatusArguments& options) {
     return std::fflush(stdout) != 0;
   };
   Watchdog watchdog;
-  client::poll_store(connection, std::chrono::seconds{2}, show, [&] {
+  client::watch_store(connection, std::chrono::seconds{2}, show, [&] {
     watchdog.reassure();
     return stop_requested();
   });

@@ -52,7 +52,7 @@ bool take_store_unless_served(sql::Connection& connection, Observer& observer) {
     if (!std::exchange(has_told, true)) log::warn("waiting for another run in this store to end");
     return false;
   };
-  if (!poll_store(connection, Millis{100}, is_free, [&] { return observer.is_cancelled(); })) {
+  if (!watch_store(connection, Millis{100}, is_free, [&] { return observer.is_cancelled(); })) {
     throw Error{"interrupted before anything was enqueued"};
   }
   return holder == store::Holder::caller;
@@ -108,8 +108,11 @@ bool work_until_ended(sql::Connection& connection, CampaignId campaign, const Lo
   return ended;
 }
 
-bool poll_store(sql::Connection& connection, Millis interval, const std::function<bool()>& look,
-                const std::function<bool()>& gives_up) {
+bool watch_store(sql::Connection& connection, Millis interval, const std::function<bool()>& look,
+                 const std::function<bool()>& gives_up, store::Listener* listener) {
+  constexpr Millis pause{50};
+  // A busy campaign makes progress hundreds of times a second.
+  constexpr Millis least_interval{200};
   for (bool is_away = false;;) {
     try {
       if (is_away) connection.reopen();
@@ -118,15 +121,25 @@ bool poll_store(sql::Connection& connection, Millis interval, const std::functio
     } catch (const sql::Outage& outage) {
       if (!std::exchange(is_away, true)) log::warn("waiting for the store: {}", outage.what());
     }
-    for (const auto next = after(interval); Clock::now() < next; std::this_thread::sleep_for(Millis{50})) {
+    const auto soon = after(std::min(interval, least_interval));
+    for (auto next = is_away && listener != nullptr ? soon : after(interval); Clock::now() < next;) {
       if (gives_up()) return false;
+      if (listener == nullptr) {
+        std::this_thread::sleep_for(pause);
+      } else if (const store::News news = listener->take_news(pause); news != store::News::none) {
+        next = news == store::News::state ? Clock::now() : soon;
+      }
     }
   }
 }
 
 bool wait_for_end(sql::Connection& connection, CampaignId campaign, Observer& observer) {
   Wait wait{connection, campaign, observer};
-  return poll_store(connection, Millis{200}, [&] { return wait.has_ended(); }, [&] { return observer.is_cancelled(); });
+  store::Listener listener{connection, campaign};
+  // Only for the display: no notice says that a worker or the coordinator has died.
+  constexpr Millis refresh = std::chrono::seconds{5};
+  return watch_store(
+      connection, refresh, [&] { return wait.has_ended(); }, [&] { return observer.is_cancelled(); }, &listener);
 }
 
 }  // namespace tunefarm::client

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/local_workers.h"
+#include "coordinator/store/listener.h"
 #include "coordinator/store/progress.h"
 
 // Seeing a campaign to its end, also across a restart of PostgreSQL.
@@ -17,7 +18,7 @@ class Observer {
   // The two come in pairs, around each wait. `wait_ends` also comes when the wait throws, and must not throw itself.
   virtual void wait_begins() {}
   virtual void wait_ends() {}
-  // A few times a second, while the store answers.
+  // Up to a few times a second, while the store answers.
   virtual void show(const store::Progress& /*progress*/, const FindLead& /*find_lead*/) {}
   // After this machine's workers have ended.
   virtual void account(const worker::TimeUse& /*use*/) {}
@@ -38,10 +39,10 @@ void give_up(sql::Connection& connection, CampaignId campaign);
 // Serves the campaign with workers on this machine. False if it was cancelled.
 bool work_until_ended(sql::Connection& connection, CampaignId campaign, const LocalPlan& plan, Observer& observer);
 
-// Calls `look` at each interval until it returns true, and waits out a restart of the store. False if `gives_up` says
-// so first.
-bool poll_store(sql::Connection& connection, Millis interval, const std::function<bool()>& look,
-                const std::function<bool()>& gives_up);
+// Calls `look` until it returns true: at each interval, and whenever the listener, if any, has news. It waits out a
+// restart of the store. False if `gives_up` says so first.
+bool watch_store(sql::Connection& connection, Millis interval, const std::function<bool()>& look,
+                 const std::function<bool()>& gives_up, store::Listener* listener = nullptr);
 
 // While a coordinator serves it. False if the wait was cancelled, which leaves the campaign running.
 bool wait_for_end(sql::Connection& connection, CampaignId campaign, Observer& observer);

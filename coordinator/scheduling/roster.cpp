@@ -17,6 +17,7 @@ bool is_peer(const Member& member, TargetId target, bool to_compile) {
 
 Member& Roster::join(const store::Caller& caller, store::Worker worker, Clock::time_point now) {
   tally_.reset();
+  has_new_offers_ = true;
   return members_[caller] = {.worker = std::move(worker), .last_heard = now};
 }
 
@@ -50,6 +51,7 @@ void Roster::roll_back() {
 void Roster::note_compiler(Member& member, const Target& target) {
   if (std::ranges::count(member.compiles_for, target) > 0) return;
   member.compiles_for.push_back(target);
+  has_new_offers_ = true;
   tally_.reset();
 }
 

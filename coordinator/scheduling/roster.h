@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "coordinator/store/catalog.h"
@@ -49,6 +50,8 @@ class Roster {
 
   // The targets that members measure, or else those that they compile for. One may be listed several times.
   [[nodiscard]] std::vector<Target> offers(bool to_compile) const;
+  // Whether those may have grown since the last call.
+  bool take_new_offers() { return std::exchange(has_new_offers_, false); }
 
   [[nodiscard]] std::size_t devices_of(TargetId target) const;
   [[nodiscard]] std::size_t compilers() const;
@@ -76,6 +79,7 @@ class Roster {
   std::map<store::Caller, Member> members_;
   std::map<store::Caller, Member> undo_;
   mutable std::optional<Tally> tally_;
+  bool has_new_offers_ = false;
 };
 
 }  // namespace tunefarm

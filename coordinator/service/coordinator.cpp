@@ -169,16 +169,22 @@ bool Coordinator::run_periodic_tasks(Clock::time_point now) {
   }
   cache_.trim();
   const bool stopped = end_overdue_finals(context);
-  bind_offered_targets(context);
-  const bool revived = retry_some_searches(context);
-  const bool planned = plan_some_searches(context);
+  may_have_plans_ |= roster_.take_new_offers();
+  bool planned = false;
+  if (may_have_plans_) {
+    bind_offered_targets(context);
+    planned = retry_some_searches(context);
+    planned |= plan_some_searches(context);
+  }
   const std::vector<store::EndedCampaign> ended = store::end_finished_campaigns(tx);
   tx.commit();
+  // Only after the commit, so that an outage loses no wake-up.
+  may_have_plans_ = planned;
   has_ended_any_ |= !ended.empty();
   for (const auto& [id, name, state] : ended) {
     if (options_.verbose) log::info("campaign {} ({}): {}", number_of(id), name, name_of(state));
   }
-  return planned || stopped || revived;
+  return planned || stopped;
 }
 
 }  // namespace tunefarm

@@ -30,9 +30,11 @@ class Coordinator {
   // be destroyed.
   std::vector<message::Reply> answer(std::span<const Call> calls, Clock::time_point now);
 
-  // Takes back lapsed leases, plans searches and ends campaigns. Call it a few times a second, and again at once if
-  // it returns true.
+  // Takes back lapsed leases and ends campaigns. Call it a few times a second, and again at once if it returns true.
+  // It looks for searches to plan or to retry only at first, when a worker offers something, and after `wake`.
   bool tick(Clock::time_point now);
+  // Call when a campaign was submitted or steered.
+  void wake() { may_have_plans_ = true; }
 
   KeyPair own_key();
   // Reads the allow-list again, and takes back the jobs of workers whose key has left it. False in an outage.
@@ -63,6 +65,7 @@ class Coordinator {
   mutable bool has_ended_any_ = false;
   bool has_said_idle_ = false;
   bool wants_tick_ = false;
+  bool may_have_plans_ = true;
   bool needs_dismissal_ = true;  // Workers with a revoked key may hold jobs.
   bool needs_renewal_ = false;   // Workers could not renew their leases, through no fault of theirs.
   Clock::time_point last_tick_ = Clock::now();

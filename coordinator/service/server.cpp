@@ -66,8 +66,9 @@ struct Server::Sockets {
   FloodGuard guard;
 };
 
-Server::Server(Coordinator& coordinator, const Address& address)
+Server::Server(Coordinator& coordinator, const sql::Connection& to_store, const Address& address)
     : coordinator_{coordinator},
+      listener_{to_store, std::nullopt},
       has_keys_{takes_key(address.endpoint) && !address.insecure},
       sockets_{std::make_unique<Sockets>()} {
   zmq::socket_t& router = sockets_->router;
@@ -92,11 +93,14 @@ std::string Server::endpoint() const { return sockets_->router.get(zmq::sockopt:
 void Server::serve_for(Millis duration) {
   for (const auto end = after(duration); Clock::now() < end;) {
     if (Clock::now() >= next_sweep_) check_keys_and_connections();
-    if (Clock::now() >= next_tick_ || coordinator_.wants_tick())
+    const bool has_news = listener_.take_news() != store::News::none;
+    if (has_news) coordinator_.wake();
+    if (has_news || Clock::now() >= next_tick_ || coordinator_.wants_tick())
       next_tick_ = after(coordinator_.tick(Clock::now()) ? Millis{0} : tick_interval);
     const auto patience = std::chrono::ceil<std::chrono::milliseconds>(std::min(end, next_tick_) - Clock::now());
-    std::array<zmq_pollitem_t, 2> items{
-        {{sockets_->zap.handle(), 0, ZMQ_POLLIN, 0}, {sockets_->router.handle(), 0, ZMQ_POLLIN, 0}}};
+    std::array<zmq_pollitem_t, 3> items{{{sockets_->zap.handle(), 0, ZMQ_POLLIN, 0},
+                                         {sockets_->router.handle(), 0, ZMQ_POLLIN, 0},
+                                         {nullptr, listener_.descriptor(), ZMQ_POLLIN, 0}}};
     if (zmq_poll(items.data(), items.size(), waiting_.taken > 0 ? 0 : std::max<long>(patience.count(), 0)) < 0) {
       if (zmq_errno() != EINTR) throw Error{"cannot watch the workers: {}", zmq_strerror(zmq_errno())};
       continue;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "coordinator/service/coordinator.h"
+#include "coordinator/store/listener.h"
 
 namespace tunefarm {
 
@@ -19,13 +20,13 @@ void check_can_listen(const std::string& endpoint);
 class Server {
  public:
   // Throws InputError if it cannot listen there.
-  Server(Coordinator& coordinator, const Address& address);
+  Server(Coordinator& coordinator, const sql::Connection& to_store, const Address& address);
   ~Server();
 
   // With the port that the system chose, if it was given as '*'.
   [[nodiscard]] std::string endpoint() const;
 
-  // Answers requests and ticks the coordinator, for about this long. Throws sql::Disconnected.
+  // Answers requests, and ticks and wakes the coordinator, for about this long. Throws sql::Disconnected.
   void serve_for(Millis duration);
 
  private:
@@ -48,6 +49,7 @@ class Server {
   void warn_rarely(std::string_view warning);
 
   Coordinator& coordinator_;
+  store::Listener listener_;
   bool has_keys_;
   std::unique_ptr<Sockets> sockets_;
   Group waiting_;

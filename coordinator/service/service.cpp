@@ -39,7 +39,7 @@ void Service::try_to_lead() {
   store::migrate(connection_);
   coordinator_.emplace(connection_, options_);
   try {
-    server_.emplace(*coordinator_, address_);
+    server_.emplace(*coordinator_, connection_, address_);
   } catch (const InputError& error) {
     if (last_warning_.empty()) throw;
     // This is a standby, which should not exit. A new session releases the lock, so that another standby may take it.

@@ -79,6 +79,9 @@ class Connection {
   // Call it again every few seconds, to plan anew for tables that have grown.
   void keep_plans();
 
+  // For libpq. It may hold a password.
+  [[nodiscard]] const std::string& settings() const { return settings_; }
+
  private:
   friend class Transaction;
   struct State;

@@ -62,7 +62,8 @@ class TestFarm {
     std::ignore = std::get<message::Welcome>(ask(worker, hello));
   }
 
-  void tick() {
+  void tick(bool is_woken = true) {
+    if (is_woken) coordinator_->wake();
     while (coordinator_->tick(Clock::now())) {
     }
   }
