@@ -1,10 +1,13 @@
 #include "search/advisor.h"
 
+#include <unistd.h>
+
 namespace tunefarm {
 
-ModelThreads::ModelThreads(unsigned threads) {
+ModelThreads::ModelThreads(unsigned threads, bool yields) {
   for (unsigned i = 0; i < threads; ++i) {
-    threads_.emplace_back([this](const std::stop_token& stop) {
+    threads_.emplace_back([this, yields](const std::stop_token& stop) {
+      if (yields) std::ignore = nice(19);  // On Linux, of this thread alone.
       while (auto task = tasks_.pop(stop)) (*task)();
     });
   }

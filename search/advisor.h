@@ -11,8 +11,8 @@ namespace tunefarm {
 
 class ModelThreads {
  public:
-  // With no threads, each task runs in its caller.
-  explicit ModelThreads(unsigned threads);
+  // With no threads, each task runs in its caller. Threads that yield take a core only when little else wants it.
+  explicit ModelThreads(unsigned threads, bool yields = false);
   std::future<Advice> run(std::function<Advice()> task);
 
  private:

@@ -14,12 +14,25 @@ constexpr std::uint64_t give_up_misses = 200'000'000;
 // How many points the random order runs over. A listed space may be a vanishing share of its product.
 std::uint64_t points_of(const Space& space) { return space.listed().empty() ? space.size() : space.listed().size(); }
 
+// `base`, with the values of `other` on about this many axes.
+Space::Index blend(const Space& space, Space::Index base, Space::Index other, std::size_t changes, Random& random) {
+  Space::Index blended = 0;
+  Space::Index stride = space.size();
+  for (const Axis& axis : space.axes()) {
+    stride /= axis.values.size();
+    const Space::Index from = random.below(space.axes().size()) < changes ? other : base;
+    blended += from / stride % axis.values.size() * stride;
+  }
+  return blended;
+}
+
 }  // namespace
 
 Proposer::Proposer(Space space, const Plan& plan, const std::vector<std::string>& issued)
     : space_{std::move(space)},
       strategy_{plan.strategy},
       order_{points_of(space_), plan.seed},
+      random_{plan.seed},
       most_{std::min<std::uint64_t>(space_.size(), plan.most.value_or(INT64_MAX))} {
   for (const std::string& config : issued) {
     // `tunefarm model` may have measured a config that is outside this search's space.
@@ -31,8 +44,25 @@ Proposer::Proposer(Space space, const Plan& plan, const std::vector<std::string>
 
 void Proposer::enqueue(const std::vector<std::string>& configs) {
   for (const std::string& config : configs) {
-    const std::optional<Space::Index> index = space_.find(config);
-    if (index && !taken_.contains(*index) && std::ranges::count(queue_, *index) == 0) queue_.push_back(*index);
+    if (const std::optional<Space::Index> index = space_.find(config)) enqueue(*index);
+  }
+}
+
+void Proposer::enqueue(Space::Index index) {
+  if (!taken_.contains(index) && std::ranges::count(queue_, index) == 0) queue_.push_back(index);
+}
+
+void Proposer::improvise(const std::vector<std::string>& leaders, std::size_t count) {
+  constexpr std::size_t tries_for_each = 64;
+  const std::size_t full = queue_.size() + count;
+  for (std::size_t tries = 0; tries < tries_for_each * count && queue_.size() < full; ++tries) {
+    const Space::Index point = random_.below(points_of(space_));
+    Space::Index index = space_.listed().empty() ? point : space_.listed()[point];
+    if (const auto leader = leaders.empty() ? std::nullopt : space_.find(leaders[random_.below(leaders.size())])) {
+      // The more tries have failed, the further it goes.
+      index = blend(space_, *leader, index, 2 + tries / (8 * count), random_);
+    }
+    if (space_.is_valid(index)) enqueue(index);
   }
 }
 

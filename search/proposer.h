@@ -14,7 +14,8 @@
 namespace tunefarm {
 
 // Chooses the configs of one search: the plan's first ones, then the strategy's order. No config is proposed twice, and
-// the same arguments give the same configs, however they are divided between calls or restarts.
+// the same arguments give the same configs, however they are divided between calls or restarts, unless it
+// improvises.
 class Proposer {
  public:
   struct Plan {
@@ -34,6 +35,9 @@ class Proposer {
   // to propose `count`. It is 0 under the other strategies.
   [[nodiscard]] std::size_t shortage(std::size_t count) const;
   void offer(const std::vector<std::string>& configs, bool are_last);
+  // Stands in for a model that is late: it offers itself up to `count` new configs, each of which differs in a few
+  // parameters from one of `leaders`. With no leaders, they are random.
+  void improvise(const std::vector<std::string>& leaders, std::size_t count);
   // Only for the `model` strategy.
   [[nodiscard]] std::vector<std::string> issued_and_queued() const;
 
@@ -45,12 +49,14 @@ class Proposer {
 
  private:
   void enqueue(const std::vector<std::string>& configs);
+  void enqueue(Space::Index index);
   // Looks at one more point.
   std::optional<Space::Index> step();
 
   Space space_;
   Strategy strategy_;
   Permutation order_;
+  Random random_;
   std::uint64_t most_;
   std::deque<Space::Index> queue_;
   std::size_t issued_ = 0;

@@ -2,6 +2,9 @@
 // in one with many trials; its memory; and how long `status` takes.
 // usage: bench-scale [STORED_TRIALS [SEARCHES [STRATEGY [ROUNDS]]]]
 // With no rounds it only warms up, with no baseline, which suits a profiler.
+//
+// Or how much of their time the same workers wait for work, when a config takes them a second.
+// usage: bench-scale waiting [SECONDS [STRATEGY]]
 
 #include <fcntl.h>
 
@@ -52,10 +55,30 @@ double middle(std::vector<double> values) {
 
 class Bench {
  public:
-  explicit Bench(Load load) : load_{std::move(load)} {}
+  explicit Bench(Load load) : load_{std::move(load)} {
+    run_tunefarm({"keys", "create", "bench", "--out", file("key"), "--state", file("state")});
+  }
+
+  // From the submission on. All time between two jobs counts as waiting, though a real worker claims one ahead. No
+  // search stops early, since the end of the work is no fault of the model's.
+  void measure_waiting(Millis duration) {
+    Process coordinator = start_coordinator();
+    Swarm swarm{await_endpoint(), read_key_file(file("key")), workers, 1s};
+    submit("stop_early = false");
+    const std::int64_t trials = swarm.work_for(duration);
+    const auto [busy, refused, repeats, differing, best] = swarm.summary();
+    fmt::print("{}: workers waited {:.1f}% of {} (target: 5%), {:.1f}% after getting no job, and made {} trials\n",
+               load_.strategy, 100 * (1 - busy / (workers * duration)), format_duration(duration),
+               100 * (refused / (workers * duration)), trials);
+    fmt::print(
+        "{} configs came twice; two of one job differ in {:.1f} of 8 parameters; searches reached {:.3f} of their "
+        "optimum\n",
+        repeats, differing, best);
+    coordinator.signal(SIGTERM);
+    coordinator.wait();
+  }
 
   void run() {
-    run_tunefarm({"keys", "create", "bench", "--out", file("key"), "--state", file("state")});
     const double fresh = measure("new store");
     if (load_.stored == 0) return;
     add_history(store_, load_.stored);
@@ -70,15 +93,22 @@ class Bench {
   std::int64_t count_trials() { return sql::Transaction{store_}.one<std::int64_t>("SELECT count(*) FROM trial"); }
 
   // Each time with other problems, so that no trial is reused.
-  void submit() {
+  void submit(std::string_view more_settings = "") {
     std::string problems;
     for (int i = 0; i < load_.searches; ++i) problems += fmt::format("'bench n={}', ", ++problems_);
     write_file(file("k.hip"), "__global__ void k(float* y) { *y = 0; }");
     write_file(file("bench.toml"), solver);
     write_file(file("campaign.toml"),
-               fmt::format("name = 'bench'\nsolvers = ['bench.toml']\nproblems = [{}]\nstrategy = '{}'\n", problems,
-                           load_.strategy));
+               fmt::format("name = 'bench'\nsolvers = ['bench.toml']\nproblems = [{}]\nstrategy = '{}'\n{}", problems,
+                           load_.strategy, more_settings));
     run_tunefarm({"submit", file("campaign.toml"), "--state", file("state")});
+  }
+
+  Process start_coordinator() {
+    const Descriptor log{file("log"), O_WRONLY | O_CREAT | O_TRUNC};
+    return Process{{.arguments = {program_folder() / "tunefarm", "coordinator", "--listen", "tcp://127.0.0.1:*",
+                                  "--lease", "5m", "--state", file("state")},
+                    .errors = log.get()}};
   }
 
   std::string await_endpoint() {
@@ -115,10 +145,7 @@ class Bench {
   double measure(std::string_view name) {
     tidy(url_);
     const std::int64_t before = count_trials();
-    const Descriptor log{file("log"), O_WRONLY | O_CREAT | O_TRUNC};
-    Process coordinator{{.arguments = {program_folder() / "tunefarm", "coordinator", "--listen", "tcp://127.0.0.1:*",
-                                       "--lease", "5m", "--state", file("state")},
-                         .errors = log.get()}};
+    Process coordinator = start_coordinator();
     Swarm swarm{await_endpoint(), read_key_file(file("key")), workers};
     submit();
     if (!baseline_ && load_.rounds > 0) prepare_baseline();
@@ -168,13 +195,18 @@ class Bench {
 
 int main(int argc, char** argv) {
   using namespace tunefarm;
-  bench::Load load;
-  if (argc > 1) load.stored = parse_number<std::int64_t>(argv[1]).value();
-  if (argc > 2) load.searches = parse_number<int>(argv[2]).value();
-  if (argc > 3) load.strategy = argv[3];
-  if (argc > 4) load.rounds = parse_number<int>(argv[4]).value();
   std::ignore = std::setvbuf(stdout, nullptr, _IOLBF, 0);
   try {
+    if (argc > 1 && std::string_view{argv[1]} == "waiting") {
+      const std::chrono::seconds duration{argc > 2 ? parse_number<int>(argv[2]).value() : 60};
+      bench::Bench{{.strategy = argc > 3 ? argv[3] : "model"}}.measure_waiting(duration);
+      return 0;
+    }
+    bench::Load load;
+    if (argc > 1) load.stored = parse_number<std::int64_t>(argv[1]).value();
+    if (argc > 2) load.searches = parse_number<int>(argv[2]).value();
+    if (argc > 3) load.strategy = argv[3];
+    if (argc > 4) load.rounds = parse_number<int>(argv[4]).value();
     bench::Bench{load}.run();
   } catch (const Error& error) {
     fmt::print(stderr, "{}\n", error.what());

@@ -4,17 +4,20 @@
 #include <sys/resource.h>
 
 #include <deque>
+#include <map>
 #include <random>
+#include <set>
 
+#include "common/base/random.h"
 #include "common/base/text.h"
 #include "common/protocol/sockets.h"
+#include "worker/agent/policy.h"
 
 namespace tunefarm::bench {
 namespace {
 
 using namespace message;
 
-constexpr Millis idle_wait{250};
 // The coordinator sizes a job to five seconds, and the anchor comes on top.
 constexpr Millis spent_on_each{5000 / (trials_in_a_job - 0.5)};
 
@@ -22,9 +25,9 @@ constexpr Millis spent_on_each{5000 / (trials_in_a_job - 0.5)};
 // cores that the coordinator and the store are measured on.
 constexpr std::string_view trial_form =
     R"({{"anchor":{},"build":"{}","config":"{}","device":"{}","outcome":{{"error":0.25,"repeatable":null,"rounds":[],)"
-    R"("samples":[{},{},{}],"type":"timing","verification":"reference"}},"search":{},"spent":{},"workspace_bytes":null}})";
+    R"("samples":[{},{},{}],"type":"timing","verification":"reference","workspace_bytes":null}},"search":{},"spent":{}}})";
 constexpr std::string_view report_form =
-    R"({{"body":{{"compiled":[],"end":"done","lease":{{"attempt":{},"job":{}}},"probes":[],"reason":"",)"
+    R"({{"body":{{"compiled":[],"end":"{}","lease":{{"attempt":{},"job":{}}},"probes":[],"reason":"",)"
     R"("survey":null,"trials":[{}],"type":"report"}},"serial":{},"version":{},"worker":"{}"}})";
 
 struct Simulated {
@@ -34,7 +37,25 @@ struct Simulated {
   std::optional<Job> job;
   std::int64_t unacknowledged = 0;
   Clock::time_point heartbeat_at;
+  Millis idle_wait{};
+  std::optional<Millis> working_for;  // On the first config that is left of its job.
+  Clock::time_point free_at;  // As a real one's, its device goes on with a job while a report awaits its receipt.
 };
+
+// At least 1. Each search has its own best values, and configs are a tenth rougher than those explain.
+double landscape(SearchId search, const std::string& config) {
+  Random best{static_cast<std::uint64_t>(number_of(search))};
+  double time = 1 + static_cast<double>(std::hash<std::string>{}(config) % 100) / 1000;
+  // The ranges are inside those of the benchmark's solver, and of its constraints.
+  constexpr std::array<std::pair<int, int>, 8> steps_and_counts{
+      {{8, 16}, {1, 8}, {1, 6}, {1, 8}, {1, 8}, {1, 3}, {4, 2}, {4, 2}}};
+  for (std::size_t axis = 0; const std::string_view value : split(config, ',')) {
+    const auto [step, count] = steps_and_counts.at(axis++);
+    const auto ideal = static_cast<double>(step * (1 + best.below(count)));
+    time *= 1 + 0.3 * std::abs(std::log((1 + parse_number<double>(value).value()) / (1 + ideal)));
+  }
+  return time;
+}
 
 }  // namespace
 
@@ -49,12 +70,15 @@ struct Swarm::State {
   }
 
   std::string invent(const Simulated& worker, const Shard& shard, const std::string& config, bool is_anchor) {
-    const double usual = 1 + static_cast<double>(std::hash<std::string>{}(config) % 1000) / 100;
+    const double usual = config_time ? landscape(shard.search, config)
+                                     : 1 + static_cast<double>(std::hash<std::string>{}(config) % 1000) / 100;
+    // An anchor is already compiled, and its short run is not simulated.
+    const Millis spent = !config_time ? spent_on_each : is_anchor ? Millis{} : *worker.working_for;
     return fmt::format(trial_form, is_anchor, build.hex, config, worker.name, usual * noise(random),
-                       usual * noise(random), usual * noise(random), number_of(shard.search), spent_on_each.count());
+                       usual * noise(random), usual * noise(random), number_of(shard.search), spent.count());
   }
 
-  void report(Simulated& worker, const Job& job) {
+  void report(Simulated& worker, const Job& job, JobEnd job_end = JobEnd::done) {
     std::vector<std::string> trials;
     for (const Shard& shard : job.shards) {
       if (shard.anchor && std::ranges::count(shard.configs, shard.anchor->config) == 0)
@@ -62,14 +86,52 @@ struct Swarm::State {
       for (const std::string& config : shard.configs) trials.push_back(invent(worker, shard, config, false));
     }
     worker.unacknowledged = std::ssize(trials);
-    send_text(worker, fmt::format(report_form, number_of(job.lease.attempt), number_of(job.lease.job),
+    send_text(worker, fmt::format(report_form, name_of(job_end), number_of(job.lease.attempt), number_of(job.lease.job),
                                   join(trials, ","), ++worker.serial, protocol_version, worker.name));
+  }
+
+  void note_handed_out(const Shard& shard) {
+    Seen& seen = searches[shard.search];
+    for (const std::string& config : shard.configs) {
+      repeats += seen.configs.insert(config).second ? 0 : 1;
+      for (const std::string& other : shard.configs) {
+        if (&other == &config) break;
+        const auto ours = split(config, ',');
+        const auto theirs = split(other, ',');
+        for (std::size_t i = 0; i < ours.size(); ++i) differences += ours[i] != theirs[i] ? 1 : 0;
+        ++pairs;
+      }
+    }
+  }
+
+  void start_config(Simulated& worker) {
+    worker.working_for = *config_time * std::uniform_real_distribution{0.5, 1.5}(random);
+    // What falls after the end is not counted.
+    busy += std::clamp<Millis>(end - worker.free_at, Millis{}, *worker.working_for);
+    worker.free_at += std::chrono::duration_cast<Clock::duration>(*worker.working_for);
+    resting.emplace(worker.free_at, &worker);
+  }
+
+  void end_config(Simulated& worker) {
+    Shard& shard = worker.job->shards.front();
+    Job part = *worker.job;
+    part.shards.front().configs.resize(1);
+    if (shard.anchor && std::ranges::count(shard.configs, shard.anchor->config) > 0) part.shards.front().anchor.reset();
+    double& best = searches[shard.search].best;
+    best = std::max(best, 1 / landscape(shard.search, shard.configs.front()));
+    shard.configs.erase(shard.configs.begin());
+    shard.anchor.reset();
+    if (shard.configs.empty()) worker.job.reset();
+    report(worker, part, worker.job ? JobEnd::not_yet : JobEnd::done);
+    worker.working_for.reset();
   }
 
   void go_on(Simulated& worker) {
     if (Clock::now() >= worker.heartbeat_at) {
       worker.heartbeat_at = after(heartbeat);
       send(worker, Heartbeat{worker.job ? std::vector{worker.job->lease} : std::vector<Lease>{}});
+    } else if (worker.job && config_time) {
+      worker.working_for ? end_config(worker) : start_config(worker);
     } else if (worker.job) {
       report(worker, *std::exchange(worker.job, std::nullopt));
     } else {
@@ -85,6 +147,9 @@ struct Swarm::State {
     --in_flight;
     if (auto* job = std::get_if<Job>(&reply)) {
       worker.job = std::move(*job);
+      worker.idle_wait = {};
+      worker.free_at = Clock::now();
+      if (config_time) note_handed_out(worker.job->shards.front());
     } else if (const auto* receipt = std::get_if<Receipt>(&reply)) {
       if (receipt->verdict != Verdict::accepted) throw Error{"a report is {}", name_of(receipt->verdict)};
       acknowledged += worker.unacknowledged;
@@ -93,7 +158,9 @@ struct Swarm::State {
       heartbeat = welcome->heartbeat;
       worker.heartbeat_at = after(heartbeat * std::uniform_real_distribution{}(random));
     } else if (std::holds_alternative<Idle>(reply)) {
-      resting.emplace_back(after(idle_wait), &worker);
+      worker.idle_wait = worker::next_idle_wait(worker.idle_wait);
+      refused += worker.idle_wait;
+      resting.emplace(after(worker.idle_wait), &worker);
       return;
     } else if (std::holds_alternative<Stranger>(reply)) {
       return greet(worker);
@@ -101,7 +168,7 @@ struct Swarm::State {
       throw Error{"unexpected: {}", encode(Reply{.body = reply})};
     }
     if (worker.job || Clock::now() < end) return go_on(worker);
-    resting.emplace_back(Clock::now(), &worker);
+    resting.emplace(Clock::now(), &worker);
   }
 
   // A socket's descriptor fires only once it has been read dry.
@@ -115,14 +182,13 @@ struct Swarm::State {
     const auto hopeless = end + std::chrono::minutes{2};
     while (Clock::now() < end || in_flight > 0) {
       if (Clock::now() > hopeless) throw Error{"{} requests got no reply", in_flight};
-      while (!resting.empty() && Clock::now() >= resting.front().first && Clock::now() < end) {
-        Simulated& worker = *resting.front().second;
-        resting.pop_front();
+      while (!resting.empty() && Clock::now() >= resting.begin()->first && Clock::now() < end) {
+        Simulated& worker = *resting.extract(resting.begin()).mapped();
         go_on(worker);
         drain(worker);
       }
       std::array<epoll_event, 256> events{};
-      const int ready = std::max(0, epoll_wait(poller.get(), events.data(), events.size(), 10));
+      const int ready = std::max(0, epoll_wait(poller.get(), events.data(), events.size(), 1));
       for (const epoll_event& event : std::span{events}.first(ready)) drain(*static_cast<Simulated*>(event.data.ptr));
     }
   }
@@ -130,7 +196,7 @@ struct Swarm::State {
   zmq::context_t context{1, 1 << 16};
   Descriptor poller{epoll_create1(EPOLL_CLOEXEC)};
   std::deque<Simulated> workers;
-  std::deque<std::pair<Clock::time_point, Simulated*>> resting;
+  std::multimap<Clock::time_point, Simulated*> resting;
   Target target{.backend = Backend::replay, .arch = "simulated", .compute_units = 1};
   Hash build = hash_of("build");
   std::mt19937_64 random{1};
@@ -140,9 +206,23 @@ struct Swarm::State {
   std::int64_t in_flight = 0;
   std::int64_t acknowledged = 0;
   std::int64_t jobs = 0;
+
+  struct Seen {
+    std::set<std::string> configs;
+    double best = 0;
+  };
+  std::optional<Millis> config_time;
+  std::map<SearchId, Seen> searches;
+  Millis busy{};
+  Millis refused{};
+  std::int64_t repeats = 0;
+  std::int64_t differences = 0;
+  std::int64_t pairs = 0;
 };
 
-Swarm::Swarm(const std::string& endpoint, const WorkerKey& key, int workers) : state_{std::make_unique<State>()} {
+Swarm::Swarm(const std::string& endpoint, const WorkerKey& key, int workers, std::optional<Millis> config_time)
+    : state_{std::make_unique<State>()} {
+  state_->config_time = config_time;
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;
@@ -172,5 +252,12 @@ std::int64_t Swarm::work_for(Millis duration) {
 }
 
 std::int64_t Swarm::jobs() const { return state_->jobs; }
+
+Swarm::Summary Swarm::summary() const {
+  double best = 0;
+  for (const auto& [id, seen] : state_->searches) best += seen.best / static_cast<double>(state_->searches.size());
+  return {state_->busy, state_->refused, state_->repeats,
+          static_cast<double>(state_->differences) / static_cast<double>(state_->pairs), best};
+}
 
 }  // namespace tunefarm::bench

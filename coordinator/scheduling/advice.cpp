@@ -7,6 +7,8 @@ namespace tunefarm {
 namespace {
 
 constexpr std::size_t most_priors = 8;
+// With fewer, the models keep up, and advice that is asked for early would only know less.
+constexpr std::size_t many_consumers = 16;
 
 // Of the launch with the most threads: its block size, its number of blocks, and its dynamic shared memory.
 std::vector<double> launch_figures(const Instance& instance, const Config& config) {
@@ -26,10 +28,19 @@ std::vector<double> launch_figures(const Instance& instance, const Config& confi
   }
 }
 
-std::vector<Prior> closest_priors(sql::Transaction& tx, const ActiveSearch& search) {
+// Concurrent searches are each other's priors, and reading them all from the store would hold up every worker.
+std::vector<Finding> findings_of(const Context& context, SearchId id) {
+  const ActiveSearch* active = context.cache.find(id);
+  if (active == nullptr || active->board.tried() > store::most_findings) return store::findings(context.tx, id);
+  std::vector<Finding> findings = active->board.findings();
+  std::ranges::stable_sort(findings, {}, [](const Finding& each) { return each.time.value_or(Millis::max()); });
+  return findings;
+}
+
+std::vector<Prior> closest_priors(const Context& context, const ActiveSearch& search) {
   const Problem problem = Problem::from_key(search.facts.problem);
   std::vector<std::pair<double, SearchId>> ranked;
-  for (const store::RelatedSearch& each : store::related_searches(tx, search.facts.id)) {
+  for (const store::RelatedSearch& each : store::related_searches(context.tx, search.facts.id)) {
     ranked.emplace_back(closeness(problem, Problem::from_key(each.problem), each.same_target, each.same_source),
                         each.search);
   }
@@ -37,7 +48,7 @@ std::vector<Prior> closest_priors(sql::Transaction& tx, const ActiveSearch& sear
   std::vector<Prior> priors;
   for (const auto& [how_close, id] : ranked) {
     if (priors.size() == most_priors) break;
-    priors.push_back({store::findings(tx, id), how_close});
+    priors.push_back({findings_of(context, id), how_close});
   }
   return priors;
 }
@@ -49,10 +60,38 @@ AdviceRequest advice_request(const Context& context, ActiveSearch& search, std::
   }
   // Priors are read again each time the findings double, so that concurrent searches learn from each other.
   if (request.findings.size() >= search.priors_due) {
-    request.priors = closest_priors(context.tx, search);
+    request.priors = closest_priors(context, search);
     search.priors_due = std::max<std::size_t>(8, 2 * request.findings.size());
   }
   return request;
+}
+
+// False if there is none yet.
+bool take_advice(const Context& context, ActiveSearch& search) {
+  const std::optional<Advice> advice = search.advisor.take_answer();
+  if (!advice) return false;
+  if (search.settings.is_limited()) store::set_expected_gain(context.tx, search.facts.id, advice->expected_gain);
+  if (advice->has_converged && search.settings.stop_early && !advice->configs.empty()) {
+    search.has_converged = true;
+  } else {
+    search.proposer.offer(advice->configs, advice->exhausted);
+  }
+  return true;
+}
+
+// Where configs or workers' time are rationed, a worse config takes the place of a better one, and waiting is free.
+bool may_improvise(const ActiveSearch& search, std::size_t consumers) {
+  const CampaignSettings& settings = search.settings;
+  return consumers >= many_consumers && !settings.max_configs && !settings.max_time && !settings.budget;
+}
+
+std::vector<std::string> leading_configs(const Scoreboard& board) {
+  constexpr std::size_t most = 8;
+  std::vector<Scoreboard::Score> scores = board.scores();
+  std::vector<std::string> configs;
+  // The best quarter, so that a young search stays random.
+  for (std::size_t i = 0; i < std::min(most, scores.size() / 4); ++i) configs.push_back(std::move(scores[i].config));
+  return configs;
 }
 
 }  // namespace
@@ -66,23 +105,28 @@ std::unique_ptr<Model> make_model(const std::shared_ptr<const Solver>& solver, c
   return std::make_unique<Model>(space, seed, std::move(describe));
 }
 
-bool refill_proposer(const Context& context, ActiveSearch& search, std::size_t count) {
+bool is_held_up(const ActiveSearch& search, std::size_t consumers) {
+  return search.advisor.is_slow() && search.proposer.shortage(1) > 0 && !may_improvise(search, consumers);
+}
+
+bool refill_proposer(const Context& context, ActiveSearch& search, std::size_t count, std::size_t consumers) {
   Proposer& proposer = search.proposer;
-  const std::size_t shortage = proposer.shortage(count);
-  if (shortage == 0) return true;
-  if (!search.advisor.has_request()) {
-    // One answer can serve several of the workers that wait for it.
-    const std::size_t jobs = std::clamp<std::size_t>(context.roster.working_on(search.facts.id) / 4, 1, 8);
-    search.advisor.ask(context.model_threads, advice_request(context, search, proposer.shortage(jobs * count)));
+  // One answer can serve several of the workers that wait for it.
+  const std::size_t stock = count * std::clamp<std::size_t>(context.roster.working_on(search.facts.id) / 4, 1, 8);
+  const auto ask_up_to = [&](std::size_t wanted) {
+    if (search.advisor.has_request() || search.has_converged || proposer.shortage(wanted) == 0) return;
+    search.advisor.ask(context.model_threads, advice_request(context, search, proposer.shortage(wanted)));
+  };
+  if (proposer.shortage(count) > 0) ask_up_to(stock);
+  if (!take_advice(context, search) && proposer.shortage(count) > 0 && !search.has_converged) {
+    if (may_improvise(search, consumers)) {
+      proposer.improvise(leading_configs(search.board), proposer.shortage(count));
+    } else if (!search.advisor.is_slow()) {
+      return false;
+    }
+    if (proposer.shortage(1) > 0) return false;
   }
-  const std::optional<Advice> advice = search.advisor.take_answer();
-  if (!advice) return false;
-  if (search.settings.is_limited()) store::set_expected_gain(context.tx, search.facts.id, advice->expected_gain);
-  if (advice->has_converged && search.settings.stop_early && !advice->configs.empty()) {
-    search.has_converged = true;
-  } else {
-    proposer.offer(advice->configs, advice->exhausted);
-  }
+  if (consumers >= many_consumers && proposer.shortage(2 * count) > 0) ask_up_to(count + stock);
   return true;
 }
 

@@ -41,6 +41,11 @@ class Cache {
   const Target& target(sql::Transaction& tx, TargetId id);
   // Valid until it is forgotten.
   ActiveSearch& search(sql::Transaction& tx, SearchId id);
+  // Null unless it is in memory.
+  [[nodiscard]] const ActiveSearch* find(SearchId id) const {
+    const auto found = searches_.find(id);
+    return found == searches_.end() ? nullptr : &found->second;
+  }
 
   // Forgets the searches that were used least lately, if there are too many.
   void trim();

@@ -35,6 +35,18 @@ std::optional<std::string> flaw_in(const Context& context, const store::Worker& 
   return find_flaw(report, {job, devices, is_valid});
 }
 
+// A tight budget sends few leaders to the finals. If those are rejected, the next gets the turn that it would have had.
+bool has_runner_up(sql::Transaction& tx, const ActiveSearch& search, const store::Job& job) {
+  if (!search.settings.is_limited()) return false;
+  const auto was_rejected = [&](const store::Candidate& each) {
+    return each.search == search.facts.id && search.board.is_rejected(each.config);
+  };
+  const std::vector<Scoreboard::Score> left = search.board.scores();
+  return std::ranges::any_of(job.candidates, was_rejected) && !left.empty() &&
+         std::ranges::count(job.candidates, store::Candidate{search.facts.id, left.front().config}) == 0 &&
+         store::rejected_finalists(tx, search.facts.id) < usual_leaders;
+}
+
 void make_records(const Context& context, const store::Job& job, const std::vector<message::Trial>& trials) {
   std::map<SearchId, std::vector<Finalist>> passed;
   std::map<store::Candidate, std::optional<std::int64_t>> workspaces;
@@ -63,7 +75,7 @@ void make_records(const Context& context, const store::Job& job, const std::vect
     const Finalist& winner = choose_winner(finalists, search.facts.default_config, record);
     store::add_record(context.tx, job.lease.job, {id, winner.config}, workspace_of(winner),
                       figures_of(winner, finalists, search.facts.default_config));
-    store::confirm_search(context.tx, id, winner.estimate.time);
+    if (!has_runner_up(context.tx, search, job)) store::confirm_search(context.tx, id, winner.estimate.time);
   }
 }
 
@@ -213,7 +225,7 @@ message::Receipt take_report(const Context& context, Member& member, const messa
   }
   if (job->kind == JobKind::finals) {
     if (search.settings.is_limited() && !trials.empty())
-      store::note_first_pass(tx, job->finals, time_spent(trials, {}));
+      store::note_finals_cost(tx, job->finals, time_spent(trials, {}));
     if (!search.settings.compares) make_records(context, *job, trials);
   } else if (is_out_of_time) {
     stop_search(context, search.facts.id, store::Stop::max_time);

@@ -182,6 +182,8 @@ void advance_finals(const Context& context, FinalsId finals) {
   if (queue_finals(tx, finals, last_nominees(context, finals, searches, status.has_budget))) return;
   store::end_finals(tx, finals);
   for (const store::SearchStatus& search : searches) context.cache.forget(search.id);
+  // What the finals cost is known only now, and the guess was on the safe side.
+  if (status.has_budget && store::ledger_for(tx, finals).has_surplus()) store::extend_searches(tx, finals);
 }
 
 void stop_search(const Context& context, SearchId search, store::Stop why) {
@@ -198,15 +200,16 @@ bool end_overdue_finals(const Context& context) {
   const std::vector<FinalsId> overdue = store::overdue_finals(context.tx, context.only, finals_for_each_call);
   for (const FinalsId finals : overdue) {
     const bool has_record = store::finals_status(context.tx, finals).has_record;
+    const std::string failure = store::has_lost_record(context.tx, finals)
+                                    ? "a quarantine voided its record, and the deadline left no time for another"
+                                    : "the deadline came before its first result";
     store::note_deadline(context.tx, finals);
     for (const store::SearchStatus& search : store::searches_of(context.tx, finals)) {
       const bool has_result = has_record || (search.passed > 0 && context.search(search.id).settings.compile_only);
       store::cancel_jobs(context.tx, finals, search.id);
       if (search.state == SearchState::open) stop_search(context, search.id, store::Stop::deadline);
       if (search.state != SearchState::failed) {
-        store::end_search(
-            context.tx, search.id,
-            has_result ? std::nullopt : std::optional<std::string>{"the deadline came before its first result"});
+        store::end_search(context.tx, search.id, has_result ? std::nullopt : std::optional{failure});
       }
       context.cache.forget(search.id);
     }

@@ -8,7 +8,8 @@ namespace tunefarm {
 
 // Call whenever a search may have run out of work or changed in value. Ends the searches that have nothing left, and
 // after the last one queues the finals job or ends the finals. Under a budget it also queues early finals for a problem
-// with no record, and updates the searches' values. It may drop their cache entries.
+// with no record, and updates the searches' values, and gives them back what the campaign's last finals left. It may
+// drop their cache entries.
 void advance_finals(const Context& context, FinalsId finals);
 
 // The default and the current record, as far as they are valid for the search and were never rejected in it.

@@ -68,11 +68,18 @@ void plan_surveys(const Context& context, const store::Unplanned& batch) {
   }
 }
 
+// Sets the search's time aside, so that the listed searches do not spend it too.
+MiopenLimits allot(const Context& context, const ActiveSearch& search, JobId job) {
+  const MiopenLimits limits = miopen_limits(context, search);
+  if (limits.time) store::allow_time(context.tx, job, *limits.time);
+  return limits;
+}
+
 void add_question(const Context& context, message::Job& job) {
   if (job.kind != message::JobKind::survey) return;
   const ActiveSearch& search = context.search(job.shards.front().search);
   if (job.shards.front().configs.front() == library_search) {
-    job.question = MiopenSearch{search.instance.solver().id, miopen_limits(context, search)};
+    job.question = MiopenSearch{search.instance.solver().id, allot(context, search, job.lease.job)};
     return;
   }
   MiopenChoice choice = store::find_miopen_choice(context.tx, search.facts.campaign).value();
@@ -182,7 +189,8 @@ void leave_search_to_miopen(const Context& context, const ActiveSearch& search, 
     store::drain_search(tx, facts.id, 2, store::Stop::searched_whole);
     std::vector<std::string> found = store::earlier_findings(tx, facts.id, search.equivalents, toolchain);
     if (found.empty()) {
-      store::queue_job(tx, facts.finals, message::JobKind::survey, {{facts.id, std::string{library_search}}});
+      const store::Candidate whole{facts.id, std::string{library_search}};
+      allot(context, search, store::queue_job(tx, facts.finals, message::JobKind::survey, {whole}));
     } else {
       queue_findings(tx, facts, std::move(found));
     }

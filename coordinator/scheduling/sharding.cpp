@@ -27,7 +27,7 @@ ActiveSearch* choose_search(const Context& context, const std::vector<store::Ope
   ActiveSearch* second_best = nullptr;
   for (const store::OpenSearch& each : open) {
     ActiveSearch& search = context.search(each.id);
-    if (search.advisor.is_slow() || (search.is_unlisted && !source.takes_survey)) continue;
+    if (is_held_up(search, source.consumers) || (search.is_unlisted && !source.takes_survey)) continue;
     const bool learns = search.proposer.strategy() == Strategy::model;
     const std::size_t tried = search.board.tried();
     const InFlightLimits limits = in_flight_limits(tried, source.consumers);
@@ -55,8 +55,11 @@ std::size_t shard_size(const ActiveSearch& search, bool is_shared, const WorkSou
 std::optional<std::size_t> affordable_size(const Context& context, const ActiveSearch& search) {
   if (!search.settings.is_limited()) return SIZE_MAX;
   Ledger ledger = store::ledger_for(context.tx, search.facts.finals);
+  // The default alone says little of the cost, since the first pass has compiled it.
+  const bool is_cost_known = search.costs.trials.count + search.costs.compiles.count > 1;
+  const std::optional<Millis> cost = is_cost_known ? search.costs.for_each_config() : std::nullopt;
   const auto affordable = [&] {
-    return ledger.affordable_configs(search.costs.for_each_config(), context.roster.devices_of(search.facts.target));
+    return ledger.affordable_configs(cost, context.roster.devices_of(search.facts.target));
   };
   if (const std::size_t size = affordable(); size > 0) return size;
   const bool has_result =
@@ -108,7 +111,7 @@ std::variant<store::Job, ShardOutcome> cut_shard(const Context& context, Member&
   // With more searches than consumers, there is no need to shrink a search's last jobs.
   const std::size_t size = std::min(*affordable, shard_size(search, open.size() <= source.consumers, source));
   try {
-    if (!refill_proposer(context, search, size)) return ShardOutcome::model_pending;
+    if (!refill_proposer(context, search, size, source.consumers)) return ShardOutcome::model_pending;
   } catch (const InputError& error) {
     fail_search(context, finals, id, error.what());
     advance_finals(context, finals);

@@ -4,6 +4,7 @@
 
 #include "common/base/log.h"
 #include "coordinator/scheduling/lifecycle.h"
+#include "coordinator/store/budgets.h"
 #include "coordinator/store/quarantine.h"
 
 namespace tunefarm {
@@ -26,6 +27,11 @@ void quarantine(const Context& context, const std::vector<QuarantineCause>& caus
   context.roster.bar(store::barred_workers(tx));
   context.cache.forget_searches();
   for (const FinalsId finals : reopened) advance_finals(context, finals);
+  if (const auto late = std::ranges::count_if(reopened, std::bind_front(store::is_past_deadline, std::ref(tx)))) {
+    log::warn(
+        "the deadline has passed for {} that the quarantine affects; submit the campaign again to repeat that work",
+        counted(late, "problem"));
+  }
 }
 
 bool has_replacement(const Context& context, const ActiveSearch& search) {

@@ -71,7 +71,8 @@ class Coordinator {
   Clock::time_point last_tick_ = Clock::now();
   Clock::time_point next_outage_warning_;
   Clock::time_point next_replanning_;
-  ModelThreads model_threads_{options_.model_threads};
+  // A cluster's models must not slow its replies. A local run's would starve behind its own compilers.
+  ModelThreads model_threads_{options_.model_threads, /*yields=*/!options_.only};
 };
 
 }  // namespace tunefarm

@@ -16,9 +16,11 @@ constexpr auto tried_configs_sql = R"(
          coalesce(samples_ms, '{}')
   FROM search_trial WHERE for_search_id = $1 AND purpose = 'search' ORDER BY id)";
 
+// Under a budget a search has several finals, of which the costliest stands for those of a plain campaign.
 constexpr auto search_costs_sql = R"(
   SELECT p.key, f.target_id, s.spent_ms / own.configs,
-         (SELECT coalesce(sum(spent_ms), 0) FROM trial WHERE search_id = s.id AND purpose = 'final')
+         (SELECT coalesce(max(ms), 0) FROM (
+            SELECT sum(spent_ms) AS ms FROM trial WHERE search_id = s.id AND purpose = 'final' GROUP BY job_id) passes)
   FROM search s JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
        JOIN campaign c ON c.id = f.campaign_id JOIN problem p ON p.id = f.problem_id,
        LATERAL (SELECT s.passed + s.rejected - count(*) AS configs FROM reused_trial r JOIN trial t ON t.id = r.trial_id
@@ -65,7 +67,7 @@ constexpr auto related_searches_sql = R"(
 constexpr auto findings_sql = R"(
   SELECT config, CASE WHEN bool_and(status = 'ok') THEN min(time_ms) FILTER (WHERE purpose = 'search') END AS time
   FROM search_trial WHERE for_search_id = $1 AND (purpose = 'search' OR status <> 'ok')
-  GROUP BY config ORDER BY time, config LIMIT 2048)";
+  GROUP BY config ORDER BY time, config LIMIT $2)";
 
 }  // namespace
 
@@ -93,7 +95,7 @@ std::vector<RelatedSearch> related_searches(sql::Transaction& tx, SearchId searc
 }
 
 std::vector<Finding> findings(sql::Transaction& tx, SearchId search) {
-  return tx.run(findings_sql, search).as(&Finding::config, &Finding::time);
+  return tx.run(findings_sql, search, most_findings).as(&Finding::config, &Finding::time);
 }
 
 }  // namespace tunefarm::store

@@ -51,7 +51,8 @@ struct RelatedSearch {
 // only from themselves.
 std::vector<RelatedSearch> related_searches(sql::Transaction& tx, SearchId search);
 
-// Only the fastest 2,048.
+inline constexpr std::size_t most_findings = 2048;
+// Only that many, fastest first.
 std::vector<Finding> findings(sql::Transaction& tx, SearchId search);
 
 }  // namespace tunefarm::store

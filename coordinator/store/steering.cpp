@@ -4,7 +4,9 @@ namespace tunefarm::store {
 namespace {
 
 constexpr auto lock_campaign_sql = R"(
-  SELECT state, fingerprint IS NOT NULL, compares, pruned FROM campaign WHERE id = $1 FOR NO KEY UPDATE)";
+  SELECT state, fingerprint IS NOT NULL, compares, pruned,
+         coalesce(extract(epoch FROM now() - submitted_at) * 1000 >= deadline_ms, false)
+  FROM campaign WHERE id = $1 FOR NO KEY UPDATE)";
 
 constexpr auto steer_sql = R"(
   UPDATE campaign SET state = $2, ended_at = CASE $2 WHEN 'cancelled' THEN coalesce(ended_at, now()) END,
@@ -107,12 +109,14 @@ CommandResult steer(sql::Transaction& tx, CampaignId campaign, CampaignCommand c
   CommandResult result;
   bool compares = false;
   bool pruned = false;
-  tx.run(lock_campaign_sql, campaign).at(0).read(result.state, result.is_local, compares, pruned);
+  bool is_overdue = false;
+  tx.run(lock_campaign_sql, campaign).at(0).read(result.state, result.is_local, compares, pruned, is_overdue);
   const std::optional<CampaignState> next = state_after(command, result.state);
-  if (!next || (command == CampaignCommand::retry && (compares || pruned))) {
+  if (!next || (command == CampaignCommand::retry && (compares || pruned || is_overdue))) {
     const std::string why = !next      ? fmt::format("it has ended as {}", name_of(result.state))
                             : compares ? "it is a comparison; run `tunefarm compare` again"
-                                       : "its trials were pruned; submit it again";
+                            : pruned   ? "its trials were pruned; submit it again"
+                                       : "its deadline has passed; submit it again, which reuses its trials";
     throw InputError{"cannot {} campaign {}: {}", name_of(command), number_of(campaign), why};
   }
   result.jobs_in_flight = tx.one<std::int64_t>(in_flight_sql, campaign);

@@ -3,6 +3,8 @@
 #include <thread>
 
 #include "client/input.h"
+#include "coordinator/scheduling/advice.h"
+#include "coordinator/store/quarantine.h"
 #include "tests/coordinator/scheduling/test_farm.h"
 #include "tests/support/test.h"
 
@@ -237,6 +239,64 @@ TEST_CASE("a deadline leaves time for the finals, and then ends the campaign wit
   CHECK(farm.records().size() == 2);
 }
 
+TEST_CASE("what the finals leave of a budget goes back to the searches") {
+  TestFarm farm;
+  farm.join("a");
+  farm.submit(plane("strategy = 'random'\nbudget = '100s'", R"(["twice n=100", "twice n=200"])"));
+  // The first pass compiles, so it takes far longer than later finals.
+  const Millis first_pass{GENERATE(12'000, 30'000)};
+  for (int i = 0; i < 2; ++i) {
+    message::Report report = TestFarm::results("a", farm.claim("a").value(), bowl);
+    report.trials.at(0).spent = first_pass;
+    farm.send("a", report);
+  }
+  farm.work("a", bowl);
+  const store::Progress progress = farm.read(store::get_progress);
+  CHECK(progress.state == store::CampaignState::done);
+  CHECK(progress.early_stops == "2 budget");
+  CHECK(progress.spent.count() == Approx(100'000).epsilon(0.08));
+  for (const store::StoredTrial& trial : farm.trials()) {
+    const auto record = farm.records().at(trial.problem == "twice n=100" ? 0 : 1).record;
+    CHECK(record.time <= std::get<Timing>(bowl(trial.config)).samples[0]);
+  }
+}
+
+TEST_CASE("when a tight budget's one leader is rejected in the finals, the next gets its turn") {
+  TestFarm farm;
+  farm.join("a");
+  farm.submit(plane("strategy = 'random'\nbudget = '30s'"));
+  std::size_t most_rejected = 0;
+  SECTION("one is wrong") { most_rejected = 1; }
+  SECTION("all are wrong") { most_rejected = SIZE_MAX; }
+  std::size_t rejected = 0;
+  while (const auto job = farm.claim("a")) {
+    const bool is_finals = job->kind == message::JobKind::finals;
+    if (farm.trials().size() > 16) farm.execute("UPDATE campaign SET spent_ms = budget_ms");
+    farm.send("a", TestFarm::results("a", *job, [&](const std::string& config) -> Outcome {
+                if (!is_finals || config == "8,0" || rejected == most_rejected) return bowl(config);
+                ++rejected;
+                return Rejection{Fault::wrong_output};
+              }));
+  }
+  CHECK(rejected == std::min<std::size_t>(most_rejected, 3));
+  CHECK((farm.records().at(0).record.config == "8,0") == (most_rejected > 1));
+}
+
+TEST_CASE("after the deadline, a retry is refused and a voided record is explained") {
+  TestFarm farm;
+  farm.join("a");
+  farm.submit({.settings = "deadline = '100s'"});
+  farm.work("a");
+  farm.execute("UPDATE campaign SET submitted_at = now() - interval '100 s'");
+  sql::Transaction tx{farm.connection};
+  for (const store::VoidedWork& voided : store::quarantine(tx, {WorkerId{1}, "it lied"})) store::reopen(tx, voided);
+  tx.commit();
+  farm.tick();
+  CHECK_CONTAINS(farm.read(store::campaign_failures).at(0).reason, "a quarantine voided its record");
+  CHECK_THROWS_WITH(farm.steer(store::CampaignCommand::retry),
+                    "cannot retry campaign 1: its deadline has passed; submit it again, which reuses its trials");
+}
+
 TEST_CASE("a campaign that no worker serves fails at its deadline") {
   TestFarm farm;
   farm.submit(plane("deadline = '100s'"));
@@ -265,6 +325,36 @@ TEST_CASE("a model that thinks for long is passed over, and holds up no other") 
   release.set_value();
   while (slow.is_slow()) std::this_thread::sleep_for(Millis{5});
   CHECK(slow.take_answer().value().configs.size() == 1);
+}
+
+TEST_CASE("many workers do not wait for a model that is late, unless configs are rationed") {
+  const bool is_rationed = GENERATE(false, true);
+  TestFarm farm;
+  farm.submit(plane(fmt::format("strategy = 'model'\n{}", is_rationed ? "max_configs = 500" : "")));
+  farm.join("a");
+  farm.tick();
+  // The scheduler's parts by themselves, so that the one model thread can be kept busy.
+  ModelThreads model_threads{1};
+  std::promise<Advice> release;
+  model_threads.run([released = release.get_future().share()] { return released.get(); });
+  sql::Transaction tx{farm.connection};
+  ReadCache reads{tx, std::nullopt};
+  Cache cache;
+  Roster roster;
+  const Context context{tx, reads, cache, roster, model_threads};
+  ActiveSearch& search = context.search(SearchId{1});
+  CHECK(search.proposer.propose(1).size() == 1);  // The default.
+  CHECK_FALSE(refill_proposer(context, search, 4, 2));
+  while (!search.advisor.is_slow()) std::this_thread::sleep_for(Millis{5});
+  CHECK(is_held_up(search, 2));
+  CHECK(is_held_up(search, 16) == is_rationed);
+  CHECK(refill_proposer(context, search, 4, 16) != is_rationed);
+  CHECK(search.proposer.propose(4).size() == (is_rationed ? 0 : 4));
+
+  release.set_value({});
+  while (search.advisor.is_slow()) std::this_thread::sleep_for(Millis{5});
+  CHECK(refill_proposer(context, search, 4, 16));
+  CHECK(search.advisor.has_request());  // For the next job.
 }
 
 TEST_CASE("a higher priority goes first, and equal ones share") {

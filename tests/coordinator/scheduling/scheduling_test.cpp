@@ -142,6 +142,33 @@ TEST_CASE("retry runs MIOpen's search again if it broke off or was set aside") {
   CHECK(farm.trials().size() == 2);
 }
 
+TEST_CASE("the listed searches leave a whole search's share of the budget alone") {
+  TestFarm farm;
+  const ScratchFolder folder;
+  write_file(folder.path() / "log", "MIOpenDriver conv -n 1 -c 8 -H 8 -W 8 -k 8 -y 3 -x 3 -F 1\n");
+  Campaign campaign = client::InputOptions{.input = folder.path() / "log"}.load();
+  campaign.settings = {.strategy = Strategy::random, .budget = 100s};
+  farm.target.backend = Backend::miopen;
+  farm.enqueue(campaign);
+  farm.join("a");
+  MiopenOffer listed{"Listed", "Direct", "1", 1ms};
+  listed.configs.emplace();
+  for (int i = 1; i < 200; ++i) listed.configs->push_back(std::to_string(i));
+  const Survey survey{{.offers = {{"Whole", "Direct", "1", 1ms}, listed}}};
+  farm.send("a", {.lease = farm.claim("a").value().lease, .end = JobEnd::done, .survey = survey});
+  Millis allowed{};
+  while (const std::optional<Job> job = farm.claim("a")) {
+    if (job->question) {
+      allowed = std::get<MiopenSearch>(*job->question).limits.time.value();
+    } else {
+      farm.send("a", TestFarm::results("a", *job));
+    }
+  }
+  CHECK(allowed > 30s);
+  CHECK(farm.trials().size() > 20);
+  CHECK(farm.read(store::get_progress).spent + allowed <= 100s);
+}
+
 TEST_CASE("a search of MIOpen's that release 0.1.0 had queued goes on after the upgrade") {
   TestFarm farm;
   farm.send("a", {.lease = start_miopen(farm, {}).value().lease, .end = JobEnd::handed_back});

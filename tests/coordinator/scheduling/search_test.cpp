@@ -18,6 +18,18 @@ std::vector<std::string> everything(const Proposer::Plan& plan) { return Propose
 
 }  // namespace
 
+TEST_CASE("improvised configs are valid and new, and reach the whole space") {
+  const std::vector<std::string> leaders = GENERATE(std::vector<std::string>{}, std::vector<std::string>{"7,3"});
+  Proposer proposer{triangle(), {Strategy::model}, {"7,3"}};
+  std::vector<std::string> configs{"7,3"};
+  for (int job = 0; job < 100; ++job) {
+    proposer.improvise(leaders, 4);
+    std::ranges::move(proposer.propose(4), std::back_inserter(configs));
+  }
+  const std::vector<std::string> valid = everything({});
+  CHECK(std::ranges::is_permutation(configs, valid));
+}
+
 TEST_CASE("a search proposes its default first, and every valid config once, across restarts") {
   Random random{5};
   for (const Strategy strategy : {Strategy::exhaustive, Strategy::random}) {
