@@ -5,6 +5,7 @@
 #include "client/resumption.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
+#include "common/protocol/endpoint.h"
 #include "coordinator/service/service.h"
 #include "coordinator/store/jobs.h"
 #include "coordinator/store/keys.h"
@@ -126,12 +127,14 @@ bool serve_one_shift(const slurm::Job& job, const LaunchOptions& options, sql::C
                      const Assignment& assignment) {
   const JobKey key{connection, fs::absolute(options.state_folder()) / "worker.key"};
   const bool alone = job.nodes() == 1;
-  Service service{connection, {.only = assignment.campaign}, {alone ? "tcp://127.0.0.1:*" : "tcp://0.0.0.0:*"}};
+  const std::string host = alone ? "127.0.0.1" : host_name();
+  const std::string_view everywhere = needs_ipv6(host) ? "[::]" : "0.0.0.0";
+  Service service{connection, {.only = assignment.campaign}, {fmt::format("tcp://{}:*", alone ? host : everywhere)}};
   service.run_for(Millis{0});
   if (service.coordinator() == nullptr) throw Error{"the coordinator could not start"};
   const std::string_view port = split(service.endpoint(), ':').back();
   slurm::Words arguments = assignment.worker_arguments;
-  arguments.push_back(fmt::format("--connect=tcp://{}:{}", alone ? "127.0.0.1" : host_name(), port));
+  arguments.push_back(fmt::format("--connect=tcp://{}:{}", host, port));
   arguments.push_back("--key=" + key.file().string());
   NodeWorkers workers{job, options, arguments, /*may_idle=*/true};
   serve_while_useful(service, workers, connection, assignment.campaign);

@@ -30,9 +30,15 @@ void raise_open_file_limit() {
 
 [[noreturn]] void refuse_endpoint(const std::string& endpoint) {
   throw InputError{
-      "cannot listen on '{}': {}; an endpoint is like tcp://127.0.0.1:5555, with an address or an interface "
-      "of this machine and a free port",
+      "cannot listen on '{}': {}; an endpoint is like tcp://127.0.0.1:5555 or tcp://[::1]:5555, with an address "
+      "or an interface of this machine and a free port",
       endpoint, zmq_strerror(zmq_errno())};
+}
+
+// With ZMQ_IPV6, `*` would take in IPv6's addresses too, and an interface would lose its IPv4 address.
+void set_listening_options(zmq::socket_t& socket, std::string_view endpoint) {
+  set_common_options(socket);
+  socket.set(zmq::sockopt::ipv6, is_ipv6_number(tcp_host_of(endpoint)));
 }
 
 // The last coordinator's socket may be closing just now.
@@ -50,7 +56,7 @@ void check_can_listen(const std::string& endpoint) {
   if (!takes_key(endpoint)) return;
   zmq::context_t context;
   zmq::socket_t trial{context, zmq::socket_type::router};
-  set_common_options(trial);
+  set_listening_options(trial, endpoint);
   // Try another port, since workers would mistake this socket for a coordinator.
   const std::string elsewhere = tcp_port_of(endpoint) ? endpoint.substr(0, endpoint.rfind(':')) + ":*" : endpoint;
   if (zmq_bind(trial.handle(), elsewhere.c_str()) != 0) refuse_endpoint(endpoint);
@@ -72,7 +78,7 @@ Server::Server(Coordinator& coordinator, const sql::Connection& to_store, const 
       has_keys_{takes_key(address.endpoint) && !address.insecure},
       sockets_{std::make_unique<Sockets>()} {
   zmq::socket_t& router = sockets_->router;
-  set_common_options(router);
+  set_listening_options(router, address.endpoint);
   router.set(zmq::sockopt::backlog, 4096);
   sockets_->zap.set(zmq::sockopt::linger, 0);
   if (takes_key(address.endpoint)) raise_open_file_limit();

@@ -12,12 +12,13 @@ enum class Guard { unknown, none, curve };
 
 // Reads the mechanism in the server's greeting (RFC 23). A failed handshake does not tell it: whichever end sees the
 // mismatch first hangs up, and the other sees only that.
-Guard guard_of(zmq::context_t& context, const std::string& endpoint) {
+Guard guard_of(zmq::context_t& context, const std::string& endpoint, bool over_ipv6) {
   constexpr std::string_view signature_and_version{"\xFF\0\0\0\0\0\0\0\1\x7F\3", 11};
   constexpr std::size_t mechanism_at = 12;
   constexpr std::size_t mechanism_size = 5;
   zmq::socket_t raw{context, zmq::socket_type::stream};
   raw.set(zmq::sockopt::linger, 0);
+  raw.set(zmq::sockopt::ipv6, over_ipv6);
   if (zmq_connect(raw.handle(), endpoint.c_str()) != 0) return Guard::unknown;
   std::string greeting;
   bool has_spoken = false;
@@ -58,6 +59,8 @@ void CoordinatorSocket::reopen() {
   events_.reset();
   dealer_ = zmq::socket_t{context_, zmq::socket_type::dealer};
   set_common_options(dealer_);
+  // Asked each time, since a name may have no address until its coordinator has started.
+  dealer_.set(zmq::sockopt::ipv6, needs_ipv6(tcp_host_of(endpoint_)));
   // Nothing is queued while there is no connection, so a coordinator that returns gets no pile of repeats.
   dealer_.set(zmq::sockopt::immediate, true);
   // The kernel would try ever more slowly across a cut network, and be late to find it mended.
@@ -100,7 +103,7 @@ void CoordinatorSocket::check_handshakes() {
 void CoordinatorSocket::explain_hang_up() {
   constexpr int most_hang_ups = 3;
   const bool was_prompt = Clock::now() - opened_ < std::chrono::seconds{3};
-  const Guard guard = guard_of(context_, endpoint_);
+  const Guard guard = guard_of(context_, endpoint_, dealer_.get(zmq::sockopt::ipv6) != 0);
   if (guard == Guard::curve && !key_) {
     throw InputError{"the coordinator at {} needs a key; make one with `tunefarm keys create`, and give it with --key",
                      endpoint_};
