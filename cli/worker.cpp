@@ -3,6 +3,7 @@
 #include "common/base/log.h"
 #include "common/base/process.h"
 #include "worker/agent/agent.h"
+#include "worker/agent/room.h"
 #include "worker/agent/spool.h"
 
 namespace tunefarm {
@@ -62,6 +63,8 @@ int worker_command(const WorkerArguments& options) {
   chosen.idle_exit = options.idle_exit;
   chosen.probe_file = options.probe_file;
   chosen.time_sheet = options.time_sheet;
+  // First, or a GPU whose executor cannot start would be taken for no GPU.
+  worker::require_room();
   chosen.backend = options.backend.choose(options.targets, !options.allow_commands);
   if (traits_of(chosen.backend.backend).is_library() && chosen.duty != worker::Duty::both)
     throw InputError{"MIOpen needs a GPU to compile, so --compile-only and --measure-only do not go with it"};

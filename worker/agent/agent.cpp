@@ -2,6 +2,7 @@
 
 #include <fstream>
 #include <map>
+#include <thread>
 
 #include "common/base/log.h"
 #include "common/base/probe_file.h"
@@ -10,6 +11,7 @@
 #include "worker/agent/device_lock.h"
 #include "worker/agent/job_threads.h"
 #include "worker/agent/policy.h"
+#include "worker/agent/room.h"
 
 namespace tunefarm::worker {
 namespace {
@@ -64,22 +66,23 @@ Hash farm_of(const WorkerOptions& options) {
 class Agent {
  public:
   Agent(const WorkerOptions& options, const Site& site, const Capacity& capacity, Connection& connection,
-        ExitLimits& limits, Spool* spool)
+        ExitLimits& limits, Spool* spool, WhenFull when_full)
       : site_{site},
         capacity_{capacity},
         connection_{connection},
         limits_{limits},
         spool_{spool},
         outbox_{spool},
-        threads_{options, site, farm_of(options), capacity.compile_threads, outbox_},
+        threads_{options, site, farm_of(options), capacity.compile_threads, when_full, outbox_},
         backoffs_(site.lanes.size()) {}
 
   ~Agent() { abandon_all(); }
 
+  // Returns when it is to leave, or is out of room.
   void work(const Connection::GiveUp& should_stop) {
     give_up_ = [this, should_stop] { return should_stop() || limits_.is_over(is_busy()); };
     heartbeat_at_ = after(connection_.heartbeat());
-    while (!give_up_()) {
+    while (!give_up_() && !is_out_of_room()) {
       send_leftovers();
       // Only what is here now, so that a stream of reports cannot hold up the claims.
       for (std::size_t letters = outbox_.size(); letters > 0 && deliver(); --letters) renew_leases();
@@ -91,7 +94,11 @@ class Agent {
   void leave() {
     abandon_all();
     threads_.stop();
-    give_up_ = [deadline = after(parting_patience)] { return Clock::now() >= deadline; };
+    // One that only stands aside has time to deliver all that it has.
+    give_up_ = [must_go = give_up_, deadline = Clock::time_point::max()]() mutable {
+      if (must_go()) deadline = std::min(deadline, after(parting_patience));
+      return Clock::now() >= deadline;
+    };
     // A job whose last report is already in the outbox is released by that one, and this is then not sent.
     for (const auto& [lease, held] : held_) {
       outbox_.post(message::Report{.lease = lease, .end = message::JobEnd::handed_back});
@@ -104,6 +111,7 @@ class Agent {
     if (const std::string busy = threads_.describe_busy_times(); !busy.empty()) log::info("{}", busy);
   }
 
+  [[nodiscard]] bool is_out_of_room() const { return threads_.is_out_of_room(); }
   [[nodiscard]] TimeUse time_use() const { return threads_.time_use(); }
 
  private:
@@ -258,6 +266,15 @@ std::string describe_work(const Site& site) {
   return join(parts, ", ");
 }
 
+// False if it gave up.
+bool wait_for_room(const Connection::GiveUp& give_up) {
+  for (; why_no_room(); std::this_thread::sleep_for(Millis{250})) {
+    if (give_up()) return false;
+  }
+  log::warn("the temporary folder has room again");
+  return true;
+}
+
 }  // namespace
 
 void run_worker(const WorkerOptions& options) { run_worker(options, stop_requested); }
@@ -295,12 +312,21 @@ void run_worker(const WorkerOptions& options, const std::function<bool()>& shoul
   const message::Hello hello{name, host_name(), site.toolchain, devices, options.allow_commands};
   std::optional<Spool> spool;
   if (options.spool) spool.emplace(*options.spool, farm_of(options), Identity{connection.identity().token, hello});
-  if (!connection.greet(hello, [&] { return is_stopped() || limits.is_over(false); })) return;
-  log::info("{} is {}, with {}", name, describe_work(site), site.toolchain.compiler);
-  Agent agent{options, site, capacity, connection, limits, spool ? &*spool : nullptr};
-  agent.work(is_stopped);
-  agent.leave();
-  if (options.time_sheet) std::ofstream{*options.time_sheet, std::ios::app} << agent.time_use().text();
+  const auto must_go = [&] { return is_stopped() || limits.is_over(false); };
+  // With no room it leaves the farm, so that nothing waits for it, and joins again when there is some.
+  for (WhenFull when_full = WhenFull::keep_job; connection.greet(hello, must_go);) {
+    log::info("{} is {}, with {}", name, describe_work(site), site.toolchain.compiler);
+    {
+      Agent agent{options, site, capacity, connection, limits, spool ? &*spool : nullptr, when_full};
+      agent.work(is_stopped);
+      agent.leave();
+      if (options.time_sheet) std::ofstream{*options.time_sheet, std::ios::app} << agent.time_use().text();
+      if (!agent.is_out_of_room()) return;
+    }
+    // The agent's files have gone with it. If they were what filled the folder, a job may do so for ever.
+    when_full = why_no_room() ? WhenFull::keep_job : WhenFull::charge_job;
+    if (!wait_for_room(must_go)) return;
+  }
 }
 
 }  // namespace tunefarm::worker

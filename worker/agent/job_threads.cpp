@@ -3,6 +3,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "worker/agent/job_compiler.h"
+#include "worker/agent/room.h"
 #include "worker/agent/survey.h"
 
 namespace tunefarm::worker {
@@ -16,11 +17,13 @@ void rest(const std::stop_token& stop, Millis duration) {
 
 }  // namespace
 
-JobThreads::JobThreads(const WorkerOptions& options, const Site& site, Hash farm, int compile_threads, Outbox& outbox)
+JobThreads::JobThreads(const WorkerOptions& options, const Site& site, Hash farm, int compile_threads,
+                       WhenFull when_full, Outbox& outbox)
     : outbox_{outbox},
       toolchain_{site.toolchain},
       why_no_kernels_{site.why_no_kernels},
       allow_commands_{options.allow_commands},
+      when_full_{when_full},
       backend_{options.backend},
       lock_folder_{options.spool.value_or(scratch_.path())},
       farm_{std::move(farm)},
@@ -79,6 +82,7 @@ void JobThreads::measure_jobs(const std::stop_token& stop, std::size_t lane, con
       const auto start = Clock::now();
       measurer.leave_device();
       message::Survey found = survey(backend_, slot.position, held->job, held->abandoned);
+      require_room();  // Or a solver that failed for lack of it would seem not to apply.
       outbox_.post(message::Report{.lease = held->job.lease, .end = message::JobEnd::done, .survey = std::move(found)});
       busy.add(start, Clock::now());
       sheet_.add_running(Clock::now() - start);
@@ -100,6 +104,10 @@ void JobThreads::guard(const HeldJob& held, const std::stop_token& stop, const s
   } catch (const Impossible& error) {
     end(message::JobEnd::impossible, error.what());
   } catch (const std::exception& error) {
+    if (const auto why = why_no_room()) {
+      if (!is_out_of_room_.exchange(true)) log::warn("standing aside: {}", *why);
+      if (when_full_ == WhenFull::keep_job) return;
+    }
     end(message::JobEnd::worker_fault, error.what());
     rest(stop, pause_after_fault);
   }

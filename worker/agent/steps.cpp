@@ -1,6 +1,7 @@
 #include "worker/agent/steps.h"
 
 #include "common/base/text.h"
+#include "worker/agent/room.h"
 
 namespace tunefarm::worker {
 namespace {
@@ -12,12 +13,18 @@ Answer unless_killed(Answer answer) {
   return answer;
 }
 
+// A failure on a full disk says nothing of the config.
+Rejection blame_config(Fault fault, const std::string& log) {
+  require_room(log);
+  return {fault, log};
+}
+
 template <class Result>
 OrRejection<Result> interpret(Answer answer) {
   if (auto* result = reply_as<Result>(answer)) return std::move(*result);
-  if (const auto* death = std::get_if<Death>(&answer)) return Rejection{death->fault, death->log};
+  if (const auto* death = std::get_if<Death>(&answer)) return blame_config(death->fault, death->log);
   if (const auto* rejected = reply_as<executor::Rejected>(answer)) {
-    return Rejection{rejected->rejection.fault, shorten(rejected->rejection.log, longest_log)};
+    return blame_config(rejected->rejection.fault, shorten(rejected->rejection.log, longest_log));
   }
   throw Error{"the executor's reply is not '{}'", Result::tag};
 }

@@ -4,7 +4,8 @@
 
 #include "worker/agent/executor_process.h"
 
-// An executor's steps, with its deaths turned into rejections. Each throws as ExecutorProcess::ask does.
+// An executor's steps, with its deaths turned into rejections. Each throws as ExecutorProcess::ask does, and throws
+// Error in place of a rejection that a full disk may have caused.
 namespace tunefarm::worker {
 
 template <class Result>

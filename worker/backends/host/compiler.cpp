@@ -72,8 +72,7 @@ std::optional<std::string> gpu_only_feature(std::string_view log) {
 }
 
 Rejection explain(const Finished& compiler) {
-  for (const std::string_view sign :
-       {"No space left on device", "Cannot allocate memory", "out of memory allocating"}) {
+  for (const std::string_view sign : {"Cannot allocate memory", "out of memory allocating"}) {
     if (compiler.output.find(sign) != none) throw Error{"{}", shorten(compiler.output, 1000)};
   }
   if (const auto feature = gpu_only_feature(compiler.output)) {
