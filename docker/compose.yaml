@@ -72,8 +72,9 @@ services:
     command: [worker, "--connect=tcp://coordinator:5555", --backend=hip, --spool=spool, --probe-file=/tmp/alive]
     hostname: worker-rocm
     devices: [/dev/kfd, /dev/dri]
-    # The group that owns /dev/kfd on this machine: stat -c %g /dev/kfd
-    group_add: ["${KFD_GROUP:-video}"]
+    # KFD_GROUP is the number of this machine's render group: stat -c %g /dev/kfd. The name would mean the image's own.
+    # The default is an error that says so, and spares those who have no AMD GPU.
+    group_add: [video, "${KFD_GROUP:-set-KFD_GROUP-to-the-number-of-the-render-group}"]
     volumes:
       - keys:/var/lib/tunefarm/keys:ro
       - spool-rocm:/var/lib/tunefarm/spool

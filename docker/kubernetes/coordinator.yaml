@@ -58,6 +58,11 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 5
             failureThreshold: 120
+          # It is ready when the store answers, and alive also while it waits for the store.
+          readinessProbe:
+            exec: {command: [tunefarm, keys, list]}
+            periodSeconds: 10
+            timeoutSeconds: 5
           livenessProbe:
             exec: {command: [tunefarm-probe, /tmp/alive]}
             periodSeconds: 30

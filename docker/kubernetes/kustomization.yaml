@@ -11,3 +11,8 @@ images:
   - {name: tunefarm-coordinator, newName: registry.example.com/tunefarm-coordinator, newTag: 0.1.0}
   - {name: tunefarm-worker-rocm, newName: registry.example.com/tunefarm-worker-rocm, newTag: 0.1.0}
   - {name: tunefarm-worker-cuda, newName: registry.example.com/tunefarm-worker-cuda, newTag: 0.1.0}
+patches:
+  # Set the value to the number of your nodes' render group, which differs between installs: stat -c %g /dev/kfd
+  - target: {name: worker-rocm}
+    patch: |
+      - {op: add, path: /spec/template/spec/securityContext/supplementalGroups/-, value: 110}

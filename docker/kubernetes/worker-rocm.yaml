@@ -21,7 +21,7 @@ spec:
       securityContext:
         runAsNonRoot: true
         fsGroup: 10001
-        # Add the group that owns /dev/kfd on your nodes; 44 is video on Debian and Ubuntu.
+        # Video, on Debian and Ubuntu. kustomization.yaml adds render.
         supplementalGroups: [44]
       tolerations:
         - {key: amd.com/gpu, operator: Exists, effect: NoSchedule}

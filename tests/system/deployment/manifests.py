@@ -60,6 +60,8 @@ def kubernetes_faults(tunefarm: str, resource: dict[str, Any]) -> Iterator[str]:
     if not spec["selector"]["matchLabels"].items() <= spec["template"]["metadata"]["labels"].items():
         yield f"{place}: its selector does not match its pods"
     pod = spec["template"]["spec"]
+    if place.endswith("worker-rocm") and len(pod["securityContext"]["supplementalGroups"]) < 2:
+        yield f"{place}: it needs the groups video and render"
     volumes = [volume["name"] for volume in pod.get("volumes", [])]
     volumes += [claim["metadata"]["name"] for claim in spec.get("volumeClaimTemplates", [])]
     for container in pod["containers"] + pod.get("initContainers", []):
@@ -74,6 +76,8 @@ def faults(tunefarm: str, compose: str, kubernetes: str) -> Iterator[str]:
     for name, service in yaml.safe_load(Path(compose).read_text())["services"].items():
         if "build" in service and service["build"]["target"] not in stages:
             yield f"{name}: the Dockerfile has no stage {service['build']['target']}"
+        if name == "worker-rocm" and len(service["group_add"]) < 2:
+            yield f"{name}: it needs the groups video and render"
         if "command" in service:
             yield from option_faults(tunefarm, service["command"], name)
     for resource in yaml.safe_load_all(Path(kubernetes).read_text()):
