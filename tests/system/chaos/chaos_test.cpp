@@ -11,6 +11,7 @@
 #include "tests/support/toy.h"
 #include "tests/system/chaos/audit.h"
 #include "tests/system/chaos/cluster.h"
+#include "tests/system/chaos/real_campaigns.h"
 
 namespace tunefarm::chaos {
 namespace {
@@ -27,7 +28,8 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise) {
 // Each has a problem of its own, so that none reuses another's trials. The recording gives them all the same times.
 fs::path write_campaign(const fs::path& folder, std::int64_t number) {
   return test::Toy{.blocks = fmt::format("\"range(1, {})\"", configs + 1),
-                   .problems = fmt::format("['twice n={}']", 100 + number)}
+                   .problems = fmt::format("['twice n={}']", 100 + number),
+                   .settings = "strategy = 'exhaustive'\ntargets = ['replay']"}
       .write(folder);
 }
 
@@ -57,7 +59,8 @@ std::vector<std::string> results_with_no_faults(const fs::path& recording) {
   return results_by_problem(tx).begin()->second;
 }
 
-// The user: keeps three campaigns going, and retries one whose job met five faults.
+// The user: keeps three replayed campaigns going and one for each real back end, and retries one whose job met five
+// faults.
 class Operator {
  public:
   Operator(Cluster& cluster, fs::path folder) : cluster_{cluster}, folder_{std::move(folder)} {}
@@ -70,10 +73,16 @@ class Operator {
         if (!store::set_aside_jobs(tx, id).empty())
           retries += store::steer(tx, id, store::CampaignCommand::retry).searches_retried;
       }
-      const int running = tx.one<int>("SELECT count(*) FROM campaign WHERE ended_at IS NULL");
-      if (may_submit && running < 3)
-        store::add_campaign(tx, client::InputOptions{.input = write_campaign(folder_, ++submissions_)}.load());
-      all_ended = running == 0;
+      const auto running = tx.values<std::string>("SELECT name FROM campaign WHERE ended_at IS NULL");
+      all_ended = running.empty();
+      if (!may_submit) return;
+      const auto submit = [&](const fs::path& file) {
+        store::add_campaign(tx, client::InputOptions{.input = file}.load());
+      };
+      if (std::ranges::count(running, "toy") < 3) submit(write_campaign(folder_, ++submissions_));
+      for (const std::string_view backend : real_backends) {
+        if (std::ranges::count(running, backend) == 0) submit(write_real_campaign(folder_, backend, ++submissions_));
+      }
     });
     return all_ended;
   }
@@ -161,10 +170,15 @@ TEST_CASE("no fault loses an acknowledged trial, doubles one, stalls a campaign 
   CHECK(tx.one<std::int64_t>("SELECT count(*) FROM campaign WHERE state = 'done'") == campaigns);
   const auto results = results_by_problem(tx);
   CHECK(std::ssize(results) == campaigns);
+  std::map<std::string_view, int> counts;
   for (const auto& [problem, lines] : results) {
-    INFO(problem);
-    CHECK(lines == expected);
+    INFO(problem << ": " << join(lines, "; "));
+    const std::string_view primitive = words(problem).front();
+    ++counts[primitive];
+    CHECK((primitive == "twice" ? lines == expected : are_true_of_real_campaign(lines)));
   }
+  fmt::print("{} of the campaigns tuned Python, and {} OpenCL\n", counts["host"], counts["opencl"]);
+  for (const std::string_view backend : real_backends) CHECK(counts[backend] > 0);
 }
 
 TEST_CASE("a test host that is cut off cannot reach the store") {

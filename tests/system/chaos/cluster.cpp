@@ -1,5 +1,8 @@
 #include "tests/system/chaos/cluster.h"
 
+#include "tests/support/test.h"
+#include "tests/system/chaos/real_campaigns.h"
+
 namespace tunefarm::chaos {
 namespace {
 
@@ -10,11 +13,7 @@ constexpr auto leader_sql = R"(
   SELECT a.application_name FROM pg_locks l JOIN pg_stat_activity a USING (pid)
   WHERE l.locktype = 'advisory' AND l.objid = 2 AND l.granted AND a.application_name IN ('0', '1'))";
 
-bool is_start_without_store(const std::string& end) {
-  const auto says = [&](std::string_view part) { return end.find(part) != std::string::npos; };
-  return end.starts_with("exited with status 1") && says(" to the store") && !says("listening on") &&
-         !says("standing by");
-}
+constexpr std::size_t replay_workers = 4;
 
 }  // namespace
 
@@ -26,11 +25,11 @@ Cluster::Cluster(const Network& network, Postgres& postgres, const fs::path& fol
       run_to_end({.arguments = {program, "keys", "create", "chaos", "--out", key, "--db", postgres.local_url()}});
   if (!made.status.ok()) throw Error{"no key was made: {}", made.output};
   fs::create_directory(folder / "taps");
-  Command worker{.arguments = {program, "worker", "--key", key, "--backend", "replay", "--recording", recording,
-                               "--compilers", "1"},
+  Command worker{.arguments = {program, "worker", "--key", key, "--compilers", "1"},
                  .environment = {"LD_PRELOAD=" + (program_folder() / "libchaos_tap.so").string(),
                                  "CHAOS_TAP=" + (folder / "taps").string(), "TMPDIR=" + folder.string(),
-                                 "TUNEFARM_LOCK_DIR=" + folder.string()}};
+                                 "TUNEFARM_LOCK_DIR=" + folder.string(),
+                                 "TUNEFARM_PYTHON=" + test::source_path("build/pyenv/bin/python").string()}};
   for (std::size_t i = 0; i < heads.size(); ++i) {
     const std::string endpoint = fmt::format("tcp://{}:{}", network.address(heads[i]), free_port());
     const Command coordinator{.arguments = {program, "coordinator", "--standby", "--listen", endpoint, "--lease",
@@ -39,10 +38,15 @@ Cluster::Cluster(const Network& network, Postgres& postgres, const fs::path& fol
     coordinators_.emplace_back(network.on(heads[i], coordinator), folder / fmt::format("coordinator-{}.log", i));
     worker.arguments.insert(worker.arguments.end(), {"--connect", endpoint});
   }
-  for (std::size_t i = 0; i < 2 * nodes.size(); ++i) {
+  for (std::size_t i = 0; i < replay_workers + real_backends.size(); ++i) {
     const std::string name = fmt::format("worker-{}", i);
     Command own = worker;
-    own.arguments.insert(own.arguments.end(), {"--name", name, "--spool", folder / name});
+    own.arguments.insert(own.arguments.end(), {"--name", name, "--spool", folder / name, "--backend"});
+    if (i < replay_workers) {
+      own.arguments.insert(own.arguments.end(), {"replay", "--recording", recording});
+    } else {
+      own.arguments.insert(own.arguments.end(), {std::string{real_backends[i - replay_workers]}, "--allow-commands"});
+    }
     workers_.emplace_back(network.on(nodes[i % nodes.size()], own), folder / (name + ".log"));
   }
 }
@@ -55,7 +59,7 @@ bool Cluster::inflict(const PlannedFault& fault) {
     case Blow::kill_worker: return hit(worker, SIGKILL, fault.lasts);
     case Blow::drain_worker: return hit(worker, SIGTERM, fault.lasts);
     case Blow::freeze_worker: return hit(worker, SIGSTOP, fault.lasts);
-    case Blow::kill_executor: return hit_child(worker, SIGKILL, fault);
+    case Blow::kill_executor: return kill_executor(worker, fault);
     case Blow::freeze_executor: return hit_child(worker, SIGSTOP, fault);
     case Blow::kill_leader: return hit(coordinators_[leader_], SIGKILL, fault.lasts);
     case Blow::freeze_leader: return hit(coordinators_[leader_], SIGSTOP, fault.lasts);
@@ -84,6 +88,14 @@ bool Cluster::hit_child(const Service& service, int signal, const PlannedFault& 
   signal_child(service, child, signal);
   if (signal == SIGSTOP)
     cures_.emplace(after(fault.lasts), [&service, child] { signal_child(service, child, SIGCONT); });
+  return true;
+}
+
+// A compile that is killed twice is taken to exhaust the memory, and is rightly rejected.
+bool Cluster::kill_executor(const Service& worker, const PlannedFault& fault) {
+  const bool compiles = &worker == &workers_.back();
+  if ((compiles && Clock::now() < compiler_spared_until_) || !hit_child(worker, SIGKILL, fault)) return false;
+  if (compiles) compiler_spared_until_ = after(std::chrono::seconds{10});
   return true;
 }
 
@@ -131,9 +143,7 @@ std::vector<std::string> Cluster::surprises() const {
   for (const auto& [role, services] :
        {std::pair{"a coordinator ", &coordinators_}, std::pair{"a worker ", &workers_}}) {
     for (const Service& each : *services) {
-      for (const std::string& end : each.surprises()) {
-        if (!is_start_without_store(end)) all.push_back(role + end);
-      }
+      for (const std::string& end : each.surprises()) all.push_back(role + end);
     }
   }
   return all;

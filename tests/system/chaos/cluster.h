@@ -11,7 +11,8 @@
 
 namespace tunefarm::chaos {
 
-// A coordinator and a standby on two hosts, and four replay workers on two more, with CURVE between them.
+// A coordinator and a standby on two hosts, and workers on two more, with CURVE between them: four that replay, and
+// one for each real back end.
 class Cluster {
  public:
   // The logs go into `folder`, and the workers' taps into its `taps`.
@@ -26,13 +27,14 @@ class Cluster {
   // Commits what `work` does, unless the store is away or busy.
   bool try_store(const std::function<void(sql::Transaction&)>& work);
 
-  // The ends of workers and coordinators that nobody asked for, but for a start while the store was away.
+  // The ends of workers and coordinators that nobody asked for.
   [[nodiscard]] std::vector<std::string> surprises() const;
   [[nodiscard]] int takeovers() const { return takeovers_; }
 
  private:
   bool hit(Service& service, int signal, Millis lasts, bool with_children = false);
   bool hit_child(const Service& service, int signal, const PlannedFault& fault);
+  bool kill_executor(const Service& worker, const PlannedFault& fault);
   bool cut(Host host, Millis lasts);
   void find_leader();
 
@@ -43,6 +45,7 @@ class Cluster {
   std::deque<Service> workers_;
   std::size_t leader_ = 0;
   int takeovers_ = 0;
+  Clock::time_point compiler_spared_until_;
   std::set<Host> cut_off_;
   std::multimap<Clock::time_point, std::function<void()>> cures_;
 };

@@ -36,9 +36,9 @@ void await_namespace(Process& holder) {
 
 }  // namespace
 
-Network::Network() {
+Network::Network(Kind kind) {
   try {
-    build();
+    if (kind == Kind::hosts) build();
   } catch (const Error& error) {
     holders_.clear();
     why_not_ = error.what();

@@ -13,7 +13,9 @@ enum class Host { store, head1, head2, node1, node2 };
 // touched. Where namespaces cannot be made, every host is loopback, and nothing can be cut.
 class Network {
  public:
-  Network();
+  enum class Kind { hosts, loopback };
+
+  explicit Network(Kind kind = Kind::hosts);
 
   [[nodiscard]] bool can_cut() const { return !holders_.empty(); }
   [[nodiscard]] const std::string& why_not() const { return why_not_; }
