@@ -1,8 +1,11 @@
+#include <thread>
+
 #include "cli/commands.h"
 #include "cli/dashboard_option.h"
 #include "cli/options.h"
 #include "cli/watchdog.h"
 #include "common/base/log.h"
+#include "common/base/passwords.h"
 #include "common/base/probe_file.h"
 #include "common/base/process.h"
 #include "coordinator/service/service.h"
@@ -20,6 +23,30 @@ struct CoordinatorArguments {
   bool standby = false;
 };
 
+// Waits for a store that is away, but not for one that refuses us. Null if the process is asked to stop first.
+std::unique_ptr<client::OpenStore> await_store(const CoordinatorArguments& options, ProbeFile& probe) {
+  const std::optional<std::string> url = options.store.url();
+  Watchdog watchdog{Clock::time_point::max(), [&](bool /*was_reassured*/) { probe.touch(); }};
+  std::string last_warning;
+  for (int refusals = 0; !stop_requested(); watchdog.reassure()) {
+    try {
+      auto store = std::make_unique<client::OpenStore>(options.store, client::IfAbsent::create);
+      if (!options.standby) take_over_store(store->connection());
+      return store;
+    } catch (const sql::Outage& outage) {
+      if (!url) throw;
+      const bool is_refused = dynamic_cast<const sql::Disconnected*>(&outage) != nullptr && !sql::is_away(*url);
+      refusals = is_refused ? refusals + 1 : 0;
+      // Once may be a server that came up just after the attempt.
+      if (refusals == 3) throw;
+      if (!is_refused && std::exchange(last_warning, outage.what()) != outage.what())
+        log::warn("waiting for the store: {}", hide_passwords(last_warning));
+    }
+    std::this_thread::sleep_for(Millis{250});
+  }
+  return nullptr;
+}
+
 int coordinator_command(const CoordinatorArguments& options) {
   if (options.listen.starts_with("tcp://localhost:"))
     throw InputError{"--listen takes an address, not a name; write 127.0.0.1"};
@@ -28,15 +55,18 @@ int coordinator_command(const CoordinatorArguments& options) {
   options.dashboard.check();
   check_can_listen(options.listen);
   ProbeFile probe{options.probe_file};
-  client::OpenStore store{options.store, client::IfAbsent::create};
-  if (!options.standby) take_over_store(store.connection());
   catch_stop_signals();
   log::as_service("coordinator");
+  const std::unique_ptr<client::OpenStore> store = await_store(options, probe);
+  if (!store) return exit_done;
   if (options.insecure) log::warn("--insecure: anyone who can reach the port can read solvers and store results");
-  const auto dashboard = options.dashboard.start(store.url());
-  Service service{store.connection(), {.lease_term = lease_term}, {options.listen, options.insecure}};
-  for (Watchdog watchdog; !stop_requested(); watchdog.reassure()) {
-    probe.touch();
+  const auto dashboard = options.dashboard.start(store->url());
+  Service service{store->connection(), {.lease_term = lease_term}, {options.listen, options.insecure}};
+  // A restart cures a coordinator that is stuck, but not one that waits for its store.
+  const auto show_life = [&](bool has_turned) {
+    if (has_turned || store->connection().is_waiting()) probe.touch();
+  };
+  for (Watchdog watchdog{Clock::time_point::max(), show_life}; !stop_requested(); watchdog.reassure()) {
     service.run_for(Millis{100});
     if (dashboard) dashboard->beat(service.coordinator() != nullptr);
   }

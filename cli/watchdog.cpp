@@ -9,8 +9,9 @@
 
 namespace tunefarm {
 
-Watchdog::Watchdog(Clock::time_point deadline)
-    : thread_{[this, deadline](const std::stop_token& stop) { watch(stop, deadline); }} {}
+Watchdog::Watchdog(Clock::time_point deadline, Glance on_glance)
+    : on_glance_{std::move(on_glance)},
+      thread_{[this, deadline](const std::stop_token& stop) { watch(stop, deadline); }} {}
 
 void Watchdog::watch(const std::stop_token& stop, Clock::time_point deadline) const {
   using namespace std::chrono_literals;
@@ -22,6 +23,7 @@ void Watchdog::watch(const std::stop_token& stop, Clock::time_point deadline) co
   for (int silent = 0; !stopped.wait_for(lock, stop, 1s, [&] { return stop.stop_requested(); });) {
     const Clock::time_point before = std::exchange(heard_at, heard_at_);
     silent = before == heard_at ? silent + 1 : 0;
+    if (on_glance_) on_glance_(silent == 0);
     if (silent == 20) log::warn("the store has not answered for 20 s");
     if (silent < 4 || (!stop_requested() && Clock::now() < deadline)) continue;
     log::warn("giving up on the store, which does not answer");

@@ -7,7 +7,7 @@
 
 namespace tunefarm {
 
-// A file whose age tells a supervisor that the process still goes round its main loop.
+// A file whose age tells a supervisor that the process is not stuck. For one thread at a time.
 class ProbeFile {
  public:
   // Does nothing without a path. Throws InputError if the file cannot be made.

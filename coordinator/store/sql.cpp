@@ -38,8 +38,21 @@ void check_storable(std::span<const Text> values) {
 
 std::string_view cause_of(const std::exception& error) { return split(trim(error.what()), '\n').front(); }
 
+// Holds a connection's flag up during a call that waits for the server.
+class Waiting {
+ public:
+  explicit Waiting(std::atomic<bool>& flag) : flag_{flag} { flag_ = true; }
+  Waiting(const Waiting&) = delete;
+  Waiting& operator=(const Waiting&) = delete;
+  ~Waiting() { flag_ = false; }
+
+ private:
+  std::atomic<bool>& flag_;
+};
+
 template <class Action>
-auto translated(const Action& action) {
+auto translated(std::atomic<bool>& is_waiting, const Action& action) {
+  const Waiting waiting{is_waiting};
   try {
     return action();
   } catch (const pqxx::insufficient_privilege& error) {  // libpqxx 6 gives this and the next no SQLSTATE.
@@ -104,6 +117,11 @@ std::string settings_from(const std::string& url) {
 
 }  // namespace
 
+bool is_away(const std::string& url) {
+  const PGPing answer = PQping(settings_from(url).c_str());
+  return answer == PQPING_NO_RESPONSE || answer == PQPING_REJECT;
+}
+
 struct Connection::State {
   explicit State(const std::string& settings) : connection{settings} {
 #if PQXX_VERSION_MAJOR < 7
@@ -140,6 +158,7 @@ Connection::Connection(const std::string& url, std::function<void()> revive)
 void Connection::reopen() {
   state_.reset();
   try {
+    const Waiting waiting{is_waiting_};
     if (revive_) revive_();
   } catch (const std::runtime_error& error) {
     throw Disconnected{"{}", error.what()};
@@ -149,6 +168,7 @@ void Connection::reopen() {
 
 void Connection::open() {
   try {
+    const Waiting waiting{is_waiting_};
     state_ = std::make_unique<State>(settings_);
   } catch (const pqxx::failure& error) {
     const std::string_view cause = trim(error.what());
@@ -187,22 +207,25 @@ struct Transaction::State {
   std::vector<Deferred> deferred;
 };
 
-Transaction::Transaction(Connection& connection) {
+Transaction::Transaction(Connection& connection) : is_waiting_{connection.is_waiting_} {
   if (!connection.state_) throw Disconnected{"the connection to the store was lost"};
-  state_ = translated([&] { return std::make_unique<State>(*connection.state_); });
+  state_ = translated(is_waiting_, [&] { return std::make_unique<State>(*connection.state_); });
 }
 
-Transaction::~Transaction() = default;
+Transaction::~Transaction() {
+  const Waiting for_rollback{is_waiting_};
+  state_.reset();
+}
 
 void Transaction::commit() {
   run_deferred();
-  translated([&] { state_->work.commit(); });
+  translated(is_waiting_, [&] { state_->work.commit(); });
 }
 
 void Transaction::script(std::string_view statements) {
   run_deferred();
   ++changes_;
-  translated([&] { state_->work.exec(std::string{statements}); });
+  translated(is_waiting_, [&] { state_->work.exec(std::string{statements}); });
 }
 
 std::int64_t Transaction::fresh_id(std::string_view table) {
@@ -245,7 +268,7 @@ std::vector<Row> Transaction::execute(std::string_view statement, const std::vec
 
 std::vector<Row> Transaction::send(std::string_view statement, const std::vector<Text>& params) {
   Connection::State& session = state_->session;
-  const pqxx::result result = translated([&] {
+  const pqxx::result result = translated(is_waiting_, [&] {
     const std::string* name = session.keeps_plans ? &session.name_for(statement) : nullptr;
     const auto call = [&](auto... bound) {
       return name ? state_->work.exec_prepared(*name, bound...)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -79,6 +80,9 @@ class Connection {
   // Call it again every few seconds, to plan anew for tables that have grown.
   void keep_plans();
 
+  // Whether it is waiting for the server just now. Any thread may ask.
+  [[nodiscard]] bool is_waiting() const { return is_waiting_; }
+
   // For libpq. It may hold a password.
   [[nodiscard]] const std::string& settings() const { return settings_; }
 
@@ -89,8 +93,12 @@ class Connection {
 
   std::string settings_;
   std::function<void()> revive_;
+  std::atomic<bool> is_waiting_ = false;
   std::unique_ptr<State> state_;
 };
+
+// Whether no server is there, or one that is starting or stopping. Otherwise a failure to connect is a refusal.
+bool is_away(const std::string& url);
 
 // Rolled back unless committed. Statements throw InputError where PostgreSQL refuses the data, else StoreError.
 class Transaction {
@@ -149,6 +157,7 @@ class Transaction {
   void add_deferred(std::string_view statement, std::span<const Text> row);
   void run_deferred();
 
+  std::atomic<bool>& is_waiting_;  // The connection's.
   struct State;
   std::unique_ptr<State> state_;
   std::uint64_t changes_ = 0;

@@ -208,4 +208,18 @@ TEST_CASE("a full temporary folder rejects no Python or OpenCL config, and work 
     CHECK(trial.at("status") == (trial.at("config") == "3" ? "wrong_output" : "ok"));
 }
 
+TEST_CASE("a function that itself fills the temporary folder uses up its job's attempts") {
+  DiskSite site;
+  if (site.disk.is_skipped()) return;
+  const fs::path campaign = write_real_campaign(site.folder(), "host", 0);
+  write_file(site.folder() / "real.py", read_file(site.folder() / "real.py", 1 << 20) + R"(
+import os
+def twice(x, y, WAY): open(os.environ["TMPDIR"] + "/hoard", "wb").write(bytes(49 << 20))
+)");
+  const Running worker = site.start_worker("host", /*on_small_disk=*/true);
+  REQUIRE(site.run({"submit", campaign}).status == 0);
+  wait_for_line(site.coordinator, "could not do it: the temporary folder");
+  CHECK(site.search_trials().empty());
+}
+
 }  // namespace tunefarm::chaos
