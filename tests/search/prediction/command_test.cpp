@@ -16,7 +16,8 @@ std::string toy_problems(int first, int count) {
   return "[" + join(problems, ", ") + "]";
 }
 
-// A dynamic solver with a cost, of whose configs each search tries only the default and one more.
+// A dynamic solver with a cost, of whose configs each search tries only the default and one more. Its source names a
+// macro that holds the size, or else all searches would try the same one and leave a model nothing to measure.
 class ModelSite : public Site {
  public:
   Toy toy{.problems = toy_problems(1, 8), .settings = "strategy = 'random'\nmax_configs = 2"};
@@ -24,8 +25,10 @@ class ModelSite : public Site {
   void tune() {
     const fs::path campaign = toy.write(folder());
     const fs::path manifest = folder() / "twice.toml";
-    write_file(manifest,
-               "dynamic = true\ncost = { tiles = 'ceil_div(n, BLOCK)', steps = 1 }\n" + read_file(manifest, 1 << 20));
+    write_file(manifest, "dynamic = true\nmacros.SIZE = 'n'\ncost = { tiles = 'ceil_div(n, BLOCK)', steps = 1 }\n" +
+                             read_file(manifest, 1 << 20));
+    const fs::path source = folder() / "twice.hip";
+    write_file(source, "static_assert(SIZE > 0);" + read_file(source, 1 << 20));
     succeed({"run", campaign, "--backend", "host", "--workers", "1"});
   }
 
