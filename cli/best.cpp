@@ -9,13 +9,21 @@ namespace {
 
 struct BestArguments {
   RecordChoice records;
+  SinceOption since;
   FormatOptions format;
 };
 
 int best_command(const BestArguments& options) {
   client::OpenStore store{options.records.choice.store, client::IfAbsent::refuse};
   sql::Transaction tx{store.connection()};
-  const auto [records, untimed] = client::list_records(tx, options.records.scope(tx), options.records.tags);
+  auto [records, untimed] = client::list_records(tx, options.records.scope(tx), options.records.tags);
+  if (options.since.moment) {
+    // Imported records have no date.
+    std::erase_if(records, [&](const store::StoredRecord& each) {
+      return each.record.origin == Origin::imported || !options.since.admits(each.record.measured_at);
+    });
+    untimed.clear();
+  }
   if (records.empty() && untimed.empty())
     log::info("there are no records; `tunefarm status` lists the campaigns, and --campaign or --all chooses");
   print_records(tx, records, options.format, untimed);
@@ -31,6 +39,7 @@ void add_best(CommandLine& command_line) {
   const auto options = std::make_shared<BestArguments>();
   Subcommand& command = command_line.add("best", "List a campaign's records, each problem's fastest solver first");
   declare(command, options->records);
+  declare(command, options->since);
   declare(command, options->format);
   command.example("tunefarm best --campaign resnet50 --csv").run([options] { return best_command(*options); });
 }

@@ -57,7 +57,8 @@ Subcommand::Subcommand(CLI::App& app) : app_{app}, usage_{.name = full_name(app)
 
 OptionUsage& Subcommand::describe(const std::string& name, const std::string& help, std::string_view usual_value) {
   const std::vector<std::string_view> parts = words(name);
-  OptionUsage& option = usage_.options.emplace_back(OptionUsage{.name = std::string{parts.front()}, .help = help});
+  OptionUsage& option =
+      usage_.options.emplace_back(OptionUsage{.name = std::string{parts.front()}, .help = help, .section = section_});
   if (!option.is_argument()) option.value = parts.size() > 1 ? parts[1] : usual_value;
   return option;
 }
@@ -86,7 +87,7 @@ Subcommand& Subcommand::option(const std::string& name, std::optional<std::strin
 }
 
 Subcommand& Subcommand::option(const std::string& name, std::vector<std::string>& values, const std::string& help) {
-  OptionUsage& option = describe(name, help);
+  OptionUsage& option = describe(name, help + "; repeatable");
   option.repeatable = true;
   app_.add_option(option.name, values)->check(refuse_empty)->allow_extra_args(false);
   return *this;
@@ -118,6 +119,11 @@ Subcommand& Subcommand::required_option(const std::string& name, std::string& va
 
 Subcommand& Subcommand::flag(const std::string& name, bool& value, const std::string& help) {
   app_.add_flag(describe(name, help, "").name, value, help);
+  return *this;
+}
+
+Subcommand& Subcommand::begin_section(std::string title) {
+  section_ = std::move(title);
   return *this;
 }
 

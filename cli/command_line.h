@@ -48,10 +48,15 @@ class Subcommand {
   template <class T>
   Subcommand& option(const std::string& name, std::optional<T>& value, T (*parse)(std::string_view),
                      const std::string& help) {
-    return choice(name, {}, [&value, parse](const std::string& text) { value = parse(text); }, help);
+    return choice(
+        name, {}, [&value, parse](const std::string& text) { value = parse(text); }, help);
   }
   Subcommand& required_option(const std::string& name, std::string& value, const std::string& help);
   Subcommand& flag(const std::string& name, bool& value, const std::string& help);
+
+  // The options from here to `end_section` are listed under this title. A title must always have the same ones.
+  Subcommand& begin_section(std::string title);
+  Subcommand& end_section() { return begin_section({}); }
 
   // Refuses two options, already declared, when they are given together.
   Subcommand& exclusive(const std::string& one, const std::string& other);
@@ -86,6 +91,7 @@ class Subcommand {
 
   CLI::App& app_;
   CommandUsage usage_;
+  std::string section_;
   std::function<int()> action_;
   std::vector<std::string>* after_dashes_ = nullptr;
 };

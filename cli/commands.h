@@ -32,6 +32,7 @@ void add_import(CommandLine& command_line);
 void add_release(CommandLine& command_line);
 void add_compare(CommandLine& command_line);
 void add_report(CommandLine& command_line);
+void add_dashboard(CommandLine& command_line);
 void add_model(CommandLine& command_line);
 void add_reproduce(CommandLine& command_line);
 void add_db(CommandLine& command_line);
@@ -44,7 +45,7 @@ inline void add_commands(CommandLine& command_line) {
        {add_init,   add_run,    add_exec,      add_coordinator, add_worker,     add_keys,     add_launch,
         add_doctor, add_submit, add_status,    add_steering,    add_quarantine, add_problems, add_solvers,
         add_space,  add_trials, add_best,      add_export,      add_import,     add_release,  add_compare,
-        add_report, add_model,  add_reproduce, add_db,          add_replay,     add_prune}) {
+        add_report, add_model,  add_reproduce, add_db,          add_replay,     add_prune,    add_dashboard}) {
     add(command_line);
   }
   add_completion(command_line);

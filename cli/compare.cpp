@@ -47,7 +47,7 @@ void add_compare(CommandLine& command_line) {
       .option("--max-slowdown PERCENT", options->max_slowdown, "How much slower today's best may be")
       .flag("--allow-dropped", options->allow_dropped, "Pass though the DB has problems that the campaign lacks")
       .option("--problem-batch", options->input.problem_batch, "Replace every problem's batch size, as in `run`", 1)
-      .option("--target TARGET", options->input.targets, "Compare only on this target; may be repeated")
+      .option("--target TARGET", options->input.targets, "Compare only on this target")
       .option("--timeout TIME", options->timeout, parse_duration, "Fail after this long, such as 30m")
       .flag("--allow-commands", options->machine.allow_commands, "Run solvers that are programs or have Python");
   declare(command, options->machine, "Workers on the CPU (default: 1); elsewhere, compile processes");

@@ -30,18 +30,19 @@ void DashboardOption::check() const {
   std::ignore = operators_token();
 }
 
-std::shared_ptr<dashboard::Dashboard> DashboardOption::start(const std::string& store_url) const {
+std::shared_ptr<dashboard::Dashboard> DashboardOption::start(const std::string& store_url,
+                                                             const std::string& reopener) const {
   if (text == "off") return nullptr;
   const std::optional<dashboard::Token> lasting = operators_token();
   const dashboard::Token token = lasting.value_or(dashboard::Token{});
   std::unique_ptr<dashboard::Dashboard> served;
   if (text) {
     served = parse_option("--dashboard", *text, [&](const std::string& address) {
-      return std::make_unique<dashboard::Dashboard>(store_url, http::parse_address(address), token);
+      return std::make_unique<dashboard::Dashboard>(store_url, http::parse_address(address), token, reopener);
     });
   } else {
     try {
-      served = std::make_unique<dashboard::Dashboard>(store_url, std::nullopt, token);
+      served = std::make_unique<dashboard::Dashboard>(store_url, std::nullopt, token, reopener);
     } catch (const std::runtime_error& error) {
       log::warn("there is no dashboard: {}", error.what());
       return nullptr;

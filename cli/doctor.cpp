@@ -124,7 +124,7 @@ void add_doctor(CommandLine& command_line) {
   const auto options = std::make_shared<DoctorArguments>();
   Subcommand& command = command_line.add("doctor", "Check this machine's back ends, devices and store");
   declare(command, options->backend);
-  command.option("--target TARGET", options->targets, "Also check that the compiler knows this GPU; may be repeated")
+  command.option("--target TARGET", options->targets, "Also check that the compiler knows this GPU")
       .flag("--json", options->json, "Print JSON");
   declare(command, options->store);
   command.example("tunefarm doctor --target gfx942").run([options] { return doctor_command(*options); });

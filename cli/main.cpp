@@ -15,7 +15,7 @@ namespace {
 
 // In the order of the help and of the manual's command reference: the everyday commands come first.
 std::vector<tunefarm::CommandGroup> commands_by_task() {
-  return {{"Tune", {"init", "run", "exec", "best", "trials", "export"}},
+  return {{"Tune", {"init", "run", "exec", "best", "trials", "dashboard", "export"}},
           {"Check and debug", {"doctor", "problems", "solvers", "space", "reproduce", "replay"}},
           {"Steer campaigns", {"submit", "status", "pause", "resume", "cancel", "retry"}},
           {"Ship results", {"report", "compare", "model", "release", "import", "db"}},

@@ -38,6 +38,13 @@ struct FormatOptions {
   void print(const Table& table) const;
 };
 
+struct SinceOption {
+  std::optional<double> moment;  // Unix time.
+
+  [[nodiscard]] bool admits(std::string_view iso_8601) const;
+};
+
+void declare(Subcommand& command, SinceOption& options);
 void declare(Subcommand& command, client::InputOptions& options);
 void declare(Subcommand& command, client::BackendOptions& options);
 void declare(Subcommand& command, client::StoreOptions& options);

@@ -38,7 +38,7 @@ void add_problems(CommandLine& command_line) {
   command
       .argument("FILE", options->input.input, "A problem list, an application log or a campaign; - for standard input")
       .option("--problem-batch", options->input.problem_batch, "Replace every problem's batch size, and so its key", 1)
-      .option("--tag TAG", options->input.selection.tags, "Only the problems with this tag; may be repeated");
+      .option("--tag TAG", options->input.selection.tags, "Only the problems with this tag");
   declare(command, options->format);
   command.example("tunefarm problems app.log").run([options] { return problems_command(*options); });
 }

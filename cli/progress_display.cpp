@@ -4,6 +4,7 @@
 
 #include "cli/terminal.h"
 #include "common/base/log.h"
+#include "common/domain/config_text.h"
 
 namespace tunefarm {
 namespace {
@@ -58,15 +59,17 @@ std::string ProgressDisplay::counts_and_eta(const store::Progress& progress) con
                                          progress.planned ? std::to_string(*progress.planned) : "?");
   if (!awaited.empty()) return counts + ", waiting for " + awaited;
   if (progress.planned == tried(progress)) return counts + ", finals";
-  if (!progress.planned || !start_ || tried(progress) == start_->second) return counts + ", ETA ?";
-  const Millis each = Millis{Clock::now() - start_->first} / (tried(progress) - start_->second);
-  return fmt::format("{}, ETA {}{}", counts, progress.may_stop_early ? "at most " : "",
-                     format_duration(each * (*progress.planned - tried(progress))));
+  std::optional<Millis> pace;
+  if (start_ && tried(progress) > start_->second)
+    pace = Millis{Clock::now() - start_->first} / (tried(progress) - start_->second);
+  const auto left = progress.time_left(pace);
+  if (!left) return counts + ", ETA ?";
+  return fmt::format("{}, ETA {}{}", counts, progress.may_stop_early ? "at most " : "", format_duration(left->time));
 }
 
 void ProgressDisplay::draw_bar(const store::Progress& progress, const std::optional<store::LatestBest>& lead) const {
-  constexpr std::int64_t width = 16;
-  const std::int64_t filled = progress.planned > 0 ? std::min(width, width * tried(progress) / *progress.planned) : 0;
+  constexpr int width = 16;
+  const auto filled = static_cast<std::size_t>(width * progress.share_done());
   std::string line = fmt::format("[{:-<{}}] {}", std::string(filled, '#'), width, counts_and_eta(progress));
   if (lead) line += fmt::format(", best {:.4g} ms for {}", lead->best.count(), lead->problem);
   overwrite_line(printable(line));
@@ -75,7 +78,8 @@ void ProgressDisplay::draw_bar(const store::Progress& progress, const std::optio
 void ProgressDisplay::print_line(const store::Progress& progress, const std::optional<store::LatestBest>& lead) {
   std::string line = counts_and_eta(progress);
   if (lead) {
-    line += fmt::format("; {}: best {:.4g} ms ({})", lead->problem, lead->best.count(), lead->config);
+    line += fmt::format("; {}: best {:.4g} ms ({})", lead->problem, lead->best.count(),
+                        with_names(lead->params, lead->config));
     if (lead->recent_best) line += fmt::format(", best of the new configs {:.4g} ms", lead->recent_best->count());
     last_shown_ = lead->last_trial;
   }

@@ -33,15 +33,18 @@ std::string remarks_on(const store::StoredRecord& each, const store::SolverRank&
   return join(remarks, "; ");
 }
 
-void print_for_people(const std::vector<store::StoredRecord>& records, store::TargetNames& name_of_target) {
+void print_for_people(const std::vector<store::StoredRecord>& records, store::TargetNames& name_of_target,
+                      client::ParameterNames& names_of) {
   const std::vector<store::SolverRank> standings = store::rank_solvers(records);
   for (std::size_t i = 0; i < records.size();) {
-    Table table{{"problem", "solver", "config", "default ms", "best ms", "speed-up", "+/-", "remarks"}};
+    Table table{{"problem", "solver", "default ms", "best ms", "speed-up", "+/-", "config", "remarks"}};
     fmt::print("{}{}\n", i == 0 ? "" : "\n", name_of_target(records[i].target));
     for (const TargetId target = records[i].target; i < records.size() && records[i].target == target; ++i) {
       const Record& r = records[i].record;
       const auto [gain, uncertainty] = speed_up_cells(records[i]);
-      table.add_row({r.problem, r.solver, r.config, cell(r.default_time), r.time.count(), gain, uncertainty,
+      const std::vector<NamedValue> named = names_of(r);
+      table.add_row({r.problem, r.solver, cell(r.default_time), r.time.count(), gain, uncertainty,
+                     named.empty() ? Cell{r.config} : Cell{named},
                      remarks_on(records[i], standings[i], name_of_target.target(target))});
     }
     table.print_text();
@@ -62,8 +65,9 @@ void print_untimed(const std::vector<client::UntimedRecord>& records, store::Tar
 void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>& records, const FormatOptions& format,
                    const std::vector<client::UntimedRecord>& untimed) {
   store::TargetNames name_of_target{tx};
+  client::ParameterNames names_of{tx};
   if (format.for_people()) {
-    print_for_people(records, name_of_target);
+    print_for_people(records, name_of_target, names_of);
     return print_untimed(untimed, name_of_target);
   }
   Table table{{"problem",
@@ -89,7 +93,6 @@ void print_records(sql::Transaction& tx, const std::vector<store::StoredRecord>&
                "parameters",
                "interpreted",
                "searched_whole"}};
-  client::ParameterNames names_of{tx};
   const std::vector<store::SolverRank> standings = store::rank_solvers(records);
   for (auto standing = standings.begin(); const store::StoredRecord& each : records) {
     const Record& r = each.record;

@@ -17,6 +17,7 @@ struct ReleaseArguments {
   bool allow_slower = false;
   bool allow_unverified = false;
   client::StoreOptions store;
+  SinceOption since;
   FormatOptions format;
 };
 
@@ -61,7 +62,8 @@ int print_releases(const ReleaseArguments& options) {
   sql::Transaction tx{store.connection()};
   Table table{{"release", "base", "campaigns", "records", "created_at"}};
   for (const store::ListedRelease& each : store::list_releases(tx)) {
-    table.add_row({each.name, cell(each.base), each.campaigns, each.records, each.created_at});
+    if (options.since.admits(each.created_at))
+      table.add_row({each.name, cell(each.base), each.campaigns, each.records, each.created_at});
   }
   options.format.print(table);
   return exit_done;
@@ -101,12 +103,11 @@ void add_release(CommandLine& command_line) {
   add("release create", "Make a release from a base release and campaigns", create_release)
       .argument("NAME", options->name, "Its name, such as v2")
       .option("--base RELEASE", options->base, "The release to start from")
-      .option("--campaign NAME", options->campaigns,
-              "A name or number; may be repeated, oldest first (default: the latest)")
+      .option("--campaign NAME", options->campaigns, "A name or number, oldest first (default: the latest)")
       .flag("--allow-slower", options->allow_slower, "A newer record replaces an older one even if it is slower")
       .flag("--allow-unverified", options->allow_unverified, "Include measured records whose output was never checked")
       .example("tunefarm release create v2 --base v1 --campaign resnet50");
-  add("release list", "List the releases", print_releases).example("tunefarm release list");
+  declare(add("release list", "List the releases", print_releases).example("tunefarm release list"), options->since);
   add("release diff", "List the records that differ between two releases; exit 1 if any do", print_release_changes)
       .argument("OLD", options->name, "A release")
       .argument("NEW", options->other, "Another")

@@ -87,8 +87,7 @@ void add_replay(CommandLine& command_line) {
       .option("--budget", options->budget, fmt::format("Try this many configs (default: {})", usual.budget), 1)
       .option("--seed", options->seed, fmt::format("The search's seed (default: {})", usual.seed))
       .option("--batch", options->batch, fmt::format("Propose this many at a time (default: {})", usual.batch), 1)
-      .option("--prior FILE", options->priors,
-              "Another recording of the same kernel, to guide the model; may be repeated")
+      .option("--prior FILE", options->priors, "Another recording of the same kernel, to guide the model")
       .option("--strategy", options->strategy, "model (the default), random or exhaustive")
       .option("--trace FILE", options->trace, "Write the configs to this file, one a line, in the order tried");
   declare(command, options->format);

@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "cli/outcome.h"
 #include "cli/progress_display.h"
+#include "cli/repetition.h"
 #include "common/base/log.h"
 
 namespace tunefarm {
@@ -20,8 +21,10 @@ struct RunArguments : client::RunOptions {
 
 int tune(Campaign campaign, const RunArguments& options, ProgressDisplay& display) {
   client::Run run{std::move(campaign), options};
-  const auto dashboard = options.dashboard.start(run.store().url());
-  if (!run.work(display)) {
+  const auto dashboard = options.dashboard.start(run.store().url(), dashboard_reopener(options.store));
+  const bool has_ended = run.work(display);
+  if (dashboard) dashboard->say_farewell();
+  if (!has_ended) {
     log::info("interrupted; what was measured is stored, and the same command resumes");
     return exit_interrupted;
   }
@@ -42,7 +45,7 @@ void log_time_use(Millis whole, const worker::TimeUse& use) {
       seconds(whole - use.compiling - use.running - use.checking - use.waiting));
 }
 
-int run_command(const RunArguments& options) {
+int run_command(const RunArguments& options, const Subcommand& command) {
   const Clock::time_point start = Clock::now();
   options.dashboard.check();
   Campaign campaign = options.input.load(options.machine.backend.asks_for_miopen());
@@ -50,6 +53,7 @@ int run_command(const RunArguments& options) {
     print_forecast(campaign, client::forecast_campaign(campaign, options.store, &options.machine), options.format);
     return exit_done;
   }
+  campaign.command = without_limits("run", command.given());
   ProgressDisplay display;
   const int status = tune(std::move(campaign), options, display);
   if (display.time_use && status != exit_interrupted) log_time_use(Clock::now() - start, *display.time_use);
@@ -74,7 +78,7 @@ void add_run(CommandLine& command_line) {
   command.example("tunefarm run app.log --max-configs 50 --out db")
       .example("tunefarm run app.log --backend miopen --base /opt/rocm/share/miopen/db --out db")
       .example("tunefarm run app.log --compile-only --backend hip --target gfx90a")
-      .run([options] { return run_command(*options); });
+      .run([options, &command] { return run_command(*options, command); });
 }
 
 }  // namespace tunefarm

@@ -80,7 +80,7 @@ void add_solvers(CommandLine& command_line) {
   command.option("PROBLEM", options->problem, "The same as --problem")
       .option("--problem PROBLEM", options->problem, "A problem's key or MIOpenDriver line")
       .exclusive("PROBLEM", "--problem")
-      .option("--manifest FILE", options->manifests, "Add your own solver to the built-in ones; may be repeated")
+      .option("--manifest FILE", options->manifests, "Add your own solver to the built-in ones")
       .option("--target TARGET", options->target, "The GPU whose limits apply (default: those of the host back end)");
   declare(command, options->format);
   command.example("tunefarm solvers --problem 'conv -n 8 -c 64 -H 56 -W 56 -k 64 -y 3 -x 3 -F 1'").run([options] {

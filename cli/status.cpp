@@ -13,24 +13,25 @@ namespace {
 
 struct StatusArguments {
   CampaignChoice choice;
+  SinceOption since;
   bool json = false;
   bool watch = false;
 };
 
 Table campaign_table(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
   Table table{{"campaign", "name", "state", "problems", "no_solver", "searches", "searches_done", "searches_failed",
-               "passed", "rejected", "total", "spent_s", "waiting_for"}};
+               "passed", "rejected", "total", "spent_s", "waiting_for", "submitted_at", "ended_at", "failure"}};
   for (const store::Progress& p : store::progress_of_each(tx, campaigns)) {
     table.add_row({number_of(p.id), p.name, cell(p.state), p.problems, p.problems_without_solver, p.searches,
                    p.searches_done, p.searches_failed, p.passed, p.rejected, cell(p.planned), p.spent.count() / 1000,
-                   p.awaited().empty() ? Cell{} : Cell{p.awaited()}});
+                   p.awaited().empty() ? Cell{} : Cell{p.awaited()}, p.submitted_at, cell(p.ended_at),
+                   cell(p.failure)});
   }
   return table;
 }
 
-// Narrow enough for 80 columns.
 Table campaign_summary(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
-  Table table{{"campaign", "name", "state", "searches", "configs", "spent"}};
+  Table table{{"campaign", "name", "state", "searches", "configs", "spent", "submitted (UTC)"}};
   const auto share = [](std::int64_t done, const std::optional<std::int64_t>& all, std::int64_t bad, const char* fate) {
     return fmt::format("{}/{}{}", done, all ? std::to_string(*all) : "?",
                        bad > 0 ? fmt::format(", {} {}", bad, fate) : "");
@@ -39,7 +40,16 @@ Table campaign_summary(sql::Transaction& tx, const std::vector<CampaignId>& camp
     const std::string awaited = p.awaited().empty() ? "" : ", waiting for " + p.awaited();
     table.add_row({number_of(p.id), p.name, fmt::format("{}{}", name_of(p.state), awaited),
                    share(p.searches_done, p.searches, p.searches_failed, "failed"),
-                   share(p.passed + p.rejected, p.planned, p.rejected, "rejected"), format_duration(p.spent)});
+                   share(p.passed + p.rejected, p.planned, p.rejected, "rejected"), format_duration(p.spent),
+                   p.submitted_at.substr(0, 10) + " " + p.submitted_at.substr(11, 5)});
+  }
+  return table;
+}
+
+Table failure_table(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
+  Table table{{"campaign", "reason"}};
+  for (const store::Progress& p : store::progress_of_each(tx, campaigns)) {
+    if (p.failure) table.add_row({number_of(p.id), *p.failure});
   }
   return table;
 }
@@ -77,8 +87,9 @@ Table set_aside_table(sql::Transaction& tx, const std::vector<CampaignId>& campa
   return table;
 }
 
-std::vector<CampaignId> campaigns_to_show(sql::Transaction& tx, const CampaignChoice& choice) {
-  return choice.campaign ? std::vector{store::find_campaign(tx, choice.campaign)} : store::recent_campaigns(tx);
+std::vector<CampaignId> campaigns_to_show(sql::Transaction& tx, const StatusArguments& options) {
+  if (options.choice.campaign) return {store::find_campaign(tx, options.choice.campaign)};
+  return options.since.moment ? store::campaigns_since(tx, *options.since.moment) : store::recent_campaigns(tx);
 }
 
 void print_status_json(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
@@ -100,7 +111,8 @@ std::string status_text(sql::Transaction& tx, const std::vector<CampaignId>& cam
     return table.empty() ? "" : fmt::format("\n{}:\n{}", title, table.text(terminal));
   };
   const Table workers = worker_table(tx);
-  return fmt::format("{}\n{}{}{}", campaign_summary(tx, campaigns).text(terminal),
+  return fmt::format("{}{}\n{}{}{}", campaign_summary(tx, campaigns).text(terminal),
+                     section("Failed", failure_table(tx, campaigns)),
                      workers.empty() ? "No worker is connected.\n" : workers.text(terminal),
                      section("Quarantined, until `tunefarm quarantine --lift WORKER`", quarantine_table(tx)),
                      section("Set aside, until `tunefarm retry CAMPAIGN`", set_aside_table(tx, campaigns)));
@@ -111,7 +123,7 @@ void watch_status(sql::Connection& connection, const StatusArguments& options) {
   catch_stop_signals();
   const auto show = [&] {
     sql::Transaction tx{connection};
-    const std::vector<CampaignId> campaigns = campaigns_to_show(tx, options.choice);
+    const std::vector<CampaignId> campaigns = campaigns_to_show(tx, options);
     if (options.json) {
       print_status_json(tx, campaigns);
     } else {
@@ -130,7 +142,7 @@ void watch_status(sql::Connection& connection, const StatusArguments& options) {
 
 void print_status(sql::Connection& connection, const StatusArguments& options) {
   sql::Transaction tx{connection};
-  const std::vector<CampaignId> campaigns = campaigns_to_show(tx, options.choice);
+  const std::vector<CampaignId> campaigns = campaigns_to_show(tx, options);
   if (options.json) return print_status_json(tx, campaigns);
   fmt::print("{}", status_text(tx, campaigns));
   std::ignore = std::fflush(stdout);
@@ -145,6 +157,8 @@ void add_status(CommandLine& command_line) {
   Subcommand& command = command_line.add("status", "Show recent campaigns, live workers, and why searches failed");
   command.flag("--watch", options->watch, "Show it again every 2 s, until Ctrl-C")
       .option("--campaign NAME", options->choice.campaign, "Only the campaign with this name or number");
+  declare(command, options->since);
+  command.exclusive("--campaign", "--since");
   declare(command, options->choice.store);
   command.flag("--json", options->json, "Print JSON, with every count")
       .example("tunefarm status --watch")

@@ -3,6 +3,7 @@
 #include "cli/options.h"
 #include "cli/outcome.h"
 #include "cli/progress_display.h"
+#include "cli/repetition.h"
 #include "client/run.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -19,9 +20,10 @@ struct SubmitArguments {
   std::optional<Millis> timeout;
 };
 
-int submit_command(const SubmitArguments& options) {
+int submit_command(const SubmitArguments& options, const Subcommand& command) {
   ProgressDisplay display{options.timeout};
-  const Campaign campaign = options.input.load();
+  Campaign campaign = options.input.load();
+  campaign.command = without_limits("submit", command.given());
   for (const auto& solver : campaign.solvers) {
     if (solver->needs_trust())
       log::info("{} is a program or has Python: its problems wait for a worker started with --allow-commands",
@@ -61,7 +63,9 @@ void add_submit(CommandLine& command_line) {
       .exclusive("--dry-run", "--timeout");
   declare(command, options->store);
   declare(command, options->format);
-  command.example("tunefarm submit campaign.toml --wait").run([options] { return submit_command(*options); });
+  command.example("tunefarm submit campaign.toml --wait").run([options, &command] {
+    return submit_command(*options, command);
+  });
 }
 
 }  // namespace tunefarm

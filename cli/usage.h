@@ -12,6 +12,7 @@ struct OptionUsage {
   std::string value;  // What stands for its value, such as "DIR"; empty for a flag or an argument.
   std::string help;
   std::vector<std::string> choices;  // Empty if the value is free.
+  std::string section;               // Such as "Store", for options that commands take as a set; else empty.
   bool required = false;
   bool repeatable = false;
 

@@ -85,14 +85,14 @@ int worker_command(const WorkerArguments& options) {
 void add_worker(CommandLine& command_line) {
   const auto options = std::make_shared<WorkerArguments>();
   Subcommand& command = command_line.add("worker", "Compile and measure for a coordinator, on all of this node's GPUs");
-  command.option("--connect ENDPOINT", options->connect, "The coordinator's endpoint; repeat it for a standby's")
+  command.option("--connect ENDPOINT", options->connect, "The coordinator's endpoint, or a standby's")
       .option("--key FILE", options->key, "The file from `tunefarm keys create` (or set TUNEFARM_KEY)")
       .flag("--insecure", options->insecure, "Use no key, with a coordinator that has --insecure")
       .exclusive("--key", "--insecure");
   declare(command, options->backend);
   command.option("--name NAME", options->name, "Its name in reports (default: the host's)")
       .flag("--compile-only", options->compile_only, "Only compile; no GPU is needed")
-      .option("--target TARGET", options->targets, "With --compile-only, a GPU to compile for; may be repeated")
+      .option("--target TARGET", options->targets, "With --compile-only, a GPU to compile for")
       .flag("--measure-only", options->measure_only, "Take only configs that compile-only workers have built")
       .option("--compilers", options->compilers,
               "Compile processes that run ahead of the devices (default: spare cores)")

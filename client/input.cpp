@@ -152,6 +152,7 @@ Campaign InputOptions::outline(bool for_miopen) const {
   if (strategy) campaign.settings.strategy = *strategy;
   if (budget) campaign.settings.budget = budget;
   if (deadline) campaign.settings.deadline = deadline;
+  if (no_stop_early) campaign.settings.stop_early = false;
   if (run_timeout) campaign.settings.run_timeout = run_timeout;
   if (priority) campaign.settings.priority = *priority;
   if (max_workspace) campaign.settings.max_workspace = max_workspace;

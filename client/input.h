@@ -26,6 +26,7 @@ struct InputOptions {
   std::vector<std::string> targets;
   Selection selection;
   std::optional<std::int64_t> max_workspace;
+  bool no_stop_early = false;
   bool find_only = false;
   bool revalidate = false;
   bool compile_only = false;

@@ -5,19 +5,26 @@
 
 namespace tunefarm {
 
+double chance_to_lead(const SearchStats& search, Millis problem_best) {
+  // A default says little about what its solver can do, so being behind is penalised more as the search goes on.
+  const auto tried = static_cast<double>(search.tried);
+  const double lead = search.best ? std::min(1.0, problem_best / *search.best) : 8 / (8 + tried);
+  return std::pow(lead, std::log2(2 + tried / 4));
+}
+
+Millis cost_of_config(const SearchStats& search, Millis problem_best) {
+  // Until it is known, a config is taken to cost a compile and ten runs.
+  const Millis guess = Millis{300} + 10 * search.best.value_or(problem_best);
+  return (search.spent + guess) / static_cast<double>(search.tried + 1);
+}
+
 double search_value(const SearchStats& search, std::int64_t weight, Millis problem_best) {
   // The chance that the next config is the best so far falls as 1/n. That is averaged with the model's figure, which
   // tends to be overconfident.
-  const auto tried = static_cast<double>(search.tried);
-  const double by_chance = 0.3 / (3 + tried);
+  const double by_chance = 0.3 / (3 + static_cast<double>(search.tried));
   const double gain = (by_chance + search.expected_gain.value_or(by_chance)) / 2;
-  // A default says little about what its solver can do, so being behind is penalised more as the search goes on.
-  const double lead = search.best ? std::min(1.0, problem_best / *search.best) : 8 / (8 + tried);
-  const double chance = std::pow(lead, std::log2(2 + tried / 4));
-  // Until it is known, a config is taken to cost a compile and ten runs.
-  const Millis guess = Millis{300} + 10 * search.best.value_or(problem_best);
-  const Millis cost = (search.spent + guess) / (tried + 1);
-  return static_cast<double>(weight) * gain * chance * (problem_best / cost);
+  return static_cast<double>(weight) * gain * chance_to_lead(search, problem_best) *
+         (problem_best / cost_of_config(search, problem_best));
 }
 
 bool is_hopeless(const SearchStats& search, Millis problem_best) {

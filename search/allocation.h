@@ -15,6 +15,12 @@ struct SearchStats {
   std::optional<double> expected_gain;  // From its model, if it has one.
 };
 
+// From 0 to 1: how far a gain of this search is likely to be a gain for its problem, which another solver may lead.
+double chance_to_lead(const SearchStats& search, Millis problem_best);
+
+// Of one more config.
+Millis cost_of_config(const SearchStats& search, Millis problem_best);
+
 // The application time that one more config is expected to save, divided by the time that trying it costs. The saving
 // is weight * best time * expected gain, discounted for a solver that is behind the problem's best.
 double search_value(const SearchStats& search, std::int64_t weight, Millis problem_best);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "common/base/statistics.h"
 
@@ -16,6 +17,11 @@ constexpr double first_share = 0.17;
 constexpr double quartered_after = 7;
 
 double gain_at(double spread, double tried) { return spread * first_share / std::pow(1 + tried / quartered_after, 2); }
+
+// A figure from the start of a search says nothing of its end, so none may exceed what the widest spread gives.
+double first_gain(std::optional<double> known, double tried) {
+  return known ? std::min(*known, gain_at(1, tried)) : gain_at(usual_spread, tried);
+}
 
 }  // namespace
 
@@ -36,8 +42,43 @@ double expected_gain(std::span<const Finding> findings, bool has_priors) {
 
 double gain_from_more(std::optional<double> next_gain, double tried, double more) {
   const double progress = quartered_after + tried;
-  const double sum = next_gain.value_or(gain_at(usual_spread, tried)) * progress * more / (progress + more);
-  return -std::expm1(-sum);
+  return -std::expm1(-first_gain(next_gain, tried) * progress * more / (progress + more));
+}
+
+Extension extend_by(const Prospect& prospect, double configs) {
+  const auto& [stats, untried, weight, problem_best] = prospect;
+  configs = std::floor(std::min(configs, untried));
+  const double gain = gain_from_more(stats.expected_gain, static_cast<double>(stats.tried), configs);
+  return {configs, configs * cost_of_config(stats, problem_best), gain,
+          static_cast<double>(weight) * gain * chance_to_lead(stats, problem_best) * problem_best};
+}
+
+// Each search goes on until its next config saves less than some rate, which is found by bisection.
+std::vector<Extension> divide_time(std::span<const Prospect> prospects, Millis time) {
+  constexpr double most_growth = 9;  // That brings nine tenths of all that can be gained.
+  std::vector<Extension> extensions(prospects.size());
+  const auto fits_at = [&](double log_rate) {
+    Millis cost{};
+    for (std::size_t i = 0; i < prospects.size(); ++i) {
+      const auto& [stats, untried, weight, problem_best] = prospects[i];
+      const auto tried = static_cast<double>(stats.tried);
+      const double first_rate = static_cast<double>(weight) * first_gain(stats.expected_gain, tried) *
+                                chance_to_lead(stats, problem_best) *
+                                (problem_best / cost_of_config(stats, problem_best));
+      const double growth = std::clamp(std::sqrt(first_rate / std::exp(log_rate)) - 1, 0.0, most_growth);
+      extensions[i] = extend_by(prospects[i], growth * (quartered_after + tried));
+      cost += extensions[i].cost;
+    }
+    return cost <= time;
+  };
+  double too_low = -60;
+  double enough = 60;
+  for (int step = 0; step < 16; ++step) {
+    const double middle = std::midpoint(too_low, enough);
+    (fits_at(middle) ? enough : too_low) = middle;
+  }
+  fits_at(enough);
+  return extensions;
 }
 
 }  // namespace tunefarm

@@ -159,7 +159,7 @@ void add_db_check(CommandLine& command_line) {
   const auto options = std::make_shared<DbCheckArguments>();
   Subcommand& command = command_line.add("db check", "List a database's faults; exit 1 if it has any");
   command.argument("FILE", options->input, "One of MIOpen's files, a .tfdb file, or a folder of them")
-      .option("--manifest FILE", options->solvers, "A manifest of yours to judge records by; may be repeated")
+      .option("--manifest FILE", options->solvers, "A manifest of yours to judge records by")
       .flag("--fix", options->fix, "Write a copy without the faulty records; the input is never changed")
       .option("--out PATH", options->out, "The file or folder for that copy (default: the folder ./fixed)");
   declare(command, options->format);

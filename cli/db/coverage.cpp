@@ -92,7 +92,7 @@ void add_db_coverage(CommandLine& command_line) {
   Subcommand& command = command_line.add("db coverage", "Say which calls in a log a database has records for");
   command.argument("FILE", options->database, "A find-db, a perf-db, a .tfdb file, or a folder with one device's files")
       .argument("LOG", options->log, "An application log or a problem list; - for standard input")
-      .option("--manifest FILE", options->manifests, "A manifest that your application opens too; may be repeated")
+      .option("--manifest FILE", options->manifests, "A manifest that your application opens too")
       .option("--problem-batch", options->problem_batch, "Replace every problem's batch size, and so its key", 1);
   declare(command, options->format);
   command.example("tunefarm db coverage gfx942130.HIP.fdb.txt app.log").run([options] {

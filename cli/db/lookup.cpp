@@ -86,7 +86,7 @@ void add_db_lookup(CommandLine& command_line) {
       .option("--max-workspace SIZE", options->max_workspace, "Skip solvers that need more, such as 0 or 256MiB")
       .flag("--need-code", options->need_code, "Only answers that have a code object")
       .option("--user-db PATH", options->settings.user_db, "The application's user DB")
-      .option("--manifest FILE", options->settings.manifests, "A solver as it is now; may be repeated")
+      .option("--manifest FILE", options->settings.manifests, "A solver as it is now")
       .option("--arch NAME", options->settings.device.arch, "The device's architecture, such as gfx942 or host")
       .option("--compute-units", options->compute_units, "Its compute units", 1)
       .option("--product NAME", options->settings.device.product, "Its product name")

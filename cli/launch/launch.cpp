@@ -137,7 +137,7 @@ void add_launch(CommandLine& command_line) {
       .option("--out DIR", options->out, "Export into this folder, which every node must reach")
       .option("--state DIR", options->state, "The private server's folder (default: state, in that of --out)");
   declare(command, options->how);
-  command.option("--connect ENDPOINT", options->connect, "Start only workers, for this coordinator; may be repeated")
+  command.option("--connect ENDPOINT", options->connect, "Start only workers, for this coordinator")
       .option("--key FILE", options->key, "The workers' key file (or set TUNEFARM_KEY)")
       .flag("--insecure", options->insecure, "For a coordinator that takes no keys")
       .exclusive("--key", "--insecure")

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <map>
 
+#include "common/base/text.h"
+
 namespace tunefarm::dashboard {
 namespace {
 
@@ -17,20 +19,32 @@ double squared_deviations(std::span<const Millis> times) {
   return sum;
 }
 
-Influence influence_of(const std::string& param, const TimesByValue& groups, std::span<const Millis> all) {
-  Influence influence{.param = param};
+Influence influence_of(std::span<const std::string> values, std::span<const Millis> all) {
+  // How many more configs than values it takes before the share is much more than chance.
+  constexpr std::size_t least_spare = 10;
+  TimesByValue groups;
+  for (std::size_t i = 0; i < all.size(); ++i) groups[values[i]].push_back(all[i]);
+  Influence influence;
   double within = 0;
   for (const auto& [value, times] : groups) {
     within += squared_deviations(times);
     influence.values.push_back({std::string{value}, median(times)});
   }
   std::ranges::stable_sort(influence.values, {}, &Influence::Value::median);
-  if (all.size() == groups.size()) return influence;
+  if (all.size() < groups.size() + std::max(groups.size(), least_spare)) return influence;
   const double variance = squared_deviations(all) / static_cast<double>(all.size() - 1);
   const double unexplained = within / static_cast<double>(all.size() - groups.size());
   // Equal times leave only rounding errors to explain.
   influence.share = variance < 1e-18 ? 0 : std::max(0.0, 1 - unexplained / variance);
   return influence;
+}
+
+// Equal for two lists if their values change in the same places.
+std::vector<std::size_t> pattern_of(std::span<const std::string> values) {
+  std::map<std::string_view, std::size_t> numbers;
+  std::vector<std::size_t> pattern;
+  for (const std::string& value : values) pattern.push_back(numbers.try_emplace(value, numbers.size()).first->second);
+  return pattern;
 }
 
 // The ratio of the weighted sums on one target. Some problem must have both times.
@@ -99,28 +113,63 @@ void sort_by_weighted_time(std::vector<reading::Gain>& gains) {
   });
 }
 
-std::vector<Influence> influences(std::span<const std::string> params, std::span<const reading::TriedConfig> tried) {
-  std::vector<TimesByValue> groups(params.size());
+std::vector<reading::Gain> slower_ones(std::span<const reading::Gain> gains) {
+  const auto ratio = [](const reading::Gain& gain) { return speed_up_of(gain).value_or(SpeedUp{1, {}}).value; };
+  std::vector<reading::Gain> slower;
+  std::ranges::copy_if(gains, std::back_inserter(slower), [&](const reading::Gain& gain) { return ratio(gain) < 1; });
+  std::ranges::stable_sort(slower, {}, ratio);
+  return slower;
+}
+
+Influences influences(std::vector<std::string> params, std::span<const reading::TriedConfig> tried) {
+  std::vector<std::vector<std::string>> columns(params.size());
   std::vector<Millis> all;
   for (const reading::TriedConfig& each : tried) {
+    if (!each.time || each.config.empty()) continue;
     const std::vector<std::string_view> values = split(each.config, ',');
-    // MIOpen's perf configs have no named parameters.
-    if (!each.time || values.size() != params.size()) continue;
+    if (params.empty()) {
+      while (params.size() < values.size()) params.push_back(fmt::format("field {}", params.size() + 1));
+      columns.resize(params.size());
+    }
+    if (values.size() != params.size()) continue;
     all.push_back(*each.time);
-    for (std::size_t i = 0; i < params.size(); ++i) groups[i][values[i]].push_back(*each.time);
+    for (std::size_t i = 0; i < params.size(); ++i) columns[i].emplace_back(values[i]);
   }
-  std::vector<Influence> found;
-  for (std::size_t i = 0; i < params.size(); ++i) {
-    if (groups[i].size() > 1) found.push_back(influence_of(params[i], groups[i], all));
+  Influences found;
+  std::vector<std::vector<std::size_t>> patterns;
+  for (const std::vector<std::string>& column : columns) patterns.push_back(pattern_of(column));
+  for (std::size_t i = 0; i < params.size() && !all.empty(); ++i) {
+    if (std::ranges::max(patterns[i]) == 0) {
+      found.fixed.push_back(fmt::format("{}={}", params[i], columns[i].front()));
+    } else if (&*std::ranges::find(patterns, patterns[i]) == &patterns[i]) {
+      std::vector<std::string> together{params[i]};
+      for (std::size_t other = i + 1; other < params.size(); ++other) {
+        if (patterns[other] != patterns[i]) continue;
+        together.push_back(params[other]);
+        for (std::size_t row = 0; row < all.size(); ++row) columns[i][row] += ", " + columns[other][row];
+      }
+      found.varied.emplace_back(influence_of(columns[i], all)).params = std::move(together);
+    }
   }
-  std::ranges::stable_sort(found, std::greater{}, [](const Influence& each) { return each.share.value_or(-1); });
+  std::ranges::stable_sort(found.varied, std::greater{}, [](const Influence& each) { return each.share.value_or(-1); });
   return found;
 }
 
-std::optional<Millis> time_to_go(const store::Progress& progress, std::optional<Millis> pace) {
-  if (progress.state != store::CampaignState::running || !progress.planned || !pace) return std::nullopt;
-  return *pace *
-         static_cast<double>(std::max<std::int64_t>(0, *progress.planned - progress.passed - progress.rejected));
+bool has_words(std::string_view text, std::string_view filter) {
+  const std::string lower_text = to_lower(text);
+  const std::string lower_filter = to_lower(filter);
+  const auto is_inside_number = [&](std::size_t at) {
+    const auto is_digit = [&](std::size_t i) {
+      return i < lower_text.size() && lower_text[i] >= '0' && lower_text[i] <= '9';
+    };
+    return at > 0 && is_digit(at - 1) && is_digit(at);
+  };
+  return std::ranges::all_of(words(lower_filter), [&](std::string_view word) {
+    std::size_t at = lower_text.find(word);
+    while (at != std::string::npos && (is_inside_number(at) || is_inside_number(at + word.size())))
+      at = lower_text.find(word, at + 1);
+    return at != std::string::npos;
+  });
 }
 
 }  // namespace tunefarm::dashboard

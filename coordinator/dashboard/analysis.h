@@ -3,7 +3,6 @@
 #include <span>
 
 #include "common/base/statistics.h"
-#include "coordinator/store/progress.h"
 #include "coordinator/store/reading/gains.h"
 #include "coordinator/store/reading/outcomes.h"
 
@@ -36,22 +35,30 @@ std::vector<TargetTotal> totals_by_target(std::span<const reading::Gain> gains);
 // By target. Within one, the problems that have taken the most weighted time on either side come first.
 void sort_by_weighted_time(std::vector<reading::Gain>& gains);
 
+// Those that take longer after than before, the worst ratio first.
+std::vector<reading::Gain> slower_ones(std::span<const reading::Gain> gains);
+
 struct Influence {
   struct Value {
     std::string text;
     Millis median{};
   };
 
-  std::string param;
+  std::vector<std::string> params;  // Several if they always changed together, so that none can be told apart.
   // The share of the variance of log time that this parameter explains alone, corrected for chance (epsilon squared).
-  // Nothing if no value was tried twice.
+  // Nothing if too few configs were tried to tell.
   std::optional<double> share;
   std::vector<Value> values;  // The fastest first.
 };
-// Of the parameters that had several values among the configs that passed, the most influential first.
-std::vector<Influence> influences(std::span<const std::string> params, std::span<const reading::TriedConfig> tried);
+// Among the configs that passed.
+struct Influences {
+  std::vector<Influence> varied;   // The most influential first.
+  std::vector<std::string> fixed;  // "UNROLL=1" for each parameter that had one value.
+};
+// With no `params`, as for MIOpen's solvers, the fields of the configs are numbered.
+Influences influences(std::vector<std::string> params, std::span<const reading::TriedConfig> tried);
 
-// Until the last config has been tried, at `pace` for each. Nothing unless the campaign runs and both are known.
-std::optional<Millis> time_to_go(const store::Progress& progress, std::optional<Millis> pace);
+// Whether each word of `filter` is in `text`, in any case. A number matches only as a whole: 64 is not in 640.
+bool has_words(std::string_view text, std::string_view filter);
 
 }  // namespace tunefarm::dashboard

@@ -15,16 +15,18 @@ body { margin: 0; background: var(--page); color: var(--ink); font: 14px/1.5 Int
 a { color: var(--accent); text-decoration: none; }
 a:hover { text-decoration: underline; }
 header { background: var(--card); border-bottom: 1px solid var(--line); }
-header nav, main { max-width: 1180px; margin: 0 auto; padding: 12px 24px; }
+header nav, header p, main { max-width: 1180px; margin: 0 auto; padding: 12px 24px; }
 header nav { display: flex; flex-wrap: wrap; gap: 4px 22px; align-items: baseline; }
 header b { font-size: 16px; }
 #stamp { margin-left: auto; }
-#stamp.stale { color: var(--warn); }
+header p { padding-top: 0; }
+#stamp.stale { color: var(--warn); font-weight: 600; }
+body:has(.stale) main { opacity: 0.6; }
 main { padding-bottom: 48px; }
 h1 { font-size: 22px; margin: 12px 0 14px; }
 h2 { font-size: 16px; margin: 28px 0 10px; }
 h3, figcaption { font-size: 14px; font-weight: 600; margin: 0 0 6px; }
-h1, h2, h3, p, .tile, .trail, td code, .key { overflow-wrap: anywhere; }
+h1, h2, h3, p, .tile, .card, .trail, td code, .key { overflow-wrap: anywhere; }
 h1 .badge { margin: 0 4px; vertical-align: middle; }
 h3 .badge, h3 > a { margin-right: 4px; }
 p { margin: 8px 0; }
@@ -66,6 +68,18 @@ svg .mark { stroke: var(--soft); stroke-dasharray: 4 4; }
 svg .best { stroke: var(--accent); stroke-width: 2; fill: none; }
 svg .dots { stroke: var(--before); stroke-width: 5; stroke-linecap: round; }
 svg .before { fill: var(--before); } svg .after { fill: var(--accent); } svg .track { fill: var(--line); }
+@media screen and (max-width: 960px) {
+  header nav, header p, main { padding-inline: 12px; }
+  thead { display: none; }
+  table, tbody, td { display: block; }
+  tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(140px, 1fr)); padding: 6px 0; }
+  tr + tr { border-top: 1px solid var(--line); }
+  td, td.number { padding: 4px 12px; border: 0; text-align: left; white-space: normal; overflow-wrap: anywhere; }
+  td:has(.key, code) { grid-column: 1 / -1; }
+  td:empty { display: none; }
+  td::before { content: attr(data-title); display: block; color: var(--soft); font-size: 12.5px; }
+  svg.bar { max-width: 100%; }
+}
 @media print { .card, figure, .tiles, tr { break-inside: avoid; } }
 )css";
 }
@@ -76,7 +90,8 @@ Html inline_stylesheet() {
   return style;
 }
 
-// Unlike a reload, this spares what is being typed or selected, and leaves the last page up when the server has gone.
+// Unlike a reload, this changes only what differs. So what is typed, focused, selected or scrolled to stays, and so
+// does the last page when the server has gone.
 std::string_view live_script() {
   return R"js(
 // The cookie has the token now, and an address that is copied or shown on a screen should not.
@@ -86,28 +101,51 @@ if (address.searchParams.has("token")) {
   history.replaceState(null, "", address);
 }
 
-async function refresh() {
-  if (!document.querySelector("main.live")) return;
-  const started = performance.now();
-  const inUse = () => document.activeElement.tagName === "INPUT" || !getSelection().isCollapsed;
-  try {
-    if (!document.hidden && !inUse()) {
-      const response = await fetch(location.href);
-      if (!response.ok) throw new Error(response.statusText);
-      const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      for (const part of inUse() ? [] : ["main", "#stamp"]) {
-        document.querySelector(part).replaceWith(page.querySelector(part));
-      }
-    }
-  } catch {
-    const stamp = document.querySelector("#stamp");
-    stamp.className = "stale";
-    stamp.textContent = "no answer since " + stamp.dataset.time;
+/** @type {(shown: Node, fresh: Node) => void} */
+function update(shown, fresh) {
+  if (shown.isEqualNode(fresh)) return;
+  if (!(shown instanceof Element && fresh instanceof Element) || shown.tagName !== fresh.tagName) {
+    shown.parentNode.replaceChild(fresh, shown);
+    return;
   }
-  // A page that is slow to make is asked for less often.
-  setTimeout(refresh, Math.max(2000, 10 * Math.min(performance.now() - started, 6000)));
+  for (const name of shown.getAttributeNames()) if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
+  for (const {name, value} of fresh.attributes) shown.setAttribute(name, value);
+  const [old, now] = [[...shown.childNodes], [...fresh.childNodes]];
+  now.forEach((child, at) => (at < old.length ? update(old[at], child) : shown.append(child)));
+  old.slice(now.length).forEach((child) => child.remove());
 }
-setTimeout(refresh, 2000);
+
+/** @type {(url: string, patience: number) => Promise<string>} */
+async function ask(url, patience) {
+  const response = await fetch(url, {signal: AbortSignal.timeout(patience)});
+  if (!response.ok) throw new Error(response.statusText);
+  return response.text();
+}
+
+/** @type {() => Promise<void>} */
+const sleep = () => new Promise((wake) => setTimeout(wake, 2000));
+
+/** @type {() => Promise<void>} */
+async function follow() {
+  for (let due = 0; document.querySelector("main.live"); ) {
+    try {
+      const cue = await ask("/pause", 6000);
+      if (cue === "gone") throw new Error(cue);
+      if (cue === "crowded") await sleep();
+      const started = performance.now();
+      if (cue !== "last_look" && (document.hidden || started < due)) continue;
+      update(document.body, new DOMParser().parseFromString(await ask(location.href, 15000), "text/html").body);
+      // A page that is slow to make is asked for less often.
+      due = started + 10 * Math.min(performance.now() - started, 3000);
+    } catch {
+      const stamp = document.querySelector("#stamp");
+      stamp.className = "stale";
+      stamp.textContent = "stale: no answer" + (stamp.dataset.time && " since " + stamp.dataset.time);
+      await sleep();
+    }
+  }
+}
+follow();
 )js";
 }
 

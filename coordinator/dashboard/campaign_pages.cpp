@@ -12,18 +12,13 @@ constexpr std::size_t most_set_aside_shown = 5;
 
 std::int64_t tried_by(const store::Progress& p) { return p.passed + p.rejected; }
 
-// By configs where their number is known, and else by searches.
-double share_done(const store::Progress& p) {
-  if (p.state == store::CampaignState::done) return 1;
-  if (p.planned > 0) return std::min(1.0, static_cast<double>(tried_by(p)) / static_cast<double>(*p.planned));
-  return static_cast<double>(p.searches_done + p.searches_failed) /
-         static_cast<double>(std::max<std::int64_t>(p.searches, 1));
-}
-
 std::string configs_tried(const store::Progress& p) {
   const bool is_bound = p.may_stop_early && !store::has_ended(p.state);
   const std::string of = p.planned ? fmt::format(" of {}{}", is_bound ? "at most " : "", grouped(*p.planned)) : "";
-  return grouped(tried_by(p)) + of + " configs";
+  std::string text = grouped(tried_by(p)) + of + " configs";
+  if (p.budget) text += fmt::format("; {} of a budget of {}", format_duration(p.spent), format_duration(*p.budget));
+  if (p.deadline) text += fmt::format("; {} of a deadline of {}", format_duration(p.age), format_duration(*p.deadline));
+  return text;
 }
 
 Tile eta_of(const store::Progress& p, const std::map<CampaignId, Millis>& paces) {
@@ -31,9 +26,10 @@ Tile eta_of(const store::Progress& p, const std::map<CampaignId, Millis>& paces)
   if (const std::string awaited = p.awaited(); !awaited.empty()) return {"ETA", "waiting", "for " + awaited};
   if (p.planned == tried_by(p)) return {"ETA", "finals", "every config has been tried"};
   const auto pace = paces.find(p.id);
-  const auto left = time_to_go(p, pace == paces.end() ? std::nullopt : std::optional{pace->second});
-  if (!left) return {"ETA", "unknown", p.planned ? "too few recent trials" : "the configs are not counted"};
-  return {"ETA", format_duration(*left), p.may_stop_early ? "at most, then finals" : "then finals"};
+  const auto left = p.time_left(pace == paces.end() ? std::nullopt : std::optional{pace->second});
+  if (!left) return {"ETA", "unknown", p.planned || p.budget ? "too few recent trials" : "the configs are not counted"};
+  if (left->includes_finals) return {"ETA", format_duration(left->time), "at most, with finals"};
+  return {"ETA", format_duration(left->time), p.may_stop_early ? "at most, then finals" : "then finals"};
 }
 
 Html set_aside_warnings(PageContext& context, CampaignId campaign) {
@@ -47,21 +43,20 @@ Html set_aside_warnings(PageContext& context, CampaignId campaign) {
   return warning(lines);
 }
 
-// Every word must be in the problem's key, its target, its fastest solver or its state, in any case.
+// A bare number is a size, and not the 64 of a target's x86-64.
 std::vector<reading::Gain> filtered(PageContext& context, const std::vector<reading::Gain>& gains,
                                     const std::string& filter) {
-  const std::string lower = to_lower(filter);
-  const std::vector<std::string_view> wanted = words(lower);
-  std::vector<reading::Gain> kept;
-  for (const reading::Gain& gain : gains) {
-    const bool lacks_record = gain.state == store::FinalsState::done && !gain.after;
-    const std::string text =
-        to_lower(fmt::format("{} {} {} {}", gain.problem, context.target_name(gain.target),
-                             gain.after ? gain.after->solver : "", lacks_record ? "no_record" : name_of(gain.state)));
-    if (std::ranges::all_of(wanted, [&](std::string_view word) { return text.find(word) != std::string::npos; })) {
-      kept.push_back(gain);
-    }
+  std::string numbers;
+  for (const std::string_view word : words(filter)) {
+    if (parse_number<std::uint64_t>(word)) numbers += fmt::format(" {}", word);
   }
+  std::vector<reading::Gain> kept;
+  std::ranges::copy_if(gains, std::back_inserter(kept), [&](const reading::Gain& gain) {
+    return has_words(gain.problem, numbers) &&
+           has_words(fmt::format("{} {} {} {}", gain.problem, context.target_name(gain.target),
+                                 gain.after ? gain.after->solver : "", state_of(gain)),
+                     filter);
+  });
   return kept;
 }
 
@@ -77,10 +72,11 @@ Html problem_list(PageContext& context, const http::Request& request, CampaignId
                R"(<input type="search" name="filter" value="{}" aria-label="Filter" maxlength="500" )"
                R"(placeholder="Words of a problem, target, solver or state"><button>Filter</button></form>)",
                number_of(campaign), filter);
+  const Html none = note(gains.empty() ? "It has no search." : "No problem matches.");
   return heading("Problems") + form +
-         (listed.empty() ? note("No problem matches.")
-                         : gain_table(context, pager.of(listed), gains, campaign_sides())) +
-         pager.links();
+         Html::of("<div>{}{}</div>",
+                  listed.empty() ? none : gain_table(context, pager.of(listed), gains, campaign_sides()),
+                  pager.links());
 }
 
 }  // namespace
@@ -103,13 +99,17 @@ Page overview_page(PageContext& context, const http::Request& request) {
   for (const CampaignId id : listed) {
     const store::Progress& p = progress.at(id);
     const Tile eta = eta_of(p, paces);
-    table.add_row({grouped(number_of(id)), context.link(id, Html::of(R"(<span class="key">{}</span>)", p.name)),
-                   state_badge(p.state), with_detail(share_bar(share_done(p)), configs_tried(p)),
-                   with_detail(eta.value, eta.detail), grouped(p.problems),
-                   with_detail(fmt::format("{} of {}", grouped(p.searches_done), grouped(p.searches)),
-                               p.searches_failed > 0 ? grouped(p.searches_failed) + " failed" : ""),
-                   p.rejected > 0 ? context.link(rejections_path({id}), grouped(p.rejected)) : "0",
-                   format_duration(p.spent)});
+    table.add_row(
+        {grouped(number_of(id)),
+         with_detail(context.link(id, Html::of(R"(<span class="key">{}</span>)", p.name)), date_of(p.submitted_at)),
+         with_detail(state_badge(p.state), p.failure
+                                               ? Html::of(R"(<span class="key">{}</span>)", shorten(*p.failure, 160))
+                                               : Html{p.ended_at ? date_of(*p.ended_at) : ""}),
+         with_detail(share_bar(p.share_done()), configs_tried(p)), with_detail(eta.value, eta.detail),
+         grouped(p.problems),
+         with_detail(fmt::format("{} of {}", grouped(p.searches_done), grouped(p.searches)),
+                     p.searches_failed > 0 ? grouped(p.searches_failed) + " failed" : ""),
+         p.rejected > 0 ? context.link(rejections_path({id}), grouped(p.rejected)) : "0", format_duration(p.spent)});
   }
   const Html list = table.html();
   return {"Campaigns",
@@ -123,7 +123,8 @@ Page campaign_page(PageContext& context, const http::Request& request) {
   const store::Progress p = requested_campaign(context, request);
   const bool is_live = !store::has_ended(p.state);
   Html body = page_top({context.link("/", "Campaigns")}, Html::of("{} {}", p.name, state_badge(p.state)));
-  body += tiles({{"Progress", percent(std::floor(100 * share_done(p)) / 100), configs_tried(p)},
+  body += campaign_history(p);
+  body += tiles({{"Progress", percent(std::floor(100 * p.share_done()) / 100), configs_tried(p)},
                  is_live ? eta_of(p, reading::paces(context.tx)) : Tile{"Workers' time", format_duration(p.spent)},
                  {"Searches done", fmt::format("{} of {}", grouped(p.searches_done), grouped(p.searches)),
                   p.searches_failed > 0 ? grouped(p.searches_failed) + " failed" : p.early_stops},
@@ -132,11 +133,14 @@ Page campaign_page(PageContext& context, const http::Request& request) {
   if (p.compile_only) body += note("This campaign only compiles, so it has no times and no records.");
   std::vector<reading::Gain> gains = reading::campaign_gains(context.tx, p.id);
   sort_by_weighted_time(gains);
+  Millis weighted{};
   for (const TargetTotal& total : totals_by_target(gains)) {
+    weighted += total.after + total.only_after_time;
     if (total.compared + total.only_after > 0) body += gain_summary(context, total, campaign_sides());
   }
-  body += gains.empty() ? note("It has no search.") : problem_list(context, request, p.id, gains);
-  return {p.name, body, is_live};
+  body += campaign_outlook(context, p, weighted);
+  // In one element, so that the filter keeps its place in the page as parts come and go.
+  return {p.name, Html::of("<div>{}</div>", body) + problem_list(context, request, p.id, gains), is_live};
 }
 
 }  // namespace tunefarm::dashboard

@@ -29,10 +29,17 @@ http::Response error_page(http::Status status, const std::string& title, const s
           with_navigation({title, page_top({}, title) + warning(hide_passwords(error.what())), may_pass}, "")};
 }
 
+Html reopening_notice(const std::string& command, bool has_ended) {
+  if (command.empty()) return {};
+  return Html::of(R"(<p class="{}">This dashboard {} with the command that started it. {} opens it again.</p>)",
+                  has_ended ? "warn" : "note", has_ended ? "has ended" : "ends", code(command));
+}
+
 }  // namespace
 
-Dashboard::Dashboard(const std::string& store_url, const std::optional<http::Address>& address, const Token& token)
-    : token_{token}, for_pages_{store_url}, for_monitors_{store_url} {
+Dashboard::Dashboard(const std::string& store_url, const std::optional<http::Address>& address, const Token& token,
+                     std::string reopener)
+    : token_{token}, reopener_{std::move(reopener)}, for_pages_{store_url}, for_monitors_{store_url} {
   const http::Handler handler = [this](const http::Request& request) { return respond(request); };
   try {
     listener_.emplace(address.value_or(http::Address{.port = usual_port}), handler);
@@ -41,6 +48,8 @@ Dashboard::Dashboard(const std::string& store_url, const std::optional<http::Add
     listener_.emplace(http::Address{}, handler);
   }
 }
+
+Dashboard::~Dashboard() { watchers_.send_away(); }
 
 std::string Dashboard::link() const { return fmt::format("{}?{}={}", url(), Token::parameter, token_.text()); }
 
@@ -63,13 +72,19 @@ http::Response Dashboard::respond(http::Request request) {
 http::Response Dashboard::content(const http::Request& request) {
   if (request.path == "/style.css") return {.type = "text/css; charset=utf-8", .body = std::string{stylesheet()}};
   if (request.path == "/live.js") return {.type = "text/javascript", .body = std::string{live_script()}};
+  if (request.path == "/pause") return {.body = std::string{name_of(watchers_.pause())}};
   try {
     const PageMaker make = maker_of(request.path);
+    const bool is_last = watchers_.is_closing();
     const auto make_page = [&](sql::Transaction& tx) {
       PageContext context{tx, Medium::served};
-      return with_navigation(make(context, request), reading::time_now(tx));
+      Page page = make(context, request);
+      page.is_live = page.is_live && !is_last;
+      return with_navigation(page, reading::time_now(tx), reopening_notice(reopener_, is_last));
     };
-    return {.type = html_type, .body = for_pages_.read(make_page)};
+    http::Response response{.type = html_type, .body = for_pages_.read(make_page)};
+    if (is_last) watchers_.note_look();
+    return response;
   } catch (const NotFound& error) {
     return error_page(http::Status::not_found, "Not found", error);
   } catch (const InputError& error) {

@@ -8,6 +8,7 @@
 #include "coordinator/dashboard/http.h"
 #include "coordinator/dashboard/reader.h"
 #include "coordinator/dashboard/token.h"
+#include "coordinator/dashboard/watchers.h"
 
 namespace tunefarm::dashboard {
 
@@ -18,7 +19,10 @@ inline constexpr std::uint16_t usual_port = 8642;
 class Dashboard {
  public:
   // With no address, it takes loopback's usual port, or any that is free. Throws InputError if it cannot listen.
-  Dashboard(const std::string& store_url, const std::optional<http::Address>& address, const Token& token = {});
+  // A `reopener` is the command that shows the same pages again, for a dashboard that ends with its campaign.
+  Dashboard(const std::string& store_url, const std::optional<http::Address>& address, const Token& token = {},
+            std::string reopener = {});
+  ~Dashboard();
 
   [[nodiscard]] const std::string& url() const { return listener_->url(); }
   // The URL with the token.
@@ -28,6 +32,9 @@ class Dashboard {
   // the first call, the process counts as leading.
   void beat(bool is_leading, Millis longest_stall = std::chrono::minutes{1});
 
+  // Lets the open pages show the store as it is now, for the last time.
+  void say_farewell() { watchers_.give_last_look(); }
+
  private:
   http::Response respond(http::Request request);
   http::Response content(const http::Request& request);
@@ -36,6 +43,8 @@ class Dashboard {
   http::Response health();
 
   Token token_;
+  std::string reopener_;
+  Watchers watchers_;
   // Separate, so that a health check never waits for a slow page.
   Reader for_pages_;
   Reader for_monitors_;

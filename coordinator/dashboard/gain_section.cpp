@@ -37,17 +37,43 @@ Tile change_tile(const TargetTotal& total) {
           kernel_time(total.after * std::abs(ratio - 1))};
 }
 
-Html choice_of(const MaybeSide& side) {
-  return side ? with_detail(side->solver, code(side->config.value_or(""))) : dash();
-}
+// The solvers and configs of some problems.
+class Choices {
+ public:
+  Choices(sql::Transaction& tx, std::span<const reading::Gain> gains) {
+    std::vector<SearchId> searches;
+    for (const reading::Gain& gain : gains) {
+      for (const MaybeSide* side : {&gain.before, &gain.after}) {
+        if (*side && (*side)->search) searches.push_back(*(*side)->search);
+      }
+    }
+    params_ = reading::param_names(tx, searches);
+  }
 
-Html outcome_of(const reading::Gain& gain) {
-  if (gain.after || !gain.finals) return choice_of(gain.after);
-  if (gain.state == store::FinalsState::pending) return badge("pending", Tone::quiet);
-  return gain.state == store::FinalsState::no_solver ? badge("no solver", Tone::warn) : badge("no record", Tone::warn);
-}
+  Html of(const MaybeSide& side) {
+    if (!side) return dash();
+    if (!side->config) return side->solver;
+    return with_detail(side->solver, config_code(params_[side->search.value_or(SearchId{})], *side->config));
+  }
+
+  Html outcome_of(const reading::Gain& gain) {
+    if (!gain.finals) return of(gain.after);
+    if (gain.after) return of(gain.after) + (gain.has_failed_search ? badge("a search failed", Tone::bad) : Html{});
+    const Tone tone = gain.state == store::FinalsState::pending ? Tone::quiet : Tone::warn;
+    return badge(state_of(gain), gain.has_failed_search ? Tone::bad : tone);
+  }
+
+ private:
+  std::map<SearchId, std::vector<std::string>> params_;
+};
 
 }  // namespace
+
+std::string_view state_of(const reading::Gain& gain) {
+  if (gain.has_failed_search) return "failed";
+  if (gain.state == store::FinalsState::no_solver) return "no solver";
+  return gain.state == store::FinalsState::done && !gain.after ? "no record" : name_of(gain.state);
+}
 
 Sides campaign_sides() {
   return {.before = "the fastest default config",
@@ -89,6 +115,7 @@ Html gain_table(PageContext& context, std::span<const reading::Gain> shown, std:
                                          {Html::of("Weighted time<br>{}", bar_legend("before", "after"))}};
   if (sides.shows_both_configs) columns.insert(columns.begin() + 2, {sides.before});
   HtmlTable table{columns};
+  Choices choices{context.tx, shown};
   for (const reading::Gain& gain : shown) {
     const Html key = Html::of(R"(<span class="key">{}</span>)", gain.problem);
     const Html problem = gain.finals ? context.link(*gain.finals, key) : key;
@@ -96,12 +123,12 @@ Html gain_table(PageContext& context, std::span<const reading::Gain> shown, std:
     const Html ratio = speed_up_or_dash(speed_up_of(gain));
     std::vector<Html> cells{longest.size() > 1 ? with_detail(problem, context.target_name(gain.target)) : problem,
                             grouped(gain.weight),
-                            outcome_of(gain),
+                            choices.outcome_of(gain),
                             time_or_dash(time_of_side(gain.before)),
                             time_or_dash(time_of_side(gain.after)),
                             gain.is_same_code ? with_detail(ratio, "same code") : ratio,
                             paired_bars(share(gain.before), share(gain.after))};
-    if (sides.shows_both_configs) cells.insert(cells.begin() + 2, choice_of(gain.before));
+    if (sides.shows_both_configs) cells.insert(cells.begin() + 2, choices.of(gain.before));
     table.add_row(cells);
   }
   return table.html();

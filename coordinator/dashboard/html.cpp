@@ -27,6 +27,15 @@ Html::Html(std::string_view text) {
   }
 }
 
+Html Html::words() const {
+  Html text;
+  for (bool in_tag = false; const char c : markup_) {
+    in_tag = c == '<' || (in_tag && c != '>');
+    if (!in_tag) text.markup_ += c == '>' ? ' ' : c;
+  }
+  return text;
+}
+
 std::string percent_encoded(std::string_view text) {
   std::string encoded;
   for (const char c : text) {

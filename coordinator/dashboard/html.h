@@ -34,6 +34,8 @@ class Html {
   }
   friend Html operator+(Html first, const Html& second) { return std::move(first += second); }
 
+  // With a space for each tag, so that it can be an attribute's value.
+  [[nodiscard]] Html words() const;
   [[nodiscard]] bool empty() const { return markup_.empty(); }
   [[nodiscard]] const std::string& str() const { return markup_; }
 

@@ -1,4 +1,3 @@
-#include "coordinator/dashboard/analysis.h"
 #include "coordinator/dashboard/pages.h"
 #include "coordinator/store/reading/activity.h"
 
@@ -51,8 +50,9 @@ void add_campaign_gauges(Gauges& gauges, const store::Progress& p, std::optional
   }
   if (p.planned) gauges.add("campaign_planned_configs", "Configs to try at most, if known.", own, *p.planned);
   gauges.add("campaign_spent_seconds", "Workers' time.", own, p.spent.count() / 1000);
-  if (const auto left = time_to_go(p, pace)) {
-    gauges.add("campaign_eta_seconds", "Time until the last config is tried, if known.", own, left->count() / 1000);
+  if (const auto left = p.time_left(pace)) {
+    gauges.add("campaign_eta_seconds", "Time until its configs or its time run out, if known.", own,
+               left->time.count() / 1000);
   }
 }
 

@@ -2,13 +2,13 @@
 
 namespace tunefarm::dashboard {
 
-std::string with_navigation(const Page& page, std::string_view time) {
+std::string with_navigation(const Page& page, std::string_view time, const Html& notice) {
   const Html head = Html::of(R"(<link rel="stylesheet" href="/style.css"><script defer src="/live.js"></script>)");
   const Html stamp = time.empty() ? Html{} : Html::of("{} {}", page.is_live ? "live ·" : "as of", time);
   return document(page.title, head,
                   Html::of(R"(<header><nav><b>tunefarm</b><a href="/">Campaigns</a><a href="/workers">Workers</a>)"
-                           R"(<span id="stamp" data-time="{}">{}</span></nav></header><main class="{}">{}</main>)",
-                           time, stamp, page.is_live ? "live" : "", page.body));
+                           R"(<span id="stamp" data-time="{}">{}</span></nav>{}</header><main class="{}">{}</main>)",
+                           time, stamp, notice, page.is_live ? "live" : "", page.body));
 }
 
 Html page_top(const std::vector<Html>& trail, const Html& title) {

@@ -26,8 +26,8 @@ Page search_page(PageContext& context, const http::Request& request);
 Page rejections_page(PageContext& context, const http::Request& request);
 Page trial_page(PageContext& context, const http::Request& request);
 
-// With the navigation around it. `time` is when the store was read.
-std::string with_navigation(const Page& page, std::string_view time);
+// With the navigation around it. `time` is when the store was read, and `notice` goes above the page.
+std::string with_navigation(const Page& page, std::string_view time, const Html& notice = {});
 
 // The page's heading, under links to the pages above it.
 Html page_top(const std::vector<Html>& trail, const Html& title);

@@ -21,8 +21,10 @@ std::vector<Html> trail_to(const PageContext& context, const reading::ProblemOut
 Html search_tiles(const PageContext& context, const reading::SearchOutcome& search) {
   const auto& record = search.record;
   const std::optional<Millis> default_value = record ? record->default_time : std::nullopt;
-  return tiles({{"Default", time_or_dash(default_value), code(search.default_config.value_or(""))},
-                record ? Tile{"Record", kernel_time(record->time), context.link(record->trial, code(record->config))}
+  return tiles({{"Default", time_or_dash(default_value),
+                 search.default_config ? config_code(search.params, *search.default_config) : "none is valid"},
+                record ? Tile{"Record", kernel_time(record->time),
+                              context.link(record->trial, config_code(search.params, record->config))}
                        : Tile{"Best so far", time_or_dash(search.best_so_far), "not confirmed by finals"},
                 {"Speed-up", speed_up_or_dash(speed_up_of(search)), "in the finals, on one device"},
                 {"Configs tried", grouped(search.passed + search.rejected),
@@ -35,9 +37,9 @@ Html fastest_configs(const PageContext& context, const reading::SearchOutcome& s
   if (tried.empty()) return {};
   std::ranges::stable_sort(tried, {}, &reading::TriedConfig::time);
   tried.resize(std::min(tried.size(), fastest_shown));
-  HtmlTable table{{numbers("Trial"), numbers("Time"), {"Config " + code(join(search.params, ","))}}};
+  HtmlTable table{{numbers("Trial"), numbers("Time"), {"Config"}}};
   for (const auto& [trial, config, time] : tried) {
-    Html cell = code(config);
+    Html cell = config_code(search.params, config);
     if (search.record && config == search.record->config) cell += " " + badge("record", Tone::good);
     if (config == search.default_config) cell += " " + badge("default", Tone::quiet);
     table.add_row({context.link(trial, std::to_string(number_of(trial))), time_or_dash(time), cell});
@@ -56,10 +58,10 @@ Html rejection_list(const PageContext& context, const http::Request& request, co
   Html cards;
   for (const reading::TrialDetails& trial :
        reading::trial_details(context.tx, reading::rejected_trials(context.tx, scope, fault, pager.slice()))) {
-    cards +=
-        Html::of("<div class=\"card\"><h3>{} <small>config {} of {} for {}</small></h3>{}</div>\n",
-                 context.link(trial.id, fmt::format("Trial {}", number_of(trial.id))), code(trial.config),
-                 context.link(trial.search, trial.solver), trial.problem, log_and_command(trial, longest_listed_log));
+    cards += Html::of("<div class=\"card\"><h3>{} <small>config {} of {} for {}</small></h3>{}</div>\n",
+                      context.link(trial.id, fmt::format("Trial {}", number_of(trial.id))),
+                      config_code(trial.params, trial.config), context.link(trial.search, trial.solver), trial.problem,
+                      log_and_command(trial, longest_listed_log));
   }
   return cards + pager.links();
 }
@@ -94,7 +96,8 @@ Page search_page(PageContext& context, const http::Request& request) {
   Html body = page_top(trail_to(context, problem), Html::of("{} {} <small>on {}</small>", search.solver,
                                                             search_badge(search), context.target_name(problem.target)));
   if (search.failure) body += warning(Html::of("The search failed.<pre>{}</pre>", trim(*search.failure)));
-  body += search_tiles(context, search) + search_plots(search, tried) + fastest_configs(context, search, tried);
+  body += search_tiles(context, search) + search_outlook(context, problem, search) + search_plots(search, tried) +
+          fastest_configs(context, search, tried);
   if (const Html cards = rejection_cards(context, {problem.campaign, id}); !cards.empty()) {
     body += heading("Rejections") + cards + how_to_reproduce();
   }
@@ -132,8 +135,8 @@ Page trial_page(PageContext& context, const http::Request& request) {
   Html body =
       page_top(trail, title + " " + (trial.fault ? badge(name_of(*trial.fault), Tone::bad) : badge("ok", Tone::good)));
   if (trial.is_void) body += warning("This trial is void, and counts for nothing.");
-  HtmlTable table{{{"Config"}, {"Purpose"}, numbers("Time"), {"Target"}, {"Worker"}, {"Compiler"}}};
-  table.add_row({code(trial.config), name_of(trial.purpose), time_or_dash(trial.time),
+  HtmlTable table{{{"Config"}, {"Purpose"}, numbers("Time"), {"Target"}, {"Worker"}, {"Toolchain"}}};
+  table.add_row({config_code(trial.params, trial.config), name_of(trial.purpose), time_or_dash(trial.time),
                  context.target_name(problem.target), trial.worker, trial.compiler});
   const Html samples =
       trial.time ? Html::of("<h3>Samples (ms)</h3><pre>{}</pre>", trial.samples_ms) : Html::of("<h3>Log</h3>");

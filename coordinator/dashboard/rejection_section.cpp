@@ -33,7 +33,8 @@ std::string rejections_path(const reading::RejectionScope& scope) {
 
 Html log_and_command(const reading::TrialDetails& trial, std::size_t longest) {
   const Html log = trial.log.empty() ? Html{} : Html::of("<pre>{}</pre>", shorten(trim(trial.log), longest));
-  return log + Html::of(R"(<pre class="command">tunefarm reproduce {}</pre>)", number_of(trial.id));
+  return log + command_block(fmt::format("tunefarm reproduce {}{}", number_of(trial.id),
+                                         trial.runs_commands ? " --allow-commands" : ""));
 }
 
 Html rejection_cards(const PageContext& context, const reading::RejectionScope& scope) {
@@ -46,7 +47,7 @@ Html rejection_cards(const PageContext& context, const reading::RejectionScope& 
                       badge(name_of(fault), Tone::bad), all, join(solvers, ", "),
                       note(Html::of("For example {}: config {} of {} for {}",
                                     context.link(trial.id, fmt::format("trial {}", number_of(trial.id))),
-                                    code(trial.config), trial.solver, trial.problem)),
+                                    config_code(trial.params, trial.config), trial.solver, trial.problem)),
                       log_and_command(trial, longest_excerpt));
   }
   return cards;

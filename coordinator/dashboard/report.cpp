@@ -42,6 +42,14 @@ Html problems_on(PageContext& context, const TargetTotal& total, std::span<const
   return body;
 }
 
+Html slower_problems(PageContext& context, std::span<const reading::Gain> gains, const Sides& sides) {
+  const std::vector<reading::Gain> slower = slower_ones(gains);
+  if (slower.empty()) return heading("Slower in " + sides.after) + note("No problem got slower.");
+  return heading(
+             fmt::format("Slower in {}: {}, the worst first", sides.after, counted(std::ssize(slower), "problem"))) +
+         gain_table(context, slower, gains, sides);
+}
+
 // Every target's gain comes before any detail.
 Html gains_in_full(PageContext& context, std::vector<reading::Gain> gains, const Sides& sides, const Html& caveat) {
   sort_by_weighted_time(gains);
@@ -49,6 +57,7 @@ Html gains_in_full(PageContext& context, std::vector<reading::Gain> gains, const
   Html body = totals.empty() ? warning("Nothing was timed, so the gain is unknown.") : Html{};
   for (const TargetTotal& total : totals) body += gain_summary(context, total, sides);
   body += caveat;
+  if (sides.shows_both_configs && !totals.empty()) body += slower_problems(context, gains, sides);
   for (const TargetTotal& total : totals) {
     const auto own = std::ranges::equal_range(gains, total.target, {}, &reading::Gain::target);
     body += problems_on(context, total, {own.begin(), own.end()}, sides);
@@ -77,8 +86,11 @@ std::string campaign_report(sql::Transaction& tx, CampaignId campaign) {
                        number_of(campaign), grouped(p.searches_done), grouped(p.searches), grouped(p.searches_failed),
                        grouped(p.passed), grouped(p.rejected), format_duration(p.spent)));
   if (!store::has_ended(p.state)) caveat += warning("The campaign has not ended, so these figures will change.");
-  caveat += pruning_note(p);
-  Html body = gains_in_full(context, reading::campaign_gains(tx, campaign), campaign_sides(), caveat);
+  std::vector<reading::Gain> gains = reading::campaign_gains(tx, campaign);
+  Millis weighted{};
+  for (const TargetTotal& total : totals_by_target(gains)) weighted += total.after + total.only_after_time;
+  caveat += campaign_history(p) + pruning_note(p) + campaign_outlook(context, p, weighted);
+  Html body = gains_in_full(context, std::move(gains), campaign_sides(), caveat);
   if (const Html cards = rejection_cards(context, {campaign}); !cards.empty()) body += heading("Rejections") + cards;
   return report_document(context, p.name, state_badge(p.state), body);
 }

@@ -15,22 +15,30 @@ Html record_cell(const reading::SearchOutcome& search) {
   if (search.record->verification == Verification::agreement) remarks.emplace_back("checked against other configs");
   if (const auto bytes = search.record->workspace_bytes; bytes > 0)
     remarks.push_back(grouped(bytes) + " B of workspace");
-  return with_detail(code(search.record->config), join(remarks, "; "));
+  return with_detail(config_code(search.params, search.record->config), join(remarks, "; "));
 }
 
-Html influence_table(const std::vector<Influence>& all) {
+Html influence_table(const Influences& found) {
   HtmlTable table{{{"Which parameters matter"}, numbers("Share of the variance"), {"Median time for each value"}}};
-  for (const auto& [param, share, values] : all) {
+  for (const auto& [params, share, values] : found.varied) {
     Html medians;
     for (const auto& [text, median] : std::span{values}.first(std::min(values.size(), most_values_shown))) {
       medians +=
           Html::of(R"(<span class="chip">{} <span class="note">→ {}</span></span>)", code(text), kernel_time(median));
     }
     if (values.size() > most_values_shown) medians += fmt::format("and {} slower", values.size() - most_values_shown);
-    table.add_row({code(param), share ? Html::of("{} &nbsp;{}", percent(*share), share_bar(*share)) : dash(), medians});
+    table.add_row({with_detail(code(join(params, ", ")), params.size() > 1 ? "always changed together" : ""),
+                   share ? Html::of("{} &nbsp;{}", percent(*share), share_bar(*share))
+                         : Html::of(R"(<span class="quiet">too few configs to tell</span>)"),
+                   medians});
   }
-  if (all.empty()) return {};
-  return table.html() +
+  Html section = table.html();
+  if (!found.fixed.empty()) {
+    section += Html::of("<p>Never varied among the configs that passed, so their effect is unknown: {}</p>",
+                        code(join(found.fixed, " ")));
+  }
+  if (found.varied.empty()) return section;
+  return section +
          note("Each parameter is judged by itself, so shares overlap where the search changed several together.");
 }
 

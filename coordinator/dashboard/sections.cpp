@@ -23,6 +23,12 @@ Html state_badge(store::CampaignState state) {
   return badge(name_of(state), tone_of_state.at(static_cast<std::size_t>(state)));
 }
 
+Html campaign_history(const store::Progress& p) {
+  const Html dates = note(
+      fmt::format("Submitted {}{}.", date_of(p.submitted_at), p.ended_at ? ", ended " + date_of(*p.ended_at) : ""));
+  return p.failure ? dates + warning(fmt::format("It failed because {}", *p.failure)) : dates;
+}
+
 Html pruning_note(const store::Progress& progress) {
   if (!progress.is_pruned) return {};
   return warning(

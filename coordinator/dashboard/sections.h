@@ -25,6 +25,8 @@ class PageContext {
   [[nodiscard]] Html link(SearchId id, const Html& words) const { return link(path_to("search", id), words); }
   [[nodiscard]] Html link(TrialId id, const Html& words) const { return link(path_to("trial", id), words); }
 
+  [[nodiscard]] Medium medium() const { return medium_; }
+
   sql::Transaction& tx;
   store::TargetNames target_name;
 
@@ -48,6 +50,8 @@ struct Sides {
   bool shows_both_configs = false;
 };
 Sides campaign_sides();
+// "pending", "failed", "no record" and the like, for a problem of a campaign.
+std::string_view state_of(const reading::Gain& gain);
 
 // Weighted kernel time before and after, and what it leaves out.
 Html gain_summary(PageContext& context, const TargetTotal& total, const Sides& sides);
@@ -61,6 +65,14 @@ Html search_badge(const reading::SearchOutcome& search);
 Html search_plots(const reading::SearchOutcome& search, std::span<const reading::TriedConfig> tried);
 // The search's first configs, up to the limit of the plots.
 std::vector<reading::TriedConfig> plotted_configs(const PageContext& context, SearchId search);
+
+// Whether it is worth going on: the search's space, why it stopped, and what more configs would bring.
+Html search_outlook(const PageContext& context, const reading::ProblemOutcome& problem,
+                    const reading::SearchOutcome& search);
+// Where the next hour of workers' time is best spent. `weighted` is the kernel time of the campaign's records.
+Html campaign_outlook(PageContext& context, const store::Progress& progress, Millis weighted);
+// Its dates, and why it failed.
+Html campaign_history(const store::Progress& progress);
 
 // A card for each fault, with its first log and the command that reproduces it.
 Html rejection_cards(const PageContext& context, const reading::RejectionScope& scope);

@@ -1,5 +1,7 @@
 #include "coordinator/dashboard/widgets.h"
 
+#include "common/domain/config_text.h"
+
 namespace tunefarm::dashboard {
 namespace {
 
@@ -42,6 +44,16 @@ Html speed_up_or_dash(const std::optional<SpeedUp>& gain) {
 
 Html code(std::string_view text) { return Html::of("<code>{}</code>", text); }
 
+Html config_code(std::span<const std::string> params, std::string_view config) {
+  return config.empty() ? Html{"no parameters"} : code(with_names(params, config));
+}
+
+Html command_block(std::string_view command) { return Html::of(R"(<pre class="command">{}</pre>)", command); }
+
+std::string date_of(std::string_view moment) {
+  return fmt::format("{} {} UTC", moment.substr(0, 10), moment.substr(11, 5));
+}
+
 Html badge(std::string_view word, Tone tone) {
   std::string shown{word};
   std::ranges::replace(shown, '_', ' ');
@@ -67,7 +79,7 @@ Html tiles(const std::vector<Tile>& all) {
 void HtmlTable::add_row(const std::vector<Html>& cells) {
   Html row;
   for (std::size_t i = 0; i < columns_.size(); ++i)
-    row += Html::of("<td{}>{}</td>", alignment(columns_[i]), cells.at(i));
+    row += Html::of(R"(<td data-title="{}"{}>{}</td>)", columns_[i].title.words(), alignment(columns_[i]), cells.at(i));
   rows_ += Html::of("<tr>{}</tr>\n", row);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "common/base/enums.h"
@@ -26,6 +27,12 @@ Html time_or_dash(std::optional<Millis> time);
 // "1.25× ± 0.03".
 Html speed_up_or_dash(const std::optional<SpeedUp>& gain);
 Html code(std::string_view text);
+// With its parameters' names.
+Html config_code(std::span<const std::string> params, std::string_view config);
+// For the user to copy.
+Html command_block(std::string_view command);
+// "2025-03-01 14:05 UTC", from ISO 8601.
+std::string date_of(std::string_view moment);
 // Shows an underscore as a space.
 Html badge(std::string_view word, Tone tone);
 Html note(const Html& words);
@@ -50,7 +57,7 @@ class HtmlTable {
   };
 
   explicit HtmlTable(std::vector<Column> columns) : columns_{std::move(columns)} {}
-  // One cell for each column.
+  // One cell for each column. On a narrow screen a row is a card, and each cell has its column's title.
   void add_row(const std::vector<Html>& cells);
   // Empty if it has no row.
   [[nodiscard]] Html html() const;

@@ -70,7 +70,7 @@ AdviceRequest advice_request(const Context& context, ActiveSearch& search, std::
 bool take_advice(const Context& context, ActiveSearch& search) {
   const std::optional<Advice> advice = search.advisor.take_answer();
   if (!advice) return false;
-  if (search.settings.is_limited()) store::set_expected_gain(context.tx, search.facts.id, advice->expected_gain);
+  store::set_expected_gain(context.tx, search.facts.id, advice->expected_gain);
   if (advice->has_converged && search.settings.stop_early && !advice->configs.empty()) {
     search.has_converged = true;
   } else {

@@ -35,8 +35,12 @@ store::NewSearch plan_search(const Instance& instance, SolverVersionId solver, c
     if (search.default_config) search.state = store::SearchState::done;
     return search;
   }
-  const auto count = instance.space().count(settings.max_configs.value_or(INT64_MAX), counting_steps);
-  search.planned = count ? static_cast<std::int64_t>(*count) : settings.max_configs;
+  const Space space = instance.space();
+  auto count = space.count(INT64_MAX, counting_steps);
+  search.space = {static_cast<double>(count.value_or(space.size())), count.has_value()};
+  if (!count && settings.max_configs) count = space.count(*settings.max_configs, counting_steps);
+  search.planned = count ? std::min(static_cast<std::int64_t>(*count), settings.max_configs.value_or(INT64_MAX))
+                         : settings.max_configs;
   search.is_counted = count.has_value();
   return search;
 }

@@ -8,6 +8,10 @@ constexpr auto add_spent_time_sql = R"(
   FROM (SELECT id, sum(ms) AS ms FROM unnest($1::bigint[], $2::float[]) AS each (id, ms) GROUP BY id) spent
   WHERE c.id = spent.id)";
 
+constexpr auto expected_gain_sql = R"(
+  UPDATE search s SET expected_gain = gain FROM unnest($1::bigint[], $2::float[]) AS each (id, gain)
+  WHERE s.id = each.id)";
+
 constexpr auto finals_status_sql = R"(
   SELECT c.is_limited AND NOT c.compile_only, c.strategy = 'model' AND c.stop_early, listed.weight,
          c.is_limited AND EXISTS (
@@ -86,7 +90,7 @@ void add_spent_time(sql::Transaction& tx, CampaignId campaign, Millis spent) {
 }
 
 void set_expected_gain(sql::Transaction& tx, SearchId search, double gain) {
-  tx.run("UPDATE search SET expected_gain = $2 WHERE id = $1", search, gain);
+  tx.defer(expected_gain_sql, search, gain);
 }
 
 void set_value(sql::Transaction& tx, SearchId search, std::optional<double> value) {

@@ -9,8 +9,8 @@ namespace {
 constexpr auto add_campaign_sql = R"(
   INSERT INTO campaign (name, fingerprint, strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms,
                         timing_mode, compile_only, max_workspace, find_only, target_patterns, waiting_for,
-                        racing, revalidate, compares, budget_ms, priority, stop_early, deadline_ms)
-  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14, $15, $16, $17, $18, $19, $20)
+                        racing, revalidate, compares, budget_ms, priority, stop_early, deadline_ms, command)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14, $15, $16, $17, $18, $19, $20, nullif($21, ''))
   RETURNING id)";
 
 // In order of key, so that two submissions cannot deadlock.
@@ -106,7 +106,7 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
       settings.max_time, settings.run_timeout, settings.compile_timeout, settings.timing_mode, settings.compile_only,
       settings.max_workspace, settings.find_only,
       campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets, settings.racing, settings.revalidate,
-      settings.compares, settings.budget, settings.priority, settings.stop_early, settings.deadline);
+      settings.compares, settings.budget, settings.priority, settings.stop_early, settings.deadline, campaign.command);
   const std::string keys = sql::column(campaign.problems, [](const auto& each) { return each.problem.key; });
   tx.run(put_problems_sql, keys,
          sql::column(campaign.problems, [](const auto& each) { return each.problem.primitive; }));
@@ -136,7 +136,8 @@ void set_request_hash(sql::Transaction& tx, CampaignId campaign, const Hash& req
 
 void resubmit(sql::Transaction& tx, CampaignId campaign) {
   tx.run(make_latest_sql, campaign);
-  tx.run("UPDATE campaign SET state = 'running' WHERE id = $1 AND state = 'paused'", campaign);
+  tx.run("UPDATE campaign SET state = 'running', resumed_at = now() WHERE id = $1 AND state IN ('running', 'paused')",
+         campaign);
 }
 
 CampaignId find_campaign(sql::Transaction& tx, const std::optional<std::string>& name_or_number) {

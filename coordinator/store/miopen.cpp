@@ -17,8 +17,9 @@ constexpr auto end_survey_sql = R"(
 constexpr auto add_surveyed_sql = R"(
   WITH chosen AS (INSERT INTO campaign_solver (campaign_id, solver_version_id) VALUES ($1, $3) ON CONFLICT DO NOTHING),
   added AS (
-    INSERT INTO search (finals_id, solver_version_id, default_config, best_ms, state, stop, planned)
-    VALUES ($2, $3, $4, $5, $6, $7, $8) RETURNING id)
+    INSERT INTO search (finals_id, solver_version_id, default_config, best_ms, state, stop, planned, space_size,
+                        is_space_counted)
+    VALUES ($2, $3, $4, $5, $6, $7, $8, nullif(cardinality($9::text[]), 0), true) RETURNING id)
   INSERT INTO listed_space (search_id, configs) SELECT id, $9 FROM added WHERE cardinality($9::text[]) > 0)";
 
 // Draining searches keep a share, since their time is not counted yet. A search that is behind gets less.

@@ -29,7 +29,9 @@ constexpr auto progress_sql = R"(
          coalesce(s.early_stops, ''), c.spent_ms,
          c.is_limited OR c.max_time_ms IS NOT NULL
            OR (c.strategy = 'model' AND c.stop_early AND NOT c.compile_only AND coalesce(c.max_configs > 24, true)),
-         c.fingerprint IS NOT NULL, c.pruned
+         c.fingerprint IS NOT NULL, c.pruned, c.budget_ms, c.deadline_ms,
+         extract(epoch FROM coalesce(c.ended_at, now()) - c.submitted_at) * 1000, iso_8601(c.submitted_at),
+         iso_8601(c.ended_at)
   FROM campaign c LEFT JOIN s ON s.campaign_id = c.id,
        LATERAL (SELECT coalesce(max(position), 0) AS problems FROM campaign_problem WHERE campaign_id = c.id) listed,
        LATERAL (SELECT count(*) FILTER (WHERE state = 'no_solver') AS no_solver,
@@ -76,14 +78,15 @@ constexpr auto recent_sql = R"(
 
 constexpr auto latest_best_sql = R"(
   WITH last AS (
-    SELECT t.id, t.search_id, f.problem_id FROM trial t JOIN search s ON s.id = t.search_id
+    SELECT t.id, t.search_id, s.solver_version_id, f.problem_id FROM trial t JOIN search s ON s.id = t.search_id
          JOIN finals f ON f.id = s.finals_id
     WHERE f.campaign_id = $1 AND t.status = 'ok' AND t.purpose = 'search' ORDER BY t.id DESC LIMIT 1),
   good AS (
     SELECT id, config, time_ms FROM search_trial
     WHERE for_search_id = (SELECT search_id FROM last) AND status = 'ok' AND purpose = 'search')
-  SELECT p.key, good.config, good.time_ms, (SELECT min(time_ms) FROM good WHERE id > $2), last.id
-  FROM last JOIN problem p ON p.id = last.problem_id, good ORDER BY good.time_ms LIMIT 1)";
+  SELECT p.key, v.param_names, good.config, good.time_ms, (SELECT min(time_ms) FROM good WHERE id > $2), last.id
+  FROM last JOIN problem p ON p.id = last.problem_id JOIN solver_version v ON v.id = last.solver_version_id, good
+  ORDER BY good.time_ms LIMIT 1)";
 
 constexpr auto rejected_finalists_sql = R"(
   SELECT count(DISTINCT (t.search_id, t.config)) FROM finals f JOIN search s ON s.finals_id = f.id JOIN trial t ON t.search_id = s.id
@@ -96,7 +99,7 @@ constexpr auto campaign_failures_sql = R"(
   FROM finals f JOIN problem p ON p.id = f.problem_id LEFT JOIN search s ON s.finals_id = f.id
        LEFT JOIN solver_version v ON v.id = s.solver_version_id
   WHERE f.campaign_id = $1 AND (f.state = 'no_solver' OR s.state = 'failed' OR s.stop = 'broke_off')
-  ORDER BY f.id, s.id)";
+  ORDER BY $2::bigint IS NOT NULL AND s.id IS NULL, f.id, s.id LIMIT $2)";
 
 constexpr auto workers_sql = R"(
   WITH held AS MATERIALIZED (SELECT worker_id, count(*) AS jobs FROM job WHERE state = 'leased' GROUP BY 1)
@@ -120,7 +123,47 @@ void add_needs(sql::Transaction& tx, Progress& p) {
   }
 }
 
+std::string why_failed(sql::Transaction& tx, const Progress& p) {
+  constexpr std::size_t longest = 300;
+  const std::vector<CampaignFailure> first = campaign_failures(tx, p.id, 1);
+  if (!first.empty() && first[0].solver) {
+    return fmt::format("the search of {} for {}{} failed: {}", *first[0].solver, first[0].problem,
+                       p.searches_failed > 1 ? fmt::format(", one of {} that did,", p.searches_failed) : "",
+                       shorten(trim(first[0].reason), longest));
+  }
+  if (const std::vector<SetAsideJob> jobs = set_aside_jobs(tx, p.id); !jobs.empty())
+    return fmt::format("{} for {} was set aside: {}", jobs[0].work, jobs[0].problem,
+                       shorten(trim(jobs[0].reason), longest));
+  if (!first.empty() && p.searches == 0)
+    return fmt::format("no solver can run {}: {}", first[0].problem, shorten(trim(first[0].reason), longest));
+  if (p.age >= p.deadline.value_or(Millis::max()) && !p.waiting_for.empty())
+    return "no worker came before its deadline";
+  return "the command that made it was interrupted";
+}
+
 }  // namespace
+
+double Progress::share_done() const {
+  if (state == CampaignState::done) return 1;
+  double share = planned > 0 ? static_cast<double>(passed + rejected) / static_cast<double>(*planned)
+                             : static_cast<double>(searches_done + searches_failed) /
+                                   static_cast<double>(std::max<std::int64_t>(searches, 1));
+  if (budget) share = std::max(share, spent / *budget);
+  if (deadline) share = std::max(share, age / *deadline);
+  return std::min(share, 1.0);
+}
+
+std::optional<Progress::TimeLeft> Progress::time_left(std::optional<Millis> pace) const {
+  if (state != CampaignState::running) return std::nullopt;
+  const auto tried = static_cast<double>(passed + rejected);
+  std::vector<TimeLeft> ends;
+  if (pace && planned) ends.push_back({*pace * (static_cast<double>(*planned) - tried), false});
+  if (pace && budget && spent > Millis{0}) ends.push_back({*pace * tried * (*budget / spent - 1), true});
+  if (deadline) ends.push_back({*deadline - age, true});
+  if (ends.empty()) return std::nullopt;
+  const TimeLeft first = std::ranges::min(ends, {}, &TimeLeft::time);
+  return TimeLeft{std::max(first.time, Millis{0}), first.includes_finals};
+}
 
 std::string Progress::awaited() const {
   if (state != CampaignState::running) return {};
@@ -142,8 +185,10 @@ std::vector<Progress> progress_of_each(sql::Transaction& tx, const std::vector<C
     Progress& p = all.emplace_back();
     row.read(p.id, p.name, p.state, p.compile_only, p.waiting_for, p.problems, p.problems_without_solver,
              p.finals_pending, p.searches, p.searches_done, p.searches_failed, p.passed, p.rejected, p.planned,
-             p.early_stops, p.spent, p.may_stop_early, p.is_local, p.is_pruned);
+             p.early_stops, p.spent, p.may_stop_early, p.is_local, p.is_pruned, p.budget, p.deadline, p.age,
+             p.submitted_at, p.ended_at);
     if (p.state == CampaignState::running) add_needs(tx, p);
+    if (p.state == CampaignState::failed) p.failure = why_failed(tx, p);
   }
   return all;
 }
@@ -151,6 +196,11 @@ std::vector<Progress> progress_of_each(sql::Transaction& tx, const std::vector<C
 Progress get_progress(sql::Transaction& tx, CampaignId campaign) { return progress_of_each(tx, {campaign}).at(0); }
 
 std::vector<CampaignId> recent_campaigns(sql::Transaction& tx) { return tx.values<CampaignId>(recent_sql); }
+
+std::vector<CampaignId> campaigns_since(sql::Transaction& tx, double moment) {
+  return tx.values<CampaignId>(
+      "SELECT id FROM campaign WHERE coalesce(extract(epoch FROM ended_at) >= $1::float, true) ORDER BY id", moment);
+}
 
 std::int64_t count_rejected_finalists(sql::Transaction& tx, CampaignId campaign) {
   return tx.one<std::int64_t>(rejected_finalists_sql, campaign);
@@ -160,13 +210,15 @@ std::optional<LatestBest> latest_best(sql::Transaction& tx, CampaignId campaign,
   std::vector<sql::Row> rows = tx.run(latest_best_sql, campaign, after);
   if (rows.empty()) return std::nullopt;
   LatestBest latest;
-  rows[0].read(latest.problem, latest.config, latest.best, latest.recent_best, latest.last_trial);
+  rows[0].read(latest.problem, latest.params, latest.config, latest.best, latest.recent_best, latest.last_trial);
   return latest;
 }
 
-std::vector<CampaignFailure> campaign_failures(sql::Transaction& tx, CampaignId campaign) {
+std::vector<CampaignFailure> campaign_failures(sql::Transaction& tx, CampaignId campaign,
+                                               std::optional<std::int64_t> most) {
   using T = CampaignFailure;
-  return tx.run(campaign_failures_sql, campaign).as(&T::problem, &T::target, &T::solver, &T::reason, &T::first_log);
+  return tx.run(campaign_failures_sql, campaign, most)
+      .as(&T::problem, &T::target, &T::solver, &T::reason, &T::first_log);
 }
 
 std::vector<SetAsideJob> set_aside_jobs(sql::Transaction& tx, CampaignId campaign) {

@@ -25,12 +25,27 @@ struct Progress {
   bool is_local = false;        // It is served only by the command that made it.
   bool is_pruned = false;
   bool has_coordinator = true;
+  std::optional<Millis> budget;
+  std::optional<Millis> deadline;
+  Millis age{};
+  std::string submitted_at;  // In ISO 8601, as is the next.
+  std::optional<std::string> ended_at;
+  std::optional<std::string> failure;  // Why its state is `failed`.
 
   // Bound targets with work that no live worker can do: "for gfx90a", perhaps with what a worker must have.
   std::vector<std::string> unserved;
 
   // What the campaign is waiting for, in words. Empty if nothing.
   [[nodiscard]] std::string awaited() const;
+  // By whichever of its configs, its budget and its deadline is nearest to its end; if none is known, by searches.
+  [[nodiscard]] double share_done() const;
+
+  struct TimeLeft {
+    Millis time{};
+    bool includes_finals = false;
+  };
+  // `pace` is the wall time that a config takes. Nothing unless the campaign runs and has a known end.
+  [[nodiscard]] std::optional<TimeLeft> time_left(std::optional<Millis> pace) const;
 };
 Progress get_progress(sql::Transaction& tx, CampaignId campaign);
 // Oldest first.
@@ -38,10 +53,13 @@ std::vector<Progress> progress_of_each(sql::Transaction& tx, const std::vector<C
 
 // Those that have not ended, and the last few, oldest first.
 std::vector<CampaignId> recent_campaigns(sql::Transaction& tx);
+// Those that had not ended by that Unix time, oldest first.
+std::vector<CampaignId> campaigns_since(sql::Transaction& tx, double moment);
 
 // The best config of the search that most recently had a good trial.
 struct LatestBest {
   std::string problem;
+  std::vector<std::string> params;
   std::string config;
   Millis best{};
   std::optional<Millis> recent_best;  // Among the trials after the one asked for.
@@ -60,7 +78,9 @@ struct CampaignFailure {
   std::string reason;
   std::optional<std::string> first_log;  // Of the search's first rejection.
 };
-std::vector<CampaignFailure> campaign_failures(sql::Transaction& tx, CampaignId campaign);
+// With `most`, failed searches come first.
+std::vector<CampaignFailure> campaign_failures(sql::Transaction& tx, CampaignId campaign,
+                                               std::optional<std::int64_t> most = std::nullopt);
 
 struct SetAsideJob {
   JobId job{};

@@ -17,7 +17,7 @@ namespace {
 
 constexpr auto declare_trials_sql = R"(
   DECLARE trials NO SCROLL CURSOR FOR
-  SELECT t.id, p.key, v.solver, f.target_id, t.config, t.purpose, nullif(t.status, 'ok'), t.time_ms,
+  SELECT t.id, p.key, v.solver, f.target_id, v.param_names, t.config, t.purpose, nullif(t.status, 'ok'), t.time_ms,
          cardinality(t.samples_ms), t.error, t.repeatable, array_to_string(t.samples_ms, ' '),
          t.timing_mode, t.job_id, w.name, d.uid, t.reused,
          extract(epoch FROM t.stored_at), t.log, k.*
@@ -100,7 +100,7 @@ void for_each_trial(sql::Transaction& tx, CampaignId campaign, const std::functi
   tx.run(declare_trials_sql, campaign);
   sql::drain_cursor(tx, "trials", 10000, [&](sql::Row& row) {
     StoredTrial t;
-    row.read(t.id, t.problem, t.solver, t.target, t.config, t.purpose, t.fault, t.time, t.samples, t.error,
+    row.read(t.id, t.problem, t.solver, t.target, t.params, t.config, t.purpose, t.fault, t.time, t.samples, t.error,
              t.repeatable, t.samples_ms, t.timing_mode, t.job, t.worker, t.device, t.reused, t.stored_at, t.log);
     if (const auto registers = row.next<std::optional<int>>()) {
       t.resources = {*registers, row.next<std::int64_t>(), row.next<std::int64_t>()};

@@ -14,6 +14,7 @@ struct StoredTrial {
   std::string problem;
   std::string solver;
   TargetId target{};
+  std::vector<std::string> params;
   std::string config;
   Purpose purpose{};
   std::optional<Fault> fault;

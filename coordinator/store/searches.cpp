@@ -8,8 +8,8 @@ constexpr auto add_finals_sql = R"(
   VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id)";
 
 constexpr auto add_search_sql = R"(
-  INSERT INTO search (finals_id, solver_version_id, state, reason, default_config, planned)
-  VALUES ($1, $2, $3, $4, $5, $6))";
+  INSERT INTO search (finals_id, solver_version_id, state, reason, default_config, planned, space_size, is_space_counted)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8))";
 
 constexpr auto get_search_sql = R"(
   SELECT f.id, f.campaign_id, f.target_id, p.key, v.bundle_hash, s.default_config, s.planned, s.spent_ms
@@ -72,7 +72,9 @@ FinalsId add_finals(sql::Transaction& tx, const Unplanned& batch, const NewFinal
                                    solved ? sql::Text{} : join(finals.obstacles, "; "), finals.over_workspace,
                                    finals.runs_commands);
   for (const NewSearch& search : finals.searches) {
-    tx.run(add_search_sql, id, search.solver, search.state, search.failure, search.default_config, search.planned);
+    tx.run(add_search_sql, id, search.solver, search.state, search.failure, search.default_config, search.planned,
+           search.space ? std::optional{search.space->configs} : std::nullopt,
+           search.space && search.space->is_counted);
   }
   return id;
 }

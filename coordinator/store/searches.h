@@ -13,6 +13,11 @@ constexpr auto enum_names(SearchState /*tag*/) { return names("open", "draining"
 enum class FinalsState { pending, done, no_solver };
 constexpr auto enum_names(FinalsState /*tag*/) { return names("pending", "done", "no_solver"); }
 
+struct SpaceSize {
+  double configs = 0;
+  bool is_counted = true;  // Otherwise those that are not valid are among them.
+};
+
 struct NewSearch {
   SolverVersionId solver{};
   std::optional<std::string> default_config;
@@ -20,6 +25,7 @@ struct NewSearch {
   SearchState state = SearchState::open;
   std::optional<std::string> failure;  // If it cannot even start.
   bool is_counted = true;              // Otherwise `planned` is only the campaign's limit.
+  std::optional<SpaceSize> space;
 };
 
 struct NewFinals {

@@ -10,7 +10,8 @@ constexpr auto lock_campaign_sql = R"(
 
 constexpr auto steer_sql = R"(
   UPDATE campaign SET state = $2, ended_at = CASE $2 WHEN 'cancelled' THEN coalesce(ended_at, now()) END,
-                      retry_after = CASE WHEN $3 THEN 0 ELSE retry_after END
+                      retry_after = CASE WHEN $3 THEN 0 ELSE retry_after END,
+                      resumed_at = CASE WHEN state <> $2 THEN now() ELSE resumed_at END
   WHERE id = $1)";
 
 // The coordinator locks a job before its campaign, so this must wait for no job. Leased ones go at their next

@@ -48,6 +48,7 @@ struct Campaign {
   std::vector<std::string> targets;       // Patterns; none for whatever the workers offer.
   CampaignSettings settings;
   std::string summary;  // Of the lines that the problems came from.
+  std::string command;  // For a shell, to submit it again with other limits. Empty if no command line did.
   // What `miopen` targets run in place of `solvers`. Nothing if the campaign names solvers, and so is not for them.
   std::optional<MiopenChoice> miopen;
   // These two are for a run on this machine, and are not stored. The first says that the solvers were made from the

@@ -28,6 +28,14 @@ void select_problems(const std::vector<std::string>& tags, std::vector<WeightedP
   });
 }
 
+void select_keys(const std::vector<std::string>& keys, std::vector<WeightedProblem>& problems) {
+  if (keys.empty()) return;
+  std::set<std::string> known;
+  for (const WeightedProblem& each : problems) known.insert(each.problem.key);
+  check_known(keys, known, "problem has the key");
+  std::erase_if(problems, [&](const WeightedProblem& each) { return !has(keys, each.problem.key); });
+}
+
 void confine_to_miopen(std::vector<std::string>& targets) {
   if (targets.empty()) targets.emplace_back("*");
   for (std::string& pattern : targets) {
@@ -67,7 +75,7 @@ std::set<std::string> select_from_miopen(const Selection& selection, Campaign& c
 
 void Selection::override_with(const Selection& overrides) {
   for (const auto list : {&Selection::miopen_solvers, &Selection::algorithms, &Selection::skip_algorithms,
-                          &Selection::tags, &Selection::targets}) {
+                          &Selection::tags, &Selection::problems, &Selection::targets}) {
     if (!(overrides.*list).empty()) this->*list = overrides.*list;
   }
   dynamic_only = dynamic_only || overrides.dynamic_only;
@@ -76,6 +84,7 @@ void Selection::override_with(const Selection& overrides) {
 
 void apply(const Selection& selection, Campaign& campaign) {
   select_problems(selection.tags, campaign.problems);
+  select_keys(selection.problems, campaign.problems);
   if (!selection.targets.empty()) campaign.targets = selection.targets;
   if (selection.miopen_only || !selection.miopen_solvers.empty()) confine_to_miopen(campaign.targets);
   std::set<std::string> algorithms = select_from_miopen(selection, campaign);

@@ -16,7 +16,9 @@ constexpr auto paces_sql = R"(,
   by_search AS (SELECT search_id, stored_at, count(*) AS trials FROM recent WHERE purpose = 'search' GROUP BY 1, 2),
   timed AS (
     SELECT f.campaign_id, b.trials, b.stored_at, min(b.stored_at) OVER (PARTITION BY f.campaign_id) AS first_at
-    FROM by_search b JOIN search s ON s.id = b.search_id JOIN finals f ON f.id = s.finals_id)
+    FROM by_search b JOIN search s ON s.id = b.search_id JOIN finals f ON f.id = s.finals_id
+         JOIN campaign c ON c.id = f.campaign_id
+    WHERE coalesce(b.stored_at >= c.resumed_at, true))
   SELECT campaign_id, 1000 * extract(epoch FROM now() - first_at)::float / sum(trials) FROM timed
   WHERE stored_at > first_at GROUP BY campaign_id, first_at)";
 

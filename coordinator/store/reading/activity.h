@@ -25,7 +25,8 @@ bool has_campaign(sql::Transaction& tx, CampaignId campaign);
 // Those that have not ended come first, and then the newest.
 std::vector<CampaignId> list_campaigns(sql::Transaction& tx, Slice slice);
 
-// The wall time that a config has taken over the last five minutes, for each campaign that has had enough to tell.
+// The wall time that a config has taken over the last five minutes or since a pause, for each campaign that has had
+// enough to tell.
 std::map<CampaignId, Millis> paces(sql::Transaction& tx);
 
 enum class Health { quarantined, straggling, working, idle, gone };

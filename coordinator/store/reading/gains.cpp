@@ -14,6 +14,10 @@ constexpr auto campaign_gains_sql = R"(
   FROM finals_gain g LEFT JOIN record b ON b.id = g.before_record_id LEFT JOIN record a ON a.id = g.after_record_id
   WHERE g.campaign_id = $1 ORDER BY g.target_id, g.position)";
 
+constexpr auto failed_finals_sql = R"(
+  SELECT f.id FROM finals f JOIN search s ON s.finals_id = f.id
+  WHERE f.campaign_id = $1 AND (s.state = 'failed' OR s.stop = 'broke_off') ORDER BY 1)";
+
 constexpr auto fastest_members_sql = R"(
   WITH fastest AS (
     SELECT DISTINCT ON (m.target_id, m.problem COLLATE "C") m.* FROM release_member m LEFT JOIN record_timing r USING (record_id)
@@ -68,10 +72,12 @@ Members fastest_members(sql::Transaction& tx, ReleaseId release, Only workload) 
 }  // namespace
 
 std::vector<Gain> campaign_gains(sql::Transaction& tx, CampaignId campaign) {
+  const std::vector<FinalsId> failed = tx.values<FinalsId>(failed_finals_sql, campaign);
   std::vector<Gain> gains;
   for (sql::Row& row : tx.run(campaign_gains_sql, campaign)) {
     Gain& gain = gains.emplace_back();
     row.read(gain.target, gain.problem, gain.weight, gain.finals, gain.state, gain.margin);
+    gain.has_failed_search = std::ranges::binary_search(failed, gain.finals.value());
     gain.before = read_side(row);
     gain.after = read_side(row);
   }

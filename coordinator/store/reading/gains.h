@@ -20,6 +20,7 @@ struct Gain {
   std::int64_t weight = 1;
   std::optional<FinalsId> finals;  // Only in a campaign.
   FinalsState state = FinalsState::done;
+  bool has_failed_search = false;
   std::optional<Side> before;
   std::optional<Side> after;
   std::optional<double> margin;  // Of the ratio of the two times, if it is known.

@@ -11,11 +11,15 @@ constexpr auto problem_outcome_sql = R"(
   WHERE f.id = $1)";
 
 constexpr auto search_outcomes_sql = R"(
-  SELECT v.param_names, s.id, v.solver, s.state, s.stop, s.reason, s.default_config, s.planned,
-         s.passed, s.rejected, s.spent_ms, s.best_ms,
+  SELECT v.param_names, s.id, v.solver, s.state, s.stop, s.reason, s.default_config,
+         s.passed, s.rejected, s.spent_ms, s.best_ms, s.space_size, s.is_space_counted,
          r.trial_id, r.config, r.time_ms, r.default_time_ms, r.speed_up_margin, r.workspace_bytes, r.verification
   FROM search s JOIN solver_version v ON v.id = s.solver_version_id LEFT JOIN standing_record r ON r.search_id = s.id
   WHERE s.finals_id = $1 ORDER BY r.time_ms, s.best_ms, v.solver)";
+
+constexpr auto param_names_sql = R"(
+  SELECT s.id, v.param_names FROM search s JOIN solver_version v ON v.id = s.solver_version_id
+  WHERE s.id = ANY($1::bigint[]))";
 
 constexpr auto tried_configs_sql = R"(
   SELECT id, config, time_ms FROM search_trial
@@ -31,8 +35,10 @@ std::optional<ProblemOutcome> find_outcome(sql::Transaction& tx, FinalsId finals
                p.over_workspace);
   for (sql::Row& row : tx.run(search_outcomes_sql, finals)) {
     SearchOutcome& s = p.searches.emplace_back();
-    row.read(s.params, s.id, s.solver, s.state, s.stop, s.failure, s.default_config, s.planned, s.passed, s.rejected,
-             s.spent, s.best_so_far);
+    row.read(s.params, s.id, s.solver, s.state, s.stop, s.failure, s.default_config, s.passed, s.rejected, s.spent,
+             s.best_so_far);
+    const auto size = row.next<std::optional<double>>();
+    if (const bool is_counted = row.next<bool>(); size) s.space = {*size, is_counted};
     if (const auto trial = row.next<std::optional<TrialId>>()) {
       SearchOutcome::Confirmed record{.trial = *trial};
       row.read(record.config, record.time, record.default_time, record.speed_up_margin, record.workspace_bytes,
@@ -45,6 +51,15 @@ std::optional<ProblemOutcome> find_outcome(sql::Transaction& tx, FinalsId finals
 
 std::optional<FinalsId> finals_of(sql::Transaction& tx, SearchId search) {
   return tx.first<FinalsId>("SELECT finals_id FROM search WHERE id = $1", search);
+}
+
+std::map<SearchId, std::vector<std::string>> param_names(sql::Transaction& tx, const std::vector<SearchId>& searches) {
+  std::map<SearchId, std::vector<std::string>> found;
+  for (sql::Row& row : tx.run(param_names_sql, searches)) {
+    const auto search = row.next<SearchId>();
+    row.read(found[search]);
+  }
+  return found;
 }
 
 std::vector<TriedConfig> tried_configs(sql::Transaction& tx, SearchId search, std::int64_t most) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "coordinator/store/searches.h"
 
 // How one problem's searches went.
@@ -23,7 +25,7 @@ struct SearchOutcome {
   std::optional<Stop> stop;
   std::optional<std::string> failure;
   std::optional<std::string> default_config;
-  std::optional<std::int64_t> planned;
+  std::optional<SpaceSize> space;
   std::int64_t passed = 0;
   std::int64_t rejected = 0;
   Millis spent{};
@@ -45,6 +47,9 @@ struct ProblemOutcome {
 };
 std::optional<ProblemOutcome> find_outcome(sql::Transaction& tx, FinalsId finals);
 std::optional<FinalsId> finals_of(sql::Transaction& tx, SearchId search);
+
+// The names of the values in these searches' configs.
+std::map<SearchId, std::vector<std::string>> param_names(sql::Transaction& tx, const std::vector<SearchId>& searches);
 
 struct TriedConfig {
   TrialId trial{};

@@ -25,9 +25,9 @@ constexpr auto rejection_groups_sql = R"(
 constexpr auto rejected_trials_sql = " SELECT id FROM rejection WHERE status = $3 ORDER BY id OFFSET $4 LIMIT $5";
 
 constexpr auto trial_details_sql = R"(
-  SELECT t.id, t.search_id, p.key, v.solver, t.config, t.purpose, nullif(t.status, 'ok'), t.time_ms,
+  SELECT t.id, t.search_id, p.key, v.solver, v.param_names, t.config, t.purpose, nullif(t.status, 'ok'), t.time_ms,
          coalesce(array_to_string(t.samples_ms::real[], ' '), ''), coalesce(t.log, ''), w.name, c.compiler,
-         t.voided_at IS NOT NULL
+         t.voided_at IS NOT NULL, f.runs_commands
   FROM trial t JOIN search s ON s.id = t.search_id JOIN finals f ON f.id = s.finals_id
        JOIN problem p ON p.id = f.problem_id JOIN solver_version v ON v.id = s.solver_version_id
        JOIN worker w ON w.id = t.worker_id JOIN toolchain c ON c.id = t.toolchain_id
@@ -48,8 +48,8 @@ std::vector<TrialId> rejected_trials(sql::Transaction& tx, const RejectionScope&
 std::vector<TrialDetails> trial_details(sql::Transaction& tx, const std::vector<TrialId>& trials) {
   using T = TrialDetails;
   return tx.run(trial_details_sql, trials)
-      .as(&T::id, &T::search, &T::problem, &T::solver, &T::config, &T::purpose, &T::fault, &T::time, &T::samples_ms,
-          &T::log, &T::worker, &T::compiler, &T::is_void);
+      .as(&T::id, &T::search, &T::problem, &T::solver, &T::params, &T::config, &T::purpose, &T::fault, &T::time,
+          &T::samples_ms, &T::log, &T::worker, &T::compiler, &T::is_void, &T::runs_commands);
 }
 
 }  // namespace tunefarm::store::reading

@@ -27,6 +27,7 @@ struct TrialDetails {
   SearchId search{};  // That ran it.
   std::string problem;
   std::string solver;
+  std::vector<std::string> params;
   std::string config;
   Purpose purpose{};
   std::optional<Fault> fault;
@@ -36,6 +37,7 @@ struct TrialDetails {
   std::string worker;
   std::string compiler;
   bool is_void = false;
+  bool runs_commands = false;  // Its problem has a solver that is a program or has Python.
 };
 // Those of the trials that exist, oldest first.
 std::vector<TrialDetails> trial_details(sql::Transaction& tx, const std::vector<TrialId>& trials);

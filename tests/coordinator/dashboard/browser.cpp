@@ -88,6 +88,13 @@ void Browser::click(const std::string& selector) {
   await_load(before);
 }
 
+void Browser::set_width(int width) {
+  call("Emulation.setDeviceMetricsOverride",
+       {{"width", width}, {"height", 700}, {"deviceScaleFactor", 1}, {"mobile", false}});
+}
+
+void Browser::type(const std::string& text) { call("Input.insertText", {{"text", text}}); }
+
 nlohmann::json Browser::evaluate(const std::string& expression) {
   const nlohmann::json reply = call("Runtime.evaluate", {{"expression", expression}, {"returnByValue", true}});
   if (reply.contains("exceptionDetails")) throw Error{"{} threw {}", expression, reply.at("result").dump()};

@@ -18,6 +18,11 @@ class Browser {
   void open(const std::string& url);
   void click(const std::string& selector);
 
+  // In CSS pixels.
+  void set_width(int width);
+  // As keys would, into the element that has the focus.
+  void type(const std::string& text);
+
   nlohmann::json evaluate(const std::string& expression);
   // What the page shows.
   std::string text() { return evaluate("document.body.innerText"); }
@@ -41,5 +46,13 @@ class Browser {
   int last_id_ = 0;
   int loads_ = 0;
 };
+
+inline constexpr int desktop_width = 1280;
+inline constexpr int phone_width = 360;
+
+// Whether neither the page nor a table must be scrolled sideways.
+inline bool fits_across(Browser& browser) {
+  return browser.evaluate("[...document.querySelectorAll('html, .sheet')].every(e => e.scrollWidth <= e.clientWidth)");
+}
 
 }  // namespace tunefarm::test

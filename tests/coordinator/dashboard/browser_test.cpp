@@ -47,6 +47,9 @@ void spoil_every_text(QueriedSite& site) {
 
 void check_it_stays_text(Browser& browser) {
   CHECK_CONTAINS(browser.text(), hostile);
+  browser.set_width(phone_width);
+  CHECK(fits_across(browser));
+  browser.set_width(desktop_width);
   CHECK(browser.evaluate("document.querySelectorAll('img, [onerror], body script').length") == 0);
 }
 
@@ -84,8 +87,12 @@ void check_paging_and_filter(Browser& browser, const std::string& url) {
   browser.click(".pager a:last-child");
   CHECK_CONTAINS(browser.text(), "101–120 of 120");
   CHECK(browser.evaluate("document.querySelector('[name=filter]').value").get<std::string>() == hostile);
-  filter("N=30 twice");
-  CHECK(rows() == 10);
+  filter("N=300 twice");
+  CHECK(rows() == 1);
+  for (const auto part_of_numbers : {"n=30", "37", "64"}) {
+    filter(part_of_numbers);
+    CHECK_CONTAINS(browser.text(), "No problem matches");
+  }
   filter("%");
   CHECK_CONTAINS(browser.text(), "No problem matches");
 }

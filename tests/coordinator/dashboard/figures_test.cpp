@@ -4,6 +4,7 @@
 #include "coordinator/dashboard/analysis.h"
 #include "coordinator/dashboard/plots.h"
 #include "coordinator/dashboard/widgets.h"
+#include "coordinator/store/progress.h"
 #include "tests/support/test.h"
 
 namespace tunefarm::test {
@@ -39,21 +40,31 @@ TEST_CASE("the parameter that decides the time ranks first, and one with many va
         {.config = fmt::format("{},{},same", random() % 60, tile), .time = Millis{tile == 1 ? 3 * noise : noise}});
   }
   const std::vector<std::string> params{"MANY", "TILE", "FIXED"};
-  const auto found = dashboard::influences(params, tried);
+  const auto [found, fixed] = dashboard::influences(params, tried);
+  CHECK(fixed == std::vector<std::string>{"FIXED=same"});
   REQUIRE(found.size() == 2);
-  CHECK(found[0].param == "TILE");
+  CHECK(found[0].params == std::vector<std::string>{"TILE"});
   CHECK(found[0].share > 0.95);
   CHECK(found[0].values.front().text == "2");
   // Uncorrected, it would be about 0.3.
   CHECK(found[1].share.value() < 0.12);
 
-  // The logarithms are 0, 2 and 4, 6: a variance of 20/3, of which 2 is within the groups.
-  const std::vector<store::reading::TriedConfig> few{{.config = "a", .time = Millis{1}},
-                                                     {.config = "a", .time = Millis{std::exp(2)}},
-                                                     {.config = "b", .time = Millis{std::exp(4)}},
-                                                     {.config = "b", .time = Millis{std::exp(6)}}};
-  CHECK(std::abs(dashboard::influences(std::span{params}.first(1), few).at(0).share.value() - 0.7) < 1e-9);
-  CHECK_FALSE(dashboard::influences(std::span{params}.first(1), std::span{few}.subspan(1, 2)).at(0).share);
+  // The logarithms are 0, 2 and 4, 6, three times over: a variance of 60/11, of which 12/10 is within the groups.
+  std::vector<store::reading::TriedConfig> few;
+  for (int i = 0; i < 12; ++i)
+    few.push_back({.config = i % 4 < 2 ? "a,1" : "b,2", .time = Millis{std::exp(2 * (i % 4))}});
+  const dashboard::Influence both = dashboard::influences({}, few).varied.at(0);
+  CHECK(std::abs(both.share.value() - 0.78) < 1e-9);
+  CHECK(both.params == std::vector<std::string>{"field 1", "field 2"});
+  CHECK(both.values.front().text == "a, 1");
+  CHECK_FALSE(dashboard::influences({}, std::span{few}.first(11)).varied.at(0).share);
+}
+
+TEST_CASE("a filter's words match in any case, and its numbers only whole") {
+  for (const auto filter : {"", "64", "M=64", "gem 640", "3x3", "fp16", "fp", " n=640  k "})
+    CHECK(dashboard::has_words("gemm m=64 n=640 k=1164 3x3 FP16", filter));
+  for (const auto filter : {"6", "40", "n=64", "164", "k=116", "fp1", "gemm conv"})
+    CHECK_FALSE(dashboard::has_words("gemm m=64 n=640 k=1164 3x3 FP16", filter));
 }
 
 TEST_CASE("a plot has finite coordinates, a few ticks and a bounded size, whatever the times") {
@@ -77,12 +88,28 @@ TEST_CASE("a plot has finite coordinates, a few ticks and a bounded size, whatev
   }
 }
 
-TEST_CASE("the ETA is the configs left at the recent pace, and only while that is known") {
-  store::Progress progress{.state = store::CampaignState::running, .passed = 30, .rejected = 10, .planned = 100};
-  CHECK(dashboard::time_to_go(progress, Millis{500}) == Millis{30'000});
-  CHECK_FALSE(dashboard::time_to_go(progress, std::nullopt));
+TEST_CASE("progress and the time left go by the configs, the budget or the deadline, whichever ends first") {
+  store::Progress progress{.state = store::CampaignState::running,
+                           .passed = 30,
+                           .rejected = 10,
+                           .planned = 100,
+                           .spent = Millis{60'000},
+                           .age = Millis{45'000}};
+  const auto left = [&] { return progress.time_left(Millis{500}).value().time; };
+  CHECK(progress.share_done() == 0.4);
+  CHECK(left() == Millis{30'000});
+  CHECK_FALSE(progress.time_left(std::nullopt));
+  progress.budget = Millis{90'000};
+  CHECK(progress.share_done() == 60.0 / 90);
+  CHECK(left() == Millis{10'000});
+  progress.deadline = Millis{50'000};
+  CHECK(progress.share_done() == 0.9);
+  CHECK(left() == Millis{5000});
+  progress.spent = Millis{99'000};
+  CHECK(progress.share_done() == 1);
+  CHECK(left() == Millis{0});
   progress.state = store::CampaignState::paused;
-  CHECK_FALSE(dashboard::time_to_go(progress, Millis{500}));
+  CHECK_FALSE(progress.time_left(Millis{500}));
 }
 
 }  // namespace tunefarm::test

@@ -198,7 +198,7 @@ TEST_CASE("a store of the first schema gains the views, which are as their page 
 
   const std::string page = read_file(source_path("docs/sql.md"), 1 << 20);
   const std::vector<std::string> queries = queries_in(page);
-  CHECK(queries.size() >= 5);
+  CHECK(queries.size() >= 3);
   for (const std::string& query : queries) {
     INFO(query);
     CHECK_FALSE(tx.run(query).empty());

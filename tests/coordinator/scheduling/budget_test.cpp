@@ -292,7 +292,7 @@ TEST_CASE("after the deadline, a retry is refused and a voided record is explain
   for (const store::VoidedWork& voided : store::quarantine(tx, {WorkerId{1}, "it lied"})) store::reopen(tx, voided);
   tx.commit();
   farm.tick();
-  CHECK_CONTAINS(farm.read(store::campaign_failures).at(0).reason, "a quarantine voided its record");
+  CHECK_CONTAINS(farm.failures().at(0).reason, "a quarantine voided its record");
   CHECK_THROWS_WITH(farm.steer(store::CampaignCommand::retry),
                     "cannot retry campaign 1: its deadline has passed; submit it again, which reuses its trials");
 }

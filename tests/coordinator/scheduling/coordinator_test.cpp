@@ -65,9 +65,15 @@ TEST_CASE("an invalid report stores nothing") {
       [](Report& r) { r.trials[0].outcome = TestFarm::took(std::nan("")); },
       [](Report& r) { r.trials[0].outcome = TestFarm::took(HUGE_VAL); },
       [](Report& r) { r.trials[0].outcome = Timing{}; },
-      [](Report& r) { std::get<Timing>(r.trials[0].outcome).rounds = {1, 1}; },
-      [](Report& r) { std::get<Timing>(r.trials[0].outcome).rounds = {2, -1}; },
-      [](Report& r) { std::get<Timing>(r.trials[0].outcome).rounds = {0, 1}; },
+      [](Report& r) {
+        std::get<Timing>(r.trials[0].outcome).rounds = {1, 1};
+      },
+      [](Report& r) {
+        std::get<Timing>(r.trials[0].outcome).rounds = {2, -1};
+      },
+      [](Report& r) {
+        std::get<Timing>(r.trials[0].outcome).rounds = {0, 1};
+      },
       [](Report& r) { r.trials[0].config = "7,0"; },
       [](Report& r) { r.trials[0].config = "47,0"; },
       [](Report& r) { r.trials[0].config = "8,0'); DROP TABLE trial; --"; },
@@ -186,7 +192,7 @@ TEST_CASE("a search in which every config fails is failed, and the others go on"
   }
   CHECK(farm.read(store::get_progress).state == CampaignState::failed);
   CHECK(farm.records().at(0).record.problem == "twice n=200");
-  const std::vector<store::CampaignFailure> campaign_failures = farm.read(store::campaign_failures);
+  const std::vector<store::CampaignFailure> campaign_failures = farm.failures();
   REQUIRE(campaign_failures.size() == 2);
   CHECK(campaign_failures[0].reason == "every config failed: 4 crashed");
   CHECK(campaign_failures[0].first_log == "a \"log\" with {braces}, a \\ and a   byte");
@@ -211,7 +217,7 @@ TEST_CASE("one sick worker cannot fail a search while another is well") {
 
   farm.submit({.problems = R"(["twice n=99"])"});
   for (const char* worker : {"sick", "well", "sick"}) fail_everything(worker);
-  CHECK_CONTAINS(farm.read(store::campaign_failures).at(0).reason, "no disk");
+  CHECK_CONTAINS(farm.failures().at(0).reason, "no disk");
 }
 
 TEST_CASE("many broken workers cost a job no attempts while another is sound, and are rested") {

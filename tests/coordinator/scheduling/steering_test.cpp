@@ -124,7 +124,7 @@ TEST_CASE("retry takes a failed search up where it failed") {
   farm.join("a");
   SECTION("every job kills its worker") {
     CHECK(work_and_die(farm, [](const Job&) { return true; }) == 11);
-    CHECK_CONTAINS(farm.read(store::campaign_failures).at(0).reason, "stopped renewing");
+    CHECK_CONTAINS(farm.failures().at(0).reason, "stopped renewing");
   }
   SECTION("the finals do") {
     CHECK(work_and_die(farm, [](const Job& job) { return job.kind == JobKind::finals; }) == 5);

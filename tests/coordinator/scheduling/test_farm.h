@@ -142,6 +142,11 @@ class TestFarm {
     return from_store(tx, campaign);
   }
 
+  std::vector<store::CampaignFailure> failures() {
+    sql::Transaction tx{connection};
+    return store::campaign_failures(tx, campaign);
+  }
+
   std::vector<store::StoredRecord> records() {
     sql::Transaction tx{connection};
     return store::get_records(tx, campaign);

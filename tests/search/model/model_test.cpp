@@ -227,6 +227,26 @@ TEST_CASE("more configs gain more, but ever less for each") {
   CHECK(gain_from_more(1, 0, 1e18) < 1);
 }
 
+TEST_CASE("time goes to the searches where it saves most, and never past its limit or their spaces") {
+  const Prospect usual{{.tried = 20, .spent = Millis{20'000}, .best = Millis{1}}, 1e6, 1, Millis{1}};
+  std::vector prospects(5, usual);
+  prospects[1].weight = 10;
+  prospects[2].stats.best = Millis{3};
+  prospects[3].untried = 3;
+  prospects[3].weight = 100;
+  prospects[4].untried = 0;
+  const std::vector<Extension> divided = divide_time(prospects, Millis{200'000});
+  Millis cost{};
+  for (const Extension& each : divided) cost += each.cost;
+  CHECK((cost > Millis{195'000} && cost <= Millis{200'000}));
+  CHECK(divided[0].configs > 0);
+  CHECK(divided[1].configs > 3 * divided[0].configs);
+  CHECK(divided[2].configs == 0);
+  CHECK(divided[3].configs == 3);
+  CHECK(divided[4].configs == 0);
+  CHECK(divide_time(prospects, Millis{1e12})[0].configs < 300);
+}
+
 TEST_CASE("the expected gain falls as a search goes on, and is less where configs differ little") {
   const auto gain = [](std::size_t length, double spread) {
     Random random{1};
