@@ -6,11 +6,17 @@ namespace tunefarm {
 namespace {
 
 std::string basis_of(const client::Forecast& forecast) {
-  std::string assumption = fmt::format("an assumed {:g} s for each config", client::assumed_config_cost.count() / 1000);
-  if (forecast.searches_with_history == 0) return assumption;
-  if (forecast.searches_with_history == forecast.searches) return "the store's history";
-  return fmt::format("the store's history for {}, and {} of the rest",
-                     counted(forecast.searches_with_history, "search", "searches"), assumption);
+  const std::array<std::pair<std::int64_t, std::string>, 3> bases{
+      {{forecast.searches_with_history, "the store's history"},
+       {forecast.searches_with_pilot, "trying a few configs"},
+       {forecast.searches - forecast.searches_with_history - forecast.searches_with_pilot,
+        fmt::format("an assumed {:g} s for each config", client::assumed_config_cost.count() / 1000)}}};
+  std::vector<std::string> parts;
+  for (const auto& [searches, basis] : bases) {
+    if (searches == forecast.searches) return basis;
+    if (searches > 0) parts.push_back(fmt::format("{} ({})", basis, counted(searches, "search", "searches")));
+  }
+  return join(parts, " and ");
 }
 
 }  // namespace

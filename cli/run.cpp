@@ -7,6 +7,7 @@
 #include "cli/outcome.h"
 #include "cli/progress_display.h"
 #include "cli/repetition.h"
+#include "client/pilot.h"
 #include "common/base/log.h"
 
 namespace tunefarm {
@@ -45,14 +46,20 @@ void log_time_use(Millis whole, const worker::TimeUse& use) {
       seconds(whole - use.compiling - use.running - use.checking - use.waiting));
 }
 
+int dry_run(const Campaign& campaign, const RunArguments& options) {
+  ProgressDisplay display{client::longest_pilot};
+  const client::ThisMachine machine{options.machine, display};
+  const client::Forecast forecast = client::forecast_campaign(campaign, options.store, &machine);
+  if (stop_requested()) return exit_interrupted;
+  print_forecast(campaign, forecast, options.format);
+  return exit_done;
+}
+
 int run_command(const RunArguments& options, const Subcommand& command) {
   const Clock::time_point start = Clock::now();
   options.dashboard.check();
   Campaign campaign = options.input.load(options.machine.backend.asks_for_miopen());
-  if (options.dry_run) {
-    print_forecast(campaign, client::forecast_campaign(campaign, options.store, &options.machine), options.format);
-    return exit_done;
-  }
+  if (options.dry_run) return dry_run(campaign, options);
   campaign.command = without_limits("run", command.given());
   ProgressDisplay display;
   const int status = tune(std::move(campaign), options, display);
@@ -68,7 +75,7 @@ void add_run(CommandLine& command_line) {
   declare(command, options->input);
   command.option("--out DIR", options->out, "Export the system DB, or the compiled code, into this folder")
       .flag("--allow-commands", options->machine.allow_commands, "Run solvers that are programs or have Python")
-      .flag("--dry-run", options->dry_run, "Tune nothing; count the searches and configs, and estimate the time");
+      .flag("--dry-run", options->dry_run, "Store nothing; count the searches and configs, and estimate the time");
   options->dashboard.declare(command);
   declare(command, options->how);
   declare(command, options->machine,

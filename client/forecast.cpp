@@ -3,8 +3,9 @@
 #include <climits>
 #include <set>
 
-#include "client/local_workers.h"
 #include "client/miopen_spaces.h"
+#include "client/pilot.h"
+#include "common/base/log.h"
 #include "coordinator/scheduling/miopen.h"
 #include "coordinator/scheduling/planning.h"
 #include "coordinator/store/catalog.h"
@@ -20,11 +21,15 @@ namespace {
 // Still a number of seconds that 64 bits hold.
 constexpr Millis longest_forecast{1e21};
 
+// Under a budget or a deadline the finals shrink, so such a search says less of what another will cost.
+enum class Evidence { search, limited_search, pilot };
+
 struct PastCost {
   Problem problem;
   Target target;
   Millis for_each_config{};
   Millis finals{};
+  Evidence evidence{};
 };
 
 // What the store knows.
@@ -33,6 +38,17 @@ struct FarmHistory {
   std::map<std::string, std::vector<PastCost>> costs;  // By solver, newest first.
   std::vector<store::KnownSpace> miopen_spaces;
 };
+
+std::vector<PastCost> read_costs(sql::Transaction& tx, const Solver& solver, bool compile_only) {
+  std::map<TargetId, Target> targets;
+  std::vector<PastCost> costs;
+  for (const store::SearchCost& cost : store::search_costs(tx, solver, compile_only)) {
+    if (!targets.contains(cost.target)) targets[cost.target] = store::get_target(tx, cost.target);
+    costs.push_back({Problem::from_key(cost.problem), targets[cost.target], cost.for_each_config, cost.finals,
+                     cost.is_limited ? Evidence::limited_search : Evidence::search});
+  }
+  return costs;
+}
 
 FarmHistory read_history(const Campaign& campaign, const StoreOptions& options) {
   std::optional<PrivateServer> server;
@@ -43,7 +59,6 @@ FarmHistory read_history(const Campaign& campaign, const StoreOptions& options) 
   sql::Transaction tx{connection};
   FarmHistory history;
   for (const TargetId id : store::live_targets(tx)) history.live.push_back(store::get_target(tx, id));
-  std::map<TargetId, Target> targets;
   auto solvers = campaign.solvers;
   if (campaign.miopen) {
     history.miopen_spaces = store::known_spaces(tx);
@@ -52,14 +67,33 @@ FarmHistory read_history(const Campaign& campaign, const StoreOptions& options) 
     // Costs are looked up by the name alone.
     for (const std::string& name : names) solvers.push_back(miopen_solver(name, miopen_algorithms[0]));
   }
-  for (const auto& solver : solvers) {
-    for (const store::SearchCost& cost : store::search_costs(tx, *solver, campaign.settings.compile_only)) {
-      if (!targets.contains(cost.target)) targets[cost.target] = store::get_target(tx, cost.target);
-      history.costs[solver->id].push_back(
-          {Problem::from_key(cost.problem), targets[cost.target], cost.for_each_config, cost.finals});
-    }
-  }
+  for (const auto& solver : solvers)
+    history.costs[solver->id] = read_costs(tx, *solver, campaign.settings.compile_only);
   return history;
+}
+
+// For the solvers whose cost on this machine is not known.
+void add_pilot_costs(const Campaign& campaign, const ThisMachine& machine, const LocalPlan& plan,
+                     FarmHistory& history) {
+  const Target& target = plan.targets.at(0);
+  auto solvers = campaign.solvers;
+  std::erase_if(solvers, [&](const auto& solver) {
+    return std::ranges::any_of(history.costs[solver->id], [&](const PastCost& cost) {
+      return cost.target == target && cost.evidence == Evidence::search;
+    });
+  });
+  const std::optional<Campaign> pilot = pilot_of(campaign, solvers, target);
+  if (!pilot) return;
+  for (const auto& solver : pilot->solvers)
+    check_trusted(*solver, machine.options.allow_commands || campaign.is_users_own);
+  log::info("trying a few configs to learn their cost, for at most {}", format_duration(longest_pilot));
+  run_pilot(*pilot, plan, machine.observer, [&](sql::Transaction& tx) {
+    for (const auto& solver : pilot->solvers) {
+      std::vector<PastCost> costs = read_costs(tx, *solver, campaign.settings.compile_only);
+      for (PastCost& cost : costs) cost.evidence = Evidence::pilot;
+      if (!costs.empty()) history.costs[solver->id] = std::move(costs);
+    }
+  });
 }
 
 struct LikelyTarget {
@@ -120,7 +154,8 @@ const PastCost* nearest_cost(const std::vector<PastCost>& costs, const Problem& 
 void add_search(std::int64_t configs, const PastCost* cost, const CampaignSettings& settings, Forecast& forecast) {
   ++forecast.searches;
   forecast.configs += std::min(configs, INT64_MAX - forecast.configs);
-  if (cost != nullptr) ++forecast.searches_with_history;
+  if (cost != nullptr)
+    ++(cost->evidence == Evidence::pilot ? forecast.searches_with_pilot : forecast.searches_with_history);
   const Millis time = (cost != nullptr ? cost->for_each_config : assumed_config_cost) * static_cast<double>(configs);
   forecast.time += std::min(time, settings.max_time.value_or(time)) + (cost != nullptr ? cost->finals : Millis{});
 }
@@ -166,14 +201,18 @@ bool forecast_miopen(const MiopenSpaces& spaces, const Problem& problem, const L
 
 }  // namespace
 
-Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store, const MachineOptions* machine) {
+Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store, const ThisMachine* machine) {
   FarmHistory history = read_history(campaign, store);
   const CampaignSettings& settings = campaign.settings;
   MiopenSpaces spaces{std::move(history.miopen_spaces)};
   if (machine != nullptr) {
-    const LocalPlan plan = plan_local_run(campaign, *machine);
+    const LocalPlan plan = plan_local_run(campaign, machine->options);
     history.live = plan.targets;
-    if (plan.targets.at(0).traits().is_library()) spaces.survey_some(campaign, plan.backend, plan.targets[0]);
+    if (plan.targets.at(0).traits().is_library()) {
+      spaces.survey_some(campaign, plan.backend, plan.targets[0]);
+    } else {
+      add_pilot_costs(campaign, *machine, plan, history);
+    }
   }
   Forecast forecast;
   for (const LikelyTarget& target : likely_targets(campaign, history.live)) {

@@ -20,7 +20,8 @@ constexpr auto tried_configs_sql = R"(
 constexpr auto search_costs_sql = R"(
   SELECT p.key, f.target_id, s.spent_ms / own.configs,
          (SELECT coalesce(max(ms), 0) FROM (
-            SELECT sum(spent_ms) AS ms FROM trial WHERE search_id = s.id AND purpose = 'final' GROUP BY job_id) passes)
+            SELECT sum(spent_ms) AS ms FROM trial WHERE search_id = s.id AND purpose = 'final' GROUP BY job_id) passes),
+         c.is_limited
   FROM search s JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
        JOIN campaign c ON c.id = f.campaign_id JOIN problem p ON p.id = f.problem_id,
        LATERAL (SELECT s.passed + s.rejected - count(*) AS configs FROM reused_trial r JOIN trial t ON t.id = r.trial_id
@@ -84,7 +85,8 @@ std::vector<TriedConfig> tried_configs(sql::Transaction& tx, SearchId search) {
 
 std::vector<SearchCost> search_costs(sql::Transaction& tx, const Solver& solver, bool compile_only) {
   return tx.run(search_costs_sql, solver.id, solver.former_ids, solver.primitive.name, compile_only)
-      .as(&SearchCost::problem, &SearchCost::target, &SearchCost::for_each_config, &SearchCost::finals);
+      .as(&SearchCost::problem, &SearchCost::target, &SearchCost::for_each_config, &SearchCost::finals,
+          &SearchCost::is_limited);
 }
 
 std::vector<TargetId> live_targets(sql::Transaction& tx) { return tx.values<TargetId>(live_targets_sql); }

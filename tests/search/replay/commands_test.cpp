@@ -146,4 +146,29 @@ TEST_CASE("a dry run takes its costs from the nearest search in the store, and a
   CHECK(site.run({"trials", "--campaign", "2"}).status == 2);
 }
 
+TEST_CASE("a dry run on this machine tries a few configs where it has no history, and keeps nothing") {
+  Site site;
+  // The middle problem has no solver.
+  const Toy toy{.flaws = "[0, 1, 2]", .problems = R"(["twice n=256", "twice n=4", "twice n=64"])"};
+  const fs::path recording = site.folder() / "gpu.csv";
+  std::string text = "BLOCK,FLAW,time_ms\n";
+  for (int at = 0; at < 12; ++at) text += fmt::format("{},{},0.001\n", 8 << (at / 3), at % 3);
+  write_file(recording, text);
+  const auto run = [&](Arguments more) {
+    more.insert(more.begin(), {"run", toy.write(site.folder()), "--recording", recording});
+    return site.table(more).at(0);
+  };
+  const Row first = run({"--dry-run"});
+  CHECK(first.at("configs") == "24");
+  CHECK(first.at("basis") == "trying a few configs");
+  CHECK(std::stod(first.at("device_seconds")) > 0);
+  CHECK(site.run({"trials"}).status == 2);
+  CHECK(site.survivors().empty());
+
+  run({"--budget", "1h", "--max-configs", "2"});
+  CHECK(run({"--dry-run"}).at("basis") == "trying a few configs");
+  run({});
+  CHECK(run({"--dry-run"}).at("basis") == "the store's history");
+}
+
 }  // namespace tunefarm::test
