@@ -205,8 +205,31 @@ std::optional<std::string> text_that_reads_macros(const Program& program) {
   for (const EntryPoint& entry : program.variant.entries) parts.push_back(entry.name);
   for (const Macro& macro : program.variant.macros) parts.push_back(macro.value);
   std::string text = join(parts, " ");
-  if (text.find("##") != std::string::npos || source.find("%:") != std::string::npos) return std::nullopt;
+  // The last two are other ways to write #, which may also hide an #include.
+  if (text.find("##") != std::string::npos || source.find("%:") != std::string::npos ||
+      source.find("?\?=") != std::string::npos)
+    return std::nullopt;
   return text;
+}
+
+// Whether `name` is one of the words, or several of them run together. A header's macro may paste them.
+bool can_spell(const std::set<std::string_view>& words, std::string_view name) {
+  std::vector<bool> is_reached(name.size() + 1);
+  is_reached[0] = true;
+  for (std::size_t from = 0; from < name.size(); ++from) {
+    for (std::size_t to = name.size(); is_reached[from] && to > from && !is_reached.back(); --to)
+      is_reached[to] = is_reached[to] || words.contains(name.substr(from, to - from));
+  }
+  return is_reached.back();
+}
+
+std::set<std::string_view> identifiers_and_numbers(std::string_view text) {
+  std::set<std::string_view> found;
+  for (auto at = text.begin(); (at = std::find_if(at, text.end(), is_identifier_char)) != text.end();) {
+    const auto end = std::find_if_not(at, text.end(), is_identifier_char);
+    found.emplace(std::exchange(at, end), end);
+  }
+  return found;
 }
 
 }  // namespace
@@ -222,8 +245,9 @@ std::string yielding_to(const Variant& variant, std::string_view source) { retur
 Variant without_unread_macros(const Program& program) {
   Variant variant = program.variant;
   if (const std::optional<std::string> text = text_that_reads_macros(program)) {
+    const std::set<std::string_view> words = identifiers_and_numbers(*text);
     std::erase_if(variant.macros,
-                  [&](const Macro& macro) { return !is_for_vendor(macro) && !mentions(*text, macro.name); });
+                  [&](const Macro& macro) { return !is_for_vendor(macro) && !can_spell(words, macro.name); });
   }
   return variant;
 }

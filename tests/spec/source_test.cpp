@@ -36,9 +36,11 @@ TEST_CASE("a macro is left out only if nothing can read it") {
     return without_unread_macros(program) == program.variant;
   };
   CHECK_FALSE(is_kept("#include <cstdint>\nint MORE_ROWS;  // ROWS"));
+  CHECK_FALSE(is_kept("int RO, S;"));
   for (const char* source :
        {"int a[ROWS];", "#ifdef ROWS\n#endif", "_Pragma(\"unroll ROWS\")", "int a[RO\\\nWS];", "#define GET(x) x##WS",
-        "%:define GET(x) x%:%:WS", "#include <mine.h>", "#include HEADER"}) {
+        "%:define GET(x) x%:%:WS", "#include <mine.h>", "#include HEADER",
+        "#include <sys/cdefs.h>\nint a[__CONCAT(RO, WS)];", "CAT3(R, O, WS)", "?\?=include <mine.h>", "RO?\?/\nWS"}) {
     CAPTURE(source);
     CHECK(is_kept(source));
   }
