@@ -10,6 +10,7 @@ namespace {
 constexpr std::size_t most_sources = 8;
 constexpr std::size_t most_pooled = 240;
 constexpr std::size_t best_points_of_each = 8;
+constexpr std::size_t configs_for_each_best_point = 8;
 constexpr int pooled_fit_steps = 12;
 // Relative speeds lie in [0, 1]. This is about their mean and their standard deviation.
 constexpr float usual_speed = 0.4F;
@@ -89,6 +90,8 @@ void PriorModel::choose_best_points(const Space& space, std::span<const Source> 
       std::size_t& place = places[i];
       while (place < ranking.size() && !space.is_valid(ranking[place].index)) ++place;
       if (place == ranking.size() || !ranking[place].log_time) continue;
+      // The runners-up of a short search are no better than untried configs, and would keep every later one from them.
+      if (round * configs_for_each_best_point >= ranking.size()) continue;
       const Index index = ranking[place++].index;
       if (std::ranges::find(best_points_, index) == best_points_.end()) best_points_.push_back(index);
     }

@@ -154,6 +154,17 @@ TEST_CASE("the priors' best valid configs come first") {
   CHECK(model.advise({}, {}, 2).configs == std::vector<std::string>{"3,3,7,rows,1,3", "5,5,7,tiles,0,5"});
 }
 
+TEST_CASE("a short search passes on its winner alone, and a long one its runners-up too") {
+  const Space space = fake_bowl(1).space;
+  const surrogate::AxisFeatures features{space};
+  const auto passed_on = [&](std::size_t length) {
+    const std::array priors{Prior{history_of(length, [](std::size_t at) { return 1 + static_cast<double>(at); })}};
+    return surrogate::PriorModel{space, features, priors, {}}.best_points().size();
+  };
+  CHECK(passed_on(4) == 1);
+  CHECK(passed_on(32) == 4);
+}
+
 TEST_CASE("priors shorten a search, and lead beyond their own best configs") {
   std::vector<Prior> priors;
   SECTION("a few noisy findings each") {
