@@ -75,6 +75,7 @@ int report_outcome(sql::Connection& connection, CampaignId campaign, const Forma
     log::warn("set aside until `tunefarm retry`: {} for {}, which failed {} times, last because {}", each.work,
               each.problem, each.failures, shorten(trim(each.reason), 2000));
   }
+  if (progress.failure && progress.searches == 0 && !progress.waiting_for.empty()) log::warn("{}", *progress.failure);
   log_rechecks(rechecks, settings.revalidate);
   const std::string tally = settings.find_only
                                 ? "ranked with no search"
@@ -86,8 +87,12 @@ int report_outcome(sql::Connection& connection, CampaignId campaign, const Forma
     log::warn("the finals rejected {} that had passed before; `tunefarm trials` says why",
               counted(finalists, "config"));
   }
-  if (settings.budget && (progress.spent > 1.1 * *settings.budget ||
-                          (progress.passed + progress.rejected == 0 && !progress.early_stops.empty()))) {
+  const std::int64_t tried = progress.passed + progress.rejected;
+  const bool is_overrun = settings.budget && progress.spent > 1.1 * *settings.budget;
+  if (is_overrun && tried > progress.searches) {
+    log::warn("the finals cost more than was kept back for them, so {} were spent of the budget of {}",
+              format_duration(progress.spent), format_duration(*settings.budget));
+  } else if (is_overrun || (settings.budget && tried == 0 && !progress.early_stops.empty())) {
     log::warn("the budget of {} is too small to try and confirm configs; {} gave each problem a record",
               format_duration(*settings.budget), format_duration(progress.spent));
   }

@@ -202,7 +202,7 @@ struct Job {
   Millis compile_timeout{};
   bool defer_scratch = false;              // Report configs that use scratch memory as compiled: they are tried last.
   std::optional<MiopenQuestion> question;  // Of a survey job.
-  std::optional<Millis> allowance;         // For finals. After two rounds, they hold none that would pass this.
+  std::optional<Millis> allowance;         // For finals. Past it, they do only what a record needs.
 };
 
 struct Idle {

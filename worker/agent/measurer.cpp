@@ -1,6 +1,9 @@
 #include "worker/agent/measurer.h"
 
+#include <set>
+
 #include "common/base/text.h"
+#include "search/finals.h"
 #include "search/racing.h"
 #include "worker/agent/policy.h"
 #include "worker/agent/steps.h"
@@ -36,6 +39,26 @@ void divide_by_work(Timing& timing, double work) {
   }
 }
 
+// Those of the finalists that cannot become a record.
+std::vector<message::Probe> take_probes_of_losers(const message::Job& job, message::Report& report) {
+  std::set<std::pair<SearchId, std::string>> kept;
+  for (const message::Shard& shard : job.shards) {
+    std::vector<Finalist> finalists;
+    for (const message::Trial& trial : report.trials) {
+      const auto* timing = std::get_if<Timing>(&trial.outcome);
+      if (timing != nullptr && trial.search == shard.search) finalists.emplace_back(trial.config, *timing);
+    }
+    if (!finalists.empty()) kept.emplace(shard.search, choose_winner(finalists, {}, {}).config);
+    for (const std::string& config : shard.incumbents) kept.emplace(shard.search, config);
+  }
+  const auto losers = std::ranges::stable_partition(report.probes, [&](const message::Probe& each) {
+    return kept.contains({each.search, each.config});
+  });
+  std::vector<message::Probe> taken{losers.begin(), losers.end()};
+  report.probes.erase(losers.begin(), losers.end());
+  return taken;
+}
+
 }  // namespace
 
 void BusyTime::add(Clock::time_point start, Clock::time_point end) {
@@ -53,12 +76,22 @@ Measurer::Measurer(BackendChoice backend, DeviceSlot slot, BusyTime& busy, TimeS
 
 void Measurer::run(BuiltJob built) {
   first_good_time_.reset();
-  if (built.held->job.kind == message::JobKind::finals) {
+  const message::Job& job = built.held->job;
+  const Clock::time_point start = Clock::now();
+  if (job.kind == message::JobKind::finals) {
     finals(built);
   } else {
     benchmark(built);
   }
-  probe(built);
+  std::vector<message::Probe>& probes = built.closing.probes;
+  // Probes can cost more than the finals. A config without them is merely not offered for untuned shapes.
+  std::vector<message::Probe> spare =
+      job.allowance ? take_probes_of_losers(job, built.closing) : std::vector<message::Probe>{};
+  probe(built, probes);
+  if (!spare.empty() && (Clock::now() - start) * (1 + spare.size()) < *job.allowance) {
+    probe(built, spare);
+    probes.insert(probes.end(), spare.begin(), spare.end());
+  }
   outbox_.post(std::move(built.closing));
 }
 
@@ -93,8 +126,7 @@ void Measurer::finals(BuiltJob& built) {
   }
 }
 
-void Measurer::probe(BuiltJob& built) {
-  std::vector<message::Probe>& probes = built.closing.probes;
+void Measurer::probe(BuiltJob& built, std::vector<message::Probe>& probes) {
   std::vector<message::Trial>& trials = built.closing.trials;
   const auto is_of = [](SearchId search, const std::string& config) {
     return [search, &config](const auto& each) { return each.search == search && each.config == config; };

@@ -40,7 +40,7 @@ class Measurer {
  private:
   void benchmark(BuiltJob& built);
   void finals(BuiltJob& built);
-  void probe(BuiltJob& built);
+  void probe(BuiltJob& built, std::vector<message::Probe>& probes);
   std::optional<Rejection> try_on_shape(const BuiltJob& shape, const Candidate& candidate);
   Outcome measure(const BuiltJob& built, Candidate& candidate, Race race, executor::Scrutiny scrutiny);
   Outcome run_config(const BuiltJob& built, const Candidate& candidate, const Race& race, executor::Scrutiny scrutiny);

@@ -195,6 +195,20 @@ TEST_CASE("finals report every candidate of every shard once, with the samples o
   worker.stop();
 }
 
+TEST_CASE("finals that are out of time probe only the configs that may become a record") {
+  Farm farm;
+  RunningWorker worker{farm.coordinator, host};
+  const auto probed = [&](Millis allowance) {
+    message::Job& job = farm.offer({"0", "1", "2"}, JobKind::finals);
+    job.shards[0].probes = job.shards[0].configs;
+    job.allowance = allowance;
+    return farm.finish(job).probes.size();
+  };
+  CHECK(probed(Millis{0}) == 1);
+  CHECK(probed(std::chrono::hours{1}) == 3);
+  worker.stop();
+}
+
 TEST_CASE("a job times its anchor first, and once only where that is one of its configs") {
   Farm farm;
   RunningWorker worker{farm.coordinator, host};
@@ -300,7 +314,7 @@ TEST_CASE("a build whose lock is never released is compiled all the same") {
   options.spool = farm.folder.path() / "spool";
   fs::create_directory(*options.spool);
   const Descriptor frozen{*options.spool / "builds.lock", O_RDWR | O_CREAT};
-  const struct flock every_build{.l_type = F_WRLCK};
+  const struct flock every_build { .l_type = F_WRLCK };
   REQUIRE(fcntl(frozen.get(), F_OFD_SETLK, &every_build) == 0);
   RunningWorker worker{farm.coordinator, options};
   farm.offer({"0"}).compile_timeout = 2s;
