@@ -91,7 +91,11 @@ void add_pilot_costs(const Campaign& campaign, const ThisMachine& machine, const
     for (const auto& solver : pilot->solvers) {
       std::vector<PastCost> costs = read_costs(tx, *solver, campaign.settings.compile_only);
       for (PastCost& cost : costs) cost.evidence = Evidence::pilot;
-      if (!costs.empty()) history.costs[solver->id] = std::move(costs);
+      if (!costs.empty()) {
+        history.costs[solver->id] = std::move(costs);
+      } else if (machine.observer.is_cancelled() && !stop_requested()) {
+        log::warn("no config of {} ended in that time, so the estimate may be far too low", solver->id);
+      }
     }
   });
 }
@@ -156,6 +160,8 @@ void add_search(std::int64_t configs, const PastCost* cost, const CampaignSettin
   forecast.configs += std::min(configs, INT64_MAX - forecast.configs);
   if (cost != nullptr)
     ++(cost->evidence == Evidence::pilot ? forecast.searches_with_pilot : forecast.searches_with_history);
+  // The default's finals have the costs that come once, and so take about half of full ones.
+  if (cost != nullptr) forecast.least_time += cost->for_each_config + cost->finals / 2;
   const Millis time = (cost != nullptr ? cost->for_each_config : assumed_config_cost) * static_cast<double>(configs);
   forecast.time += std::min(time, settings.max_time.value_or(time)) + (cost != nullptr ? cost->finals : Millis{});
 }
@@ -210,7 +216,7 @@ Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store, 
     history.live = plan.targets;
     if (plan.targets.at(0).traits().is_library()) {
       spaces.survey_some(campaign, plan.backend, plan.targets[0]);
-    } else {
+    } else if (!settings.find_only) {
       add_pilot_costs(campaign, *machine, plan, history);
     }
   }
@@ -226,7 +232,10 @@ Forecast forecast_campaign(const Campaign& campaign, const StoreOptions& store, 
       if (!has_solver) ++forecast.problems_without_solver;
     }
   }
-  forecast.time = std::min(forecast.time, settings.budget.value_or(longest_forecast));
+  if (settings.budget && *settings.budget < forecast.least_time)
+    log::warn("the budget is too small: giving each problem a record takes about {}",
+              format_duration(forecast.least_time));
+  forecast.time = std::min(forecast.time, std::max(forecast.least_time, settings.budget.value_or(longest_forecast)));
   if (settings.find_only || forecast.configs == 0) return forecast;
   if (settings.strategy == Strategy::model && settings.stop_early && !settings.compile_only) {
     forecast.why_fewer.insert("the model may stop early");

@@ -20,6 +20,7 @@ struct Forecast {
   std::int64_t configs = 0;
   std::set<std::string> why_fewer;  // Empty if `configs` is exact.
   Millis time{};
+  Millis least_time{};  // Which no budget can cut, as far as costs are known.
 };
 
 struct ThisMachine {

@@ -1,6 +1,8 @@
 #include "client/pilot.h"
 
 #include "client/resumption.h"
+#include "common/base/log.h"
+#include "common/base/text.h"
 #include "coordinator/scheduling/planning.h"
 
 namespace tunefarm::client {
@@ -36,12 +38,18 @@ std::optional<Campaign> pilot_of(const Campaign& campaign, std::span<const std::
 
 void run_pilot(const Campaign& pilot, const LocalPlan& plan, Observer& observer,
                const std::function<void(sql::Transaction&)>& read) {
+  catch_stop_signals();  // Or the folder would stay.
   const ScratchFolder folder;
   OpenStore store{{.state = folder.path()}, IfAbsent::create};
   sql::Connection& connection = store.connection();
   take_store_for_local_run(connection);
-  work_until_ended(connection, resume_or_add(connection, pilot, plan.identity), plan, observer);
+  const CampaignId id = resume_or_add(connection, pilot, plan.identity);
+  work_until_ended(connection, id, plan, observer);
   sql::Transaction tx{connection};
+  for (const store::CampaignFailure& each : store::campaign_failures(tx, id)) {
+    log::warn("{} failed on {}, so its estimate is that of failing: {}\n{}", each.solver.value_or("every solver"),
+              each.problem, shorten(trim(each.reason), 1000), shorten(trim(each.first_log.value_or("")), 1000));
+  }
   read(tx);
 }
 

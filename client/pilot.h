@@ -13,7 +13,7 @@ inline constexpr Millis longest_pilot = std::chrono::minutes{1};
 std::optional<Campaign> pilot_of(const Campaign& campaign, std::span<const std::shared_ptr<const Solver>> solvers,
                                  const Target& target);
 
-// Runs it in a store of its own, which `read` gets before it is removed.
+// Runs it in a store of its own, which `read` gets before it is removed. Failed searches are logged.
 void run_pilot(const Campaign& pilot, const LocalPlan& plan, Observer& observer,
                const std::function<void(sql::Transaction&)>& read);
 

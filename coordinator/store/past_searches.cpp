@@ -21,7 +21,7 @@ constexpr auto search_costs_sql = R"(
   SELECT p.key, f.target_id, s.spent_ms / own.configs,
          (SELECT coalesce(max(ms), 0) FROM (
             SELECT sum(spent_ms) AS ms FROM trial WHERE search_id = s.id AND purpose = 'final' GROUP BY job_id) passes),
-         c.is_limited
+         coalesce(s.stop IN ('budget', 'deadline'), false)
   FROM search s JOIN solver_version v ON v.id = s.solver_version_id JOIN finals f ON f.id = s.finals_id
        JOIN campaign c ON c.id = f.campaign_id JOIN problem p ON p.id = f.problem_id,
        LATERAL (SELECT s.passed + s.rejected - count(*) AS configs FROM reused_trial r JOIN trial t ON t.id = r.trial_id

@@ -32,7 +32,7 @@ struct SearchCost {
   TargetId target{};
   Millis for_each_config{};  // Workers' time. Reused trials do not count.
   Millis finals{};
-  bool is_limited = false;  // By a budget or a deadline.
+  bool is_limited = false;  // A budget or a deadline stopped it.
 };
 // Of the solver's last thousand searches that compiled only, or that did not; newest first.
 std::vector<SearchCost> search_costs(sql::Transaction& tx, const Solver& solver, bool compile_only);

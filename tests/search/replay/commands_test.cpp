@@ -165,10 +165,15 @@ TEST_CASE("a dry run on this machine tries a few configs where it has no history
   CHECK(site.run({"trials"}).status == 2);
   CHECK(site.survivors().empty());
 
-  run({"--budget", "1h", "--max-configs", "2"});
-  CHECK(run({"--dry-run"}).at("basis") == "trying a few configs");
   run({});
   CHECK(run({"--dry-run"}).at("basis") == "the store's history");
+  CHECK(std::stod(run({"--dry-run", "--budget", "1ms"}).at("device_seconds")) > 0.001);
+
+  const Toy broken{.epilogue = "#error unfinished"};
+  Site other;
+  const Result failing = other.run({"run", broken.write(other.folder()), "--backend", "host", "--dry-run"});
+  CHECK_CONTAINS(failing.err, "Twice failed on twice n=256");
+  CHECK_CONTAINS(failing.err, "unfinished");
 }
 
 }  // namespace tunefarm::test
