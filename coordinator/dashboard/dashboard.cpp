@@ -98,8 +98,13 @@ http::Response Dashboard::content(const http::Request& request) {
 
 // Nothing if the store does not answer.
 std::optional<std::string> Dashboard::monitor(const Reader::Reading& reading) {
+  constexpr std::chrono::seconds patience{5};
+  const std::lock_guard lock{monitoring_mutex_};
+  const auto ends_within = [&](Millis time) { return monitoring_.wait_for(time) == std::future_status::ready; };
+  if (monitoring_.valid() && !ends_within(Millis{0})) return std::nullopt;
+  monitoring_ = std::async(std::launch::async, [this, reading] { return for_monitors_.read(reading); });
   try {
-    return for_monitors_.read(reading);
+    return ends_within(patience) ? std::optional{monitoring_.get()} : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;
   }

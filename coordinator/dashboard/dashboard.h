@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <future>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -48,6 +50,8 @@ class Dashboard {
   // Separate, so that a health check never waits for a slow page.
   Reader for_pages_;
   Reader for_monitors_;
+  std::mutex monitoring_mutex_;
+  std::future<std::string> monitoring_;  // It outlives its request while the store is frozen.
   std::atomic<bool> is_leading_ = true;
   std::atomic<Clock::time_point> stalls_at_ = Clock::time_point::max();
   std::optional<http::Listener> listener_;  // Last, so that its threads end first.

@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/protocol/endpoint.h"
+#include "tests/coordinator/dashboard/client.h"
 #include "tests/support/site.h"
 #include "tests/support/test.h"
 #include "tests/support/toy.h"
@@ -37,7 +38,7 @@ struct StoreSite : test::Site {
   StoreSite() : Site{test::Store::own} { environment.push_back("TUNEFARM_DB=" + postgres.url()); }
 
   Running start_coordinator() {
-    return start({"coordinator", "--listen", endpoint, "--probe-file", probe, "--dashboard", "off"});
+    return start({"coordinator", "--listen", endpoint, "--probe-file", probe, "--dashboard", "0"});
   }
   Running start_worker() { return start({"worker", "--connect", endpoint, "--backend", "host"}); }
 
@@ -141,6 +142,9 @@ TEST_CASE("a coordinator whose store is frozen stays alive, and loses nothing") 
   REQUIRE(site.run({"submit", test::Toy{.blocks = "\"range(1, 13)\""}.write(site.folder())}).status == 0);
   test::wait_until("work has begun", [&] { return !site.search_trials().empty(); });
   site.postgres.service().hit(SIGSTOP, /*with_children=*/true);
+  const std::string log = coordinator.err();
+  const std::string link{words(std::string_view{log}.substr(log.find("http://"))).front()};
+  CHECK_CONTAINS(test::fetch(link, "/health").body, "no_store");
   wait_for_line(worker, "waiting for the coordinator");
   site.wait_for_signs_of_life();
   site.postgres.service().release();
