@@ -79,7 +79,7 @@ std::string markdown_section(const CommandUsage& command, std::span<const Comman
     if (!option.section.empty()) {
       add_once(shared[option.section], markdown_item(option));
       add_once(links, fmt::format("[{0}](#{0}-options)", to_lower(option.section)));
-    } else if (!option.is_argument() && std::ranges::count_if(all, declares) >= 3) {
+    } else if (std::ranges::count_if(all, declares) >= 3) {
       add_once(shared["Other"], markdown_item(option));
       links.push_back(fmt::format("[`{}`](#other-options)", option.name));
     } else {

@@ -15,6 +15,7 @@ void declare(Subcommand& command, client::InputOptions& options) {
                 "standard input")
       .option("--problem-batch", options.problem_batch, "Replace every problem's batch size, and so its key", 1)
       .option("--max-configs", options.max_configs, "Try at most this many configs in each search", 1)
+      .option("--max-time TIME", options.max_time, parse_duration, "Workers' time for each search")
       .option("--strategy", options.strategy, "model (the default), random or exhaustive")
       .option("--budget TIME", options.budget, parse_duration,
               "Workers' time for the whole campaign, such as 2h, spent where it saves most")

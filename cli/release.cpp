@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "common/base/log.h"
+#include "common/domain/config_text.h"
 #include "coordinator/store/catalog.h"
 #include "coordinator/store/progress.h"
 #include "coordinator/store/releases.h"
@@ -75,13 +76,16 @@ int print_release_changes(const ReleaseArguments& options) {
   store::TargetNames name_of_target{tx};
   Table table{{"change", "target", "problem", "solver", "old_config", "new_config", "old_time_ms", "new_time_ms",
                "speed_up", "speed_up_uncertainty"}};
+  const auto config_of = [&](const store::ReleaseChange::Side& side) {
+    return side.config && options.format.for_people() ? Cell{with_names(side.params, *side.config)} : cell(side.config);
+  };
   const ReleaseId before = store::find_release(tx, options.name);
   for (const store::ReleaseChange& each : store::diff_releases(tx, before, store::find_release(tx, options.other))) {
     const auto old = each.before.value_or(store::ReleaseChange::Side{});
     const auto now = each.after.value_or(store::ReleaseChange::Side{});
     const char* const if_present = each.before ? "changed" : "added";
     table.add_row({each.after ? if_present : "removed", name_of_target(each.target), each.problem, each.solver,
-                   cell(old.config), cell(now.config), cell(old.time), cell(now.time), cell(each.speed_up),
+                   config_of(old), config_of(now), cell(old.time), cell(now.time), cell(each.speed_up),
                    cell(each.speed_up_uncertainty)});
   }
   options.format.print(table);

@@ -5,18 +5,23 @@
 
 namespace tunefarm {
 
-std::string without_limits(std::string_view command, const std::vector<Subcommand::Given>& given) {
+Repetition repetition_of(std::string_view command, const std::vector<Subcommand::Given>& given) {
   constexpr auto limits =
-      names("--max-configs", "--budget", "--deadline", "--no-stop-early", "--problem", "--revalidate");
+      names("--max-configs", "--max-time", "--budget", "--deadline", "--no-stop-early", "--revalidate");
   std::error_code gone;
-  std::string line = fmt::format("cd {} && tunefarm {}", shell_quoted(fs::current_path(gone).string()), command);
+  Repetition again{fmt::format("cd {} && tunefarm {}", shell_quoted(fs::current_path(gone).string()), command)};
   for (const auto& [name, values] : given) {
     if (std::ranges::count(limits, name) > 0) continue;
+    std::string& line = name == "--problem" ? again.problem_options : again.command;
     const std::string option = name.starts_with("--") ? " " + name : "";
     if (values.empty()) line += option;
-    for (const std::string& value : values) line += fmt::format("{} {}", option, shell_quoted(hide_passwords(value)));
+    for (const std::string& value : values) {
+      const bool sets_variable = name.starts_with("--miopen-") && value.find('=') != std::string::npos;
+      if (value == "-" || sets_variable || hide_passwords(value) != value) return {};
+      line += fmt::format("{} {}", option, shell_quoted(value));
+    }
   }
-  return line;
+  return again;
 }
 
 std::string dashboard_reopener(const client::StoreOptions& store) {

@@ -60,7 +60,7 @@ int run_command(const RunArguments& options, const Subcommand& command) {
   options.dashboard.check();
   Campaign campaign = options.input.load(options.machine.backend.asks_for_miopen());
   if (options.dry_run) return dry_run(campaign, options);
-  campaign.command = without_limits("run", command.given());
+  campaign.repetition = repetition_of("run", command.given());
   ProgressDisplay display;
   const int status = tune(std::move(campaign), options, display);
   if (display.time_use && status != exit_interrupted) log_time_use(Clock::now() - start, *display.time_use);

@@ -23,7 +23,7 @@ struct SubmitArguments {
 int submit_command(const SubmitArguments& options, const Subcommand& command) {
   ProgressDisplay display{options.timeout};
   Campaign campaign = options.input.load();
-  campaign.command = without_limits("submit", command.given());
+  campaign.repetition = repetition_of("submit", command.given());
   for (const auto& solver : campaign.solvers) {
     if (solver->needs_trust())
       log::info("{} is a program or has Python: its problems wait for a worker started with --allow-commands",

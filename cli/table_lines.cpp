@@ -8,6 +8,7 @@
 #include "common/base/json.h"
 #include "common/base/overloaded.h"
 #include "common/base/text.h"
+#include "common/domain/config_text.h"
 
 namespace tunefarm {
 namespace {
@@ -40,12 +41,12 @@ nlohmann::ordered_json object_of(const std::vector<NamedValue>& values) {
 }
 
 std::string as_text(const Cell& cell) {
-  return std::visit(Overloaded{[](std::monostate) { return std::string{"-"}; },
-                               [](const std::string& text) { return printable(text); },
-                               [](std::int64_t number) { return std::to_string(number); },
-                               [](double number) { return four_digits(number); },
-                               [](const std::vector<NamedValue>& values) { return printable(assignments(values)); }},
-                    cell);
+  return std::visit(
+      Overloaded{
+          [](std::monostate) { return std::string{"-"}; }, [](const std::string& text) { return printable(text); },
+          [](std::int64_t number) { return std::to_string(number); }, [](double number) { return four_digits(number); },
+          [](const std::vector<NamedValue>& values) { return printable(with_plain_values(assignments(values))); }},
+      cell);
 }
 
 bool is_number(const Cell& cell) {

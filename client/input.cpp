@@ -149,6 +149,7 @@ Campaign InputOptions::outline(bool for_miopen) const {
     throw InputError{"--compile-only cannot serve MIOpen's solvers: MIOpen needs a GPU to compile them"};
   }
   if (max_configs) campaign.settings.max_configs = max_configs;
+  if (max_time) campaign.settings.max_time = max_time;
   if (strategy) campaign.settings.strategy = *strategy;
   if (budget) campaign.settings.budget = budget;
   if (deadline) campaign.settings.deadline = deadline;

@@ -21,6 +21,7 @@ struct InputOptions {
   std::optional<Strategy> strategy;
   std::optional<Millis> budget;
   std::optional<Millis> deadline;
+  std::optional<Millis> max_time;
   std::optional<Millis> run_timeout;
   std::optional<std::int64_t> priority;
   std::vector<std::string> targets;

@@ -10,7 +10,7 @@ namespace tunefarm {
 
 struct SearchStats {
   std::int64_t tried = 0;
-  Millis spent{};
+  Millis spent{};  // On those, wherever they were measured.
   std::optional<Millis> best;
   std::optional<double> expected_gain;  // From its model, if it has one.
 };

@@ -4,6 +4,7 @@
 #include "client/db/parts.h"
 #include "common/base/file_batch.h"
 #include "common/base/log.h"
+#include "common/domain/config_text.h"
 #include "coordinator/store/findings.h"
 #include "spec/solver/instance.h"
 #include "sysdb/native.h"
@@ -169,7 +170,7 @@ void warn_of_failed_probes(const SystemDb& db) {
     });
     if (failed == db.probed.end()) continue;
     log::warn("{} {} is served only for the shapes that it was tuned for, since it failed on {}", solver->id,
-              failed->config, *failed->failure);
+              with_names(strings_of(solver->params, &ParamSpec::name), failed->config), *failed->failure);
   }
 }
 

@@ -49,6 +49,7 @@ th, td { padding: 7px 12px; text-align: left; }
 th { color: var(--soft); font-size: 12.5px; font-weight: 500; white-space: nowrap; }
 td { border-top: 1px solid var(--line); }
 td small { display: block; }
+td { overflow-wrap: anywhere; }
 .number { text-align: right; white-space: nowrap; }
 .good { color: var(--good); } .warn { color: var(--warn); } .bad { color: var(--bad); }
 .busy { color: var(--accent); } .quiet { color: var(--soft); }

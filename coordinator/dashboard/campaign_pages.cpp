@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "common/domain/config_text.h"
 #include "coordinator/dashboard/pages.h"
 #include "coordinator/dashboard/plots.h"
 
@@ -52,8 +53,9 @@ std::vector<reading::Gain> filtered(PageContext& context, const std::vector<read
   }
   std::vector<reading::Gain> kept;
   std::ranges::copy_if(gains, std::back_inserter(kept), [&](const reading::Gain& gain) {
-    return has_words(gain.problem, numbers) &&
-           has_words(fmt::format("{} {} {} {}", gain.problem, context.target_name(gain.target),
+    const std::string problem = with_plain_values(gain.problem);
+    return has_words(problem, numbers) &&
+           has_words(fmt::format("{} {} {} {}", problem, context.target_name(gain.target),
                                  gain.after ? gain.after->solver : "", state_of(gain)),
                      filter);
   });
@@ -133,6 +135,7 @@ Page campaign_page(PageContext& context, const http::Request& request) {
   if (p.compile_only) body += note("This campaign only compiles, so it has no times and no records.");
   std::vector<reading::Gain> gains = reading::campaign_gains(context.tx, p.id);
   sort_by_weighted_time(gains);
+  body += interpreter_warning(context, gains);
   Millis weighted{};
   for (const TargetTotal& total : totals_by_target(gains)) {
     weighted += total.after + total.only_after_time;

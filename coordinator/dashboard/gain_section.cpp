@@ -117,7 +117,7 @@ Html gain_table(PageContext& context, std::span<const reading::Gain> shown, std:
   HtmlTable table{columns};
   Choices choices{context.tx, shown};
   for (const reading::Gain& gain : shown) {
-    const Html key = Html::of(R"(<span class="key">{}</span>)", gain.problem);
+    const Html key = problem_key(gain.problem);
     const Html problem = gain.finals ? context.link(*gain.finals, key) : key;
     const auto share = [&](const MaybeSide& side) { return side ? weighted(gain, side) / longest[gain.target] : 0; };
     const Html ratio = speed_up_or_dash(speed_up_of(gain));

@@ -22,7 +22,7 @@ std::string configs_counted(double count) {
 
 std::string space_and_coverage(const reading::SearchOutcome& search) {
   const auto tried = static_cast<double>(search.passed + search.rejected);
-  if (!search.space) return fmt::format("It has tried {}, of a space whose size is not known.", configs_counted(tried));
+  if (!search.space) return fmt::format("It has tried {}.", configs_counted(tried));
   const auto [size, is_counted] = *search.space;
   return fmt::format("Its space has {}{}, of which it has tried {}{}.", is_counted ? "" : "at most ",
                      configs_counted(size), grouped(search.passed + search.rejected),
@@ -54,12 +54,16 @@ std::string why_stopped(const reading::SearchOutcome& search, const CampaignSett
 
 struct Continuation {
   std::optional<std::string> problem;
-  std::optional<Millis> budget;
+  bool needs_budget = false;
+  Millis cost{};
+  Millis longest{};  // Of one search.
   std::int64_t max_configs = 0;
   bool no_stop_early = false;
 
   void add(const reading::SearchProspect& search, const Extension& extension) {
     max_configs = std::max<std::int64_t>(max_configs, search.prospect.stats.tried + std::llround(extension.configs));
+    cost += extension.cost;
+    longest = std::max(longest, extension.cost);
     no_stop_early = no_stop_early || search.stopped_early;
   }
 };
@@ -70,18 +74,32 @@ Html how_to_continue(const PageContext& context, CampaignId campaign, const Cont
   const auto add = [&](const std::string& option, const std::string& key) {
     options += " " + option, keys += ", " + key;
   };
-  if (wanted.problem) add("--problem " + shell_quoted(*wanted.problem), "only this problem");
-  if (wanted.budget) {
-    const double minutes = std::ceil(*wanted.budget / std::chrono::minutes{1});
-    add(fmt::format("--budget {}m", minutes), fmt::format("budget = \"{}m\"", minutes));
-  }
-  add(fmt::format("--max-configs {}", wanted.max_configs), fmt::format("max_configs = {}", wanted.max_configs));
+  const auto add_time = [&](const char* option, const char* key, Millis time) {
+    const double minutes = std::max(1.0, std::ceil(time / std::chrono::minutes{1}));
+    add(fmt::format("{} {}m", option, minutes), fmt::format("{}=\"{}m\"", key, minutes));
+  };
+  add(fmt::format("--max-configs {}", wanted.max_configs), fmt::format("max_configs={}", wanted.max_configs));
+  // A campaign's file may have limits, which must give way.
+  const CampaignSettings settings = store::get_settings(context.tx, campaign);
+  const Millis ample = 2 * wanted.cost;
+  if (wanted.needs_budget || settings.budget) add_time("--budget", "budget", wanted.needs_budget ? wanted.cost : ample);
+  if (settings.max_time) add_time("--max-time", "max_time", 2 * wanted.longest);
+  if (settings.deadline) add_time("--deadline", "deadline", std::max(ample, *settings.deadline));
   if (wanted.no_stop_early) add("--no-stop-early", "stop_early off");
   // A report is passed around, and a command names its user's folders.
-  const auto command = context.medium() == Medium::served ? reading::command_of(context.tx, campaign) : std::nullopt;
-  if (!command)
-    return note(fmt::format("To go on, tune it again with {}. The stored trials are reused.", keys.substr(2)));
-  return note("This goes on, and reuses the stored trials:") + command_block(*command + options);
+  const auto [command, problem_options] =
+      context.medium() == Medium::served ? reading::repetition_of(context.tx, campaign) : Repetition{};
+  if (command.empty()) {
+    return note(fmt::format("To go on, tune {} again with {}. The stored trials are reused.",
+                            wanted.problem ? "this problem" : "it", keys.substr(2)));
+  }
+  return note("This goes on, and reuses the stored trials:") +
+         command_block(command + (wanted.problem ? " --problem " + shell_quoted(*wanted.problem) : problem_options) +
+                       options);
+}
+
+Html continued_by(const PageContext& context, CampaignId later) {
+  return context.link(later, fmt::format("Campaign {}", number_of(later)));
 }
 
 Html what_gains_mean() {
@@ -97,7 +115,9 @@ Html search_outlook(const PageContext& context, const reading::ProblemOutcome& p
   const auto own = std::ranges::find(all, search.id, &reading::SearchProspect::search);
   Html body = Html::of("<p>{} {}</p>", space_and_coverage(search),
                        why_stopped(search, store::get_settings(context.tx, problem.campaign), own != all.end()));
-  if (own != all.end()) {
+  if (own != all.end() && own->continued_by) {
+    body += Html::of("<p><b>{} has gone on with it.</b></p>", continued_by(context, *own->continued_by));
+  } else if (own != all.end()) {
     const auto& [stats, untried, weight, problem_best] = own->prospect;
     const Extension more = extend_by(own->prospect, std::max(least_more_configs, static_cast<double>(stats.tried)));
     const double behind = 1 - problem_best / stats.best.value();
@@ -114,8 +134,15 @@ Html search_outlook(const PageContext& context, const reading::ProblemOutcome& p
 }
 
 Html campaign_outlook(PageContext& context, const store::Progress& progress, Millis weighted) {
-  const std::vector<reading::SearchProspect> searches = reading::prospects(context.tx, progress.id);
-  const Html title = heading("Where the next hour is best spent");
+  std::vector<reading::SearchProspect> searches = reading::prospects(context.tx, progress.id);
+  Html title = heading("Where the next hour is best spent");
+  std::optional<CampaignId> latest;
+  for (const reading::SearchProspect& each : searches) latest = std::max(latest, each.continued_by);
+  if (latest) {
+    std::erase_if(searches, [](const reading::SearchProspect& each) { return each.continued_by.has_value(); });
+    title += note(continued_by(context, *latest) + " has gone on with searches of this one, which are left out here.");
+    if (searches.empty()) return title;
+  }
   if (searches.empty()) {
     const bool has_searched = store::has_ended(progress.state) && progress.passed > 0 && !progress.compile_only;
     return has_searched ? title + note("No search has a config left to try.") : Html{};
@@ -129,8 +156,8 @@ Html campaign_outlook(PageContext& context, const store::Progress& progress, Mil
   if (order.empty()) return title + note("No search can try another config in an hour.");
   std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return extensions[i].saving; });
 
-  Extension total;
-  Continuation wanted;
+  Millis saved{};
+  Continuation wanted{.needs_budget = true};
   HtmlTable table{{{"Search"},
                    numbers("Tried"),
                    numbers("More configs"),
@@ -138,26 +165,24 @@ Html campaign_outlook(PageContext& context, const store::Progress& progress, Mil
                    numbers("Expected gain"),
                    numbers("Weighted time saved")}};
   for (std::size_t shown = 0; const std::size_t i : order) {
-    const auto& [id, target, problem, solver, stopped_early, prospect] = searches[i];
+    const auto& [id, target, problem, solver, stopped_early, later, prospect] = searches[i];
     const auto& [configs, cost, gain, saving] = extensions[i];
-    total.cost += cost, total.saving += saving;
+    saved += saving;
     wanted.add(searches[i], extensions[i]);
     if (shown++ >= most_prospects_shown) continue;
-    table.add_row({with_detail(context.link(id, Html::of(R"(<span class="key">{}</span>)", problem)),
+    table.add_row({with_detail(context.link(id, problem_key(problem)),
                                fmt::format("{} on {}", solver, context.target_name(target))),
                    grouped(prospect.stats.tried), grouped(std::llround(configs)), format_duration(cost),
                    fine_percent(gain), kernel_time(saving)});
   }
-  wanted.budget = total.cost;
   std::string verdict =
-      fmt::format("Another {} of workers' time, over {}, is expected to save {}", format_duration(total.cost),
-                  counted(std::ssize(order), "search", "searches"), kernel_time(total.saving));
+      fmt::format("Another {} of workers' time, over {}, is expected to save {}", format_duration(wanted.cost),
+                  counted(std::ssize(order), "search", "searches"), kernel_time(saved));
   // Until every problem has its record, the whole is not known.
   const bool has_whole = store::has_ended(progress.state) && weighted > Millis{0};
-  verdict += has_whole
-                 ? fmt::format(", which is {} of the weighted kernel time.", fine_percent(total.saving / weighted))
-                 : " of weighted kernel time.";
-  if (has_whole && total.saving / weighted < worthwhile_gain) verdict += " More tuning is unlikely to pay.";
+  verdict += has_whole ? fmt::format(", which is {} of the weighted kernel time.", fine_percent(saved / weighted))
+                       : " of weighted kernel time.";
+  if (has_whole && saved / weighted < worthwhile_gain) verdict += " More tuning is unlikely to pay.";
   return title + Html::of("<p><b>{}</b></p>", verdict) + table.html() +
          (store::has_ended(progress.state) ? how_to_continue(context, progress.id, wanted) : Html{}) +
          what_gains_mean();

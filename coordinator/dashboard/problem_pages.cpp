@@ -1,3 +1,4 @@
+#include "common/domain/config_text.h"
 #include "coordinator/dashboard/pages.h"
 
 namespace tunefarm::dashboard {
@@ -15,7 +16,7 @@ reading::ProblemOutcome outcome_around(const PageContext& context, SearchId sear
 
 std::vector<Html> trail_to(const PageContext& context, const reading::ProblemOutcome& problem) {
   return {context.link("/", "Campaigns"), context.link(problem.campaign, problem.campaign_name),
-          context.link(problem.finals, problem.problem)};
+          context.link(problem.finals, problem_key(problem.problem))};
 }
 
 Html search_tiles(const PageContext& context, const reading::SearchOutcome& search) {
@@ -60,8 +61,8 @@ Html rejection_list(const PageContext& context, const http::Request& request, co
        reading::trial_details(context.tx, reading::rejected_trials(context.tx, scope, fault, pager.slice()))) {
     cards += Html::of("<div class=\"card\"><h3>{} <small>config {} of {} for {}</small></h3>{}</div>\n",
                       context.link(trial.id, fmt::format("Trial {}", number_of(trial.id))),
-                      config_code(trial.params, trial.config), context.link(trial.search, trial.solver), trial.problem,
-                      log_and_command(trial, longest_listed_log));
+                      config_code(trial.params, trial.config), context.link(trial.search, trial.solver),
+                      problem_key(trial.problem), log_and_command(trial, longest_listed_log));
   }
   return cards + pager.links();
 }
@@ -78,8 +79,8 @@ Page problem_page(PageContext& context, const http::Request& request) {
   if (!problem) throw NotFound{"there is no problem {}", number_of(finals)};
   std::vector<Html> trail = trail_to(context, *problem);
   trail.pop_back();
-  return {problem->problem,
-          page_top(trail, problem->problem) +
+  return {with_plain_values(problem->problem),
+          page_top(trail, problem_key(problem->problem)) + interpreter_warning(context, *problem) +
               Html::of("<p>On {}, with a weight of {}.</p>", context.target_name(problem->target),
                        grouped(problem->weight)) +
               solver_ranking(context, *problem) +
@@ -96,7 +97,8 @@ Page search_page(PageContext& context, const http::Request& request) {
   Html body = page_top(trail_to(context, problem), Html::of("{} {} <small>on {}</small>", search.solver,
                                                             search_badge(search), context.target_name(problem.target)));
   if (search.failure) body += warning(Html::of("The search failed.<pre>{}</pre>", trim(*search.failure)));
-  body += search_tiles(context, search) + search_outlook(context, problem, search) + search_plots(search, tried) +
+  body += interpreter_warning(context, problem) + search_tiles(context, search) +
+          search_outlook(context, problem, search) + search_plots(search, tried) +
           fastest_configs(context, search, tried);
   if (const Html cards = rejection_cards(context, {problem.campaign, id}); !cards.empty()) {
     body += heading("Rejections") + cards + how_to_reproduce();

@@ -47,7 +47,7 @@ Html rejection_cards(const PageContext& context, const reading::RejectionScope& 
                       badge(name_of(fault), Tone::bad), all, join(solvers, ", "),
                       note(Html::of("For example {}: config {} of {} for {}",
                                     context.link(trial.id, fmt::format("trial {}", number_of(trial.id))),
-                                    config_code(trial.params, trial.config), trial.solver, trial.problem)),
+                                    config_code(trial.params, trial.config), trial.solver, problem_key(trial.problem))),
                       log_and_command(trial, longest_excerpt));
   }
   return cards;

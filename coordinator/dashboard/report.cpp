@@ -18,7 +18,7 @@ Html details_of(const PageContext& context, const reading::Gain& gain) {
   const auto problem = reading::find_outcome(context.tx, reading::finals_of(context.tx, id).value()).value();
   const reading::SearchOutcome& search = *std::ranges::find(problem.searches, id, &reading::SearchOutcome::id);
   const Html origin = gain.finals ? Html{} : note("As tuned by the campaign " + problem.campaign_name + ".");
-  return heading(gain.problem) + origin + solver_ranking(context, problem) +
+  return heading(problem_key(gain.problem)) + origin + solver_ranking(context, problem) +
          Html::of("<h3>The search of {}</h3>", search.solver) + search_plots(search, plotted_configs(context, id));
 }
 
@@ -56,7 +56,7 @@ Html gains_in_full(PageContext& context, std::vector<reading::Gain> gains, const
   const std::vector<TargetTotal> totals = totals_by_target(gains);
   Html body = totals.empty() ? warning("Nothing was timed, so the gain is unknown.") : Html{};
   for (const TargetTotal& total : totals) body += gain_summary(context, total, sides);
-  body += caveat;
+  body += interpreter_warning(context, gains) + caveat;
   if (sides.shows_both_configs && !totals.empty()) body += slower_problems(context, gains, sides);
   for (const TargetTotal& total : totals) {
     const auto own = std::ranges::equal_range(gains, total.target, {}, &reading::Gain::target);

@@ -103,7 +103,7 @@ Html search_plots(const reading::SearchOutcome& search, std::span<const reading:
     return note("There is nothing to plot: no config of this search was timed, or its trials were pruned.");
   Html plots = Html::of(R"(<div class="plots">{}{}</div>)", best_time_plot(in_order, default_value),
                         spread_plot(times, default_value));
-  plots += influence_table(influences(search.params, tried));
+  if (search.stop != store::Stop::searched_whole) plots += influence_table(influences(search.params, tried));
   if (std::ssize(tried) == most_plotted)
     plots += note("Only the first " + grouped(most_plotted) + " trials are shown.");
   return plots;

@@ -1,8 +1,36 @@
 #include "coordinator/dashboard/sections.h"
 
 #include <array>
+#include <set>
 
 namespace tunefarm::dashboard {
+namespace {
+
+Html warning_if_interpreted(PageContext& context, const std::set<std::pair<TargetId, std::string>>& solvers) {
+  const std::vector<std::string> tritons = reading::solvers_of(context.tx, triton_algorithm);
+  const bool is_any = std::ranges::any_of(solvers, [&](const auto& each) {
+    return std::ranges::count(tritons, each.second) > 0 &&
+           is_interpreted(triton_algorithm, context.target_name.target(each.first));
+  });
+  if (!is_any) return {};
+  return warning("Triton's kernels ran in its interpreter. Those times and gains say nothing of their speed on a GPU.");
+}
+
+}  // namespace
+
+Html interpreter_warning(PageContext& context, std::span<const reading::Gain> gains) {
+  std::set<std::pair<TargetId, std::string>> solvers;
+  for (const reading::Gain& gain : gains) {
+    if (gain.after) solvers.emplace(gain.target, gain.after->solver);
+  }
+  return warning_if_interpreted(context, solvers);
+}
+
+Html interpreter_warning(PageContext& context, const reading::ProblemOutcome& problem) {
+  std::set<std::pair<TargetId, std::string>> solvers;
+  for (const reading::SearchOutcome& search : problem.searches) solvers.emplace(problem.target, search.solver);
+  return warning_if_interpreted(context, solvers);
+}
 
 Html PageContext::link(const std::string& path, const Html& words) const {
   return medium_ == Medium::file ? words : Html::of(R"(<a href="{}">{}</a>)", path, words);

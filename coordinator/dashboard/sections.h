@@ -41,6 +41,10 @@ Html state_badge(store::CampaignState state);
 // Empty unless the campaign's trials were pruned.
 Html pruning_note(const store::Progress& progress);
 
+// Empty unless some of the times are from Triton's interpreter.
+Html interpreter_warning(PageContext& context, std::span<const reading::Gain> gains);
+Html interpreter_warning(PageContext& context, const reading::ProblemOutcome& problem);
+
 // What the two times of a Gain are.
 struct Sides {
   std::string before;

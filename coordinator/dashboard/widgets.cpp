@@ -45,8 +45,10 @@ Html speed_up_or_dash(const std::optional<SpeedUp>& gain) {
 Html code(std::string_view text) { return Html::of("<code>{}</code>", text); }
 
 Html config_code(std::span<const std::string> params, std::string_view config) {
-  return config.empty() ? Html{"no parameters"} : code(with_names(params, config));
+  return config.empty() && params.empty() ? Html{"no parameters"} : code(with_names(params, config));
 }
+
+Html problem_key(std::string_view key) { return Html::of(R"(<span class="key">{}</span>)", with_plain_values(key)); }
 
 Html command_block(std::string_view command) { return Html::of(R"(<pre class="command">{}</pre>)", command); }
 

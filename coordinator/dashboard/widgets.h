@@ -29,6 +29,7 @@ Html speed_up_or_dash(const std::optional<SpeedUp>& gain);
 Html code(std::string_view text);
 // With its parameters' names.
 Html config_code(std::span<const std::string> params, std::string_view config);
+Html problem_key(std::string_view key);
 // For the user to copy.
 Html command_block(std::string_view command);
 // "2025-03-01 14:05 UTC", from ISO 8601.

@@ -23,9 +23,8 @@ Html devices_of(PageContext& context, const reading::WorkerActivity& worker) {
 
 Html work_of(const PageContext& context, const reading::WorkerActivity& worker) {
   if (!worker.finals) return dash();
-  return with_detail(
-      context.link(*worker.finals, Html::of(R"(<span class="key">{}</span>)", worker.problem.value_or(""))),
-      counted(worker.jobs, "job"));
+  return with_detail(context.link(*worker.finals, problem_key(worker.problem.value_or(""))),
+                     counted(worker.jobs, "job"));
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ struct ActiveSearch {
   Advisor advisor;
   Costs costs;
   std::size_t priors_due = 0;  // The number of findings at which priors are read again.
+  bool has_inherited = false;
   bool has_converged = false;
   bool is_unlisted = false;  // Its solver is a library's, and the store has no list of its configs.
   std::uint64_t last_use = 0;

@@ -69,6 +69,13 @@ std::optional<std::size_t> affordable_size(const Context& context, const ActiveS
   return affordable() > 0 ? std::nullopt : std::optional<std::size_t>{0};
 }
 
+// A model would not take the same path twice, so a longer search starts with what the shorter ones tried.
+void inherit(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolchain) {
+  if (search.proposer.strategy() != Strategy::model || std::exchange(search.has_inherited, true)) return;
+  search.proposer.offer(
+      store::inherited_configs(tx, search.facts.id, search.equivalents, toolchain, search.settings.timing_mode), false);
+}
+
 void drop_reused(sql::Transaction& tx, ActiveSearch& search, ToolchainId toolchain, std::vector<std::string>& configs) {
   std::int64_t passed = 0;
   std::int64_t rejected = 0;
@@ -110,6 +117,10 @@ std::variant<store::Job, ShardOutcome> cut_shard(const Context& context, Member&
   context.roster.assign(member, id);
   // With more searches than consumers, there is no need to shrink a search's last jobs.
   const std::size_t size = std::min(*affordable, shard_size(search, open.size() <= source.consumers, source));
+  std::optional<ToolchainId> reusable;
+  if (const Solver& solver = search.instance.solver(); source.measurer != nullptr && !solver.is_opaque())
+    reusable = store::put_toolchain_for(tx, solver, *source.measurer);
+  if (reusable) inherit(tx, search, *reusable);
   try {
     if (!refill_proposer(context, search, size, source.consumers)) return ShardOutcome::model_pending;
   } catch (const InputError& error) {
@@ -120,9 +131,7 @@ std::variant<store::Job, ShardOutcome> cut_shard(const Context& context, Member&
   std::vector<std::string> configs = search.proposer.propose(size);
   const bool is_over = search.proposer.exhausted() || search.has_converged;
   const bool advanced = !configs.empty() || is_over;
-  if (const Solver& solver = search.instance.solver(); source.measurer != nullptr && !solver.is_opaque()) {
-    drop_reused(tx, search, store::put_toolchain_for(tx, solver, *source.measurer), configs);
-  }
+  if (reusable) drop_reused(tx, search, *reusable, configs);
   std::vector<store::Candidate> candidates;
   for (std::string& config : configs) candidates.push_back({id, std::move(config)});
   if (!candidates.empty() && !is_over) {

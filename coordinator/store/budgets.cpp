@@ -25,7 +25,7 @@ constexpr auto finals_status_sql = R"(
 constexpr auto ledger_sql = R"(
   WITH own AS (SELECT * FROM finals WHERE id = $1),
   costs AS (
-    SELECT s.id, s.finals_id, f.first_pass_ms, f.last_pass_ms, s.spent_ms / (s.passed + s.rejected) AS ms,
+    SELECT s.id, s.finals_id, f.first_pass_ms, f.last_pass_ms, (s.spent_ms + s.reused_ms) / (s.passed + s.rejected) AS ms,
            s.passed > 0 AND NOT s.confirmed AS has_leader
     FROM own JOIN finals f USING (campaign_id) JOIN search s ON s.finals_id = f.id
     WHERE f.state = 'pending' AND s.passed + s.rejected > 0),
@@ -76,6 +76,10 @@ constexpr auto past_deadline_sql = R"(
 
 constexpr auto lost_record_sql = R"(
   SELECT FROM search s JOIN record r ON r.search_id = s.id WHERE s.finals_id = $1 AND r.voided_at IS NOT NULL)";
+
+constexpr auto unpause_overdue_sql = R"(
+  UPDATE campaign SET state = 'running'
+  WHERE state = 'paused' AND coalesce(id = $1, fingerprint IS NULL) AND extract(epoch FROM now() - submitted_at) * 1000 >= deadline_ms)";
 
 constexpr auto overdue_sql = R"(
   SELECT f.id FROM campaign c JOIN finals f ON f.campaign_id = c.id
@@ -142,6 +146,7 @@ bool is_past_deadline(sql::Transaction& tx, FinalsId finals) { return !tx.run(pa
 bool has_lost_record(sql::Transaction& tx, FinalsId finals) { return !tx.run(lost_record_sql, finals).empty(); }
 
 std::vector<FinalsId> overdue_finals(sql::Transaction& tx, Only only, int most) {
+  tx.run(unpause_overdue_sql, only);
   return tx.values<FinalsId>(overdue_sql, only, most);
 }
 

@@ -9,8 +9,9 @@ namespace {
 constexpr auto add_campaign_sql = R"(
   INSERT INTO campaign (name, fingerprint, strategy, seed, max_configs, max_time_ms, run_timeout_ms, compile_timeout_ms,
                         timing_mode, compile_only, max_workspace, find_only, target_patterns, waiting_for,
-                        racing, revalidate, compares, budget_ms, priority, stop_early, deadline_ms, command)
-  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14, $15, $16, $17, $18, $19, $20, nullif($21, ''))
+                        racing, revalidate, compares, budget_ms, priority, stop_early, deadline_ms, command,
+                        problem_options)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)
   RETURNING id)";
 
 // In order of key, so that two submissions cannot deadlock.
@@ -23,9 +24,10 @@ constexpr auto link_problems_sql = R"(
   FROM unnest($2::text[], $3::bigint[], $4::text[]) WITH ORDINALITY AS listed (key, weight, tags, position)
        JOIN problem p USING (key))";
 
+// A deadline would have run on meanwhile, so a new campaign takes over the trials of such a one.
 constexpr auto resumable_sql = R"(
-  SELECT id FROM (SELECT id, state, revalidate FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
-  WHERE state IN ('running', 'paused') OR (state = 'done' AND $2 AND NOT revalidate
+  SELECT id FROM (SELECT * FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
+  WHERE (state IN ('running', 'paused') AND deadline_ms IS NULL) OR (state = 'done' AND $2 AND NOT revalidate
     AND id = (SELECT max(id) FROM campaign WHERE NOT compares) AND NOT EXISTS (
     SELECT FROM finals f JOIN search s ON s.finals_id = f.id WHERE f.campaign_id = latest.id AND (
       EXISTS (SELECT FROM compiled_config c
@@ -106,7 +108,8 @@ CampaignId add_campaign(sql::Transaction& tx, const Campaign& campaign, const st
       settings.max_time, settings.run_timeout, settings.compile_timeout, settings.timing_mode, settings.compile_only,
       settings.max_workspace, settings.find_only,
       campaign.targets.empty() ? std::vector<std::string>{"*"} : campaign.targets, settings.racing, settings.revalidate,
-      settings.compares, settings.budget, settings.priority, settings.stop_early, settings.deadline, campaign.command);
+      settings.compares, settings.budget, settings.priority, settings.stop_early, settings.deadline,
+      campaign.repetition.command, campaign.repetition.problem_options);
   const std::string keys = sql::column(campaign.problems, [](const auto& each) { return each.problem.key; });
   tx.run(put_problems_sql, keys,
          sql::column(campaign.problems, [](const auto& each) { return each.problem.primitive; }));

@@ -90,7 +90,8 @@ constexpr auto latest_best_sql = R"(
 
 constexpr auto rejected_finalists_sql = R"(
   SELECT count(DISTINCT (t.search_id, t.config)) FROM finals f JOIN search s ON s.finals_id = f.id JOIN trial t ON t.search_id = s.id
-  WHERE f.campaign_id = $1 AND t.purpose = 'final' AND t.status <> 'ok' AND t.voided_at IS NULL)";
+  WHERE f.campaign_id = $1 AND t.purpose = 'final' AND t.status <> 'ok' AND t.voided_at IS NULL
+    AND EXISTS (SELECT FROM search_trial WHERE for_search_id = s.id AND config = t.config AND status = 'ok'))";
 
 constexpr auto campaign_failures_sql = R"(
   SELECT p.key, f.target_id, v.solver,
@@ -127,9 +128,9 @@ std::string why_failed(sql::Transaction& tx, const Progress& p) {
   constexpr std::size_t longest = 300;
   const std::vector<CampaignFailure> first = campaign_failures(tx, p.id, 1);
   if (!first.empty() && first[0].solver) {
-    return fmt::format("the search of {} for {}{} failed: {}", *first[0].solver, first[0].problem,
-                       p.searches_failed > 1 ? fmt::format(", one of {} that did,", p.searches_failed) : "",
-                       shorten(trim(first[0].reason), longest));
+    return fmt::format(p.searches_failed > 1 ? fmt::runtime("{0} searches failed, such as that of {1} for {2}: {3}")
+                                             : fmt::runtime("the search of {1} for {2} failed: {3}"),
+                       p.searches_failed, *first[0].solver, first[0].problem, shorten(trim(first[0].reason), longest));
   }
   if (const std::vector<SetAsideJob> jobs = set_aside_jobs(tx, p.id); !jobs.empty())
     return fmt::format("{} for {} was set aside: {}", jobs[0].work, jobs[0].problem,

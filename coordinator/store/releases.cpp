@@ -112,7 +112,12 @@ constexpr auto diff_releases_sql = R"(
     SELECT *, time_ms IS NULL AS untimed
     FROM release_member JOIN unnest($3::bigint[], $4::bigint[]) AS places (target_id, place) USING (target_id))
   SELECT coalesce(b.target_id, a.target_id), problem, solver,
-         a.target_id IS NOT NULL, a.config, a.time_ms, b.target_id IS NOT NULL, b.config, b.time_ms,
+         a.target_id IS NOT NULL, a.config, a.time_ms,
+         coalesce((SELECT param_names FROM search s JOIN solver_version v ON v.id = s.solver_version_id
+                   WHERE s.id = x.search_id), '{}'),
+         b.target_id IS NOT NULL, b.config, b.time_ms,
+         coalesce((SELECT param_names FROM search s JOIN solver_version v ON v.id = s.solver_version_id
+                   WHERE s.id = y.search_id), '{}'),
          speed_up(g.ratio, g.margin), speed_up_uncertainty(g.ratio, g.margin)
   FROM (SELECT * FROM placed WHERE release_id = $1) a
        FULL JOIN (SELECT * FROM placed WHERE release_id = $2) b USING (place, problem, solver, untimed)
@@ -127,7 +132,7 @@ constexpr auto diff_releases_sql = R"(
 std::optional<ReleaseChange::Side> read_release_side(sql::Row& row) {
   const bool present = row.next<bool>();
   ReleaseChange::Side side;
-  row.read(side.config, side.time);
+  row.read(side.config, side.time, side.params);
   return present ? std::optional{side} : std::nullopt;
 }
 

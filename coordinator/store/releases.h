@@ -51,6 +51,7 @@ struct ReleaseChange {
   struct Side {
     std::optional<std::string> config;
     std::optional<Millis> time;
+    std::vector<std::string> params;  // None for an imported record.
   };
 
   TargetId target{};

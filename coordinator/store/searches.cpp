@@ -60,7 +60,7 @@ constexpr auto confirm_sql = R"(
 constexpr auto searches_of_sql = R"(
   SELECT s.id, s.state, s.passed,
          EXISTS (SELECT FROM job j WHERE j.finals_id = $1 AND j.state IN ('queued', 'leased') AND s.id = ANY(j.search_ids)),
-         s.confirmed, s.passed + s.rejected, s.spent_ms, s.best_ms, s.expected_gain
+         s.confirmed, s.passed + s.rejected, s.spent_ms + s.reused_ms, s.best_ms, s.expected_gain
   FROM search s WHERE s.finals_id = $1 ORDER BY s.id)";
 
 }  // namespace

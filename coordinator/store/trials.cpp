@@ -58,10 +58,24 @@ constexpr auto reuse_sql = R"(
           JOIN trial a ON (a.search_id, a.config, a.job_id) = (s.id, s.default_config, found.job_id)
     WHERE a.purpose = 'anchor' AND a.status = 'ok' AND a.voided_at IS NULL),
   linked AS (
-    INSERT INTO reused_trial (search_id, trial_id) SELECT $1, id FROM wanted ON CONFLICT DO NOTHING RETURNING trial_id)
+    INSERT INTO reused_trial (search_id, trial_id) SELECT $1, id FROM wanted ON CONFLICT DO NOTHING RETURNING trial_id),
+  charged AS (
+    UPDATE search SET reused_ms = reused_ms + ms
+    FROM (SELECT sum(spent_ms) AS ms FROM wanted JOIN linked ON trial_id = id) taken WHERE id = $1 AND ms > 0)
   SELECT id, config, CASE status WHEN 'ok' THEN purpose ELSE 'search' END, worker_id, coalesce(device_id, 0),
          coalesce(samples_ms, '{}')
   FROM wanted WHERE id IN (SELECT trial_id FROM linked) ORDER BY id)";
+
+constexpr auto inherited_sql = R"(
+  WITH ours AS (
+    SELECT s.solver_version_id, c.strategy, c.seed
+    FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id WHERE s.id = $1)
+  SELECT t.config
+  FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
+       JOIN ours USING (solver_version_id, strategy, seed) JOIN trial t ON t.search_id = s.id
+  WHERE s.id = ANY($2::bigint[]) AND t.purpose = 'search' AND t.voided_at IS NULL AND t.toolchain_id = $3
+    AND t.timing_mode = $4
+  GROUP BY t.config ORDER BY min(t.id) LIMIT 2048)";
 
 constexpr auto last_finals_worker_sql = R"(
   SELECT worker_id FROM job WHERE finals_id = $1 AND kind = 'finals' AND state = 'done' ORDER BY id DESC LIMIT 1)";
@@ -190,6 +204,13 @@ std::vector<Observation> reuse_trials(sql::Transaction& tx, SearchId search, con
                                       const std::vector<std::string>& configs) {
   if (equivalents.empty()) return {};
   return read_observations(tx.run(reuse_sql, search, equivalents, toolchain, configs, timing_mode));
+}
+
+std::vector<std::string> inherited_configs(sql::Transaction& tx, SearchId search,
+                                           const std::vector<SearchId>& equivalents, ToolchainId toolchain,
+                                           TimingMode timing_mode) {
+  if (equivalents.empty()) return {};
+  return tx.values<std::string>(inherited_sql, search, equivalents, toolchain, timing_mode);
 }
 
 std::optional<WorkerId> last_finals_worker(sql::Transaction& tx, FinalsId finals) {

@@ -39,6 +39,12 @@ std::vector<Observation> reuse_trials(sql::Transaction& tx, SearchId search, con
                                       ToolchainId toolchain, TimingMode timing_mode,
                                       const std::vector<std::string>& configs);
 
+// The configs that those `equivalents` tried which had this search's manifest, strategy and seed, oldest first. One
+// with another manifest may have had a smaller space.
+std::vector<std::string> inherited_configs(sql::Transaction& tx, SearchId search,
+                                           const std::vector<SearchId>& equivalents, ToolchainId toolchain,
+                                           TimingMode timing_mode);
+
 // The worker that held the last finals job of these finals, if there was one.
 std::optional<WorkerId> last_finals_worker(sql::Transaction& tx, FinalsId finals);
 

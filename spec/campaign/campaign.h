@@ -41,6 +41,12 @@ struct CampaignSettings {
   [[nodiscard]] bool is_limited() const { return budget || deadline; }
 };
 
+// For a shell, to submit a campaign again with other limits.
+struct Repetition {
+  std::string command;          // Empty if there is none that could be pasted.
+  std::string problem_options;  // Those that narrowed its problems, each after a space. The command lacks them.
+};
+
 struct Campaign {
   std::string name;
   std::vector<std::shared_ptr<const Solver>> solvers;
@@ -48,7 +54,7 @@ struct Campaign {
   std::vector<std::string> targets;       // Patterns; none for whatever the workers offer.
   CampaignSettings settings;
   std::string summary;  // Of the lines that the problems came from.
-  std::string command;  // For a shell, to submit it again with other limits. Empty if no command line did.
+  Repetition repetition;
   // What `miopen` targets run in place of `solvers`. Nothing if the campaign names solvers, and so is not for them.
   std::optional<MiopenChoice> miopen;
   // These two are for a run on this machine, and are not stored. The first says that the solvers were made from the

@@ -53,6 +53,10 @@ std::optional<FinalsId> finals_of(sql::Transaction& tx, SearchId search) {
   return tx.first<FinalsId>("SELECT finals_id FROM search WHERE id = $1", search);
 }
 
+std::vector<std::string> solvers_of(sql::Transaction& tx, std::string_view algorithm) {
+  return tx.values<std::string>("SELECT DISTINCT solver FROM solver_version WHERE algorithm = $1", algorithm);
+}
+
 std::map<SearchId, std::vector<std::string>> param_names(sql::Transaction& tx, const std::vector<SearchId>& searches) {
   std::map<SearchId, std::vector<std::string>> found;
   for (sql::Row& row : tx.run(param_names_sql, searches)) {

@@ -48,6 +48,8 @@ struct ProblemOutcome {
 std::optional<ProblemOutcome> find_outcome(sql::Transaction& tx, FinalsId finals);
 std::optional<FinalsId> finals_of(sql::Transaction& tx, SearchId search);
 
+std::vector<std::string> solvers_of(sql::Transaction& tx, std::string_view algorithm);
+
 // The names of the values in these searches' configs.
 std::map<SearchId, std::vector<std::string>> param_names(sql::Transaction& tx, const std::vector<SearchId>& searches);
 

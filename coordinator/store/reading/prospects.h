@@ -11,7 +11,8 @@ struct SearchProspect {
   TargetId target{};
   std::string problem;
   std::string solver;
-  bool stopped_early = false;  // By its model, which would stop it again.
+  bool stopped_early = false;              // By its model, which would stop it again.
+  std::optional<CampaignId> continued_by;  // A later campaign that has tried more of it.
   Prospect prospect;
 };
 
@@ -20,7 +21,6 @@ struct SearchProspect {
 std::vector<SearchProspect> prospects(sql::Transaction& tx, CampaignId campaign,
                                       std::optional<FinalsId> finals = std::nullopt);
 
-// As Campaign::command. Nothing if no command line submitted it.
-std::optional<std::string> command_of(sql::Transaction& tx, CampaignId campaign);
+Repetition repetition_of(sql::Transaction& tx, CampaignId campaign);
 
 }  // namespace tunefarm::store::reading

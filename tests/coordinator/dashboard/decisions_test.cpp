@@ -90,9 +90,22 @@ TEST_CASE("on unequal GPUs, the pages say what more tuning would bring, and thei
   browser.click("main a[href^='/problem']");
   check_shows(browser, {"replay slow", "BLOCK="});
 
+  site.report({"--campaign", "1"});
+  browser.open("file://" + (site.folder() / "report.html").string());
+  check_shows(browser, {"Where the next hour is best spent", "max_configs=100", "Problems on replay slow"});
+  CHECK_FALSE(contains(browser.text(), site.folder().string()));
+
   site.must_run(for_search);
   CHECK(site.ask_store("SELECT string_agg(problem || ' ' || passed, ', ') FROM searches WHERE campaign_id = 2") ==
         "twice n=640 24, twice n=640 24");
+  CHECK(site.ask_store<int>("SELECT count(*) FROM trials WHERE campaign_id = 2 AND purpose = 'search' AND is_reused") ==
+        16);
+  CHECK(site.ask_store<bool>(
+      "SELECT min(reused_ms) > 0 FROM search JOIN searches ON search_id = id WHERE campaign_id = 2"));
+  browser.open(site_url(link) + "campaign?id=1");
+  check_shows(browser, {"Campaign 2 has gone on with searches of this one", "over 2 searches"});
+  browser.open(site_url(link) + "campaign?id=2");
+  CHECK_CONTAINS(text_of(browser, ".command"), "--problem 'twice n=640'");
   site.must_run(for_campaign);
   CHECK(site.ask_store<bool>("SELECT budget_ms > 0 AND max_configs = 100 FROM campaign WHERE id = 3"));
 
@@ -103,11 +116,6 @@ TEST_CASE("on unequal GPUs, the pages say what more tuning would bring, and thei
   browser.click("main a[href^='/search']");
   check_shows(browser, {"tried 100 (100.0%)", "more budget would gain nothing"});
   for (const std::string& complaint : browser.complaints) FAIL_CHECK(complaint);
-
-  site.report({"--campaign", "1"});
-  browser.open("file://" + (site.folder() / "report.html").string());
-  check_shows(browser, {"Where the next hour is best spent", "max_configs = 100", "Problems on replay slow"});
-  CHECK_FALSE(contains(browser.text(), site.folder().string()));
 }
 
 TEST_CASE("a refresh keeps what is typed, the focus and the scrolling, and a page says since when it is stale") {
@@ -221,6 +229,34 @@ TEST_CASE("a report of two releases lists every problem that got slower, however
     CHECK_CONTAINS(text_of(browser, "tbody tr"), part);
 }
 
+TEST_CASE("pages show Python's values plainly, warn of the interpreter, and offer no command with a secret") {
+  if (skipped_unless(has_chromium(), "chromium is not on PATH")) return;
+  QueriedSite site;
+  const Toy toy{
+      .blocks = hundred_blocks, .flaws = "['_.None']", .problems = "['twice n=256']", .settings = "max_time = '1h'"};
+  const fs::path gpu = site.folder() / "gpu.csv";
+  std::string recording = "BLOCK,FLAW,time_ms\n";
+  for (int block = 1; block <= 100; ++block) recording += fmt::format("{},_.None,1\n", block);
+  write_file(gpu, recording);
+  site.must_run({"run", toy.write(site.folder()), "--recording", gpu, "--max-configs", "4", "--dashboard", "off"});
+  for (const auto command : {"best", "trials"}) CHECK_CONTAINS(site.run({command}).out, " FLAW=None");
+  site.must_run({"submit", toy.write(site.folder()), "--db", site.store_url() + " password=secret"});
+  CHECK(site.ask_store("SELECT command FROM campaign WHERE id = 2").empty());
+
+  site.execute(R"(
+    UPDATE problem SET key = 'twice n=256 kind=_.+27a+20+3Cb+3E+27';
+    UPDATE solver_version SET algorithm = 'triton'; UPDATE target SET backend = 'host')");
+  Running dashboard = site.start({"dashboard", "--dashboard", "0"});
+  Browser browser;
+  const std::string link = dashboard_url(dashboard);
+  browser.open(link);
+  for (const auto page : {"campaign?id=1", "problem?id=1", "search?id=1"}) {
+    browser.open(site_url(link) + page);
+    check_shows(browser, {"twice n=256 kind='a <b>'", " FLAW=None", "ran in its interpreter"});
+  }
+  CHECK_CONTAINS(text_of(browser, ".command"), "--max-configs 20 --max-time 1m");
+}
+
 TEST_CASE("a pause does not count towards the pace, and the listing commands go by --since") {
   QueriedSite site;
   const Toy toy{.problems = R"(["twice n=256", "twice n=512"])"};
@@ -250,14 +286,15 @@ TEST_CASE("a pause does not count towards the pace, and the listing commands go 
     UPDATE trial SET stored_at = '2025-03-01 14:30Z')");
   for (const std::string command : {"trials", "best"}) {
     CHECK(site.table({command, "--since", "2025-03-01 14:30"}).size() == site.table({command}).size());
-    for (const auto later : {"2025-03-01T14:30:01Z", "2025-03-02", "2d"})
+    CHECK(!site.table({command, "--since", "2025-03-01T16:30:00+02:00"}).empty());
+    for (const auto later : {"2025-03-01T14:30:01Z", "2025-03-01T12:30:01-02:00", "2025-03-02", "2d"})
       CHECK(site.table({command, "--since", later}).empty());
   }
   CHECK_CONTAINS(site.run({"status", "--since", "2025-03-01"}).out, "2025-03-01 13:00");
   CHECK_FALSE(contains(site.run({"status", "--since", "1h"}).out, "2025-03-01"));
   CHECK(site.table({"release", "list", "--since", "1h"}).size() == 1);
   CHECK(site.table({"release", "list", "--since", "2999-01-01"}).empty());
-  for (const auto unclear : {"01/02/2025", "25-03-01", "2025-02-30", "2025-03-01 14:00+02", "yesterday", "7"}) {
+  for (const auto unclear : {"01/02/2025", "25-03-01", "2025-02-30", "yesterday", "7"}) {
     const Result refused = site.run({"status", "--since", unclear});
     CHECK(refused.status == 2);
     CHECK_CONTAINS(refused.err, "--since");

@@ -235,6 +235,12 @@ TEST_CASE("a deadline leaves time for the finals, and then ends the campaign wit
     farm.tick();
     CHECK(farm.send("a", TestFarm::results("a", late, bowl)) == message::Verdict::stale);
   }
+  SECTION("it is paused") {
+    work(4);
+    farm.steer(store::CampaignCommand::pause);
+    farm.execute("UPDATE campaign SET submitted_at = now() - interval '100 s'");
+    farm.tick();
+  }
   CHECK(farm.read(store::get_progress).state == store::CampaignState::done);
   CHECK(farm.records().size() == 2);
 }
