@@ -14,7 +14,7 @@ constexpr auto prospects_sql = R"(
                 WHEN s.stop = 'complete' AND coalesce(s.planned < c.max_configs, true) THEN 0
                 ELSE coalesce(s.space_size, 1e18) - s.passed - s.rejected END AS untried
     FROM campaign c JOIN finals f ON f.campaign_id = c.id JOIN search s ON s.finals_id = f.id
-    WHERE c.id = $1 AND coalesce(f.id = $2, true) AND NOT (c.find_only OR c.compile_only OR c.compares)
+    WHERE c.id = $1 AND ($2::bigint IS NULL OR f.id = $2) AND NOT (c.find_only OR c.compile_only OR c.compares)
       AND s.state <> 'failed' AND s.best_ms IS NOT NULL),
   chosen AS (
     SELECT t.*, listed.weight FROM timed t JOIN campaign_problem listed ON (listed.campaign_id, listed.problem_id) = ($1, t.problem_id)
