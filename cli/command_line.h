@@ -48,8 +48,7 @@ class Subcommand {
   template <class T>
   Subcommand& option(const std::string& name, std::optional<T>& value, T (*parse)(std::string_view),
                      const std::string& help) {
-    return choice(
-        name, {}, [&value, parse](const std::string& text) { value = parse(text); }, help);
+    return choice(name, {}, [&value, parse](const std::string& text) { value = parse(text); }, help);
   }
   Subcommand& required_option(const std::string& name, std::string& value, const std::string& help);
   Subcommand& flag(const std::string& name, bool& value, const std::string& help);

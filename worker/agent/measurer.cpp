@@ -51,9 +51,8 @@ std::vector<message::Probe> take_probes_of_losers(const message::Job& job, messa
     if (!finalists.empty()) kept.emplace(shard.search, choose_winner(finalists, {}, {}).config);
     for (const std::string& config : shard.incumbents) kept.emplace(shard.search, config);
   }
-  const auto losers = std::ranges::stable_partition(report.probes, [&](const message::Probe& each) {
-    return kept.contains({each.search, each.config});
-  });
+  const auto losers = std::ranges::stable_partition(
+      report.probes, [&](const message::Probe& each) { return kept.contains({each.search, each.config}); });
   std::vector<message::Probe> taken{losers.begin(), losers.end()};
   report.probes.erase(losers.begin(), losers.end());
   return taken;

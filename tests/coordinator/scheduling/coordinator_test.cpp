@@ -65,15 +65,9 @@ TEST_CASE("an invalid report stores nothing") {
       [](Report& r) { r.trials[0].outcome = TestFarm::took(std::nan("")); },
       [](Report& r) { r.trials[0].outcome = TestFarm::took(HUGE_VAL); },
       [](Report& r) { r.trials[0].outcome = Timing{}; },
-      [](Report& r) {
-        std::get<Timing>(r.trials[0].outcome).rounds = {1, 1};
-      },
-      [](Report& r) {
-        std::get<Timing>(r.trials[0].outcome).rounds = {2, -1};
-      },
-      [](Report& r) {
-        std::get<Timing>(r.trials[0].outcome).rounds = {0, 1};
-      },
+      [](Report& r) { std::get<Timing>(r.trials[0].outcome).rounds = {1, 1}; },
+      [](Report& r) { std::get<Timing>(r.trials[0].outcome).rounds = {2, -1}; },
+      [](Report& r) { std::get<Timing>(r.trials[0].outcome).rounds = {0, 1}; },
       [](Report& r) { r.trials[0].config = "7,0"; },
       [](Report& r) { r.trials[0].config = "47,0"; },
       [](Report& r) { r.trials[0].config = "8,0'); DROP TABLE trial; --"; },

@@ -314,7 +314,7 @@ TEST_CASE("a build whose lock is never released is compiled all the same") {
   options.spool = farm.folder.path() / "spool";
   fs::create_directory(*options.spool);
   const Descriptor frozen{*options.spool / "builds.lock", O_RDWR | O_CREAT};
-  const struct flock every_build { .l_type = F_WRLCK };
+  const struct flock every_build{.l_type = F_WRLCK};
   REQUIRE(fcntl(frozen.get(), F_OFD_SETLK, &every_build) == 0);
   RunningWorker worker{farm.coordinator, options};
   farm.offer({"0"}).compile_timeout = 2s;
