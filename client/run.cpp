@@ -27,7 +27,14 @@ bool Run::work(Observer& observer) {
   sql::Connection& connection = store_->connection();
   if (!id_)
     id_ = plan_ ? resume_or_add(connection, campaign_, plan_->identity) : rejoin_or_submit(connection, campaign_);
-  return plan_ ? work_until_ended(connection, *id_, *plan_, observer) : wait_for_end(connection, *id_, observer);
+  if (!plan_) return wait_for_end(connection, *id_, observer);
+  {
+    // Nothing could be tuned since it was interrupted, and the deadline may have passed meanwhile.
+    sql::Transaction tx{connection};
+    store::restart_deadline(tx, *id_);
+    tx.commit();
+  }
+  return work_until_ended(connection, *id_, *plan_, observer);
 }
 
 std::vector<fs::path> Run::export_records() {

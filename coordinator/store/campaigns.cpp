@@ -24,10 +24,9 @@ constexpr auto link_problems_sql = R"(
   FROM unnest($2::text[], $3::bigint[], $4::text[]) WITH ORDINALITY AS listed (key, weight, tags, position)
        JOIN problem p USING (key))";
 
-// A deadline would have run on meanwhile, so a new campaign takes over the trials of such a one.
 constexpr auto resumable_sql = R"(
-  SELECT id FROM (SELECT * FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
-  WHERE (state IN ('running', 'paused') AND deadline_ms IS NULL) OR (state = 'done' AND $2 AND NOT revalidate
+  SELECT id FROM (SELECT id, state, revalidate FROM campaign WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1) latest
+  WHERE state IN ('running', 'paused') OR (state = 'done' AND $2 AND NOT revalidate
     AND id = (SELECT max(id) FROM campaign WHERE NOT compares) AND NOT EXISTS (
     SELECT FROM finals f JOIN search s ON s.finals_id = f.id WHERE f.campaign_id = latest.id AND (
       EXISTS (SELECT FROM compiled_config c
@@ -140,6 +139,11 @@ void set_request_hash(sql::Transaction& tx, CampaignId campaign, const Hash& req
 void resubmit(sql::Transaction& tx, CampaignId campaign) {
   tx.run(make_latest_sql, campaign);
   tx.run("UPDATE campaign SET state = 'running', resumed_at = now() WHERE id = $1 AND state IN ('running', 'paused')",
+         campaign);
+}
+
+void restart_deadline(sql::Transaction& tx, CampaignId campaign) {
+  tx.run("UPDATE campaign SET submitted_at = now() WHERE id = $1 AND state = 'running' AND deadline_ms IS NOT NULL",
          campaign);
 }
 

@@ -28,6 +28,8 @@ void set_request_hash(sql::Transaction& tx, CampaignId campaign, const Hash& req
 
 // For a campaign that is resumed: its solver versions count as the latest again, and it is no longer paused.
 void resubmit(sql::Transaction& tx, CampaignId campaign);
+// If it is running and has a deadline, it counts as submitted now.
+void restart_deadline(sql::Transaction& tx, CampaignId campaign);
 
 // By number, or the latest with this name, or the latest that is no comparison. Throws InputError if there is none.
 CampaignId find_campaign(sql::Transaction& tx, const std::optional<std::string>& name_or_number);

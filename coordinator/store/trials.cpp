@@ -72,9 +72,8 @@ constexpr auto inherited_sql = R"(
     FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id WHERE s.id = $1)
   SELECT t.config
   FROM search s JOIN finals f ON f.id = s.finals_id JOIN campaign c ON c.id = f.campaign_id
-       JOIN ours USING (solver_version_id, strategy, seed) JOIN trial t ON t.search_id = s.id
-  WHERE s.id = ANY($2::bigint[]) AND t.purpose = 'search' AND t.voided_at IS NULL AND t.toolchain_id = $3
-    AND t.timing_mode = $4
+       JOIN ours USING (solver_version_id, strategy, seed) JOIN search_trial t ON t.for_search_id = s.id
+  WHERE t.for_search_id = ANY($2::bigint[]) AND t.purpose = 'search' AND t.toolchain_id = $3 AND t.timing_mode = $4
   GROUP BY t.config ORDER BY min(t.id) LIMIT 2048)";
 
 constexpr auto last_finals_worker_sql = R"(

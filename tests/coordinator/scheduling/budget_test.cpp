@@ -79,6 +79,26 @@ TEST_CASE("a model starts from what a similar shape found, and measures it itsel
   CHECK(std::ranges::count(farm.trials(), true, &store::StoredTrial::reused) == 0);
 }
 
+TEST_CASE("a longer search starts with all that a shorter one had, also what that one reused") {
+  TestFarm farm;
+  farm.join("a");
+  Toy toy = plane("strategy = 'model'\nmax_configs = 12");
+  farm.submit(toy);
+  farm.work("a", bowl);
+  toy.blocks = "\"range(8, 49)\"";
+  farm.submit(toy);
+  farm.work("a", bowl);
+  const std::vector<store::StoredTrial> shorter = farm.trials();
+  REQUIRE(std::ranges::count(shorter, true, &store::StoredTrial::reused) > 1);
+  toy.settings = "strategy = 'model'\nmax_configs = 20";
+  farm.submit(toy);
+  farm.work("a", bowl);
+  const std::vector<store::StoredTrial> longer = farm.trials();
+  CHECK(longer.size() == 20);
+  for (const store::StoredTrial& each : shorter)
+    CHECK(std::ranges::count(longer, each.id, &store::StoredTrial::id) == 1);
+}
+
 TEST_CASE("a model tries all of a small space, and waits when too much is out") {
   TestFarm farm;
   farm.join("a");

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "common/base/text.h"
+#include "coordinator/store/sql.h"
 #include "sysdb/native.h"
 #include "tests/support/site.h"
 #include "tests/support/test.h"
@@ -75,6 +76,27 @@ TEST_CASE("a failed search gives status 1, and what did finish is exported") {
   CHECK_CONTAINS(run.err, "every config failed: 4 wrong_output");
   CHECK_CONTAINS(run.err, "no solver can run twice n=4");
   CHECK(read_native(fs::directory_iterator{site.folder() / "out"} -> path()).records.at(0).problem == "twice n=200");
+}
+
+TEST_CASE("a run that is resumed after its deadline gets the whole time again") {
+  Site site;
+  const Arguments command{"run", Toy{}.write(site.folder()), "--backend", "host", "--deadline", "1h"};
+  REQUIRE(site.run({"submit", command[1], "--deadline", "1h"}).status == 0);
+  REQUIRE(site.run(command).status == 0);
+  sql::Connection connection{site.store_url()};
+  {
+    // The campaign that no worker has served stands for one that was interrupted at its start.
+    sql::Transaction tx{connection};
+    tx.script(R"(
+      CREATE TEMPORARY TABLE its AS SELECT fingerprint FROM campaign WHERE id = 2;
+      UPDATE campaign SET fingerprint = NULL;
+      UPDATE campaign SET fingerprint = (TABLE its), submitted_at = now() - interval '2 h' WHERE id = 1)");
+    tx.commit();
+  }
+  const Result resumed = site.run(command);
+  CHECK(resumed.status == 0);
+  CHECK_CONTAINS(resumed.err, "resuming campaign 1");
+  CHECK_CONTAINS(resumed.err, "4 configs passed");
 }
 
 TEST_CASE("after Ctrl-C or kill -9 the same command resumes, repeats no trial and leaves nothing running") {
