@@ -30,13 +30,13 @@ Table campaign_table(sql::Transaction& tx, const std::vector<CampaignId>& campai
   return table;
 }
 
-Table campaign_summary(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
+Table campaign_summary(const std::vector<store::Progress>& progress) {
   Table table{{"campaign", "name", "state", "searches", "configs", "spent", "submitted (UTC)"}};
   const auto share = [](std::int64_t done, const std::optional<std::int64_t>& all, std::int64_t bad, const char* fate) {
     return fmt::format("{}/{}{}", done, all ? std::to_string(*all) : "?",
                        bad > 0 ? fmt::format(", {} {}", bad, fate) : "");
   };
-  for (const store::Progress& p : store::progress_of_each(tx, campaigns)) {
+  for (const store::Progress& p : progress) {
     const std::string awaited = p.awaited().empty() ? "" : ", waiting for " + p.awaited();
     table.add_row({number_of(p.id), p.name, fmt::format("{}{}", name_of(p.state), awaited),
                    share(p.searches_done, p.searches, p.searches_failed, "failed"),
@@ -46,9 +46,9 @@ Table campaign_summary(sql::Transaction& tx, const std::vector<CampaignId>& camp
   return table;
 }
 
-Table failure_table(sql::Transaction& tx, const std::vector<CampaignId>& campaigns) {
+Table failure_table(const std::vector<store::Progress>& progress) {
   Table table{{"campaign", "reason"}};
-  for (const store::Progress& p : store::progress_of_each(tx, campaigns)) {
+  for (const store::Progress& p : progress) {
     if (p.failure) table.add_row({number_of(p.id), *p.failure});
   }
   return table;
@@ -110,9 +110,10 @@ std::string status_text(sql::Transaction& tx, const std::vector<CampaignId>& cam
   const auto section = [&](std::string_view title, const Table& table) {
     return table.empty() ? "" : fmt::format("\n{}:\n{}", title, table.text(terminal));
   };
+  const std::vector<store::Progress> progress = store::progress_of_each(tx, campaigns);
   const Table workers = worker_table(tx);
-  return fmt::format("{}{}\n{}{}{}", campaign_summary(tx, campaigns).text(terminal),
-                     section("Failed", failure_table(tx, campaigns)),
+  return fmt::format("{}{}\n{}{}{}", campaign_summary(progress).text(terminal),
+                     section("Failed", failure_table(progress)),
                      workers.empty() ? "No worker is connected.\n" : workers.text(terminal),
                      section("Quarantined, until `tunefarm quarantine --lift WORKER`", quarantine_table(tx)),
                      section("Set aside, until `tunefarm retry CAMPAIGN`", set_aside_table(tx, campaigns)));

@@ -40,11 +40,10 @@ struct FarmHistory {
 };
 
 std::vector<PastCost> read_costs(sql::Transaction& tx, const Solver& solver, bool compile_only) {
-  std::map<TargetId, Target> targets;
+  store::TargetNames targets{tx};
   std::vector<PastCost> costs;
   for (const store::SearchCost& cost : store::search_costs(tx, solver, compile_only)) {
-    if (!targets.contains(cost.target)) targets[cost.target] = store::get_target(tx, cost.target);
-    costs.push_back({Problem::from_key(cost.problem), targets[cost.target], cost.for_each_config, cost.finals,
+    costs.push_back({Problem::from_key(cost.problem), targets.target(cost.target), cost.for_each_config, cost.finals,
                      cost.is_limited ? Evidence::limited_search : Evidence::search});
   }
   return costs;
@@ -158,10 +157,11 @@ const PastCost* nearest_cost(const std::vector<PastCost>& costs, const Problem& 
 void add_search(std::int64_t configs, const PastCost* cost, const CampaignSettings& settings, Forecast& forecast) {
   ++forecast.searches;
   forecast.configs += std::min(configs, INT64_MAX - forecast.configs);
-  if (cost != nullptr)
+  if (cost != nullptr) {
     ++(cost->evidence == Evidence::pilot ? forecast.searches_with_pilot : forecast.searches_with_history);
-  // The default's finals have the costs that come once, and so take about half of full ones.
-  if (cost != nullptr) forecast.least_time += cost->for_each_config + cost->finals / 2;
+    // The default's finals have the costs that come once, and so take about half of full ones.
+    forecast.least_time += cost->for_each_config + cost->finals / 2;
+  }
   const Millis time = (cost != nullptr ? cost->for_each_config : assumed_config_cost) * static_cast<double>(configs);
   forecast.time += std::min(time, settings.max_time.value_or(time)) + (cost != nullptr ? cost->finals : Millis{});
 }
